@@ -1,0 +1,90 @@
+//! Removes the edges that lead to no end, and finds the rules that can be empty.
+
+use super::{Cfg, Edge, Label, StateId, Symbol};
+use crate::util::Id;
+
+/// Completes a grammar that has all but its edges, keeping those that some text can take to an end.
+pub(super) fn connect(mut cfg: Cfg, mut edges: Vec<(StateId, Edge)>) -> Cfg {
+    let productive = states_that_can_end(&cfg, &edges, true);
+    let nullable = states_that_can_end(&cfg, &edges, false);
+    for rule in &mut cfg.rules {
+        rule.nullable = nullable[rule.start.index()];
+    }
+
+    let is_productive = |need| !matches!(need, Need::End(state) if !productive[state.index()]);
+    edges.retain_mut(|(_, edge)| {
+        if let Label::Loop(id) = edge.label
+            && cfg.counted(id).count.min == 0
+            && !is_productive(Need::of(&cfg, Label::Symbol(cfg.counted(id).item)))
+        {
+            edge.label = Label::Empty;
+        }
+        productive[edge.target.index()] && is_productive(Need::of(&cfg, edge.label))
+    });
+    for index in 0..cfg.loops.len() {
+        if cfg.is_nullable(cfg.loops[index].item) {
+            cfg.loops[index].count.min = 0;
+        }
+    }
+
+    edges.sort_by_key(|&(from, _)| from);
+    for group in edges.chunk_by(|a, b| a.0 == b.0) {
+        let start = cfg.edges.len() as u32;
+        cfg.edges.extend(group.iter().map(|&(_, edge)| edge));
+        cfg.states[group[0].0.index()].edges = start..cfg.edges.len() as u32;
+    }
+    cfg
+}
+
+/// What it takes to cross an edge.
+#[derive(Clone, Copy)]
+enum Need {
+    Nothing,
+    Terminal,
+    /// A way from this state to the end of its rule.
+    End(StateId),
+}
+
+impl Need {
+    fn of(cfg: &Cfg, label: Label) -> Self {
+        match label {
+            Label::Empty => Self::Nothing,
+            Label::Symbol(Symbol::Rule(rule)) => Self::End(cfg.start(rule)),
+            Label::Symbol(_) => Self::Terminal,
+            Label::Loop(id) if cfg.counted(id).count.min == 0 => Self::Nothing,
+            Label::Loop(id) => Self::of(cfg, Label::Symbol(cfg.counted(id).item)),
+            Label::Shuffle(id) => Self::End(cfg.shuffle(id).paths),
+        }
+    }
+}
+
+/// Marks the states from which the end of their rule can be reached, in linear time.
+///
+/// An edge marks its source once its target is marked, and the start of the rule it reads too. It
+/// waits for one of the two at a time, in a list threaded through `next_waiting`.
+fn states_that_can_end(cfg: &Cfg, edges: &[(StateId, Edge)], read_terminals: bool) -> Vec<bool> {
+    let mut marked: Vec<_> = cfg.states.iter().map(|state| state.ends.is_some()).collect();
+    let mut first_waiting = vec![None::<u32>; marked.len()];
+    let mut next_waiting = vec![None::<u32>; edges.len()];
+    // Taken last first: builders add edges from start to end, so few have to wait.
+    let mut ready: Vec<_> = (0..edges.len() as u32).collect();
+    while let Some(index) = ready.pop() {
+        let (from, edge) = edges[index as usize];
+        let callee = match Need::of(cfg, edge.label) {
+            Need::End(state) => state,
+            Need::Terminal if !read_terminals => continue,
+            _ => edge.target,
+        };
+        match [edge.target, callee].into_iter().find(|state| !marked[state.index()]) {
+            Some(awaited) => {
+                next_waiting[index as usize] = first_waiting[awaited.index()].replace(index)
+            }
+            None => {
+                marked[from.index()] = true;
+                let woken = first_waiting[from.index()].take();
+                ready.extend(std::iter::successors(woken, |&edge| next_waiting[edge as usize]));
+            }
+        }
+    }
+    marked
+}

@@ -1,0 +1,273 @@
+//! Parsed JSON. Every value has an ID and knows its parent, so it can be named by a pointer.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
+
+use foldhash::HashMap;
+use jiter::{Jiter, JiterError, Peek};
+
+use crate::error::{Error, ErrorKind, Location, Result};
+use crate::limits::Limits;
+use crate::util::{Id, Seen, id};
+
+id! {
+    /// A value in one of the [`Documents`].
+    pub(super) struct NodeId;
+}
+
+/// An object with more members than this is searched through an index.
+const MOST_SEARCHED: u32 = 24;
+
+pub(super) enum Value<'a> {
+    Null,
+    Bool(bool),
+    /// As written, since no float holds every number exactly.
+    Number(&'a str),
+    String(Cow<'a, str>),
+    Array,
+    Object,
+}
+
+struct Node<'a> {
+    value: Value<'a>,
+    /// The member's key, or for a root the document's URI.
+    key: Cow<'a, str>,
+    parent: Option<NodeId>,
+    /// Nodes are in document order, and this is the first that is not a descendant.
+    end: u32,
+    children: u32,
+}
+
+/// The schema and the other resources that it may refer to.
+pub(super) struct Documents<'a> {
+    nodes: Vec<Node<'a>>,
+    /// The children of large objects, by parent and key.
+    index: OnceLock<HashMap<NodeId, HashMap<Cow<'a, str>, NodeId>>>,
+}
+
+impl<'a> Documents<'a> {
+    pub const ROOT: NodeId = NodeId(0);
+
+    pub fn parse(
+        schema: &'a str,
+        resources: &'a BTreeMap<String, String>,
+        limits: &Limits,
+    ) -> Result<Self> {
+        let mut documents = Self {
+            nodes: Vec::with_capacity(schema.len().min(1 << 20) / 24),
+            index: OnceLock::new(),
+        };
+        documents.add("", schema, limits)?;
+        for (uri, text) in resources {
+            documents
+                .add(uri, text, limits)
+                .map_err(|error| error.within(&format!("the resource {uri}")))?;
+        }
+        Ok(documents)
+    }
+
+    fn add(&mut self, uri: &'a str, text: &'a str, limits: &Limits) -> Result<()> {
+        let text = limits.admit_source(text)?;
+        let mut parser =
+            Parser { text, json: Jiter::new(text.as_bytes()), nodes: &mut self.nodes, limits };
+        parser.document(uri).map_err(|failure| match failure {
+            Failure::Json(error) => syntax_error(text, &error),
+            Failure::Other(error) => error.at(Location::in_text(text, parser.json.current_index())),
+        })
+    }
+
+    pub fn value(&self, node: NodeId) -> &Value<'a> {
+        &self.nodes[node.index()].value
+    }
+
+    pub fn as_str(&self, node: NodeId) -> Option<&str> {
+        if let Value::String(text) = self.value(node) { Some(text) } else { None }
+    }
+
+    pub fn is_object(&self, node: NodeId) -> bool {
+        matches!(self.value(node), Value::Object)
+    }
+
+    pub fn is_array(&self, node: NodeId) -> bool {
+        matches!(self.value(node), Value::Array)
+    }
+
+    pub fn key(&self, node: NodeId) -> &str {
+        &self.nodes[node.index()].key
+    }
+
+    pub fn parent(&self, node: NodeId) -> Option<NodeId> {
+        self.nodes[node.index()].parent
+    }
+
+    /// Whether any object has a key that passes the test.
+    pub fn has_key(&self, test: impl Fn(&str) -> bool) -> bool {
+        self.nodes.iter().any(|node| test(&node.key))
+    }
+
+    pub fn roots(&self) -> impl Iterator<Item = NodeId> + Clone {
+        self.siblings(0, self.nodes.len() as u32)
+    }
+
+    /// An array's items or an object's values.
+    pub fn children(&self, node: NodeId) -> impl Iterator<Item = NodeId> + Clone {
+        self.siblings(node.0 + 1, self.nodes[node.index()].end)
+    }
+
+    fn siblings(&self, first: u32, end: u32) -> impl Iterator<Item = NodeId> + Clone {
+        let within = move |index| (index < end).then_some(NodeId(index));
+        std::iter::successors(within(first), move |node| within(self.nodes[node.index()].end))
+    }
+
+    /// The value under `key`, if `node` is an object with that key.
+    pub fn get(&self, node: NodeId, key: &str) -> Option<NodeId> {
+        let is_large = |node: NodeId| {
+            self.is_object(node) && self.nodes[node.index()].children > MOST_SEARCHED
+        };
+        if !is_large(node) {
+            return self
+                .children(node)
+                .find(|&child| self.key(child) == key)
+                .filter(|_| self.is_object(node));
+        }
+        let by_key = |node| {
+            self.children(node)
+                .map(|child| (self.nodes[child.index()].key.clone(), child))
+                .collect()
+        };
+        let large = (0..self.nodes.len()).map(NodeId::new).filter(|&node| is_large(node));
+        let index = self.index.get_or_init(|| large.map(|node| (node, by_key(node))).collect());
+        index[&node].get(key).copied()
+    }
+
+    /// The value that a JSON pointer names, from `node`.
+    pub fn follow(&self, node: NodeId, pointer: &str) -> Option<NodeId> {
+        pointer.split('/').skip(1).try_fold(node, |node, segment| match self.value(node) {
+            Value::Array => self.children(node).nth(segment.parse().ok()?),
+            _ if segment.contains('~') => {
+                self.get(node, &segment.replace("~1", "/").replace("~0", "~"))
+            }
+            _ => self.get(node, segment),
+        })
+    }
+
+    /// The JSON pointer to `node`, after its document's URI and a `#` if that is not the schema.
+    pub fn location(&self, mut node: NodeId) -> Location {
+        let mut pointer = String::new();
+        while let Some(parent) = self.parent(node) {
+            let segment = match self.value(parent) {
+                Value::Array => {
+                    self.children(parent).take_while(|&item| item != node).count().to_string()
+                }
+                _ => self.key(node).replace('~', "~0").replace('/', "~1"),
+            };
+            pointer.insert_str(0, &format!("/{segment}"));
+            node = parent;
+        }
+        Location::Pointer(if node == Self::ROOT {
+            pointer
+        } else {
+            format!("{}#{pointer}", self.key(node))
+        })
+    }
+
+    /// An error for a schema that breaks the specification at `node`.
+    pub fn invalid(&self, node: NodeId, message: impl Into<String>) -> Error {
+        Error::new(ErrorKind::InvalidGrammar, message).at(self.location(node))
+    }
+}
+
+fn syntax_error(text: &str, error: &JiterError) -> Error {
+    let rest = text.get(error.index..).unwrap_or_default();
+    let hint = if rest.starts_with("//") || rest.starts_with("/*") {
+        "; JSON has no comments"
+    } else {
+        ""
+    };
+    let message = format!("the schema is not JSON: {}{hint}", error.error_type);
+    Error::new(ErrorKind::Syntax, message).at(Location::in_text(text, error.index))
+}
+
+enum Failure {
+    Json(JiterError),
+    Other(Error),
+}
+
+impl From<JiterError> for Failure {
+    fn from(error: JiterError) -> Self {
+        Self::Json(error)
+    }
+}
+
+struct Parser<'a, 'p> {
+    text: &'a str,
+    json: Jiter<'a>,
+    nodes: &'p mut Vec<Node<'a>>,
+    limits: &'p Limits,
+}
+
+impl<'a> Parser<'a, '_> {
+    fn document(&mut self, uri: &'a str) -> Result<(), Failure> {
+        let peek = self.json.peek()?;
+        self.value(peek, uri.into(), None, 0)?;
+        Ok(self.json.finish()?)
+    }
+
+    fn value(
+        &mut self,
+        peek: Peek,
+        key: Cow<'a, str>,
+        parent: Option<NodeId>,
+        depth: usize,
+    ) -> Result<(), Failure> {
+        self.limits.admit_depth(depth).map_err(Failure::Other)?;
+        let (id, text, start) =
+            (NodeId::new(self.nodes.len()), self.text, self.json.current_index());
+        let value = match peek {
+            Peek::Null => self.json.known_null().map(|()| Value::Null)?,
+            Peek::True | Peek::False => Value::Bool(self.json.known_bool(peek)?),
+            Peek::String => Value::String(borrow_from(text, self.json.known_str()?)),
+            Peek::Array => Value::Array,
+            Peek::Object => Value::Object,
+            _ => Value::Number(&text[start..start + self.json.known_number_bytes(peek)?.len()]),
+        };
+        self.nodes.push(Node { value, key, parent, end: 0, children: 0 });
+        if peek == Peek::Array {
+            let mut item = self.json.known_array()?;
+            while let Some(peek) = item {
+                self.value(peek, Cow::default(), Some(id), depth + 1)?;
+                item = self.json.array_step()?;
+            }
+        } else if peek == Peek::Object {
+            self.members(id, depth + 1)?;
+        }
+        self.nodes[id.index()].end = self.nodes.len() as u32;
+        Ok(())
+    }
+
+    fn members(&mut self, object: NodeId, depth: usize) -> Result<(), Failure> {
+        let text = self.text;
+        let mut keys = Box::new(Seen::new());
+        let mut next = self.json.known_object()?.map(|key| borrow_from(text, key));
+        while let Some(key) = next {
+            // Parsers disagree on which of two such members counts, so neither is guessed.
+            if !keys.insert(key.clone()) {
+                let message = format!("the key {key:?} occurs twice in one object");
+                return Err(Failure::Other(Error::new(ErrorKind::Syntax, message)));
+            }
+            let peek = self.json.peek()?;
+            self.value(peek, key, Some(object), depth)?;
+            self.nodes[object.index()].children += 1;
+            next = self.json.next_key()?.map(|key| borrow_from(text, key));
+        }
+        Ok(())
+    }
+}
+
+/// `decoded` as a part of `text`, which it is unless it had escapes.
+fn borrow_from<'a>(text: &'a str, decoded: &str) -> Cow<'a, str> {
+    let start = decoded.as_ptr().addr().wrapping_sub(text.as_ptr().addr());
+    let part = text.get(start..).and_then(|rest| rest.get(..decoded.len()));
+    part.map_or_else(|| decoded.to_owned().into(), Cow::Borrowed)
+}

@@ -1,0 +1,156 @@
+//! The standard `format`s that are regular languages, written from their RFCs' grammars.
+
+use std::sync::OnceLock;
+
+use super::pattern;
+use crate::limits::Limits;
+use crate::regex::Regex;
+
+/// A format's name, a pattern for it, and the most characters it may have.
+type Format = (&'static str, fn() -> String, Option<u64>);
+
+const FORMATS: [Format; 17] = [
+    ("date", date, None),
+    ("time", time, None),
+    ("date-time", || format!("{}[Tt]{}", date(), time()), None),
+    ("duration", duration, None),
+    ("email", || mailbox(""), None),
+    ("idn-email", || mailbox(r"\u0080-\u{10FFFF}"), None),
+    ("hostname", hostname, Some(253)),
+    ("ipv4", ipv4, None),
+    ("ipv6", ipv6, None),
+    ("uuid", || format!("{HEX}{{8}}(-{HEX}{{4}}){{3}}-{HEX}{{12}}"), None),
+    ("uri", || Identifier::URI.absolute(), None),
+    ("uri-reference", || Identifier::URI.reference(), None),
+    ("iri", || Identifier::IRI.absolute(), None),
+    ("iri-reference", || Identifier::IRI.reference(), None),
+    ("uri-template", uri_template, None),
+    ("json-pointer", || JSON_POINTER.into(), None),
+    ("relative-json-pointer", || format!(r"(0|[1-9]\d*)(#|{JSON_POINTER})"), None),
+];
+
+/// The strings of a format, or `None` if the format is an annotation.
+pub(super) fn language(name: &str) -> Option<Regex> {
+    static BUILT: [OnceLock<Regex>; FORMATS.len()] = [const { OnceLock::new() }; FORMATS.len()];
+    let index = FORMATS.iter().position(|format| format.0 == name)?;
+    let build = || {
+        let ((_, source, longest), limits) = (FORMATS[index], Limits::default());
+        let language =
+            pattern::language(&format!("^({})$", source()), &limits, &mut limits.compile_budget());
+        language.expect("the built-in patterns are valid").with_length(0, longest)
+    };
+    Some(BUILT[index].get_or_init(build).clone())
+}
+
+const HEX: &str = "[0-9A-Fa-f]";
+const JSON_POINTER: &str = "(/([^/~]|~[01])*)*";
+
+/// RFC 3339, less the year 0000, which common date types cannot hold.
+fn date() -> String {
+    let year = r"([1-9]\d{3}|0[1-9]\d\d|00[1-9]\d|000[1-9])";
+    let by_four = "(0[48]|[2468][048]|[13579][26])";
+    let day = r"((0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])|(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31)";
+    format!(r"({year}-{day}|(\d\d{by_four}|{by_four}00)-02-29)")
+}
+
+/// RFC 3339, with a leap second only where the offset is zero.
+fn time() -> String {
+    let (clock, fraction) = (r"([01]\d|2[0-3]):[0-5]\d", r"(\.\d+)?");
+    format!(r"({clock}:[0-5]\d{fraction}([Zz]|[+-]{clock})|23:59:60{fraction}([Zz]|[+-]00:00))")
+}
+
+/// RFC 3339, appendix A.
+fn duration() -> String {
+    let time = r"T(\d+H(\d+M(\d+S)?)?|\d+M(\d+S)?|\d+S)";
+    format!(r"P((\d+Y(\d+M(\d+D)?)?|\d+M(\d+D)?|\d+D)({time})?|{time}|\d+W)")
+}
+
+/// RFC 5321, with RFC 6531's `extra` characters.
+fn mailbox(extra: &str) -> String {
+    let atom = format!("[A-Za-z0-9!#$%&'*+/=?^_`{{|}}~{extra}-]+");
+    let quoted = format!(r#""([ !#-\[\]-~{extra}]|\\[ -~])*""#);
+    let label = format!("[A-Za-z0-9{extra}]+(-+[A-Za-z0-9{extra}]+)*");
+    format!(r"({atom}(\.{atom})*|{quoted})@({label}(\.{label})*|\[({}|IPv6:{})\])", ipv4(), ipv6())
+}
+
+/// RFC 1123.
+fn hostname() -> String {
+    let label = "[A-Za-z0-9]([A-Za-z0-9-]{0,61}[A-Za-z0-9])?";
+    format!(r"{label}(\.{label})*")
+}
+
+fn ipv4() -> String {
+    let octet = r"(25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)";
+    format!(r"{octet}(\.{octet}){{3}}")
+}
+
+/// RFC 3986's form of RFC 4291: eight groups, or up to seven around one `::`.
+fn ipv6() -> String {
+    let group = format!("{HEX}{{1,4}}");
+    let ending_in = |groups: u32| match groups {
+        0 => String::new(),
+        1 => group.clone(),
+        _ => format!("({group}:){{{}}}({group}:{group}|{})", groups - 2, ipv4()),
+    };
+    let shortened = (0..=7).map(|after| match after {
+        7 => format!("::{}", ending_in(7)),
+        _ => format!("({group}(:{group}){{0,{}}})?::{}", 6 - after, ending_in(after)),
+    });
+    format!("({}|{})", ending_in(8), shortened.collect::<Vec<_>>().join("|"))
+}
+
+/// RFC 3986, or RFC 3987, which adds characters to it.
+struct Identifier {
+    unreserved: &'static str,
+    in_query: &'static str,
+}
+
+impl Identifier {
+    const URI: Self = Self { unreserved: "", in_query: "" };
+    const IRI: Self = Self {
+        unreserved: concat!(
+            r"\xA0-\uD7FF\uF900-\uFDCF\uFDF0-\uFFEF\u{10000}-\u{1FFFD}\u{20000}-\u{2FFFD}",
+            r"\u{30000}-\u{3FFFD}\u{40000}-\u{4FFFD}\u{50000}-\u{5FFFD}\u{60000}-\u{6FFFD}",
+            r"\u{70000}-\u{7FFFD}\u{80000}-\u{8FFFD}\u{90000}-\u{9FFFD}\u{A0000}-\u{AFFFD}",
+            r"\u{B0000}-\u{BFFFD}\u{C0000}-\u{CFFFD}\u{D0000}-\u{DFFFD}\u{E1000}-\u{EFFFD}",
+        ),
+        in_query: r"\uE000-\uF8FF\u{F0000}-\u{FFFFD}\u{100000}-\u{10FFFD}",
+    };
+
+    fn absolute(&self) -> String {
+        format!("[A-Za-z][A-Za-z0-9+.-]*:{}", self.after_scheme(":@"))
+    }
+
+    fn reference(&self) -> String {
+        format!("{}|{}", self.absolute(), self.after_scheme("@"))
+    }
+
+    /// `in_first_segment` are the signs allowed in the first segment of a path with no root.
+    fn after_scheme(&self, in_first_segment: &str) -> String {
+        let character = |signs: &str| {
+            format!("([A-Za-z0-9._~!$&'()*+,;={}{signs}-]|%{HEX}{{2}})", self.unreserved)
+        };
+        let future = format!("[Vv]{HEX}+\\.[A-Za-z0-9._~!$&'()*+,;=:-]+");
+        let host = format!(r"(\[({}|{future})\]|{}*)", ipv6(), character(""));
+        let rooted = format!("(/{}*)?", character(":@/"));
+        let authority = format!(r"//({}*@)?{host}(:\d*)?{rooted}", character(":"));
+        let path = format!(
+            "/({}{}*)?|{}+{rooted}",
+            character(":@"),
+            character(":@/"),
+            character(in_first_segment)
+        );
+        let query = character(&format!(":@/?{}", self.in_query));
+        format!(r"({authority}|{path})?(\?{query}*)?(#{}*)?", character(":@/?"))
+    }
+}
+
+/// RFC 6570.
+fn uri_template() -> String {
+    let Identifier { unreserved, in_query } = Identifier::IRI;
+    let escape = format!("%{HEX}{{2}}");
+    let variable = format!(r"(\w|{escape})(\.?(\w|{escape}))*(:[1-9]\d{{0,3}}|\*)?");
+    format!(
+        r"([!#$&-;=?-\[\]_a-z~{unreserved}{in_query}]|{escape}|\{{[+#./;?&=,!@|]?{variable}(,{variable})*\}})*"
+    )
+}

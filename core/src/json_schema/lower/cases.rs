@@ -1,0 +1,254 @@
+//! Derivatives of conditions: what is left to satisfy once a member has been read.
+//!
+//! Reading an object or array is then an automaton whose states are conditions. Only those that are
+//! reached get built, so thirty independent choices make sixty states and not a billion.
+
+use smallvec::SmallVec;
+
+use crate::error::Result;
+use crate::json_schema::normal::{
+    Condition, Conditions, Keys, KeysId, Leaf, NameId, Object, Test, Tests,
+};
+use crate::json_schema::read::Schemas;
+use crate::regex::{Count, Regex};
+
+/// How deep into objects a quick check for emptiness looks.
+const EMPTINESS_DEPTH: u32 = 2;
+
+/// A member's key, as far as conditions can tell.
+#[derive(Clone)]
+pub(super) enum Key {
+    Name(NameId),
+    /// A key that no condition names, within exactly these of their languages.
+    Other(Vec<Regex>),
+    /// An index. The last one that an array is lowered with stands for all later ones too.
+    Index(u64),
+}
+
+/// The tests that a member's value passes, and the condition on the later members if it does.
+pub(super) type Cases = SmallVec<[(Tests, Condition); 1]>;
+
+/// A condition, split into what holds whatever else happens, and the rest.
+#[derive(Default)]
+pub(super) struct Split {
+    /// Every member with one of the keys passes the test.
+    pub each: Vec<(KeysId, Test)>,
+    /// The member with this name is present and passes the test.
+    pub present: Vec<(NameId, Test)>,
+    pub rest: Vec<Condition>,
+}
+
+impl Schemas<'_> {
+    pub(super) fn split(&self, condition: Condition) -> Split {
+        let (conditions, mut split) = (&self.algebra.conditions, Split::default());
+        for conjunct in conditions.conjuncts(condition) {
+            match conditions.as_leaf(conjunct) {
+                Some(Leaf::AtLeast { count: 1, keys, test }) => match conditions.keys(keys) {
+                    _ if conjunct.is_negated() => split.each.push((keys, !test)),
+                    Keys::Name(name) => split.present.push((*name, test)),
+                    _ => split.rest.push(conjunct),
+                },
+                _ => split.rest.push(conjunct),
+            }
+        }
+        split
+    }
+
+    pub(super) fn covers(&mut self, keys: KeysId, key: &Key) -> Result<bool> {
+        self.algebra.solver.budget.spend(1)?;
+        Ok(match (self.algebra.conditions.keys(keys), key) {
+            (Keys::All, _) => true,
+            (Keys::Name(ours), Key::Name(name)) => ours == name,
+            (Keys::Matching(language, except), Key::Name(name)) => {
+                let text = self.algebra.name(*name);
+                except.binary_search(name).is_err()
+                    && self.algebra.solver.matches(language, text)?
+            }
+            (Keys::Matching(language, _), Key::Other(within)) => {
+                language.is_any_text() || within.contains(language)
+            }
+            (Keys::Index(ours), Key::Index(index)) => ours == index,
+            (Keys::IndexesFrom(first), Key::Index(index)) => first <= index,
+            _ => false,
+        })
+    }
+
+    /// The tests among `each` that apply to a member with this key.
+    pub(super) fn tests_for(
+        &mut self,
+        each: &[(KeysId, Test)],
+        key: &Key,
+        mut tests: Tests,
+    ) -> Result<Tests> {
+        for &(keys, test) in each {
+            if self.covers(keys, key)? {
+                tests.add(test);
+            }
+        }
+        Ok(tests)
+    }
+
+    /// The ways in which `condition` can be met if the next member has this key and passes `tests`.
+    pub(super) fn cases(
+        &mut self,
+        condition: Condition,
+        key: &Key,
+        tests: &Tests,
+    ) -> Result<Cases> {
+        let mut cases = Cases::new();
+        if tests.is_contradiction() {
+            return Ok(cases);
+        }
+        let derivative = Conditions::substitute(self, condition, &mut |this, leaf| {
+            let Leaf::AtLeast { count, keys, test } = leaf else { return Ok(None) };
+            if !this.covers(keys, key)? {
+                return Ok(None);
+            }
+            let conditions = &mut this.algebra.conditions;
+            let passes = conditions.leaf(Leaf::Passes(test));
+            let one_fewer = conditions.leaf(Leaf::AtLeast { count: count - 1, keys, test });
+            Ok(Some(match conditions.keys(keys) {
+                Keys::Name(_) | Keys::Index(_) => passes,
+                _ if passes == Condition::TRUE => one_fewer,
+                _ => {
+                    let ways = [conditions.all([passes, one_fewer]), conditions.leaf(leaf)];
+                    conditions.any(ways)
+                }
+            }))
+        })?;
+        let mut pending = SmallVec::<[_; 1]>::from_elem((tests.clone(), derivative), 1);
+        while let Some((tests, condition)) = pending.pop() {
+            if condition != Condition::FALSE && !self.decide(&tests, condition, &mut pending)? {
+                cases.push((tests, condition));
+            }
+        }
+        Ok(cases)
+    }
+
+    /// Settles one test of the current value in `condition`, as a SAT solver would, and adds the
+    /// outcomes to `pending`. Returns false if there is none left to settle.
+    fn decide(&mut self, tests: &Tests, condition: Condition, pending: &mut Cases) -> Result<bool> {
+        let conditions = &self.algebra.conditions;
+        let as_test = |leaf: Condition| match conditions.as_leaf(leaf)? {
+            Leaf::Passes(test) => Some(if leaf.is_negated() { !test } else { test }),
+            _ => None,
+        };
+        let leaves = conditions.leaves(condition);
+        self.algebra.solver.budget.spend(2 * leaves.len())?;
+        let open: Vec<_> = leaves.into_iter().filter_map(as_test).collect();
+        let Some(&first) = open.first() else { return Ok(false) };
+        let forced = conditions.conjuncts(condition).into_iter().find_map(as_test);
+        let alternatives = conditions.disjuncts(condition);
+        if alternatives.len() > 1 && open.len() > 1 {
+            pending
+                .extend(alternatives.into_iter().map(|alternative| (tests.clone(), alternative)));
+            return Ok(true);
+        }
+
+        let test = forced.unwrap_or(first);
+        let may_pass = !self.is_surely_empty(&tests.with(test), EMPTINESS_DEPTH)?;
+        let may_fail =
+            forced.is_none() && !self.is_surely_empty(&tests.with(!test), EMPTINESS_DEPTH)?;
+        if may_pass {
+            let implied = forced.is_none() && !may_fail;
+            pending.push((
+                if implied { tests.clone() } else { tests.with(test) },
+                self.assume(condition, test)?,
+            ));
+        }
+        if may_fail {
+            // Where passing can only help, the value need not be made to fail: it may just not count.
+            let must_fail = may_pass && open.contains(&!test);
+            pending.push((
+                if must_fail { tests.with(!test) } else { tests.clone() },
+                self.assume(condition, !test)?,
+            ));
+        }
+        Ok(true)
+    }
+
+    fn assume(&mut self, condition: Condition, passed: Test) -> Result<Condition> {
+        Conditions::substitute(self, condition, &mut |_, leaf| {
+            Ok(matches!(leaf, Leaf::Passes(test) if test.subschema() == passed.subschema())
+                .then(|| (!passed.is_negated()).into()))
+        })
+    }
+
+    /// What is left of `condition` if there is no member with this name.
+    pub(super) fn without(&mut self, condition: Condition, name: NameId) -> Result<Condition> {
+        Conditions::substitute(self, condition, &mut |this, leaf| {
+            this.algebra.solver.budget.spend(1)?;
+            let is_about_it = matches!(leaf, Leaf::AtLeast { keys, .. } if *this.algebra.conditions.keys(keys) == Keys::Name(name));
+            Ok(is_about_it.then_some(Condition::FALSE))
+        })
+    }
+
+    /// Whether `condition` holds if no more members come.
+    pub(super) fn holds_at_end(&mut self, condition: Condition) -> Result<bool> {
+        Ok(Conditions::substitute(self, condition, &mut |_, _| Ok(Some(Condition::FALSE)))?
+            == Condition::TRUE)
+    }
+
+    /// The number of members that `condition` asks for, if it asks for nothing else.
+    pub(super) fn as_count(&self, condition: Condition) -> Option<Count> {
+        let conditions = &self.algebra.conditions;
+        conditions.conjuncts(condition).into_iter().try_fold(Count::ANY, |so_far, conjunct| {
+            match conditions.as_leaf(conjunct)? {
+                Leaf::AtLeast { count, keys: Conditions::ALL_KEYS, test: Test::ANY } => {
+                    Some(so_far.intersect(match conjunct.is_negated() {
+                        true => Count::new(0, Some(count - 1)),
+                        false => Count::new(count, None),
+                    }))
+                }
+                _ => None,
+            }
+        })
+    }
+
+    /// A quick check that no value passes `tests`. Trimming has the last word, so this only prunes.
+    pub(super) fn is_surely_empty(&mut self, tests: &Tests, depth: u32) -> Result<bool> {
+        let shape = self.shape(tests)?;
+        let has_constants = shape.keywords.contains(&true) || !shape.strings.constants.is_empty();
+        if has_constants || !shape.numbers.0.is_empty() || shape.arrays != Condition::FALSE {
+            return Ok(false);
+        }
+        for object in &shape.objects.0 {
+            if depth == 0 || !self.lacks_a_required_value(object, depth - 1)? {
+                return Ok(false);
+            }
+        }
+        Ok(!self.algebra.solver.is_inhabited(&shape.strings.language)?)
+    }
+
+    fn lacks_a_required_value(&mut self, object: &Object, depth: u32) -> Result<bool> {
+        let split = self.split(object.condition);
+        for &(name, test) in &split.present {
+            let tests =
+                self.tests_for(&split.each, &Key::Name(name), Tests::default().with(test))?;
+            if self.is_surely_empty(&tests, depth)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// `condition`, given that the members in `required` are present and pass their tests. The other
+    /// branches of a `oneOf` mostly drop out here, by their discriminator.
+    pub(super) fn given(
+        &mut self,
+        condition: Condition,
+        required: &[(Key, Tests)],
+    ) -> Result<Condition> {
+        Conditions::substitute(self, condition, &mut |this, leaf| {
+            let Leaf::AtLeast { count: 1, keys, test } = leaf else { return Ok(None) };
+            for (key, tests) in required {
+                if this.covers(keys, key)?
+                    && this.is_surely_empty(&tests.with(!test), EMPTINESS_DEPTH)?
+                {
+                    return Ok(Some(Condition::TRUE));
+                }
+            }
+            Ok(None)
+        })
+    }
+}

@@ -1,0 +1,175 @@
+//! Turns shapes into rules and terminals.
+//!
+//! A scalar is a terminal, and each kind of array or object is a rule. A shape that no value fits
+//! becomes a rule that derives nothing, which trimming removes with every key that leads to it.
+
+mod arrays;
+mod cases;
+mod numbers;
+mod objects;
+mod punctuation;
+mod tail;
+mod unordered;
+
+use std::rc::Rc;
+
+use foldhash::HashMap;
+use punctuation::Punctuation;
+
+use super::JsonSchemaOptions;
+use super::normal::{Condition, NameId, NumberRange, Object, Shape, Tests};
+use super::read::Schemas;
+use crate::error::{Error, ErrorKind, Location, Result};
+use crate::grammar::{Atom, Cfg, CfgBuilder, Lexing, Rule, StateId};
+use crate::limits::Limits;
+use crate::regex::Regex;
+
+/// A value with more alternatives than this gets a rule, so that each use of it is one edge.
+const MOST_INLINED: usize = 8;
+
+pub(super) fn lower(
+    schemas: &mut Schemas,
+    options: &JsonSchemaOptions,
+    limits: &Limits,
+) -> Result<Cfg> {
+    let mut builder = CfgBuilder::new(limits);
+    let punctuation = Punctuation::new(options.whitespace, &mut builder)?;
+    let mut lowering = Lowering {
+        schemas,
+        options,
+        builder,
+        punctuation,
+        values: HashMap::default(),
+        containers: HashMap::default(),
+        pending: Vec::new(),
+        numbers: HashMap::default(),
+        spelling: Vec::new(),
+    };
+    let root = lowering.builder.rule();
+    let tests = Tests::default().with(lowering.schemas.root()?);
+    lowering.value(root.start, &tests, root.end)?;
+    // A queue, not recursion: references can chain any number of definitions.
+    while let Some((rule, container, tests)) = lowering.pending.pop() {
+        let result = match container {
+            Container::Array(condition) => lowering.array(rule, condition),
+            Container::Object(object) => lowering.object(rule, &object),
+        };
+        result.map_err(|error| error.at(lowering.schemas.location(&tests)))?;
+    }
+    let cfg = lowering.builder.finish(root);
+    if cfg.is_empty() {
+        let error = Error::new(
+            ErrorKind::Unsatisfiable,
+            "the schema is unsatisfiable: no JSON value is valid under it",
+        );
+        return Err(error.at(Location::Pointer(String::new())));
+    }
+    Ok(cfg)
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Container {
+    Array(Condition),
+    Object(Object),
+}
+
+struct Lowering<'s, 'a> {
+    schemas: &'s mut Schemas<'a>,
+    options: &'s JsonSchemaOptions,
+    builder: CfgBuilder,
+    punctuation: Punctuation,
+    /// The alternatives for a value that passes some tests.
+    values: HashMap<Tests, Rc<[Atom]>>,
+    containers: HashMap<Container, Rule>,
+    /// The containers whose rules have no body yet, each with a value that it is part of.
+    pending: Vec<(Rule, Container, Tests)>,
+    numbers: HashMap<NumberRange, Atom>,
+    /// Scratch space.
+    spelling: Vec<u8>,
+}
+
+impl Lowering<'_, '_> {
+    /// Reads a value that passes `tests`.
+    fn value(&mut self, from: StateId, tests: &Tests, to: StateId) -> Result<()> {
+        let alternatives = match self.values.get(tests) {
+            Some(known) => Rc::clone(known),
+            None => {
+                let shape = self.schemas.shape(tests)?;
+                let atoms = self
+                    .alternatives(&shape, tests)
+                    .map_err(|error| error.at(self.schemas.location(tests)))?;
+                self.values.entry(tests.clone()).or_insert(atoms.into()).clone()
+            }
+        };
+        self.spend(4 + alternatives.len())?;
+        alternatives.iter().for_each(|&atom| self.builder.edge(from, atom, to));
+        Ok(())
+    }
+
+    fn alternatives(&mut self, shape: &Shape, tests: &Tests) -> Result<Vec<Atom>> {
+        self.spend(16 + shape.strings.constants.len() + shape.objects.0.len())?;
+        let keywords = Shape::KEYWORDS.iter().zip(shape.keywords).filter(|&(_, allowed)| allowed);
+        let mut atoms: Vec<_> =
+            keywords.map(|(word, _)| self.builder.literal(word.as_bytes())).collect();
+        for range in &shape.numbers.0 {
+            self.number(range, &mut atoms)?;
+        }
+        atoms.extend(shape.strings.constants.iter().map(|&name| self.constant(name)));
+        if !shape.strings.language.is_nothing() {
+            atoms.push(self.string(shape.strings.language.clone())?);
+        }
+        let arrays = self
+            .schemas
+            .algebra
+            .conditions
+            .disjuncts(shape.arrays)
+            .into_iter()
+            .map(Container::Array);
+        for container in arrays.chain(shape.objects.0.iter().cloned().map(Container::Object)) {
+            let rule = self.containers.entry(container).or_insert_with_key(|container| {
+                let rule = self.builder.rule();
+                self.pending.push((rule, container.clone(), tests.clone()));
+                rule
+            });
+            atoms.push((*rule).into());
+        }
+        if atoms.len() > MOST_INLINED {
+            let rule = self.builder.rule();
+            atoms.drain(..).for_each(|atom| self.builder.edge(rule.start, atom, rule.end));
+            atoms.push(rule.into());
+        }
+        Ok(atoms)
+    }
+
+    /// The one spelling of a string: raw UTF-8, with only the escapes that JSON demands.
+    fn constant(&mut self, name: NameId) -> Atom {
+        self.spelling.clear();
+        serde_json::to_writer(&mut self.spelling, self.schemas.algebra.name(name))
+            .expect("a vector takes any string");
+        self.builder.literal(&self.spelling)
+    }
+
+    /// Every spelling of every string in `language`.
+    fn string(&mut self, language: Regex) -> Result<Atom> {
+        self.builder.pattern(language.json_string(), Lexing::Longest)
+    }
+
+    /// Reads a key, if there is one, and a value that passes `tests`.
+    fn member(
+        &mut self,
+        mut from: StateId,
+        key: Option<Atom>,
+        tests: &Tests,
+        to: StateId,
+    ) -> Result<()> {
+        if let Some(key) = key {
+            from = self.builder.step(from, key);
+            from = self.builder.step(from, self.punctuation.colon);
+        }
+        self.value(from, tests, to)
+    }
+
+    fn spend(&mut self, work: usize) -> Result<()> {
+        self.schemas.algebra.solver.budget.spend(work)
+    }
+}

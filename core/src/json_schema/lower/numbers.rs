@@ -1,0 +1,302 @@
+//! The numerals of a range of numbers.
+//!
+//! A numeral is compared with a bound digit by digit. While it equals the bound's digits it is
+//! *tight*; after the first that differs, the rest is free. So a range is a plain regular language
+//! with one short chain of terms for each bound, and `multipleOf` only changes what "free" means.
+
+use super::Lowering;
+use crate::error::Result;
+use crate::grammar::{Atom, Lexing};
+use crate::json_schema::decimal::{Decimal, Step};
+use crate::json_schema::normal::{Bound, NumberRange};
+use crate::regex::{Count, Multiples, Regex};
+
+/// The exponents of a bounded number. Beyond them a 64-bit float is zero or infinite, and so might
+/// not be within the bounds for the program that reads it.
+const EXPONENTS: (i32, i32) = (-323, 307);
+
+impl Lowering<'_, '_> {
+    pub(super) fn number(&mut self, range: &NumberRange, atoms: &mut Vec<Atom>) -> Result<()> {
+        if let (Some(value), Some(written)) = (range.point(), &range.written) {
+            atoms.push(self.builder.literal(value.to_string().as_bytes()));
+            atoms.extend((!range.integer).then(|| self.builder.literal(written.as_bytes())));
+            atoms.dedup();
+        } else if let Some(&known) = self.numbers.get(range) {
+            atoms.push(known);
+        } else {
+            self.spend(256)?;
+            let atom = self
+                .builder
+                .pattern(numerals(range, self.options.max_digits.get().into()), Lexing::Longest)?;
+            atoms.push(*self.numbers.entry(range.clone()).or_insert(atom));
+        }
+        Ok(())
+    }
+}
+
+fn numerals(range: &NumberRange, max_digits: u32) -> Regex {
+    let bounds = || range.lower.iter().chain(&range.upper).map(|bound| &bound.value);
+    // One digit more than a bound has is enough to get past it.
+    let most =
+        |digits: fn(&Decimal) -> u32| bounds().map(|it| digits(it) + 1).fold(max_digits, u32::max);
+    let most_fraction = if range.integer { 0 } else { most(Decimal::fraction_digits) };
+    let style = Style { most_whole: most(Decimal::whole_digits), most_fraction, step: None };
+    let with_step = |step: Step| {
+        let step = step.coarsened(most_fraction);
+        // With these few digits, a step of one in the last place is no condition at all.
+        Style { step: (step != Step { units: 1, scale: most_fraction }).then_some(step), ..style }
+    };
+    let magnitudes = |lower: &Bound, upper: Option<&Bound>| {
+        let plain = range.multiple_of.map_or(style, with_step).between(lower, upper);
+        let banned = range
+            .not_multiple_of
+            .iter()
+            .map(|&step| with_step(step).between(&Bound::inclusive(Decimal::default()), None));
+        match (range.multiple_of, &range.not_multiple_of[..]) {
+            (None, []) if bounds().next().is_none() => {
+                plain.then(exponent_mark().then(sign_or_none()).then(digits(1, 3)).optional())
+            }
+            (None, []) => plain.or(style.scientific(lower, upper)),
+            _ => plain.minus(Regex::union(banned)),
+        }
+    };
+
+    let zero = Bound::inclusive(Decimal::default());
+    let half = |lower: Option<Bound>, upper: Option<Bound>| {
+        let lower = lower.filter(|it| !it.value.is_negative()).unwrap_or(zero.clone());
+        magnitudes(&lower, upper.as_ref())
+    };
+    let mirrored =
+        |bound: &Option<Bound>| bound.as_ref().map(|it| Bound { value: it.value.negated(), ..*it });
+    // A minus sign is not offered where it could only lead to `-0`.
+    let has_negatives = range.lower.as_ref().is_none_or(|it| it.value.is_negative());
+    let negative = if has_negatives {
+        half(mirrored(&range.upper), mirrored(&range.lower))
+    } else {
+        Regex::nothing()
+    };
+    half(range.lower.clone(), range.upper.clone()).or(Regex::bytes(b"-").then(negative))
+}
+
+fn digit(first: u8, last: u8) -> Regex {
+    Regex::byte_in([b'0' + first..=b'0' + last])
+}
+
+fn digits(min: u32, max: u32) -> Regex {
+    digit(0, 9).repeat(min.into(), Some(max.into()))
+}
+
+fn exponent_mark() -> Regex {
+    Regex::byte_in([b'E'..=b'E', b'e'..=b'e'])
+}
+
+fn sign_or_none() -> Regex {
+    Regex::byte_in([b'+'..=b'+', b'-'..=b'-']).optional()
+}
+
+/// How numerals without a sign are written.
+#[derive(Clone, Copy)]
+struct Style {
+    most_whole: u32,
+    most_fraction: u32,
+    /// Its scale is at most `most_fraction`.
+    step: Option<Step>,
+}
+
+impl Style {
+    /// The numerals without an exponent from `lower`, which is not negative, to `upper`.
+    fn between(&self, lower: &Bound, upper: Option<&Bound>) -> Regex {
+        if upper.is_some_and(|upper| {
+            (&lower.value, lower.exclusive || upper.exclusive) > (&upper.value, false)
+        }) {
+            return Regex::nothing();
+        }
+        let shortest = lower.value.whole_digits();
+        let longest = upper.map(|upper| upper.value.whole_digits());
+        if longest == Some(shortest) {
+            return self.of_width(shortest, Some(lower), upper, 0);
+        }
+        let widest_free = longest.map_or(self.most_whole, |longest| longest - 1);
+        let middle = (widest_free > shortest).then(|| {
+            let whole = Count::new((shortest + 1).into(), Some(widest_free.into()));
+            self.free_after(self.start(whole), 1, 9)
+        });
+        let last = longest.map(|width| self.of_width(width, None, upper, 1));
+        Regex::union(
+            [Some(self.of_width(shortest, Some(lower), None, 0)), middle, last]
+                .into_iter()
+                .flatten(),
+        )
+    }
+
+    /// One digit, an optional fraction and an exponent, from `lower` to `upper`.
+    fn scientific(&self, lower: &Bound, upper: Option<&Bound>) -> Regex {
+        if upper.is_some_and(|upper| upper.value <= Decimal::default()) {
+            return Regex::nothing();
+        }
+        let split = |bound: &Bound| {
+            let (value, exponent) = bound.value.scientific();
+            (exponent, Bound { value, ..*bound })
+        };
+        let (one, ten) = (Bound::inclusive(1.into()), Bound { value: 10.into(), exclusive: true });
+        let low = Some(lower)
+            .filter(|it| !it.value.is_zero())
+            .map(split)
+            .filter(|it| it.0 >= EXPONENTS.0);
+        let high = upper.map(split).filter(|it| it.0 <= EXPONENTS.1);
+        let ((least, low), (most, high)) =
+            (low.unwrap_or((EXPONENTS.0, one.clone())), high.unwrap_or((EXPONENTS.1, ten.clone())));
+        let part = |low, high, first, last| {
+            Regex::sequence([
+                self.between(low, Some(high)),
+                exponent_mark(),
+                exponents(first, last),
+            ])
+        };
+        match least.cmp(&most) {
+            std::cmp::Ordering::Greater => Regex::nothing(),
+            std::cmp::Ordering::Equal => part(&low, &high, least, most),
+            std::cmp::Ordering::Less => Regex::union([
+                part(&low, &ten, least, least),
+                part(&one, &ten, least + 1, most - 1),
+                part(&one, &high, most, most),
+            ]),
+        }
+    }
+
+    fn start(&self, whole: Count) -> Multiples {
+        let Step { units, scale } =
+            self.step.unwrap_or(Step { units: 1, scale: self.most_fraction });
+        let fraction = Count::new(1, Some(self.most_fraction.into()));
+        Multiples { modulus: units, remainder: 0, scale, whole: Some(whole), fraction }
+    }
+
+    /// The numerals with `width` digits before the point, the first at least `least`, within bounds
+    /// that have no more digits there.
+    fn of_width(
+        &self,
+        width: u32,
+        lower: Option<&Bound>,
+        upper: Option<&Bound>,
+        least: u8,
+    ) -> Regex {
+        let start = self.start(Count::new(width.into(), Some(width.into())));
+        self.tight(start, width as i32 - 1, lower, upper, least)
+    }
+
+    /// The rest of a numeral that has so far had the digits of both bounds, from `10^place` down.
+    /// `at` counts its digits and keeps their remainder.
+    fn tight(
+        &self,
+        mut at: Multiples,
+        mut place: i32,
+        lower: Option<&Bound>,
+        upper: Option<&Bound>,
+        mut least: u8,
+    ) -> Regex {
+        // Each place on the way: what may stand there instead, and the digit that stays tight.
+        let mut chain = Vec::new();
+        let rest = loop {
+            let lower = lower.filter(|it| it.exclusive || it.value.has_digits_from(place));
+            let (may_end, past_lower) = (place < 0 && at.is_nullable(), lower.is_none());
+            let ends = may_end
+                && past_lower
+                && upper.is_none_or(|it| !it.exclusive || it.value.has_digits_from(place));
+            let end = if ends { Regex::empty() } else { Regex::nothing() };
+            if least == 0
+                && lower.into_iter().chain(upper).all(|it| !it.value.has_digits_from(place))
+            {
+                break self.beyond_bounds(at, lower, upper);
+            }
+            let point = if place == -1 { Regex::bytes(b".") } else { Regex::empty() };
+            let Some(here) = (if place == -1 { at.after_point() } else { Some(at) }) else {
+                break end;
+            };
+            let (low, high) =
+                (lower.map(|it| it.value.digit(place)), upper.map(|it| it.value.digit(place)));
+            let free = match high {
+                Some(0) => Regex::nothing(),
+                _ => self.free_after(
+                    here,
+                    low.map_or(least, |low| low + 1),
+                    high.map_or(9, |high| high - 1),
+                ),
+            };
+            let follow = |value: u8, lower, upper| match here.after_digit(value) {
+                Some(next) => {
+                    digit(value, value).then(self.tight(next, place - 1, lower, upper, 0))
+                }
+                None => Regex::nothing(),
+            };
+            let value = match (low, high) {
+                (Some(low), Some(high)) if low != high => {
+                    break end.or(point.then(Regex::union([
+                        follow(low, lower, None),
+                        free,
+                        follow(high, None, upper),
+                    ])));
+                }
+                (Some(value), _) | (_, Some(value)) => value,
+                (None, None) => break end.or(point.then(free)),
+            };
+            let Some(next) = here.after_digit(value) else { break end.or(point.then(free)) };
+            chain.push((end, point, free, digit(value, value)));
+            (at, place, least) = (next, place - 1, 0);
+        };
+        chain.into_iter().rfold(rest, |rest, (end, point, free, digit)| {
+            end.or(point.then(free.or(digit.then(rest))))
+        })
+    }
+
+    /// The rest of a tight numeral where its bounds have only zeros left.
+    fn beyond_bounds(&self, at: Multiples, lower: Option<&Bound>, upper: Option<&Bound>) -> Regex {
+        let zeros =
+            || if at.zeros_complete_it() { runs(&at, digit(0, 0)) } else { Regex::nothing() };
+        match (lower, upper) {
+            (None, None) => self.free(at),
+            (Some(_), None) => self.free(at).minus(zeros()),
+            (None, Some(Bound { exclusive: false, .. })) => zeros(),
+            _ => Regex::nothing(),
+        }
+    }
+
+    /// A digit from `first` to `last`, and then any rest.
+    fn free_after(&self, at: Multiples, first: u8, last: u8) -> Regex {
+        let rest =
+            |value| at.after_digit(value).map_or_else(Regex::nothing, |next| self.free(next));
+        match self.step {
+            _ if first > last => Regex::nothing(),
+            None => digit(first, last).then(rest(first)),
+            Some(_) => {
+                Regex::union((first..=last).map(|value| digit(value, value).then(rest(value))))
+            }
+        }
+    }
+
+    fn free(&self, at: Multiples) -> Regex {
+        if self.step.is_some() { Regex::multiples(Some(at)) } else { runs(&at, digit(0, 9)) }
+    }
+}
+
+/// The rest of a numeral that is all made of `digit`.
+fn runs(at: &Multiples, digit: Regex) -> Regex {
+    let fraction = digit.clone().repeated(at.fraction);
+    match at.whole {
+        Some(whole) => digit.repeated(whole).then(Regex::bytes(b".").then(fraction).optional()),
+        None => fraction,
+    }
+}
+
+/// The exponents from `first` to `last`, with up to three digits.
+fn exponents(first: i32, last: i32) -> Regex {
+    let style = Style { most_whole: 3, most_fraction: 0, step: None };
+    let unsigned = |first: i32, last: i32| {
+        Regex::union((1..=3).filter_map(|width| {
+            let last = last.min(10i32.pow(width) - 1);
+            let [lower, upper] = [first, last].map(|it| Bound::inclusive(i128::from(it).into()));
+            (first <= last).then(|| style.of_width(width, Some(&lower), Some(&upper), 0))
+        }))
+    };
+    let positive = Regex::bytes(b"+").optional().then(unsigned(first.max(0), last));
+    positive.or(Regex::bytes(b"-").then(unsigned((-last).max(0), -first)))
+}

@@ -1,0 +1,100 @@
+//! The JSON Schema front end.
+//!
+//! A validator can check keywords one at a time, but a generator must combine them. So [`read`]
+//! turns each subschema into a [`normal`] form that is closed under intersection, union and
+//! complement, and [`lower`] turns only that form into rules and terminals.
+
+mod decimal;
+mod document;
+mod draft;
+mod formats;
+mod lower;
+mod normal;
+mod pattern;
+mod read;
+mod resolve;
+
+use std::collections::BTreeMap;
+use std::num::NonZeroU16;
+
+use crate::error::{Result, Warning};
+use crate::grammar::Cfg;
+use crate::limits::Limits;
+
+/// How a schema is read, and how its values are spelled.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct JsonSchemaOptions {
+    /// The white space between the parts of a value.
+    pub whitespace: Whitespace,
+    /// The order of an object's keys.
+    pub key_order: KeyOrder,
+    /// Whether an object may have keys that its schema does not mention, where the schema has
+    /// neither `additionalProperties` nor `unevaluatedProperties` to say so.
+    pub additional_properties: bool,
+    /// Whether `format` is enforced. If not, it is an annotation.
+    pub check_formats: bool,
+    /// What to do about an assertion that cannot be enforced.
+    pub on_unsupported: OnUnsupported,
+    /// The most digits on either side of a number's point, unless its bounds have more.
+    pub max_digits: NonZeroU16,
+    /// Other schemas that `$ref` may name, as JSON text by URI. Nothing is ever fetched.
+    pub resources: BTreeMap<String, String>,
+}
+
+impl Default for JsonSchemaOptions {
+    fn default() -> Self {
+        Self {
+            whitespace: Whitespace::default(),
+            key_order: KeyOrder::default(),
+            additional_properties: true,
+            check_formats: true,
+            on_unsupported: OnUnsupported::default(),
+            max_digits: const { NonZeroU16::new(100).unwrap() },
+            resources: BTreeMap::new(),
+        }
+    }
+}
+
+/// The white space between the parts of a JSON value. There is none before or after the root.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Whitespace {
+    /// Up to 20 white-space characters in each gap, or a line break and up to 256 of indentation.
+    #[default]
+    Flexible,
+    /// None at all.
+    Compact,
+    /// One space after each comma and colon, as Python's `json.dumps` writes.
+    Spaced,
+}
+
+/// The order of an object's keys.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum KeyOrder {
+    /// The keys of `properties` in the order written, then any others in any order.
+    #[default]
+    Declared,
+    /// Any order. Required keys are still required, and no declared key comes twice.
+    Any,
+}
+
+/// What to do about an assertion that no grammar can enforce.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum OnUnsupported {
+    /// Fail with [`ErrorKind::Unsupported`](crate::ErrorKind::Unsupported).
+    #[default]
+    Error,
+    /// Compile as if the keyword were absent, and list it among the warnings.
+    Relax,
+}
+
+/// The grammar of the JSON texts that are valid under `schema`, and the assertions it leaves out.
+pub(crate) fn read(
+    schema: &str,
+    options: &JsonSchemaOptions,
+    limits: &Limits,
+) -> Result<(Cfg, Vec<Warning>)> {
+    let documents = document::Documents::parse(schema, &options.resources, limits)?;
+    let mut schemas = read::Schemas::new(&documents, options, limits);
+    let cfg = lower::lower(&mut schemas, options, limits)?;
+    Ok((cfg, schemas.into_warnings()))
+}

@@ -1,0 +1,71 @@
+//! Sets of strings.
+
+use super::{Algebra, NameId};
+use crate::error::Result;
+use crate::limits::Budget;
+use crate::regex::Regex;
+use crate::util::sort_distinct;
+
+/// The union of some constants and a language. They are kept apart because a constant has one
+/// spelling, while a word of the language may use any escapes.
+#[derive(Clone, Debug)]
+pub(crate) struct Strings {
+    /// Sorted and distinct.
+    pub constants: Vec<NameId>,
+    pub language: Regex,
+}
+
+impl Strings {
+    pub fn all() -> Self {
+        Self::matching(Regex::any_text())
+    }
+
+    pub fn none() -> Self {
+        Self::matching(Regex::nothing())
+    }
+
+    pub fn matching(language: Regex) -> Self {
+        Self { constants: Vec::new(), language }
+    }
+
+    /// The whole set as one language.
+    pub fn to_language(&self, algebra: &Algebra) -> Regex {
+        self.language.clone().or(Regex::one_of(self.constants.iter().map(|&id| algebra.name(id))))
+    }
+
+    pub fn intersection(&self, other: &Self, algebra: &mut Algebra) -> Result<Self> {
+        let mut constants = Vec::new();
+        for (ours, theirs) in [(self, other), (other, self)] {
+            algebra.solver.budget.spend(ours.constants.len())?;
+            for &id in &ours.constants {
+                let text = algebra.name(id);
+                if theirs.constants.binary_search(&id).is_ok()
+                    || algebra.solver.matches(&theirs.language, text)?
+                {
+                    constants.push(id);
+                }
+            }
+        }
+        sort_distinct!(constants);
+        Ok(Self { constants, language: self.language.clone().and(other.language.clone()) })
+    }
+
+    pub(super) fn union<'a>(
+        sets: impl Iterator<Item = &'a Self> + Clone,
+        budget: &mut Budget,
+    ) -> Result<Self> {
+        let mut constants: Vec<_> = sets.clone().flat_map(|set| &set.constants).copied().collect();
+        budget.spend(constants.len())?;
+        sort_distinct!(constants);
+        let language = Regex::union(sets.map(|set| set.language.clone()));
+        if language.is_any_text() {
+            constants.clear();
+        }
+        Ok(Self { constants, language })
+    }
+
+    pub(super) fn complement(&self, algebra: &mut Algebra) -> Result<Self> {
+        algebra.solver.budget.spend(4 * self.constants.len())?;
+        Ok(Self::matching(Regex::any_text().minus(self.to_language(algebra))))
+    }
+}

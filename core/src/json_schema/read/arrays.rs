@@ -1,0 +1,75 @@
+//! The keywords about arrays.
+
+use super::Schemas;
+use crate::error::Result;
+use crate::json_schema::document::{NodeId, Value};
+use crate::json_schema::normal::{Condition, Keys, Leaf, Shape, Test};
+use crate::json_schema::resolve::Place;
+use crate::regex::Count;
+
+/// The items that a keyword gives a subschema for.
+pub(super) enum Items {
+    /// The first so many, each with its own subschema.
+    Leading(u64),
+    /// All from this index on.
+    From(u64),
+}
+
+impl Schemas<'_> {
+    pub(super) fn array_keyword(
+        &mut self,
+        place: Place,
+        keyword: NodeId,
+        shape: &mut Shape,
+    ) -> Result<()> {
+        let condition = match self.documents.key(keyword) {
+            "minItems" | "maxItems" => {
+                let count = self.bounded_count(keyword)?;
+                self.algebra.conditions.counted(count, Test::ANY)
+            }
+            "contains" => {
+                let bound =
+                    |name| self.sibling(place, name).map(|node| self.count(node)).transpose();
+                let count = Count::new(bound("minContains")?.unwrap_or(1), bound("maxContains")?);
+                let test = self.test(place, keyword)?;
+                self.algebra.conditions.counted(count, test)
+            }
+            "uniqueItems" => match self.documents.value(keyword) {
+                Value::Bool(true) => self.algebra.conditions.leaf(Leaf::Unique(keyword)),
+                Value::Bool(false) => Condition::TRUE,
+                _ => self.expect(keyword, None, "a Boolean")?,
+            },
+            _ => match self.items(place, keyword) {
+                Some(Items::Leading(_)) => {
+                    let tests = (0..).zip(self.tests(place, keyword)?);
+                    let each: Vec<_> = tests
+                        .map(|(index, test)| self.algebra.conditions.each(Keys::Index(index), test))
+                        .collect();
+                    self.algebra.conditions.all(each)
+                }
+                Some(Items::From(index)) => {
+                    let test = self.test(place, keyword)?;
+                    self.algebra.conditions.each(Keys::IndexesFrom(index), test)
+                }
+                None => Condition::TRUE,
+            },
+        };
+        shape.arrays = self.algebra.conditions.all([shape.arrays, condition]);
+        Ok(())
+    }
+
+    /// What `items`, `prefixItems` or `additionalItems` applies to, if anything.
+    pub(super) fn items(&self, place: Place, keyword: NodeId) -> Option<Items> {
+        let documents = self.documents;
+        let length = |list| documents.children(list).count() as u64;
+        let listed =
+            |name| self.sibling(place, name).filter(|&it| documents.is_array(it)).map(length);
+        match documents.key(keyword) {
+            "additionalItems" => listed("items").map(Items::From),
+            "items" if !documents.is_array(keyword) => {
+                Some(Items::From(listed("prefixItems").unwrap_or(0)))
+            }
+            _ => Some(Items::Leading(length(keyword))),
+        }
+    }
+}

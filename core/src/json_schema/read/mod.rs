@@ -1,0 +1,314 @@
+//! Reads subschemas into [`Shape`]s, each when it is first needed. A definition that nothing refers
+//! to is never read.
+
+mod applicators;
+mod arrays;
+mod objects;
+mod scalars;
+mod unevaluated;
+
+use std::rc::Rc;
+
+use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use indexmap::{IndexMap, IndexSet};
+
+use super::document::{Documents, NodeId, Value};
+use super::normal::{Algebra, Conditions, Shape, Test, Tests};
+use super::resolve::{Place, Resolver};
+use super::{JsonSchemaOptions, OnUnsupported};
+use crate::error::{Error, ErrorKind, Location, Result, Warning};
+use crate::lexer::Solver;
+use crate::limits::Limits;
+use crate::regex::Regex;
+use crate::util::Seen;
+
+/// What a [`Test`] is about.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Subschema {
+    True,
+    At(Place),
+    /// Equality with this value of the document.
+    Constant(NodeId),
+    /// Any one of some tests.
+    Either(Box<[Test]>),
+}
+
+/// The subschemas met so far, and their shapes.
+pub(super) struct Schemas<'a> {
+    pub algebra: Algebra<'a>,
+    documents: &'a Documents<'a>,
+    resolver: Resolver<'a>,
+    options: &'a JsonSchemaOptions,
+    limits: &'a Limits,
+    subschemas: IndexMap<Subschema, Option<Rc<Shape>>, RandomState>,
+    /// The shapes of negated tests, and of several tests together.
+    combined: HashMap<Tests, Rc<Shape>>,
+    /// The subschemas being read, which all apply to one value.
+    reading: Vec<usize>,
+    /// The patterns translated so far, by their source.
+    patterns: HashMap<&'a str, Regex>,
+    /// The keywords left out under [`OnUnsupported::Relax`], and why.
+    relaxed: IndexSet<(NodeId, String), RandomState>,
+}
+
+impl AsMut<Conditions> for Schemas<'_> {
+    fn as_mut(&mut self) -> &mut Conditions {
+        &mut self.algebra.conditions
+    }
+}
+
+impl<'a> Schemas<'a> {
+    pub fn new(
+        documents: &'a Documents<'a>,
+        options: &'a JsonSchemaOptions,
+        limits: &'a Limits,
+    ) -> Self {
+        Self {
+            algebra: Algebra::new(Solver::new(limits.compile_budget())),
+            documents,
+            resolver: Resolver::new(documents),
+            options,
+            limits,
+            subschemas: [(Subschema::True, Some(Rc::new(Shape::all())))].into_iter().collect(),
+            combined: HashMap::default(),
+            reading: Vec::new(),
+            patterns: HashMap::default(),
+            relaxed: IndexSet::default(),
+        }
+    }
+
+    pub fn root(&mut self) -> Result<Test> {
+        let place = self.resolver.root()?;
+        self.test_at(place)
+    }
+
+    /// The values that pass all of `tests`.
+    pub fn shape(&mut self, tests: &Tests) -> Result<Rc<Shape>> {
+        let (last, earlier) = match tests.as_slice() {
+            [] => return self.matching(Test::ANY),
+            &[only] if !only.is_negated() => return self.matching(only),
+            [earlier @ .., last] => (*last, earlier),
+        };
+        if let Some(shape) = self.combined.get(tests) {
+            return Ok(Rc::clone(shape));
+        }
+        let shape = if earlier.is_empty() {
+            let matching = self.matching(!last)?;
+            self.algebra.complement(&matching).map(Rc::new)
+        } else {
+            let first = self.shape_of(last)?;
+            earlier.iter().try_rfold(first, |later, &test| {
+                let shape = self.shape_of(test)?;
+                self.algebra.intersection(&shape, &later).map(Rc::new)
+            })
+        };
+        let shape = shape.map_err(|error| error.at(self.location(tests)))?;
+        self.combined.insert(tests.clone(), Rc::clone(&shape));
+        Ok(shape)
+    }
+
+    fn shape_of(&mut self, test: Test) -> Result<Rc<Shape>> {
+        self.shape(&Tests::default().with(test))
+    }
+
+    /// The place of the first of `tests` that has one.
+    pub fn location(&self, tests: &Tests) -> Location {
+        let node = tests.as_slice().iter().find_map(|test| {
+            match self.subschemas.get_index(test.subschema())?.0 {
+                Subschema::At(Place { node, .. }) | Subschema::Constant(node) => Some(*node),
+                _ => None,
+            }
+        });
+        self.documents.location(node.unwrap_or(Documents::ROOT))
+    }
+
+    /// Fails because `keyword` cannot be enforced, or notes that it is left out if that was asked for.
+    pub fn unsupported(&mut self, keyword: NodeId, reason: &str) -> Result<()> {
+        if self.options.on_unsupported == OnUnsupported::Relax {
+            self.relaxed.insert((keyword, reason.to_owned()));
+            return Ok(());
+        }
+        let message =
+            format!("{reason}; set on_unsupported to \"relax\" to compile without this assertion");
+        Err(Error::new(ErrorKind::Unsupported, message).at(self.documents.location(keyword)))
+    }
+
+    pub fn into_warnings(mut self) -> Vec<Warning> {
+        self.relaxed.sort_unstable();
+        let warn = |(keyword, reason)| Warning {
+            message: format!("not enforced: {reason}"),
+            location: self.documents.location(keyword),
+        };
+        self.relaxed.into_iter().map(warn).collect()
+    }
+
+    /// The shape of a test that is not negated.
+    fn matching(&mut self, test: Test) -> Result<Rc<Shape>> {
+        let index = test.subschema();
+        let (subschema, known) =
+            self.subschemas.get_index(index).expect("tests come from this table");
+        if let Some(shape) = known {
+            return Ok(Rc::clone(shape));
+        }
+        let subschema = subschema.clone();
+        let shape = self.admit(index).and_then(|()| {
+            self.reading.push(index);
+            let shape = self.read(subschema);
+            self.reading.pop();
+            shape
+        });
+        let shape = shape.map_err(|error| error.at(self.location(&Tests::default().with(test))))?;
+        self.subschemas[index] = Some(Rc::clone(&shape));
+        Ok(shape)
+    }
+
+    fn admit(&self, subschema: usize) -> Result<()> {
+        if self.reading.contains(&subschema) {
+            return Err(endless_reference());
+        }
+        self.limits.admit_depth(self.reading.len())
+    }
+
+    fn read(&mut self, subschema: Subschema) -> Result<Rc<Shape>> {
+        Ok(Rc::new(match subschema {
+            Subschema::True => Shape::all(),
+            Subschema::At(place) => self.read_keywords(place)?,
+            Subschema::Constant(node) => self.constants([node])?,
+            Subschema::Either(tests) => {
+                let shapes =
+                    tests.iter().map(|&test| self.shape_of(test)).collect::<Result<Vec<_>>>()?;
+                self.algebra.union(&shapes.iter().map(Rc::as_ref).collect::<Vec<_>>())?
+            }
+        }))
+    }
+
+    /// Keywords apply in the order written, which decides the order of keys that several declare.
+    fn read_keywords(&mut self, place: Place) -> Result<Shape> {
+        let mut shape = Shape::all();
+        for keyword in self.keywords(place) {
+            let name = self.documents.key(keyword);
+            let read = match name {
+                "$ref" | "$dynamicRef" | "$recursiveRef" | "allOf" | "anyOf" | "oneOf" | "not"
+                | "if" => Self::applicator,
+                "items" | "prefixItems" | "additionalItems" | "contains" | "minItems"
+                | "maxItems" | "uniqueItems" => Self::array_keyword,
+                "properties"
+                | "patternProperties"
+                | "additionalProperties"
+                | "required"
+                | "propertyNames"
+                | "minProperties"
+                | "maxProperties"
+                | "dependencies"
+                | "dependentRequired"
+                | "dependentSchemas" => Self::object_keyword,
+                "unevaluatedItems" | "unevaluatedProperties" => Self::unevaluated,
+                // These are read with `if` and `contains`.
+                "then" | "else" | "minContains" | "maxContains" => continue,
+                _ => Self::scalar_keyword,
+            };
+            read(self, place, keyword, &mut shape)
+                .map_err(|error| error.at(self.documents.location(keyword)))?;
+        }
+        Ok(shape)
+    }
+
+    /// The values of the keywords at `place` that assert something.
+    fn keywords(&self, place: Place) -> impl Iterator<Item = NodeId> + use<'a> {
+        let (documents, draft) = (self.documents, self.resolver.draft(place));
+        let alone = draft.ref_stands_alone().then(|| documents.get(place.node, "$ref")).flatten();
+        let asserts = move |&keyword: &NodeId| {
+            alone.map_or_else(|| draft.asserts(documents.key(keyword)), |it| it == keyword)
+        };
+        documents.children(place.node).filter(asserts)
+    }
+
+    /// The value of the keyword `name` at `place`, if the draft has that keyword.
+    fn sibling(&self, place: Place, name: &str) -> Option<NodeId> {
+        self.documents.get(place.node, name).filter(|_| self.resolver.draft(place).asserts(name))
+    }
+
+    /// The test for `node`, a subschema within that at `outer`.
+    fn test(&mut self, outer: Place, node: NodeId) -> Result<Test> {
+        let place = self.resolver.inner(outer, node)?;
+        self.test_at(place)
+    }
+
+    /// Looks through bare references, so that all uses of a definition share one test.
+    fn test_at(&mut self, mut place: Place) -> Result<Test> {
+        let mut followed = Seen::new();
+        loop {
+            match self.documents.value(place.node) {
+                Value::Bool(truth) => return Ok(if *truth { Test::ANY } else { Test::NONE }),
+                Value::Object => {}
+                _ => {
+                    return Err(self
+                        .documents
+                        .invalid(place.node, "a schema must be an object or a Boolean"));
+                }
+            }
+            let mut keywords = self.keywords(place);
+            match keywords.next() {
+                None => return Ok(Test::ANY),
+                Some(only) if self.documents.key(only) == "$ref" && keywords.next().is_none() => {
+                    if !followed.insert(place) {
+                        return Err(endless_reference().at(self.documents.location(only)));
+                    }
+                    self.algebra
+                        .solver
+                        .budget
+                        .spend(8)
+                        .map_err(|error| error.at(self.documents.location(only)))?;
+                    place = self.resolver.resolve(place, only)?;
+                }
+                Some(_) => return Ok(self.intern(Subschema::At(place))),
+            }
+        }
+    }
+
+    fn intern(&mut self, subschema: Subschema) -> Test {
+        let entry = self.subschemas.entry(subschema);
+        let test = Test::matches(entry.index());
+        entry.or_default();
+        test
+    }
+
+    fn narrow(&mut self, shape: &mut Shape, to: &Shape) -> Result<()> {
+        *shape = self.algebra.intersection(shape, to)?;
+        Ok(())
+    }
+
+    /// The children of `keyword`, whose value must be an array.
+    fn list(&self, keyword: NodeId) -> Result<impl Iterator<Item = NodeId> + use<'a>> {
+        self.expect(
+            keyword,
+            self.documents.is_array(keyword).then(|| self.documents.children(keyword)),
+            "an array",
+        )
+    }
+
+    /// The children of `keyword`, whose value must be an object.
+    fn map(&self, keyword: NodeId) -> Result<impl Iterator<Item = NodeId> + use<'a>> {
+        self.expect(
+            keyword,
+            self.documents.is_object(keyword).then(|| self.documents.children(keyword)),
+            "an object",
+        )
+    }
+
+    fn string(&self, node: NodeId) -> Result<&'a str> {
+        self.expect(node, self.documents.as_str(node), "a string")
+    }
+
+    fn expect<T>(&self, node: NodeId, value: Option<T>, kind: &str) -> Result<T> {
+        value.ok_or_else(|| self.documents.invalid(node, format!("this must be {kind}")))
+    }
+}
+
+fn endless_reference() -> Error {
+    Error::new(
+        ErrorKind::InvalidGrammar,
+        "references lead back here without passing into an array or object",
+    )
+}

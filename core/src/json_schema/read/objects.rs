@@ -1,0 +1,122 @@
+//! The keywords about objects.
+
+use std::rc::Rc;
+
+use super::Schemas;
+use crate::error::Result;
+use crate::json_schema::document::NodeId;
+use crate::json_schema::normal::{Condition, Keys, Layout, NameId, Objects, Shape, Test};
+use crate::json_schema::resolve::Place;
+use crate::regex::Regex;
+
+impl Schemas<'_> {
+    pub(super) fn object_keyword(
+        &mut self,
+        place: Place,
+        keyword: NodeId,
+        shape: &mut Shape,
+    ) -> Result<()> {
+        let (mut parts, mut layout) = (Vec::new(), Layout::default());
+        match self.documents.key(keyword) {
+            "properties" => {
+                layout.declared = self.names_in(keyword)?;
+                for (node, &name) in self.map(keyword)?.zip(&layout.declared) {
+                    let test = self.test(place, node)?;
+                    parts.push(self.algebra.conditions.each(Keys::Name(name), test));
+                }
+            }
+            "patternProperties" => {
+                for node in self.map(keyword)? {
+                    let Some(keys) = self.pattern(node, self.documents.key(node))? else {
+                        continue;
+                    };
+                    let test = self.test(place, node)?;
+                    parts.push(
+                        self.algebra
+                            .conditions
+                            .each(Keys::Matching(keys.clone(), Rc::new([])), test),
+                    );
+                    layout.patterns.push(keys);
+                }
+            }
+            "additionalProperties" => {
+                parts.push(self.additional_properties(place, keyword)?);
+                layout.covers_others = true;
+            }
+            "propertyNames" => {
+                let test = self.test(place, keyword)?;
+                let banned = self.shape_of(!test)?.strings.to_language(&self.algebra);
+                parts.push(
+                    self.algebra.conditions.each(Keys::Matching(banned, Rc::new([])), Test::NONE),
+                );
+            }
+            "required" => parts.push(self.required(keyword)?),
+            "minProperties" | "maxProperties" => {
+                let count = self.bounded_count(keyword)?;
+                parts.push(self.algebra.conditions.counted(count, Test::ANY));
+            }
+            _ => return self.dependencies(place, keyword, shape),
+        }
+        let objects = Objects::laid_out(self.algebra.conditions.all(parts), layout);
+        shape.objects = shape.objects.intersection(&objects, &mut self.algebra)?;
+        Ok(())
+    }
+
+    /// The keys of the object that is the value of `keyword`.
+    pub(super) fn names_in(&mut self, keyword: NodeId) -> Result<Vec<NameId>> {
+        Ok(self.map(keyword)?.map(|node| self.algebra.intern(self.documents.key(node))).collect())
+    }
+
+    /// The keys of `patternProperties`. If one is left out, nobody can tell which keys it would
+    /// have matched, so it stands for all of them.
+    pub(super) fn patterns_in(&mut self, keyword: NodeId) -> Result<Vec<Regex>> {
+        let documents = self.documents;
+        let read =
+            |node| Ok(self.pattern(node, documents.key(node))?.unwrap_or_else(Regex::any_text));
+        documents.children(keyword).map(read).collect()
+    }
+
+    fn additional_properties(&mut self, place: Place, keyword: NodeId) -> Result<Condition> {
+        let mut declared =
+            self.sibling(place, "properties").map_or(Ok(Vec::new()), |it| self.names_in(it))?;
+        declared.sort_unstable();
+        let patterns = self
+            .sibling(place, "patternProperties")
+            .map_or(Ok(Vec::new()), |it| self.patterns_in(it))?;
+        let others =
+            Keys::Matching(Regex::any_text().minus(Regex::union(patterns)), declared.into());
+        let test = self.test(place, keyword)?;
+        Ok(self.algebra.conditions.each(others, test))
+    }
+
+    fn required(&mut self, list: NodeId) -> Result<Condition> {
+        let mut present = Vec::new();
+        for node in self.list(list)? {
+            let name = self.algebra.intern(self.string(node)?);
+            present.push(self.algebra.conditions.has(name));
+        }
+        Ok(self.algebra.conditions.all(present))
+    }
+
+    /// `dependencies`, `dependentRequired` or `dependentSchemas`.
+    fn dependencies(&mut self, place: Place, keyword: NodeId, shape: &mut Shape) -> Result<()> {
+        for (node, name) in self.map(keyword)?.zip(self.names_in(keyword)?) {
+            let lists_names = match self.documents.key(keyword) {
+                "dependencies" => self.documents.is_array(node),
+                name => name == "dependentRequired",
+            };
+            let absent = !self.algebra.conditions.has(name);
+            let consequence = if lists_names {
+                Objects::satisfying(self.required(node)?)
+            } else {
+                let test = self.test(place, node)?;
+                self.shape_of(test)?.objects.clone()
+            };
+            let holds = consequence.condition(&mut self.algebra.conditions);
+            let implied =
+                Objects::merged(self.algebra.conditions.any([absent, holds]), &[&consequence]);
+            shape.objects = shape.objects.intersection(&implied, &mut self.algebra)?;
+        }
+        Ok(())
+    }
+}

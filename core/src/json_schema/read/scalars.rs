@@ -1,0 +1,229 @@
+//! `type`, `enum` and `const`, and the keywords about strings and numbers.
+
+use super::{Schemas, Subschema};
+use crate::error::{Error, ErrorKind, Result};
+use crate::json_schema::decimal::{Decimal, MOST_PLACES, Step};
+use crate::json_schema::document::{NodeId, Value};
+use crate::json_schema::normal::{
+    Bound, Condition, Keys, Layout, NumberRange, Numbers, Objects, Shape, Strings, Test,
+};
+use crate::json_schema::resolve::Place;
+use crate::json_schema::{formats, pattern};
+use crate::regex::{Count, Regex, UNBOUNDED};
+use crate::util::sort_distinct;
+
+impl Schemas<'_> {
+    pub(super) fn scalar_keyword(
+        &mut self,
+        place: Place,
+        keyword: NodeId,
+        shape: &mut Shape,
+    ) -> Result<()> {
+        let language = match self.documents.key(keyword) {
+            "type" => return self.types(keyword).and_then(|types| self.narrow(shape, &types)),
+            "const" => {
+                return self.constants([keyword]).and_then(|value| self.narrow(shape, &value));
+            }
+            "enum" => {
+                return self
+                    .constants(self.list(keyword)?)
+                    .and_then(|values| self.narrow(shape, &values));
+            }
+            "minLength" => Some(Regex::any_char().repeat(self.count(keyword)?, None)),
+            "maxLength" => Some(Regex::any_char().repeat(0, Some(self.count(keyword)?))),
+            "pattern" => self.pattern(keyword, self.string(keyword)?)?,
+            "format" if self.options.check_formats => formats::language(self.string(keyword)?),
+            "format" => None,
+            _ => {
+                let range = self.number_keyword(place, keyword)?;
+                shape.numbers =
+                    shape.numbers.intersection(&range.into(), &mut self.algebra.solver.budget)?;
+                None
+            }
+        };
+        if let Some(language) = language {
+            shape.strings =
+                shape.strings.intersection(&Strings::matching(language), &mut self.algebra)?;
+        }
+        Ok(())
+    }
+
+    fn types(&self, keyword: NodeId) -> Result<Shape> {
+        let mut shape = Shape::none();
+        let several = self.documents.is_array(keyword);
+        for node in self
+            .documents
+            .children(keyword)
+            .filter(|_| several)
+            .chain((!several).then_some(keyword))
+        {
+            match self.string(node)? {
+                "null" => shape.keywords[0] = true,
+                "boolean" => shape.keywords[1..].fill(true),
+                "integer" if shape.numbers.0.is_empty() => {
+                    shape.numbers = NumberRange::integers().into()
+                }
+                "integer" => {}
+                "number" => shape.numbers = Numbers::all(),
+                "string" => shape.strings = Strings::all(),
+                "array" => shape.arrays = Condition::TRUE,
+                "object" => shape.objects = Objects::laid_out(Condition::TRUE, Layout::default()),
+                other => {
+                    let known = "null, boolean, integer, number, string, array and object";
+                    return Err(self
+                        .documents
+                        .invalid(node, format!("{other:?} is not a type; the types are {known}")));
+                }
+            }
+        }
+        Ok(shape)
+    }
+
+    /// The shape that holds exactly these values.
+    pub(super) fn constants(&mut self, values: impl IntoIterator<Item = NodeId>) -> Result<Shape> {
+        let (documents, mut shape, mut arrays) = (self.documents, Shape::none(), Vec::new());
+        for node in values {
+            match documents.value(node) {
+                Value::Null => shape.keywords[0] = true,
+                Value::Bool(truth) => shape.keywords[1 + usize::from(*truth)] = true,
+                Value::Number(text) => {
+                    shape.numbers.0.push(NumberRange::constant(self.number(node)?, text))
+                }
+                Value::String(text) => shape.strings.constants.push(self.algebra.intern(text)),
+                Value::Array => arrays.push(self.exactly(node, (0..).map(Keys::Index))),
+                Value::Object => {
+                    let declared: Vec<_> = documents
+                        .children(node)
+                        .map(|it| self.algebra.intern(documents.key(it)))
+                        .collect();
+                    let mut sorted = declared.clone();
+                    sorted.sort_unstable();
+                    let has_these = self.exactly(node, declared.iter().copied().map(Keys::Name));
+                    let conditions = &mut self.algebra.conditions;
+                    let no_others = conditions
+                        .each(Keys::Matching(Regex::any_text(), sorted.into()), Test::NONE);
+                    let layout = Layout { declared, ..Layout::default() };
+                    shape.objects.0.extend(
+                        Objects::laid_out(conditions.all([has_these, no_others]), layout).0,
+                    );
+                }
+            }
+        }
+        sort_distinct!(shape.strings.constants);
+        shape.arrays = self.algebra.conditions.any(arrays);
+        Ok(shape)
+    }
+
+    /// That a container has the children of `node`, under `keys`, and for an array no more.
+    fn exactly(&mut self, node: NodeId, keys: impl Iterator<Item = Keys>) -> Condition {
+        let mut parts = Vec::new();
+        for (child, key) in self.documents.children(node).zip(keys) {
+            let equal = self.intern(Subschema::Constant(child));
+            let conditions = &mut self.algebra.conditions;
+            parts.extend([
+                conditions.at_least(1, key.clone(), Test::ANY),
+                conditions.each(key, equal),
+            ]);
+        }
+        if self.documents.is_array(node) {
+            let length = parts.len() as u64 / 2;
+            parts.push(self.algebra.conditions.each(Keys::IndexesFrom(length), Test::NONE));
+        }
+        self.algebra.conditions.all(parts)
+    }
+
+    fn number_keyword(&mut self, place: Place, keyword: NodeId) -> Result<NumberRange> {
+        let (documents, name) = (self.documents, self.documents.key(keyword));
+        // Draft 4 makes `minimum` and `maximum` exclusive with a Boolean beside them.
+        let flagged = |flag| {
+            self.sibling(place, flag)
+                .is_some_and(|it| matches!(documents.value(it), Value::Bool(true)))
+        };
+        let exclusive = match name {
+            "minimum" => flagged("exclusiveMinimum"),
+            "maximum" => flagged("exclusiveMaximum"),
+            "multipleOf" => {
+                return Ok(NumberRange {
+                    multiple_of: self.step(keyword)?,
+                    ..NumberRange::default()
+                });
+            }
+            _ if matches!(documents.value(keyword), Value::Bool(_)) => {
+                return Ok(NumberRange::default());
+            }
+            _ => true,
+        };
+        let bound = Some(Bound { value: self.number(keyword)?, exclusive });
+        Ok(match name {
+            "minimum" | "exclusiveMinimum" => {
+                NumberRange { lower: bound, ..NumberRange::default() }
+            }
+            _ => NumberRange { upper: bound, ..NumberRange::default() },
+        })
+    }
+
+    fn step(&mut self, keyword: NodeId) -> Result<Option<Step>> {
+        let number = self.number(keyword)?;
+        let step = Step::new(self.expect(
+            keyword,
+            (number > Decimal::default()).then_some(&number),
+            "above zero",
+        )?);
+        if step.is_none() {
+            self.unsupported(keyword, "the digits of this multipleOf pass 64 bits")?;
+        }
+        Ok(step)
+    }
+
+    fn number(&self, node: NodeId) -> Result<Decimal> {
+        let text =
+            if let Value::Number(text) = self.documents.value(node) { Some(text) } else { None };
+        Decimal::parse(self.expect(node, text, "a number")?).ok_or_else(|| {
+            let message =
+                format!("a schema's number may reach at most {MOST_PLACES} digits from its point");
+            Error::new(ErrorKind::Limit, message).at(self.documents.location(node))
+        })
+    }
+
+    /// A length or count. No text reaches 2^64, so any larger one is as good as that.
+    pub(super) fn count(&self, node: NodeId) -> Result<u64> {
+        let number = self.number(node)?;
+        let is_count = !number.is_negative() && number.fraction_digits() == 0;
+        let count =
+            number.truncated().and_then(|count| u64::try_from(count).ok()).unwrap_or(UNBOUNDED);
+        self.expect(
+            node,
+            is_count.then_some(count.min(UNBOUNDED - 1)),
+            "a whole number, zero or more",
+        )
+    }
+
+    /// The count that a keyword named `min...` or `max...` sets.
+    pub(super) fn bounded_count(&self, keyword: NodeId) -> Result<Count> {
+        let count = self.count(keyword)?;
+        Ok(if self.documents.key(keyword).starts_with("min") {
+            Count::new(count, None)
+        } else {
+            Count::new(0, Some(count))
+        })
+    }
+}
+
+impl<'a> Schemas<'a> {
+    /// The strings in which `source` finds a match, or `None` if the pattern at `node` is left out.
+    pub(super) fn pattern(&mut self, node: NodeId, source: &'a str) -> Result<Option<Regex>> {
+        if let Some(known) = self.patterns.get(source) {
+            return Ok(Some(known.clone()));
+        }
+        match pattern::language(source, self.limits, &mut self.algebra.solver.budget) {
+            Ok(language) => {
+                self.patterns.insert(source, language.clone());
+                Ok(Some(language))
+            }
+            Err(error) if error.kind() == ErrorKind::Unsupported => {
+                self.unsupported(node, error.message()).map(|()| None)
+            }
+            Err(error) => Err(error.at(self.documents.location(node))),
+        }
+    }
+}

@@ -1,0 +1,222 @@
+//! `unevaluatedProperties` and `unevaluatedItems`.
+//!
+//! Which members count as evaluated depends on which branches the value matches. So each keyword
+//! that evaluates some is paired with a *guard*, the condition under which it takes part. Then, for
+//! each group of keys: some guard that covers them holds, or they all pass the subschema.
+
+use std::collections::BTreeMap;
+
+use super::arrays::Items;
+use super::{Schemas, Subschema};
+use crate::error::Result;
+use crate::json_schema::document::NodeId;
+use crate::json_schema::draft::Draft;
+use crate::json_schema::normal::{Condition, Keys, Layout, NameId, Objects, Shape, Test};
+use crate::json_schema::resolve::Place;
+use crate::regex::Regex;
+
+/// The members that are evaluated, each under a guard.
+#[derive(Default)]
+struct Evaluated {
+    for_arrays: bool,
+    everything: Vec<Condition>,
+    names: BTreeMap<NameId, Vec<Condition>>,
+    patterns: Vec<(Regex, Condition)>,
+    /// The items before an index.
+    leading: Vec<(u64, Condition)>,
+    /// The items that pass a test.
+    contained: Vec<(Test, Condition)>,
+}
+
+impl Schemas<'_> {
+    pub(super) fn unevaluated(
+        &mut self,
+        place: Place,
+        keyword: NodeId,
+        shape: &mut Shape,
+    ) -> Result<()> {
+        let for_arrays = self.documents.key(keyword) == "unevaluatedItems";
+        let mut evaluated = Evaluated { for_arrays, ..Evaluated::default() };
+        for other in self.keywords(place).filter(|&other| other != keyword) {
+            self.gather_keyword(place, other, Condition::TRUE, &mut evaluated)?;
+        }
+        let test = self.test(place, keyword)?;
+        let groups = if for_arrays {
+            self.item_groups(&evaluated, test)?
+        } else {
+            self.key_groups(&evaluated, test)?
+        };
+        let conditions = &mut self.algebra.conditions;
+        evaluated.everything.push(conditions.all(groups));
+        let condition = conditions.any(evaluated.everything);
+        if for_arrays {
+            shape.arrays = conditions.all([shape.arrays, condition]);
+        } else {
+            let objects =
+                Objects::laid_out(condition, Layout { covers_others: true, ..Layout::default() });
+            shape.objects = shape.objects.intersection(&objects, &mut self.algebra)?;
+        }
+        Ok(())
+    }
+
+    fn key_groups(&mut self, evaluated: &Evaluated, test: Test) -> Result<Vec<Condition>> {
+        let mut groups = Vec::new();
+        for (&name, guards) in &evaluated.names {
+            let mut ways = guards.clone();
+            for (pattern, guard) in &evaluated.patterns {
+                ways.extend(
+                    self.algebra
+                        .solver
+                        .matches(pattern, self.algebra.name(name))?
+                        .then_some(*guard),
+                );
+            }
+            ways.push(self.algebra.conditions.each(Keys::Name(name), test));
+            groups.push(self.algebra.conditions.any(ways));
+        }
+        let patterns: Vec<_> =
+            evaluated.patterns.iter().map(|(pattern, _)| pattern.clone()).collect();
+        for region in self.algebra.solver.partition(&patterns)? {
+            let keys = Keys::Matching(region.language, evaluated.names.keys().copied().collect());
+            let passes = self.algebra.conditions.each(keys, test);
+            let guards = region.within.iter().map(|&index| evaluated.patterns[index].1);
+            groups.push(self.algebra.conditions.any(guards.chain([passes])));
+        }
+        Ok(groups)
+    }
+
+    fn item_groups(&mut self, evaluated: &Evaluated, test: Test) -> Result<Vec<Condition>> {
+        // Each choice of the `contains` keywords to rely on, with the tests that an item may pass.
+        let mut choices = vec![(Condition::TRUE, vec![test])];
+        for &(contained, guard) in &evaluated.contained {
+            self.algebra.solver.budget.spend(64 * choices.len())?;
+            let with = |(guards, tests): &(Condition, Vec<Test>)| {
+                (self.algebra.conditions.all([*guards, guard]), [&tests[..], &[contained]].concat())
+            };
+            let extended: Vec<_> = choices.iter().map(with).collect();
+            choices.retain(|_| guard != Condition::TRUE);
+            choices.extend(extended);
+        }
+        let either = |(guards, tests): (_, Vec<_>)| match tests[..] {
+            [only] => (guards, only),
+            _ => (guards, self.intern(Subschema::Either(tests.into()))),
+        };
+        let choices: Vec<_> = choices.into_iter().map(either).collect();
+
+        let longest = evaluated.leading.iter().map(|&(length, _)| length).max().unwrap_or(0);
+        let mut groups = Vec::new();
+        for index in 0..=longest {
+            self.algebra.solver.budget.spend(8 * choices.len() + evaluated.leading.len())?;
+            let keys = if index < longest { Keys::Index(index) } else { Keys::IndexesFrom(index) };
+            let mut ways: Vec<_> =
+                evaluated.leading.iter().filter(|it| index < it.0).map(|it| it.1).collect();
+            for &(guards, test) in &choices {
+                let passes = self.algebra.conditions.each(keys.clone(), test);
+                ways.push(self.algebra.conditions.all([guards, passes]));
+            }
+            groups.push(self.algebra.conditions.any(ways));
+        }
+        Ok(groups)
+    }
+
+    /// Gathers what the subschema of `test` evaluates. If it `may_fail` while the schema around it
+    /// holds, its own success joins the guard.
+    fn gather(
+        &mut self,
+        test: Test,
+        mut guard: Condition,
+        may_fail: bool,
+        evaluated: &mut Evaluated,
+    ) -> Result<()> {
+        // Reading the shape also refuses endless references, so this recursion ends.
+        let holds = self.holds(test, evaluated)?;
+        if may_fail {
+            guard = self.algebra.conditions.all([guard, holds]);
+        }
+        self.algebra.solver.budget.spend(16)?;
+        if let Some((&Subschema::At(place), _)) = self.subschemas.get_index(test.subschema()) {
+            self.keywords(place)
+                .try_for_each(|keyword| self.gather_keyword(place, keyword, guard, evaluated))?;
+        }
+        Ok(())
+    }
+
+    fn holds(&mut self, test: Test, evaluated: &Evaluated) -> Result<Condition> {
+        let shape = self.shape_of(test)?;
+        Ok(if evaluated.for_arrays {
+            shape.arrays
+        } else {
+            shape.objects.condition(&mut self.algebra.conditions)
+        })
+    }
+
+    fn gather_keyword(
+        &mut self,
+        place: Place,
+        keyword: NodeId,
+        guard: Condition,
+        evaluated: &mut Evaluated,
+    ) -> Result<()> {
+        match (self.documents.key(keyword), evaluated.for_arrays) {
+            ("$ref" | "$dynamicRef" | "$recursiveRef", _) => {
+                let target = self.resolver.resolve(place, keyword)?;
+                let test = self.test_at(target)?;
+                self.gather(test, guard, false, evaluated)?;
+            }
+            (name @ ("allOf" | "anyOf" | "oneOf"), _) => {
+                for test in self.tests(place, keyword)? {
+                    self.gather(test, guard, name != "allOf", evaluated)?;
+                }
+            }
+            ("if", _) => {
+                let test = self.test(place, keyword)?;
+                self.gather(test, guard, true, evaluated)?;
+                let holds = self.holds(test, evaluated)?;
+                for (name, taken) in [("then", holds), ("else", !holds)] {
+                    let Some(branch) = self.sibling(place, name) else { continue };
+                    let (branch, guard) =
+                        (self.test(place, branch)?, self.algebra.conditions.all([guard, taken]));
+                    self.gather(branch, guard, false, evaluated)?;
+                }
+            }
+            ("dependentSchemas" | "dependencies", false) => {
+                let documents = self.documents;
+                for (node, name) in self
+                    .map(keyword)?
+                    .zip(self.names_in(keyword)?)
+                    .filter(|it| !documents.is_array(it.0))
+                {
+                    let present = self.algebra.conditions.has(name);
+                    let (test, guard) =
+                        (self.test(place, node)?, self.algebra.conditions.all([guard, present]));
+                    self.gather(test, guard, false, evaluated)?;
+                }
+            }
+            ("properties", false) => {
+                self.names_in(keyword)?
+                    .into_iter()
+                    .for_each(|name| evaluated.names.entry(name).or_default().push(guard));
+            }
+            ("patternProperties", false) => {
+                evaluated
+                    .patterns
+                    .extend(self.patterns_in(keyword)?.into_iter().map(|keys| (keys, guard)));
+            }
+            ("additionalProperties" | "unevaluatedProperties", false)
+            | ("unevaluatedItems", true) => {
+                evaluated.everything.push(guard);
+            }
+            ("items" | "prefixItems" | "additionalItems", true) => match self.items(place, keyword)
+            {
+                Some(Items::Leading(length)) => evaluated.leading.push((length, guard)),
+                Some(Items::From(_)) => evaluated.everything.push(guard),
+                None => {}
+            },
+            ("contains", true) if self.resolver.draft(place) >= Draft::V2020 => {
+                evaluated.contained.push((self.test(place, keyword)?, guard));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}

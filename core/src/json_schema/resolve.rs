@@ -1,0 +1,247 @@
+//! Finds the subschema that a reference names: `$id`, anchors, pointers and dynamic scope.
+
+use fluent_uri::{Iri, IriRef};
+use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use indexmap::IndexSet;
+use percent_encoding::percent_decode_str;
+
+use super::document::{Documents, NodeId, Value};
+use super::draft::Draft;
+use crate::error::{Error, ErrorKind, Result};
+use crate::util::{Id, id};
+
+/// The base of a schema that has no absolute `$id`. It only gives relative references a meaning.
+const DEFAULT_BASE: &str = "json-schema:///";
+
+id! {
+    /// For each dynamic anchor's name, the outermost subschema so named on the way here.
+    pub(super) struct ScopeId;
+}
+
+/// A subschema, with all that its meaning depends on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Place {
+    pub node: NodeId,
+    /// The root of the document, or the nearest subschema with an `$id`.
+    resource: NodeId,
+    scope: ScopeId,
+}
+
+pub(super) struct Resolver<'a> {
+    documents: &'a Documents<'a>,
+    drafts: HashMap<NodeId, Draft>,
+    scopes: IndexSet<Vec<(&'a str, NodeId)>, RandomState>,
+    /// Made when first needed: most schemas refer only by pointers.
+    index: Option<Index<'a>>,
+    has_dynamic_anchors: bool,
+}
+
+#[derive(Default)]
+struct Index<'a> {
+    uris: HashMap<NodeId, Iri<String>>,
+    resources: HashMap<String, NodeId>,
+    /// By resource and name.
+    anchors: HashMap<(NodeId, &'a str), NodeId>,
+    /// By resource. `$recursiveAnchor` has the empty name.
+    dynamic_anchors: HashMap<NodeId, Vec<(&'a str, NodeId)>>,
+}
+
+impl<'a> Resolver<'a> {
+    pub fn new(documents: &'a Documents<'a>) -> Self {
+        let has_dynamic_anchors =
+            documents.has_key(|key| key == "$dynamicAnchor" || key == "$recursiveAnchor");
+        let scopes = [Vec::new()].into_iter().collect();
+        Self { documents, drafts: HashMap::default(), scopes, index: None, has_dynamic_anchors }
+    }
+
+    pub fn root(&mut self) -> Result<Place> {
+        self.enter(Documents::ROOT, Documents::ROOT, ScopeId::new(0))
+    }
+
+    /// The place of `node`, a subschema within that at `outer`.
+    pub fn inner(&mut self, outer: Place, node: NodeId) -> Result<Place> {
+        match self.declared_uri(node, self.draft(outer)) {
+            Some(_) => self.enter(node, node, outer.scope),
+            None => Ok(Place { node, ..outer }),
+        }
+    }
+
+    pub fn draft(&self, place: Place) -> Draft {
+        self.drafts[&place.resource]
+    }
+
+    /// The target of `keyword`, which is a `$ref`, `$dynamicRef` or `$recursiveRef` of `from`.
+    pub fn resolve(&mut self, from: Place, keyword: NodeId) -> Result<Place> {
+        let documents = self.documents;
+        let reference = documents
+            .as_str(keyword)
+            .ok_or_else(|| documents.invalid(keyword, "a reference must be a string"))?;
+        let missing =
+            |why: &str| documents.invalid(keyword, format!("cannot resolve {reference:?}: {why}"));
+        let (address, fragment) = reference.split_once('#').unwrap_or((reference, ""));
+        let fragment = percent_decode_str(fragment).decode_utf8_lossy();
+        let resource = match address {
+            "" => from.resource,
+            _ => {
+                let index = self.index()?;
+                let uri = index.uris.get(&from.resource).and_then(|base| join(base, address));
+                let found = uri.and_then(|uri| index.resources.get(uri.as_str()));
+                *found.ok_or_else(|| {
+                    missing("nothing is fetched, so pass that document in `resources`")
+                })?
+            }
+        };
+        let target = if fragment.is_empty() || fragment.starts_with('/') {
+            documents.follow(resource, &fragment)
+        } else {
+            self.index()?.anchors.get(&(resource, &*fragment)).copied()
+        };
+        let mut target = target.ok_or_else(|| missing("the schema has nothing there"))?;
+        if documents.key(keyword) != "$ref" && dynamic_anchor(documents, target) == Some(&*fragment)
+        {
+            let outermost =
+                self.scopes[from.scope.index()].iter().find(|(name, _)| *name == fragment);
+            target = outermost.map_or(target, |&(_, node)| node);
+        }
+        let resource = self.resource_of(target)?;
+        self.enter(target, resource, from.scope)
+    }
+
+    fn enter(&mut self, node: NodeId, resource: NodeId, mut scope: ScopeId) -> Result<Place> {
+        self.draft_of(resource)?;
+        if self.has_dynamic_anchors {
+            let mut anchors = self.scopes[scope.index()].clone();
+            anchors.extend(self.index()?.dynamic_anchors.get(&resource).into_iter().flatten());
+            anchors.sort_by_key(|&(name, _)| name);
+            anchors.dedup_by_key(|&mut (name, _)| name);
+            scope = ScopeId::new(self.scopes.insert_full(anchors).0);
+        }
+        Ok(Place { node, resource, scope })
+    }
+
+    fn resource_of(&mut self, node: NodeId) -> Result<NodeId> {
+        let ancestors: Vec<_> =
+            std::iter::successors(Some(node), |&it| self.documents.parent(it)).collect();
+        let mut resource = ancestors[ancestors.len() - 1];
+        for &ancestor in ancestors.iter().rev().skip(1) {
+            let draft = self.draft_of(resource)?;
+            if self.declared_uri(ancestor, draft).is_some() {
+                resource = ancestor;
+            }
+        }
+        Ok(resource)
+    }
+
+    /// A resource has the draft that it states, or else that of the one around it or of the schema.
+    fn draft_of(&mut self, resource: NodeId) -> Result<Draft> {
+        if let Some(&draft) = self.drafts.get(&resource) {
+            return Ok(draft);
+        }
+        let documents = self.documents;
+        let stated = documents
+            .get(resource, "$schema")
+            .and_then(|node| Some((node, documents.as_str(node)?)));
+        let draft = match (stated, documents.parent(resource)) {
+            (Some((node, uri)), _) => Draft::named(uri).ok_or_else(|| {
+                Error::new(ErrorKind::Unsupported, "drafts before 4 are not supported")
+                    .at(documents.location(node))
+            })?,
+            (None, Some(parent)) => {
+                self.resource_of(parent).and_then(|outer| self.draft_of(outer))?
+            }
+            (None, None) if resource == Documents::ROOT => Draft::Unstated,
+            (None, None) => self.draft_of(Documents::ROOT)?,
+        };
+        self.drafts.insert(resource, draft);
+        Ok(draft)
+    }
+
+    /// The `$id` of `node`, split at its `#`.
+    fn id(&self, node: NodeId, draft: Draft) -> Option<(&'a str, &'a str)> {
+        let documents = self.documents;
+        let id = documents
+            .as_str(documents.get(node, if draft == Draft::V4 { "id" } else { "$id" })?)?;
+        let is_void = draft.ref_stands_alone() && documents.get(node, "$ref").is_some();
+        (!is_void).then(|| id.split_once('#').unwrap_or((id, "")))
+    }
+
+    /// The URI with which `node` starts a resource. An `$id` with a fragment only names a place.
+    fn declared_uri(&self, node: NodeId, draft: Draft) -> Option<&'a str> {
+        self.id(node, draft)
+            .filter(|(uri, fragment)| !uri.is_empty() && fragment.is_empty())
+            .map(|(uri, _)| uri)
+    }
+
+    fn index(&mut self) -> Result<&Index<'a>> {
+        if self.index.is_none() {
+            let mut index = Index::default();
+            let default = Iri::parse(DEFAULT_BASE.to_owned()).expect("the constant is a URI");
+            for root in self.documents.roots() {
+                let given = self.documents.key(root).trim_end_matches('#');
+                let invalid = || {
+                    Error::new(
+                        ErrorKind::InvalidArgument,
+                        format!("the resource name {given:?} is not a URI"),
+                    )
+                };
+                let uri = join(&default, given).ok_or_else(invalid)?;
+                index.resources.entry(uri.to_string()).or_insert(root);
+                index.uris.insert(root, uri);
+                self.index_schema(root, root, &mut index)?;
+            }
+            self.index = Some(index);
+        }
+        Ok(self.index.get_or_insert_default())
+    }
+
+    fn index_schema(
+        &mut self,
+        node: NodeId,
+        mut resource: NodeId,
+        index: &mut Index<'a>,
+    ) -> Result<()> {
+        let documents = self.documents;
+        let draft = self.draft_of(resource)?;
+        if let Some(declared) = self.declared_uri(node, draft) {
+            let base = &index.uris[&resource];
+            let uri = join(base, declared).unwrap_or_else(|| base.clone());
+            index.resources.entry(uri.to_string()).or_insert(node);
+            index.uris.insert(node, uri);
+            resource = node;
+        }
+        let named = |keyword| documents.get(node, keyword).and_then(|name| documents.as_str(name));
+        let names =
+            [self.id(node, draft).map(|(_, name)| name), named("$anchor"), named("$dynamicAnchor")];
+        for name in names.into_iter().flatten() {
+            index.anchors.entry((resource, name)).or_insert(node);
+        }
+        if let Some(name) = dynamic_anchor(documents, node) {
+            index.dynamic_anchors.entry(resource).or_default().push((name, node));
+        }
+        for keyword in documents.children(node) {
+            match documents.key(keyword) {
+                "const" | "enum" | "default" | "examples" => {}
+                "properties" | "patternProperties" | "definitions" | "$defs" | "dependencies"
+                | "dependentSchemas" => {
+                    documents
+                        .children(keyword)
+                        .try_for_each(|schema| self.index_schema(schema, resource, index))?;
+                }
+                _ => self.index_schema(keyword, resource, index)?,
+            }
+        }
+        Ok(())
+    }
+}
+
+fn dynamic_anchor<'a>(documents: &'a Documents, node: NodeId) -> Option<&'a str> {
+    let recursive = documents.get(node, "$recursiveAnchor").map(|flag| documents.value(flag));
+    let named = documents.get(node, "$dynamicAnchor").and_then(|name| documents.as_str(name));
+    named.or(matches!(recursive, Some(Value::Bool(true))).then_some(""))
+}
+
+/// Resolves `reference`, which has no fragment, against `base`.
+fn join(base: &Iri<String>, reference: &str) -> Option<Iri<String>> {
+    Some(IriRef::parse(reference).ok()?.resolve_against(base).ok()?.normalize())
+}

@@ -1,0 +1,151 @@
+//! Brzozowski derivatives: what is left of a language after one symbol.
+//!
+//! A derivative also says how far it holds. One call thus answers for a whole range of symbols, and
+//! a term's edges are found without a table of symbol classes.
+
+use smallvec::SmallVec;
+
+use super::decode;
+use crate::error::Result;
+use crate::limits::Budget;
+use crate::regex::{Edge, Node, Regex, Symbol};
+
+/// The words that may follow a symbol.
+pub(super) struct Derivative {
+    /// It may be an empty language without being [`Regex::nothing`].
+    pub rest: Regex,
+    /// Every symbol from the one asked for up to this one has the same derivative.
+    pub until: Symbol,
+}
+
+impl Derivative {
+    pub fn nothing(until: Symbol) -> Self {
+        Self { rest: Regex::nothing(), until }
+    }
+
+    pub fn map(self, wrap: impl FnOnce(Regex) -> Regex) -> Self {
+        if self.rest.is_nothing() { self } else { Self { rest: wrap(self.rest), ..self } }
+    }
+}
+
+pub(super) fn derive(term: &Regex, symbol: Symbol, budget: &mut Budget) -> Result<Derivative> {
+    budget.spend(1)?;
+    Ok(match term.node() {
+        Node::Nothing | Node::Empty => Derivative::nothing(Symbol::MAX),
+        Node::Class(class) => match class.locate(symbol) {
+            (true, until) => Derivative { rest: Regex::empty(), until },
+            (false, until) => Derivative::nothing(until),
+        },
+        Node::Words(words) => {
+            let (rest, until) = words.after(symbol);
+            Derivative { rest: Regex::words(rest), until }
+        }
+        Node::Multiples(multiples) => {
+            let (rest, until) = multiples.after(symbol);
+            Derivative { rest: Regex::multiples(rest), until }
+        }
+        Node::Concat(..) | Node::Union(_) => {
+            let mut alternatives = Alternatives { rests: SmallVec::new(), until: Symbol::MAX };
+            alternatives.add(term, symbol, budget)?;
+            Derivative { rest: Regex::union(alternatives.rests), until: alternatives.until }
+        }
+        Node::Intersection(operands) => derive_intersection(operands, symbol, budget)?,
+        Node::Difference(kept, removed) => {
+            let kept = derive(kept, symbol, budget)?;
+            if kept.rest.is_nothing() {
+                return Ok(kept);
+            }
+            let removed = derive(removed, symbol, budget)?;
+            Derivative { rest: kept.rest.minus(removed.rest), until: kept.until.min(removed.until) }
+        }
+        Node::Repeat(body, count) => derive(body, symbol, budget)?.map(|rest| {
+            let again = count.less_one();
+            rest.then(if again == *count { term.clone() } else { body.clone().repeated(again) })
+        }),
+        Node::Sized(_, count) if count.max == 0 => Derivative::nothing(Symbol::MAX),
+        Node::Sized(body, count) => {
+            derive(body, symbol, budget)?.map(|rest| rest.sized(count.less_one()))
+        }
+        Node::Encoded(..) | Node::Digits(_) => match u8::try_from(symbol) {
+            Ok(byte) => decode::derive_byte(term, byte, budget)?,
+            Err(_) => Derivative::nothing(Symbol::MAX),
+        },
+    })
+}
+
+/// The derivatives of `term` on `first..=last`, in order, less those that are plainly empty.
+pub(super) fn edges(
+    term: &Regex,
+    (mut first, last): (Symbol, Symbol),
+    budget: &mut Budget,
+) -> Result<Vec<Edge>> {
+    let mut edges: Vec<Edge> = Vec::new();
+    loop {
+        let Derivative { rest: target, until } = derive(term, first, budget)?;
+        let until = until.min(last);
+        match edges.last_mut() {
+            Some(edge) if edge.last + 1 == first && edge.target == target => edge.last = until,
+            _ if target.is_nothing() => {}
+            _ => edges.push(Edge { first, last: until, target }),
+        }
+        if until == last {
+            return Ok(edges);
+        }
+        first = until + 1;
+    }
+}
+
+/// The parts of a derivative that is a union.
+struct Alternatives {
+    rests: SmallVec<[Regex; 4]>,
+    until: Symbol,
+}
+
+impl Alternatives {
+    fn add(&mut self, mut term: &Regex, symbol: Symbol, budget: &mut Budget) -> Result<()> {
+        while let Node::Concat(first, rest) = term.node() {
+            self.push(derive(first, symbol, budget)?, rest, budget)?;
+            if !first.is_nullable() {
+                return Ok(());
+            }
+            term = rest;
+        }
+        match term.node() {
+            Node::Union(operands) => operands.iter().try_for_each(|o| self.add(o, symbol, budget)),
+            _ => self.push(derive(term, symbol, budget)?, &Regex::empty(), budget),
+        }
+    }
+
+    /// Spreads `tail` over a union, as Antimirov does. Equal continuations then meet in one flat
+    /// union and collapse, so the term stays no larger than the pattern's own automaton.
+    fn push(&mut self, head: Derivative, tail: &Regex, budget: &mut Budget) -> Result<()> {
+        self.until = self.until.min(head.until);
+        match head.rest.node() {
+            Node::Nothing => {}
+            Node::Union(heads) => {
+                budget.spend(heads.len())?;
+                self.rests.extend(heads.iter().map(|head| head.clone().then(tail.clone())));
+            }
+            _ => self.rests.push(head.rest.then(tail.clone())),
+        }
+        Ok(())
+    }
+}
+
+fn derive_intersection(
+    operands: &[Regex],
+    symbol: Symbol,
+    budget: &mut Budget,
+) -> Result<Derivative> {
+    let mut rests = SmallVec::<[Regex; 4]>::new();
+    let mut until = Symbol::MAX;
+    for operand in operands {
+        let derivative = derive(operand, symbol, budget)?;
+        if derivative.rest.is_nothing() {
+            return Ok(derivative);
+        }
+        until = until.min(derivative.until);
+        rests.push(derivative.rest);
+    }
+    Ok(Derivative { rest: Regex::intersection(rests), until })
+}

@@ -1,0 +1,123 @@
+//! Decides whether a language holds any word. A lexer that took a dead state for a live one would
+//! lead the model into a dead end.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use foldhash::HashSet;
+
+use super::derivative::edges;
+use crate::error::Result;
+use crate::limits::Budget;
+use crate::regex::{Encoding, Node, Regex, Symbol};
+use crate::util::{Fingerprint, Table};
+
+/// Remembers which terms hold a word, where their structure does not show it.
+pub(super) struct Emptiness {
+    inhabited: Table<Fingerprint, bool>,
+}
+
+impl Emptiness {
+    pub fn new() -> Self {
+        Self { inhabited: Table::new() }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.inhabited.bytes()
+    }
+
+    pub fn is_inhabited(&self, mut term: &Regex, budget: &mut Budget) -> Result<bool> {
+        while !term.facts().inhabited {
+            budget.spend(1)?;
+            match term.node() {
+                Node::Nothing => return Ok(false),
+                Node::Concat(first, _) if !self.is_inhabited(first, budget)? => return Ok(false),
+                Node::Concat(_, rest) => term = rest,
+                Node::Union(operands) => return self.any(operands.iter(), budget),
+                Node::Digits(digits) => {
+                    return self.any(digits.targets.iter().map(|edge| &edge.target), budget);
+                }
+                Node::Encoded(content, Encoding::JsonEscape) => {
+                    return self.is_inhabited(&content.clone().minus(Regex::empty()), budget);
+                }
+                Node::Repeat(operand, _) | Node::Encoded(operand, _) => term = operand,
+                _ => return self.search(term, budget),
+            }
+        }
+        Ok(true)
+    }
+
+    fn any<'a>(&self, terms: impl Iterator<Item = &'a Regex>, budget: &mut Budget) -> Result<bool> {
+        for term in terms {
+            if self.is_inhabited(term, budget)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn known(&self, term: &Regex) -> Option<bool> {
+        if term.facts().inhabited {
+            Some(true)
+        } else {
+            self.inhabited.get(&term.fingerprint()).copied()
+        }
+    }
+
+    /// Looks for a path of derivatives to a term known to hold a word, trying the terms that seem
+    /// closest to their end first, and the newest among equals.
+    fn search(&self, start: &Regex, budget: &mut Budget) -> Result<bool> {
+        if let Some(known) = self.known(start) {
+            return Ok(known);
+        }
+        // Each term reached, with the index of the one it was reached from.
+        let mut reached = vec![(start.clone(), None)];
+        let mut seen: HashSet<_> = [start.fingerprint()].into_iter().collect();
+        let mut frontier = BinaryHeap::from([(Reverse(0), 0)]);
+        while let Some((_, index)) = frontier.pop() {
+            for edge in edges(&reached[index].0, (0, Symbol::MAX), budget)? {
+                for next in alternatives(&edge.target) {
+                    budget.spend(4)?;
+                    match self.known(&next) {
+                        Some(true) => {
+                            for on_path in std::iter::successors(Some(index), |&i| reached[i].1) {
+                                self.inhabited.insert(reached[on_path].0.fingerprint(), true, 0);
+                            }
+                            return Ok(true);
+                        }
+                        None if seen.insert(next.fingerprint()) => {
+                            frontier.push((Reverse(next.facts().shortest), reached.len()));
+                            reached.push((next, Some(index)));
+                        }
+                        _ => {}
+                    }
+                }
+            }
+        }
+        for (dead, _) in reached {
+            self.inhabited.insert(dead.fingerprint(), false, 0);
+        }
+        Ok(false)
+    }
+}
+
+/// Terms whose union is `term`. Searching them apart walks the pattern's own automaton instead of
+/// its subset construction, which can be exponentially larger.
+fn alternatives(term: &Regex) -> Vec<Regex> {
+    let around = |inner: &Regex, wrap: &dyn Fn(Regex) -> Regex| match alternatives(inner) {
+        parts if parts.len() > 1 => parts.into_iter().map(wrap).collect(),
+        _ => vec![term.clone()],
+    };
+    match term.node() {
+        Node::Union(operands) => operands.to_vec(),
+        Node::Sized(body, count) => around(body, &|part| part.sized(*count)),
+        Node::Difference(kept, removed) => around(kept, &|part| part.minus(removed.clone())),
+        Node::Intersection(operands) => {
+            let is_union = |operand: &Regex| matches!(operand.node(), Node::Union(_));
+            let split = operands.iter().position(is_union).unwrap_or(0);
+            let others = operands[..split].iter().chain(&operands[split + 1..]).cloned();
+            around(&operands[split], &|part| Regex::intersection(others.clone().chain([part])))
+        }
+        _ => vec![term.clone()],
+    }
+}

@@ -1,0 +1,66 @@
+//! Stand-ins for a term that one token cannot tell from it, and that many more states share.
+
+use crate::regex::{Count, Encoding, Node, Regex, UNBOUNDED};
+
+/// A term that is live and accepting after the same texts of at most `horizon` bytes as `term`,
+/// with the running counters that cannot bind within that distance made constant.
+///
+/// Every state deep inside a `maxLength: 100000` string thus shares the plain string's scan.
+pub(super) fn clamp(term: &Regex, horizon: u64) -> Regex {
+    clamped(term, horizon).unwrap_or_else(|| term.clone())
+}
+
+/// Returns `None` where nothing changes. Only the leading parts of a term count down.
+fn clamped(term: &Regex, horizon: u64) -> Option<Regex> {
+    match term.node() {
+        Node::Repeat(body, count) => {
+            let max = if count.max > horizon { UNBOUNDED } else { count.max };
+            let clamped = Count { min: count.min.min(horizon + 1), max };
+            (clamped != *count).then(|| body.clone().repeated(clamped))
+        }
+        Node::Sized(body, count) => {
+            let needed = horizon.max(count.min).saturating_add(body.facts().slack);
+            let loose = body.facts().plain && (needed..UNBOUNDED).contains(&count.max);
+            loose.then(|| body.clone().sized(Count { max: UNBOUNDED, ..*count }))
+        }
+        Node::Concat(first, rest) => {
+            // The counter of a repeat stands second while its body is being read.
+            let second = match rest.node() {
+                Node::Concat(..) => None,
+                _ => clamped(rest, horizon),
+            };
+            match (clamped(first, horizon), second) {
+                (None, None) => None,
+                (head, tail) => Some(
+                    head.unwrap_or_else(|| first.clone())
+                        .then(tail.unwrap_or_else(|| rest.clone())),
+                ),
+            }
+        }
+        Node::Union(operands) => {
+            let parts: Vec<_> = operands.iter().map(|operand| clamp(operand, horizon)).collect();
+            (parts[..] != operands[..]).then(|| Regex::union(parts))
+        }
+        Node::Encoded(content, encoding) => Some(clamped(content, horizon)?.encoded(*encoding)),
+        _ => None,
+    }
+}
+
+/// For a term that means "any JSON string but these few", the term for any JSON string.
+///
+/// The two are live after the same texts, except those that close the quote on an excluded string.
+pub(crate) fn without_exceptions(term: &Regex) -> Option<Regex> {
+    match term.node() {
+        Node::Concat(quote, rest) if matches!(quote.node(), Node::Class(_)) => {
+            let is_string = matches!(rest.node(), Node::Encoded(..));
+            Some(quote.clone().then(is_string.then(|| without_exceptions(rest))??))
+        }
+        Node::Encoded(content, Encoding::Json) => match content.node() {
+            Node::Difference(kept, removed) if removed.facts().longest < UNBOUNDED => {
+                kept.is_any_text().then(|| kept.clone().encoded(Encoding::Json))
+            }
+            _ => None,
+        },
+        _ => None,
+    }
+}

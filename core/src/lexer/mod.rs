@@ -1,0 +1,178 @@
+//! A DFA over bytes for all of a grammar's terminals, built as it is used.
+//!
+//! A state is a term: the bytes that may still follow. Its transitions are derivatives. Every state
+//! but [`LexState::DEAD`] holds a word, so "not dead" means "can still match".
+
+mod decode;
+mod derivative;
+mod emptiness;
+mod horizon;
+mod run;
+mod solver;
+
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
+
+use emptiness::Emptiness;
+pub(crate) use horizon::without_exceptions;
+pub(crate) use run::Run;
+pub(crate) use solver::Solver;
+
+use crate::error::Result;
+use crate::limits::Budget;
+use crate::regex::Regex;
+use crate::util::{Fingerprint, Table, id};
+
+id! {
+    /// A state of a [`Lexer`].
+    pub(crate) struct LexState;
+}
+
+impl LexState {
+    /// The state that matches nothing.
+    pub const DEAD: Self = Self(0);
+    /// The state that has matched, and can take no more bytes.
+    pub const DONE: Self = Self(1);
+}
+
+/// A guess at the memory that a new state's term adds to those it was derived from.
+const TERM_BYTES: usize = 300;
+/// Runs and stand-ins only save time, and are not sought in terms of more nodes than this.
+const MOST_NODES_ANALYSED: u32 = 20_000;
+const UNDISCOVERED: u32 = u32::MAX;
+
+type Row = [AtomicU32; 256];
+
+/// The lazy DFA. Threads share it; a known transition is read without a lock.
+pub(crate) struct Lexer {
+    states: Table<Fingerprint, State, LexState>,
+    emptiness: Emptiness,
+    row_bytes: AtomicUsize,
+    /// The longest text that [`Lexer::stand_in`] answers for.
+    horizon: u64,
+}
+
+pub(crate) struct State {
+    term: Regex,
+    /// The first transition found, as its target above its last and first bytes. Most states are
+    /// left once, by one byte, and never need the kilobyte of a row.
+    first_edge: AtomicU64,
+    row: OnceLock<Box<Row>>,
+    run: OnceLock<Box<Run>>,
+    stand_in: OnceLock<LexState>,
+}
+
+/// A `first_edge` whose range of bytes is empty.
+const NO_EDGE: u64 = 1;
+
+impl State {
+    pub fn term(&self) -> &Regex {
+        &self.term
+    }
+
+    #[inline]
+    pub fn is_accepting(&self) -> bool {
+        self.term.is_nullable()
+    }
+
+    #[inline]
+    pub fn run(&self) -> &Run {
+        self.run.get_or_init(|| Box::new(self.analysable().map_or_else(Run::default, Run::of)))
+    }
+
+    fn analysable(&self) -> Option<&Regex> {
+        (self.term.facts().size <= MOST_NODES_ANALYSED).then_some(&self.term)
+    }
+}
+
+impl Lexer {
+    pub fn new(horizon: u64) -> Self {
+        let lexer = Self {
+            states: Table::new(),
+            emptiness: Emptiness::new(),
+            row_bytes: AtomicUsize::new(0),
+            horizon,
+        };
+        assert_eq!(lexer.insert(Regex::nothing()), LexState::DEAD);
+        assert_eq!(lexer.insert(Regex::empty()), LexState::DONE);
+        lexer
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.states.bytes() + self.emptiness.bytes() + self.row_bytes.load(Relaxed)
+    }
+
+    /// The state that matches `term`.
+    pub fn state_of(&self, term: &Regex, budget: &mut Budget) -> Result<LexState> {
+        Ok(match self.states.find(&term.fingerprint()) {
+            Some((state, _)) => state,
+            None if self.emptiness.is_inhabited(term, budget)? => self.insert(term.clone()),
+            None => LexState::DEAD,
+        })
+    }
+
+    #[inline]
+    pub fn get(&self, state: LexState) -> &State {
+        &self.states[state]
+    }
+
+    #[inline]
+    pub fn next(&self, from: &State, byte: u8, budget: &mut Budget) -> Result<LexState> {
+        if let Some(row) = from.row.get() {
+            let target = row[usize::from(byte)].load(Acquire);
+            if target != UNDISCOVERED {
+                return Ok(LexState(target));
+            }
+        }
+        let edge = from.first_edge.load(Acquire);
+        if (edge as u8..=(edge >> 8) as u8).contains(&byte) {
+            return Ok(LexState((edge >> 32) as u32));
+        }
+        self.discover(from, byte, budget)
+    }
+
+    /// A state that no text within the horizon can tell from `state`. Many states share one.
+    #[inline]
+    pub fn stand_in(&self, state: LexState, budget: &mut Budget) -> Result<LexState> {
+        let known = self.get(state);
+        if let Some(&stand_in) = known.stand_in.get() {
+            return Ok(stand_in);
+        }
+        let stand_in = match known.analysable() {
+            Some(term) => self.state_of(&horizon::clamp(term, self.horizon), budget)?,
+            None => state,
+        };
+        Ok(*known.stand_in.get_or_init(|| stand_in))
+    }
+
+    #[cold]
+    fn discover(&self, from: &State, byte: u8, budget: &mut Budget) -> Result<LexState> {
+        let derivative = derivative::derive(&from.term, byte.into(), budget)?;
+        let target = self.state_of(&derivative.rest, budget)?;
+        let last = derivative.until.min(0xFF) as u8;
+        let edge = u64::from(target.0) << 32 | u64::from(last) << 8 | u64::from(byte);
+        if from.first_edge.compare_exchange(NO_EDGE, edge, Release, Relaxed).is_err() {
+            let row = from.row.get_or_init(|| {
+                self.row_bytes.fetch_add(size_of::<Row>(), Relaxed);
+                Box::new([const { AtomicU32::new(UNDISCOVERED) }; 256])
+            });
+            row[usize::from(byte)..=usize::from(last)]
+                .iter()
+                .for_each(|cell| cell.store(target.0, Release));
+        }
+        Ok(target)
+    }
+
+    fn insert(&self, term: Regex) -> LexState {
+        let fingerprint = term.fingerprint();
+        let state = State {
+            term,
+            first_edge: AtomicU64::new(NO_EDGE),
+            row: OnceLock::new(),
+            run: OnceLock::new(),
+            stand_in: OnceLock::new(),
+        };
+        self.states.insert(fingerprint, state, TERM_BYTES).0
+    }
+}

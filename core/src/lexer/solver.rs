@@ -1,0 +1,86 @@
+//! Questions about regular languages that come up while a grammar is being built.
+
+use super::derivative::derive;
+use super::emptiness::Emptiness;
+use crate::error::{Error, ErrorKind, Result};
+use crate::limits::Budget;
+use crate::regex::Regex;
+
+/// The deepest nesting of a term. Derivatives recurse this far on the native stack.
+const DEEPEST_TERM: u32 = 600;
+
+/// Answers questions about terms, within one budget.
+pub(crate) struct Solver {
+    pub budget: Budget,
+    /// Most grammars never need one.
+    emptiness: Option<Box<Emptiness>>,
+}
+
+/// The text that lies in exactly some of a list of languages.
+pub(crate) struct Region {
+    pub language: Regex,
+    /// The indexes of those languages, ascending.
+    pub within: Vec<usize>,
+}
+
+impl Solver {
+    pub fn new(budget: Budget) -> Self {
+        Self { budget, emptiness: None }
+    }
+
+    /// Whether `language` holds any word.
+    pub fn is_inhabited(&mut self, language: &Regex) -> Result<bool> {
+        Self::check_depth(language)?;
+        if language.facts().inhabited || language.is_nothing() {
+            return Ok(language.facts().inhabited);
+        }
+        let emptiness = self.emptiness.get_or_insert_with(|| Box::new(Emptiness::new()));
+        emptiness.is_inhabited(language, &mut self.budget)
+    }
+
+    /// Whether `text` is a word of a language over scalars.
+    pub fn matches(&mut self, language: &Regex, text: &str) -> Result<bool> {
+        Self::check_depth(language)?;
+        let mut rest = language.clone();
+        for scalar in text.chars() {
+            if rest.is_nothing() || rest.is_any_text() {
+                break;
+            }
+            rest = derive(&rest, scalar.into(), &mut self.budget)?.rest;
+        }
+        Ok(rest.is_nullable())
+    }
+
+    /// Splits all text into the regions that `languages` cannot tell apart. None is empty.
+    pub fn partition(&mut self, languages: &[Regex]) -> Result<Vec<Region>> {
+        // Each region is kept as what it lies in, and the overlapping languages that it lies outside.
+        let mut regions = vec![(Vec::new(), Regex::any_text(), Regex::nothing())];
+        for (index, language) in languages.iter().enumerate() {
+            for (within, inside, outside) in std::mem::take(&mut regions) {
+                self.budget.spend(64)?;
+                let narrowed = inside.clone().and(language.clone());
+                if !self.is_inhabited(&narrowed.clone().minus(outside.clone()))? {
+                    regions.push((within, inside, outside));
+                    continue;
+                }
+                let widened = outside.clone().or(language.clone());
+                regions.push(([&within[..], &[index]].concat(), narrowed, outside));
+                if self.is_inhabited(&inside.clone().minus(widened.clone()))? {
+                    regions.push((within, inside, widened));
+                }
+            }
+        }
+        Ok(regions
+            .into_iter()
+            .map(|(within, inside, outside)| Region { language: inside.minus(outside), within })
+            .collect())
+    }
+
+    pub fn check_depth(language: &Regex) -> Result<()> {
+        if language.facts().depth > DEEPEST_TERM {
+            let message = format!("the pattern is nested more than {DEEPEST_TERM} levels deep");
+            return Err(Error::new(ErrorKind::Limit, message));
+        }
+        Ok(())
+    }
+}

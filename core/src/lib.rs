@@ -1,0 +1,53 @@
+//! Grammar-constrained decoding: at every step, exactly the tokens that may come next.
+//!
+//! ```
+//! use glrmask::{Grammar, Vocab};
+//!
+//! let vocab = Vocab::new([(0, "["), (1, "7"), (2, "7]"), (3, "]]"), (4, "true")])?;
+//! let schema = r#"{"type": "array", "items": {"type": "integer"}}"#;
+//! let grammar = Grammar::from_json_schema(schema, Default::default());
+//! let constraint = grammar.compile(&vocab, &Default::default())?;
+//!
+//! let mut state = constraint.start();
+//! let mut mask = vec![0; constraint.mask_len()];
+//! state.commit_token(0)?;
+//! state.fill_mask(&mut mask)?;
+//! assert_eq!(mask, [0b00110]); // "7" and "7]"
+//! state.commit_token(2)?;
+//! assert!(state.is_accepting());
+//! # Ok::<(), glrmask::Error>(())
+//! ```
+//!
+//! # Terms
+//!
+//! - A *token* is an entry of the model's [`Vocab`]: an ID and some bytes.
+//! - A *terminal* is a grammar symbol that matches bytes: a *literal*, or a *pattern* ([`Regex`]).
+//! - A *lexeme* is the bytes that a terminal matched. Tokens and lexemes need not line up.
+//! - A text is *live* if it splits into whole lexemes and at most one unfinished one, the rules can
+//!   begin that way, and no lexeme breaks its terminal's [`Lexing`].
+//! - A *mask* holds a token if and only if the token has bytes and they keep the text live.
+//!
+//! `docs/architecture.md` in the repository maps the layers.
+
+#![forbid(unsafe_code)]
+#![warn(missing_docs)]
+
+mod api;
+mod error;
+mod grammar;
+mod json_schema;
+mod lexer;
+mod limits;
+mod mask;
+mod parser;
+mod regex;
+mod util;
+mod vocab;
+
+pub use api::{CompileOptions, Constraint, ConstraintState, Grammar, Optimization};
+pub use error::{Error, ErrorKind, Location, Result, Warning};
+pub use grammar::{Atom, Cfg, CfgBuilder, Expr, Lexing, Rule};
+pub use json_schema::{JsonSchemaOptions, KeyOrder, OnUnsupported, Whitespace};
+pub use limits::Limits;
+pub use regex::Regex;
+pub use vocab::{TokenId, Vocab};

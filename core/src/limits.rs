@@ -1,0 +1,84 @@
+//! Bounds on the time and memory that a grammar may cost.
+
+use crate::error::{Error, ErrorKind, Result};
+
+/// Bounds on the time and memory that a grammar may cost.
+///
+/// Passing a work limit is an error of kind [`ErrorKind::Limit`], never a wrong mask. Work is
+/// counted in steps of roughly 10 to 100 nanoseconds, so the outcome does not depend on the load of
+/// the machine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limits {
+    /// The longest source, in bytes.
+    pub source_bytes: usize,
+    /// The deepest nesting in a source.
+    pub nesting: usize,
+    /// The most work that any one phase of a compilation may do.
+    pub compile_work: u64,
+    /// The most work that one mask or one commit may do.
+    pub step_work: u64,
+    /// The size at which a constraint drops its lazily built tables and starts them afresh.
+    pub cache_bytes: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            source_bytes: 16 << 20,
+            nesting: 256,
+            compile_work: 20_000_000,
+            step_work: 20_000_000,
+            cache_bytes: 64 << 20,
+        }
+    }
+}
+
+impl Limits {
+    /// The source without its byte-order mark, if it is not too long.
+    pub(crate) fn admit_source<'a>(&self, source: &'a str) -> Result<&'a str> {
+        if source.len() > self.source_bytes {
+            let (length, limit) = (source.len(), self.source_bytes);
+            let message =
+                format!("the source has {length} bytes, and the source_bytes limit is {limit}");
+            return Err(Error::new(ErrorKind::Limit, message));
+        }
+        Ok(source.strip_prefix('\u{FEFF}').unwrap_or(source))
+    }
+
+    pub(crate) fn admit_depth(&self, depth: usize) -> Result<()> {
+        if depth > self.nesting {
+            let message =
+                format!("this is nested more deeply than the nesting limit of {}", self.nesting);
+            return Err(Error::new(ErrorKind::Limit, message));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn compile_budget(&self) -> Budget {
+        Budget { left: self.compile_work, limit: "compile_work" }
+    }
+
+    pub(crate) fn step_budget(&self) -> Budget {
+        Budget { left: self.step_work, limit: "step_work" }
+    }
+}
+
+/// What is left of a work limit during one operation.
+pub(crate) struct Budget {
+    left: u64,
+    limit: &'static str,
+}
+
+impl Budget {
+    #[inline]
+    pub fn spend(&mut self, work: usize) -> Result<()> {
+        self.left = self.left.checked_sub(work as u64).ok_or_else(|| self.exhausted())?;
+        Ok(())
+    }
+
+    #[cold]
+    fn exhausted(&self) -> Error {
+        let message = format!("the grammar needs more work than the {} limit allows", self.limit);
+        Error::new(ErrorKind::Limit, message)
+    }
+}

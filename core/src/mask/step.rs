@@ -1,0 +1,208 @@
+//! Steps: a frame run over a suffix set, through all that it pushes, until its goals are finished.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::{Engine, SuffixesId, Views};
+use crate::error::Result;
+use crate::grammar::RuleId;
+use crate::limits::Budget;
+use crate::parser::{FrameId, LiteralRange};
+use crate::util::{Seen, sort_distinct};
+use crate::vocab::{TokenId, TokenSet, View};
+
+/// A set this small is copied into a step's own list, which saves a mask the visit.
+const MOST_COPIED: usize = 24;
+
+/// Where in a frame a step starts, and on what.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Input {
+    /// Between terminals.
+    Suffixes(SuffixesId),
+    /// Within some of its literals, on the whole vocabulary.
+    Literals(LiteralRange),
+}
+
+pub(super) type Key = (FrameId, Input);
+
+#[derive(Default)]
+pub(super) struct Step {
+    /// With `sets`, the tokens that end before the frame does.
+    pub ids: Vec<TokenId>,
+    pub sets: SmallVec<[Arc<TokenSet>; 2]>,
+    /// What is left of other tokens when each goal is finished.
+    pub finished: SmallVec<[(RuleId, SuffixesId); 1]>,
+}
+
+impl Step {
+    fn add(&mut self, sets: &[Arc<TokenSet>]) {
+        for set in sets {
+            if set.dense.is_empty() && set.listed.len() <= MOST_COPIED {
+                self.ids.extend_from_slice(&set.listed);
+            } else if !self.sets.iter().any(|known| Arc::ptr_eq(known, set)) {
+                self.sets.push(Arc::clone(set));
+            }
+        }
+    }
+}
+
+/// A step in the making. It explores frames that began at one place, each on ever shorter suffixes.
+struct Draft {
+    key: Key,
+    step: Step,
+    pending: SmallVec<[Key; 8]>,
+    seen: Seen<Key>,
+}
+
+impl Draft {
+    fn new(key: Key) -> Self {
+        Self {
+            key,
+            step: Step::default(),
+            pending: SmallVec::from_slice(&[key]),
+            seen: Seen::new(),
+        }
+    }
+
+    fn reach(&mut self, frame: FrameId, suffixes: SuffixesId) {
+        let key = (frame, Input::Suffixes(suffixes));
+        if self.seen.insert(key) {
+            self.pending.push(key);
+        }
+    }
+}
+
+impl Engine {
+    #[inline]
+    pub(super) fn step(&self, frame: FrameId, input: Input, budget: &mut Budget) -> Result<&Step> {
+        let key = (self.parser.stand_in(frame, budget)?, input);
+        self.steps.get(&key).map_or_else(|| self.step_afresh(key, budget), Ok)
+    }
+
+    /// A step needs those of the predictions it pushes. They wait on a list and not on the native
+    /// stack, since one token can push as many as it has bytes.
+    #[cold]
+    fn step_afresh(&self, key: Key, budget: &mut Budget) -> Result<&Step> {
+        let mut draft = Draft::new(key);
+        let mut waiting = Vec::new();
+        loop {
+            match draft.pending.pop() {
+                Some(at) => {
+                    if let Some(needed) = self.explore(at, &mut draft, budget)? {
+                        draft.pending.push(at);
+                        waiting.push(std::mem::replace(&mut draft, Draft::new(needed)));
+                    }
+                }
+                None => {
+                    let step = self.record(draft.key, draft.step);
+                    let Some(caller) = waiting.pop() else { return Ok(step) };
+                    draft = caller;
+                }
+            }
+        }
+    }
+
+    /// Adds one frame's part to the draft, or does nothing and returns the step that it needs first.
+    fn explore(
+        &self,
+        (id, input): Key,
+        draft: &mut Draft,
+        budget: &mut Budget,
+    ) -> Result<Option<Key>> {
+        let (parser, frame) = (&self.parser, self.parser.frame(id));
+        let suffixes = match input {
+            Input::Suffixes(suffixes) => suffixes,
+            Input::Literals(range) => {
+                self.match_literals(id, range, &self.views(SuffixesId::WHOLE)[0], draft, budget)?;
+                return Ok(None);
+            }
+        };
+        budget.spend(4 + frame.patterns.len())?;
+        if let Some(callee) = parser.callee(frame, budget)? {
+            let Some(pushed) = self.steps.get(&(callee, input)) else {
+                return Ok(Some((callee, input)));
+            };
+            budget.spend(pushed.ids.len() / 8)?;
+            draft.step.ids.extend_from_slice(&pushed.ids);
+            draft.step.add(&pushed.sets);
+            for &(goal, rest) in &pushed.finished {
+                let call = frame.call(goal).expect("a callee's goals are the caller's calls");
+                draft.reach(parser.shift(id, call, budget)?, rest);
+            }
+        }
+        draft.step.finished.extend(frame.finished.iter().map(|&goal| (goal, suffixes)));
+        for shift in &frame.patterns {
+            let (start, lexing) = shift.on;
+            let scanned = self.scan((start, Some(lexing), suffixes), budget)?;
+            draft.step.add(&scanned.inside);
+            if let Some(rest) = scanned.rest {
+                draft.reach(parser.shift(id, shift, budget)?, rest);
+            }
+        }
+        if !frame.literals.is_empty() {
+            for view in self.views(suffixes) {
+                self.match_literals(id, LiteralRange::all(frame), view, draft, budget)?;
+            }
+        }
+        Ok(None)
+    }
+
+    /// Walks a frame's sorted literals and a view together. Literals are narrow and seldom recur
+    /// in another grammar, so this bypasses the lexer and the vocabulary's cache.
+    fn match_literals(
+        &self,
+        id: FrameId,
+        range: LiteralRange,
+        view: &View,
+        draft: &mut Draft,
+        budget: &mut Budget,
+    ) -> Result<()> {
+        let (parser, frame, trie) = (&self.parser, self.parser.frame(id), &view.trie);
+        let mut pending = SmallVec::<[_; 8]>::from_slice(&[(view.node, range)]);
+        while let Some((node, mut range)) = pending.pop() {
+            while !range.is_empty() {
+                budget.spend(1)?;
+                let byte = parser.cfg.literal(frame.literals[range.start as usize].on)
+                    [range.read as usize];
+                let (ended, longer) = parser.read_literals(frame, range, byte);
+                range.start = longer.end;
+                let Some(child) = trie.child(node, byte).filter(|_| view.admits(node, byte)) else {
+                    continue;
+                };
+                draft.step.ids.extend_from_slice(trie.tokens_at(child));
+                if trie.tokens_below(child).is_empty() {
+                    continue;
+                }
+                if let Some(ended) = ended {
+                    let rest = self
+                        .suffixes_of([View::below(trie, child)].into())
+                        .expect("there is a view");
+                    draft.reach(parser.shift(id, &frame.literals[ended], budget)?, rest);
+                }
+                pending.push((child, longer));
+            }
+        }
+        Ok(())
+    }
+
+    /// Merges each goal's suffix sets, so that the walk makes one step per frame below.
+    fn record(&self, key: Key, mut step: Step) -> &Step {
+        sort_distinct!(step.finished);
+        let merge = |group: &[(RuleId, SuffixesId)]| match group {
+            [only] => *only,
+            _ => {
+                let views: Views =
+                    group.iter().flat_map(|&(_, rest)| self.views(rest)).cloned().collect();
+                (group[0].0, self.suffixes_of(views).expect("no suffix set is empty"))
+            }
+        };
+        step.finished = step.finished.chunk_by(|a, b| a.0 == b.0).map(merge).collect();
+        // Repeats are harmless, but ambiguity could multiply them from step to step.
+        if step.ids.len() > 256 {
+            sort_distinct!(step.ids);
+        }
+        let bytes = step.ids.capacity() * size_of::<TokenId>();
+        self.steps.insert(key, step, bytes).1
+    }
+}

@@ -1,0 +1,280 @@
+//! Moves the branches of a parse over bytes.
+//!
+//! A lexeme ends lazily, on the byte after it. If a longest-match lexeme has matched and the next
+//! byte starts a longer match that may yet fail, one branch goes on with the lexeme, and another
+//! ends it under a *guard*: the lexer state of the longer match. That branch dies if the guard ever
+//! accepts.
+
+use smallvec::SmallVec;
+
+use super::{Frame, FrameId, Parser, Stack};
+use crate::error::Result;
+use crate::grammar::Lexing;
+use crate::lexer::LexState;
+use crate::limits::Budget;
+use crate::util::Seen;
+
+/// Every reading of the text so far. With none, the text is rejected.
+pub(crate) type Branches = SmallVec<[Branch; 2]>;
+
+/// One reading of the text so far.
+#[derive(Clone)]
+pub(crate) struct Branch {
+    pub lexeme: Lexeme,
+    pub frame: FrameId,
+    pub stack: Stack,
+    /// The longer matches that must not come about. [`LexState::DEAD`] if there are none.
+    pub guard: LexState,
+}
+
+/// The terminal that a branch is reading.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Lexeme {
+    /// None: the branch stands between terminals.
+    Between,
+    /// One of the frame's literals. They advance together, and need no lexer state.
+    Literal(LiteralRange),
+    /// A pattern. The frame has already shifted it.
+    Pattern(LexState, Lexing),
+}
+
+/// The literals `start..end` of a frame, which share the `read` bytes that have been read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct LiteralRange {
+    pub start: u32,
+    pub end: u32,
+    pub read: u32,
+}
+
+impl LiteralRange {
+    pub fn all(frame: &Frame) -> Self {
+        Self { start: 0, end: frame.literals.len() as u32, read: 0 }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.start == self.end
+    }
+}
+
+impl Parser {
+    pub fn start(&self, budget: &mut Budget) -> Result<Branches> {
+        let frame = self.root_frame(budget)?;
+        let root = Branch {
+            lexeme: Lexeme::Between,
+            frame,
+            stack: Stack::default(),
+            guard: LexState::DEAD,
+        };
+        Ok([root].into_iter().collect())
+    }
+
+    /// Whether the text may end here.
+    pub fn is_accepting(&self, branches: &[Branch]) -> bool {
+        let ended = branches.iter().filter(|branch| match branch.lexeme {
+            Lexeme::Between => true,
+            Lexeme::Literal(_) => false,
+            Lexeme::Pattern(state, _) => self.lexer.get(state).is_accepting(),
+        });
+        self.reduce(ended)
+            .any(|(frame, stack)| stack.is_empty() && !self.frame(frame).finished.is_empty())
+    }
+
+    /// Reads one byte. After an error, `branches` is not to be used.
+    pub fn advance(&self, branches: &mut Branches, byte: u8, budget: &mut Budget) -> Result<()> {
+        // Inside a string or a name, only the lexer moves.
+        if let [Branch { lexeme: Lexeme::Pattern(state, _), guard: LexState::DEAD, .. }] =
+            &mut branches[..]
+        {
+            let current = self.lexer.get(*state);
+            if !current.is_accepting() {
+                let next = self.lexer.next(current, byte, budget)?;
+                if next != LexState::DEAD && next != LexState::DONE {
+                    *state = next;
+                    return Ok(());
+                }
+            }
+        }
+
+        budget.spend(branches.len())?;
+        let mut reader = Reader { parser: self, byte, budget, read: Branches::new() };
+        let mut between = Branches::new();
+        for branch in branches.drain(..) {
+            reader.continue_lexeme(branch, &mut between)?;
+        }
+        between.sort_unstable_by_key(|branch| branch.guard);
+        for group in between.chunk_by(|a, b| a.guard == b.guard) {
+            reader.begin_lexemes(group)?;
+        }
+        *branches = reader.read;
+        if branches.len() > 1 {
+            let mut seen = Seen::new();
+            branches.retain(|it| seen.insert((it.frame, it.lexeme, it.guard, it.stack.id())));
+        }
+        Ok(())
+    }
+
+    /// Of the literals in `range`, those that go on with `byte`: the one that ends with it, if any,
+    /// and the rest.
+    #[inline]
+    pub fn read_literals(
+        &self,
+        frame: &Frame,
+        range: LiteralRange,
+        byte: u8,
+    ) -> (Option<usize>, LiteralRange) {
+        let literals = &frame.literals[range.start as usize..range.end as usize];
+        let next = |literal| self.cfg.literal(literal)[range.read as usize];
+        let before = literals.partition_point(|shift| next(shift.on) < byte);
+        let matching = literals[before..].partition_point(|shift| next(shift.on) == byte);
+        let (start, read) = (range.start + before as u32, range.read + 1);
+        let ends = matching > 0 && self.cfg.literal(literals[before].on).len() == read as usize;
+        let rest =
+            LiteralRange { start: start + u32::from(ends), end: start + matching as u32, read };
+        (ends.then_some(start as usize), rest)
+    }
+
+    /// The frames of `branches`, and every frame that finishing goals returns to, each once.
+    fn reduce<'a>(
+        &self,
+        branches: impl Iterator<Item = &'a Branch>,
+    ) -> impl Iterator<Item = (FrameId, &'a Stack)> {
+        let mut pending: SmallVec<[_; 8]> = branches.map(|it| (it.frame, &it.stack)).collect();
+        let mut seen = Seen::new();
+        pending.retain(|(frame, stack)| seen.insert((*frame, stack.id())));
+        std::iter::from_fn(move || {
+            let (frame, stack) = pending.pop()?;
+            for it in self.frame(frame).finished.iter().flat_map(|&goal| stack.returns(goal)) {
+                if seen.insert((it.frame, it.below.id())) {
+                    pending.push((it.frame, &it.below));
+                }
+            }
+            Some((frame, stack))
+        })
+    }
+}
+
+/// Collects the branches that have read one byte.
+struct Reader<'a> {
+    parser: &'a Parser,
+    byte: u8,
+    budget: &'a mut Budget,
+    read: Branches,
+}
+
+/// A lexeme and frame just after a byte, not yet on a stack.
+type Heads = SmallVec<[(Lexeme, FrameId); 4]>;
+
+impl Reader<'_> {
+    /// Reads the byte into the branch's lexeme. If the lexeme can end before the byte, the branch
+    /// also joins `between`.
+    fn continue_lexeme(&mut self, mut branch: Branch, between: &mut Branches) -> Result<()> {
+        let lexer = &self.parser.lexer;
+        if branch.guard != LexState::DEAD {
+            branch.guard = lexer.next(lexer.get(branch.guard), self.byte, self.budget)?;
+            if lexer.get(branch.guard).is_accepting() {
+                return Ok(());
+            }
+        }
+        let mut heads = Heads::new();
+        match branch.lexeme {
+            Lexeme::Between => {
+                between.push(branch);
+                return Ok(());
+            }
+            Lexeme::Literal(range) => self.read_literals(branch.frame, range, &mut heads)?,
+            Lexeme::Pattern(state, lexing) => {
+                let current = lexer.get(state);
+                let next = lexer.next(current, self.byte, self.budget)?;
+                let longer = if lexing == Lexing::Longest { next } else { LexState::DEAD };
+                if current.is_accepting() && !lexer.get(longer).is_accepting() {
+                    let guard = self.either(branch.guard, longer)?;
+                    between.push(Branch { lexeme: Lexeme::Between, guard, ..branch.clone() });
+                }
+                heads.extend(pattern_lexeme(next, lexing).map(|lexeme| (lexeme, branch.frame)));
+            }
+        }
+        self.add(heads, &branch.stack, branch.guard);
+        Ok(())
+    }
+
+    /// Starts every terminal that can follow `branches` with the byte. They have the same guard.
+    fn begin_lexemes(&mut self, branches: &[Branch]) -> Result<()> {
+        let (parser, guard) = (self.parser, branches[0].guard);
+        let mut callers = SmallVec::<[_; 4]>::new();
+        for (frame, stack) in parser.reduce(branches.iter()) {
+            self.budget.spend(1 + stack.all_returns().len() / 4)?;
+            let heads = self.begin_in(frame)?;
+            self.add(heads, stack, guard);
+            callers.extend(
+                parser
+                    .callee(parser.frame(frame), self.budget)?
+                    .map(|callee| (callee, frame, stack)),
+            );
+        }
+        callers.sort_unstable_by_key(|&(callee, ..)| callee);
+        for group in callers.chunk_by(|a, b| a.0 == b.0) {
+            let heads = self.begin_in(group[0].0)?;
+            if !heads.is_empty() {
+                let stack = parser
+                    .push(group.iter().map(|&(_, frame, stack)| (frame, stack)), self.budget)?;
+                self.add(heads, &stack, guard);
+            }
+        }
+        Ok(())
+    }
+
+    fn begin_in(&mut self, id: FrameId) -> Result<Heads> {
+        let (parser, frame) = (self.parser, self.parser.frame(id));
+        let mut heads = Heads::new();
+        self.read_literals(id, LiteralRange::all(frame), &mut heads)?;
+        for shift in &frame.patterns {
+            let (start, lexing) = shift.on;
+            let next = parser.lexer.next(parser.lexer.get(start), self.byte, self.budget)?;
+            if let Some(lexeme) = pattern_lexeme(next, lexing) {
+                heads.push((lexeme, parser.shift(id, shift, self.budget)?));
+            }
+        }
+        Ok(heads)
+    }
+
+    fn read_literals(&mut self, id: FrameId, range: LiteralRange, heads: &mut Heads) -> Result<()> {
+        let frame = self.parser.frame(id);
+        let (ended, rest) = self.parser.read_literals(frame, range, self.byte);
+        if let Some(ended) = ended {
+            heads.push((
+                Lexeme::Between,
+                self.parser.shift(id, &frame.literals[ended], self.budget)?,
+            ));
+        }
+        if !rest.is_empty() {
+            heads.push((Lexeme::Literal(rest), id));
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, heads: Heads, stack: &Stack, guard: LexState) {
+        for (lexeme, frame) in heads {
+            self.read.push(Branch { lexeme, frame, stack: stack.clone(), guard });
+        }
+    }
+
+    /// The guard that accepts when either does.
+    fn either(&mut self, a: LexState, b: LexState) -> Result<LexState> {
+        let lexer = &self.parser.lexer;
+        match (a, b) {
+            (LexState::DEAD, only) | (only, LexState::DEAD) => Ok(only),
+            _ => lexer.state_of(
+                &lexer.get(a).term().clone().or(lexer.get(b).term().clone()),
+                self.budget,
+            ),
+        }
+    }
+}
+
+fn pattern_lexeme(state: LexState, lexing: Lexing) -> Option<Lexeme> {
+    match state {
+        LexState::DEAD => None,
+        LexState::DONE => Some(Lexeme::Between),
+        _ => Some(Lexeme::Pattern(state, lexing)),
+    }
+}

@@ -1,0 +1,337 @@
+//! Frames: the states of the parser's automaton.
+//!
+//! A frame holds the positions, in any rules, of matches that began at one place in the text. It
+//! starts as a *prediction*: the starts of some goal rules, and of every rule that those can begin
+//! with. Shifting a symbol gives the next frame. When that finishes a rule, the prediction's
+//! positions that awaited the rule join the same frame, so left recursion costs no stack.
+
+use std::cmp::Ordering;
+use std::sync::OnceLock;
+
+use smallvec::SmallVec;
+
+use super::Parser;
+use crate::error::Result;
+use crate::grammar::{Label, Lexing, LiteralId, Loop, RuleId, StateId, Symbol};
+use crate::lexer::LexState;
+use crate::limits::Budget;
+use crate::regex::UNBOUNDED;
+use crate::util::{Seen, id, sort_distinct};
+
+id! {
+    /// A frame of a [`Parser`].
+    pub(crate) struct FrameId;
+}
+
+/// A place in a rule.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) struct Position {
+    pub state: StateId,
+    /// The repetitions made in a loop, or the progress through a shuffle. Elsewhere zero.
+    pub register: u64,
+}
+
+impl From<StateId> for Position {
+    fn from(state: StateId) -> Self {
+        Self { state, register: 0 }
+    }
+}
+
+type Rules = SmallVec<[RuleId; 2]>;
+type Positions = SmallVec<[Position; 1]>;
+type Pending = SmallVec<[Position; 8]>;
+type Moves = SmallVec<[(Symbol, Position); 8]>;
+
+/// What makes a frame distinct. The lists are sorted.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Key {
+    Prediction {
+        goals: Rules,
+    },
+    /// `prediction` is where these matches began; the root has none.
+    Advanced {
+        prediction: Option<FrameId>,
+        positions: Positions,
+        finished: Rules,
+    },
+}
+
+pub(crate) struct Frame {
+    /// The goals whose match ends here.
+    pub finished: Rules,
+    /// In the order of their bytes, which are distinct.
+    pub literals: Box<[Shift<LiteralId>]>,
+    pub patterns: Box<[Shift<(LexState, Lexing)>]>,
+    /// In the order of their rules.
+    calls: Box<[Shift<RuleId>]>,
+    is_prediction: bool,
+    /// Whether any position has something in its register.
+    counts: bool,
+    callee: OnceLock<FrameId>,
+    stand_in: OnceLock<FrameId>,
+}
+
+/// What a frame does on one symbol.
+pub(crate) struct Shift<T> {
+    pub on: T,
+    targets: Positions,
+    next: OnceLock<FrameId>,
+}
+
+impl Frame {
+    /// The rules to be matched by a frame pushed on this one. A prediction matches its own.
+    #[inline]
+    pub fn calls(&self) -> &[Shift<RuleId>] {
+        if self.is_prediction { &[] } else { &self.calls }
+    }
+
+    pub fn call(&self, rule: RuleId) -> Option<&Shift<RuleId>> {
+        self.calls.binary_search_by_key(&rule, |call| call.on).ok().map(|found| &self.calls[found])
+    }
+
+    pub fn can_only_finish(&self) -> bool {
+        self.literals.is_empty() && self.patterns.is_empty() && self.calls.is_empty()
+    }
+}
+
+impl Parser {
+    /// The frame before the first byte.
+    pub fn root_frame(&self, budget: &mut Budget) -> Result<FrameId> {
+        self.advanced(None, &[self.cfg.start(self.cfg.root()).into()], budget)
+    }
+
+    /// The frame that follows `from` by one of its shifts.
+    #[inline]
+    pub fn shift<T>(
+        &self,
+        from: FrameId,
+        shift: &Shift<T>,
+        budget: &mut Budget,
+    ) -> Result<FrameId> {
+        cached(&shift.next, || {
+            let prediction = match self.frames.key(from) {
+                Key::Prediction { .. } => Some(from),
+                Key::Advanced { prediction, .. } => *prediction,
+            };
+            self.advanced(prediction, &shift.targets, budget)
+        })
+    }
+
+    /// The prediction that `frame` pushes to match its [calls](Frame::calls), if it has any.
+    #[inline]
+    pub fn callee(&self, frame: &Frame, budget: &mut Budget) -> Result<Option<FrameId>> {
+        if frame.calls().is_empty() {
+            return Ok(None);
+        }
+        let goals = || frame.calls.iter().map(|call| call.on).collect();
+        cached(&frame.callee, || self.intern(Key::Prediction { goals: goals() }, budget)).map(Some)
+    }
+
+    /// A frame with the same shifts that no text within the horizon can tell from `id`. The frames
+    /// of a long counted repetition share one, and with it their masks.
+    #[inline]
+    pub fn stand_in(&self, id: FrameId, budget: &mut Budget) -> Result<FrameId> {
+        let frame = self.frame(id);
+        if !frame.counts {
+            return Ok(id);
+        }
+        cached(&frame.stand_in, || {
+            let mut key = self.frames.key(id).clone();
+            if let Key::Advanced { positions, .. } = &mut key {
+                positions.iter_mut().for_each(|position| self.clamp(position));
+                sort_distinct!(positions);
+            }
+            self.intern(key, budget)
+        })
+    }
+
+    fn clamp(&self, position: &mut Position) {
+        let Label::Loop(id) = self.cfg.edges(position.state)[0].label else { return };
+        let count = self.cfg.counted(id).count;
+        if count.min.saturating_sub(position.register) > self.horizon {
+            position.register = 0;
+        } else if count.max - position.register > self.horizon {
+            position.register = position.register.min(count.min);
+        }
+    }
+
+    #[cold]
+    fn advanced(
+        &self,
+        prediction: Option<FrameId>,
+        kernel: &[Position],
+        budget: &mut Budget,
+    ) -> Result<FrameId> {
+        let mut finished = Rules::new();
+        let positions = self.close(kernel.into(), budget, |state, _, pending| {
+            let Some(rule) = self.cfg.ends(state) else { return };
+            let Some(prediction) = prediction else { return finished.push(rule) };
+            if matches!(self.frames.key(prediction), Key::Prediction { goals } if goals.binary_search(&rule).is_ok())
+            {
+                finished.push(rule);
+            }
+            if let Some(call) = self.frame(prediction).call(rule) {
+                pending.extend_from_slice(&call.targets);
+            }
+        })?;
+        sort_distinct!(finished);
+        self.intern(Key::Advanced { prediction, positions, finished }, budget)
+    }
+
+    /// The positions of a prediction. It finishes nothing: callers skip a rule that can be empty.
+    fn predict(&self, goals: &[RuleId], budget: &mut Budget) -> Result<Positions> {
+        let starts = goals.iter().map(|&goal| self.cfg.start(goal).into()).collect();
+        self.close(starts, budget, |_, moves, pending| {
+            for &(symbol, _) in moves {
+                if let Symbol::Rule(rule) = symbol {
+                    pending.push(self.cfg.start(rule).into());
+                }
+            }
+        })
+    }
+
+    /// All that is reached from `pending` without reading, less the positions that cannot read.
+    /// `visit` sees each state reached with its moves, and may add more positions.
+    fn close(
+        &self,
+        mut pending: Pending,
+        budget: &mut Budget,
+        mut visit: impl FnMut(StateId, &Moves, &mut Pending),
+    ) -> Result<Positions> {
+        let mut seen = Seen::new();
+        let (mut reading, mut moves) = (Positions::new(), Moves::new());
+        while let Some(position) = pending.pop() {
+            if seen.insert(position) {
+                self.expand(
+                    position,
+                    &mut moves,
+                    |skipped_to| pending.push(skipped_to.into()),
+                    budget,
+                )?;
+                reading.extend((!moves.is_empty()).then_some(position));
+                visit(position.state, &moves, &mut pending);
+                moves.clear();
+            }
+        }
+        reading.sort_unstable();
+        Ok(reading)
+    }
+
+    /// Adds to `moves` each symbol that `from` can read, with the position after it, and calls
+    /// `skip` with each state that it reaches without reading.
+    fn expand(
+        &self,
+        from: Position,
+        moves: &mut Moves,
+        mut skip: impl FnMut(StateId),
+        budget: &mut Budget,
+    ) -> Result<()> {
+        let edges = self.cfg.edges(from.state);
+        budget.spend(1 + edges.len())?;
+        for edge in edges {
+            let can_skip = match edge.label {
+                Label::Empty => true,
+                Label::Symbol(symbol) => {
+                    moves.push((symbol, edge.target.into()));
+                    self.cfg.is_nullable(symbol)
+                }
+                Label::Loop(id) => {
+                    let Loop { item, count } = self.cfg.counted(id);
+                    // With no maximum, all counts from the minimum on are alike.
+                    let most = if count.max == UNBOUNDED { count.min } else { count.max };
+                    let next = Position { register: (from.register + 1).min(most), ..from };
+                    moves.extend((from.register < count.max).then_some((item, next)));
+                    from.register >= count.min
+                }
+                Label::Shuffle(id) => {
+                    let options = self.shuffles.options(
+                        &self.cfg,
+                        self.cfg.shuffle(id),
+                        from.register,
+                        budget,
+                    )?;
+                    moves.extend(
+                        options
+                            .moves
+                            .iter()
+                            .map(|&(symbol, register)| (symbol, Position { register, ..from })),
+                    );
+                    options.can_end
+                }
+            };
+            if can_skip {
+                skip(edge.target);
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn intern(&self, key: Key, budget: &mut Budget) -> Result<FrameId> {
+        if let Some((id, _)) = self.frames.find(&key) {
+            return Ok(id);
+        }
+        let (positions, finished) = match &key {
+            Key::Prediction { goals } => (&self.predict(goals, budget)?, Rules::new()),
+            Key::Advanced { positions, finished, .. } => (positions, finished.clone()),
+        };
+        let mut moves = Moves::new();
+        for &position in positions {
+            self.expand(position, &mut moves, |_| {}, budget)?;
+        }
+        budget.spend(8 + 4 * moves.len())?;
+        moves.sort_unstable_by(|a, b| self.compare(a.0, b.0));
+
+        let (mut literals, mut patterns, mut calls) = (Vec::new(), Vec::new(), Vec::new());
+        for group in moves.chunk_by(|a, b| self.compare(a.0, b.0).is_eq()) {
+            match group[0].0 {
+                Symbol::Literal(literal) => literals.push(Shift::new(literal, group)),
+                Symbol::Rule(rule) => calls.push(Shift::new(rule, group)),
+                Symbol::Pattern(id) => {
+                    let pattern = self.cfg.pattern(id);
+                    let start = self.lexer.state_of(&pattern.language, budget)?;
+                    patterns.push(Shift::new((start, pattern.lexing), group));
+                }
+            }
+        }
+        let frame = Frame {
+            finished,
+            literals: literals.into(),
+            patterns: patterns.into(),
+            calls: calls.into(),
+            is_prediction: matches!(key, Key::Prediction { .. }),
+            counts: positions.iter().any(|position| position.register > 0),
+            callee: OnceLock::new(),
+            stand_in: OnceLock::new(),
+        };
+        let bytes = size_of_val(&positions[..]) + moves.len() * size_of::<Shift<RuleId>>();
+        Ok(self.frames.insert(key, frame, bytes).0)
+    }
+
+    fn compare(&self, a: Symbol, b: Symbol) -> Ordering {
+        match (a, b) {
+            (Symbol::Literal(a), Symbol::Literal(b)) => {
+                self.cfg.literal(a).cmp(self.cfg.literal(b))
+            }
+            _ => a.cmp(&b),
+        }
+    }
+}
+
+impl<T> Shift<T> {
+    fn new(on: T, moves: &[(Symbol, Position)]) -> Self {
+        Self {
+            on,
+            targets: moves.iter().map(|&(_, target)| target).collect(),
+            next: OnceLock::new(),
+        }
+    }
+}
+
+/// Like `OnceLock::get_or_init`, but `find` may fail, and no thread waits for another's.
+#[inline]
+fn cached(cell: &OnceLock<FrameId>, find: impl FnOnce() -> Result<FrameId>) -> Result<FrameId> {
+    match cell.get() {
+        Some(&known) => Ok(known),
+        None => find().map(|found| *cell.get_or_init(|| found)),
+    }
+}

@@ -1,0 +1,52 @@
+//! A lazy GLR parser over bytes.
+//!
+//! A [`Frame`] is a state of the automaton, built when first reached; compare the split LR(0)
+//! automaton of Aycock and Horspool, *Practical Earley Parsing*. A [`Branch`] is one reading of the
+//! text so far: an open lexeme, a frame, and the stack below it.
+
+mod advance;
+mod frame;
+mod migrate;
+mod shuffle;
+mod stack;
+
+use std::sync::Arc;
+
+pub(crate) use advance::{Branch, Branches, Lexeme, LiteralRange};
+pub(crate) use frame::{Frame, FrameId};
+pub(crate) use stack::{Stack, StackId};
+
+use crate::grammar::Cfg;
+use crate::lexer::Lexer;
+use crate::util::Table;
+
+/// The lexer and the frames of one grammar. Threads share it while it grows.
+pub(crate) struct Parser {
+    pub cfg: Arc<Cfg>,
+    pub lexer: Lexer,
+    frames: Table<frame::Key, Frame, FrameId>,
+    shuffles: shuffle::Shuffles,
+    /// The longest text that stand-ins answer for.
+    horizon: u64,
+}
+
+impl Parser {
+    pub fn new(cfg: Arc<Cfg>, horizon: u64) -> Self {
+        Self {
+            cfg,
+            lexer: Lexer::new(horizon),
+            frames: Table::new(),
+            shuffles: shuffle::Shuffles::new(),
+            horizon,
+        }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.lexer.bytes() + self.frames.bytes() + self.shuffles.bytes()
+    }
+
+    #[inline]
+    pub fn frame(&self, id: FrameId) -> &Frame {
+        &self.frames[id]
+    }
+}

@@ -1,0 +1,72 @@
+//! A list of strings as one term, so that a derivative narrows a range instead of rebuilding a union.
+
+use std::sync::Arc;
+
+use super::Symbol;
+use crate::util::{Fingerprint, Fingerprinter, sort_distinct};
+
+/// What is left of the words `start..end` of a list, which share their first `offset` bytes.
+#[derive(Clone, Debug)]
+pub(crate) struct Words {
+    list: Arc<List>,
+    start: u32,
+    end: u32,
+    offset: u32,
+}
+
+#[derive(Debug)]
+struct List {
+    /// Sorted and distinct. UTF-8 sorts as its scalars do.
+    words: Vec<Box<str>>,
+    longest: usize,
+    fingerprint: Fingerprint,
+}
+
+impl Words {
+    /// Returns `None` if there are no words.
+    pub fn new(mut words: Vec<Box<str>>) -> Option<Self> {
+        sort_distinct!(words);
+        let mut digest = Fingerprinter::new();
+        words.iter().for_each(|word| digest.bytes(word.as_bytes()));
+        let longest = words.iter().map(|word| word.len()).max()?;
+        let end = words.len() as u32;
+        let list = Arc::new(List { words, longest, fingerprint: digest.finish() });
+        Some(Self { list, start: 0, end, offset: 0 })
+    }
+
+    pub fn is_nullable(&self) -> bool {
+        self.words()[0].len() == self.offset as usize
+    }
+
+    /// No remainder is longer than this.
+    pub fn length_bound(&self) -> u64 {
+        (self.list.longest - self.offset as usize) as u64
+    }
+
+    /// The remainders after `symbol`, and the last symbol from there on with the same remainders.
+    pub fn after(&self, symbol: Symbol) -> (Option<Self>, Symbol) {
+        let words = self.words();
+        let next = |word: &str| word[self.offset as usize..].chars().next();
+        let start = words.partition_point(|word| next(word).map(Symbol::from) < Some(symbol));
+        match words.get(start).and_then(|word| next(word)) {
+            Some(found) if Symbol::from(found) == symbol => {
+                let count = words[start..].partition_point(|word| next(word) == Some(found));
+                let start = self.start + start as u32;
+                let offset = self.offset + found.len_utf8() as u32;
+                let list = Arc::clone(&self.list);
+                (Some(Self { list, start, end: start + count as u32, offset }), symbol)
+            }
+            Some(later) => (None, Symbol::from(later) - 1),
+            None => (None, Symbol::MAX),
+        }
+    }
+
+    pub(super) fn digest(&self, digest: &mut Fingerprinter) {
+        digest.part(self.list.fingerprint);
+        digest.pair(self.start, self.offset);
+    }
+
+    fn words(&self) -> &[Box<str>] {
+        &self.list.words[self.start as usize..self.end as usize]
+    }
+}

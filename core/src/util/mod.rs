@@ -1,0 +1,53 @@
+//! Containers that know nothing of grammars or tokens.
+
+mod byte_set;
+mod fingerprint;
+mod seen;
+mod table;
+
+pub(crate) use byte_set::ByteSet;
+pub(crate) use fingerprint::{Fingerprint, Fingerprinter};
+pub(crate) use seen::Seen;
+pub(crate) use table::Table;
+
+/// A typed index into one table.
+pub(crate) trait Id: Copy {
+    fn new(index: usize) -> Self;
+    fn index(self) -> usize;
+}
+
+/// Declares an [`Id`] type, so that an index into one table cannot be used on another.
+macro_rules! id {
+    ($(#[$doc:meta])* $visibility:vis struct $name:ident;) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        $visibility struct $name(u32);
+
+        impl $crate::util::Id for $name {
+            #[inline]
+            fn new(index: usize) -> Self {
+                Self(u32::try_from(index).expect("limits keep every table below 2^32 entries"))
+            }
+
+            #[inline]
+            fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+    };
+}
+pub(crate) use id;
+
+id! {
+    /// The index of an entry that is only ever found by its key.
+    pub(crate) struct Anonymous;
+}
+
+/// Sorts a list and drops its repeats, so that equal sets compare equal.
+macro_rules! sort_distinct {
+    ($list:expr) => {{
+        $list.sort_unstable();
+        $list.dedup();
+    }};
+}
+pub(crate) use sort_distinct;

@@ -1,0 +1,32 @@
+use std::hash::Hash;
+
+use foldhash::HashSet;
+use smallvec::SmallVec;
+
+/// How many values are compared one by one before hashing pays.
+const FEW: usize = 16;
+
+/// The values that a traversal has met. It allocates nothing while they are few.
+pub(crate) struct Seen<T> {
+    first: SmallVec<[T; FEW]>,
+    rest: Option<HashSet<T>>,
+}
+
+impl<T: Eq + Hash> Seen<T> {
+    pub fn new() -> Self {
+        Self { first: SmallVec::new(), rest: None }
+    }
+
+    /// Records `value`, and says whether it is new.
+    #[inline]
+    pub fn insert(&mut self, value: T) -> bool {
+        if self.first.contains(&value) {
+            false
+        } else if self.first.len() < FEW {
+            self.first.push(value);
+            true
+        } else {
+            self.rest.get_or_insert_default().insert(value)
+        }
+    }
+}
