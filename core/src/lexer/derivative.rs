@@ -66,6 +66,7 @@ pub(super) fn derive(term: &Regex, symbol: Symbol, budget: &mut Budget) -> Resul
         Node::Sized(body, count) => {
             derive(body, symbol, budget)?.map(|rest| rest.sized(count.less_one()))
         }
+        Node::Shortest(body) => derive(body, symbol, budget)?.map(Regex::shortest),
         Node::Encoded(..) | Node::Digits(_) => match u8::try_from(symbol) {
             Ok(byte) => decode::derive_byte(term, byte, budget)?,
             Err(_) => Derivative::nothing(Symbol::MAX),

@@ -40,7 +40,9 @@ impl Emptiness {
                 Node::Encoded(content, Encoding::JsonEscape) => {
                     return self.is_inhabited(&content.clone().minus(Regex::empty()), budget);
                 }
-                Node::Repeat(operand, _) | Node::Encoded(operand, _) => term = operand,
+                Node::Repeat(operand, _) | Node::Encoded(operand, _) | Node::Shortest(operand) => {
+                    term = operand
+                }
                 _ => return self.search(term, budget),
             }
         }

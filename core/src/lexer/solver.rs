@@ -4,7 +4,7 @@ use super::derivative::derive;
 use super::emptiness::Emptiness;
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Budget;
-use crate::regex::Regex;
+use crate::regex::{Node, Regex};
 
 /// The deepest nesting of a term. Derivatives recurse this far on the native stack.
 const DEEPEST_TERM: u32 = 600;
@@ -41,6 +41,13 @@ impl Solver {
     /// Whether `text` is a word of a language over scalars.
     pub fn matches(&mut self, language: &Regex, text: &str) -> Result<bool> {
         Self::check_depth(language)?;
+        match language.node() {
+            Node::Words(words) => return Ok(words.contains(text)),
+            Node::Difference(kept, removed) => {
+                return Ok(!self.matches(removed, text)? && self.matches(kept, text)?);
+            }
+            _ => {}
+        }
         let mut rest = language.clone();
         for scalar in text.chars() {
             if rest.is_nothing() || rest.is_any_text() {

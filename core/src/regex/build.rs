@@ -107,12 +107,16 @@ impl Regex {
     pub(crate) fn intersection(languages: impl IntoIterator<Item = Self>) -> Self {
         // Length bounds move outside, where they are judged against everything else at once.
         let mut length = Count::ANY;
-        let mut operands = Operands::new();
+        let (mut operands, mut excluded) = (Operands::new(), Operands::new());
         for language in languages {
             let unbounded = match language.node() {
                 Node::Nothing => return language,
                 Node::Repeat(body, count) if *body == *ANY_CHAR => {
                     length = length.intersect(*count);
+                    continue;
+                }
+                Node::Difference(all, removed) if all.is_any_text() => {
+                    excluded.push(removed.clone());
                     continue;
                 }
                 Node::Sized(body, count) => {
@@ -129,7 +133,7 @@ impl Regex {
         let both = Self::of_distinct(operands, Node::Intersection).unwrap_or_else(Self::any_text);
         match both.facts() {
             facts if facts.shortest > facts.longest => Self::nothing(),
-            _ => both.sized(length),
+            _ => both.sized(length).minus(Self::union(excluded)),
         }
     }
 
@@ -141,9 +145,19 @@ impl Regex {
             (Node::Empty, _) if !removed.is_nullable() => self,
             (Node::Empty, _) => Self::nothing(),
             _ if self == removed || removed.is_any_text() => Self::nothing(),
+            (_, Node::Union(parts)) if parts.contains(&self) => Self::nothing(),
             (_, Node::Difference(all, back)) if all.is_any_text() => self.and(back.clone()),
             (Node::Difference(kept, earlier), _) => kept.clone().minus(earlier.clone().or(removed)),
             _ => Self::new(Node::Difference(self, removed)),
+        }
+    }
+
+    /// The words that have no other word as a prefix.
+    pub fn shortest(self) -> Self {
+        match self.node() {
+            _ if self.is_nullable() => Self::empty(),
+            Node::Nothing | Node::Class(_) | Node::Shortest(_) => self,
+            _ => Self::new(Node::Shortest(self)),
         }
     }
 

@@ -77,6 +77,7 @@ impl Facts {
             Node::Difference(kept, removed) => kept.facts().minus(removed.facts()).nested(),
             Node::Repeat(body, count) => body.facts().repeated(*count).nested(),
             Node::Sized(body, count) => body.facts().sized(*count).nested(),
+            Node::Shortest(body) => Self { plain: false, ..body.facts().nested() },
             Node::Encoded(content, encoding) => content.facts().encoded(*encoding).nested(),
             Node::Digits(digits) => {
                 let targets = digits.targets.iter().map(|edge| edge.target.facts());

@@ -62,6 +62,8 @@ pub(crate) enum Node {
     Repeat(Regex, Count),
     /// The operand's words whose length is within the count.
     Sized(Regex, Count),
+    /// The operand's words that have no other as a prefix. The operand is not nullable.
+    Shortest(Regex),
     /// The bytes that spell the operand's scalars.
     Encoded(Regex, Encoding),
     /// The middle of an encoded scalar.
@@ -195,6 +197,7 @@ impl Node {
                 digest.number(count.min);
                 digest.number(count.max);
             }
+            Self::Shortest(body) => head(11, 0, &[body]),
             Self::Encoded(content, encoding) => head(8, *encoding as u32, &[content]),
             Self::Digits(Digits { radix, count, targets }) => {
                 head(9, *radix as u32 * 256 + count, &[]);

@@ -38,6 +38,10 @@ impl Words {
         self.words()[0].len() == self.offset as usize
     }
 
+    pub fn contains(&self, text: &str) -> bool {
+        self.words().binary_search_by(|word| word[self.offset as usize..].cmp(text)).is_ok()
+    }
+
     /// No remainder is longer than this.
     pub fn length_bound(&self) -> u64 {
         (self.list.longest - self.offset as usize) as u64

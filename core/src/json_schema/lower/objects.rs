@@ -44,7 +44,7 @@ impl Lowering<'_, '_> {
     pub(super) fn object(&mut self, rule: Rule, object: &Object) -> Result<()> {
         let Members { named, others, condition } = self.members(object)?;
         let in_order = match (self.options.key_order, &object.layout) {
-            (KeyOrder::Declared, Some(layout)) => layout.declared.len(),
+            (KeyOrder::Declared, Some(layout)) if !layout.contested => layout.declared.len(),
             _ => 0,
         };
         let (ordered, unordered) = named.split_at(in_order);

@@ -82,6 +82,10 @@ impl Tests {
         tests
     }
 
+    pub fn without(&self, test: Test) -> Self {
+        Self(self.0.iter().copied().filter(|&other| other != test).collect())
+    }
+
     pub fn is_contradiction(&self) -> bool {
         self.0[..] == [Test::NONE]
     }

@@ -29,6 +29,9 @@ pub(crate) struct Object {
 pub(crate) struct Layout {
     /// The keys of `properties`, in order.
     pub declared: Vec<NameId>,
+    /// Several lists declare the keys, and none holds all the others in their order. No order is
+    /// then the schema's own, so none is enforced.
+    pub contested: bool,
     /// The keys of `patternProperties`.
     pub patterns: Vec<Regex>,
     /// Whether the schema rules on all other keys itself.
@@ -36,7 +39,6 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
-    /// Each key stands where it first occurs.
     fn merge<'a>(layouts: impl IntoIterator<Item = &'a Option<Rc<Self>>>) -> Option<Rc<Self>> {
         let layouts: SmallVec<[_; 4]> = layouts.into_iter().flatten().collect();
         let informative: SmallVec<[_; 4]> =
@@ -45,13 +47,16 @@ impl Layout {
             return informative.first().copied().or(layouts.first()).map(|&it| Rc::clone(it));
         }
         let (mut names, mut patterns) = (Seen::new(), Seen::new());
+        let lists = layouts.iter().map(|it| &it.declared);
+        let longest = lists.clone().max_by_key(|list| list.len())?;
+        let agrees = |list: &Vec<NameId>| {
+            let mut later = longest.iter();
+            list.iter().all(|name| later.any(|it| it == name))
+        };
+        let all = [longest].into_iter().chain(lists.clone()).flatten();
         Some(Rc::new(Self {
-            declared: layouts
-                .iter()
-                .flat_map(|it| &it.declared)
-                .copied()
-                .filter(|&it| names.insert(it))
-                .collect(),
+            declared: all.copied().filter(|&it| names.insert(it)).collect(),
+            contested: layouts.iter().any(|it| it.contested) || !lists.clone().all(agrees),
             patterns: layouts
                 .iter()
                 .flat_map(|it| &it.patterns)

@@ -128,6 +128,12 @@ fn repeat(body: &Ast, count: Count, rest: Rest, budget: &mut Budget) -> Result<R
         for _ in count.min..count.max {
             optional = translate(body, optional, budget)?.zip(rest.clone(), Regex::or);
         }
+    } else if let Some(inner) = away_from_ends(body) {
+        // Only the first and last rounds can both take text and touch an end of the string.
+        let rounds = Count { min: 0, max: count.max - count.min }.less_one().less_one();
+        optional =
+            translate(body, optional, budget)?.zip(rest, Regex::or).after(&inner.repeated(rounds));
+        optional = translate(body, optional.clone(), budget)?.zip(optional, Regex::or);
     } else {
         return Err(unsupported());
     }
@@ -148,4 +154,17 @@ fn tempered_run(body: &Ast, rest: &Rest, budget: &mut Budget) -> Result<Option<R
         is_single && is_uniform(&banned) && is_uniform(rest) && rest.at_start == Regex::empty();
     let anywhere = Regex::any_text().then(banned.at_start.minus(Regex::empty()));
     Ok(applies.then(|| character.clone().star().minus(anywhere)))
+}
+
+/// What `ast` matches in the middle of a string, if its only assertions are `^` and `$`.
+fn away_from_ends(ast: &Ast) -> Option<Regex> {
+    let each = |parts: &[Ast]| parts.iter().map(away_from_ends).collect::<Option<Vec<_>>>();
+    match ast {
+        Ast::Plain(language) => Some(language.clone()),
+        Ast::Sequence(parts) => each(parts).map(Regex::sequence),
+        Ast::Choice(alternatives) => each(alternatives).map(Regex::union),
+        Ast::Repeat(body, count) => Some(away_from_ends(body)?.repeated(*count)),
+        Ast::Start | Ast::End => Some(Regex::nothing()),
+        Ast::WordBoundary { .. } | Ast::LookAhead { .. } => None,
+    }
 }

@@ -96,6 +96,9 @@ impl<'a> Schemas<'a> {
         let shape = if earlier.is_empty() {
             let matching = self.matching(!last)?;
             self.algebra.complement(&matching).map(Rc::new)
+        } else if let Some((known, added)) = self.all_but_one(tests) {
+            let added = self.shape_of(added)?;
+            self.algebra.intersection(&known, &added).map(Rc::new)
         } else {
             let first = self.shape_of(last)?;
             earlier.iter().try_rfold(first, |later, &test| {
@@ -106,6 +109,12 @@ impl<'a> Schemas<'a> {
         let shape = shape.map_err(|error| error.at(self.location(tests)))?;
         self.combined.insert(tests.clone(), Rc::clone(&shape));
         Ok(shape)
+    }
+
+    /// A shape already made for all of `tests` but one, and that one. Tests mostly grow one by one.
+    fn all_but_one(&self, tests: &Tests) -> Option<(Rc<Shape>, Test)> {
+        let known = |&test| Some((Rc::clone(self.combined.get(&tests.without(test))?), test));
+        tests.as_slice().iter().rev().find_map(known)
     }
 
     fn shape_of(&mut self, test: Test) -> Result<Rc<Shape>> {
