@@ -36,6 +36,14 @@ pub enum ErrorKind {
     UnknownToken,
     /// The grammar forbids the token or bytes. The state is rejected.
     Rejected,
+    /// An end token has been committed, so nothing more can be. The state is unchanged.
+    Terminated,
+    /// A slot is still open where the grammar has to be complete.
+    UnboundSlot,
+    /// Something made for one vocabulary was used with another, or with none.
+    VocabMismatch,
+    /// The bytes are not an artifact of this kind, are damaged, or are from a later release.
+    InvalidArtifact,
     /// One of the [`Limits`](crate::Limits) was passed. A state is unchanged.
     Limit,
 }
@@ -52,6 +60,10 @@ impl ErrorKind {
             Self::InvalidArgument => "invalid_argument",
             Self::UnknownToken => "unknown_token",
             Self::Rejected => "rejected",
+            Self::Terminated => "terminated",
+            Self::UnboundSlot => "unbound_slot",
+            Self::VocabMismatch => "vocab_mismatch",
+            Self::InvalidArtifact => "invalid_artifact",
             Self::Limit => "limit",
         }
     }
@@ -97,6 +109,10 @@ impl Error {
     #[cold]
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self(Box::new(Details { kind, message: message.into(), location: None }))
+    }
+
+    pub(crate) fn damaged(how: &str) -> Self {
+        Self::new(ErrorKind::InvalidArtifact, format!("the artifact is damaged: {how}"))
     }
 
     /// Gives the error a place, unless it has one: the innermost is the most useful.
@@ -145,6 +161,13 @@ pub struct Warning {
     pub message: String,
     /// Where in the source.
     pub location: Location,
+}
+
+impl Warning {
+    /// Says which of several sources the warning is about.
+    pub(crate) fn within(self, source: &str) -> Self {
+        Self { message: format!("in {source}: {}", self.message), ..self }
+    }
 }
 
 impl fmt::Display for Warning {

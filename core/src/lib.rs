@@ -33,6 +33,7 @@
 #![warn(missing_docs)]
 
 mod api;
+mod artifact;
 mod error;
 mod grammar;
 mod json_schema;
@@ -44,10 +45,11 @@ mod regex;
 mod util;
 mod vocab;
 
-pub use api::{CompileOptions, Constraint, ConstraintState, Grammar, Optimization};
+pub use api::{Binding, BoundaryTrigger, CompileOptions, Constraint, ConstraintState, Grammar};
+pub use api::{MarkerEvent, Optimization, PrepareOptions, PreparedGrammar};
 pub use error::{Error, ErrorKind, Location, Result, Warning};
-pub use grammar::{Atom, Cfg, CfgBuilder, Expr, Lexing, Rule};
+pub use grammar::{Atom, Cfg, CfgBuilder, Expr, Lexing, Requirement, Rule, SlotKind, SourceSpan};
 pub use json_schema::{JsonSchemaOptions, KeyOrder, OnUnsupported, Whitespace};
 pub use limits::Limits;
 pub use regex::Regex;
-pub use vocab::{TokenId, Vocab};
+pub use vocab::{ExactTokens, Token, TokenId, Vocab, VocabOptions};

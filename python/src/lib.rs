@@ -156,6 +156,10 @@ impl ConstraintState {
         self.0.is_accepting()
     }
 
+    fn marker_events(&self) -> Vec<(u32, u64)> {
+        self.0.marker_events().iter().map(|event| (event.id, event.byte_offset)).collect()
+    }
+
     fn is_rejected(&self) -> bool {
         self.0.is_rejected()
     }

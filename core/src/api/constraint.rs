@@ -1,15 +1,19 @@
 //! A grammar compiled against a vocabulary.
 
 use std::fmt;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::{CompileOptions, ConstraintState, Optimization};
-use crate::error::{Result, Warning};
+use super::grammar::list_names;
+use super::markers::{Markers, Sightings};
+use super::{BoundaryTrigger, CompileOptions, ConstraintState, Grammar, Linked, Optimization};
+use crate::artifact;
+use crate::error::{Error, ErrorKind, Result, Warning};
 use crate::grammar::Cfg;
 use crate::limits::Limits;
 use crate::mask::Engine;
 use crate::parser::Branches;
-use crate::vocab::Vocab;
+use crate::util::TokenRanges;
+use crate::vocab::{self, TokenId, Vocab};
 
 /// A grammar compiled against a vocabulary. Cloning is cheap.
 ///
@@ -19,11 +23,14 @@ use crate::vocab::Vocab;
 pub struct Constraint(Arc<Shared>);
 
 struct Shared {
-    limits: Limits,
-    warnings: Vec<Warning>,
+    linked: Linked,
     vocab: Vocab,
+    options: CompileOptions,
+    end_tokens: TokenRanges,
+    extent: u64,
     /// The empty text, in the engine that new work goes to.
     start: Mutex<Parse>,
+    first_markers: Markers,
 }
 
 /// The readings of some text, with the engine whose tables they point into.
@@ -34,61 +41,72 @@ pub(super) struct Parse {
 }
 
 impl Parse {
-    fn start(cfg: Arc<Cfg>, vocab: &Vocab, limits: &Limits) -> Result<Self> {
-        let engine = Arc::new(Engine::new(cfg, vocab.clone()));
+    fn start(cfg: &Arc<Cfg>, vocab: &Vocab, limits: &Limits) -> Result<Self> {
+        let engine = Arc::new(Engine::new(Arc::clone(cfg), vocab.clone()));
         let branches = engine.parser.start(&mut limits.compile_budget())?;
         Ok(Self { engine, branches })
-    }
-
-    /// Reads `bytes`, and says whether the text is still live. An error changes nothing.
-    #[inline]
-    pub fn read(&mut self, bytes: &[u8], constraint: &Constraint) -> Result<bool> {
-        if self.engine.bytes() > constraint.limits().cache_bytes {
-            *self = constraint.evacuate(self)?;
-        }
-        let budget = &mut constraint.limits().step_budget();
-        let mut branches = self.branches.clone();
-        for &byte in bytes {
-            self.engine.parser.advance(&mut branches, byte, budget)?;
-        }
-        self.branches = branches;
-        Ok(!self.branches.is_empty())
     }
 }
 
 impl Constraint {
-    pub(super) fn new(
-        cfg: Arc<Cfg>,
-        warnings: Vec<Warning>,
-        vocab: &Vocab,
-        options: &CompileOptions,
-    ) -> Result<Self> {
-        let limits = options.limits;
-        let start = Parse::start(cfg, vocab, &limits)?;
-        let budget = &mut limits.compile_budget();
-        // Running out of budget only ends the prefilling: the rest is made when it is needed.
-        let _ = match options.optimization {
-            Optimization::Auto | Optimization::FastBuild => Ok(()),
-            Optimization::Balanced => start.engine.prefill_wide_scans(budget),
-            Optimization::FastRuntime => start.engine.prefill_steps(limits.cache_bytes / 2, budget),
-        };
+    pub(super) fn new(linked: Linked, vocab: &Vocab, options: &CompileOptions) -> Result<Self> {
+        let constraint = Self::unfilled(linked, vocab, options)?;
+        constraint.prefill();
+        Ok(constraint)
+    }
+
+    fn unfilled(linked: Linked, vocab: &Vocab, options: &CompileOptions) -> Result<Self> {
+        let (cfg, limits) = (&linked.cfg, &options.limits);
+        if cfg.requirements().next().is_some() {
+            let message = format!("these slots are not bound: {}", list_names(cfg.requirements()));
+            return Err(Error::new(ErrorKind::UnboundSlot, message));
+        }
+        let end_tokens =
+            vocab::distinct(options.end_tokens.iter().copied(), ErrorKind::InvalidArgument)
+                .map_err(|error| error.within("the end tokens"))?;
+        let extents = cfg.token_sets().iter().chain([&end_tokens]).map(TokenRanges::extent);
+        let extent = extents.fold(vocab.extent(), u64::max);
+
+        let start = Parse::start(cfg, vocab, limits)?;
+        let (mut sightings, mut first_markers) = (Sightings::default(), Markers::default());
+        sightings.look(&start.engine.parser, &start.branches, 0, &mut limits.compile_budget())?;
+        first_markers.report(sightings, 0);
         Ok(Self(Arc::new(Shared {
-            limits,
-            warnings,
+            linked,
             vocab: vocab.clone(),
+            options: options.clone(),
+            end_tokens,
+            extent,
             start: Mutex::new(start),
+            first_markers,
         })))
+    }
+
+    /// Running out of budget only ends the prefilling: the rest is made when it is needed.
+    fn prefill(&self) {
+        let (engine, limits) = (&self.locked_start().engine, self.limits());
+        let (most_bytes, budget) = (limits.cache_bytes / 2, &mut limits.compile_budget());
+        let _ = match self.0.options.boundary_trigger.unwrap_or_default() {
+            BoundaryTrigger::None => Ok(()),
+            BoundaryTrigger::Tokens => engine.prefill_boundary_scans(budget),
+            BoundaryTrigger::Exact => engine.prefill_boundary_steps(most_bytes, budget),
+        };
+        let _ = match self.0.options.optimization {
+            Optimization::Auto | Optimization::FastBuild => Ok(()),
+            Optimization::Balanced => engine.prefill_wide_scans(budget),
+            Optimization::FastRuntime => engine.prefill_steps(most_bytes, budget),
+        };
     }
 
     /// The state of a new sequence, before its first token.
     pub fn start(&self) -> ConstraintState {
-        let start = self.0.start.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        ConstraintState::new(self.clone(), start)
+        let start = self.locked_start().clone();
+        ConstraintState::new(self.clone(), start, self.0.first_markers.clone())
     }
 
     /// What a caller should know about the grammar, such as each assertion that was left out.
     pub fn warnings(&self) -> &[Warning] {
-        &self.0.warnings
+        &self.0.linked.warnings
     }
 
     /// The vocabulary that the constraint was compiled against.
@@ -96,9 +114,10 @@ impl Constraint {
         &self.0.vocab
     }
 
-    /// One more than the largest token ID: the number of bits that a mask needs.
+    /// One more than the largest ID among the vocabulary, the exact tokens and the end tokens: the
+    /// number of bits that a mask needs.
     pub fn extent(&self) -> u64 {
-        self.0.vocab.extent()
+        self.0.extent
     }
 
     /// The number of 32-bit words that a mask needs.
@@ -106,25 +125,96 @@ impl Constraint {
         self.extent().div_ceil(32) as usize
     }
 
-    pub(super) fn limits(&self) -> &Limits {
-        &self.0.limits
+    /// The IDs of the markers that some text can reach, in ascending order.
+    pub fn marker_ids(&self) -> Vec<u32> {
+        self.0.linked.cfg.marker_ids()
     }
 
-    /// The same parse in an engine that is within its budget. The old engine is freed once the
-    /// last state has left it.
+    /// An estimate of the memory in the constraint's own tables, which grow as it is used.
+    pub fn cache_bytes(&self) -> usize {
+        self.locked_start().engine.bytes()
+    }
+
+    /// The same language without the end tokens, to be bound as a child. Nothing is read again. It
+    /// compiles only against this vocabulary.
+    pub fn to_grammar(&self) -> Grammar {
+        Grammar::from_linked(self.0.linked.clone(), &self.0.vocab)
+    }
+
+    /// An artifact that [`Constraint::load`] opens, in this release or any later one. With
+    /// `external_vocab` it holds only a digest of the vocabulary.
+    pub fn save(&self, external_vocab: bool) -> Vec<u8> {
+        let Shared { linked, vocab, options, .. } = &*self.0;
+        let is_lazy = matches!(options.optimization, Optimization::Auto | Optimization::FastBuild)
+            && options.boundary_trigger.unwrap_or_default() == BoundaryTrigger::None;
+        let engine = Arc::clone(&self.locked_start().engine);
+        let tables = if is_lazy { Vec::new() } else { engine.save_tables() };
+        let contents = artifact::Contents {
+            linked: linked.clone(),
+            vocab: vocab.clone(),
+            options: options.clone(),
+        };
+        artifact::save(artifact::Kind::Constraint, &contents, external_vocab, &tables)
+    }
+
+    /// Opens an artifact made by [`Constraint::save`]. Passing `vocab` even where it is embedded is
+    /// quicker, and shares its cache.
+    ///
+    /// # Errors
+    ///
+    /// If the bytes are damaged or of another kind, or `vocab` is needed and missing, or is not the
+    /// one that the constraint was compiled against.
+    pub fn load(bytes: &[u8], vocab: Option<&Vocab>) -> Result<Self> {
+        let (contents, tables) = artifact::load(artifact::Kind::Constraint, bytes, vocab)?;
+        let constraint = Self::unfilled(contents.linked, &contents.vocab, &contents.options)?;
+        let budget = &mut constraint.limits().compile_budget();
+        if !constraint.locked_start().engine.load_tables(tables, budget)? {
+            constraint.prefill();
+        }
+        Ok(constraint)
+    }
+
+    pub(super) fn limits(&self) -> &Limits {
+        &self.0.options.limits
+    }
+
+    pub(super) fn end_tokens(&self) -> &TokenRanges {
+        &self.0.end_tokens
+    }
+
+    /// Whether the ID is in the vocabulary or in one of the grammar's sets of exact tokens.
+    pub(super) fn knows(&self, token: TokenId) -> bool {
+        let sets = self.0.linked.cfg.token_sets();
+        self.0.vocab.known_ids().contains(token) || sets.iter().any(|set| set.contains(token))
+    }
+
+    /// Moves `parse` to a fresh engine if its own has outgrown the budget.
+    #[inline]
+    pub(super) fn keep_within_budget(&self, parse: &mut Parse) -> Result<()> {
+        if parse.engine.bytes() > self.limits().cache_bytes {
+            *parse = self.evacuate(parse)?;
+        }
+        Ok(())
+    }
+
+    /// The old engine is freed once the last state has left it.
     #[cold]
     fn evacuate(&self, parse: &Parse) -> Result<Parse> {
         let old = &parse.engine;
         let engine = {
-            let mut start = self.0.start.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut start = self.locked_start();
             if Arc::ptr_eq(&start.engine, old) {
-                *start = Parse::start(Arc::clone(&old.parser.cfg), &old.vocab, self.limits())?;
+                *start = Parse::start(&old.parser.cfg, &old.vocab, self.limits())?;
             }
             Arc::clone(&start.engine)
         };
         let branches =
             engine.parser.adopt(&old.parser, &parse.branches, &mut self.limits().step_budget())?;
         Ok(Parse { engine, branches })
+    }
+
+    fn locked_start(&self) -> MutexGuard<'_, Parse> {
+        self.0.start.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

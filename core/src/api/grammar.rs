@@ -1,73 +1,179 @@
-//! Grammars as callers describe them, and the options for compiling one.
+//! Grammars as callers describe and compose them.
 
-use std::sync::Arc;
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
 
-use super::Constraint;
-use crate::error::Result;
-use crate::grammar::Cfg;
-use crate::json_schema::{self, JsonSchemaOptions};
+use super::link::{Linked, link};
+use super::source::Source;
+use super::{BoundaryTrigger, CompileOptions, Constraint, ExactTokens, Optimization};
+use super::{PrepareOptions, PreparedGrammar, Token};
+use crate::error::{Error, ErrorKind, Result};
+use crate::grammar::{Requirement, SlotKind};
 use crate::limits::Limits;
-use crate::vocab::Vocab;
+use crate::vocab::{TokenId, Vocab};
 
-/// A description of a language, tied to no vocabulary. Cloning is cheap.
+/// A description of a language, which may have slots for other grammars and for exact tokens.
 ///
-/// The constructors only keep their source. Errors in it appear on [`Grammar::compile`].
+/// The constructors only keep their source. Errors in it appear when it is first needed. Cloning is
+/// cheap, and a clone is a snapshot: binding into one never changes another.
 #[derive(Clone, Debug)]
-pub struct Grammar(Source);
+pub struct Grammar(pub(super) Arc<Description>);
 
 #[derive(Clone, Debug)]
-enum Source {
-    JsonSchema(Arc<str>, JsonSchemaOptions),
-    Cfg(Arc<Cfg>),
+pub(super) struct Description {
+    pub source: Source,
+    /// The only vocabulary in which the source's token IDs mean what they should.
+    pub vocab: Option<Vocab>,
+    /// In the order made, since one may fill a slot that an earlier one brought.
+    pub bindings: Vec<(String, Binding)>,
+    /// The slots not yet bound. It is set once there are bindings.
+    open: OnceLock<BTreeMap<String, Requirement>>,
+    /// The longest chain of children. Linking and dropping recurse this far.
+    depth: usize,
 }
 
-/// How much work is done at compile time rather than while decoding. Masks are the same in all.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Optimization {
-    /// Whatever serves a first request soonest. That is [`Optimization::FastBuild`] at present.
-    #[default]
-    Auto,
-    /// Nothing is worked out ahead.
-    FastBuild,
-    /// The scans of wide patterns are made ahead, which removes the slowest masks.
-    Balanced,
-    /// The parser's steps are made ahead too, as far as the limits allow.
-    FastRuntime,
+/// What a slot is filled with. Each `bind` takes anything that converts to it.
+#[derive(Clone, Debug)]
+pub enum Binding<Child = Grammar> {
+    /// A child grammar.
+    Grammar(Child),
+    /// One token, which must be in the vocabulary.
+    Token(Token),
+    /// Any one token of a set.
+    Tokens(ExactTokens),
+    /// Any one of these IDs. They need not be in the vocabulary, and the mask grows to hold them.
+    Ids(Vec<TokenId>),
 }
 
-/// The options of [`Grammar::compile`].
-#[derive(Clone, Debug, Default)]
-pub struct CompileOptions {
-    /// How much is worked out ahead.
-    pub optimization: Optimization,
-    /// The bounds on compiling, and on every state of the constraint.
-    pub limits: Limits,
+impl From<Grammar> for Binding {
+    fn from(child: Grammar) -> Self {
+        Self::Grammar(child)
+    }
+}
+
+impl<Child> From<Token> for Binding<Child> {
+    fn from(token: Token) -> Self {
+        Self::Token(token)
+    }
+}
+
+impl<Child> From<ExactTokens> for Binding<Child> {
+    fn from(tokens: ExactTokens) -> Self {
+        Self::Tokens(tokens)
+    }
 }
 
 impl Grammar {
-    /// The JSON texts that are valid under a schema, given as JSON text.
-    pub fn from_json_schema(schema: &str, options: JsonSchemaOptions) -> Self {
-        Self(Source::JsonSchema(schema.into(), options))
+    pub(super) fn new(source: Source, vocab: Option<Vocab>) -> Self {
+        Self(Arc::new(Description {
+            source,
+            vocab,
+            bindings: Vec::new(),
+            open: OnceLock::new(),
+            depth: 0,
+        }))
     }
 
-    /// The language of a grammar made with a [`CfgBuilder`](crate::CfgBuilder).
-    pub fn from_cfg(cfg: Cfg) -> Self {
-        Self(Source::Cfg(Arc::new(cfg)))
+    /// The slots that are still open, those of children included, sorted by name.
+    ///
+    /// # Errors
+    ///
+    /// If the source is malformed.
+    pub fn requirements(&self) -> Result<Vec<Requirement>> {
+        Ok(self.open_slots()?.values().cloned().collect())
+    }
+
+    /// Fills the slot called `name`. A child's own open slots become `name::slot`.
+    ///
+    /// # Errors
+    ///
+    /// If either source is malformed, there is no such open slot, or it takes only tokens and is
+    /// given a grammar. The grammar is then unchanged.
+    pub fn bind(&mut self, name: &str, value: impl Into<Binding>) -> Result<()> {
+        let value = value.into();
+        let slot = self.open_slots()?.get(name).ok_or_else(|| self.no_such_slot(name))?;
+        let (mut brought, mut depth) = (Vec::new(), self.0.depth);
+        if let Binding::Grammar(child) = &value {
+            if slot.kind == SlotKind::Token {
+                let message = format!("the slot {name} takes tokens, not a grammar");
+                return Err(Error::new(ErrorKind::InvalidArgument, message));
+            }
+            depth = depth.max(child.0.depth + 1);
+            Limits::default().admit_depth(depth)?;
+            let slots = child.open_slots().map_err(|error| error.within(&child_named(name)))?;
+            brought.extend(slots.values().map(|slot| slot.within(name)));
+        }
+        let this = Arc::make_mut(&mut self.0);
+        let open = this.open.get_mut().expect("the open slots were just read");
+        open.remove(name);
+        open.extend(brought.into_iter().map(|slot| (slot.name.clone(), slot)));
+        this.bindings.push((name.to_owned(), value));
+        this.depth = depth;
+        Ok(())
     }
 
     /// The constraint that holds a model with this vocabulary to the language.
     ///
     /// # Errors
     ///
-    /// If the source is malformed, cannot be enforced exactly, or passes a limit.
+    /// If a source is malformed, cannot be enforced exactly or passes a limit, a slot is open, a
+    /// bound token is not of this vocabulary, or the options contradict each other.
     pub fn compile(&self, vocab: &Vocab, options: &CompileOptions) -> Result<Constraint> {
-        let (cfg, warnings) = match &self.0 {
-            Source::JsonSchema(text, schema_options) => {
-                let (cfg, warnings) = json_schema::read(text, schema_options, &options.limits)?;
-                (Arc::new(cfg), warnings)
-            }
-            Source::Cfg(cfg) => (Arc::clone(cfg), Vec::new()),
-        };
-        Constraint::new(cfg, warnings, vocab, options)
+        if options.optimization == Optimization::FastBuild
+            && options.boundary_trigger == Some(BoundaryTrigger::Exact)
+        {
+            let message = "the fast-build optimization works nothing out ahead, \
+                           so it cannot be compiled with the exact boundary trigger";
+            return Err(Error::new(ErrorKind::InvalidArgument, message));
+        }
+        Constraint::new(link(self, vocab, &options.limits)?, vocab, options)
     }
+
+    /// Reads the sources once, so that the result can be linked many times. Slots may stay open.
+    ///
+    /// # Errors
+    ///
+    /// If a source is malformed, cannot be enforced exactly or passes a limit, or a bound token is
+    /// not of this vocabulary.
+    pub fn prepare(&self, vocab: &Vocab, options: &PrepareOptions) -> Result<PreparedGrammar> {
+        Ok(PreparedGrammar::new(
+            link(self, vocab, &options.limits)?,
+            vocab,
+            options.boundary_trigger,
+        ))
+    }
+
+    pub(super) fn from_linked(Linked { cfg, warnings }: Linked, vocab: &Vocab) -> Self {
+        Self::new(Source::Cfg(cfg, warnings), Some(vocab.clone()))
+    }
+
+    fn open_slots(&self) -> Result<&BTreeMap<String, Requirement>> {
+        if let Some(open) = self.0.open.get() {
+            return Ok(open);
+        }
+        let slots = self.0.source.requirements()?.into_iter();
+        Ok(self.0.open.get_or_init(|| slots.map(|slot| (slot.name.clone(), slot)).collect()))
+    }
+
+    #[cold]
+    fn no_such_slot(&self, name: &str) -> Error {
+        let open = list_names(self.0.open.get().into_iter().flat_map(BTreeMap::values));
+        let message = match self.0.bindings.iter().any(|(bound, _)| bound == name) {
+            true => format!("the slot {name} is already bound"),
+            false if open.is_empty() => format!("cannot bind {name}: there are no open slots"),
+            false => format!("cannot bind {name}: the open slots are {open}"),
+        };
+        Error::new(ErrorKind::InvalidArgument, message)
+    }
+}
+
+pub(super) fn child_named(slot: &str) -> String {
+    format!("the grammar bound to {slot}")
+}
+
+/// The first few names, for a message.
+pub(super) fn list_names<'a>(mut slots: impl Iterator<Item = &'a Requirement>) -> String {
+    let mut names: Vec<_> = slots.by_ref().take(10).map(|slot| &*slot.name).collect();
+    names.extend(slots.next().map(|_| "..."));
+    names.join(", ")
 }

@@ -2,9 +2,14 @@
 
 use std::fmt;
 
-use super::Constraint;
 use super::constraint::Parse;
+use super::markers::{Markers, Sightings};
+use super::{Constraint, MarkerEvent};
 use crate::error::{Error, ErrorKind, Result};
+use crate::limits::Budget;
+use crate::mask::Allowed;
+use crate::parser::{Branches, Parser};
+use crate::util::TokenRanges;
 use crate::vocab::TokenId;
 
 /// Where one sequence stands under a [`Constraint`].
@@ -13,14 +18,17 @@ use crate::vocab::TokenId;
 #[derive(Clone)]
 pub struct ConstraintState {
     constraint: Constraint,
-    parse: Parse,
+    pub(super) parse: Parse,
     /// The number of bytes committed.
     offset: u64,
+    /// Whether an end token has been committed.
+    terminated: bool,
+    markers: Markers,
 }
 
 impl ConstraintState {
-    pub(super) fn new(constraint: Constraint, parse: Parse) -> Self {
-        Self { constraint, parse, offset: 0 }
+    pub(super) fn new(constraint: Constraint, parse: Parse, markers: Markers) -> Self {
+        Self { constraint, parse, offset: 0, terminated: false, markers }
     }
 
     /// The constraint that this state was started from.
@@ -40,8 +48,17 @@ impl ConstraintState {
             let message = format!("the mask has {} words, but {needed} are needed", mask.len());
             return Err(Error::new(ErrorKind::InvalidArgument, message));
         }
-        let budget = &mut self.constraint.limits().step_budget();
-        self.parse.engine.fill_mask(&self.parse.branches, mask, budget)
+        let mut allowed = Allowed::default();
+        self.gather(&mut allowed)?;
+        allowed.write(mask, &self.parse.engine);
+        if !self.end_tokens().is_empty() {
+            let may_end = u32::from(!self.terminated && self.is_accepting());
+            for id in self.end_tokens().ids() {
+                let (word, bit) = (&mut mask[id as usize / 32], id % 32);
+                *word = *word & !(1 << bit) | may_end << bit;
+            }
+        }
+        Ok(())
     }
 
     /// Writes the tokens that may come next, as one flag for each ID. Flags past
@@ -70,55 +87,87 @@ impl ConstraintState {
         Ok(())
     }
 
-    /// Appends a token to the sequence.
+    /// Appends a token to the sequence: as its bytes, as an exact token, or in both ways at once.
     ///
     /// # Errors
     ///
     /// [`ErrorKind::Rejected`] if the mask forbids the token; the state is then rejected for good.
-    /// [`ErrorKind::UnknownToken`] and [`ErrorKind::Limit`] leave the state as it was.
+    /// Any other error leaves the state as it was, but for its marker events.
     pub fn commit_token(&mut self, token: TokenId) -> Result<()> {
-        let Some(bytes) = self.constraint.vocab().bytes_of(token) else {
+        self.markers.clear_batch();
+        let (spelling, is_end) =
+            (self.constraint.vocab().bytes_of(token), self.end_tokens().contains(token));
+        if spelling.is_none() && !is_end && !self.constraint.knows(token) {
             let message = format!("token {token} is not in the vocabulary");
             return Err(Error::new(ErrorKind::UnknownToken, message));
-        };
-        self.ensure_live()?;
-        if !bytes.is_empty() && self.parse.read(bytes, &self.constraint)? {
-            self.offset += bytes.len() as u64;
-            return Ok(());
         }
-        self.parse.branches.clear();
-        let (spelling, offset) = (bytes.escape_ascii(), self.offset);
-        let message = format!("token {token} (\"{spelling}\") is not allowed at byte {offset}");
-        Err(Error::new(ErrorKind::Rejected, message))
+        self.ensure_open()?;
+        if is_end {
+            self.terminated = self.is_accepting();
+            return if self.terminated { Ok(()) } else { Err(self.reject_token(token)) };
+        }
+        self.constraint.keep_within_budget(&mut self.parse)?;
+
+        let (parser, bytes) = (&self.parse.engine.parser, spelling.unwrap_or_default());
+        let (budget, end) =
+            (&mut self.constraint.limits().step_budget(), self.offset + bytes.len() as u64);
+        let mut branches =
+            if bytes.is_empty() { Branches::new() } else { self.parse.branches.clone() };
+        let mut sightings = Sightings::default();
+        for (offset, &byte) in (self.offset..).zip(bytes) {
+            read_byte(parser, &mut branches, &mut sightings, byte, offset, budget)?;
+        }
+        if !parser.cfg.token_sets().is_empty() {
+            let exact = parser.read_exact(&self.parse.branches, token, budget)?;
+            sightings.look(parser, &exact, end, budget)?;
+            branches.extend(exact);
+        }
+        if branches.is_empty() {
+            return Err(self.reject_token(token));
+        }
+        (self.parse.branches, self.offset) = (branches, end);
+        self.markers.report(sightings, end);
+        Ok(())
     }
 
-    /// Appends bytes to the sequence, however they would be tokenised. No bytes change nothing.
+    /// Appends bytes to the sequence, however they would be tokenised. They never stand for an exact
+    /// token or an end token.
     ///
     /// # Errors
     ///
     /// [`ErrorKind::Rejected`] if the grammar forbids the bytes; the state is then rejected for
-    /// good. [`ErrorKind::Limit`] leaves the state as it was.
+    /// good. Any other error leaves the state as it was, but for its marker events.
     pub fn commit_bytes(&mut self, bytes: &[u8]) -> Result<()> {
-        if bytes.is_empty() {
+        self.markers.clear_batch();
+        if bytes.is_empty() && !self.terminated {
             return Ok(());
         }
-        self.ensure_live()?;
+        self.ensure_open()?;
+        let (mut parse, mut sightings) = (self.parse.clone(), Sightings::default());
         // Each byte is a step of its own, so that the limits hold however long the text is.
-        let mut parse = self.parse.clone();
-        for (offset, byte) in (self.offset..).zip(bytes) {
-            if !parse.read(&[*byte], &self.constraint)? {
-                self.parse.branches.clear();
-                let message =
-                    format!("\"{}\" is not allowed at byte {offset}", byte.escape_ascii());
-                return Err(Error::new(ErrorKind::Rejected, message));
+        for (offset, &byte) in (self.offset..).zip(bytes) {
+            if !sightings.are_pending() {
+                self.constraint.keep_within_budget(&mut parse)?;
+            }
+            let budget = &mut self.constraint.limits().step_budget();
+            read_byte(
+                &parse.engine.parser,
+                &mut parse.branches,
+                &mut sightings,
+                byte,
+                offset,
+                budget,
+            )?;
+            if parse.branches.is_empty() {
+                return Err(self.reject(&format!("\"{}\"", byte.escape_ascii()), offset));
             }
         }
-        self.parse = parse;
-        self.offset += bytes.len() as u64;
+        (self.parse, self.offset) = (parse, self.offset + bytes.len() as u64);
+        self.markers.report(sightings, self.offset);
         Ok(())
     }
 
-    /// Whether the sequence may end here. More tokens may be allowed all the same.
+    /// Whether the sequence may end here, or has ended. More tokens may be allowed all the same.
     pub fn is_accepting(&self) -> bool {
         self.parse.engine.parser.is_accepting(&self.parse.branches)
     }
@@ -128,12 +177,68 @@ impl ConstraintState {
         self.parse.branches.is_empty()
     }
 
-    fn ensure_live(&self) -> Result<()> {
+    /// Whether an end token was committed. The mask is then empty, and every commit fails.
+    pub fn is_terminated(&self) -> bool {
+        self.terminated
+    }
+
+    /// The markers that the last commit newly reached, or before any commit those at the start.
+    /// A failed commit leaves none.
+    pub fn marker_events(&self) -> &[MarkerEvent] {
+        self.markers.batch()
+    }
+
+    /// Adds the tokens that may come next, were none of them end tokens.
+    #[inline]
+    pub(super) fn gather<'a>(&'a self, allowed: &mut Allowed<'a>) -> Result<()> {
+        let branches = if self.terminated { &[] } else { &self.parse.branches[..] };
+        self.parse.engine.gather(branches, allowed, &mut self.constraint.limits().step_budget())
+    }
+
+    pub(super) fn end_tokens(&self) -> &TokenRanges {
+        self.constraint.end_tokens()
+    }
+
+    fn ensure_open(&self) -> Result<()> {
+        if self.terminated {
+            return Err(Error::new(ErrorKind::Terminated, "an end token has ended this sequence"));
+        }
         if self.is_rejected() {
             return Err(Error::new(ErrorKind::Rejected, "an earlier commit rejected this state"));
         }
         Ok(())
     }
+
+    #[cold]
+    fn reject_token(&mut self, token: TokenId) -> Error {
+        let what = match self.constraint.vocab().bytes_of(token) {
+            _ if self.end_tokens().contains(token) => format!("the end token {token}"),
+            Some(bytes) => format!("token {token} (\"{}\")", bytes.escape_ascii()),
+            None => format!("token {token}"),
+        };
+        self.reject(&what, self.offset)
+    }
+
+    fn reject(&mut self, what: &str, offset: u64) -> Error {
+        self.parse.branches.clear();
+        Error::new(ErrorKind::Rejected, format!("{what} is not allowed at byte {offset}"))
+    }
+}
+
+#[inline]
+fn read_byte(
+    parser: &Parser,
+    branches: &mut Branches,
+    sightings: &mut Sightings,
+    byte: u8,
+    offset: u64,
+    budget: &mut Budget,
+) -> Result<()> {
+    parser.advance(branches, byte, budget)?;
+    if sightings.are_pending() {
+        sightings.read(parser, byte, budget)?;
+    }
+    sightings.look(parser, branches, offset + 1, budget)
 }
 
 /// Each byte's bits as flags, lowest first.
@@ -153,6 +258,7 @@ impl fmt::Debug for ConstraintState {
             .field("offset", &self.offset)
             .field("accepting", &self.is_accepting())
             .field("rejected", &self.is_rejected())
+            .field("terminated", &self.terminated)
             .finish_non_exhaustive()
     }
 }

@@ -1,29 +1,32 @@
 //! Assembles a [`Cfg`] from terminals, rules and edges.
 
+use std::ops::RangeInclusive;
+
+use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
 use super::{Cfg, Edge, Label, Lexing, LiteralId, Loop, LoopId, Pattern, PatternId};
-use super::{RuleId, RuleInfo, Shuffle, ShuffleId, State, StateId, Symbol, trim};
+use super::{RuleId, RuleInfo, Shuffle, ShuffleId, State, StateId, Symbol, TokensId, trim};
 use crate::error::{Error, ErrorKind, Result};
 use crate::lexer::Solver;
 use crate::limits::Limits;
 use crate::regex::{Count, Regex};
-use crate::util::Id;
+use crate::util::{Id, TokenRanges};
 
 /// A rule under construction. It is valid only for the builder that made it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Rule {
-    id: RuleId,
+    pub(super) id: RuleId,
     pub(crate) start: StateId,
     pub(crate) end: StateId,
 }
 
-/// A terminal or a rule, as an operand. It is valid only for the builder that made it.
+/// A terminal, a rule, a set of tokens or a marker, as an operand. It is valid only for the builder that made it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Atom {
     /// What reads the nonempty matches, if there are any.
-    symbol: Option<Symbol>,
+    pub(super) symbol: Option<Symbol>,
     /// Whether a terminal also matches the empty text.
     optional: bool,
 }
@@ -31,11 +34,29 @@ pub struct Atom {
 impl Atom {
     /// Matches only the empty text.
     pub const EMPTY: Self = Self { symbol: None, optional: true };
+
+    /// The edges that read it: none, one or two.
+    pub(super) fn edges(
+        self,
+        from: StateId,
+        target: StateId,
+    ) -> impl Iterator<Item = (StateId, Edge)> {
+        let labels = self.symbol.map(Label::Symbol).into_iter();
+        labels
+            .chain(self.optional.then_some(Label::Empty))
+            .map(move |label| (from, Edge { label, target }))
+    }
+}
+
+impl From<Symbol> for Atom {
+    fn from(symbol: Symbol) -> Self {
+        Self { symbol: Some(symbol), optional: false }
+    }
 }
 
 impl From<Rule> for Atom {
     fn from(rule: Rule) -> Self {
-        Self { symbol: Some(Symbol::Rule(rule.id)), optional: false }
+        Symbol::Rule(rule.id).into()
     }
 }
 
@@ -55,14 +76,15 @@ impl From<Rule> for Atom {
 /// # Ok::<(), glrmask::Error>(())
 /// ```
 pub struct CfgBuilder {
-    rules: Vec<Rule>,
-    state_count: usize,
-    edges: Vec<(StateId, Edge)>,
-    loops: Vec<Loop>,
-    shuffles: Vec<Shuffle>,
-    literals: IndexSet<Box<[u8]>, RandomState>,
+    /// All but the patterns, and the edges that have yet to be trimmed.
+    pub(super) cfg: Cfg,
+    pub(super) edges: Vec<(StateId, Edge)>,
+    /// Those of children with slots, which this grammar's ignored terminals stay out of.
+    pub(super) embedded_edges: Vec<(StateId, Edge)>,
+    pub(super) ignored: Vec<Symbol>,
+    literals: HashMap<Box<[u8]>, LiteralId>,
     patterns: IndexSet<Pattern, RandomState>,
-    solver: Solver,
+    pub(crate) solver: Solver,
 }
 
 impl Default for CfgBuilder {
@@ -75,12 +97,11 @@ impl CfgBuilder {
     /// A builder that checks patterns within `limits.compile_work`.
     pub fn new(limits: &Limits) -> Self {
         Self {
-            rules: Vec::new(),
-            state_count: 0,
+            cfg: Cfg::blank(),
             edges: Vec::new(),
-            loops: Vec::new(),
-            shuffles: Vec::new(),
-            literals: IndexSet::default(),
+            embedded_edges: Vec::new(),
+            ignored: Vec::new(),
+            literals: HashMap::default(),
             patterns: IndexSet::default(),
             solver: Solver::new(limits.compile_budget()),
         }
@@ -88,10 +109,10 @@ impl CfgBuilder {
 
     /// A new rule, which matches nothing until it is [defined](Self::define).
     pub fn rule(&mut self) -> Rule {
-        let rule =
-            Rule { id: RuleId::new(self.rules.len()), start: self.state(), end: self.state() };
-        self.rules.push(rule);
-        rule
+        let (id, start, end) = (RuleId::new(self.cfg.rules.len()), self.state(), self.state());
+        self.cfg.states[end.index()].ends = Some(id);
+        self.cfg.rules.push(RuleInfo { start, end, nullable: false, is_child: false });
+        Rule { id, start, end }
     }
 
     /// The terminal that matches exactly these bytes.
@@ -99,9 +120,27 @@ impl CfgBuilder {
         if bytes.is_empty() {
             return Atom::EMPTY;
         }
-        let known = self.literals.get_index_of(bytes);
-        let index = known.unwrap_or_else(|| self.literals.insert_full(bytes.into()).0);
-        Atom { symbol: Some(Symbol::Literal(LiteralId::new(index))), optional: false }
+        let id = self.literals.get(bytes).copied().unwrap_or_else(|| {
+            let id = self.cfg.add_literal(bytes);
+            *self.literals.entry(bytes.into()).or_insert(id)
+        });
+        Symbol::Literal(id).into()
+    }
+
+    /// Matches one token with any of these IDs, whatever its bytes. Text never matches it.
+    pub fn tokens(&mut self, ids: impl IntoIterator<Item = RangeInclusive<u32>>) -> Atom {
+        let ids = TokenRanges::new(ids);
+        if ids.is_empty() {
+            return Atom { symbol: None, optional: false };
+        }
+        self.cfg.token_sets.push(ids);
+        Symbol::Tokens(TokensId::new(self.cfg.token_sets.len() - 1)).into()
+    }
+
+    /// Matches the empty text, and is reported wherever a parse can reach it.
+    pub fn marker(&mut self, id: u32) -> Atom {
+        self.cfg.has_markers = true;
+        Symbol::Marker(id).into()
     }
 
     /// The terminal that matches a language over bytes.
@@ -117,55 +156,38 @@ impl CfgBuilder {
         }
         let optional = language.is_nullable();
         let language = language.minus(Regex::empty());
-        let symbol = self.solver.is_inhabited(&language)?.then(|| {
-            Symbol::Pattern(PatternId::new(
-                self.patterns.insert_full(Pattern { language, lexing }).0,
-            ))
-        });
-        Ok(Atom { symbol, optional })
+        let is_inhabited = self.solver.is_inhabited(&language)?;
+        let id = is_inhabited.then(|| self.pattern_id(Pattern { language, lexing }));
+        Ok(Atom { symbol: id.map(Symbol::Pattern), optional })
     }
 
     /// The grammar whose whole text is a match of `start`, less all that can match no text.
     pub fn finish(mut self, start: impl Into<Atom>) -> Cfg {
         let root = self.rule();
         self.edge(root.start, start.into(), root.end);
+        self.cfg.rules[root.id.index()].start = self.skip_ignored(root.start);
+        self.edges.append(&mut self.embedded_edges);
+        let patterns = self.patterns.into_iter().collect();
+        trim::connect(Cfg { root: root.id, patterns, ..self.cfg }, self.edges)
+    }
 
-        let mut states = vec![State { edges: 0..0, ends: None }; self.state_count];
-        let mut rules = Vec::with_capacity(self.rules.len());
-        for rule in &self.rules {
-            states[rule.end.index()].ends = Some(rule.id);
-            rules.push(RuleInfo { start: rule.start, nullable: false });
-        }
-        let mut literal_bytes = Vec::new();
-        let store = |literal: &[u8]| {
-            let start = literal_bytes.len() as u32;
-            literal_bytes.extend_from_slice(literal);
-            start..literal_bytes.len() as u32
-        };
-        let cfg = Cfg {
-            root: root.id,
-            rules,
-            states,
-            edges: Vec::new(),
-            loops: self.loops,
-            shuffles: self.shuffles,
-            patterns: self.patterns.into_iter().collect(),
-            literals: self.literals.iter().map(Box::as_ref).map(store).collect(),
-            literal_bytes,
-        };
-        trim::connect(cfg, self.edges)
+    pub(super) fn pattern_id(&mut self, pattern: Pattern) -> PatternId {
+        PatternId::new(self.patterns.insert_full(pattern).0)
+    }
+
+    pub(crate) fn spend(&mut self, work: usize) -> Result<()> {
+        self.solver.budget.spend(work)
     }
 
     /// A new state. It belongs to whichever one rule leads to it.
     pub(crate) fn state(&mut self) -> StateId {
-        self.state_count += 1;
-        StateId::new(self.state_count - 1)
+        self.cfg.states.push(State { edges: 0..0, ends: None });
+        StateId::new(self.cfg.states.len() - 1)
     }
 
+    /// No edge may leave the end of a rule.
     pub(crate) fn edge(&mut self, from: StateId, atom: Atom, target: StateId) {
-        let labels =
-            atom.symbol.map(Label::Symbol).into_iter().chain(atom.optional.then_some(Label::Empty));
-        self.edges.extend(labels.map(|label| (from, Edge { label, target })));
+        self.edges.extend(atom.edges(from, target));
     }
 
     /// Reads `atom` from `from` into a new state.
@@ -186,8 +208,8 @@ impl CfgBuilder {
         match item.symbol.filter(|_| count.max > 0) {
             Some(item) => {
                 let counting = self.step(from, Atom::EMPTY);
-                let label = Label::Loop(LoopId::new(self.loops.len()));
-                self.loops.push(Loop { item, count });
+                let label = Label::Loop(LoopId::new(self.cfg.loops.len()));
+                self.cfg.loops.push(Loop { item, count });
                 self.edges.push((counting, Edge { label, target }));
             }
             None if count.min == 0 => self.edge(from, Atom::EMPTY, target),
@@ -206,8 +228,8 @@ impl CfgBuilder {
     ) {
         let separator = separator.symbol.expect("a separator is a terminal that matches some text");
         let choosing = self.step(from, Atom::EMPTY);
-        let label = Label::Shuffle(ShuffleId::new(self.shuffles.len()));
-        self.shuffles.push(Shuffle { paths, separator, separated_first });
+        let label = Label::Shuffle(ShuffleId::new(self.cfg.shuffles.len()));
+        self.cfg.shuffles.push(Shuffle { paths, separator, separated_first });
         self.edges.push((choosing, Edge { label, target }));
     }
 }

@@ -5,16 +5,24 @@
 //! of optional members with commas between them.
 
 mod builder;
+mod compose;
 mod expr;
+mod ignore;
+mod reach;
+mod slot;
+mod stored;
 mod trim;
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 pub use builder::{Atom, CfgBuilder, Rule};
 pub use expr::Expr;
+pub use slot::{Requirement, SlotKind, SourceSpan};
+pub(crate) use stored::StoredCfg;
 
 use crate::regex::{Count, Regex};
-use crate::util::{Id, id};
+use crate::util::{Id, TokenRanges, id};
 
 id! {
     /// A rule of a [`Cfg`].
@@ -36,7 +44,10 @@ id! {
     /// A counted repetition.
     pub(crate) struct LoopId;
 }
-
+id! {
+    /// A set of token IDs, of which one is read whatever its bytes.
+    pub(crate) struct TokensId;
+}
 id! {
     /// A list of members in any order.
     pub(crate) struct ShuffleId;
@@ -51,12 +62,15 @@ pub enum Lexing {
     Any,
 }
 
-/// What takes up text: a terminal, or a rule.
+/// What a rule is made of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Symbol {
     Literal(LiteralId),
     Pattern(PatternId),
     Rule(RuleId),
+    Tokens(TokensId),
+    /// Matches the empty text, and is reported on being reached.
+    Marker(u32),
 }
 
 /// What an edge reads.
@@ -114,13 +128,16 @@ struct State {
 #[derive(Clone, Copy, Debug)]
 struct RuleInfo {
     start: StateId,
+    end: StateId,
     nullable: bool,
+    /// Whether it is a slot, or the root of an embedded grammar.
+    is_child: bool,
 }
 
 /// A context-free grammar, made by a [`CfgBuilder`].
 ///
 /// It is trimmed: from every edge, some text leads to the end of its rule. A text that the parser
-/// can begin is therefore one that it can finish.
+/// can begin is therefore one that it can finish. An open slot counts as matching some nonempty text.
 #[derive(Clone, Debug)]
 pub struct Cfg {
     /// No edge reads the root.
@@ -133,12 +150,21 @@ pub struct Cfg {
     patterns: Vec<Pattern>,
     literals: Vec<Range<u32>>,
     literal_bytes: Vec<u8>,
+    token_sets: Vec<TokenRanges>,
+    has_markers: bool,
+    /// The open slots by name, each with its rule, which has no edges.
+    slots: BTreeMap<String, (Requirement, RuleId)>,
 }
 
 impl Cfg {
     /// Whether no text at all matches.
     pub fn is_empty(&self) -> bool {
         self.edges(self.start(self.root)).is_empty()
+    }
+
+    /// The open slots, sorted by name.
+    pub fn requirements(&self) -> impl Iterator<Item = &Requirement> {
+        self.slots.values().map(|(requirement, _)| requirement)
     }
 
     pub(crate) fn root(&self) -> RuleId {
@@ -150,7 +176,10 @@ impl Cfg {
     }
 
     pub(crate) fn is_nullable(&self, symbol: Symbol) -> bool {
-        matches!(symbol, Symbol::Rule(rule) if self.rules[rule.index()].nullable)
+        match symbol {
+            Symbol::Rule(rule) => self.rules[rule.index()].nullable,
+            _ => matches!(symbol, Symbol::Marker(_)),
+        }
     }
 
     pub(crate) fn ends(&self, state: StateId) -> Option<RuleId> {
@@ -175,6 +204,57 @@ impl Cfg {
 
     pub(crate) fn patterns(&self) -> &[Pattern] {
         &self.patterns
+    }
+
+    pub(crate) fn token_set(&self, id: TokensId) -> &TokenRanges {
+        &self.token_sets[id.index()]
+    }
+
+    pub(crate) fn token_sets(&self) -> &[TokenRanges] {
+        &self.token_sets
+    }
+
+    pub(crate) fn has_markers(&self) -> bool {
+        self.has_markers
+    }
+
+    pub(crate) fn checked_rule(&self, number: u32) -> Option<RuleId> {
+        RuleId::within(number, self.rules.len())
+    }
+
+    pub(crate) fn checked_state(&self, number: u32) -> Option<StateId> {
+        StateId::within(number, self.states.len())
+    }
+
+    /// No rules yet, not even the root.
+    fn blank() -> Self {
+        Self {
+            root: RuleId(0),
+            rules: Vec::new(),
+            states: Vec::new(),
+            edges: Vec::new(),
+            loops: Vec::new(),
+            shuffles: Vec::new(),
+            patterns: Vec::new(),
+            literals: Vec::new(),
+            literal_bytes: Vec::new(),
+            token_sets: Vec::new(),
+            has_markers: false,
+            slots: BTreeMap::new(),
+        }
+    }
+
+    fn add_literal(&mut self, bytes: &[u8]) -> LiteralId {
+        let start = self.literal_bytes.len() as u32;
+        self.literal_bytes.extend_from_slice(bytes);
+        self.literals.push(start..self.literal_bytes.len() as u32);
+        LiteralId::new(self.literals.len() - 1)
+    }
+
+    /// Every edge, with the state that it leaves.
+    fn all_edges(&self) -> impl Iterator<Item = (StateId, Edge)> {
+        let states = (0..self.states.len()).map(StateId::new);
+        states.flat_map(|from| self.edges(from).iter().map(move |&edge| (from, edge)))
     }
 
     #[inline]

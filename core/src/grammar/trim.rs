@@ -3,10 +3,16 @@
 use super::{Cfg, Edge, Label, StateId, Symbol};
 use crate::util::Id;
 
-/// Completes a grammar that has all but its edges, keeping those that some text can take to an end.
+/// Adds to a grammar those of `edges` that some text can take to an end. The edges that it already
+/// has are those of closed children, and leave other states.
 pub(super) fn connect(mut cfg: Cfg, mut edges: Vec<(StateId, Edge)>) -> Cfg {
-    let productive = states_that_can_end(&cfg, &edges, true);
-    let nullable = states_that_can_end(&cfg, &edges, false);
+    let mut nullable: Vec<_> = cfg.states.iter().map(|state| state.ends.is_some()).collect();
+    let mut productive: Vec<_> =
+        cfg.states.iter().map(|state| state.ends.is_some() || !state.edges.is_empty()).collect();
+    cfg.rules.iter().for_each(|rule| nullable[rule.start.index()] = rule.nullable);
+    cfg.slots.values().for_each(|&(_, rule)| productive[cfg.start(rule).index()] = true);
+    mark_states_that_can_end(&cfg, &edges, true, &mut productive);
+    mark_states_that_can_end(&cfg, &edges, false, &mut nullable);
     for rule in &mut cfg.rules {
         rule.nullable = nullable[rule.start.index()];
     }
@@ -48,7 +54,7 @@ enum Need {
 impl Need {
     fn of(cfg: &Cfg, label: Label) -> Self {
         match label {
-            Label::Empty => Self::Nothing,
+            Label::Empty | Label::Symbol(Symbol::Marker(_)) => Self::Nothing,
             Label::Symbol(Symbol::Rule(rule)) => Self::End(cfg.start(rule)),
             Label::Symbol(_) => Self::Terminal,
             Label::Loop(id) if cfg.counted(id).count.min == 0 => Self::Nothing,
@@ -62,8 +68,12 @@ impl Need {
 ///
 /// An edge marks its source once its target is marked, and the start of the rule it reads too. It
 /// waits for one of the two at a time, in a list threaded through `next_waiting`.
-fn states_that_can_end(cfg: &Cfg, edges: &[(StateId, Edge)], read_terminals: bool) -> Vec<bool> {
-    let mut marked: Vec<_> = cfg.states.iter().map(|state| state.ends.is_some()).collect();
+pub(super) fn mark_states_that_can_end(
+    cfg: &Cfg,
+    edges: &[(StateId, Edge)],
+    read_terminals: bool,
+    marked: &mut [bool],
+) {
     let mut first_waiting = vec![None::<u32>; marked.len()];
     let mut next_waiting = vec![None::<u32>; edges.len()];
     // Taken last first: builders add edges from start to end, so few have to wait.
@@ -86,5 +96,4 @@ fn states_that_can_end(cfg: &Cfg, edges: &[(StateId, Edge)], read_terminals: boo
             }
         }
     }
-    marked
 }

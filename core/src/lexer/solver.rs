@@ -6,9 +6,6 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Budget;
 use crate::regex::{Node, Regex};
 
-/// The deepest nesting of a term. Derivatives recurse this far on the native stack.
-const DEEPEST_TERM: u32 = 600;
-
 /// Answers questions about terms, within one budget.
 pub(crate) struct Solver {
     pub budget: Budget,
@@ -84,8 +81,8 @@ impl Solver {
     }
 
     pub fn check_depth(language: &Regex) -> Result<()> {
-        if language.facts().depth > DEEPEST_TERM {
-            let message = format!("the pattern is nested more than {DEEPEST_TERM} levels deep");
+        if language.facts().depth > Regex::DEEPEST {
+            let message = format!("the pattern is nested more than {} levels deep", Regex::DEEPEST);
             return Err(Error::new(ErrorKind::Limit, message));
         }
         Ok(())

@@ -13,12 +13,15 @@
 mod prefill;
 mod scan;
 mod step;
+mod stored;
 mod walk;
 mod write;
 
 use std::sync::Arc;
 
 use smallvec::SmallVec;
+
+pub(crate) use write::Allowed;
 
 use crate::grammar::Cfg;
 use crate::parser::Parser;

@@ -31,16 +31,46 @@ impl Engine {
         Ok(())
     }
 
+    /// Scans the vocabulary from the patterns that can end a child, which finds the tokens that
+    /// cross into its parent.
+    pub fn prefill_boundary_scans(&self, budget: &mut Budget) -> Result<()> {
+        for (start, lexing) in self.boundary_patterns(budget)? {
+            for state in self.states_near(start, budget)? {
+                self.prefill_scan(state, lexing, budget)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Also makes the steps of what is left of those tokens, in each frame that it can come to.
+    pub fn prefill_boundary_steps(&self, most_bytes: usize, budget: &mut Budget) -> Result<()> {
+        let only_after = Some(self.boundary_patterns(budget)?);
+        self.follow(Plan { only_after, ..Plan::default() }, most_bytes, budget)
+    }
+
     /// Makes the steps that decoding can need, nearest the start of the text first, until the
     /// tables hold `most_bytes`.
     pub fn prefill_steps(&self, most_bytes: usize, budget: &mut Budget) -> Result<()> {
-        let mut plan = Plan::default();
+        self.follow(Plan::default(), most_bytes, budget)
+    }
+
+    fn boundary_patterns(&self, budget: &mut Budget) -> Result<HashSet<(LexState, Lexing)>> {
+        let patterns = self.parser.cfg.last_patterns_of_children();
+        patterns
+            .map(|it| Ok((self.parser.lexer.state_of(&it.language, budget)?, it.lexing)))
+            .collect()
+    }
+
+    fn follow(&self, mut plan: Plan, most_bytes: usize, budget: &mut Budget) -> Result<()> {
         plan.add(self.parser.root_frame(budget)?, Input::Suffixes(SuffixesId::WHOLE));
         while let Some((frame, input)) =
             plan.pending.pop_front().filter(|_| self.bytes() < most_bytes)
         {
-            for &(goal, rest) in &self.step(frame, input, budget)?.finished {
-                plan.add_finish(goal, rest);
+            let is_leftover = matches!(input, Input::Suffixes(it) if it != SuffixesId::WHOLE);
+            if is_leftover || plan.only_after.is_none() {
+                for &(goal, rest) in &self.step(frame, input, budget)?.finished {
+                    plan.add_finish(goal, rest);
+                }
             }
             if input == Input::Suffixes(SuffixesId::WHOLE) {
                 self.plan_successors(frame, &mut plan, budget)?;
@@ -73,9 +103,15 @@ impl Engine {
                 }
             }
         }
+        for shift in &frame.tokens {
+            plan.add(stand_in(parser.shift(id, shift, budget), budget)?, whole);
+        }
         for shift in &frame.patterns {
             let after = stand_in(parser.shift(id, shift, budget), budget)?;
             plan.add(after, whole);
+            if plan.only_after.as_ref().is_some_and(|patterns| !patterns.contains(&shift.on)) {
+                continue;
+            }
             if let Entry::Vacant(entry) = plan.rests.entry(shift.on) {
                 let rests = entry.insert(Vec::new());
                 for state in self.states_near(shift.on.0, budget)? {
@@ -126,6 +162,8 @@ impl Engine {
 /// The steps still to make. With no stack at hand, whatever a rule leaves goes to all its callers.
 #[derive(Default)]
 struct Plan {
+    /// If set, steps are made only on what these patterns leave.
+    only_after: Option<HashSet<(LexState, Lexing)>>,
     pending: VecDeque<(FrameId, Input)>,
     planned: HashSet<(FrameId, Input)>,
     /// What each pattern can leave of the vocabulary.

@@ -50,8 +50,12 @@ impl Engine {
             inside.push(scan.inside);
             rest.extend(scan.rest.iter().cloned());
         }
-        let bytes = inside.iter().map(|set| set.bytes()).sum();
-        Ok(self.scans.insert(key, Scanned { inside, rest: self.suffixes_of(rest) }, bytes).1)
+        Ok(self.record_scan(key, Scanned { inside, rest: self.suffixes_of(rest) }))
+    }
+
+    pub(super) fn record_scan(&self, key: Key, scanned: Scanned) -> &Scanned {
+        let bytes = scanned.inside.iter().map(|set| set.bytes()).sum();
+        self.scans.insert(key, scanned, bytes).1
     }
 
     /// Takes the scan from the vocabulary, or makes it and leaves it there.

@@ -187,7 +187,7 @@ impl Engine {
     }
 
     /// Merges each goal's suffix sets, so that the walk makes one step per frame below.
-    fn record(&self, key: Key, mut step: Step) -> &Step {
+    pub(super) fn record(&self, key: Key, mut step: Step) -> &Step {
         sort_distinct!(step.finished);
         let merge = |group: &[(RuleId, SuffixesId)]| match group {
             [only] => *only,

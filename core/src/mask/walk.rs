@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::step::Input;
-use super::write::Parts;
+use super::write::{Allowed, Parts};
 use super::{Engine, SuffixesId};
 use crate::error::Result;
 use crate::lexer::LexState;
@@ -14,30 +14,24 @@ use crate::util::{Seen, sort_distinct};
 use crate::vocab::TokenSet;
 
 impl Engine {
-    /// Writes all of `mask`, which has a bit for every token. After an error it is untouched.
-    pub fn fill_mask(
-        &self,
+    /// Adds to `allowed` the tokens that may follow `branches`, as text or as exact tokens.
+    pub fn gather<'a>(
+        &'a self,
         branches: &[Branch],
-        mask: &mut [u32],
+        allowed: &mut Allowed<'a>,
         budget: &mut Budget,
     ) -> Result<()> {
-        let mut guards: SmallVec<[_; 2]> = branches
-            .iter()
-            .map(|branch| branch.guard)
-            .filter(|&guard| guard != LexState::DEAD)
-            .collect();
+        let guards = branches.iter().map(|branch| branch.guard);
+        let mut guards: SmallVec<[_; 2]> =
+            guards.filter(|&guard| guard != LexState::DEAD).collect();
         sort_distinct!(guards);
-        let mut guarded = Vec::new();
         for guard in guards {
             let mut parts = Parts::default();
             self.walk(branches, guard, &mut parts, budget)?;
-            guarded.push((parts, self.tokens_passing(guard, budget)?));
+            allowed.guarded.push((parts, self.tokens_passing(guard, budget)?));
         }
-        let mut parts = Parts::default();
-        self.walk(branches, LexState::DEAD, &mut parts, budget)?;
-        parts.write(mask, &self.unions);
-        guarded.iter().for_each(|(parts, passing)| parts.add_within(passing, mask));
-        Ok(())
+        self.walk(branches, LexState::DEAD, &mut allowed.text, budget)?;
+        self.parser.for_each_token_set(branches, budget, |set| allowed.exact.push(set))
     }
 
     /// Gathers the tokens that the branches with this guard allow, the guard aside.

@@ -6,8 +6,46 @@ use std::sync::{Arc, OnceLock};
 
 use smallvec::SmallVec;
 
-use crate::util::Table;
-use crate::vocab::{TokenId, TokenSet, set_bits};
+use super::Engine;
+use crate::util::{Table, TokenRanges};
+use crate::vocab::{TokenId, TokenSet, has_bit, ids_in, set_bits, set_range};
+
+/// A mask that has not been written out. Its size does not follow the largest ID.
+#[derive(Default)]
+pub(crate) struct Allowed<'a> {
+    pub(super) text: Parts<'a>,
+    /// What guarded branches allow, each with the tokens that pass its guard.
+    pub(super) guarded: Vec<(Parts<'a>, &'a TokenSet)>,
+    pub(super) exact: Vec<&'a TokenRanges>,
+}
+
+impl Allowed<'_> {
+    /// Writes all of `mask`, which has a bit for every token. The sets must be those of `engine`.
+    #[inline]
+    pub fn write(&self, mask: &mut [u32], engine: &Engine) {
+        self.text.write(mask, &engine.unions);
+        self.guarded.iter().for_each(|(parts, passing)| parts.add_within(passing, mask));
+        self.exact.iter().flat_map(|set| set.ranges()).for_each(|range| set_range(mask, range));
+    }
+
+    pub fn contains(&self, id: TokenId) -> bool {
+        self.text.contains(id)
+            || self
+                .guarded
+                .iter()
+                .any(|(parts, passing)| passing.contains(id) && parts.contains(id))
+            || self.exact.iter().any(|set| set.contains(id))
+    }
+
+    /// The IDs, in no order and with repeats.
+    pub fn ids(&self) -> impl Iterator<Item = TokenId> {
+        let guarded = self
+            .guarded
+            .iter()
+            .flat_map(|(parts, passing)| parts.ids().filter(|&id| passing.contains(id)));
+        self.text.ids().chain(guarded).chain(self.exact.iter().flat_map(|set| set.ids()))
+    }
+}
 
 /// Token sets whose union is a mask.
 #[derive(Default)]
@@ -41,8 +79,18 @@ impl<'a> Parts<'a> {
         }
     }
 
+    fn contains(&self, id: TokenId) -> bool {
+        self.dense.iter().any(|words| has_bit(words, id))
+            || self.lists.iter().any(|list| list.contains(&id))
+    }
+
+    fn ids(&self) -> impl Iterator<Item = TokenId> {
+        let listed = self.lists.iter().flat_map(|list| list.iter().copied());
+        listed.chain(self.dense.iter().flat_map(|words| ids_in(words)))
+    }
+
     /// Makes `mask` the union of the parts.
-    pub fn write(&self, mask: &mut [u32], unions: &Unions) {
+    fn write(&self, mask: &mut [u32], unions: &Unions) {
         let (leading, rest) = mask.split_at_mut(self.dense.first().map_or(0, |words| words.len()));
         match self.dense[..] {
             [] => {}
@@ -54,15 +102,12 @@ impl<'a> Parts<'a> {
     }
 
     /// Adds to `mask` the tokens of the parts that are also in `allowed`.
-    pub fn add_within(&self, allowed: &TokenSet, mask: &mut [u32]) {
+    fn add_within(&self, allowed: &TokenSet, mask: &mut [u32]) {
         for words in &self.dense {
             for ((target, ours), theirs) in mask.iter_mut().zip(*words).zip(&allowed.dense) {
                 *target |= ours & theirs;
             }
-            let is_ours = |&id: &TokenId| {
-                words.get(id as usize / 32).is_some_and(|word| word >> (id % 32) & 1 != 0)
-            };
-            set_bits(mask, allowed.listed.iter().copied().filter(is_ours));
+            set_bits(mask, allowed.listed.iter().copied().filter(|&id| has_bit(words, id)));
         }
         for list in &self.lists {
             set_bits(mask, list.iter().copied().filter(|&id| allowed.contains(id)));

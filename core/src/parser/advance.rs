@@ -68,17 +68,6 @@ impl Parser {
         Ok([root].into_iter().collect())
     }
 
-    /// Whether the text may end here.
-    pub fn is_accepting(&self, branches: &[Branch]) -> bool {
-        let ended = branches.iter().filter(|branch| match branch.lexeme {
-            Lexeme::Between => true,
-            Lexeme::Literal(_) => false,
-            Lexeme::Pattern(state, _) => self.lexer.get(state).is_accepting(),
-        });
-        self.reduce(ended)
-            .any(|(frame, stack)| stack.is_empty() && !self.frame(frame).finished.is_empty())
-    }
-
     /// Reads one byte. After an error, `branches` is not to be used.
     pub fn advance(&self, branches: &mut Branches, byte: u8, budget: &mut Budget) -> Result<()> {
         // Inside a string or a name, only the lexer moves.
@@ -96,21 +85,37 @@ impl Parser {
         }
 
         budget.spend(branches.len())?;
-        let mut reader = Reader { parser: self, byte, budget, read: Branches::new() };
+        let mut reader = Reader { parser: self, budget, read: Branches::new() };
         let mut between = Branches::new();
         for branch in branches.drain(..) {
-            reader.continue_lexeme(branch, &mut between)?;
+            reader.continue_lexeme(branch, byte, &mut between)?;
         }
         between.sort_unstable_by_key(|branch| branch.guard);
         for group in between.chunk_by(|a, b| a.guard == b.guard) {
-            reader.begin_lexemes(group)?;
+            reader.begin(group.iter(), group[0].guard, |reader, frame| {
+                reader.begin_lexemes(frame, byte)
+            })?;
         }
-        *branches = reader.read;
-        if branches.len() > 1 {
-            let mut seen = Seen::new();
-            branches.retain(|it| seen.insert((it.frame, it.lexeme, it.guard, it.stack.id())));
-        }
+        *branches = reader.finish();
         Ok(())
+    }
+
+    /// The branches after `token` is read as an exact token. That ends every lexeme for good.
+    pub fn read_exact(
+        &self,
+        branches: &[Branch],
+        token: u32,
+        budget: &mut Budget,
+    ) -> Result<Branches> {
+        let mut reader = Reader { parser: self, budget, read: Branches::new() };
+        reader.begin(self.ended(branches), LexState::DEAD, |reader, id| {
+            let shifts = self.frame(id).tokens.iter();
+            let taking = shifts.filter(|shift| self.cfg.token_set(shift.on).contains(token));
+            taking
+                .map(|shift| Ok((Lexeme::Between, self.shift(id, shift, reader.budget)?)))
+                .collect()
+        })?;
+        Ok(reader.finish())
     }
 
     /// Of the literals in `range`, those that go on with `byte`: the one that ends with it, if any,
@@ -134,7 +139,7 @@ impl Parser {
     }
 
     /// The frames of `branches`, and every frame that finishing goals returns to, each once.
-    fn reduce<'a>(
+    pub(super) fn reduce<'a>(
         &self,
         branches: impl Iterator<Item = &'a Branch>,
     ) -> impl Iterator<Item = (FrameId, &'a Stack)> {
@@ -153,10 +158,9 @@ impl Parser {
     }
 }
 
-/// Collects the branches that have read one byte.
+/// Collects the branches that have read one byte or exact token.
 struct Reader<'a> {
     parser: &'a Parser,
-    byte: u8,
     budget: &'a mut Budget,
     read: Branches,
 }
@@ -167,10 +171,15 @@ type Heads = SmallVec<[(Lexeme, FrameId); 4]>;
 impl Reader<'_> {
     /// Reads the byte into the branch's lexeme. If the lexeme can end before the byte, the branch
     /// also joins `between`.
-    fn continue_lexeme(&mut self, mut branch: Branch, between: &mut Branches) -> Result<()> {
+    fn continue_lexeme(
+        &mut self,
+        mut branch: Branch,
+        byte: u8,
+        between: &mut Branches,
+    ) -> Result<()> {
         let lexer = &self.parser.lexer;
         if branch.guard != LexState::DEAD {
-            branch.guard = lexer.next(lexer.get(branch.guard), self.byte, self.budget)?;
+            branch.guard = lexer.next(lexer.get(branch.guard), byte, self.budget)?;
             if lexer.get(branch.guard).is_accepting() {
                 return Ok(());
             }
@@ -181,10 +190,10 @@ impl Reader<'_> {
                 between.push(branch);
                 return Ok(());
             }
-            Lexeme::Literal(range) => self.read_literals(branch.frame, range, &mut heads)?,
+            Lexeme::Literal(range) => self.read_literals(branch.frame, range, byte, &mut heads)?,
             Lexeme::Pattern(state, lexing) => {
                 let current = lexer.get(state);
-                let next = lexer.next(current, self.byte, self.budget)?;
+                let next = lexer.next(current, byte, self.budget)?;
                 let longer = if lexing == Lexing::Longest { next } else { LexState::DEAD };
                 if current.is_accepting() && !lexer.get(longer).is_accepting() {
                     let guard = self.either(branch.guard, longer)?;
@@ -197,13 +206,18 @@ impl Reader<'_> {
         Ok(())
     }
 
-    /// Starts every terminal that can follow `branches` with the byte. They have the same guard.
-    fn begin_lexemes(&mut self, branches: &[Branch]) -> Result<()> {
-        let (parser, guard) = (self.parser, branches[0].guard);
+    /// Reads on from `branches`, whose lexemes have ended. `heads_in` reads in one frame.
+    fn begin<'b>(
+        &mut self,
+        branches: impl Iterator<Item = &'b Branch>,
+        guard: LexState,
+        heads_in: impl Fn(&mut Self, FrameId) -> Result<Heads>,
+    ) -> Result<()> {
+        let parser = self.parser;
         let mut callers = SmallVec::<[_; 4]>::new();
-        for (frame, stack) in parser.reduce(branches.iter()) {
+        for (frame, stack) in parser.reduce(branches) {
             self.budget.spend(1 + stack.all_returns().len() / 4)?;
-            let heads = self.begin_in(frame)?;
+            let heads = heads_in(self, frame)?;
             self.add(heads, stack, guard);
             callers.extend(
                 parser
@@ -213,7 +227,7 @@ impl Reader<'_> {
         }
         callers.sort_unstable_by_key(|&(callee, ..)| callee);
         for group in callers.chunk_by(|a, b| a.0 == b.0) {
-            let heads = self.begin_in(group[0].0)?;
+            let heads = heads_in(self, group[0].0)?;
             if !heads.is_empty() {
                 let stack = parser
                     .push(group.iter().map(|&(_, frame, stack)| (frame, stack)), self.budget)?;
@@ -223,13 +237,14 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn begin_in(&mut self, id: FrameId) -> Result<Heads> {
+    /// Starts each terminal of a frame with the byte.
+    fn begin_lexemes(&mut self, id: FrameId, byte: u8) -> Result<Heads> {
         let (parser, frame) = (self.parser, self.parser.frame(id));
         let mut heads = Heads::new();
-        self.read_literals(id, LiteralRange::all(frame), &mut heads)?;
+        self.read_literals(id, LiteralRange::all(frame), byte, &mut heads)?;
         for shift in &frame.patterns {
             let (start, lexing) = shift.on;
-            let next = parser.lexer.next(parser.lexer.get(start), self.byte, self.budget)?;
+            let next = parser.lexer.next(parser.lexer.get(start), byte, self.budget)?;
             if let Some(lexeme) = pattern_lexeme(next, lexing) {
                 heads.push((lexeme, parser.shift(id, shift, self.budget)?));
             }
@@ -237,9 +252,15 @@ impl Reader<'_> {
         Ok(heads)
     }
 
-    fn read_literals(&mut self, id: FrameId, range: LiteralRange, heads: &mut Heads) -> Result<()> {
+    fn read_literals(
+        &mut self,
+        id: FrameId,
+        range: LiteralRange,
+        byte: u8,
+        heads: &mut Heads,
+    ) -> Result<()> {
         let frame = self.parser.frame(id);
-        let (ended, rest) = self.parser.read_literals(frame, range, self.byte);
+        let (ended, rest) = self.parser.read_literals(frame, range, byte);
         if let Some(ended) = ended {
             heads.push((
                 Lexeme::Between,
@@ -256,6 +277,14 @@ impl Reader<'_> {
         for (lexeme, frame) in heads {
             self.read.push(Branch { lexeme, frame, stack: stack.clone(), guard });
         }
+    }
+
+    fn finish(mut self) -> Branches {
+        if self.read.len() > 1 {
+            let mut seen = Seen::new();
+            self.read.retain(|it| seen.insert((it.frame, it.lexeme, it.guard, it.stack.id())));
+        }
+        self.read
     }
 
     /// The guard that accepts when either does.

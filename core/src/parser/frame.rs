@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 
 use super::Parser;
 use crate::error::Result;
-use crate::grammar::{Label, Lexing, LiteralId, Loop, RuleId, StateId, Symbol};
+use crate::grammar::{Label, Lexing, LiteralId, Loop, RuleId, StateId, Symbol, TokensId};
 use crate::lexer::LexState;
 use crate::limits::Budget;
 use crate::regex::UNBOUNDED;
@@ -62,6 +62,9 @@ pub(crate) struct Frame {
     /// In the order of their bytes, which are distinct.
     pub literals: Box<[Shift<LiteralId>]>,
     pub patterns: Box<[Shift<(LexState, Lexing)>]>,
+    pub tokens: Box<[Shift<TokensId>]>,
+    /// Those that stand right here.
+    pub markers: Box<[u32]>,
     /// In the order of their rules.
     calls: Box<[Shift<RuleId>]>,
     is_prediction: bool,
@@ -90,7 +93,8 @@ impl Frame {
     }
 
     pub fn can_only_finish(&self) -> bool {
-        self.literals.is_empty() && self.patterns.is_empty() && self.calls.is_empty()
+        let reads_text = !self.literals.is_empty() || !self.patterns.is_empty();
+        !reads_text && self.calls.is_empty() && self.tokens.is_empty() && self.markers.is_empty()
     }
 }
 
@@ -282,10 +286,13 @@ impl Parser {
         moves.sort_unstable_by(|a, b| self.compare(a.0, b.0));
 
         let (mut literals, mut patterns, mut calls) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut tokens, mut markers) = (Vec::new(), Vec::new());
         for group in moves.chunk_by(|a, b| self.compare(a.0, b.0).is_eq()) {
             match group[0].0 {
                 Symbol::Literal(literal) => literals.push(Shift::new(literal, group)),
                 Symbol::Rule(rule) => calls.push(Shift::new(rule, group)),
+                Symbol::Tokens(set) => tokens.push(Shift::new(set, group)),
+                Symbol::Marker(id) => markers.push(id),
                 Symbol::Pattern(id) => {
                     let pattern = self.cfg.pattern(id);
                     let start = self.lexer.state_of(&pattern.language, budget)?;
@@ -297,6 +304,8 @@ impl Parser {
             finished,
             literals: literals.into(),
             patterns: patterns.into(),
+            tokens: tokens.into(),
+            markers: markers.into(),
             calls: calls.into(),
             is_prediction: matches!(key, Key::Prediction { .. }),
             counts: positions.iter().any(|position| position.register > 0),

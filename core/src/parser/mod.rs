@@ -5,16 +5,19 @@
 //! text so far: an open lexeme, a frame, and the stack below it.
 
 mod advance;
+mod ahead;
 mod frame;
 mod migrate;
 mod shuffle;
 mod stack;
+mod stored;
 
 use std::sync::Arc;
 
 pub(crate) use advance::{Branch, Branches, Lexeme, LiteralRange};
 pub(crate) use frame::{Frame, FrameId};
 pub(crate) use stack::{Stack, StackId};
+pub(crate) use stored::StoredFrame;
 
 use crate::grammar::Cfg;
 use crate::lexer::Lexer;

@@ -180,7 +180,7 @@ impl Paths {
             paths.ends.extend(cfg.ends(state).map(|_| from));
             for edge in cfg.edges(state) {
                 let (member, target) = symbol(edge.label).map_or((None, edge.target), |first| {
-                    let rest = cfg.edges(edge.target)[0];
+                    let rest = cfg.edges(edge.target).first().unwrap_or(edge);
                     (Some((first, symbol(rest.label))), rest.target)
                 });
                 let chosen = member.is_some_and(|member| chosen.contains(&member));

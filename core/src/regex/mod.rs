@@ -8,6 +8,7 @@ mod build;
 mod class;
 mod facts;
 mod multiples;
+mod stored;
 mod words;
 
 use std::fmt;
@@ -17,6 +18,7 @@ use std::sync::Arc;
 pub(crate) use class::Class;
 pub(crate) use facts::Facts;
 pub(crate) use multiples::Multiples;
+pub(crate) use stored::{StoredTerm, restore_terms, store_terms};
 pub(crate) use words::Words;
 
 use crate::util::{Fingerprint, Fingerprinter};
@@ -132,6 +134,9 @@ pub(crate) struct Edge {
 }
 
 impl Regex {
+    /// The deepest nesting of a terminal. Derivatives recurse this far on the native stack.
+    pub(crate) const DEEPEST: u32 = 600;
+
     fn new(node: Node) -> Self {
         Self(Arc::new(Term { facts: Facts::of(&node), fingerprint: node.fingerprint(), node }))
     }

@@ -65,12 +65,19 @@ impl Words {
         }
     }
 
+    /// The whole list, and the prefix that was read from it to get here.
+    pub(super) fn origin(&self) -> (Self, &str) {
+        let end = self.list.words.len() as u32;
+        let whole = Self { list: Arc::clone(&self.list), start: 0, end, offset: 0 };
+        (whole, &self.words()[0][..self.offset as usize])
+    }
+
     pub(super) fn digest(&self, digest: &mut Fingerprinter) {
         digest.part(self.list.fingerprint);
         digest.pair(self.start, self.offset);
     }
 
-    fn words(&self) -> &[Box<str>] {
+    pub(super) fn words(&self) -> &[Box<str>] {
         &self.list.words[self.start as usize..self.end as usize]
     }
 }

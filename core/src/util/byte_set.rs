@@ -1,7 +1,11 @@
 use std::ops::{BitOrAssign, RangeInclusive};
 
+use serde::{Deserialize, Serialize};
+
 /// A set of byte values.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize,
+)]
 pub(crate) struct ByteSet([u64; 4]);
 
 impl ByteSet {

@@ -1,19 +1,33 @@
-//! Containers that know nothing of grammars or tokens.
+//! Containers that know nothing of grammars or vocabularies.
 
 mod byte_set;
+mod codec;
 mod fingerprint;
 mod seen;
 mod table;
+mod token_ranges;
 
 pub(crate) use byte_set::ByteSet;
+pub(crate) use codec::{decode, encode, require};
 pub(crate) use fingerprint::{Fingerprint, Fingerprinter};
 pub(crate) use seen::Seen;
 pub(crate) use table::Table;
+pub(crate) use token_ranges::TokenRanges;
 
 /// A typed index into one table.
 pub(crate) trait Id: Copy {
     fn new(index: usize) -> Self;
     fn index(self) -> usize;
+
+    /// The index as it is stored.
+    fn number(self) -> u32 {
+        self.index() as u32
+    }
+
+    /// The stored index `number`, if a table of this length has it.
+    fn within(number: u32, length: usize) -> Option<Self> {
+        ((number as usize) < length).then(|| Self::new(number as usize))
+    }
 }
 
 /// Declares an [`Id`] type, so that an index into one table cannot be used on another.

@@ -59,6 +59,15 @@ impl<K: Hash + Eq, V, I: Id> Table<K, V, I> {
         &self.entries[id.index()].0
     }
 
+    /// The entries in the order of their IDs.
+    pub fn iter(&self) -> impl Iterator<Item = (&K, &V)> {
+        let count = {
+            let _writer = self.writer.lock().unwrap_or_else(PoisonError::into_inner);
+            self.entries.count()
+        };
+        (0..count).map(|index| &self.entries[index]).map(|(key, value)| (key, value))
+    }
+
     /// Adds an entry that owns `heap_bytes`, unless `key` has one. Returns the entry that stands.
     pub fn insert(&self, key: K, value: V, heap_bytes: usize) -> (I, &V) {
         let hash = self.hash(&key);

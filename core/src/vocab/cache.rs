@@ -31,7 +31,7 @@ pub(crate) struct Scan {
 /// When the budget is passed the cache is emptied. Constraints own the results they use, so that
 /// harms none of them. Each looks a scan up here once, so the lock is off the path of a warm mask.
 pub(crate) struct ScanCache {
-    dense_words: usize,
+    pub(super) dense_words: usize,
     budget: usize,
     entries: RwLock<Entries>,
 }

@@ -1,17 +1,21 @@
 //! A model's tokens, and the work on them that every grammar shares.
 
 mod cache;
+mod exact;
+mod identity;
 mod token_set;
 mod trie;
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub(crate) use cache::{Scan, ScanCache, ScanKey};
-pub(crate) use token_set::{TokenSet, set_bits};
+pub use exact::{ExactTokens, Token};
+pub(crate) use token_set::{TokenSet, has_bit, ids_in, set_bits, set_range};
 pub(crate) use trie::{NodeId, Trie, View};
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::util::TokenRanges;
 
 /// A token's number in the model's vocabulary.
 pub type TokenId = u32;
@@ -31,35 +35,51 @@ struct Shared {
     longest: usize,
     trie: Arc<Trie>,
     scans: ScanCache,
+    exact_only: TokenRanges,
+    /// Both those with bytes and the exact-only ones.
+    known_ids: TokenRanges,
+    digest: OnceLock<[u8; 32]>,
+}
+
+/// The options of [`Vocab::with_options`].
+#[derive(Clone, Debug)]
+pub struct VocabOptions {
+    /// IDs that have no bytes, such as control tokens. Only an exact token or an end token is one.
+    pub exact_only_ids: Vec<TokenId>,
+    /// The size at which the cache that grammars share is emptied.
+    pub cache_bytes: usize,
+}
+
+impl Default for VocabOptions {
+    fn default() -> Self {
+        Self { exact_only_ids: Vec::new(), cache_bytes: 64 << 20 }
+    }
 }
 
 impl Vocab {
-    /// The size at which the cache of scans is emptied, unless another is asked for.
-    pub const DEFAULT_CACHE_BYTES: usize = 64 << 20;
-
     /// A vocabulary of tokens with these IDs and bytes.
     ///
     /// IDs may be sparse, and several may share bytes. Bytes need not be UTF-8. A token with no
-    /// bytes is never allowed.
+    /// bytes is never allowed as text.
     ///
     /// # Errors
     ///
     /// If an ID occurs twice, or the bytes come to 4 GiB.
     pub fn new<B: AsRef<[u8]>>(tokens: impl IntoIterator<Item = (TokenId, B)>) -> Result<Self> {
-        Self::with_cache_bytes(tokens, Self::DEFAULT_CACHE_BYTES)
+        Self::with_options(tokens, &VocabOptions::default())
     }
 
-    /// Like [`Vocab::new`], with a budget for the cache that grammars share.
-    pub fn with_cache_bytes<B: AsRef<[u8]>>(
+    /// Like [`Vocab::new`]. An exact-only ID must not occur twice either, or among `tokens`.
+    pub fn with_options<B: AsRef<[u8]>>(
         tokens: impl IntoIterator<Item = (TokenId, B)>,
-        cache_bytes: usize,
+        options: &VocabOptions,
     ) -> Result<Self> {
         let invalid = |message: String| Error::new(ErrorKind::InvalidVocab, message);
         let mut tokens: Vec<_> = tokens.into_iter().collect();
         tokens.sort_by_key(|&(id, _)| id);
-        if let Some(pair) = tokens.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-            return Err(invalid(format!("token ID {} occurs more than once", pair[0].0)));
-        }
+        let exact_only = options.exact_only_ids.iter().copied();
+        let all_ids = tokens.iter().map(|&(id, _)| id).chain(exact_only.clone());
+        let known_ids = distinct(all_ids, ErrorKind::InvalidVocab)?;
         let (mut bytes, mut bounds) = (Vec::new(), vec![0]);
         for (_, spelling) in &tokens {
             bytes.extend_from_slice(spelling.as_ref());
@@ -72,14 +92,17 @@ impl Vocab {
         Ok(Self(Arc::new(Shared {
             longest: spellings.clone().map(<[u8]>::len).max().unwrap_or(0),
             trie: Arc::new(Trie::new(spellings.zip(ids.iter().copied()).collect())),
-            scans: ScanCache::new(dense_words(&ids), cache_bytes),
+            scans: ScanCache::new(dense_words(&ids), options.cache_bytes),
+            exact_only: TokenRanges::of(exact_only),
+            known_ids,
+            digest: OnceLock::new(),
             ids,
             bounds: bounds.into(),
             bytes: bytes.into(),
         })))
     }
 
-    /// The number of tokens.
+    /// The number of tokens, less the exact-only IDs.
     pub fn len(&self) -> usize {
         self.0.ids.len()
     }
@@ -91,7 +114,7 @@ impl Vocab {
 
     /// One more than the largest ID, or zero if there is none.
     pub fn extent(&self) -> u64 {
-        self.0.ids.last().map_or(0, |&id| u64::from(id) + 1)
+        self.0.known_ids.extent()
     }
 
     /// The bytes of the token with this ID.
@@ -106,6 +129,27 @@ impl Vocab {
         Some(&bytes[bounds[index] as usize..bounds[index + 1] as usize])
     }
 
+    /// Each token's ID and bytes, in the order of their IDs.
+    pub fn entries(&self) -> impl Iterator<Item = (TokenId, &[u8])> {
+        let Shared { ids, bounds, bytes, .. } = &*self.0;
+        ids.iter().copied().zip(bounds.windows(2).map(|it| &bytes[it[0] as usize..it[1] as usize]))
+    }
+
+    /// The IDs that have no bytes, in ascending order.
+    pub fn exact_only_ids(&self) -> impl Iterator<Item = TokenId> {
+        self.0.exact_only.ids()
+    }
+
+    pub(crate) fn known_ids(&self) -> &TokenRanges {
+        &self.0.known_ids
+    }
+
+    /// Whether a loaded set has the form that this vocabulary's sets have.
+    pub(crate) fn can_hold(&self, set: &TokenSet) -> bool {
+        [0, self.0.scans.dense_words].contains(&set.dense.len())
+            && set.listed.iter().all(|&id| u64::from(id) < self.extent())
+    }
+
     /// The length of the longest token: how far one mask looks ahead.
     pub(crate) fn horizon(&self) -> u64 {
         self.0.longest.max(1) as u64
@@ -118,6 +162,19 @@ impl Vocab {
 
     pub(crate) fn scans(&self) -> &ScanCache {
         &self.0.scans
+    }
+}
+
+/// The set of `ids`, or an error of this kind if one is repeated.
+pub(crate) fn distinct(
+    ids: impl IntoIterator<Item = TokenId>,
+    kind: ErrorKind,
+) -> Result<TokenRanges> {
+    let mut ids: Vec<_> = ids.into_iter().collect();
+    ids.sort();
+    match ids.windows(2).find(|pair| pair[0] == pair[1]) {
+        Some(pair) => Err(Error::new(kind, format!("token ID {} occurs more than once", pair[0]))),
+        None => Ok(TokenRanges::of(ids)),
     }
 }
 

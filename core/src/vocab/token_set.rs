@@ -1,12 +1,16 @@
 //! Sets of tokens, in the form that is quickest to add to a mask.
 
+use std::ops::RangeInclusive;
+
+use serde::{Deserialize, Serialize};
+
 use super::TokenId;
 use crate::util::sort_distinct;
 
 /// Above this many IDs, adding a bitmap to a mask is quicker than setting each bit.
 const MOST_LISTED: usize = 400;
 
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct TokenSet {
     /// The leading words of a mask. Empty for a small set.
     pub dense: Box<[u32]>,
@@ -32,10 +36,7 @@ impl TokenSet {
     }
 
     pub fn contains(&self, id: TokenId) -> bool {
-        match self.dense.get(id as usize / 32) {
-            Some(word) => word >> (id % 32) & 1 != 0,
-            None => self.listed.binary_search(&id).is_ok(),
-        }
+        has_bit(&self.dense, id) || self.listed.binary_search(&id).is_ok()
     }
 
     pub fn bytes(&self) -> usize {
@@ -48,4 +49,25 @@ pub(crate) fn set_bits(mask: &mut [u32], ids: impl IntoIterator<Item = TokenId>)
     for id in ids {
         mask[id as usize / 32] |= 1 << (id % 32);
     }
+}
+
+#[inline]
+pub(crate) fn has_bit(mask: &[u32], id: TokenId) -> bool {
+    mask.get(id as usize / 32).is_some_and(|word| word >> (id % 32) & 1 != 0)
+}
+
+pub(crate) fn set_range(mask: &mut [u32], ids: RangeInclusive<TokenId>) {
+    let (first, last) = ids.into_inner();
+    for index in first / 32..=last / 32 {
+        let (low, high) = (first.saturating_sub(index * 32), (last - index * 32).min(31));
+        mask[index as usize] |= (u32::MAX << low) & (u32::MAX >> (31 - high));
+    }
+}
+
+/// The tokens of a mask, in ascending order.
+pub(crate) fn ids_in(mask: &[u32]) -> impl Iterator<Item = TokenId> {
+    (0..).zip(mask).flat_map(|(index, &word)| {
+        let rests = std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
+        rests.take_while(|&rest| rest != 0).map(move |rest| index * 32 + rest.trailing_zeros())
+    })
 }

@@ -150,6 +150,10 @@ impl Trie {
         }
     }
 
+    pub fn node_count(&self) -> usize {
+        self.nodes.len()
+    }
+
     pub fn bytes(&self) -> usize {
         size_of::<Self>()
             + size_of_val(&*self.nodes)

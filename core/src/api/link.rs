@@ -1,0 +1,90 @@
+//! Turns a grammar and all that is bound into it into one flat [`Cfg`].
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::grammar::{Description, child_named};
+use super::{Binding, Grammar};
+use crate::error::{Error, ErrorKind, Result, Warning};
+use crate::grammar::{Atom, Cfg, CfgBuilder};
+use crate::limits::Limits;
+use crate::vocab::Vocab;
+
+/// A grammar with no sources left to read. It may have open slots.
+#[derive(Clone, Debug)]
+pub(crate) struct Linked {
+    pub cfg: Arc<Cfg>,
+    pub warnings: Vec<Warning>,
+}
+
+pub(super) fn link(grammar: &Grammar, vocab: &Vocab, limits: &Limits) -> Result<Linked> {
+    Linker { vocab, limits, done: HashMap::default() }.link(&grammar.0)
+}
+
+struct Linker<'a> {
+    vocab: &'a Vocab,
+    limits: &'a Limits,
+    /// A child that is bound in many places is read once.
+    done: HashMap<*const Description, Linked>,
+}
+
+impl Linker<'_> {
+    fn link(&mut self, grammar: &Description) -> Result<Linked> {
+        grammar.vocab.iter().try_for_each(|required| self.vocab.ensure_same(required))?;
+        let (cfg, mut warnings) = grammar.source.read(self.limits, Some(self.vocab.known_ids()))?;
+        if grammar.bindings.is_empty() {
+            return Ok(Linked { cfg, warnings });
+        }
+        let mut builder = CfgBuilder::new(self.limits);
+        let root = builder.reopen(&cfg)?;
+        let mut closed = HashMap::default();
+        for (name, binding) in &grammar.bindings {
+            let content = match binding {
+                Binding::Grammar(child) => {
+                    self.child(name, child, &mut builder, &mut closed, &mut warnings)?
+                }
+                Binding::Token(token) if !self.vocab.known_ids().contains(token.0) => {
+                    let message =
+                        format!("token {}, bound to {name}, is not in the vocabulary", token.0);
+                    return Err(Error::new(ErrorKind::InvalidArgument, message));
+                }
+                Binding::Token(token) => builder.tokens([token.0..=token.0]),
+                Binding::Tokens(tokens) => {
+                    let within =
+                        |error: Error| error.within(&format!("the tokens bound to {name}"));
+                    self.vocab.ensure_same(tokens.vocab()).map_err(within)?;
+                    builder.tokens(tokens.ranges())
+                }
+                Binding::Ids(ids) => builder.tokens(ids.iter().map(|&id| id..=id)),
+            };
+            builder.fill(name, content);
+        }
+        Ok(Linked { cfg: Arc::new(builder.finish(root)), warnings })
+    }
+
+    /// Embeds a child. One without slots is the same wherever it is bound, so its uses share a copy.
+    fn child(
+        &mut self,
+        name: &str,
+        child: &Grammar,
+        builder: &mut CfgBuilder,
+        closed: &mut HashMap<*const Description, Atom>,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<Atom> {
+        let identity = Arc::as_ptr(&child.0);
+        if let Some(&known) = closed.get(&identity) {
+            return Ok(known);
+        }
+        if !self.done.contains_key(&identity) {
+            let mut linked =
+                self.link(&child.0).map_err(|error| error.within(&child_named(name)))?;
+            warnings.extend(linked.warnings.drain(..).map(|it| it.within(&child_named(name))));
+            self.done.insert(identity, linked);
+        }
+        let cfg = &self.done[&identity].cfg;
+        let atom = builder.embed(name, cfg)?;
+        closed.extend(cfg.requirements().next().is_none().then_some((identity, atom)));
+        Ok(atom)
+    }
+}

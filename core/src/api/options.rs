@@ -1,0 +1,55 @@
+//! The options of compiling, preparing and linking.
+
+use crate::limits::Limits;
+use crate::vocab::TokenId;
+
+/// How much work is done at compile time rather than while decoding. Masks are the same in all.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Optimization {
+    /// Whatever serves a first request soonest. That is [`Optimization::FastBuild`] at present.
+    #[default]
+    Auto,
+    /// Nothing is worked out ahead.
+    FastBuild,
+    /// The scans of wide patterns are made ahead, which removes the slowest masks.
+    Balanced,
+    /// The parser's steps are made ahead too, as far as the limits allow.
+    FastRuntime,
+}
+
+/// How much is worked out at link time about the tokens that cross the end of a child grammar.
+/// Masks are the same in all.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum BoundaryTrigger {
+    /// Nothing.
+    #[default]
+    None,
+    /// Which tokens can cross, and what is left of each.
+    Tokens,
+    /// Also which of those the parent can take, at each place where it uses the child.
+    Exact,
+}
+
+/// The options of [`Grammar::compile`](super::Grammar::compile) and
+/// [`PreparedGrammar::link`](super::PreparedGrammar::link).
+#[derive(Clone, Debug, Default)]
+pub struct CompileOptions {
+    /// How much is worked out ahead.
+    pub optimization: Optimization,
+    /// IDs that end the sequence. They are allowed exactly when the state accepts, are never text or
+    /// exact tokens, and need not be in the vocabulary.
+    pub end_tokens: Vec<TokenId>,
+    /// If `None`, the most that any prepared part asked for.
+    pub boundary_trigger: Option<BoundaryTrigger>,
+    /// The bounds on compiling, and on every state of the constraint.
+    pub limits: Limits,
+}
+
+/// The options of [`Grammar::prepare`](super::Grammar::prepare).
+#[derive(Clone, Debug, Default)]
+pub struct PrepareOptions {
+    /// What a later link does unless it is told otherwise.
+    pub boundary_trigger: BoundaryTrigger,
+    /// The bounds on preparing.
+    pub limits: Limits,
+}

@@ -1,0 +1,127 @@
+//! The body of an artifact of format 1. Its types, and the stored types under them, must not change.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Contents, Kind};
+use crate::api::{BoundaryTrigger, CompileOptions, Linked, Optimization};
+use crate::error::{Error, ErrorKind, Location, Result, Warning};
+use crate::grammar::StoredCfg;
+use crate::limits::Limits;
+use crate::util::{decode, encode};
+use crate::vocab::{TokenId, Vocab};
+
+/// Each is stored as its index here.
+const OPTIMIZATIONS: [Optimization; 4] = [
+    Optimization::Auto,
+    Optimization::FastBuild,
+    Optimization::Balanced,
+    Optimization::FastRuntime,
+];
+const TRIGGERS: [BoundaryTrigger; 3] =
+    [BoundaryTrigger::None, BoundaryTrigger::Tokens, BoundaryTrigger::Exact];
+
+#[derive(Serialize, Deserialize)]
+struct Body<'a> {
+    is_prepared: bool,
+    /// The SHA-256 of the vocabulary's encoding.
+    vocab_digest: [u8; 32],
+    /// That encoding, if it is embedded.
+    vocab: Option<&'a [u8]>,
+    cfg: StoredCfg,
+    warnings: Vec<(String, StoredLocation)>,
+    end_tokens: Vec<TokenId>,
+    optimization: usize,
+    boundary_trigger: usize,
+    /// Source bytes, nesting, compile work, step work and cache bytes.
+    limits: [u64; 5],
+    tables: &'a [u8],
+}
+
+#[derive(Serialize, Deserialize)]
+enum StoredLocation {
+    Pointer(String),
+    Text(usize, usize),
+}
+
+pub(super) fn write(
+    kind: Kind,
+    contents: &Contents,
+    external_vocab: bool,
+    tables: &[u8],
+) -> Vec<u8> {
+    let Contents { linked, vocab, options } = contents;
+    let embedded = (!external_vocab).then(|| vocab.encode());
+    let warning = |warning: &Warning| {
+        let location = match &warning.location {
+            Location::Pointer(pointer) => StoredLocation::Pointer(pointer.clone()),
+            Location::Text { line, column } => StoredLocation::Text(*line, *column),
+        };
+        (warning.message.clone(), location)
+    };
+    let Limits { source_bytes, nesting, compile_work, step_work, cache_bytes } = options.limits;
+    encode(&Body {
+        is_prepared: kind == Kind::Prepared,
+        vocab_digest: *vocab.digest(),
+        vocab: embedded.as_deref(),
+        cfg: (&*linked.cfg).into(),
+        warnings: linked.warnings.iter().map(warning).collect(),
+        end_tokens: options.end_tokens.clone(),
+        optimization: index_in(&OPTIMIZATIONS, options.optimization),
+        boundary_trigger: index_in(&TRIGGERS, options.boundary_trigger.unwrap_or_default()),
+        limits: [source_bytes as u64, nesting as u64, compile_work, step_work, cache_bytes as u64],
+        tables,
+    })
+}
+
+fn index_in<T: PartialEq>(all: &[T], value: T) -> usize {
+    all.iter().position(|it| *it == value).expect("every value is listed")
+}
+
+pub(super) fn read<'a>(
+    kind: Kind,
+    body: &'a [u8],
+    vocab: Option<&Vocab>,
+) -> Result<(Contents, &'a [u8])> {
+    let malformed = || Error::damaged("its contents are malformed");
+    let body: Body = decode(body).ok_or_else(malformed)?;
+    if body.is_prepared != (kind == Kind::Prepared) {
+        let (found, wanted) = ("a prepared grammar", "a constraint");
+        let (found, wanted) = if body.is_prepared { (found, wanted) } else { (wanted, found) };
+        return Err(Error::new(
+            ErrorKind::InvalidArtifact,
+            format!("the artifact holds {found}, not {wanted}"),
+        ));
+    }
+    let vocab = match (vocab, body.vocab) {
+        (Some(given), _) => given.clone(),
+        (None, Some(embedded)) => Vocab::decode(embedded).ok_or_else(malformed)?,
+        (None, None) => {
+            let message = "the artifact was saved without its vocabulary, so loading needs one";
+            return Err(Error::new(ErrorKind::VocabMismatch, message));
+        }
+    };
+    vocab.ensure_digest(&body.vocab_digest)?;
+
+    let [source_bytes, nesting, compile_work, step_work, cache_bytes] = body.limits;
+    let [source_bytes, nesting, cache_bytes] =
+        [source_bytes, nesting, cache_bytes].map(|it| it.try_into().unwrap_or(usize::MAX));
+    let options = CompileOptions {
+        optimization: *OPTIMIZATIONS.get(body.optimization).ok_or_else(malformed)?,
+        end_tokens: body.end_tokens,
+        boundary_trigger: Some(*TRIGGERS.get(body.boundary_trigger).ok_or_else(malformed)?),
+        limits: Limits { source_bytes, nesting, compile_work, step_work, cache_bytes },
+    };
+    let cfg = body.cfg.restore(&options.limits).ok_or_else(malformed)?;
+    let warning = |(message, location)| {
+        let location = match location {
+            StoredLocation::Pointer(pointer) => Location::Pointer(pointer),
+            StoredLocation::Text(line, column) => Location::Text { line, column },
+        };
+        Warning { message, location }
+    };
+    let linked =
+        Linked { cfg: Arc::new(cfg), warnings: body.warnings.into_iter().map(warning).collect() };
+    Ok((Contents { linked, vocab, options }, body.tables))
+}

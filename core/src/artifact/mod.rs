@@ -1,0 +1,70 @@
+//! Artifacts: saved constraints and prepared grammars.
+//!
+//! ```text
+//! "GLRMASK\0"   format version (u32, little-endian)   body   SHA-256 of all that precedes
+//! ```
+//!
+//! This frame never changes. A new body gets a new version and its own module, and the old modules
+//! stay, so that every artifact ever written still opens.
+
+mod format_1;
+
+use sha2::{Digest, Sha256};
+
+use crate::api::{CompileOptions, Linked};
+use crate::error::{Error, ErrorKind, Result};
+use crate::vocab::Vocab;
+
+const LABEL: &[u8; 8] = b"GLRMASK\0";
+const VERSION: u32 = 1;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Constraint,
+    Prepared,
+}
+
+/// All that an artifact's meaning depends on.
+pub(crate) struct Contents {
+    pub linked: Linked,
+    pub vocab: Vocab,
+    pub options: CompileOptions,
+}
+
+/// `tables` are opaque here, and only save time.
+pub(crate) fn save(
+    kind: Kind,
+    contents: &Contents,
+    external_vocab: bool,
+    tables: &[u8],
+) -> Vec<u8> {
+    let body = format_1::write(kind, contents, external_vocab, tables);
+    let mut bytes = [LABEL, &VERSION.to_le_bytes()[..], &body].concat();
+    bytes.extend(Sha256::digest(&bytes));
+    bytes
+}
+
+/// The contents, and the tables.
+pub(crate) fn load<'a>(
+    kind: Kind,
+    bytes: &'a [u8],
+    vocab: Option<&Vocab>,
+) -> Result<(Contents, &'a [u8])> {
+    let invalid = |message: String| Err(Error::new(ErrorKind::InvalidArtifact, message));
+    if !bytes.starts_with(LABEL) {
+        return invalid("these bytes are not a glrmask artifact".into());
+    }
+    let checked = bytes
+        .split_last_chunk::<32>()
+        .filter(|(checked, sum)| Sha256::digest(checked)[..] == sum[..]);
+    let versioned =
+        checked.and_then(|(checked, _)| checked.get(LABEL.len()..)?.split_first_chunk());
+    let (version, body) =
+        versioned.ok_or_else(|| Error::damaged("it is cut short, or its checksum is wrong"))?;
+    match u32::from_le_bytes(*version) {
+        1 => format_1::read(kind, body, vocab),
+        other => invalid(format!(
+            "the artifact has format {other}, and this release reads those up to {VERSION}"
+        )),
+    }
+}

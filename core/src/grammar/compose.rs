@@ -1,0 +1,144 @@
+//! Puts one grammar inside another.
+//!
+//! A child is copied into its parent's tables, so the parser sees one flat grammar and tokens cross
+//! the boundary like any other. A child without slots is already trimmed, and is not looked at again.
+
+use super::{Atom, Cfg, CfgBuilder, Edge, Label, LiteralId, Loop, LoopId, PatternId, Requirement};
+use super::{RuleId, RuleInfo, Shuffle, ShuffleId, State, StateId, Symbol, TokensId};
+use crate::error::Result;
+use crate::util::Id;
+
+impl CfgBuilder {
+    /// The slot with this name, which is declared if it is new. It is required even if unused.
+    pub fn slot(&mut self, requirement: Requirement) -> Atom {
+        if let Some(&(_, rule)) = self.cfg.slots.get(&requirement.name) {
+            return Symbol::Rule(rule).into();
+        }
+        let rule = self.rule();
+        self.cfg.rules[rule.id.index()].is_child = true;
+        self.cfg.slots.insert(requirement.name.clone(), (requirement, rule.id));
+        rule.into()
+    }
+
+    /// Closes the slot with this name, which must be open.
+    pub(crate) fn fill(&mut self, name: &str, content: Atom) {
+        let (_, rule) = self.cfg.slots.remove(name).expect("binding checked the name");
+        let RuleInfo { start, end, .. } = self.cfg.rules[rule.index()];
+        self.embedded_edges.extend(content.edges(start, end));
+    }
+
+    /// `child` as an operand. Each grammar keeps its own ignored terminals. The child's open slots
+    /// become this grammar's, with `name::` in front.
+    ///
+    /// # Errors
+    ///
+    /// If the copies come to more than the limit on work.
+    pub fn embed(&mut self, name: &str, child: &Cfg) -> Result<Atom> {
+        let root = self.copy(child, |slot| slot.within(name))?;
+        self.cfg.rules[root.index()].is_child = true;
+        Ok(Symbol::Rule(root).into())
+    }
+
+    /// Takes up a finished grammar again, so that its slots can be filled.
+    pub(crate) fn reopen(&mut self, parent: &Cfg) -> Result<Atom> {
+        self.copy(parent, Requirement::clone).map(|root| Symbol::Rule(root).into())
+    }
+
+    /// Returns the root of the copy.
+    fn copy(
+        &mut self,
+        child: &Cfg,
+        rename: impl Fn(&Requirement) -> Requirement,
+    ) -> Result<RuleId> {
+        self.spend(child.states.len() + child.edges.len() + child.literal_bytes.len() / 16)?;
+        let patterns = child.patterns.iter().map(|pattern| self.pattern_id(pattern.clone()));
+        let patterns = patterns.collect();
+        let cfg = &mut self.cfg;
+        let new = Renumbering {
+            rules: cfg.rules.len(),
+            states: cfg.states.len(),
+            literals: cfg.literals.len(),
+            tokens: cfg.token_sets.len(),
+            loops: cfg.loops.len(),
+            shuffles: cfg.shuffles.len(),
+            patterns,
+        };
+
+        let base = cfg.literal_bytes.len() as u32;
+        cfg.literals.extend(child.literals.iter().map(|it| base + it.start..base + it.end));
+        cfg.literal_bytes.extend_from_slice(&child.literal_bytes);
+        cfg.token_sets.extend_from_slice(&child.token_sets);
+        cfg.has_markers |= child.has_markers;
+        cfg.loops.extend(child.loops.iter().map(|it| Loop { item: new.symbol(it.item), ..*it }));
+        cfg.shuffles.extend(child.shuffles.iter().map(|it| Shuffle {
+            paths: new.state(it.paths),
+            separator: new.symbol(it.separator),
+            ..*it
+        }));
+        cfg.rules.extend(child.rules.iter().map(|it| RuleInfo {
+            start: new.state(it.start),
+            end: new.state(it.end),
+            ..*it
+        }));
+
+        // What fills a slot can make more rules nullable or useless, so an open child is trimmed anew.
+        let (is_closed, base) = (child.slots.is_empty(), cfg.edges.len() as u32);
+        cfg.states.extend(child.states.iter().map(|it| State {
+            edges: if is_closed { base + it.edges.start..base + it.edges.end } else { 0..0 },
+            ends: it.ends.map(|rule| new.rule(rule)),
+        }));
+        if is_closed {
+            cfg.edges.extend(child.edges.iter().map(|&edge| new.edge(edge)));
+        } else {
+            let edges = child.all_edges().map(|(from, edge)| (new.state(from), new.edge(edge)));
+            self.embedded_edges.extend(edges);
+        }
+        for (slot, rule) in child.slots.values() {
+            let slot = rename(slot);
+            cfg.slots.insert(slot.name.clone(), (slot, new.rule(*rule)));
+        }
+        Ok(new.rule(child.root))
+    }
+}
+
+/// Where each of a child's tables starts in its parent's.
+struct Renumbering {
+    rules: usize,
+    states: usize,
+    literals: usize,
+    tokens: usize,
+    loops: usize,
+    shuffles: usize,
+    /// Equal patterns are merged, so that the parser reads them as one.
+    patterns: Vec<PatternId>,
+}
+
+impl Renumbering {
+    fn rule(&self, rule: RuleId) -> RuleId {
+        RuleId::new(self.rules + rule.index())
+    }
+
+    fn state(&self, state: StateId) -> StateId {
+        StateId::new(self.states + state.index())
+    }
+
+    fn symbol(&self, symbol: Symbol) -> Symbol {
+        match symbol {
+            Symbol::Literal(id) => Symbol::Literal(LiteralId::new(self.literals + id.index())),
+            Symbol::Pattern(id) => Symbol::Pattern(self.patterns[id.index()]),
+            Symbol::Rule(id) => Symbol::Rule(self.rule(id)),
+            Symbol::Tokens(id) => Symbol::Tokens(TokensId::new(self.tokens + id.index())),
+            Symbol::Marker(_) => symbol,
+        }
+    }
+
+    fn edge(&self, edge: Edge) -> Edge {
+        let label = match edge.label {
+            Label::Empty => Label::Empty,
+            Label::Symbol(symbol) => Label::Symbol(self.symbol(symbol)),
+            Label::Loop(id) => Label::Loop(LoopId::new(self.loops + id.index())),
+            Label::Shuffle(id) => Label::Shuffle(ShuffleId::new(self.shuffles + id.index())),
+        };
+        Edge { label, target: self.state(edge.target) }
+    }
+}

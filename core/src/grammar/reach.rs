@@ -1,0 +1,59 @@
+//! What a grammar's rules can reach.
+
+use std::collections::BTreeSet;
+
+use super::{Cfg, Edge, Label, Pattern, StateId, Symbol, trim};
+use crate::util::{Id, Seen};
+
+impl Cfg {
+    /// The markers that some text can reach, in ascending order.
+    pub(crate) fn marker_ids(&self) -> Vec<u32> {
+        let marker = |symbol| if let Symbol::Marker(id) = symbol { Some(id) } else { None };
+        let symbols = self.symbols_from(vec![self.start(self.root)], |_| true);
+        symbols.into_iter().filter_map(marker).collect()
+    }
+
+    /// The patterns that a child's text can end with.
+    pub(crate) fn last_patterns_of_children(&self) -> impl Iterator<Item = &Pattern> {
+        let mut ends: Vec<_> = self.states.iter().map(|state| state.ends.is_some()).collect();
+        trim::mark_states_that_can_end(
+            self,
+            &self.all_edges().collect::<Vec<_>>(),
+            false,
+            &mut ends,
+        );
+        let children = self.rules.iter().filter(|rule| rule.is_child).map(|rule| rule.start);
+        let last = self.symbols_from(children.collect(), |edge| ends[edge.target.index()]);
+        last.into_iter().filter_map(|it| {
+            if let Symbol::Pattern(id) = it { Some(self.pattern(id)) } else { None }
+        })
+    }
+
+    /// The symbols of the `wanted` edges after some states, and of those in the rules that they read.
+    fn symbols_from(
+        &self,
+        mut pending: Vec<StateId>,
+        wanted: impl Fn(&Edge) -> bool,
+    ) -> BTreeSet<Symbol> {
+        let (mut symbols, mut seen) = (BTreeSet::new(), Seen::new());
+        while let Some(state) = pending.pop() {
+            for edge in if seen.insert(state) { self.edges(state) } else { &[] } {
+                pending.push(edge.target);
+                let symbol = match edge.label {
+                    Label::Symbol(symbol) if wanted(edge) => symbol,
+                    Label::Loop(id) if wanted(edge) => self.counted(id).item,
+                    Label::Shuffle(id) if wanted(edge) => {
+                        pending.push(self.shuffle(id).paths);
+                        self.shuffle(id).separator
+                    }
+                    _ => continue,
+                };
+                symbols.insert(symbol);
+                if let Symbol::Rule(rule) = symbol {
+                    pending.push(self.start(rule));
+                }
+            }
+        }
+        symbols
+    }
+}

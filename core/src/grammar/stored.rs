@@ -1,0 +1,222 @@
+//! A grammar as artifacts hold it. These types are part of the format, and must not change.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Cfg, Edge, Label, Lexing, LiteralId, Loop, LoopId, Pattern, PatternId, Requirement};
+use super::{
+    RuleId, RuleInfo, Shuffle, ShuffleId, SlotKind, SourceSpan, State, StateId, Symbol, TokensId,
+    trim,
+};
+use crate::lexer::Solver;
+use crate::limits::Limits;
+use crate::regex::{Count, StoredTerm, restore_terms, store_terms};
+use crate::util::{Id, TokenRanges, require};
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct StoredCfg {
+    root: u32,
+    /// Each rule's start and end, and whether it is a child.
+    rules: Vec<(u32, u32, bool)>,
+    /// Each state's edges, with their targets.
+    states: Vec<Vec<(StoredLabel, u32)>>,
+    /// Item, minimum and maximum.
+    loops: Vec<(StoredSymbol, u64, u64)>,
+    /// Paths, separator, and whether the first member has one.
+    shuffles: Vec<(u32, StoredSymbol, bool)>,
+    terms: Vec<StoredTerm>,
+    /// Each pattern's term, and whether it ends only at its longest match.
+    patterns: Vec<(u64, bool)>,
+    literals: Vec<Vec<u8>>,
+    token_sets: Vec<Vec<(u32, u32)>>,
+    slots: Vec<StoredSlot>,
+}
+
+#[derive(Serialize, Deserialize)]
+enum StoredLabel {
+    Empty,
+    Symbol(StoredSymbol),
+    Loop(u32),
+    Shuffle(u32),
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+enum StoredSymbol {
+    Literal(u32),
+    Pattern(u32),
+    Rule(u32),
+    Tokens(u32),
+    Marker(u32),
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredSlot {
+    name: String,
+    takes_grammars: bool,
+    /// Start, end, line and column.
+    span: Option<[u64; 4]>,
+    rule: u32,
+}
+
+impl From<Symbol> for StoredSymbol {
+    fn from(symbol: Symbol) -> Self {
+        match symbol {
+            Symbol::Literal(id) => Self::Literal(id.0),
+            Symbol::Pattern(id) => Self::Pattern(id.0),
+            Symbol::Rule(id) => Self::Rule(id.0),
+            Symbol::Tokens(id) => Self::Tokens(id.0),
+            Symbol::Marker(id) => Self::Marker(id),
+        }
+    }
+}
+
+impl From<&Cfg> for StoredCfg {
+    fn from(cfg: &Cfg) -> Self {
+        let (terms, roots) = store_terms(cfg.patterns.iter().map(|pattern| &pattern.language));
+        let edge = |edge: &Edge| {
+            let label = match edge.label {
+                Label::Empty => StoredLabel::Empty,
+                Label::Symbol(symbol) => StoredLabel::Symbol(symbol.into()),
+                Label::Loop(id) => StoredLabel::Loop(id.0),
+                Label::Shuffle(id) => StoredLabel::Shuffle(id.0),
+            };
+            (label, edge.target.0)
+        };
+        let slot = |(slot, rule): &(Requirement, RuleId)| StoredSlot {
+            name: slot.name.clone(),
+            takes_grammars: slot.kind == SlotKind::Grammar,
+            span: slot.span.map(|it| [it.start_byte, it.end_byte, it.line, it.column]),
+            rule: rule.0,
+        };
+        let ranges = |set: &TokenRanges| set.ranges().map(|range| range.into_inner()).collect();
+        let (states, literals) = (0..cfg.states.len(), 0..cfg.literals.len());
+        Self {
+            root: cfg.root.0,
+            rules: cfg.rules.iter().map(|it| (it.start.0, it.end.0, it.is_child)).collect(),
+            states: states
+                .map(|it| cfg.edges(StateId::new(it)).iter().map(edge).collect())
+                .collect(),
+            loops: cfg
+                .loops
+                .iter()
+                .map(|it| (it.item.into(), it.count.min, it.count.max))
+                .collect(),
+            shuffles: cfg
+                .shuffles
+                .iter()
+                .map(|it| (it.paths.0, it.separator.into(), it.separated_first))
+                .collect(),
+            terms,
+            patterns: roots
+                .into_iter()
+                .zip(cfg.patterns.iter().map(|it| it.lexing == Lexing::Longest))
+                .collect(),
+            literals: literals.map(|it| cfg.literal(LiteralId::new(it)).to_vec()).collect(),
+            token_sets: cfg.token_sets.iter().map(ranges).collect(),
+            slots: cfg.slots.values().map(slot).collect(),
+        }
+    }
+}
+
+impl StoredCfg {
+    /// The grammar, with the same IDs as when it was stored, or `None` if it breaks an invariant.
+    /// It is trimmed again rather than trusted to be.
+    pub fn restore(mut self, limits: &Limits) -> Option<Cfg> {
+        let mut cfg = Cfg { root: self.rule(self.root)?, ..Cfg::blank() };
+        cfg.states = vec![State { edges: 0..0, ends: None }; self.states.len()];
+        for &(start, end, is_child) in &self.rules {
+            let (start, end) = (self.state(start)?, self.state(end)?);
+            let earlier = cfg.states[end.index()].ends.replace(RuleId::new(cfg.rules.len()));
+            require(earlier.is_none() && self.states[end.index()].is_empty())?;
+            cfg.rules.push(RuleInfo { start, end, nullable: false, is_child });
+        }
+        for &(item, min, max) in &self.loops {
+            require(min <= max && max > 0)?;
+            cfg.loops.push(Loop { item: self.symbol(item)?, count: Count { min, max } });
+        }
+        for &(paths, separator, separated_first) in &self.shuffles {
+            let (paths, separator) = (self.state(paths)?, self.symbol(separator)?);
+            cfg.shuffles.push(Shuffle { paths, separator, separated_first });
+        }
+        let terms = restore_terms(std::mem::take(&mut self.terms))?;
+        for &(term, longest) in &self.patterns {
+            let language = terms.get(usize::try_from(term).ok()?)?.clone();
+            // The parts of a linked grammar did not share one budget, so its patterns do not here.
+            let mut solver = Solver::new(limits.compile_budget());
+            require(!language.is_nullable() && solver.is_inhabited(&language).ok()?)?;
+            cfg.patterns.push(Pattern {
+                language,
+                lexing: if longest { Lexing::Longest } else { Lexing::Any },
+            });
+        }
+        for literal in &self.literals {
+            require(!literal.is_empty())?;
+            cfg.add_literal(literal);
+        }
+        for ranges in &self.token_sets {
+            let set = TokenRanges::new(ranges.iter().map(|&(first, last)| first..=last));
+            require(!set.is_empty())?;
+            cfg.token_sets.push(set);
+        }
+        for slot in &self.slots {
+            let kind = if slot.takes_grammars { SlotKind::Grammar } else { SlotKind::Token };
+            let span = slot.span.map(|[start_byte, end_byte, line, column]| SourceSpan {
+                start_byte,
+                end_byte,
+                line,
+                column,
+            });
+            let requirement = Requirement { name: slot.name.clone(), kind, span };
+            cfg.slots.insert(slot.name.clone(), (requirement, self.rule(slot.rule)?));
+        }
+        let edges = self.edges()?;
+        let is_marker = |symbol| matches!(symbol, Symbol::Marker(_));
+        cfg.has_markers = cfg.loops.iter().any(|it| is_marker(it.item))
+            || edges
+                .iter()
+                .any(|(_, edge)| matches!(edge.label, Label::Symbol(it) if is_marker(it)));
+        Some(trim::connect(cfg, edges))
+    }
+
+    fn edges(&self) -> Option<Vec<(StateId, Edge)>> {
+        let mut edges = Vec::new();
+        for (from, stored) in self.states.iter().enumerate() {
+            for (label, target) in stored {
+                let label = match *label {
+                    StoredLabel::Empty => Label::Empty,
+                    StoredLabel::Symbol(symbol) => Label::Symbol(self.symbol(symbol)?),
+                    _ if stored.len() > 1 => return None,
+                    StoredLabel::Loop(id) => Label::Loop(LoopId::within(id, self.loops.len())?),
+                    StoredLabel::Shuffle(id) => {
+                        Label::Shuffle(ShuffleId::within(id, self.shuffles.len())?)
+                    }
+                };
+                edges.push((StateId::new(from), Edge { label, target: self.state(*target)? }));
+            }
+        }
+        Some(edges)
+    }
+
+    fn symbol(&self, symbol: StoredSymbol) -> Option<Symbol> {
+        match symbol {
+            StoredSymbol::Literal(id) => {
+                LiteralId::within(id, self.literals.len()).map(Symbol::Literal)
+            }
+            StoredSymbol::Pattern(id) => {
+                PatternId::within(id, self.patterns.len()).map(Symbol::Pattern)
+            }
+            StoredSymbol::Rule(id) => self.rule(id).map(Symbol::Rule),
+            StoredSymbol::Tokens(id) => {
+                TokensId::within(id, self.token_sets.len()).map(Symbol::Tokens)
+            }
+            StoredSymbol::Marker(id) => Some(Symbol::Marker(id)),
+        }
+    }
+
+    fn rule(&self, id: u32) -> Option<RuleId> {
+        RuleId::within(id, self.rules.len())
+    }
+
+    fn state(&self, id: u32) -> Option<StateId> {
+        StateId::within(id, self.states.len())
+    }
+}

@@ -1,0 +1,202 @@
+//! An engine's filled tables, as the optional part of an artifact holds them.
+//!
+//! Unlike the rest of an artifact, this may change freely: tables with another [`LAYOUT`] are
+//! discarded and made again. Loaded tables never enter the vocabulary's cache, so an artifact cannot
+//! change another grammar's masks.
+
+use std::sync::Arc;
+
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use super::scan::Scanned;
+use super::step::{Input, Step};
+use super::{Engine, SuffixesId, Views};
+use crate::error::{Error, Result};
+use crate::grammar::Lexing;
+use crate::limits::Budget;
+use crate::parser::{LiteralRange, StoredFrame};
+use crate::regex::{StoredTerm, restore_terms, store_terms};
+use crate::util::{ByteSet, Id, decode, encode, require};
+use crate::vocab::{NodeId, TokenId, TokenSet, Trie, View};
+
+/// To be changed with these types, the numbering of trie nodes, or the meaning of a scan or a step.
+const LAYOUT: &str = concat!(env!("CARGO_PKG_VERSION"), "/1\n");
+
+#[derive(Serialize, Deserialize)]
+struct Tables {
+    terms: Vec<StoredTerm>,
+    frames: Vec<StoredFrame>,
+    /// All but the vocabulary's own, which has index zero.
+    tries: Vec<Vec<(Vec<u8>, TokenId)>>,
+    /// Each view's trie, node and first bytes.
+    suffixes: Vec<Vec<(usize, u32, ByteSet)>>,
+    sets: Vec<TokenSet>,
+    scans: Vec<StoredScan>,
+    steps: Vec<StoredStep>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredScan {
+    term: u64,
+    longest: Option<bool>,
+    suffixes: u32,
+    inside: Vec<usize>,
+    rest: Option<u32>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredStep {
+    frame: u32,
+    /// Suffixes, or else a range of literals.
+    input: Result<u32, [u32; 3]>,
+    ids: Vec<TokenId>,
+    sets: Vec<usize>,
+    finished: Vec<(u32, u32)>,
+}
+
+/// Numbers shared values by their address.
+struct Pool<'a, T>(IndexMap<*const T, &'a T, RandomState>);
+
+impl<'a, T> Pool<'a, T> {
+    fn index(&mut self, value: &'a Arc<T>) -> usize {
+        self.0.insert_full(Arc::as_ptr(value), value).0
+    }
+}
+
+impl Engine {
+    /// Other threads may go on filling the tables. Each is read before those that it points into.
+    pub fn save_tables(&self) -> Vec<u8> {
+        let whole = self.vocab.whole();
+        let (mut sets, mut tries) = (Pool(IndexMap::default()), Pool(IndexMap::default()));
+        tries.index(&whole.trie);
+        let steps = self.steps.iter().map(|(&(frame, input), step)| StoredStep {
+            frame: frame.number(),
+            input: match input {
+                Input::Suffixes(suffixes) => Ok(suffixes.number()),
+                Input::Literals(range) => Err([range.start, range.end, range.read]),
+            },
+            ids: step.ids.clone(),
+            sets: step.sets.iter().map(|set| sets.index(set)).collect(),
+            finished: step
+                .finished
+                .iter()
+                .map(|(goal, rest)| (goal.number(), rest.number()))
+                .collect(),
+        });
+        let steps = steps.collect();
+
+        let scans: Vec<_> = self.scans.iter().collect();
+        let (terms, roots) =
+            store_terms(scans.iter().map(|(key, _)| self.parser.lexer.get(key.0).term()));
+        let scans =
+            scans.iter().zip(roots).map(|(&(&(_, lexing, suffixes), scanned), term)| StoredScan {
+                term,
+                longest: lexing.map(|lexing| lexing == Lexing::Longest),
+                suffixes: suffixes.number(),
+                inside: scanned.inside.iter().map(|set| sets.index(set)).collect(),
+                rest: scanned.rest.map(Id::number),
+            });
+        let scans = scans.collect();
+
+        let suffixes = self.suffixes.iter().map(|(views, ())| {
+            views
+                .iter()
+                .map(|view| (tries.index(&view.trie), view.node.number(), view.first))
+                .collect()
+        });
+        let suffixes = suffixes.collect();
+        let entries = |trie: &Trie| {
+            let mut entries = Vec::new();
+            trie.for_each_entry(Trie::ROOT, Vec::new(), |bytes, id| {
+                entries.push((bytes.to_vec(), id))
+            });
+            entries
+        };
+        let tries = tries.0.into_values().skip(1).map(entries).collect();
+        let sets = sets.0.into_values().cloned().collect();
+        let tables = Tables {
+            terms,
+            frames: self.parser.store_frames(),
+            tries,
+            suffixes,
+            sets,
+            scans,
+            steps,
+        };
+        [LAYOUT.as_bytes(), &encode(&tables)].concat()
+    }
+
+    /// Fills a new engine. Returns false, having done nothing, if the tables have another layout.
+    pub fn load_tables(&self, bytes: &[u8], budget: &mut Budget) -> Result<bool> {
+        let Some(bytes) = bytes.strip_prefix(LAYOUT.as_bytes()) else { return Ok(false) };
+        let restored = decode(bytes).and_then(|tables| self.restore(tables, budget));
+        restored.map(|()| true).ok_or_else(|| Error::damaged("its tables do not fit its grammar"))
+    }
+
+    fn restore(&self, tables: Tables, budget: &mut Budget) -> Option<()> {
+        let terms = restore_terms(tables.terms)?;
+        let frames = self.parser.restore_frames(&tables.frames, budget)?;
+        let suffixes = self.restore_suffixes(&tables.tries, &tables.suffixes)?;
+        require(tables.sets.iter().all(|set| self.vocab.can_hold(set)))?;
+        let sets: Vec<_> = tables.sets.into_iter().map(Arc::new).collect();
+        let suffixes = |index: u32| suffixes.get(index as usize).copied();
+        let sets = |indexes: &[usize]| {
+            indexes.iter().map(|&it| sets.get(it).cloned()).collect::<Option<_>>()
+        };
+
+        for scan in tables.scans {
+            let state = self
+                .parser
+                .lexer
+                .state_of(terms.get(usize::try_from(scan.term).ok()?)?, budget)
+                .ok()?;
+            let lexing =
+                scan.longest.map(|longest| if longest { Lexing::Longest } else { Lexing::Any });
+            let rest = scan.rest.map_or(Some(None), |rest| suffixes(rest).map(Some))?;
+            require(!scan.inside.is_empty())?;
+            self.record_scan(
+                (state, lexing, suffixes(scan.suffixes)?),
+                Scanned { inside: sets(&scan.inside)?, rest },
+            );
+        }
+        for step in tables.steps {
+            let Some(frame) = *frames.get(step.frame as usize)? else { continue };
+            let input = match step.input {
+                Ok(index) => Input::Suffixes(suffixes(index)?),
+                Err([start, end, read]) => Input::Literals(LiteralRange { start, end, read }),
+            };
+            let finish = |&(goal, rest): &(u32, u32)| {
+                let goal = self.parser.cfg.checked_rule(goal)?;
+                self.parser.can_finish(frame, goal).then_some((goal, suffixes(rest)?))
+            };
+            let finished = step.finished.iter().map(finish).collect::<Option<_>>()?;
+            require(step.ids.iter().all(|&id| u64::from(id) < self.vocab.extent()))?;
+            self.record((frame, input), Step { ids: step.ids, sets: sets(&step.sets)?, finished });
+        }
+        Some(())
+    }
+
+    fn restore_suffixes(
+        &self,
+        stored_tries: &[Vec<(Vec<u8>, TokenId)>],
+        suffixes: &[Vec<(usize, u32, ByteSet)>],
+    ) -> Option<Vec<SuffixesId>> {
+        let mut tries = vec![self.vocab.whole().trie];
+        for entries in stored_tries {
+            require(entries.iter().all(|&(_, id)| self.vocab.bytes_of(id).is_some()))?;
+            tries.push(Arc::new(Trie::new(
+                entries.iter().map(|(bytes, id)| (&bytes[..], *id)).collect(),
+            )));
+        }
+        let view = |&(trie, node, first): &(usize, u32, ByteSet)| {
+            let trie = Arc::clone(tries.get(trie)?);
+            Some(View { node: NodeId::within(node, trie.node_count())?, trie, first })
+        };
+        suffixes
+            .iter()
+            .map(|views| self.suffixes_of(views.iter().map(view).collect::<Option<Views>>()?))
+            .collect()
+    }
+}

@@ -1,0 +1,124 @@
+//! Questions about what lies just ahead of a parse. None of them changes it.
+
+use super::{Branch, Branches, Frame, Lexeme, LiteralRange, Parser};
+use crate::error::Result;
+use crate::grammar::Lexing;
+use crate::lexer::LexState;
+use crate::limits::Budget;
+use crate::util::{ByteSet, TokenRanges};
+
+impl Parser {
+    /// Whether the text may end here.
+    pub fn is_accepting(&self, branches: &[Branch]) -> bool {
+        self.reduce(self.ended(branches))
+            .any(|(frame, stack)| stack.is_empty() && !self.frame(frame).finished.is_empty())
+    }
+
+    /// Calls `each` with every set of exact tokens that can be read now.
+    #[inline]
+    pub fn for_each_token_set<'a>(
+        &'a self,
+        branches: &[Branch],
+        budget: &mut Budget,
+        mut each: impl FnMut(&'a TokenRanges),
+    ) -> Result<()> {
+        if self.cfg.token_sets().is_empty() {
+            return Ok(());
+        }
+        self.for_each_frame(self.ended(branches), budget, |frame| {
+            frame.tokens.iter().for_each(|shift| each(self.cfg.token_set(shift.on)));
+        })
+    }
+
+    /// Calls `each` with every marker that can be reached now, and the guards on the way to it.
+    pub fn for_each_marker(
+        &self,
+        branches: &[Branch],
+        budget: &mut Budget,
+        mut each: impl FnMut(u32, [LexState; 2]),
+    ) -> Result<()> {
+        for branch in self.ended(branches) {
+            let longer = match branch.lexeme {
+                Lexeme::Pattern(state, Lexing::Longest) => state,
+                _ => LexState::DEAD,
+            };
+            self.for_each_frame([branch].into_iter(), budget, |frame| {
+                frame.markers.iter().for_each(|&id| each(id, [branch.guard, longer]));
+            })?;
+        }
+        Ok(())
+    }
+
+    /// The next byte and the parse after it, if there is just one and no exact token can come.
+    pub fn only_byte(
+        &self,
+        branches: &Branches,
+        budget: &mut Budget,
+    ) -> Result<Option<(u8, Branches)>> {
+        let (mut bytes, mut states, mut takes_token) = (ByteSet::EMPTY, Vec::new(), false);
+        let mut add_literals = |frame: &Frame, range: LiteralRange| {
+            for shift in &frame.literals[range.start as usize..range.end as usize] {
+                bytes.insert(self.cfg.literal(shift.on)[range.read as usize]);
+            }
+        };
+        for branch in branches {
+            match branch.lexeme {
+                Lexeme::Between => {}
+                Lexeme::Literal(range) => add_literals(self.frame(branch.frame), range),
+                Lexeme::Pattern(state, _) => states.push(state),
+            }
+        }
+        self.for_each_frame(self.ended(branches), budget, |frame| {
+            add_literals(frame, LiteralRange::all(frame));
+            states.extend(frame.patterns.iter().map(|shift| shift.on.0));
+            takes_token |= !frame.tokens.is_empty();
+        })?;
+        if takes_token {
+            return Ok(None);
+        }
+
+        // Guards can still rule a byte out, so each candidate is tried.
+        let mut only = None;
+        for byte in 0..=u8::MAX {
+            let mut is_candidate = bytes.contains(byte);
+            for &state in &states {
+                is_candidate |=
+                    self.lexer.next(self.lexer.get(state), byte, budget)? != LexState::DEAD;
+            }
+            if is_candidate {
+                let mut after = branches.clone();
+                self.advance(&mut after, byte, budget)?;
+                if !after.is_empty() && only.replace((byte, after)).is_some() {
+                    return Ok(None);
+                }
+            }
+        }
+        Ok(only)
+    }
+
+    /// The branches whose lexeme can end here.
+    pub(super) fn ended<'a>(&self, branches: &'a [Branch]) -> impl Iterator<Item = &'a Branch> {
+        branches.iter().filter(|branch| match branch.lexeme {
+            Lexeme::Between => true,
+            Lexeme::Literal(_) => false,
+            Lexeme::Pattern(state, _) => self.lexer.get(state).is_accepting(),
+        })
+    }
+
+    /// Calls `each` with every frame that can read next, once `branches` have ended their lexemes.
+    fn for_each_frame<'a, 'b>(
+        &'a self,
+        branches: impl Iterator<Item = &'b Branch>,
+        budget: &mut Budget,
+        mut each: impl FnMut(&'a Frame),
+    ) -> Result<()> {
+        for (frame, _) in self.reduce(branches) {
+            budget.spend(1)?;
+            each(self.frame(frame));
+            self.callee(self.frame(frame), budget)?
+                .into_iter()
+                .for_each(|callee| each(self.frame(callee)));
+        }
+        Ok(())
+    }
+}

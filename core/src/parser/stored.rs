@@ -1,0 +1,96 @@
+//! The frames that have been built, as the optional part of an artifact holds them.
+
+use serde::{Deserialize, Serialize};
+
+use super::frame::{Key, Position};
+use super::{FrameId, Parser};
+use crate::grammar::{Label, RuleId};
+use crate::limits::Budget;
+use crate::util::{Id, require};
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum StoredFrame {
+    Prediction {
+        goals: Vec<u32>,
+    },
+    Advanced {
+        prediction: Option<u32>,
+        positions: Vec<(u32, u64)>,
+        finished: Vec<u32>,
+    },
+    /// One in the middle of a shuffle. Those are too many for any stored few to matter.
+    LeftOut,
+}
+
+impl Parser {
+    /// Every frame, at the index of its ID.
+    pub fn store_frames(&self) -> Vec<StoredFrame> {
+        let numbers = |rules: &[RuleId]| rules.iter().map(|rule| rule.number()).collect();
+        let store = |(key, _): (&Key, _)| match key {
+            Key::Prediction { goals } => StoredFrame::Prediction { goals: numbers(goals) },
+            Key::Advanced { positions, .. } if !positions.iter().all(|&it| self.can_store(it)) => {
+                StoredFrame::LeftOut
+            }
+            Key::Advanced { prediction, positions, finished } => StoredFrame::Advanced {
+                prediction: prediction.map(Id::number),
+                positions: positions.iter().map(|it| (it.state.number(), it.register)).collect(),
+                finished: numbers(finished),
+            },
+        };
+        self.frames.iter().map(store).collect()
+    }
+
+    /// Builds the frames, and gives their new IDs. Returns `None` if any is not of this grammar.
+    pub fn restore_frames(
+        &self,
+        stored: &[StoredFrame],
+        budget: &mut Budget,
+    ) -> Option<Vec<Option<FrameId>>> {
+        let rules = |numbers: &[u32]| {
+            numbers.iter().map(|&it| self.cfg.checked_rule(it)).collect::<Option<_>>()
+        };
+        let position = |&(state, register): &(u32, u64)| {
+            Some(Position { state: self.cfg.checked_state(state)?, register })
+                .filter(|&it| self.can_store(it))
+        };
+        let mut frames = Vec::with_capacity(stored.len());
+        for frame in stored {
+            let key = match frame {
+                StoredFrame::Prediction { goals } => Key::Prediction { goals: rules(goals)? },
+                StoredFrame::Advanced { prediction, positions, finished } => {
+                    let earlier = prediction.map(|it| frames.get(it as usize).copied().flatten());
+                    require(earlier != Some(None))?;
+                    let positions = positions.iter().map(position).collect::<Option<_>>()?;
+                    Key::Advanced {
+                        prediction: earlier.flatten(),
+                        positions,
+                        finished: rules(finished)?,
+                    }
+                }
+                StoredFrame::LeftOut => {
+                    frames.push(None);
+                    continue;
+                }
+            };
+            frames.push(Some(self.intern(key, budget).ok()?));
+        }
+        Some(frames)
+    }
+
+    /// Whether a step from `frame` could finish `rule`.
+    pub fn can_finish(&self, frame: FrameId, rule: RuleId) -> bool {
+        match self.frames.key(frame) {
+            Key::Prediction { goals } => goals.binary_search(&rule).is_ok(),
+            Key::Advanced { .. } => true,
+        }
+    }
+
+    fn can_store(&self, position: Position) -> bool {
+        match self.cfg.edges(position.state).first().map(|edge| edge.label) {
+            Some(Label::Loop(id)) => {
+                position.register <= self.cfg.counted(id).count.max.min(u64::MAX - 1)
+            }
+            label => label.is_some() && position.register == 0,
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! A vocabulary's stored form, and the digest of it by which two are known to be the same.
+
+use std::sync::Arc;
+
+use sha2::{Digest, Sha256};
+
+use super::{TokenId, Vocab, VocabOptions};
+use crate::error::{Error, ErrorKind, Result};
+use crate::util::{decode, encode};
+
+/// The tokens and the exact-only IDs, both ascending. Part of the artifact format.
+type Stored<'a> = (Vec<(TokenId, &'a [u8])>, Vec<TokenId>);
+
+impl Vocab {
+    pub(crate) fn encode(&self) -> Vec<u8> {
+        encode::<Stored>(&(self.entries().collect(), self.exact_only_ids().collect()))
+    }
+
+    pub(crate) fn decode(bytes: &[u8]) -> Option<Self> {
+        let (tokens, exact_only_ids): Stored = decode(bytes)?;
+        Self::with_options(tokens, &VocabOptions { exact_only_ids, ..Default::default() }).ok()
+    }
+
+    pub(crate) fn digest(&self) -> &[u8; 32] {
+        self.0.digest.get_or_init(|| Sha256::digest(self.encode()).into())
+    }
+
+    pub(crate) fn ensure_same(&self, other: &Self) -> Result<()> {
+        if self == other { Ok(()) } else { Err(mismatch()) }
+    }
+
+    pub(crate) fn ensure_digest(&self, digest: &[u8; 32]) -> Result<()> {
+        if self.digest() == digest { Ok(()) } else { Err(mismatch()) }
+    }
+}
+
+fn mismatch() -> Error {
+    let message = "this was made for another vocabulary: every ID and every byte must be the same";
+    Error::new(ErrorKind::VocabMismatch, message)
+}
+
+/// Vocabularies are equal when they have the same IDs with the same bytes.
+impl PartialEq for Vocab {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0) || self.digest() == other.digest()
+    }
+}
+
+impl Eq for Vocab {}
