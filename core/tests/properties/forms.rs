@@ -1,0 +1,149 @@
+//! Every way to get from a sketch to a constraint. All must behave alike.
+
+use glrmask::{
+    Binding, BoundaryTrigger, Cfg, CfgBuilder, CompileOptions, Constraint, Expr, Grammar,
+};
+use glrmask::{Lexing, Limits, Optimization, PrepareOptions, PreparedGrammar, Regex, Requirement};
+use glrmask::{Rule, SlotKind, Vocab, VocabOptions};
+
+use crate::sketch::{Body, Pattern, Sketch, Tokens};
+
+pub fn constraints(sketch: &Sketch, tokens: &Tokens) -> Vec<(&'static str, Constraint)> {
+    let vocab_with = |cache_bytes| {
+        let options = VocabOptions { exact_only_ids: tokens.exact_only.clone(), cache_bytes };
+        Vocab::with_options(tokens.spelled.clone(), &options).unwrap()
+    };
+    let vocab = vocab_with(1 << 20);
+    let options = |optimization, boundary_trigger| CompileOptions {
+        optimization,
+        boundary_trigger,
+        end_tokens: tokens.end.clone(),
+        // Prefilling runs until the budget ends, which the default would put far off.
+        limits: Limits { compile_work: 200_000, ..Limits::default() },
+    };
+    let bound = source_bound(sketch, &vocab);
+    let compile = |optimization| bound.compile(&vocab, &options(optimization, None)).unwrap();
+    let link = |prepared: &PreparedGrammar, trigger| {
+        prepared.link(&options(Optimization::Auto, Some(trigger))).unwrap()
+    };
+
+    let mut no_cache = options(Optimization::Auto, None);
+    no_cache.limits.cache_bytes = 0;
+    let prepared = prepared(sketch, &vocab);
+    let filled = compile(Optimization::FastRuntime);
+    vec![
+        ("auto", compile(Optimization::Auto)),
+        ("fast build", compile(Optimization::FastBuild)),
+        ("balanced", compile(Optimization::Balanced)),
+        ("without caches", bound.compile(&vocab_with(0), &no_cache).unwrap()),
+        ("linked", link(&prepared, BoundaryTrigger::Tokens)),
+        ("loaded and linked", link(&reloaded(&prepared), BoundaryTrigger::Exact)),
+        (
+            "loaded",
+            Constraint::load(&compile(Optimization::Auto).save(true), Some(&vocab)).unwrap(),
+        ),
+        ("loaded with tables", Constraint::load(&filled.save(false), None).unwrap()),
+        ("fast runtime", filled),
+    ]
+}
+
+fn reloaded(prepared: &PreparedGrammar) -> PreparedGrammar {
+    PreparedGrammar::load(&prepared.save(false).unwrap(), None).unwrap()
+}
+
+/// Children are bound with all their own slots filled.
+fn source_bound(sketch: &Sketch, vocab: &Vocab) -> Grammar {
+    let (cfg, token_slots) = build(sketch);
+    let mut grammar = Grammar::from_cfg(cfg);
+    for (index, child) in sketch.children.iter().enumerate() {
+        grammar.bind(&format!("child{index}"), source_bound(child, vocab)).unwrap();
+    }
+    for (name, ids) in token_slots {
+        grammar.bind(&name, Binding::Ids(ids)).unwrap();
+    }
+    grammar
+}
+
+/// Children are bound while still open, and their slots are filled by path.
+fn prepared(sketch: &Sketch, vocab: &Vocab) -> PreparedGrammar {
+    let open = |sketch| {
+        Grammar::from_cfg(build(sketch).0).prepare(vocab, &PrepareOptions::default()).unwrap()
+    };
+    let (mut root, mut pending) = (reloaded(&open(sketch)), vec![(String::new(), sketch)]);
+    while let Some((path, sketch)) = pending.pop() {
+        for (index, child) in sketch.children.iter().enumerate() {
+            root.bind(&format!("{path}child{index}"), open(child)).unwrap();
+            pending.push((format!("{path}child{index}::"), child));
+        }
+        for (name, mut ids) in build(sketch).1 {
+            ids.sort_unstable();
+            ids.dedup();
+            root.bind(&format!("{path}{name}"), vocab.tokens(ids).unwrap()).unwrap();
+        }
+    }
+    root
+}
+
+/// The grammar with a slot for each child and set of tokens, and what the latter should hold.
+fn build(sketch: &Sketch) -> (Cfg, Vec<(String, Vec<u32>)>) {
+    let mut builder = CfgBuilder::default();
+    let rules = sketch.rules.iter().map(|_| builder.rule()).collect();
+    let mut lowering = Lowering { builder, rules, token_slots: Vec::new() };
+    (0..sketch.children.len()).for_each(|index| _ = lowering.expr(&Body::Child(index)));
+    for (index, body) in sketch.rules.iter().enumerate() {
+        let body = lowering.expr(body);
+        lowering.builder.define(lowering.rules[index], &body);
+    }
+    for ignored in &sketch.ignored {
+        let Expr::Atom(terminal) = lowering.expr(ignored) else { unreachable!() };
+        lowering.builder.ignore(terminal);
+    }
+    (lowering.builder.finish(lowering.rules[0]), lowering.token_slots)
+}
+
+struct Lowering {
+    builder: CfgBuilder,
+    rules: Vec<Rule>,
+    token_slots: Vec<(String, Vec<u32>)>,
+}
+
+impl Lowering {
+    fn expr(&mut self, body: &Body) -> Expr {
+        let mut slot =
+            |name, kind| self.builder.slot(Requirement { name, kind, span: None }).into();
+        match body {
+            Body::Child(index) => slot(format!("child{index}"), SlotKind::Grammar),
+            Body::Tokens(ids) => {
+                let name = format!("tokens{}", self.token_slots.len());
+                self.token_slots.push((name.clone(), ids.clone()));
+                slot(name, SlotKind::Token)
+            }
+            Body::Literal(text) => self.builder.literal(text.as_bytes()).into(),
+            Body::Terminal { pattern, longest } => {
+                let lexing = if *longest { Lexing::Longest } else { Lexing::Any };
+                self.builder.pattern(regex(pattern).utf8(), lexing).unwrap().into()
+            }
+            Body::Rule(index) => self.rules[*index].into(),
+            Body::Marker(id) => self.builder.marker(*id).into(),
+            Body::Sequence(parts) => Expr::Sequence(parts.iter().map(|it| self.expr(it)).collect()),
+            Body::Choice(parts) => Expr::Choice(parts.iter().map(|it| self.expr(it)).collect()),
+            Body::Repeat(body, min, max) => {
+                Expr::Repeat { body: Box::new(self.expr(body)), min: *min, max: *max }
+            }
+        }
+    }
+}
+
+fn regex(pattern: &Pattern) -> Regex {
+    match pattern {
+        Pattern::Class(chars) => Regex::char_in(chars.iter().map(|&it| it..=it)),
+        Pattern::Words(words) => Regex::one_of(words.clone()),
+        Pattern::Then(pair) => regex(&pair[0]).then(regex(&pair[1])),
+        Pattern::Or(pair) => regex(&pair[0]).or(regex(&pair[1])),
+        Pattern::And(pair) => regex(&pair[0]).and(regex(&pair[1])),
+        Pattern::Minus(pair) => regex(&pair[0]).minus(regex(&pair[1])),
+        Pattern::Repeat(body, min, max) => regex(body).repeat(*min, *max),
+        Pattern::Length(body, min, max) => regex(body).with_length(*min, *max),
+        Pattern::Shortest(body) => regex(body).shortest(),
+    }
+}
