@@ -55,11 +55,16 @@ impl Limits {
     }
 
     pub(crate) fn compile_budget(&self) -> Budget {
-        Budget { left: self.compile_work, limit: "compile_work" }
+        Budget { left: self.compile_work, limit: "compile_work", is_brief: false }
     }
 
     pub(crate) fn step_budget(&self) -> Budget {
-        Budget { left: self.step_work, limit: "step_work" }
+        Budget { left: self.step_work, limit: "step_work", is_brief: false }
+    }
+
+    /// For an attempt that is to give up after some tens of microseconds.
+    pub(crate) fn brief_budget(&self) -> Budget {
+        Budget { left: self.step_work.min(2000), is_brief: true, ..self.step_budget() }
     }
 }
 
@@ -67,6 +72,7 @@ impl Limits {
 pub(crate) struct Budget {
     left: u64,
     limit: &'static str,
+    is_brief: bool,
 }
 
 impl Budget {
@@ -74,6 +80,11 @@ impl Budget {
     pub fn spend(&mut self, work: usize) -> Result<()> {
         self.left = self.left.checked_sub(work as u64).ok_or_else(|| self.exhausted())?;
         Ok(())
+    }
+
+    /// Comes before work that is bounded by the vocabulary, and so is long but not counted.
+    pub fn begin_lengthy(&self) -> Result<()> {
+        if self.is_brief { Err(self.exhausted()) } else { Ok(()) }
     }
 
     #[cold]

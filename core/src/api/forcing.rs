@@ -72,7 +72,7 @@ impl ConstraintState {
             return Ok(None);
         }
         let mut allowed = Allowed::default();
-        self.gather(&mut allowed)?;
+        self.gather(&mut allowed, self.constraint().limits().step_budget())?;
         let mut ids = allowed.ids().filter(|&id| !self.end_tokens().contains(id));
         Ok(ids.next().filter(|&first| ids.all(|id| id == first)))
     }
@@ -95,7 +95,7 @@ impl ConstraintState {
                 .or(longest);
         }
         let mut allowed = Allowed::default();
-        self.gather(&mut allowed)?;
+        self.gather(&mut allowed, self.constraint().limits().step_budget())?;
         let is_extended =
             trie.tokens_below(node).iter().copied().filter(is_text).any(|id| allowed.contains(id));
         Ok(longest.filter(|_| !is_extended))

@@ -43,13 +43,40 @@ impl ConstraintState {
     ///
     /// If `mask` is too short, or the work limit is passed. Either way `mask` is unchanged.
     pub fn fill_mask(&self, mask: &mut [u32]) -> Result<()> {
+        self.fill_within(mask, self.constraint.limits().step_budget())
+    }
+
+    /// Like [`fill_mask`](Self::fill_mask), but returns false and leaves `mask` alone if lengthy
+    /// work has to be done first. A host that holds a lock can release it for
+    /// [`warm_mask`](Self::warm_mask), and then fill the mask.
+    ///
+    /// # Errors
+    ///
+    /// If `mask` is too short.
+    pub fn try_fill_mask(&self, mask: &mut [u32]) -> Result<bool> {
+        match self.fill_within(mask, self.constraint.limits().brief_budget()) {
+            Err(error) if error.kind() == ErrorKind::Limit => Ok(false),
+            result => result.map(|()| true),
+        }
+    }
+
+    /// Does the work that the next mask needs, without writing it anywhere.
+    ///
+    /// # Errors
+    ///
+    /// If the work limit is passed.
+    pub fn warm_mask(&self) -> Result<()> {
+        self.gather(&mut Allowed::default(), self.constraint.limits().step_budget())
+    }
+
+    fn fill_within(&self, mask: &mut [u32], budget: Budget) -> Result<()> {
         let needed = self.constraint.mask_len();
         if mask.len() < needed {
             let message = format!("the mask has {} words, but {needed} are needed", mask.len());
             return Err(Error::new(ErrorKind::InvalidArgument, message));
         }
         let mut allowed = Allowed::default();
-        self.gather(&mut allowed)?;
+        self.gather(&mut allowed, budget)?;
         allowed.write(mask, &self.parse.engine);
         if !self.end_tokens().is_empty() {
             let may_end = u32::from(!self.terminated && self.is_accepting());
@@ -190,9 +217,13 @@ impl ConstraintState {
 
     /// Adds the tokens that may come next, were none of them end tokens.
     #[inline]
-    pub(super) fn gather<'a>(&'a self, allowed: &mut Allowed<'a>) -> Result<()> {
+    pub(super) fn gather<'a>(
+        &'a self,
+        allowed: &mut Allowed<'a>,
+        mut budget: Budget,
+    ) -> Result<()> {
         let branches = if self.terminated { &[] } else { &self.parse.branches[..] };
-        self.parse.engine.gather(branches, allowed, &mut self.constraint.limits().step_budget())
+        self.parse.engine.gather(branches, allowed, &mut budget)
     }
 
     pub(super) fn end_tokens(&self) -> &TokenRanges {

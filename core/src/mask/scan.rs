@@ -17,6 +17,9 @@ use crate::vocab::{NodeId, Scan, ScanKey, TokenId, TokenSet, Trie, View};
 /// see few views. More stay where they are, since copying them would cost milliseconds.
 const FEWEST_VIEWED: usize = 200;
 
+/// A scan of this many tokens takes some tens of microseconds at worst.
+const MOST_SCANNED_BRIEFLY: usize = 2000;
+
 /// With no [`Lexing`], only the tokens inside are wanted.
 pub(super) type Key = (LexState, Option<Lexing>, SuffixesId);
 
@@ -80,6 +83,9 @@ impl Engine {
         let key = ScanKey { language, mode, view: view.clone(), excluded };
         if let Some(scan) = self.vocab.scans().get(&key) {
             return Ok(scan);
+        }
+        if view.trie.tokens_below(view.node).len() > MOST_SCANNED_BRIEFLY {
+            budget.begin_lengthy()?;
         }
         let mut scanner = Scanner::new(lexer, lexing, view, &key.excluded);
         scanner.run(state, budget)?;

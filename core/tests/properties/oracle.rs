@@ -63,7 +63,8 @@ impl Oracle {
                     Some(Symbol::Terminal(terminal)) => {
                         self.lexemes(terminal, input, at, &mut verdict.live)
                     }
-                    Some(Symbol::Token(id)) if matches!(input.get(at), Some(&Input::Token(it, _)) if it == id) => {
+                    Some(Symbol::Token(id)) if matches!(input.get(at), Some(&Input::Token(it, _)) if it == id) =>
+                    {
                         vec![at + 1]
                     }
                     Some(Symbol::Marker(id)) => {
