@@ -34,6 +34,8 @@ pub struct Atom {
 impl Atom {
     /// Matches only the empty text.
     pub const EMPTY: Self = Self { symbol: None, optional: true };
+    /// Matches nothing at all.
+    pub(crate) const NOTHING: Self = Self { symbol: None, optional: false };
 
     /// The edges that read it: none, one or two.
     pub(super) fn edges(
@@ -131,7 +133,7 @@ impl CfgBuilder {
     pub fn tokens(&mut self, ids: impl IntoIterator<Item = RangeInclusive<u32>>) -> Atom {
         let ids = TokenRanges::new(ids);
         if ids.is_empty() {
-            return Atom { symbol: None, optional: false };
+            return Atom::NOTHING;
         }
         self.cfg.token_sets.push(ids);
         Symbol::Tokens(TokensId::new(self.cfg.token_sets.len() - 1)).into()
