@@ -14,6 +14,7 @@ struct Details {
     kind: ErrorKind,
     message: String,
     location: Option<Location>,
+    excerpt: Option<String>,
 }
 
 /// The class of an [`Error`]. Each calls for a different response.
@@ -108,7 +109,7 @@ impl fmt::Display for Location {
 impl Error {
     #[cold]
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self(Box::new(Details { kind, message: message.into(), location: None }))
+        Self(Box::new(Details { kind, message: message.into(), location: None, excerpt: None }))
     }
 
     pub(crate) fn damaged(how: &str) -> Self {
@@ -118,6 +119,12 @@ impl Error {
     /// Gives the error a place, unless it has one: the innermost is the most useful.
     pub(crate) fn at(mut self, location: Location) -> Self {
         self.0.location.get_or_insert(location);
+        self
+    }
+
+    /// Adds lines that show the place, for the displayed form.
+    pub(crate) fn showing(mut self, excerpt: String) -> Self {
+        self.0.excerpt = Some(excerpt);
         self
     }
 
@@ -146,9 +153,10 @@ impl Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.location() {
-            Some(location) => write!(f, "{location}: {}", self.message()),
-            None => f.write_str(self.message()),
+            Some(location) => write!(f, "{location}: {}", self.message())?,
+            None => f.write_str(self.message())?,
         }
+        self.0.excerpt.iter().try_for_each(|excerpt| write!(f, "\n{excerpt}"))
     }
 }
 

@@ -35,6 +35,7 @@
 mod api;
 mod artifact;
 mod error;
+mod formats;
 mod grammar;
 mod json_schema;
 mod lexer;
@@ -48,6 +49,7 @@ mod vocab;
 pub use api::{Binding, BoundaryTrigger, CompileOptions, Constraint, ConstraintState, Grammar};
 pub use api::{MarkerEvent, Optimization, PrepareOptions, PreparedGrammar};
 pub use error::{Error, ErrorKind, Location, Result, Warning};
+pub use formats::{LarkOptions, LarkProfile};
 pub use grammar::{Atom, Cfg, CfgBuilder, Expr, Lexing, Requirement, Rule, SlotKind, SourceSpan};
 pub use json_schema::{JsonSchemaOptions, KeyOrder, OnUnsupported, Whitespace};
 pub use limits::Limits;

@@ -36,13 +36,18 @@ impl Default for Limits {
 impl Limits {
     /// The source without its byte-order mark, if it is not too long.
     pub(crate) fn admit_source<'a>(&self, source: &'a str) -> Result<&'a str> {
-        if source.len() > self.source_bytes {
-            let (length, limit) = (source.len(), self.source_bytes);
+        self.admit_length(source.len())?;
+        Ok(source.strip_prefix('\u{FEFF}').unwrap_or(source))
+    }
+
+    pub(crate) fn admit_length(&self, length: usize) -> Result<()> {
+        if length > self.source_bytes {
+            let limit = self.source_bytes;
             let message =
                 format!("the source has {length} bytes, and the source_bytes limit is {limit}");
             return Err(Error::new(ErrorKind::Limit, message));
         }
-        Ok(source.strip_prefix('\u{FEFF}').unwrap_or(source))
+        Ok(())
     }
 
     pub(crate) fn admit_depth(&self, depth: usize) -> Result<()> {

@@ -7,6 +7,7 @@ use std::num::NonZeroU16;
 
 use convert::{OrRaise, choice, entries, json_text, with_words};
 use glrmask::{CompileOptions, JsonSchemaOptions, KeyOrder, OnUnsupported, TokenId, Whitespace};
+use glrmask::{LarkOptions, LarkProfile, Lexing};
 use numpy::PyArray1;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
@@ -84,6 +85,52 @@ impl Grammar {
             resources: resources.into_iter().flatten().map(resource).collect::<PyResult<_>>()?,
         };
         Ok(Self(glrmask::Grammar::from_json_schema(&json_text(schema)?, options)))
+    }
+
+    #[staticmethod]
+    fn from_glrm(source: &str) -> Self {
+        Self(glrmask::Grammar::from_glrm(source))
+    }
+
+    #[staticmethod]
+    fn from_ebnf(source: &str) -> Self {
+        Self(glrmask::Grammar::from_ebnf(source))
+    }
+
+    #[staticmethod]
+    #[pyo3(signature = (source, *, profile = "recognition", token_names = None, lexing = "longest"))]
+    fn from_lark(
+        source: &str,
+        profile: &str,
+        token_names: Option<BTreeMap<String, Bound<'_, PyAny>>>,
+        lexing: &str,
+    ) -> PyResult<Self> {
+        let profiles = [("recognition", LarkProfile::Recognition), ("llm", LarkProfile::Llm)];
+        let lexings = [("longest", Lexing::Longest), ("any", Lexing::Any)];
+        let named = |(name, ids): (String, Bound<'_, PyAny>)| {
+            Ok((name, ids.extract().map(|id| vec![id]).or_else(|_| ids.extract())?))
+        };
+        let options = LarkOptions {
+            profile: choice("profile", profile, &profiles)?,
+            token_names: token_names.into_iter().flatten().map(named).collect::<PyResult<_>>()?,
+            lexing: choice("lexing", lexing, &lexings)?,
+        };
+        Ok(Self(glrmask::Grammar::from_lark(source, options)))
+    }
+
+    #[staticmethod]
+    fn from_gbnf(source: &str) -> Self {
+        Self(glrmask::Grammar::from_gbnf(source))
+    }
+
+    #[staticmethod]
+    fn from_regex(pattern: &str) -> Self {
+        Self(glrmask::Grammar::from_regex(pattern))
+    }
+
+    #[staticmethod]
+    fn from_choices(choices: Vec<String>) -> Self {
+        Self(glrmask::Grammar::from_choices(choices))
     }
 
     #[pyo3(signature = (vocab, *, optimization = "auto"))]

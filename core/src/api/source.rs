@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::{ExactTokens, Grammar};
 use crate::error::{Result, Warning};
+use crate::formats::{self, Format, LarkOptions};
 use crate::grammar::{Cfg, CfgBuilder, Requirement};
 use crate::json_schema::{self, JsonSchemaOptions};
 use crate::limits::Limits;
@@ -13,6 +14,8 @@ use crate::util::TokenRanges;
 #[derive(Clone, Debug)]
 pub(super) enum Source {
     JsonSchema(Arc<str>, JsonSchemaOptions),
+    Text(Arc<str>, Format),
+    Choices(Arc<[Box<str>]>),
     /// Already read, with the warnings that reading gave.
     Cfg(Arc<Cfg>, Vec<Warning>),
 }
@@ -22,10 +25,12 @@ impl Source {
     pub fn read(
         &self,
         limits: &Limits,
-        _known_ids: Option<&TokenRanges>,
+        known_ids: Option<&TokenRanges>,
     ) -> Result<(Arc<Cfg>, Vec<Warning>)> {
         let (cfg, warnings) = match self {
             Self::JsonSchema(text, options) => json_schema::read(text, options, limits)?,
+            Self::Text(text, format) => formats::read(text, format, limits, known_ids)?,
+            Self::Choices(choices) => (formats::read_choices(choices, limits)?, Vec::new()),
             Self::Cfg(cfg, warnings) => return Ok((Arc::clone(cfg), warnings.clone())),
         };
         Ok((Arc::new(cfg), warnings))
@@ -34,7 +39,7 @@ impl Source {
     /// The slots that the source declares. A format that has none is not read to find that out.
     pub fn requirements(&self) -> Result<Vec<Requirement>> {
         Ok(match self {
-            Self::JsonSchema(..) => Vec::new(),
+            Self::JsonSchema(..) | Self::Choices(_) => Vec::new(),
             _ => self.read(&Limits::default(), None)?.0.requirements().cloned().collect(),
         })
     }
@@ -44,6 +49,36 @@ impl Grammar {
     /// The JSON texts that are valid under a schema, given as JSON text.
     pub fn from_json_schema(schema: &str, options: JsonSchemaOptions) -> Self {
         Self::new(Source::JsonSchema(schema.into(), options), None)
+    }
+
+    /// A grammar in GLRM, the notation that has every feature of the engine.
+    pub fn from_glrm(source: &str) -> Self {
+        Self::new(Source::Text(source.into(), Format::Glrm), None)
+    }
+
+    /// A grammar in EBNF. It starts at its first definition.
+    pub fn from_ebnf(source: &str) -> Self {
+        Self::new(Source::Text(source.into(), Format::Ebnf), None)
+    }
+
+    /// A grammar in Lark's notation. It starts at the rule `start`.
+    pub fn from_lark(source: &str, options: LarkOptions) -> Self {
+        Self::new(Source::Text(source.into(), Format::Lark(options)), None)
+    }
+
+    /// A grammar in llama.cpp's GBNF. It starts at the rule `root`.
+    pub fn from_gbnf(source: &str) -> Self {
+        Self::new(Source::Text(source.into(), Format::Gbnf), None)
+    }
+
+    /// The texts that a regex matches from end to end.
+    pub fn from_regex(pattern: &str) -> Self {
+        Self::new(Source::Text(pattern.into(), Format::Regex), None)
+    }
+
+    /// Exactly these texts, in which no character is special. With none, nothing matches.
+    pub fn from_choices(choices: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        Self::new(Source::Choices(choices.into_iter().map(|it| it.as_ref().into()).collect()), None)
     }
 
     /// The language of a grammar made with a [`CfgBuilder`].

@@ -1,0 +1,313 @@
+//! The tree that every format is parsed into.
+//!
+//! Nodes live in one list and hold their operands by index. Names can chain without limit, so a
+//! pass that follows them uses [`Ast::post_order`]; only one that stays within a body may recurse.
+
+use std::collections::hash_map::Entry;
+use std::ops::{Index, IndexMut, RangeInclusive};
+
+use foldhash::HashMap;
+use smallvec::SmallVec;
+
+use super::fault::{Fallible, Span};
+use super::language::Language;
+use crate::grammar::Requirement;
+use crate::regex::Count;
+use crate::util::{Id, id};
+
+id! {
+    /// An expression of an [`Ast`].
+    pub(super) struct NodeId;
+}
+id! {
+    /// A rule, terminal or template of an [`Ast`].
+    pub(super) struct DefinitionId;
+}
+
+pub(super) type Operands = SmallVec<[NodeId; 4]>;
+
+/// One grammar. An inline grammar is an `Ast` of its own.
+#[derive(Default)]
+pub(super) struct Ast<'a> {
+    nodes: Vec<Node<'a>>,
+    definitions: Vec<Definition<'a>>,
+    names: HashMap<&'a str, DefinitionId>,
+    /// Every parser sets it.
+    pub start: Option<NodeId>,
+    pub ignored: Vec<NodeId>,
+    /// The names in hints, which must be those of terminals.
+    pub hinted: Vec<NodeId>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Definition<'a> {
+    pub name: &'a str,
+    pub role: Role,
+    pub body: NodeId,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    Rule,
+    Terminal,
+    /// A terminal that only other terminals may use.
+    Internal,
+    /// An inline grammar or an extern, which is used like a rule.
+    Child,
+    /// A rule with this many parameters.
+    Template(usize),
+}
+
+#[derive(Clone)]
+pub(super) struct Node<'a> {
+    pub kind: Kind<'a>,
+    pub operands: Operands,
+    pub span: Span,
+    /// How many pairs enclose just this node. They matter when alternatives are subtracted.
+    pub parentheses: u32,
+}
+
+#[derive(Clone)]
+pub(super) enum Kind<'a> {
+    Literal(Box<[u8]>),
+    /// A regex, a class, a range or a string that ignores case.
+    Pattern(Language),
+    /// Becomes a [`Kind::Use`] when names are resolved.
+    Name(&'a str),
+    Use(DefinitionId),
+    Sequence,
+    Choice,
+    Repeat(Count),
+    Intersection,
+    /// The first operand, less all the others.
+    Difference,
+    Shortest,
+    /// The first operand separates the others, each of which is a [`Kind::Repeat`].
+    Separated {
+        nonempty: bool,
+    },
+    /// The operands are the labels of the edges.
+    Automaton(Box<Automaton>),
+    /// A template, then its arguments.
+    Instance,
+    /// The argument at this index, in the body of a template.
+    Parameter(usize),
+    /// Rule structure that is read as one terminal, which may end at any match.
+    Fused,
+    Marker(u32),
+    Tokens(Box<Tokens<'a>>),
+    Slot(Box<Requirement>),
+    /// An inline grammar, by its index among those of the source.
+    Inline {
+        name: &'a str,
+        index: usize,
+    },
+    /// A JSON Schema, whose text is the node's span.
+    Json,
+    /// The body of a terminal that has a name and nothing else.
+    Declared,
+}
+
+/// States are numbered from zero.
+#[derive(Clone)]
+pub(super) struct Automaton {
+    pub states: usize,
+    pub start: usize,
+    pub accepting: Vec<usize>,
+    pub edges: Vec<(usize, usize)>,
+}
+
+/// The tokens that an exact-token atom takes.
+#[derive(Clone)]
+pub(super) enum Tokens<'a> {
+    /// This one, even if the vocabulary lacks it.
+    Unchecked(u32),
+    Listed(Vec<RangeInclusive<u32>>),
+    AllBut(Vec<RangeInclusive<u32>>),
+    Named(&'a str),
+}
+
+impl Role {
+    pub fn is_terminal(self) -> bool {
+        matches!(self, Self::Terminal | Self::Internal)
+    }
+
+    /// What a name stands for in the formats where its case says so.
+    pub fn by_case(name: &str) -> Self {
+        if name.contains(char::is_lowercase) { Self::Rule } else { Self::Terminal }
+    }
+
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::Rule => "a rule",
+            Self::Terminal => "a terminal",
+            Self::Internal => "an internal terminal",
+            Self::Child => "a grammar or an extern",
+            Self::Template(_) => "a template",
+        }
+    }
+}
+
+impl<'a> Ast<'a> {
+    pub fn leaf(&mut self, kind: Kind<'a>, span: Span) -> NodeId {
+        self.node(kind, [], span)
+    }
+
+    pub fn empty(&mut self, span: Span) -> NodeId {
+        self.leaf(Kind::Literal(Box::default()), span)
+    }
+
+    pub fn node(
+        &mut self,
+        kind: Kind<'a>,
+        operands: impl IntoIterator<Item = NodeId>,
+        span: Span,
+    ) -> NodeId {
+        let operands = operands.into_iter().collect();
+        self.nodes.push(Node { kind, operands, span, parentheses: 0 });
+        NodeId::new(self.nodes.len() - 1)
+    }
+
+    /// Joins one or more operands with an operator. One alone needs no node.
+    pub fn join(&mut self, kind: Kind<'a>, operands: &[NodeId]) -> NodeId {
+        let span = self[operands[0]].span.to(self[operands[operands.len() - 1]].span);
+        if let [only] = *operands { only } else { self.node(kind, operands.to_vec(), span) }
+    }
+
+    /// `parts` in order. With none, the empty text at the offset `at`.
+    pub fn sequence(&mut self, parts: &[NodeId], at: usize) -> NodeId {
+        match parts {
+            [] => self.empty(Span::new(at, at)),
+            _ => self.join(Kind::Sequence, parts),
+        }
+    }
+
+    /// Gives a definition a name, which must be new. `span` is that of the name.
+    pub fn define(&mut self, definition: Definition<'a>, span: Span) -> Fallible<DefinitionId> {
+        match self.names.entry(definition.name) {
+            Entry::Occupied(entry) => {
+                let (name, role) = (definition.name, self.definitions[entry.get().index()].role);
+                Err(span.invalid(format!("{name} is already defined as {}", role.describe())))
+            }
+            Entry::Vacant(entry) => {
+                entry.insert(DefinitionId::new(self.definitions.len()));
+                Ok(self.derive(definition))
+            }
+        }
+    }
+
+    /// Like [`Ast::define`], but a rule or terminal that exists gains the alternatives.
+    pub fn define_or_extend(&mut self, definition: Definition<'a>, span: Span) -> Fallible<()> {
+        match self.find(definition.name) {
+            Some(id) if self[id].role == definition.role && definition.role != Role::Child => {
+                let (mut body, added) = (self[id].body, self.alternatives(definition.body));
+                if !self.is_bare_choice(body) {
+                    body = self.node(Kind::Choice, [body], self[body].span);
+                }
+                self[body].operands.extend(added);
+                self[id].body = body;
+                Ok(())
+            }
+            _ => self.define(definition, span).map(drop),
+        }
+    }
+
+    /// Adds a definition that no name in the source leads to.
+    pub fn derive(&mut self, definition: Definition<'a>) -> DefinitionId {
+        self.definitions.push(definition);
+        DefinitionId::new(self.definitions.len() - 1)
+    }
+
+    pub fn find(&self, name: &str) -> Option<DefinitionId> {
+        self.names.get(name).copied()
+    }
+
+    pub fn root(&self) -> NodeId {
+        self.start.expect("a parser fails if there is no start")
+    }
+
+    pub fn node_ids(&self) -> impl ExactSizeIterator<Item = NodeId> + use<> {
+        (0..self.nodes.len()).map(NodeId::new)
+    }
+
+    pub fn definition_ids(&self) -> impl ExactSizeIterator<Item = DefinitionId> + use<> {
+        (0..self.definitions.len()).map(DefinitionId::new)
+    }
+
+    /// The definition that `node` names, if it is a name.
+    pub fn used(&self, node: NodeId) -> Option<&Definition<'a>> {
+        if let Kind::Use(id) = self[node].kind { Some(&self[id]) } else { None }
+    }
+
+    /// The top-level alternatives of a body.
+    pub fn alternatives(&self, body: NodeId) -> Operands {
+        if self.is_bare_choice(body) { self[body].operands.clone() } else { [body][..].into() }
+    }
+
+    pub fn is_bare_choice(&self, node: NodeId) -> bool {
+        matches!(self[node], Node { kind: Kind::Choice, parentheses: 0, .. })
+    }
+
+    /// Whether a rule reads `node` as one lexeme.
+    pub fn is_terminal(&self, node: NodeId) -> bool {
+        match self[node].kind {
+            Kind::Literal(_) | Kind::Pattern(_) | Kind::Fused => true,
+            Kind::Intersection | Kind::Difference | Kind::Shortest => true,
+            Kind::Use(id) => self[id].role.is_terminal(),
+            _ => false,
+        }
+    }
+
+    /// The nodes that `roots` lead to, through operands and the definitions that pass `follows`.
+    /// Each comes after those that it leads to, except where that would close a cycle.
+    pub fn post_order(
+        &self,
+        roots: impl IntoIterator<Item = NodeId>,
+        follows: impl Fn(&Definition) -> bool,
+    ) -> Vec<NodeId> {
+        let (mut order, mut seen) = (Vec::new(), self.table(false));
+        let mut pending: Vec<_> = roots.into_iter().map(|root| (root, false)).collect();
+        pending.reverse();
+        while let Some((node, is_finished)) = pending.pop() {
+            if is_finished {
+                order.push(node);
+            } else if !std::mem::replace(&mut seen[node], true) {
+                let body = self.used(node).filter(|it| follows(it)).map(|it| it.body);
+                let next = self[node].operands.iter().rev().copied().chain(body);
+                pending.push((node, true));
+                pending.extend(next.map(|next| (next, false)));
+            }
+        }
+        order
+    }
+
+    /// A value for each node that exists now.
+    pub fn table<T: Clone>(&self, initial: T) -> PerNode<T> {
+        PerNode(vec![initial; self.nodes.len()])
+    }
+}
+
+/// A table indexed by node.
+pub(super) struct PerNode<T>(Vec<T>);
+
+macro_rules! index {
+    (<$generic:tt> $table:ty, $field:tt, $id:ty => $entry:ty) => {
+        impl<$generic> Index<$id> for $table {
+            type Output = $entry;
+
+            fn index(&self, id: $id) -> &$entry {
+                &self.$field[id.index()]
+            }
+        }
+
+        impl<$generic> IndexMut<$id> for $table {
+            fn index_mut(&mut self, id: $id) -> &mut $entry {
+                &mut self.$field[id.index()]
+            }
+        }
+    };
+}
+
+index!(<'a> Ast<'a>, nodes, NodeId => Node<'a>);
+index!(<'a> Ast<'a>, definitions, DefinitionId => Definition<'a>);
+index!(<T> PerNode<T>, 0, NodeId => T);

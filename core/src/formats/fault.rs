@@ -1,0 +1,70 @@
+//! Errors that know their place as a span. Lines and columns are worked out only on the way out.
+
+use crate::error::{Error, ErrorKind};
+
+pub(super) type Fallible<T> = Result<T, Fault>;
+
+/// A range of bytes in the [`SourceText`](super::SourceText).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Span {
+    pub start: usize,
+    pub end: usize,
+}
+
+/// Boxed, so that results add little to the frames of recursive parsers.
+pub(super) struct Fault(Box<(Error, Option<Span>)>);
+
+impl Span {
+    pub fn new(start: usize, end: usize) -> Self {
+        Self { start, end }
+    }
+
+    /// From the start of this span to the end of `last`.
+    pub fn to(self, last: Self) -> Self {
+        Self { end: last.end, ..self }
+    }
+
+    pub fn syntax(self, message: impl Into<String>) -> Fault {
+        self.fault(ErrorKind::Syntax, message)
+    }
+
+    pub fn invalid(self, message: impl Into<String>) -> Fault {
+        self.fault(ErrorKind::InvalidGrammar, message)
+    }
+
+    pub fn unsupported(self, message: impl Into<String>) -> Fault {
+        self.fault(ErrorKind::Unsupported, message)
+    }
+
+    #[cold]
+    pub fn fault(self, kind: ErrorKind, message: impl Into<String>) -> Fault {
+        Fault(Box::new((Error::new(kind, message), Some(self))))
+    }
+}
+
+impl Fault {
+    pub fn into_parts(self) -> (Error, Option<Span>) {
+        *self.0
+    }
+}
+
+impl From<Error> for Fault {
+    fn from(error: Error) -> Self {
+        Self(Box::new((error, None)))
+    }
+}
+
+pub(super) trait At<T> {
+    /// Gives a failure a place, unless it has one.
+    fn at(self, span: Span) -> Fallible<T>;
+}
+
+impl<T, E: Into<Fault>> At<T> for Result<T, E> {
+    fn at(self, span: Span) -> Fallible<T> {
+        self.map_err(|error| {
+            let mut fault = error.into();
+            fault.0.1.get_or_insert(span);
+            fault
+        })
+    }
+}

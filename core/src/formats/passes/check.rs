@@ -1,0 +1,90 @@
+//! What each name means, and whether it may stand where it does. Unused definitions count too.
+
+use foldhash::HashSet;
+
+use crate::formats::ast::{Ast, Kind, NodeId, Role};
+use crate::formats::fault::Fallible;
+
+pub(super) fn resolve_names(ast: &mut Ast) -> Fallible<()> {
+    for node in ast.node_ids() {
+        if let Kind::Name(name) = ast[node].kind {
+            let undefined = || ast[node].span.invalid(format!("{name} is not defined"));
+            ast[node].kind = Kind::Use(ast.find(name).ok_or_else(undefined)?);
+        }
+    }
+    Ok(())
+}
+
+/// Checks that terminals are regular, and that rules use only what they may.
+pub(super) fn uses(ast: &Ast) -> Fallible<()> {
+    let in_rules = in_rules(ast);
+    let anonymous = in_rules.iter().copied().filter(|&node| ast.is_terminal(node));
+    let terminals = bodies(ast, Role::is_terminal).chain(anonymous).chain(ast.ignored.clone());
+    let mut is_checked = ast.table(false);
+    for node in ast.post_order(terminals, |used| used.role.is_terminal()) {
+        is_regular(ast, node)?;
+        if let Some(used) = ast.used(node).filter(|used| !is_checked[used.body]) {
+            let message = format!("the terminal {} uses itself, which only a rule may", used.name);
+            return Err(ast[node].span.invalid(message));
+        }
+        is_checked[node] = true;
+    }
+    for &node in in_rules.iter().chain(&ast.start).chain(&ast.ignored) {
+        let Some(used) = ast.used(node) else { continue };
+        let fault = match used.role {
+            Role::Internal => "is internal, so only other terminals may use it",
+            Role::Template(_) => "is a template, and needs arguments",
+            _ => continue,
+        };
+        return Err(ast[node].span.invalid(format!("{} {fault}", used.name)));
+    }
+    match ast.hinted.iter().find(|&&it| ast.used(it).is_none_or(|it| it.role != Role::Terminal)) {
+        Some(&node) => Err(ast[node].span.invalid("a lexer group holds non-internal terminals")),
+        None => Ok(()),
+    }
+}
+
+pub(super) fn ignored_are_unused(ast: &Ast) -> Fallible<()> {
+    let name = |node| ast.used(node).map(|used| used.name);
+    let ignored: HashSet<_> = ast.ignored.iter().filter_map(|&node| name(node)).collect();
+    for node in in_rules(ast) {
+        if let Some(name) = name(node).filter(|name| ignored.contains(name)) {
+            return Err(ast[node]
+                .span
+                .invalid(format!("{name} is ignored, so no rule may use it")));
+        }
+    }
+    Ok(())
+}
+
+fn bodies(ast: &Ast, wanted: impl Fn(Role) -> bool) -> impl Iterator<Item = NodeId> {
+    ast.definition_ids().filter(move |&id| wanted(ast[id].role)).map(|id| ast[id].body)
+}
+
+/// The nodes of all rules, down to the terminals but not into them.
+fn in_rules(ast: &Ast) -> Vec<NodeId> {
+    let (mut nodes, mut seen) = (Vec::new(), ast.table(false));
+    let mut pending: Vec<_> = bodies(ast, |role| role == Role::Rule).collect();
+    pending.reverse();
+    while let Some(node) = pending.pop() {
+        if !std::mem::replace(&mut seen[node], true) {
+            nodes.push(node);
+            pending.extend(ast[node].operands.iter().rev().filter(|_| !ast.is_terminal(node)));
+        }
+    }
+    nodes
+}
+
+fn is_regular(ast: &Ast, node: NodeId) -> Fallible<()> {
+    let what = match ast[node].kind {
+        Kind::Use(id) if !ast[id].role.is_terminal() => {
+            &format!("{}, which is {}", ast[id].name, ast[id].role.describe())
+        }
+        Kind::Separated { .. } => "separated items",
+        Kind::Marker(_) => "a marker",
+        Kind::Tokens(_) => "an exact token",
+        Kind::Slot(_) | Kind::Json => "a child grammar",
+        _ => return Ok(()),
+    };
+    Err(ast[node].span.invalid(format!("a terminal cannot use {what}")))
+}

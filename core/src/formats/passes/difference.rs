@@ -1,0 +1,107 @@
+//! GLRM's `r - y` where `r` is a rule: it removes alternatives that are written the same.
+
+use foldhash::{HashMap, HashSet};
+
+use crate::formats::SourceText;
+use crate::formats::ast::{Ast, Definition, Kind, NodeId, Operands, PerNode, Role};
+use crate::formats::fault::{At, Fallible};
+use crate::limits::Budget;
+use crate::regex::Count;
+
+/// Replaces each such difference with the use of a new rule that has the remaining alternatives.
+pub(super) fn subtract_alternatives(
+    ast: &mut Ast,
+    source: &SourceText,
+    budget: &mut Budget,
+) -> Fallible<()> {
+    let mut spellings = None;
+    // An operand has a lower index than its operator, so `(r - y) - z` finds a rule on its left.
+    for node in ast.node_ids() {
+        let (Kind::Difference, [left, subtrahends @ ..]) = (&ast[node].kind, &*ast[node].operands)
+        else {
+            continue;
+        };
+        let Some(&rule) = ast.used(*left).filter(|used| used.role == Role::Rule) else { continue };
+        let spellings = spellings.get_or_insert_with(|| number_spellings(ast, source));
+        let (span, mut removed) = (ast[node].span, HashSet::default());
+        for &subtrahend in subtrahends {
+            let alternatives = alternatives_to_remove(ast, subtrahend)?;
+            budget.spend(alternatives.len()).at(span)?;
+            removed.extend(alternatives.iter().map(|&it| spellings[it]));
+        }
+        let mut kept = ast.alternatives(rule.body);
+        budget.spend(kept.len()).at(span)?;
+        kept.retain(|it| !removed.contains(&spellings[*it]));
+        let body = ast.node(Kind::Choice, kept, span);
+        ast[node].kind = Kind::Use(ast.derive(Definition { body, ..rule }));
+        ast[node].operands.clear();
+    }
+    Ok(())
+}
+
+fn alternatives_to_remove(ast: &Ast, subtrahend: NodeId) -> Fallible<Operands> {
+    let node = &ast[subtrahend];
+    match (&node.kind, node.parentheses) {
+        (&Kind::Use(id), 0) if ast[id].role == Role::Rule => Ok(ast.alternatives(ast[id].body)),
+        (&Kind::Use(id), 0) => {
+            let name = ast[id].name;
+            Err(node.span.invalid(format!("{name} is not a rule; to remove it, write ({name})")))
+        }
+        (Kind::Choice, 1) => Ok(node.operands.clone()),
+        _ => Ok([subtrahend][..].into()),
+    }
+}
+
+/// How a node is written, apart from its operands.
+#[derive(PartialEq, Eq, Hash)]
+enum Spelling<'a> {
+    Literal(&'a [u8]),
+    Name(&'a str),
+    Operator(&'static str),
+    Repeat(Count),
+    Marker(u32),
+    Verbatim(&'a str),
+    Unique(NodeId),
+}
+
+/// Numbers the nodes so that those written the same are equal. A rule with one alternative is
+/// written the same as its body.
+fn number_spellings(ast: &Ast, source: &SourceText) -> PerNode<Option<usize>> {
+    let is_alias = |used: &Definition| used.role == Role::Rule && !ast.is_bare_choice(used.body);
+    let (mut numbers, mut known) = (ast.table(None), HashMap::default());
+    // A rule that holds itself is numbered by name before its body is, and the body then follows.
+    let mut promised = ast.table(None);
+    let bodies = ast.definition_ids().map(|id| ast[id].body);
+    for node in ast.post_order(bodies, is_alias) {
+        let body = ast.used(node).filter(|used| is_alias(used)).map(|used| used.body);
+        if let Some(number) = body.and_then(|body| numbers[body]) {
+            numbers[node] = Some(number);
+            continue;
+        }
+        let operands: Vec<_> = ast[node].operands.iter().map(|&it| numbers[it]).collect();
+        let fresh = promised[node].unwrap_or(known.len());
+        numbers[node] =
+            Some(*known.entry((spelling(ast, node, source), operands)).or_insert(fresh));
+        if let Some(body) = body {
+            promised[body] = numbers[node];
+        }
+    }
+    numbers
+}
+
+fn spelling<'a>(ast: &'a Ast, node: NodeId, source: &'a SourceText) -> Spelling<'a> {
+    match ast[node].kind {
+        Kind::Literal(ref bytes) => Spelling::Literal(bytes),
+        Kind::Pattern(_) => Spelling::Verbatim(&source[ast[node].span]),
+        Kind::Use(id) => Spelling::Name(ast[id].name),
+        Kind::Repeat(count) => Spelling::Repeat(count),
+        Kind::Marker(id) => Spelling::Marker(id),
+        Kind::Sequence => Spelling::Operator(" "),
+        Kind::Choice => Spelling::Operator("|"),
+        Kind::Intersection => Spelling::Operator("&"),
+        Kind::Difference => Spelling::Operator("-"),
+        Kind::Shortest => Spelling::Operator("shortest"),
+        Kind::Separated { nonempty } => Spelling::Operator(if nonempty { "~+" } else { "~" }),
+        _ => Spelling::Unique(node),
+    }
+}

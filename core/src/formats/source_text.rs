@@ -1,0 +1,129 @@
+//! A source as the parsers see it, and the way back to places in the text as it was given.
+
+use std::borrow::Cow;
+use std::cell::Cell;
+use std::ops::Index;
+
+use super::fault::{Fault, Span};
+use crate::error::{Error, Location, Result};
+use crate::grammar::SourceSpan;
+use crate::limits::Limits;
+
+/// How many characters of a line an excerpt shows on either side of the start of a fault.
+const EXCERPT_REACH: usize = 60;
+
+/// A source with no byte-order mark, and with LF for every CRLF.
+pub(super) struct SourceText<'a> {
+    text: Cow<'a, str>,
+    mark_length: usize,
+    /// The offsets of the line feeds that lost a carriage return, ascending.
+    shortened_breaks: Vec<usize>,
+    /// The last answer, from which a later offset is counted on: placing every slot takes one pass.
+    last_position: Cell<Position>,
+}
+
+#[derive(Clone, Copy)]
+struct Position {
+    offset: usize,
+    line: usize,
+    column: usize,
+}
+
+impl Position {
+    const FIRST: Self = Self { offset: 0, line: 1, column: 1 };
+}
+
+impl<'a> SourceText<'a> {
+    pub fn new(given: &'a str, limits: &Limits) -> Result<Self> {
+        let text = limits.admit_source(given)?;
+        let breaks = text.match_indices("\r\n").enumerate();
+        let shortened_breaks: Vec<_> = breaks.map(|(earlier, (at, _))| at - earlier).collect();
+        Ok(Self {
+            mark_length: given.len() - text.len(),
+            text: match shortened_breaks.is_empty() {
+                true => text.into(),
+                false => text.replace("\r\n", "\n").into(),
+            },
+            shortened_breaks,
+            last_position: Cell::new(Position::FIRST),
+        })
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
+
+    pub fn first_crlf(&self) -> Option<Span> {
+        self.shortened_breaks.first().map(|&at| Span::new(at, at + 1))
+    }
+
+    pub fn location(&self, span: Span) -> Location {
+        let Position { line, column, .. } = self.position(span.start);
+        Location::Text { line, column }
+    }
+
+    /// The same piece of the text as it was given.
+    pub fn given_span(&self, span: Span) -> SourceSpan {
+        let given = |offset| {
+            let dropped = self.shortened_breaks.partition_point(|&at| at < offset);
+            (self.mark_length + dropped + offset) as u64
+        };
+        let Position { line, column, .. } = self.position(span.start);
+        SourceSpan {
+            start_byte: given(span.start),
+            end_byte: given(span.end),
+            line: line as u64,
+            column: column as u64,
+        }
+    }
+
+    /// The error as callers see it, with its line, column and excerpt.
+    pub fn explain(&self, fault: Fault) -> Error {
+        match fault.into_parts() {
+            (error, Some(span)) => error.at(self.location(span)).showing(self.excerpt(span)),
+            (error, None) => error,
+        }
+    }
+
+    fn position(&self, offset: usize) -> Position {
+        let last = self.last_position.get();
+        let from = if last.offset <= offset { last } else { Position::FIRST };
+        let between = &self.text[from.offset..offset];
+        let column = match between.rsplit_once('\n') {
+            Some((_, line)) => 1 + line.chars().count(),
+            None => from.column + between.chars().count(),
+        };
+        let line = from.line + between.matches('\n').count();
+        self.last_position.set(Position { offset, line, column });
+        self.last_position.get()
+    }
+
+    /// The line on which `span` starts, over a row of carets.
+    fn excerpt(&self, span: Span) -> String {
+        let (before, after) = self.text.split_at(span.start);
+        let before = before.rsplit_once('\n').map_or(before, |(_, line)| line);
+        let after = after.split_once('\n').map_or(after, |(line, _)| line);
+        let before = match before.char_indices().nth_back(EXCERPT_REACH) {
+            Some((at, cut)) => format!("...{}", &before[at + cut.len_utf8()..]),
+            None => before.to_owned(),
+        };
+        let (after, more) = match after.char_indices().nth(EXCERPT_REACH) {
+            Some((at, _)) => (&after[..at], "..."),
+            None => (after, ""),
+        };
+        let marked = after.char_indices().take_while(|&(at, _)| span.start + at < span.end);
+        let carets = "^".repeat(marked.count().max(1));
+        let indent = " ".repeat(before.chars().count());
+        // A tab or other control character would shift the carets, or upset a terminal.
+        let line = format!("{before}{after}{more}").replace(char::is_control, " ");
+        format!("    {line}\n    {indent}{carets}")
+    }
+}
+
+impl Index<Span> for SourceText<'_> {
+    type Output = str;
+
+    fn index(&self, span: Span) -> &str {
+        &self.text[span.start..span.end]
+    }
+}

@@ -1,0 +1,211 @@
+//! EBNF and llama.cpp's GBNF, which have one structure and differ in their atoms.
+//!
+//! A definition runs until the next `name ::=`, so line breaks need no rule of their own.
+
+use super::class::any_byte;
+use super::cursor::{Cursor, block_comment, is_in_name, line_comment, white_space};
+use super::pattern::{Flavor, Patterns};
+use super::string::Escapes;
+use crate::formats::Context;
+use crate::formats::ast::{Ast, Definition, Kind, NodeId, Operands, Role, Tokens};
+use crate::formats::fault::{Fallible, Span};
+use crate::formats::language::Language;
+use crate::regex::Class;
+
+pub(super) fn parse_ebnf<'a>(cursor: Cursor<'a>, patterns: Patterns) -> Fallible<Ast<'a>> {
+    let mut parser = Parser { cursor, patterns, ast: Ast::default(), dialect: Dialect::Ebnf };
+    while parser.ast.start.is_none() || parser.cursor.peek().is_some() {
+        let (name, span, body) = parser.definition()?;
+        let ast = &mut parser.ast;
+        ast.define_or_extend(Definition { name, role: Role::by_case(name), body }, span)?;
+        ast.start = ast.start.or_else(|| Some(ast.leaf(Kind::Name(name), span)));
+    }
+    // A terminal that is just `@token(N)` names that token, which only a rule can read.
+    let mut ast = parser.ast;
+    for id in ast.definition_ids() {
+        if matches!(ast[ast[id].body].kind, Kind::Tokens(_)) {
+            ast[id].role = Role::Rule;
+        }
+    }
+    Ok(ast)
+}
+
+pub(super) fn parse_gbnf<'a>(
+    cursor: Cursor<'a>,
+    patterns: Patterns,
+    context: &mut Context,
+) -> Fallible<Ast<'a>> {
+    let mut parser = Parser { cursor, patterns, ast: Ast::default(), dialect: Dialect::Gbnf };
+    while parser.cursor.peek().is_some() {
+        let (name, span, body) = parser.definition()?;
+        if let Some(earlier) = parser.ast.find(name) {
+            context.warn(span, format!("this replaces the earlier definition of {name}"));
+            parser.ast[earlier].body = body;
+        } else {
+            parser.ast.define(Definition { name, role: Role::Rule, body }, span)?;
+        }
+    }
+    let (mut ast, top) = (parser.ast, Span::default());
+    let root = ast.find("root").ok_or_else(|| top.invalid("there is no rule called root"))?;
+    ast.start = Some(ast.leaf(Kind::Use(root), top));
+    Ok(ast)
+}
+
+pub(super) fn ebnf_trivia(text: &str) -> usize {
+    gbnf_trivia(text)
+        + line_comment(text, "//")
+        + block_comment(text, "/*", "*/")
+        + block_comment(text, "(*", "*)")
+}
+
+pub(super) fn gbnf_trivia(text: &str) -> usize {
+    white_space(text) + line_comment(text, "#")
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Dialect {
+    Ebnf,
+    Gbnf,
+}
+
+struct Parser<'a, 'p> {
+    cursor: Cursor<'a>,
+    patterns: Patterns<'p>,
+    ast: Ast<'a>,
+    dialect: Dialect,
+}
+
+impl Dialect {
+    fn name<'a>(self, cursor: &mut Cursor<'a>) -> Option<(&'a str, Span)> {
+        let start = cursor.offset();
+        let name = cursor.clone().eat_while(|next| is_in_name(next) || next == '-');
+        let name = match self {
+            Self::Ebnf => cursor.peek_name().map(|_| name.trim_end_matches('-'))?,
+            Self::Gbnf => name,
+        };
+        (!name.is_empty()).then(|| (cursor.advance(name.len()), cursor.end_word(start)))
+    }
+
+    fn take_defining_sign(self, cursor: &mut Cursor) -> bool {
+        cursor.take("::=") || self == Self::Ebnf && (cursor.take(":=") || cursor.take(":"))
+    }
+}
+
+impl<'a> Parser<'a, '_> {
+    fn definition(&mut self) -> Fallible<(&'a str, Span, NodeId)> {
+        let name = self.dialect.name(&mut self.cursor);
+        let (name, span) = name.ok_or_else(|| self.cursor.expected("a definition"))?;
+        if !self.dialect.take_defining_sign(&mut self.cursor) {
+            return Err(self.cursor.expected("`::=`"));
+        }
+        let body = self.choice()?;
+        let is_terminated = self.dialect == Dialect::Ebnf && self.cursor.take(";");
+        if !is_terminated && self.cursor.peek().is_some() && !self.cursor.starts_line() {
+            return Err(self.cursor.expected("the end of the line"));
+        }
+        Ok((name, span, body))
+    }
+
+    fn choice(&mut self) -> Fallible<NodeId> {
+        let mut alternatives = Operands::new();
+        while alternatives.is_empty() || self.cursor.take("|") {
+            alternatives.push(self.sequence()?);
+        }
+        Ok(self.ast.join(Kind::Choice, &alternatives))
+    }
+
+    fn sequence(&mut self) -> Fallible<NodeId> {
+        let mut parts = Operands::new();
+        while !self.sees_end_of_sequence() {
+            if self.dialect == Dialect::Ebnf && !parts.is_empty() {
+                self.cursor.take(",");
+            }
+            parts.push(self.item()?);
+        }
+        Ok(self.ast.sequence(&parts, self.cursor.offset()))
+    }
+
+    fn sees_end_of_sequence(&self) -> bool {
+        let mut ahead = self.cursor.clone();
+        matches!(ahead.peek(), None | Some('|' | ')' | ';'))
+            || self.dialect.name(&mut ahead).is_some()
+                && self.dialect.take_defining_sign(&mut ahead)
+    }
+
+    fn item(&mut self) -> Fallible<NodeId> {
+        let start = self.cursor.offset();
+        let item = if self.cursor.sees("(") {
+            self.cursor.open("(")?;
+            let inner = self.choice()?;
+            self.cursor.close(")")?;
+            inner
+        } else {
+            self.atom()?
+        };
+        self.quantified(item, start)
+    }
+
+    #[inline(never)] // Kept out of the frames that nesting repeats.
+    fn quantified(&mut self, mut item: NodeId, start: usize) -> Fallible<NodeId> {
+        let most = if self.dialect == Dialect::Gbnf { 2 } else { 1 };
+        for _ in 0..most {
+            let Some(count) = self.cursor.quantifier()? else { break };
+            item = self.ast.node(Kind::Repeat(count), [item], self.cursor.since(start));
+        }
+        Ok(item)
+    }
+
+    #[inline(never)] // Likewise.
+    fn atom(&mut self) -> Fallible<NodeId> {
+        let start = self.cursor.offset();
+        let escapes = if self.dialect == Dialect::Ebnf { Escapes::Ebnf } else { Escapes::Gbnf };
+        let kind = if let Some((name, _)) = self.dialect.name(&mut self.cursor) {
+            Kind::Name(name)
+        } else if self.cursor.sees_quote() {
+            let bytes = self.cursor.string(escapes)?;
+            self.cursor.end_word(start);
+            Kind::Literal(bytes.into())
+        } else if self.cursor.sees("[") {
+            Kind::Pattern(self.cursor.class(escapes)?)
+        } else if self.dialect == Dialect::Ebnf {
+            self.ebnf_atom()?
+        } else {
+            self.gbnf_atom()?
+        };
+        Ok(self.ast.leaf(kind, self.cursor.since(start)))
+    }
+
+    fn ebnf_atom(&mut self) -> Fallible<Kind<'a>> {
+        Ok(if self.cursor.take(".") {
+            Kind::Pattern(any_byte())
+        } else if self.cursor.sees("/") && !self.cursor.sees("/*") {
+            Kind::Pattern(self.patterns.read(&mut self.cursor, Flavor::Strict)?)
+        } else if let Some(id) = self.cursor.numbered_atom("@token(")? {
+            Kind::Tokens(Tokens::Unchecked(id).into())
+        } else if let Some(id) = self.cursor.numbered_atom("@mark(")? {
+            Kind::Marker(id)
+        } else {
+            return Err(self.cursor.expected("an expression"));
+        })
+    }
+
+    fn gbnf_atom(&mut self) -> Fallible<Kind<'a>> {
+        if self.cursor.take(".") {
+            return Ok(Kind::Pattern(Language::scalar_in(Class::scalars())));
+        }
+        let is_negated = self.cursor.sees("!<") && self.cursor.eat("!");
+        if self.cursor.eat("<[") {
+            let id = self.cursor.digits()?;
+            self.cursor.expect("]>")?;
+            let tokens = if is_negated { Tokens::AllBut } else { Tokens::Listed };
+            return Ok(Kind::Tokens(tokens(vec![id..=id]).into()));
+        }
+        Err(match self.cursor.sees("<") {
+            true => self
+                .cursor
+                .here()
+                .unsupported("a token cannot be named by its text here; write its ID, as in <[7]>"),
+            false => self.cursor.expected("an expression"),
+        })
+    }
+}

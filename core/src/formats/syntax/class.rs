@@ -1,0 +1,107 @@
+//! The bracketed classes of EBNF and GBNF.
+
+use super::cursor::Cursor;
+use super::string::{Escapes, hex_number};
+use crate::formats::fault::{Fallible, Span};
+use crate::formats::language::Language;
+use crate::regex::{Class, Symbol};
+
+type Ranges = Vec<(Symbol, Symbol)>;
+
+/// What one character or escape of a class stands for.
+enum Member {
+    Scalar(Symbol),
+    /// A byte beyond ASCII.
+    Byte(Symbol),
+    Set(Class),
+}
+
+impl Cursor<'_> {
+    /// The class whose `[` is next.
+    pub fn class(&mut self, escapes: Escapes) -> Fallible<Language> {
+        let opening = self.here();
+        let is_negated = self.eat("[") && self.eat("^");
+        let (mut scalars, mut bytes) = (Ranges::new(), Ranges::new());
+        while !self.eat("]") {
+            let (start, first) = (self.offset(), self.member(escapes, opening)?);
+            let is_range = !matches!(first, Member::Set(_)) && !self.sees("-]") && self.eat("-");
+            match (first, is_range.then(|| self.member(escapes, opening)).transpose()?) {
+                (Member::Set(set), _) => scalars.extend_from_slice(set.ranges()),
+                (Member::Scalar(only), None) => scalars.push((only, only)),
+                (Member::Byte(only), None) => bytes.push((only, only)),
+                (Member::Scalar(first), Some(Member::Scalar(last))) => scalars.push((first, last)),
+                (
+                    Member::Byte(first) | Member::Scalar(first @ ..0x80),
+                    Some(Member::Byte(last) | Member::Scalar(last @ ..0x80)),
+                ) => bytes.push((first, last)),
+                _ => {
+                    let message = "a range runs between two characters, or between two bytes";
+                    return Err(self.so_far(start).syntax(message));
+                }
+            }
+        }
+        let (span, scalars) = (self.end_word(opening.start), Class::new(scalars));
+        match (is_negated, bytes.is_empty()) {
+            (false, true) => Ok(Language::scalar_in(scalars)),
+            (true, true) => Ok(Language::scalar_in(scalars.complement())),
+            (false, false) => {
+                let bytes = Language::byte_in(Class::new(bytes));
+                Language::union(vec![Language::scalar_in(scalars), bytes])
+            }
+            (true, false) if scalars.ranges().iter().all(|&(_, last)| last < 0x80) => {
+                let excluded = [&bytes[..], scalars.ranges(), &[(0x100, Symbol::MAX)]].concat();
+                Ok(Language::byte_in(Class::new(excluded).complement()))
+            }
+            (true, false) => {
+                Err(span.invalid("a negated class cannot mix raw bytes with non-ASCII characters"))
+            }
+        }
+    }
+
+    fn member(&mut self, escapes: Escapes, opening: Span) -> Fallible<Member> {
+        match self.bump() {
+            Some('\\') if escapes == Escapes::Ebnf && self.peek().is_some() => self.ebnf_escape(),
+            Some('\\') if self.peek().is_some() => Ok(Member::Scalar(self.escape(escapes)?.into())),
+            Some(character) if character != '\n' || escapes == Escapes::Gbnf => {
+                Ok(Member::Scalar(character.into()))
+            }
+            _ => Err(opening.syntax("this class is not closed")),
+        }
+    }
+
+    fn ebnf_escape(&mut self) -> Fallible<Member> {
+        let is_long_escape = self.sees("U") && self.rest().get(1..9).and_then(hex_number).is_some();
+        if is_long_escape || self.rest().starts_with(['n', 'r', 't', 'x', 'u']) {
+            let (is_hex, symbol) = (self.sees("x"), self.escape(Escapes::Ebnf)?.into());
+            let is_byte = is_hex && symbol >= 0x80;
+            return Ok(if is_byte { Member::Byte(symbol) } else { Member::Scalar(symbol) });
+        }
+        let start = self.offset() - 1;
+        Ok(match self.bump().expect("the caller saw a character") {
+            letter @ ('d' | 'w' | 's') => Member::Set(shorthand(letter)),
+            letter @ ('D' | 'W' | 'S') => Member::Set(shorthand(letter).complement()),
+            'f' => Member::Scalar(0x0C),
+            '0' => Member::Scalar(0),
+            'p' | 'P' => {
+                let message = r"a class has no Unicode properties; use a regex, as in /\p{L}/";
+                return Err(self.so_far(start).unsupported(message));
+            }
+            itself => Member::Scalar(itself.into()),
+        })
+    }
+}
+
+/// The ASCII class `\d`, `\w` or `\s`.
+fn shorthand(letter: char) -> Class {
+    let ranges: &[(u8, u8)] = match letter.to_ascii_lowercase() {
+        'd' => &[(b'0', b'9')],
+        'w' => &[(b'0', b'9'), (b'A', b'Z'), (b'_', b'_'), (b'a', b'z')],
+        _ => &[(b'\t', b'\r'), (b' ', b' ')],
+    };
+    Class::new(ranges.iter().map(|&(first, last)| (first.into(), last.into())))
+}
+
+/// What a bare `.` matches in EBNF and GLRM.
+pub(super) fn any_byte() -> Language {
+    Language::byte_in(Class::new([(0, 0xFF)]))
+}

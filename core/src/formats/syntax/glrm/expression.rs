@@ -1,0 +1,148 @@
+//! GLRM's expressions, from the loosest operator to the atoms.
+
+use super::Parser;
+use crate::formats::ast::{Kind, NodeId, Operands};
+use crate::formats::fault::Fallible;
+use crate::formats::syntax::class::any_byte;
+use crate::formats::syntax::pattern::Flavor;
+use crate::formats::syntax::string::Escapes;
+use crate::regex::Count;
+
+/// The words that end a body.
+const RESERVED: [&str; 10] =
+    ["start", "nt", "t", "internal", "ignore", "extern", "grammar", "pragma", "accept", "edge"];
+
+impl<'a> Parser<'a, '_> {
+    pub(super) fn choice(&mut self) -> Fallible<NodeId> {
+        let mut alternatives = Operands::new();
+        while alternatives.is_empty() || self.cursor.take("|") {
+            alternatives.push(self.difference()?);
+        }
+        Ok(self.ast.join(Kind::Choice, &alternatives))
+    }
+
+    fn difference(&mut self) -> Fallible<NodeId> {
+        let mut operands = Operands::new();
+        while operands.is_empty() || self.cursor.take("-") {
+            let operand = self.intersection()?;
+            let node = &self.ast[operand];
+            if !operands.is_empty() && matches!(node.kind, Kind::Sequence) && node.parentheses == 0
+            {
+                return Err(node.span.syntax("a sequence after `-` needs parentheses"));
+            }
+            operands.push(operand);
+        }
+        Ok(self.ast.join(Kind::Difference, &operands))
+    }
+
+    fn intersection(&mut self) -> Fallible<NodeId> {
+        let mut operands = Operands::new();
+        while operands.is_empty() || self.cursor.take("&") {
+            operands.push(self.sequence()?);
+        }
+        Ok(self.ast.join(Kind::Intersection, &operands))
+    }
+
+    fn sequence(&mut self) -> Fallible<NodeId> {
+        let mut parts = Operands::new();
+        while parts.is_empty() || self.sees_atom() {
+            let (start, atom) = (self.cursor.offset(), self.atom()?);
+            parts.push(if self.cursor.take("~") {
+                self.separated(atom, start)?
+            } else if let Some(count) = self.cursor.quantifier()? {
+                self.repeat(atom, count, start)
+            } else {
+                atom
+            });
+        }
+        Ok(self.ast.join(Kind::Sequence, &parts))
+    }
+
+    /// The list after `separator ~`.
+    fn separated(&mut self, separator: NodeId, start: usize) -> Fallible<NodeId> {
+        let (nonempty, mut operands) = (self.cursor.take("+"), vec![separator]);
+        self.cursor.open("(")?;
+        while operands.len() == 1 || self.sees_atom() {
+            let (start, atom) = (self.cursor.offset(), self.atom()?);
+            let count = self.cursor.quantifier()?.unwrap_or(Count { min: 1, max: 1 });
+            operands.push(self.repeat(atom, count, start));
+        }
+        self.cursor.close(")")?;
+        Ok(self.ast.node(Kind::Separated { nonempty }, operands, self.cursor.since(start)))
+    }
+
+    fn repeat(&mut self, atom: NodeId, count: Count, start: usize) -> NodeId {
+        self.ast.node(Kind::Repeat(count), [atom], self.cursor.since(start))
+    }
+
+    fn sees_atom(&self) -> bool {
+        match self.cursor.peek_name() {
+            Some(name) => !RESERVED.contains(&name),
+            None => self.cursor.rest().starts_with(['(', '"', '\'', '/', '`', '@', '[', '.']),
+        }
+    }
+
+    fn atom(&mut self) -> Fallible<NodeId> {
+        let start = self.cursor.offset();
+        if self.cursor.sees("(") {
+            self.cursor.open("(")?;
+            let inner = self.choice()?;
+            self.cursor.close(")")?;
+            self.ast[inner].parentheses += 1;
+            Ok(inner)
+        } else if self.sees_shortest() {
+            self.cursor.take_keyword("shortest");
+            self.cursor.open("{")?;
+            let inner = self.choice()?;
+            self.cursor.close("}")?;
+            Ok(self.ast.node(Kind::Shortest, [inner], self.cursor.since(start)))
+        } else {
+            self.leaf()
+        }
+    }
+
+    /// The word is not reserved, so `shortest{2}` repeats a rule of that name.
+    #[inline(never)] // Kept out of the frames that nesting repeats.
+    fn sees_shortest(&self) -> bool {
+        let mut ahead = self.cursor.clone();
+        ahead.take_keyword("shortest") && ahead.take("{") && !ahead.sees_digit()
+    }
+
+    #[inline(never)] // Likewise.
+    pub(super) fn leaf(&mut self) -> Fallible<NodeId> {
+        let (start, rest) = (self.cursor.offset(), self.cursor.rest());
+        let unprefixed = rest.strip_prefix('b').unwrap_or(rest);
+        let kind = if unprefixed.starts_with(['"', '\'']) {
+            let escapes = if self.cursor.eat("b") { Escapes::GlrmBytes } else { Escapes::Glrm };
+            let bytes = self.cursor.string(escapes)?;
+            self.cursor.end_word(start);
+            Kind::Literal(bytes.into())
+        } else if unprefixed.strip_prefix('/').is_some_and(|it| !it.starts_with(['/', '*'])) {
+            Kind::Pattern(self.patterns.read(&mut self.cursor, Flavor::Strict)?)
+        } else if self.cursor.sees("[") {
+            Kind::Pattern(self.cursor.class(Escapes::Ebnf)?)
+        } else if self.cursor.take(".") {
+            Kind::Pattern(any_byte())
+        } else if self.cursor.take_keyword("eps") {
+            Kind::Literal(Box::default())
+        } else if self.cursor.take("@") {
+            self.marker()?
+        } else if self.sees_atom() && !self.cursor.sees("/*") {
+            return self.reference();
+        } else {
+            return Err(self.cursor.expected("an expression (`eps` is the empty text)"));
+        };
+        Ok(self.ast.leaf(kind, self.cursor.since(start)))
+    }
+
+    fn marker(&mut self) -> Fallible<Kind<'a>> {
+        if self.cursor.peek_name() == Some("token") {
+            let message = "GLRM has no numeric tokens; declare `extern token NAME` and bind it";
+            return Err(self.cursor.here().syntax(message));
+        }
+        self.keyword("mark")?;
+        self.cursor.expect("(")?;
+        let id = self.cursor.number()?;
+        self.cursor.expect(")").map(|()| Kind::Marker(id))
+    }
+}

@@ -1,0 +1,140 @@
+//! Lark's expressions.
+
+use super::Parser;
+use crate::formats::ast::{Kind, NodeId, Operands};
+use crate::formats::fault::{At, Fallible};
+use crate::formats::language::Language;
+use crate::formats::syntax::pattern::Flavor;
+use crate::formats::syntax::string::Escapes;
+use crate::regex::{Class, Count};
+
+impl<'a> Parser<'a, '_> {
+    pub(super) fn choice(&mut self) -> Fallible<NodeId> {
+        let mut alternatives = Operands::new();
+        while alternatives.is_empty() || self.cursor.take("|") {
+            alternatives.push(self.intersection()?);
+            if self.cursor.take("->") {
+                self.cursor.name()?;
+            }
+        }
+        Ok(self.ast.join(Kind::Choice, &alternatives))
+    }
+
+    fn intersection(&mut self) -> Fallible<NodeId> {
+        let mut operands = Operands::new();
+        operands.push(self.sequence()?);
+        while self.cursor.sees("&") {
+            self.require_llm_profile(self.cursor.here())?;
+            self.cursor.take("&");
+            operands.push(self.sequence()?);
+        }
+        Ok(self.ast.join(Kind::Intersection, &operands))
+    }
+
+    fn sequence(&mut self) -> Fallible<NodeId> {
+        let mut parts = Operands::new();
+        while !matches!(self.cursor.peek(), None | Some('\n' | '|' | '&' | ')' | ']' | '-')) {
+            let (start, atom) = (self.cursor.offset(), self.atom()?);
+            parts.push(match self.quantifier()? {
+                Some(count) => self.repeat(atom, count, start),
+                None => atom,
+            });
+        }
+        Ok(self.ast.sequence(&parts, self.cursor.offset()))
+    }
+
+    fn repeat(&mut self, atom: NodeId, count: Count, start: usize) -> NodeId {
+        self.ast.node(Kind::Repeat(count), [atom], self.cursor.since(start))
+    }
+
+    fn quantifier(&mut self) -> Fallible<Option<Count>> {
+        let start = self.cursor.offset();
+        if self.cursor.take("~") {
+            let min = self.cursor.number()?;
+            let max = if self.cursor.take("..") { self.cursor.number()? } else { min };
+            return self.cursor.count(min, Some(max), start).map(Some);
+        }
+        if self.cursor.sees("{") {
+            self.require_llm_profile(self.cursor.here())?;
+        }
+        self.cursor.quantifier()
+    }
+
+    fn atom(&mut self) -> Fallible<NodeId> {
+        let start = self.cursor.offset();
+        let (opening, closing) = match self.cursor.peek() {
+            Some('(') => ("(", ")"),
+            Some('[') => ("[", "]"),
+            _ => return self.value(),
+        };
+        self.cursor.open(opening)?;
+        let inner = self.choice()?;
+        self.cursor.close(closing)?;
+        Ok(if opening == "[" { self.repeat(inner, Count { min: 0, max: 1 }, start) } else { inner })
+    }
+
+    /// An atom with no brackets around it, which is all that a template takes as an argument.
+    fn value(&mut self) -> Fallible<NodeId> {
+        let (start, leaf) = (self.cursor.offset(), self.leaf()?);
+        let is_name = matches!(self.ast[leaf].kind, Kind::Name(_) | Kind::Parameter(_));
+        if !is_name || !self.sees_arguments() {
+            return Ok(leaf);
+        }
+        let mut operands = vec![leaf];
+        self.cursor.open("{")?;
+        while operands.len() == 1 || self.cursor.take(",") {
+            operands.push(self.value()?);
+        }
+        self.cursor.close("}")?;
+        Ok(self.ast.node(Kind::Instance, operands, self.cursor.since(start)))
+    }
+
+    /// Braces that start with a number are a count.
+    fn sees_arguments(&self) -> bool {
+        let mut ahead = self.cursor.clone();
+        ahead.take("{") && !ahead.sees_digit()
+    }
+
+    #[inline(never)] // Kept out of the frames that nesting repeats.
+    fn leaf(&mut self) -> Fallible<NodeId> {
+        let start = self.cursor.offset();
+        let kind = match self.cursor.peek() {
+            Some('"' | '\'') => self.string_or_range()?,
+            Some('/') => Kind::Pattern(self.patterns.read(&mut self.cursor, Flavor::Lark)?),
+            Some('<' | '@' | '%') => return self.llm_atom(),
+            _ if self.cursor.peek_name().is_some() => {
+                let (name, _) = self.cursor.name()?;
+                self.parameters.get(name).map_or(Kind::Name(name), |&index| Kind::Parameter(index))
+            }
+            _ => return Err(self.cursor.expected("an expression")),
+        };
+        Ok(self.ast.leaf(kind, self.cursor.since(start)))
+    }
+
+    fn string_or_range(&mut self) -> Fallible<Kind<'a>> {
+        let (start, text) = (self.cursor.offset(), self.text()?);
+        let ignores_case = self.cursor.eat("i");
+        let span = self.cursor.end_word(start);
+        if ignores_case {
+            return self.patterns.ignoring_case(&text).map(Kind::Pattern).at(span);
+        }
+        if !self.cursor.take("..") {
+            return Ok(Kind::Literal(text.into_bytes().into()));
+        }
+        let (last, span) = (self.text()?, self.cursor.end_word(start));
+        match (text.parse::<char>(), last.parse::<char>()) {
+            (Ok(first), Ok(last)) if first <= last => {
+                Ok(Kind::Pattern(Language::scalar_in(Class::new([(first.into(), last.into())]))))
+            }
+            _ => Err(span.invalid("a range runs upward from one character to another")),
+        }
+    }
+
+    pub(super) fn text(&mut self) -> Fallible<String> {
+        if !self.cursor.sees_quote() {
+            return Err(self.cursor.expected("a string"));
+        }
+        let bytes = self.cursor.string(Escapes::Lark)?;
+        Ok(String::from_utf8(bytes).expect("Lark's escapes all stand for characters"))
+    }
+}

@@ -1,0 +1,41 @@
+//! The parsers, and the pieces of notation that they share.
+
+mod bnf;
+mod class;
+mod cursor;
+mod glrm;
+mod lark;
+mod pattern;
+mod string;
+
+use cursor::Cursor;
+use pattern::{Flags, Flavor, Patterns};
+
+use super::ast::{Ast, Kind};
+use super::fault::{Fallible, Span};
+use super::{Context, Format};
+use crate::limits::Budget;
+
+/// The grammars of a source, each after those that are inline in it.
+pub(super) fn parse<'a>(context: &mut Context<'a>, budget: &mut Budget) -> Fallible<Vec<Ast<'a>>> {
+    let patterns = Patterns::new(context.limits, budget);
+    let cursor = |trivia| Cursor::new(context.source, context.limits, trivia);
+    Ok(vec![match context.format {
+        Format::Glrm => return glrm::parse(cursor(glrm::trivia), patterns),
+        Format::Ebnf => bnf::parse_ebnf(cursor(bnf::ebnf_trivia), patterns)?,
+        Format::Gbnf => bnf::parse_gbnf(cursor(bnf::gbnf_trivia), patterns, context)?,
+        Format::Lark(options) => lark::parse(cursor(lark::trivia), patterns, options.profile)?,
+        Format::Regex => parse_regex(patterns, context)?,
+    }])
+}
+
+fn parse_regex<'a>(mut patterns: Patterns, context: &mut Context<'a>) -> Fallible<Ast<'a>> {
+    let text = context.source.as_str();
+    if let Some(span) = context.source.first_crlf() {
+        context.warn(span, r"a raw CRLF matches a line feed; write \r\n to match both".into());
+    }
+    let language = patterns.translate(text, 0, Flags::default(), Flavor::WholeOutput)?;
+    let mut ast = Ast::default();
+    ast.start = Some(ast.leaf(Kind::Pattern(language), Span::new(0, text.len())));
+    Ok(ast)
+}

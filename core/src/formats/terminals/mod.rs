@@ -1,0 +1,137 @@
+//! The languages of a tree's terminals. Each is built once, and only if a rule needs it.
+
+mod elimination;
+
+use foldhash::HashMap;
+
+use super::ast::{Ast, DefinitionId, Kind, NodeId};
+use super::fault::{At, Fallible};
+use super::language::Language;
+use crate::limits::Budget;
+
+/// A choice of this many strings is a list of words, whose derivatives do not look at each.
+const MANY_WORDS: usize = 16;
+/// The work of making one term.
+const WORK_PER_TERM: usize = 4;
+
+pub(super) struct Terminals {
+    built: HashMap<NodeId, Language>,
+    uses: HashMap<DefinitionId, usize>,
+}
+
+impl Terminals {
+    pub fn new(ast: &Ast) -> Self {
+        let mut uses = HashMap::default();
+        for node in ast.node_ids() {
+            if let Kind::Use(id) = ast[node].kind {
+                *uses.entry(id).or_default() += 1;
+            }
+        }
+        Self { built: HashMap::default(), uses }
+    }
+
+    /// The language of `terminal`, which must be regular and not recursive.
+    pub fn language(
+        &mut self,
+        ast: &Ast,
+        terminal: NodeId,
+        budget: &mut Budget,
+    ) -> Fallible<Language> {
+        let mut pending = vec![(terminal, None)];
+        while let Some((node, operands)) = pending.pop() {
+            match operands {
+                _ if self.built.contains_key(&node) => {}
+                None => {
+                    let operands = Operands::of(ast, self.flattened(ast, node), node);
+                    let needed: Vec<_> = operands.nodes.iter().map(|&it| (it, None)).collect();
+                    pending.push((node, Some(operands)));
+                    pending.extend(needed);
+                }
+                Some(operands) => {
+                    let language = self.combine(ast, node, operands, budget).at(ast[node].span)?;
+                    self.built.insert(node, language);
+                }
+            }
+        }
+        Ok(self.built[&terminal].clone().settled())
+    }
+
+    /// The operands of `node`. A sequence or choice takes in those of the same operator that
+    /// nothing else uses, so that a long chain of names makes one flat term, in linear time.
+    fn flattened(&self, ast: &Ast, node: NodeId) -> Vec<NodeId> {
+        let is_same_operator = |other: NodeId| {
+            let kinds = (&ast[node].kind, &ast[other].kind);
+            matches!(kinds, (Kind::Sequence, Kind::Sequence) | (Kind::Choice, Kind::Choice))
+        };
+        let mut flat: Vec<_> = ast.used(node).map(|used| used.body).into_iter().collect();
+        let mut pending: Vec<_> = ast[node].operands.iter().rev().copied().collect();
+        while let Some(operand) = pending.pop() {
+            match ast[operand].kind {
+                Kind::Use(id) if self.uses[&id] == 1 && is_same_operator(ast[id].body) => {
+                    pending.extend(ast[ast[id].body].operands.iter().rev());
+                }
+                _ => flat.push(operand),
+            }
+        }
+        flat
+    }
+
+    fn combine(
+        &self,
+        ast: &Ast,
+        node: NodeId,
+        Operands { nodes, words }: Operands,
+        budget: &mut Budget,
+    ) -> Fallible<Language> {
+        let mut operands: Vec<_> = nodes.iter().map(|it| self.built[it].clone()).collect();
+        operands.extend((!words.is_empty()).then(|| Language::one_of(words.iter().copied())));
+        budget.spend(WORK_PER_TERM * (operands.len() + words.len()))?;
+        match &ast[node].kind {
+            Kind::Literal(bytes) => {
+                budget.spend(WORK_PER_TERM * bytes.len())?;
+                Ok(Language::literal(bytes))
+            }
+            Kind::Pattern(language) => Ok(language.clone()),
+            Kind::Use(_) | Kind::Fused => Ok(operands.remove(0)),
+            Kind::Sequence => Language::sequence(operands),
+            Kind::Choice => {
+                budget.spend(operands.iter().map(Language::alternatives).sum())?;
+                Language::union(operands)
+            }
+            Kind::Intersection => Language::intersection(operands),
+            Kind::Difference => Language::difference(operands),
+            Kind::Shortest => operands.remove(0).shortest(),
+            Kind::Repeat(count) => operands.remove(0).repeat(*count),
+            Kind::Automaton(automaton) => elimination::language(automaton, operands, budget),
+            Kind::Declared => Err(ast[node].span.unsupported(
+                "this terminal is used, but is only declared, so no text can be given for it; \
+                 define it, or remove the alternatives that use it",
+            )),
+            _ => unreachable!("terminals were checked to be regular"),
+        }
+    }
+}
+
+/// The operands of a node, with the strings of a long choice set apart.
+struct Operands<'a> {
+    nodes: Vec<NodeId>,
+    words: Vec<&'a str>,
+}
+
+impl<'a> Operands<'a> {
+    fn of(ast: &'a Ast, mut nodes: Vec<NodeId>, parent: NodeId) -> Self {
+        // Single characters are better off as a class.
+        let word = |&node: &NodeId| match (&ast[parent].kind, &ast[node].kind) {
+            (Kind::Choice, Kind::Literal(bytes)) => {
+                str::from_utf8(bytes).ok().filter(|text| text.chars().nth(1).is_some())
+            }
+            _ => None,
+        };
+        let words: Vec<_> = nodes.iter().filter_map(word).collect();
+        if words.len() < MANY_WORDS {
+            return Self { nodes, words: Vec::new() };
+        }
+        nodes.retain(|node| word(node).is_none());
+        Self { nodes, words }
+    }
+}
