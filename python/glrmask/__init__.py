@@ -1,14 +1,6 @@
 """Grammar-constrained decoding: at every step, exactly the tokens that may come next."""
 
-from ._native import Constraint, ConstraintState, Grammar, Vocab, __version__
-from ._types import GlrMaskError, Optimization
-
-__all__ = [
-    "Constraint",
-    "ConstraintState",
-    "GlrMaskError",
-    "Grammar",
-    "Optimization",
-    "Vocab",
-    "__version__",
-]
+from ._dynamic import DynamicConstraint as DynamicConstraint
+from ._dynamic import DynamicConstraintState as DynamicConstraintState
+from ._error import GlrMaskError as GlrMaskError
+from ._generated import *  # noqa: F403

@@ -1,5 +1,6 @@
 //! The project's own commands. Each fetches what it needs, given only Rust and Python.
 
+mod codegen;
 mod venv;
 
 use std::path::Path;
@@ -11,6 +12,7 @@ use xshell::{Shell, cmd};
 const USAGE: &str = "\
 usage: cargo xtask COMMAND
 
+  codegen [--check]   Generate the bindings' glue and declarations, or fail if they are stale
   demo   Build the Python package into .venv, and generate JSON under a schema
   test   Run every test
   lint   Run the formatters in check mode, the linters and the type checkers";
@@ -20,6 +22,8 @@ fn main() -> Result<()> {
     shell.change_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."));
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["codegen"] => codegen::write(&shell),
+        ["codegen", "--check"] => codegen::check(&shell),
         ["demo"] => demo(&shell),
         ["test"] => test(&shell),
         ["lint"] => lint(&shell),

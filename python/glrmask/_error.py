@@ -1,19 +1,4 @@
-"""The types that need no native code."""
-
-from enum import StrEnum
-
-
-class Optimization(StrEnum):
-    """How much is worked out at compile time rather than while decoding. Masks are the same."""
-
-    AUTO = "auto"
-    """Whatever serves a first request soonest."""
-    FAST_BUILD = "fast-build"
-    """Nothing is worked out ahead."""
-    BALANCED = "balanced"
-    """The scans of wide patterns are made ahead, which removes the slowest masks."""
-    FAST_RUNTIME = "fast-runtime"
-    """The parser's steps are made ahead too, as far as the limits allow."""
+"""The package's exception."""
 
 
 class GlrMaskError(ValueError):

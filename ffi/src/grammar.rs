@@ -1,0 +1,179 @@
+//! Grammars as callers describe and compose them.
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::locked::Locked;
+use crate::{BuildOptions, Constraint, Error, ExactTokens, JsonSchemaOptions, LarkOptions};
+use crate::{PrepareOptions, PreparedGrammar, Requirement, Result, Schema, Token, Vocab};
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(into = "Recipe", try_from = "Recipe")]
+pub struct Grammar(Locked<Parts>);
+
+#[derive(Clone)]
+struct Parts {
+    core: glrmask::Grammar,
+    recipe: Arc<Recipe>,
+}
+
+/// The calls that made a grammar. The engine stores only what it has read against a vocabulary, so
+/// this is what is pickled.
+#[derive(Clone, Serialize, Deserialize)]
+struct Recipe {
+    source: Arc<Source>,
+    /// Each child is a snapshot that no caller holds.
+    bindings: Vec<(String, Binding)>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+enum Source {
+    JsonSchema(Schema, JsonSchemaOptions),
+    Glrm(String),
+    Ebnf(String),
+    Lark(String, LarkOptions),
+    Gbnf(String),
+    Regex(String),
+    Choices(Vec<String>),
+    Exact(ExactTokens),
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Binding {
+    Grammar { value: Arc<Grammar> },
+    Token { value: Arc<Token> },
+    Tokens { value: Arc<ExactTokens> },
+}
+
+impl Grammar {
+    pub fn from_json_schema(schema: Schema, options: JsonSchemaOptions) -> Result<Self> {
+        let core = glrmask::Grammar::from_json_schema(&schema.0, options.clone().try_into()?);
+        Ok(Self::unbound(core, Source::JsonSchema(schema, options)))
+    }
+
+    pub fn from_glrm(source: String) -> Self {
+        Self::unbound(glrmask::Grammar::from_glrm(&source), Source::Glrm(source))
+    }
+
+    pub fn from_ebnf(source: String) -> Self {
+        Self::unbound(glrmask::Grammar::from_ebnf(&source), Source::Ebnf(source))
+    }
+
+    pub fn from_lark(source: String, options: LarkOptions) -> Self {
+        let core = glrmask::Grammar::from_lark(&source, options.clone().into());
+        Self::unbound(core, Source::Lark(source, options))
+    }
+
+    pub fn from_gbnf(source: String) -> Self {
+        Self::unbound(glrmask::Grammar::from_gbnf(&source), Source::Gbnf(source))
+    }
+
+    pub fn from_regex(pattern: String) -> Self {
+        Self::unbound(glrmask::Grammar::from_regex(&pattern), Source::Regex(pattern))
+    }
+
+    pub fn from_choices(choices: Vec<String>) -> Self {
+        Self::unbound(glrmask::Grammar::from_choices(choices.clone()), Source::Choices(choices))
+    }
+
+    pub fn exact(tokens: &ExactTokens) -> Self {
+        Self::unbound(glrmask::Grammar::exact(&tokens.0), Source::Exact(tokens.clone()))
+    }
+
+    fn unbound(core: glrmask::Grammar, source: Source) -> Self {
+        let recipe = Arc::new(Recipe { source: Arc::new(source), bindings: Vec::new() });
+        Self(Locked::new(Parts { core, recipe }))
+    }
+
+    pub fn requirements(&self) -> Result<Vec<Requirement>> {
+        Ok(self.core().requirements()?.into_iter().map(Into::into).collect())
+    }
+
+    pub fn bind(&self, name: String, mut binding: Binding) -> Result<()> {
+        // The child is copied before this grammar is locked, since the two may be the same.
+        let filling: glrmask::Binding = match &mut binding {
+            Binding::Grammar { value } => {
+                *value = value.snapshot();
+                value.core().into()
+            }
+            Binding::Token { value } => glrmask::Token(value.id()).into(),
+            Binding::Tokens { value } => value.0.clone().into(),
+        };
+        let mut parts = self.0.lock();
+        parts.core.bind(&name, filling)?;
+        Arc::make_mut(&mut parts.recipe).bindings.push((name, binding));
+        Ok(())
+    }
+
+    pub fn compile(&self, vocab: &Vocab, options: BuildOptions) -> Result<Arc<Constraint>> {
+        Constraint::compile(&self.core(), vocab, options).map(Arc::new)
+    }
+
+    pub fn prepare(&self, vocab: &Vocab, options: PrepareOptions) -> Result<Arc<PreparedGrammar>> {
+        let core = self.core().prepare(&vocab.core, &options.into())?;
+        Ok(Arc::new(PreparedGrammar::wrap(core, self.footprint())))
+    }
+
+    pub fn snapshot(&self) -> Arc<Self> {
+        Arc::new(self.clone())
+    }
+
+    /// The source is held twice. Children are counted by their own handles.
+    pub fn footprint(&self) -> u64 {
+        2 * self.0.lock().recipe.source.format_and_length().1 as u64
+    }
+
+    fn core(&self) -> glrmask::Grammar {
+        self.0.lock().core.clone()
+    }
+}
+
+impl Source {
+    fn format_and_length(&self) -> (&'static str, usize) {
+        match self {
+            Self::JsonSchema(Schema(text), _) => ("JSON Schema", text.len()),
+            Self::Glrm(text) => ("GLRM", text.len()),
+            Self::Ebnf(text) => ("EBNF", text.len()),
+            Self::Lark(text, _) => ("Lark", text.len()),
+            Self::Gbnf(text) => ("GBNF", text.len()),
+            Self::Regex(text) => ("regex", text.len()),
+            Self::Choices(texts) => ("choices", texts.iter().map(String::len).sum()),
+            Self::Exact(_) => ("exact tokens", 0),
+        }
+    }
+}
+
+impl From<Grammar> for Recipe {
+    fn from(grammar: Grammar) -> Self {
+        Arc::unwrap_or_clone(grammar.0.get().recipe)
+    }
+}
+
+impl TryFrom<Recipe> for Grammar {
+    type Error = Error;
+
+    fn try_from(Recipe { source, bindings }: Recipe) -> Result<Self> {
+        let grammar = match Arc::unwrap_or_clone(source) {
+            Source::JsonSchema(schema, options) => Self::from_json_schema(schema, options)?,
+            Source::Glrm(source) => Self::from_glrm(source),
+            Source::Ebnf(source) => Self::from_ebnf(source),
+            Source::Lark(source, options) => Self::from_lark(source, options),
+            Source::Gbnf(source) => Self::from_gbnf(source),
+            Source::Regex(pattern) => Self::from_regex(pattern),
+            Source::Choices(choices) => Self::from_choices(choices),
+            Source::Exact(tokens) => Self::exact(&tokens),
+        };
+        bindings.into_iter().try_for_each(|(name, binding)| grammar.bind(name, binding))?;
+        Ok(grammar)
+    }
+}
+
+impl fmt::Display for Grammar {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Recipe { source, bindings } = &*self.0.get().recipe;
+        f.write_str(source.format_and_length().0)?;
+        bindings.iter().try_for_each(|(name, _)| write!(f, ", {name} bound"))
+    }
+}

@@ -1,0 +1,167 @@
+//! Options, and their conversion to the engine's. What a caller omits keeps the engine's default.
+
+use std::collections::HashMap;
+use std::num::NonZeroU16;
+
+use serde::{Deserialize, Serialize};
+
+use crate::values::to_usize;
+use crate::{Error, OneOrMoreIds, Result, Schema};
+
+/// Declares enums that stand for the engine's. Converting both ways proves that no variant is missing.
+macro_rules! mirrored_enums {
+    ($($name:ident = $core:ident { $($variant:ident),* })*) => {$(
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+        pub enum $name {
+            $($variant),*
+        }
+
+        impl From<$name> for glrmask::$core {
+            fn from(value: $name) -> Self {
+                match value {
+                    $($name::$variant => Self::$variant),*
+                }
+            }
+        }
+
+        impl From<glrmask::$core> for $name {
+            fn from(value: glrmask::$core) -> Self {
+                match value {
+                    $(glrmask::$core::$variant => Self::$variant),*
+                }
+            }
+        }
+    )*};
+}
+
+mirrored_enums! {
+    BoundaryTriggerDetail = BoundaryTrigger { None, Tokens, Exact }
+    KeyOrder = KeyOrder { Declared, Any }
+    LarkProfile = LarkProfile { Recognition, Llm }
+    Lexing = Lexing { Longest, Any }
+    OnUnsupported = OnUnsupported { Error, Relax }
+    Optimization = Optimization { Auto, FastBuild, Balanced, FastRuntime }
+    SlotKind = SlotKind { Token, Grammar }
+    Whitespace = Whitespace { Flexible, Compact, Spaced }
+}
+
+#[derive(Default)]
+pub struct VocabOptions {
+    pub exact_only_ids: Vec<u32>,
+    pub cache_bytes: Option<u64>,
+}
+
+impl From<VocabOptions> for glrmask::VocabOptions {
+    fn from(options: VocabOptions) -> Self {
+        Self {
+            exact_only_ids: options.exact_only_ids,
+            cache_bytes: options.cache_bytes.map_or(Self::default().cache_bytes, to_usize),
+        }
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct JsonSchemaOptions {
+    pub whitespace: Whitespace,
+    pub key_order: KeyOrder,
+    pub additional_properties: bool,
+    pub check_formats: bool,
+    pub on_unsupported: OnUnsupported,
+    pub max_digits: Option<u16>,
+    pub resources: Option<HashMap<String, Schema>>,
+}
+
+impl TryFrom<JsonSchemaOptions> for glrmask::JsonSchemaOptions {
+    type Error = Error;
+
+    fn try_from(options: JsonSchemaOptions) -> Result<Self> {
+        let max_digits =
+            options.max_digits.map_or(Some(Self::default().max_digits), NonZeroU16::new);
+        let no_digits = || Error::invalid_argument("the most digits must be at least 1".into());
+        let resources = options.resources.into_iter().flatten();
+        Ok(Self {
+            whitespace: options.whitespace.into(),
+            key_order: options.key_order.into(),
+            additional_properties: options.additional_properties,
+            check_formats: options.check_formats,
+            on_unsupported: options.on_unsupported.into(),
+            max_digits: max_digits.ok_or_else(no_digits)?,
+            resources: resources.map(|(uri, Schema(text))| (uri, text)).collect(),
+        })
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct LarkOptions {
+    pub profile: LarkProfile,
+    pub token_names: Option<HashMap<String, OneOrMoreIds>>,
+    pub lexing: Lexing,
+}
+
+impl From<LarkOptions> for glrmask::LarkOptions {
+    fn from(options: LarkOptions) -> Self {
+        let token_names = options.token_names.into_iter().flatten();
+        Self {
+            profile: options.profile.into(),
+            token_names: token_names.map(|(name, OneOrMoreIds(ids))| (name, ids)).collect(),
+            lexing: options.lexing.into(),
+        }
+    }
+}
+
+pub struct BuildOptions {
+    pub optimization: Optimization,
+    pub end_tokens: Vec<u32>,
+    pub boundary_trigger: Option<BoundaryTriggerDetail>,
+    pub limits: Option<Limits>,
+}
+
+impl From<BuildOptions> for glrmask::CompileOptions {
+    fn from(options: BuildOptions) -> Self {
+        Self {
+            optimization: options.optimization.into(),
+            end_tokens: options.end_tokens,
+            boundary_trigger: options.boundary_trigger.map(Into::into),
+            limits: options.limits.map(Into::into).unwrap_or_default(),
+        }
+    }
+}
+
+pub struct PrepareOptions {
+    pub boundary_trigger: Option<BoundaryTriggerDetail>,
+    pub limits: Option<Limits>,
+}
+
+impl From<PrepareOptions> for glrmask::PrepareOptions {
+    fn from(options: PrepareOptions) -> Self {
+        Self {
+            boundary_trigger: options.boundary_trigger.map(Into::into).unwrap_or_default(),
+            limits: options.limits.map(Into::into).unwrap_or_default(),
+        }
+    }
+}
+
+pub struct Limits {
+    pub source_bytes: Option<u64>,
+    pub nesting: Option<u64>,
+    pub compile_work: Option<u64>,
+    pub step_work: Option<u64>,
+    pub cache_bytes: Option<u64>,
+}
+
+impl From<Limits> for glrmask::Limits {
+    fn from(limits: Limits) -> Self {
+        let default = Self::default();
+        Self {
+            source_bytes: limits.source_bytes.map_or(default.source_bytes, to_usize),
+            nesting: limits.nesting.map_or(default.nesting, to_usize),
+            compile_work: limits.compile_work.unwrap_or(default.compile_work),
+            step_work: limits.step_work.unwrap_or(default.step_work),
+            cache_bytes: limits.cache_bytes.map_or(default.cache_bytes, to_usize),
+        }
+    }
+}
+
+pub struct SaveOptions {
+    pub external_vocab: bool,
+}

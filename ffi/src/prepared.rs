@@ -1,0 +1,70 @@
+//! Grammars that have been read, and can be composed without reading them again.
+
+use std::fmt;
+use std::sync::Arc;
+
+use crate::locked::Locked;
+use crate::values::counted;
+use crate::{
+    BuildOptions, Constraint, ExactTokens, Requirement, Result, SaveOptions, Token, Vocab,
+};
+
+#[derive(Clone)]
+pub struct PreparedGrammar {
+    core: Locked<glrmask::PreparedGrammar>,
+    /// Estimated from the size of what it was read from.
+    footprint: u64,
+}
+
+pub enum PreparedBinding {
+    Grammar { value: Arc<PreparedGrammar> },
+    Token { value: Arc<Token> },
+    Tokens { value: Arc<ExactTokens> },
+}
+
+impl PreparedGrammar {
+    pub(crate) fn wrap(core: glrmask::PreparedGrammar, footprint: u64) -> Self {
+        Self { core: Locked::new(core), footprint }
+    }
+
+    pub fn load(data: Vec<u8>, vocab: Option<Arc<Vocab>>) -> Result<Self> {
+        let core = glrmask::PreparedGrammar::load(&data, vocab.as_ref().map(|it| &it.core))?;
+        Ok(Self::wrap(core, data.len() as u64))
+    }
+
+    pub fn requirements(&self) -> Vec<Requirement> {
+        self.core.get().requirements().into_iter().map(Into::into).collect()
+    }
+
+    pub fn bind(&self, name: String, binding: PreparedBinding) -> Result<()> {
+        // The child is copied before this grammar is locked, since the two may be the same.
+        let filling: glrmask::Binding<_> = match binding {
+            PreparedBinding::Grammar { value } => value.core.get().into(),
+            PreparedBinding::Token { value } => glrmask::Token(value.id()).into(),
+            PreparedBinding::Tokens { value } => value.0.clone().into(),
+        };
+        Ok(self.core.lock().bind(&name, filling)?)
+    }
+
+    pub fn link(&self, options: BuildOptions) -> Result<Arc<Constraint>> {
+        Ok(Arc::new(Constraint(self.core.get().link(&options.into())?)))
+    }
+
+    pub fn save(&self, options: SaveOptions) -> Result<Vec<u8>> {
+        Ok(self.core.get().save(options.external_vocab)?)
+    }
+
+    pub fn snapshot(&self) -> Arc<Self> {
+        Arc::new(self.clone())
+    }
+
+    pub fn footprint(&self) -> u64 {
+        self.footprint
+    }
+}
+
+impl fmt::Display for PreparedGrammar {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&counted(self.requirements().len() as u64, "open slot"))
+    }
+}

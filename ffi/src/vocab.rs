@@ -1,0 +1,157 @@
+//! Vocabularies, and tokens that are matched by ID.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::pickle::{StoredTokens, StoredVocab};
+use crate::values::counted;
+use crate::{Error, IdsByBytes, LlamaModel, Result, TokenEntries, TokenEntry};
+use crate::{TokenRange, TokenRanges, VocabOptions};
+
+/// About what the engine's index and trie take for each token, beside its bytes.
+const BYTES_PER_TOKEN: usize = 48;
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(into = "StoredVocab", try_from = "StoredVocab")]
+pub struct Vocab {
+    pub(crate) core: glrmask::Vocab,
+    pub(crate) cache_bytes: Option<u64>,
+    pub(crate) is_from_llama_cpp: bool,
+    footprint: usize,
+}
+
+impl Vocab {
+    pub fn new(TokenEntries(entries): TokenEntries, options: VocabOptions) -> Result<Self> {
+        let footprint = entries.iter().map(|entry| entry.spelling.len() + BYTES_PER_TOKEN).sum();
+        let cache_bytes = options.cache_bytes;
+        let tokens = entries.iter().map(|entry| (entry.id, &*entry.spelling));
+        let core = glrmask::Vocab::with_options(tokens, &options.into())?;
+        Ok(Self { core, cache_bytes, is_from_llama_cpp: false, footprint })
+    }
+
+    pub fn from_id_to_bytes(entries: TokenEntries, options: VocabOptions) -> Result<Self> {
+        Self::new(entries, options)
+    }
+
+    pub fn from_dict(IdsByBytes(entries): IdsByBytes, options: VocabOptions) -> Result<Self> {
+        Self::new(TokenEntries(entries), options)
+    }
+
+    pub fn from_llama_cpp(LlamaModel(entries): LlamaModel) -> Result<Self> {
+        let (special, text): (Vec<TokenEntry>, _) =
+            entries.into_iter().partition(|entry| entry.spelling.is_empty());
+        let exact_only_ids = special.iter().map(|entry| entry.id).collect();
+        let options = VocabOptions { exact_only_ids, ..VocabOptions::default() };
+        Ok(Self { is_from_llama_cpp: true, ..Self::new(TokenEntries(text), options)? })
+    }
+
+    pub fn llama_cpp_end_token_ids(&self) -> Vec<u32> {
+        if self.is_from_llama_cpp { self.core.exact_only_ids().collect() } else { Vec::new() }
+    }
+
+    pub fn size(&self) -> u64 {
+        self.core.len() as u64
+    }
+
+    pub fn tokens(&self, ids: Vec<u32>) -> Result<Arc<ExactTokens>> {
+        Ok(Arc::new(ExactTokens(self.core.tokens(ids)?)))
+    }
+
+    pub fn token_ranges(&self, TokenRanges(ranges): TokenRanges) -> Result<Arc<ExactTokens>> {
+        let inclusive = |TokenRange { start, end }| {
+            let refuse = |why| Error::invalid_argument(format!("the range {start}..{end} {why}"));
+            if end <= u64::from(start) {
+                return Err(refuse("is empty: its end is not included"));
+            }
+            Ok(start..=u32::try_from(end - 1).map_err(|_| refuse("passes the largest ID"))?)
+        };
+        let ranges = ranges.into_iter().map(inclusive).collect::<Result<Vec<_>>>()?;
+        Ok(Arc::new(ExactTokens(self.core.token_ranges(ranges)?)))
+    }
+
+    pub fn snapshot(&self) -> Arc<Self> {
+        Arc::new(self.clone())
+    }
+
+    pub fn footprint(&self) -> u64 {
+        self.footprint as u64
+    }
+}
+
+impl PartialEq for Vocab {
+    fn eq(&self, other: &Self) -> bool {
+        self.core == other.core
+    }
+}
+
+impl Eq for Vocab {}
+
+impl Hash for Vocab {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (self.core.len(), self.core.extent()).hash(hasher);
+    }
+}
+
+impl fmt::Display for Vocab {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&counted(self.size(), "token"))
+    }
+}
+
+#[derive(PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Token(u32);
+
+impl Token {
+    pub fn new(id: u32) -> Self {
+        Self(id)
+    }
+
+    pub fn id(&self) -> u32 {
+        self.0
+    }
+}
+
+impl fmt::Display for Token {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "ID {}", self.0)
+    }
+}
+
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(into = "StoredTokens", try_from = "StoredTokens")]
+pub struct ExactTokens(pub(crate) glrmask::ExactTokens);
+
+impl ExactTokens {
+    pub fn size(&self) -> u64 {
+        self.0.len()
+    }
+
+    pub fn ids(&self) -> Vec<u32> {
+        self.0.ids().collect()
+    }
+
+    pub fn ranges(&self) -> Vec<TokenRange> {
+        let ends = self.0.ranges().map(|range| range.into_inner());
+        ends.map(|(start, last)| TokenRange { start, end: u64::from(last) + 1 }).collect()
+    }
+
+    pub fn snapshot(&self) -> Arc<Self> {
+        Arc::new(self.clone())
+    }
+}
+
+impl Hash for ExactTokens {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.0.ranges().for_each(|range| range.hash(hasher));
+    }
+}
+
+impl fmt::Display for ExactTokens {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let ranges = counted(self.0.ranges().count() as u64, "range");
+        write!(f, "{} in {ranges}", counted(self.size(), "token"))
+    }
+}

@@ -1,0 +1,32 @@
+"""Reads the tokens of a llama-cpp-python model."""
+
+import ctypes
+
+from ._hints import LlamaModel
+
+
+def pieces(llm: LlamaModel) -> dict[int, bytes]:
+    """The bytes of every token. Those that are not text get none."""
+    if not hasattr(llm, "model"):
+        raise TypeError(f"llm must be a llama_cpp.Llama, not {type(llm).__name__}")
+    # llama.cpp would dereference the null pointer that a closed model leaves.
+    if not llm.model:
+        raise ValueError("llm has been closed")
+
+    import llama_cpp
+
+    vocab = llama_cpp.llama_model_get_vocab(llm.model)
+    not_text = llama_cpp.LLAMA_TOKEN_ATTR_CONTROL | llama_cpp.LLAMA_TOKEN_ATTR_UNUSED
+
+    def piece(token: int, capacity: int = 64) -> bytes:
+        if llama_cpp.llama_vocab_is_eog(vocab, token):
+            return b""
+        if llama_cpp.llama_vocab_get_attr(vocab, token) & not_text:
+            return b""
+        buffer = ctypes.create_string_buffer(capacity)
+        # No leading space is stripped, and special tokens are not spelled out.
+        length = llama_cpp.llama_token_to_piece(vocab, token, buffer, capacity, 0, False)
+        # A negative length is the capacity that the piece needs.
+        return piece(token, -length) if length < 0 else buffer.raw[:length]
+
+    return {token: piece(token) for token in range(llama_cpp.llama_vocab_n_tokens(vocab))}

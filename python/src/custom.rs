@@ -1,0 +1,90 @@
+//! The Python forms of the definition's custom types. `_hints.py` declares them.
+
+use glrmask_ffi::{self as ffi, Place, TokenEntry, TokenRange};
+use numpy::PyArray1;
+use pyo3::prelude::*;
+use pyo3::types::{PyRange, PyString};
+
+use crate::Object;
+use crate::error::{wrong_type, wrong_value};
+use crate::lift::{Lift, lift_items, lift_mapping};
+use crate::lower::Lower;
+
+impl Lift for ffi::TokenEntries {
+    fn lift(value: &Object<'_>, place: Place<'_>) -> PyResult<Self> {
+        let entries = lift_mapping(value, place, |id, spelling| {
+            let id = u32::lift(id, Place::KeyOf(&place))?;
+            Ok(TokenEntry { id, spelling: Lift::lift(spelling, Place::Key(&place, &id))? })
+        });
+        entries.map(Self)
+    }
+}
+
+impl Lift for ffi::IdsByBytes {
+    fn lift(value: &Object<'_>, place: Place<'_>) -> PyResult<Self> {
+        let entries = lift_mapping(value, place, |key, id| {
+            let spelling = Lift::lift(key, Place::KeyOf(&place))?;
+            Ok(TokenEntry { id: Lift::lift(id, Place::Key(&place, key))?, spelling })
+        });
+        entries.map(Self)
+    }
+}
+
+impl Lift for ffi::LlamaModel {
+    fn lift(value: &Object<'_>, place: Place<'_>) -> PyResult<Self> {
+        let pieces = value.py().import("glrmask._llama_cpp")?.call_method1("pieces", (value,))?;
+        ffi::TokenEntries::lift(&pieces, place).map(|entries| Self(entries.0))
+    }
+}
+
+impl Lift for ffi::TokenRanges {
+    fn lift(value: &Object<'_>, place: Place<'_>) -> PyResult<Self> {
+        lift_items(value, place, token_range).map(Self)
+    }
+}
+
+fn token_range(value: &Object<'_>, place: Place<'_>) -> PyResult<TokenRange> {
+    let [start, end] = if value.is_instance_of::<PyRange>() {
+        if !value.getattr("step")?.eq(1)? {
+            return Err(wrong_value(place, "a range with step 1", &value.to_string()));
+        }
+        [value.getattr("start")?, value.getattr("stop")?]
+    } else {
+        value.extract().map_err(|_| wrong_type(value, place, "a range or a (start, end) pair"))?
+    };
+    Ok(TokenRange {
+        start: Lift::lift(&start, Place::Field(&place, "start"))?,
+        end: Lift::lift(&end, Place::Field(&place, "end"))?,
+    })
+}
+
+impl Lift for ffi::OneOrMoreIds {
+    fn lift(value: &Object<'_>, place: Place<'_>) -> PyResult<Self> {
+        match value.try_iter() {
+            Ok(_) => Vec::lift(value, place).map(Self),
+            Err(_) => u32::lift(value, place).map(|id| Self(vec![id])),
+        }
+    }
+}
+
+impl Lift for ffi::Schema {
+    fn lift(value: &Object<'_>, place: Place<'_>) -> PyResult<Self> {
+        if value.is_instance_of::<PyString>() {
+            return String::lift(value, place).map(Self);
+        }
+        let text = value.py().import("glrmask._schema")?.call_method1("json_text", (value,))?;
+        String::lift(&text, place).map(Self)
+    }
+}
+
+impl Lower for ffi::Flags {
+    fn lower(self, py: Python<'_>) -> PyResult<Object<'_>> {
+        Ok(PyArray1::from_vec(py, self.0).into_any())
+    }
+}
+
+impl Lower for ffi::ByteOffset {
+    fn lower(self, py: Python<'_>) -> PyResult<Object<'_>> {
+        self.0.lower(py)
+    }
+}

@@ -1,0 +1,110 @@
+//! The JavaScript side of the package. It checks and converts nothing: the addon does.
+
+use heck::ToLowerCamelCase;
+
+use super::{Entry, function_entries, member_entries};
+use crate::codegen::model::{Api, Callable, Class, Enum, Kind, Role};
+use crate::codegen::text::{indent, join};
+
+const PRELUDE: &str = "'use strict';
+
+const { addon } = require('../addon.cjs');
+const { GlrMaskError } = require('../error.cjs');
+const { Adoption, register } = require('../handles.cjs');
+
+const inspect = Symbol.for('nodejs.util.inspect.custom');";
+
+pub fn common_js(api: &Api) -> String {
+    let mut items = vec![PRELUDE.to_owned()];
+    items.extend(function_entries(api).map(|entry| match entry.callable.is_getter {
+        true => format!("const {} = addon.{}();", entry.name, entry.native_name),
+        false => format!("{}function {}", asynchrony(&entry), method(&entry)),
+    }));
+    items.extend(api.enums.iter().map(enumeration));
+    items.extend(api.classes.iter().map(class));
+    items.push(format!("module.exports = {};\n", exports(api)));
+    items.join("\n\n")
+}
+
+pub fn es_module(api: &Api) -> String {
+    format!("import api from './index.cjs';\n\nexport const {} = api;\n", exports(api))
+}
+
+fn exports(api: &Api) -> String {
+    let mut names = vec!["GlrMaskError".to_owned()];
+    names.extend(function_entries(api).map(|entry| entry.name));
+    names.extend(api.enums.iter().map(|it| it.name.clone()));
+    names.extend(api.classes.iter().map(|it| it.name.clone()));
+    names.sort();
+    format!("{{\n{}}}", join(names, "", |name| format!("  {name},\n")))
+}
+
+fn enumeration(enumeration: &Enum) -> String {
+    let members = join(&enumeration.variants, "", |it| format!("  {}: '{}',\n", it.name, it.value));
+    format!("const {} = Object.freeze({{\n{members}}});", enumeration.name)
+}
+
+fn class(class: &Class) -> String {
+    let name = &class.name;
+    let mut members = vec![
+        "#handle;".to_owned(),
+        block(
+            "static",
+            &format!(
+                "register('{name}', {name}, (it) => (#handle in it ? it.#handle : undefined));"
+            ),
+        ),
+    ];
+    if class.constructor().is_none() {
+        let body = format!("this.#handle = Adoption.required(adoption, '{name}');");
+        members.push(block("constructor(adoption)", &body));
+    }
+    members.extend(member_entries(class).map(|entry| member(&entry)));
+    if class.with_role(Role::Clone).is_some() {
+        members.push(block("dispose()", "addon.dispose(this.#handle);"));
+        members.push(block("[Symbol.dispose]()", "this.dispose();"));
+    }
+    members.push(block(
+        "[inspect]()",
+        &format!("return `<{name}: ${{addon.describe(this.#handle)}}>`;"),
+    ));
+    block(&format!("class {name}"), &members.join("\n\n"))
+}
+
+fn member(entry: &Entry) -> String {
+    let Entry { callable, native_name, .. } = entry;
+    match (&callable.kind, callable.is_getter) {
+        (Kind::Constructor(_), _) => {
+            let parameters = parameters(callable);
+            let (first, all) = (&parameters[0], parameters.join(", "));
+            let body =
+                format!("this.#handle = Adoption.offered({first}) ?? addon.{native_name}({all});");
+            block(&format!("constructor({all})"), &body)
+        }
+        (Kind::Factory(_), _) => format!("static {}{}", asynchrony(entry), method(entry)),
+        (_, true) => format!("get {}", method(entry)),
+        (_, false) => format!("{}{}", asynchrony(entry), method(entry)),
+    }
+}
+
+/// `async` turns what the addon throws before it queues a job into a rejection.
+fn asynchrony(entry: &Entry) -> &'static str {
+    if entry.is_async { "async " } else { "" }
+}
+
+fn method(Entry { callable, name, native_name, .. }: &Entry) -> String {
+    let mut arguments = parameters(callable);
+    let head = format!("{name}({})", arguments.join(", "));
+    if callable.kind == Kind::Method {
+        arguments.insert(0, "this.#handle".into());
+    }
+    block(&head, &format!("return addon.{native_name}({});", arguments.join(", ")))
+}
+
+fn parameters(callable: &Callable) -> Vec<String> {
+    callable.parameters.iter().map(|it| it.name.to_lower_camel_case()).collect()
+}
+
+fn block(head: &str, body: &str) -> String {
+    format!("{head} {{\n{}\n}}", indent("  ", body))
+}
