@@ -41,9 +41,9 @@ pub(super) fn derive_byte(term: &Regex, byte: u8, budget: &mut Budget) -> Result
 }
 
 /// The first byte of a multi-byte UTF-8 sequence.
-pub(super) struct Lead {
+struct Lead {
     /// The scalars whose shortest form starts with this byte.
-    pub scalars: (Symbol, Symbol),
+    scalars: (Symbol, Symbol),
     /// The value of the sequence when all its continuation bytes are zero.
     base: Symbol,
     continuations: u32,
@@ -52,7 +52,7 @@ pub(super) struct Lead {
 }
 
 impl Lead {
-    pub fn of(byte: u8) -> Option<Self> {
+    fn of(byte: u8) -> Option<Self> {
         let (continuations, least, most, last_alike) = match byte {
             0xC2..=0xDF => (1, 0x80, 0x7FF, 0xDF),
             0xE0 => (2, 0x800, 0xFFF, byte),

@@ -6,6 +6,7 @@
 mod decode;
 mod derivative;
 mod emptiness;
+mod first;
 mod horizon;
 mod run;
 mod solver;
@@ -22,7 +23,7 @@ pub(crate) use solver::Solver;
 use crate::error::Result;
 use crate::limits::Budget;
 use crate::regex::Regex;
-use crate::util::{Fingerprint, Table, id};
+use crate::util::{ByteSet, Fingerprint, Table, id};
 
 id! {
     /// A state of a [`Lexer`].
@@ -59,7 +60,8 @@ pub(crate) struct State {
     /// left once, by one byte, and never need the kilobyte of a row.
     first_edge: AtomicU64,
     row: OnceLock<Box<Row>>,
-    run: OnceLock<Box<Run>>,
+    run: OnceLock<Run>,
+    first_bytes: OnceLock<ByteSet>,
     stand_in: OnceLock<LexState>,
 }
 
@@ -76,9 +78,20 @@ impl State {
         self.term.is_nullable()
     }
 
+    /// The state's run, if it is known already or `worth_finding`.
     #[inline]
-    pub fn run(&self) -> &Run {
-        self.run.get_or_init(|| Box::new(self.analysable().map_or_else(Run::default, Run::of)))
+    pub fn run_if(&self, worth_finding: bool) -> Run {
+        match self.run.get() {
+            Some(&run) => run,
+            None if !worth_finding => Run::default(),
+            None => *self.run.get_or_init(|| self.analysable().map_or_else(Run::default, Run::of)),
+        }
+    }
+
+    /// At least the bytes on which the state lives.
+    #[inline]
+    pub fn first_bytes(&self) -> &ByteSet {
+        self.first_bytes.get_or_init(|| self.analysable().map_or(ByteSet::ALL, first::first_bytes))
     }
 
     fn analysable(&self) -> Option<&Regex> {
@@ -171,6 +184,7 @@ impl Lexer {
             first_edge: AtomicU64::new(NO_EDGE),
             row: OnceLock::new(),
             run: OnceLock::new(),
+            first_bytes: OnceLock::new(),
             stand_in: OnceLock::new(),
         };
         self.states.insert(fingerprint, state, TERM_BYTES).0

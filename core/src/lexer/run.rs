@@ -1,24 +1,33 @@
 //! Finds a class of characters that a term is sure to survive, so that a scan can take a whole
 //! subtree of tokens without stepping through it.
 
-use super::decode::Lead;
+use super::first::may_hold;
 use crate::regex::{Class, Count, Encoding, Node, Regex, UNBOUNDED};
-use crate::util::ByteSet;
+use crate::util::CharKinds;
 
-/// A promise that every text of up to `length` characters from a set leaves a term live.
-///
-/// An ASCII byte stands for itself, and a UTF-8 lead byte for all the characters that start with
-/// it. Only [`ByteSet::ALL`] has continuation bytes, and means any bytes at all.
+/// A promise that every text of up to `length` characters of some kinds leaves a term live.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Run {
-    pub bytes: ByteSet,
-    pub length: u64,
+    kinds: CharKinds,
+    /// The largest value stands for no bound.
+    length: u8,
 }
 
 impl Run {
     pub(super) fn of(term: &Regex) -> Self {
-        widest(term)
-            .map_or_else(Self::default, |run| Self { bytes: run.bytes(), length: run.length })
+        widest(term).map_or_else(Self::default, |run| Self {
+            kinds: run.kinds(),
+            length: if run.length == UNBOUNDED { u8::MAX } else { run.length.min(254) as u8 },
+        })
+    }
+
+    #[inline]
+    pub fn covers(self, kinds: CharKinds, length: u8) -> bool {
+        kinds.is_subset(self.kinds) && length <= self.length
+    }
+
+    pub fn is_long(self) -> bool {
+        self.length > 1
     }
 }
 
@@ -36,26 +45,20 @@ impl SymbolRun {
         u64::from(self.class.len().min(200)) * self.length.min(16)
     }
 
-    fn bytes(&self) -> ByteSet {
-        if self.encoding.is_none() && self.class.covers(0, 0xFF) {
-            return ByteSet::ALL;
+    fn kinds(&self) -> CharKinds {
+        let ranges =
+            self.class.ranges().iter().map(|&(first, last)| CharKinds::within(first..=last));
+        let kinds = ranges.fold(CharKinds::NONE, |kinds, more| kinds | more);
+        match self.encoding {
+            None if self.length == UNBOUNDED && self.class.covers(0, 0xFF) => CharKinds::ALL,
+            None => kinds.only(CharKinds::ASCII),
+            Some(Encoding::Utf8) => kinds,
+            Some(_) => {
+                let signs =
+                    const { CharKinds::of(b'"' as u32) } | const { CharKinds::of(b'\\' as u32) };
+                kinds.without(signs | CharKinds::within(0..=0x1F))
+            }
         }
-        let mut bytes = ByteSet::EMPTY;
-        let least = if self.encoding == Some(Encoding::Json) { 0x20 } else { 0 };
-        for &(first, last) in self.class.ranges().iter().take_while(|range| range.0 < 0x80) {
-            bytes.insert_range(first.max(least) as u8..=last.min(0x7F) as u8);
-        }
-        if self.encoding == Some(Encoding::Json) {
-            bytes.remove(b'"');
-            bytes.remove(b'\\');
-        }
-        if self.encoding.is_some() {
-            let covered = |lead: Lead| self.class.covers(lead.scalars.0, lead.scalars.1);
-            (0x80..=0xFF)
-                .filter(|&byte| Lead::of(byte).is_some_and(covered))
-                .for_each(|byte| bytes.insert(byte));
-        }
-        bytes
     }
 }
 
@@ -88,9 +91,15 @@ fn widest(term: &Regex) -> Option<SymbolRun> {
             best(&mut runs.into_iter())
         }
         Node::Union(operands) => best(&mut operands.iter().map(widest)),
-        // Finitely many words cannot use up the continuations of an endless run.
-        Node::Difference(kept, removed) if removed.facts().longest < UNBOUNDED => {
-            widest(kept).filter(|run| run.length == UNBOUNDED)
+        Node::Difference(kept, removed) => minus(widest(kept)?, removed).or_else(|| {
+            // Any text is a word itself, until it is long enough to be one of those taken away.
+            let length = removed.facts().shortest.checked_sub(1).filter(|_| kept.is_any_text())?;
+            Some(SymbolRun { class: Class::scalars(), length, encoding: None })
+        }),
+        Node::Shortest(body) => {
+            // No match ends in a run that lacks the symbols with which they all end.
+            let run = widest(body).filter(|run| run.encoding.is_none())?;
+            Some(SymbolRun { class: run.class.without(last_symbols(body)?), ..run })
         }
         Node::Sized(body, count) if body.facts().plain => {
             sized(widest(body)?, body.facts().slack, *count)
@@ -103,6 +112,19 @@ fn widest(term: &Regex) -> Option<SymbolRun> {
     }
 }
 
+/// An endless run outlives the words that are taken away if it can go on in a way that they cannot.
+fn minus(run: SymbolRun, removed: &Regex) -> Option<SymbolRun> {
+    let escapes = || {
+        run.class
+            .ranges()
+            .iter()
+            .take(4)
+            .any(|&(first, last)| !may_hold(removed, first) || !may_hold(removed, last))
+    };
+    let is_endless = run.length == UNBOUNDED && run.encoding.is_none();
+    (is_endless && (removed.facts().longest < UNBOUNDED || escapes())).then_some(run)
+}
+
 /// Under a length bound, a run must be able to go on to the minimum and finish within the maximum.
 fn sized(run: SymbolRun, slack: u64, count: Count) -> Option<SymbolRun> {
     let length = match count.max {
@@ -110,6 +132,14 @@ fn sized(run: SymbolRun, slack: u64, count: Count) -> Option<SymbolRun> {
         max => run.length.min(max.checked_sub(slack)?),
     };
     (length >= count.min).then_some(SymbolRun { length, ..run })
+}
+
+/// The symbols that a word of `term` can end with, where its last part is a class.
+fn last_symbols(mut term: &Regex) -> Option<&Class> {
+    while let Node::Concat(_, rest) = term.node() {
+        term = rest;
+    }
+    if let Node::Class(class) = term.node() { Some(class) } else { None }
 }
 
 /// Symbols that are each a whole word of `term`.

@@ -12,6 +12,7 @@
 
 mod prefill;
 mod scan;
+mod scanner;
 mod step;
 mod stored;
 mod walk;
@@ -25,7 +26,7 @@ pub(crate) use write::Allowed;
 
 use crate::grammar::Cfg;
 use crate::parser::Parser;
-use crate::util::{Table, id};
+use crate::util::{ByteSet, Table, id};
 use crate::vocab::{View, Vocab};
 
 id! {
@@ -46,7 +47,8 @@ type Views = SmallVec<[View; 1]>;
 pub(crate) struct Engine {
     pub parser: Parser,
     pub vocab: Vocab,
-    suffixes: Table<Views, (), SuffixesId>,
+    /// Each with the bytes that its suffixes start with.
+    suffixes: Table<Views, ByteSet, SuffixesId>,
     scans: Table<scan::Key, scan::Scanned>,
     steps: Table<step::Key, step::Step>,
     unions: write::Unions,
@@ -85,8 +87,11 @@ impl Engine {
         }
         views.sort_unstable_by_key(View::identity);
         views.dedup();
-        let known = self.suffixes.find(&views).map(|(id, ())| id);
-        let bytes = size_of_val(&views[1..]);
-        Some(known.unwrap_or_else(|| self.suffixes.insert(views, (), bytes).0))
+        if let Some((known, _)) = self.suffixes.find(&views) {
+            return Some(known);
+        }
+        let (mut first, bytes) = (ByteSet::EMPTY, size_of_val(&views[1..]));
+        views.iter().for_each(|view| first |= view.first_bytes());
+        Some(self.suffixes.insert(views, first, bytes).0)
     }
 }

@@ -23,7 +23,7 @@ impl Engine {
         let lexer = &self.parser.lexer;
         for pattern in self.parser.cfg.patterns() {
             for state in self.states_near(lexer.state_of(&pattern.language, budget)?, budget)? {
-                if lexer.get(state).run().length > 1 {
+                if lexer.get(state).run_if(true).is_long() {
                     self.prefill_scan(state, pattern.lexing, budget)?;
                 }
             }

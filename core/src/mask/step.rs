@@ -134,6 +134,9 @@ impl Engine {
         draft.step.finished.extend(frame.finished.iter().map(|&goal| (goal, suffixes)));
         for shift in &frame.patterns {
             let (start, lexing) = shift.on;
+            if !parser.lexer.get(start).first_bytes().intersects(&self.suffixes[suffixes]) {
+                continue;
+            }
             let scanned = self.scan((start, Some(lexing), suffixes), budget)?;
             draft.step.add(&scanned.inside);
             if let Some(rest) = scanned.rest {

@@ -100,7 +100,7 @@ impl Engine {
             });
         let scans = scans.collect();
 
-        let suffixes = self.suffixes.iter().map(|(views, ())| {
+        let suffixes = self.suffixes.iter().map(|(views, _)| {
             views
                 .iter()
                 .map(|view| (tries.index(&view.trie), view.node.number(), view.first))

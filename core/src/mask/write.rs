@@ -1,14 +1,12 @@
 //! Turns the token sets that a walk met into the bits of a mask.
 
-use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use smallvec::SmallVec;
 
 use super::Engine;
 use crate::util::{Table, TokenRanges};
-use crate::vocab::{TokenId, TokenSet, has_bit, ids_in, set_bits, set_range};
+use crate::vocab::{TokenId, TokenSet, set_bits, set_range};
 
 /// A mask that has not been written out. Its size does not follow the largest ID.
 #[derive(Default)]
@@ -23,7 +21,7 @@ impl Allowed<'_> {
     /// Writes all of `mask`, which has a bit for every token. The sets must be those of `engine`.
     #[inline]
     pub fn write(&self, mask: &mut [u32], engine: &Engine) {
-        self.text.write(mask, &engine.unions);
+        self.text.write(mask, engine);
         self.guarded.iter().for_each(|(parts, passing)| parts.add_within(passing, mask));
         self.exact.iter().flat_map(|set| set.ranges()).for_each(|range| set_range(mask, range));
     }
@@ -47,114 +45,80 @@ impl Allowed<'_> {
     }
 }
 
-/// Token sets whose union is a mask.
+/// Token sets and short lists whose union is a mask.
 #[derive(Default)]
 pub(super) struct Parts<'a> {
-    /// Distinct in memory, and all of one length.
-    dense: SmallVec<[&'a [u32]; 8]>,
-    lists: SmallVec<[&'a [TokenId]; 16]>,
+    /// Distinct in memory.
+    sets: SmallVec<[&'a Arc<TokenSet>; 12]>,
+    lists: SmallVec<[&'a [TokenId]; 8]>,
 }
+
+/// Unions of sets that are known by their addresses. That is sound because the engine that owns
+/// this table also keeps every set that a walk can meet.
+pub(super) type Unions = Table<SmallVec<[usize; 4]>, Arc<TokenSet>>;
 
 impl<'a> Parts<'a> {
     #[inline]
     pub fn add(&mut self, ids: &'a [TokenId], sets: &'a [Arc<TokenSet>]) {
-        self.add_list(ids);
-        for set in sets {
-            self.add_list(&set.listed);
-            if !set.dense.is_empty()
-                && !self.dense.iter().any(|&known| std::ptr::eq(known, &*set.dense))
-            {
-                self.dense.push(&set.dense);
-            }
-        }
-    }
-
-    #[inline]
-    fn add_list(&mut self, ids: &'a [TokenId]) {
         // Ambiguity meets the same few lists over and over, mostly close together.
         if !ids.is_empty()
             && !self.lists.iter().rev().take(8).any(|&known| std::ptr::eq(known, ids))
         {
             self.lists.push(ids);
         }
+        for set in sets {
+            if !self.sets.iter().any(|known| Arc::ptr_eq(known, set)) {
+                self.sets.push(set);
+            }
+        }
     }
 
     fn contains(&self, id: TokenId) -> bool {
-        self.dense.iter().any(|words| has_bit(words, id))
+        self.sets.iter().any(|set| set.contains(id))
             || self.lists.iter().any(|list| list.contains(&id))
     }
 
     fn ids(&self) -> impl Iterator<Item = TokenId> {
         let listed = self.lists.iter().flat_map(|list| list.iter().copied());
-        listed.chain(self.dense.iter().flat_map(|words| ids_in(words)))
+        listed.chain(self.sets.iter().flat_map(|set| set.ids()))
     }
 
     /// Makes `mask` the union of the parts.
-    fn write(&self, mask: &mut [u32], unions: &Unions) {
-        let (leading, rest) = mask.split_at_mut(self.dense.first().map_or(0, |words| words.len()));
-        match self.dense[..] {
-            [] => {}
-            [only] => leading.copy_from_slice(only),
-            _ => unions.write(&self.dense, leading),
+    #[inline]
+    fn write(&self, mask: &mut [u32], engine: &Engine) {
+        match &self.sets[..] {
+            [] => mask.fill(0),
+            [only] => only.write(mask),
+            [first, others @ ..] => match engine.union(&self.sets) {
+                Some(union) => union.write(mask),
+                None => {
+                    first.write(mask);
+                    others.iter().for_each(|set| set.add_to(mask));
+                }
+            },
         }
-        rest.fill(0);
         self.lists.iter().for_each(|list| set_bits(mask, list.iter().copied()));
     }
 
     /// Adds to `mask` the tokens of the parts that are also in `allowed`.
     fn add_within(&self, allowed: &TokenSet, mask: &mut [u32]) {
-        for words in &self.dense {
-            for ((target, ours), theirs) in mask.iter_mut().zip(*words).zip(&allowed.dense) {
-                *target |= ours & theirs;
-            }
-            set_bits(mask, allowed.listed.iter().copied().filter(|&id| has_bit(words, id)));
-        }
+        self.sets.iter().for_each(|set| set.add_common_to(allowed, mask));
         for list in &self.lists {
             set_bits(mask, list.iter().copied().filter(|&id| allowed.contains(id)));
         }
     }
 }
 
-/// Unions of dense sets, kept from their second use on, so that one-off unions cost no memory.
-///
-/// A set is known by its address. That is sound because the engine that owns this table also keeps
-/// every set that a walk can meet.
-pub(super) struct Unions {
-    known: Table<SmallVec<[usize; 4]>, OnceLock<Box<[u32]>>>,
-    kept_bytes: AtomicUsize,
-}
-
-impl Unions {
-    pub fn new() -> Self {
-        Self { known: Table::new(), kept_bytes: AtomicUsize::new(0) }
-    }
-
-    pub fn bytes(&self) -> usize {
-        self.known.bytes() + self.kept_bytes.load(Relaxed)
-    }
-
-    fn write(&self, sets: &[&[u32]], target: &mut [u32]) {
-        let key = sets.iter().map(|words| words.as_ptr().addr()).collect();
-        match self.known.get(&key) {
-            Some(entry) => target.copy_from_slice(entry.get_or_init(|| {
-                let mut union = vec![0; target.len()];
-                unite(sets, &mut union);
-                self.kept_bytes.fetch_add(size_of_val(&union[..]), Relaxed);
-                union.into()
-            })),
-            None => {
-                unite(sets, target);
-                self.known.insert(key, OnceLock::new(), 0);
-            }
+impl Engine {
+    /// The sets come from the vocabulary, so their unions recur between grammars and are kept there.
+    #[inline]
+    fn union(&self, sets: &[&Arc<TokenSet>]) -> Option<&TokenSet> {
+        let key: SmallVec<_> = sets.iter().map(|set| Arc::as_ptr(set).addr()).collect();
+        if let Some(known) = self.unions.get(&key) {
+            return Some(known);
         }
-    }
-}
-
-fn unite(sets: &[&[u32]], target: &mut [u32]) {
-    for ((target, first), second) in target.iter_mut().zip(sets[0]).zip(sets[1]) {
-        *target = first | second;
-    }
-    for words in &sets[2..] {
-        target.iter_mut().zip(*words).for_each(|(target, word)| *target |= word);
+        let union = self.vocab.scans().union(&key, sets)?;
+        let bytes = union.bytes();
+        Some(self.unions.insert(key, union, bytes).1)
     }
 }

@@ -58,6 +58,10 @@ impl Class {
         matches!(self.locate(first), (true, until) if until >= last)
     }
 
+    pub fn without(&self, removed: &Self) -> Self {
+        Self::new(self.complement().0.iter().chain(&removed.0).copied()).complement()
+    }
+
     /// The scalars that are not members.
     pub fn complement(&self) -> Self {
         let starts = [0].into_iter().chain(self.0.iter().map(|&(_, last)| last + 1));

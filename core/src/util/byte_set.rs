@@ -1,4 +1,4 @@
-use std::ops::{BitOrAssign, RangeInclusive};
+use std::ops::{BitAnd, BitOrAssign, RangeInclusive};
 
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +11,7 @@ pub(crate) struct ByteSet([u64; 4]);
 impl ByteSet {
     pub const EMPTY: Self = Self([0; 4]);
     pub const ALL: Self = Self([u64::MAX; 4]);
+    pub const ABOVE_ASCII: Self = Self([0, 0, u64::MAX, u64::MAX]);
 
     #[inline]
     pub fn contains(&self, byte: u8) -> bool {
@@ -23,11 +24,16 @@ impl ByteSet {
     }
 
     pub fn insert_range(&mut self, bytes: RangeInclusive<u8>) {
-        bytes.for_each(|byte| self.insert(byte));
+        let (first, last) = bytes.into_inner();
+        for index in first / 64..=last / 64 {
+            let (low, high) = (first.saturating_sub(index * 64), (last - index * 64).min(63));
+            self.0[usize::from(index)] |= (u64::MAX << low) & (u64::MAX >> (63 - high));
+        }
     }
 
-    pub fn remove(&mut self, byte: u8) {
-        self.0[usize::from(byte / 64)] &= !(1 << (byte % 64));
+    #[inline]
+    pub fn intersects(&self, other: &Self) -> bool {
+        *self & *other != Self::EMPTY
     }
 
     #[inline]
@@ -41,5 +47,22 @@ impl BitOrAssign for ByteSet {
         for (ours, theirs) in self.0.iter_mut().zip(other.0) {
             *ours |= theirs;
         }
+    }
+}
+
+impl BitAnd for ByteSet {
+    type Output = Self;
+
+    #[inline]
+    fn bitand(self, other: Self) -> Self {
+        Self(std::array::from_fn(|index| self.0[index] & other.0[index]))
+    }
+}
+
+impl FromIterator<u8> for ByteSet {
+    fn from_iter<I: IntoIterator<Item = u8>>(bytes: I) -> Self {
+        let mut set = Self::EMPTY;
+        bytes.into_iter().for_each(|byte| set.insert(byte));
+        set
     }
 }

@@ -1,6 +1,7 @@
 //! Containers that know nothing of grammars or vocabularies.
 
 mod byte_set;
+mod char_kinds;
 mod codec;
 mod fingerprint;
 mod seen;
@@ -8,6 +9,7 @@ mod table;
 mod token_ranges;
 
 pub(crate) use byte_set::ByteSet;
+pub(crate) use char_kinds::CharKinds;
 pub(crate) use codec::{decode, encode, require};
 pub(crate) use fingerprint::{Fingerprint, Fingerprinter};
 pub(crate) use seen::Seen;

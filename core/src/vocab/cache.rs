@@ -1,19 +1,20 @@
 //! The scans that grammars share, under a byte budget.
 
 use std::hash::Hash;
-use std::sync::{Arc, PoisonError, RwLock};
+use std::ops::Range;
+use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use foldhash::{HashMap, HashSet};
 
-use super::{NodeId, TokenId, TokenSet, Trie, View};
+use super::{Exit, NodeId, TokenSet, Trie, View, remainder};
 use crate::util::Fingerprint;
 
 /// All that a scan depends on. It names no grammar.
 #[derive(PartialEq, Eq, Hash)]
 pub(crate) struct ScanKey {
     pub language: Fingerprint,
-    /// Tells apart the ways in which one language is scanned.
-    pub mode: u8,
+    /// Whether a lexeme ends only at its longest match. `None` if its ends are not wanted.
+    pub longest: Option<bool>,
     pub view: View,
     /// Subtrees to treat as dead.
     pub excluded: Vec<NodeId>,
@@ -32,6 +33,8 @@ pub(crate) struct Scan {
 /// harms none of them. Each looks a scan up here once, so the lock is off the path of a warm mask.
 pub(crate) struct ScanCache {
     pub(super) dense_words: usize,
+    /// The vocabulary's own trie, and all its tokens.
+    whole: (Arc<Trie>, TokenSet),
     budget: usize,
     entries: RwLock<Entries>,
 }
@@ -41,43 +44,100 @@ pub(crate) struct ScanCache {
 #[derive(Default)]
 struct Entries {
     scans: HashMap<ScanKey, Scan>,
+    /// Most patterns for JSON strings have the same exits, which take longer to copy than to find.
+    remainders: HashMap<(View, Vec<Exit>, bool), Arc<[View]>>,
+    /// By the addresses of their parts.
+    unions: HashMap<Box<[usize]>, Union>,
     sets: HashSet<Arc<TokenSet>>,
     tries: HashSet<Arc<Trie>>,
     bytes: usize,
 }
 
+/// It is made on its second use, so that a one-off costs little memory.
+struct Union {
+    /// Kept so that their addresses are not reused.
+    parts: Box<[Arc<TokenSet>]>,
+    whole: Option<Arc<TokenSet>>,
+}
+
 impl ScanCache {
-    pub(super) fn new(dense_words: usize, budget: usize) -> Self {
-        Self { dense_words, budget, entries: RwLock::default() }
+    pub(super) fn new(trie: &Arc<Trie>, dense_words: usize, budget: usize) -> Self {
+        let all = TokenSet::new([trie.tokens_below(Trie::ROOT)].into_iter(), dense_words);
+        Self { dense_words, whole: (Arc::clone(trie), all), budget, entries: RwLock::default() }
     }
 
     pub fn get(&self, key: &ScanKey) -> Option<Scan> {
-        self.entries.read().unwrap_or_else(PoisonError::into_inner).scans.get(key).cloned()
+        self.read().scans.get(key).cloned()
     }
 
-    pub fn token_set(&self, groups: &[&[TokenId]]) -> TokenSet {
-        TokenSet::new(groups, self.dense_words)
+    /// Records a scan. `inside` are ascending spans of the trie's tokens.
+    pub fn insert(&self, key: ScanKey, inside: &[Range<u32>], exits: Vec<Exit>) -> Scan {
+        let trie = &key.view.trie;
+        let inside = self.token_set(trie, inside);
+        let recipe = (View::below(trie, Trie::ROOT), exits, key.longest == Some(true));
+        let known = self.read().remainders.get(&recipe).cloned();
+        let made = known.ok_or_else(|| remainder::of(trie, &recipe.1, recipe.2));
+
+        let entries = &mut *self.write();
+        let rest = made.unwrap_or_else(|(mut views, copied)| {
+            let copied =
+                copied.map(|it| intern(&mut entries.tries, it.bytes(), it, &mut entries.bytes));
+            views.extend(copied.map(|trie| View::below(&trie, Trie::ROOT)));
+            entries.bytes += 2 * size_of_val(&recipe)
+                + size_of::<Exit>() * recipe.1.capacity()
+                + size_of_val(&views[..]);
+            Arc::clone(entries.remainders.entry(recipe).or_insert(views.into()))
+        });
+        let inside = intern(&mut entries.sets, inside.bytes(), inside, &mut entries.bytes);
+        entries.bytes += 2 * size_of::<(ScanKey, Scan)>();
+        entries.scans.entry(key).or_insert(Scan { inside, rest }).clone()
     }
 
-    /// Records a scan whose rest is `views`, and all of `copied`.
-    pub fn insert(
-        &self,
-        key: ScanKey,
-        inside: TokenSet,
-        mut views: Vec<View>,
-        copied: Option<Trie>,
-    ) -> Scan {
-        let entries = &mut *self.entries.write().unwrap_or_else(PoisonError::into_inner);
+    /// The union of `sets`, unless this is the first time that it is asked for.
+    pub fn union(&self, addresses: &[usize], sets: &[&Arc<TokenSet>]) -> Option<Arc<TokenSet>> {
+        if let Some(known) = self.read().unions.get(addresses).and_then(|it| it.whole.clone()) {
+            return Some(known);
+        }
+        let entries = &mut *self.write();
+        let Some(union) = entries.unions.get_mut(addresses) else {
+            entries.bytes += 2 * (size_of::<(Box<[usize]>, Union)>() + size_of_val(addresses));
+            let parts = sets.iter().copied().cloned().collect();
+            entries.unions.insert(addresses.into(), Union { parts, whole: None });
+            return None;
+        };
+        let whole = TokenSet::union(union.parts.iter().map(Arc::as_ref), self.dense_words);
+        union.whole = Some(intern(&mut entries.sets, whole.bytes(), whole, &mut entries.bytes));
+        union.whole.clone()
+    }
+
+    fn token_set(&self, trie: &Arc<Trie>, spans: &[Range<u32>]) -> TokenSet {
+        let (count, total) =
+            (spans.iter().map(Range::len).sum::<usize>(), trie.span_from(Trie::ROOT).end);
+        if !Arc::ptr_eq(trie, &self.whole.0) || count < total as usize / 2 {
+            return TokenSet::new(
+                spans.iter().map(|span| trie.tokens(span.clone())),
+                self.dense_words,
+            );
+        }
+        // A string takes nearly every token, so it is quicker to clear the others.
+        let starts = [0].into_iter().chain(spans.iter().map(|span| span.end));
+        let ends = spans.iter().map(|span| span.start).chain([total]);
+        self.whole
+            .1
+            .without(starts.zip(ends).flat_map(|(start, end)| trie.tokens(start..end)).copied())
+    }
+
+    /// The entries, with room for more.
+    fn write(&self) -> RwLockWriteGuard<'_, Entries> {
+        let mut entries = self.entries.write().unwrap_or_else(PoisonError::into_inner);
         if entries.bytes > self.budget {
             *entries = Entries::default();
         }
-        if let Some(trie) = copied {
-            let trie = intern(&mut entries.tries, trie.bytes(), trie, &mut entries.bytes);
-            views.push(View::below(&trie, Trie::ROOT));
-        }
-        let inside = intern(&mut entries.sets, inside.bytes(), inside, &mut entries.bytes);
-        entries.bytes += 2 * size_of::<(ScanKey, Scan)>() + size_of_val(&views[..]);
-        entries.scans.entry(key).or_insert(Scan { inside, rest: views.into() }).clone()
+        entries
+    }
+
+    fn read(&self) -> RwLockReadGuard<'_, Entries> {
+        self.entries.read().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -3,6 +3,8 @@
 mod cache;
 mod exact;
 mod identity;
+mod remainder;
+mod summary;
 mod token_set;
 mod trie;
 
@@ -11,8 +13,9 @@ use std::sync::{Arc, OnceLock};
 
 pub(crate) use cache::{Scan, ScanCache, ScanKey};
 pub use exact::{ExactTokens, Token};
-pub(crate) use token_set::{TokenSet, has_bit, ids_in, set_bits, set_range};
-pub(crate) use trie::{NodeId, Trie, View};
+pub(crate) use remainder::Exit;
+pub(crate) use token_set::{TokenSet, set_bits, set_range};
+pub(crate) use trie::{Children, NodeId, Trie, View};
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::util::TokenRanges;
@@ -89,10 +92,11 @@ impl Vocab {
         }
         let ids: Box<[_]> = tokens.iter().map(|&(id, _)| id).collect();
         let spellings = bounds.windows(2).map(|pair| &bytes[pair[0] as usize..pair[1] as usize]);
+        let trie = Arc::new(Trie::new(spellings.clone().zip(ids.iter().copied()).collect()));
         Ok(Self(Arc::new(Shared {
-            longest: spellings.clone().map(<[u8]>::len).max().unwrap_or(0),
-            trie: Arc::new(Trie::new(spellings.zip(ids.iter().copied()).collect())),
-            scans: ScanCache::new(dense_words(&ids), options.cache_bytes),
+            longest: spellings.map(<[u8]>::len).max().unwrap_or(0),
+            scans: ScanCache::new(&trie, dense_words(&ids), options.cache_bytes),
+            trie,
             exact_only: TokenRanges::of(exact_only),
             known_ids,
             digest: OnceLock::new(),

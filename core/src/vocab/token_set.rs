@@ -8,7 +8,7 @@ use super::TokenId;
 use crate::util::sort_distinct;
 
 /// Above this many IDs, adding a bitmap to a mask is quicker than setting each bit.
-const MOST_LISTED: usize = 400;
+const MOST_LISTED: usize = 128;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct TokenSet {
@@ -19,12 +19,15 @@ pub(crate) struct TokenSet {
 }
 
 impl TokenSet {
-    pub fn new(groups: &[&[TokenId]], dense_words: usize) -> Self {
-        let count: usize = groups.iter().map(|group| group.len()).sum();
+    pub fn new<'a>(
+        groups: impl Iterator<Item = &'a [TokenId]> + Clone,
+        dense_words: usize,
+    ) -> Self {
+        let count: usize = groups.clone().map(<[_]>::len).sum();
         let mut dense = vec![0u32; if count > MOST_LISTED { dense_words } else { 0 }];
         let mut listed = Vec::new();
         for group in groups {
-            for &id in *group {
+            for &id in group {
                 match dense.get_mut(id as usize / 32) {
                     Some(word) => *word |= 1 << (id % 32),
                     None => listed.push(id),
@@ -33,6 +36,71 @@ impl TokenSet {
         }
         sort_distinct!(listed);
         Self { dense: dense.into(), listed: listed.into() }
+    }
+
+    pub fn without(&self, ids: impl Iterator<Item = TokenId>) -> Self {
+        let (mut dense, mut removed) = (self.dense.clone(), Vec::new());
+        for id in ids {
+            match dense.get_mut(id as usize / 32) {
+                Some(word) => *word &= !(1 << (id % 32)),
+                None => removed.push(id),
+            }
+        }
+        removed.sort_unstable();
+        Self {
+            dense,
+            listed: self
+                .listed
+                .iter()
+                .copied()
+                .filter(|id| removed.binary_search(id).is_err())
+                .collect(),
+        }
+    }
+
+    /// `dense_words` is the length of any dense part.
+    pub fn union<'a>(sets: impl Iterator<Item = &'a Self> + Clone, dense_words: usize) -> Self {
+        let mut union = Self::new(sets.clone().map(|set| &*set.listed), dense_words);
+        for words in sets.map(|set| &set.dense).filter(|words| !words.is_empty()) {
+            if union.dense.is_empty() {
+                let (within, beyond) = union
+                    .listed
+                    .split_at(union.listed.partition_point(|&id| (id as usize / 32) < dense_words));
+                union.dense = words.clone();
+                set_bits(&mut union.dense, within.iter().copied());
+                union.listed = beyond.into();
+            } else {
+                unite(&mut union.dense, words);
+            }
+        }
+        union
+    }
+
+    /// Makes `mask` this set.
+    #[inline]
+    pub fn write(&self, mask: &mut [u32]) {
+        let (leading, rest) = mask.split_at_mut(self.dense.len());
+        leading.copy_from_slice(&self.dense);
+        rest.fill(0);
+        set_bits(mask, self.listed.iter().copied());
+    }
+
+    pub fn add_to(&self, mask: &mut [u32]) {
+        unite(mask, &self.dense);
+        set_bits(mask, self.listed.iter().copied());
+    }
+
+    /// Adds to `mask` the tokens that are in both sets.
+    pub fn add_common_to(&self, other: &Self, mask: &mut [u32]) {
+        for ((target, ours), theirs) in mask.iter_mut().zip(&self.dense).zip(&other.dense) {
+            *target |= ours & theirs;
+        }
+        set_bits(mask, self.listed.iter().copied().filter(|&id| other.contains(id)));
+        set_bits(mask, other.listed.iter().copied().filter(|&id| has_bit(&self.dense, id)));
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = TokenId> {
+        ids_in(&self.dense).chain(self.listed.iter().copied())
     }
 
     pub fn contains(&self, id: TokenId) -> bool {
@@ -52,7 +120,7 @@ pub(crate) fn set_bits(mask: &mut [u32], ids: impl IntoIterator<Item = TokenId>)
 }
 
 #[inline]
-pub(crate) fn has_bit(mask: &[u32], id: TokenId) -> bool {
+fn has_bit(mask: &[u32], id: TokenId) -> bool {
     mask.get(id as usize / 32).is_some_and(|word| word >> (id % 32) & 1 != 0)
 }
 
@@ -65,9 +133,13 @@ pub(crate) fn set_range(mask: &mut [u32], ids: RangeInclusive<TokenId>) {
 }
 
 /// The tokens of a mask, in ascending order.
-pub(crate) fn ids_in(mask: &[u32]) -> impl Iterator<Item = TokenId> {
+fn ids_in(mask: &[u32]) -> impl Iterator<Item = TokenId> {
     (0..).zip(mask).flat_map(|(index, &word)| {
         let rests = std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
         rests.take_while(|&rest| rest != 0).map(move |rest| index * 32 + rest.trailing_zeros())
     })
+}
+
+fn unite(mask: &mut [u32], words: &[u32]) {
+    mask.iter_mut().zip(words).for_each(|(target, word)| *target |= word);
 }
