@@ -43,6 +43,8 @@ impl Emptiness {
                 Node::Repeat(operand, _) | Node::Encoded(operand, _) | Node::Shortest(operand) => {
                     term = operand
                 }
+                // A bound on the length multiplies the states that a search must rule out.
+                Node::Sized(body, _) if !self.is_inhabited(body, budget)? => return Ok(false),
                 _ => return self.search(term, budget),
             }
         }
