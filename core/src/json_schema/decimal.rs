@@ -162,6 +162,11 @@ impl Step {
         Self { units, scale: scale.min(self.scale) }
     }
 
+    /// The number of digits before the point.
+    pub fn whole_digits(self) -> u32 {
+        (self.units.ilog10() + 1).saturating_sub(self.scale).max(1)
+    }
+
     /// Whether every multiple of this step is one of `other`.
     pub fn is_multiple_of(self, other: Self) -> bool {
         self.lcm(other) == Some(self)

@@ -35,7 +35,8 @@ pub struct JsonSchemaOptions {
     pub check_formats: bool,
     /// What to do about an assertion that cannot be enforced.
     pub on_unsupported: OnUnsupported,
-    /// The most digits on either side of a number's point, unless its bounds have more.
+    /// The most digits on either side of a number's point, unless its bounds or its `multipleOf`
+    /// need more.
     pub max_digits: NonZeroU16,
     /// Other schemas that `$ref` may name, as JSON text by URI. Nothing is ever fetched.
     pub resources: BTreeMap<String, String>,
@@ -83,7 +84,8 @@ pub enum OnUnsupported {
     /// Fail with [`ErrorKind::Unsupported`](crate::ErrorKind::Unsupported).
     #[default]
     Error,
-    /// Compile as if the keyword were absent, and list it among the warnings.
+    /// Compile without that assertion, and list it among the warnings. Every valid value is still
+    /// allowed, also where the assertion stands under `not`, `oneOf` or `if`.
     Relax,
 }
 

@@ -45,6 +45,9 @@ struct Index<'a> {
     anchors: HashMap<(NodeId, &'a str), NodeId>,
     /// By resource. `$recursiveAnchor` has the empty name.
     dynamic_anchors: HashMap<NodeId, Vec<(&'a str, NodeId)>>,
+    /// The values of unknown keywords that are still to be indexed, each with its resource. They
+    /// may hold schemas, as OpenAPI's `components` does, but a real subschema wins any name.
+    deferred: Vec<(NodeId, NodeId)>,
 }
 
 impl<'a> Resolver<'a> {
@@ -190,6 +193,9 @@ impl<'a> Resolver<'a> {
                 index.uris.insert(root, uri);
                 self.index_schema(root, root, &mut index)?;
             }
+            while let Some((node, resource)) = index.deferred.pop() {
+                self.index_schema(node, resource, &mut index)?;
+            }
             self.index = Some(index);
         }
         Ok(self.index.get_or_insert_default())
@@ -216,7 +222,10 @@ impl<'a> Resolver<'a> {
         for name in names.into_iter().flatten() {
             index.anchors.entry((resource, name)).or_insert(node);
         }
-        if let Some(name) = dynamic_anchor(documents, node) {
+        // `$recursiveAnchor` counts only at the root of a resource.
+        if let Some(name) =
+            dynamic_anchor(documents, node).filter(|name| !name.is_empty() || node == resource)
+        {
             index.dynamic_anchors.entry(resource).or_default().push((name, node));
         }
         for keyword in documents.children(node) {
@@ -228,7 +237,10 @@ impl<'a> Resolver<'a> {
                         .children(keyword)
                         .try_for_each(|schema| self.index_schema(schema, resource, index))?;
                 }
-                _ => self.index_schema(keyword, resource, index)?,
+                name if documents.is_array(node) || Draft::Unstated.asserts(name) => {
+                    self.index_schema(keyword, resource, index)?;
+                }
+                _ => index.deferred.push((keyword, resource)),
             }
         }
         Ok(())

@@ -19,11 +19,71 @@ const MOST_UNIQUE_INTEGERS: i128 = 1000;
 
 type Values = IndexSet<Atom, RandomState>;
 
+/// What each item must satisfy by itself, and what they must satisfy together.
+struct Items {
+    /// By index. The last is for all later items too, and is not the first.
+    slots: Vec<Slot>,
+    /// Whether some condition tells items apart by their index.
+    by_index: bool,
+    condition: Condition,
+}
+
 impl Lowering<'_, '_> {
     pub(super) fn array(&mut self, rule: Rule, condition: Condition) -> Result<()> {
+        let opened = self.builder.step(rule.start, self.punctuation.array.open);
+        let conditions = &self.schemas.algebra.conditions;
+        let (mut asks_unique, mut asks_repeat) = (None, None);
+        for leaf in conditions.leaves(condition) {
+            if let Some(Leaf::Unique(keyword)) = conditions.as_leaf(leaf) {
+                *(if leaf.is_negated() { &mut asks_repeat } else { &mut asks_unique }) =
+                    Some(keyword);
+            }
+        }
+        if asks_unique.or(asks_repeat).is_none() {
+            let items = self.items(condition)?;
+            return self.any_items(opened, items, rule.end);
+        }
+
+        // The arrays fall into those that are valid either way, only if unique, and only if not.
+        let mut supposing = |unique: bool| {
+            Conditions::substitute(self.schemas, condition, &mut |_, leaf| {
+                Ok(matches!(leaf, Leaf::Unique(_)).then_some(unique.into()))
+            })
+        };
+        let (unique, repeating) = (supposing(true)?, supposing(false)?);
+        let [either_way, if_unique, if_repeating] =
+            [[unique, repeating], [unique, !repeating], [!unique, repeating]]
+                .map(|both| self.schemas.algebra.conditions.all(both));
+        let items = self.items(either_way)?;
+        self.any_items(opened, items, rule.end)?;
+        if let Some(keyword) = asks_unique {
+            let items = self.items(if_unique)?;
+            if !self.may_have_two(&items)? {
+                self.any_items(opened, items, rule.end)?;
+            } else if !items.by_index
+                && let Some(values) = self.finite_values(&items.slots[0].tests)?
+            {
+                self.unique_items(opened, &values, &items, rule.end)?;
+            } else {
+                let reason = "uniqueItems can be enforced only where all items come from one finite set of scalars";
+                self.schemas.unsupported(keyword, reason)?;
+                self.any_items(opened, items, rule.end)?;
+            }
+        }
+        if let Some(keyword) = asks_repeat {
+            let items = self.items(if_repeating)?;
+            if self.may_have_two(&items)? {
+                let reason = "uniqueItems cannot be enforced where an array must fail it";
+                self.schemas.unsupported(keyword, reason)?;
+                self.any_items(opened, items, rule.end)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn items(&mut self, condition: Condition) -> Result<Items> {
         let Split { each, rest, .. } = self.schemas.split(condition);
         let conditions = &mut self.schemas.algebra.conditions;
-        let is_unique = |it: &Condition| matches!(conditions.as_leaf(*it), Some(Leaf::Unique(_)));
         let mut leading = 0;
         for leaf in conditions.leaves(condition) {
             if let Some(Leaf::AtLeast { keys, .. }) = conditions.as_leaf(leaf) {
@@ -34,40 +94,33 @@ impl Lowering<'_, '_> {
                 });
             }
         }
-        let (unique, others): (Vec<_>, Vec<_>) =
-            rest.iter().partition(|it| is_unique(it) && !it.is_negated());
-        let (whole_rest, others) = (conditions.all(rest.iter().copied()), conditions.all(others));
-
+        let condition = conditions.all(rest);
         let mut slots = Vec::new();
         for index in 0..=leading.max(1) {
             let key = Key::Index(index);
             let tests = self.schemas.tests_for(&each, &key, Tests::default())?;
-            slots.push(vec![Slot { key, terminal: None, tests }]);
+            slots.push(Slot { key, terminal: None, tests });
         }
-        let opened = self.builder.step(rule.start, self.punctuation.array.open);
-        let has_one_item = slots[1][0].tests.is_contradiction()
-            || self.schemas.as_count(others).is_some_and(|it| it.max <= 1);
-        if !unique.is_empty()
-            && leading == 0
-            && !has_one_item
-            && let Some(values) = self.finite_values(&slots[0][0].tests)?
-        {
-            let others = self.without_uniqueness(others)?;
-            return self.unique_items(opened, &values, &slots[0][0].tests, others, rule.end);
-        }
-        let rest = self.without_uniqueness(if has_one_item { others } else { whole_rest })?;
-        let items = self.tail(&mut Tail::new(slots, self.punctuation.array, rule.end), 0, rest)?;
-        self.builder.edge(opened, Atom::EMPTY, items);
-        Ok(())
+        Ok(Items { slots, by_index: leading > 0, condition })
     }
 
-    /// Refuses, or leaves out, each `uniqueItems` in `condition`.
-    fn without_uniqueness(&mut self, condition: Condition) -> Result<Condition> {
-        Conditions::substitute(self.schemas, condition, &mut |schemas, leaf| {
-            let Leaf::Unique(keyword) = leaf else { return Ok(None) };
-            let reason = "uniqueItems can be enforced only where all items come from one finite set of scalars";
-            schemas.unsupported(keyword, reason).map(|()| Some(Condition::TRUE))
-        })
+    /// If false, the array has at most one item, and so is unique.
+    fn may_have_two(&mut self, items: &Items) -> Result<bool> {
+        let conjuncts = self.schemas.algebra.conditions.conjuncts(items.condition);
+        let is_short = |&it| self.schemas.as_count(it).is_some_and(|count| count.max < 2);
+        Ok(items.condition != Condition::FALSE
+            && !conjuncts.iter().any(is_short)
+            && !self.schemas.is_surely_empty(&items.slots[0].tests)?
+            && !self.schemas.is_surely_empty(&items.slots[1].tests)?)
+    }
+
+    /// Reads the items, equal or not, and the closing bracket.
+    fn any_items(&mut self, opened: StateId, items: Items, end: StateId) -> Result<()> {
+        let slots = items.slots.into_iter().map(|slot| vec![slot]).collect();
+        let mut tail = Tail::new(slots, self.punctuation.array, end);
+        let first = self.tail(&mut tail, 0, items.condition)?;
+        self.builder.edge(opened, Atom::EMPTY, first);
+        Ok(())
     }
 
     /// Each value is present or not, like an object's key, and those present come in any order.
@@ -75,10 +128,11 @@ impl Lowering<'_, '_> {
         &mut self,
         opened: StateId,
         values: &Values,
-        tests: &Tests,
-        condition: Condition,
+        items: &Items,
         end: StateId,
     ) -> Result<()> {
+        let (tests, brackets) = (&items.slots[0].tests, self.punctuation.array);
+        let condition = self.close_if_empty(opened, items.condition, brackets, end)?;
         let paths = self.builder.rule();
         let mut layer = Layer::from_iter([(condition, paths.start)]);
         for &value in values {
@@ -100,7 +154,7 @@ impl Lowering<'_, '_> {
             layer = next;
         }
         self.end_paths(&layer, paths.end)?;
-        self.shuffled(opened, paths.start, false, self.punctuation.array, end);
+        self.shuffled(opened, paths.start, false, brackets, end);
         Ok(())
     }
 

@@ -6,14 +6,9 @@
 use smallvec::SmallVec;
 
 use crate::error::Result;
-use crate::json_schema::normal::{
-    Condition, Conditions, Keys, KeysId, Leaf, NameId, Object, Test, Tests,
-};
+use crate::json_schema::normal::{Condition, Conditions, Keys, KeysId, Leaf, NameId, Test, Tests};
 use crate::json_schema::read::Schemas;
 use crate::regex::{Count, Regex};
-
-/// How deep into objects a quick check for emptiness looks.
-const EMPTINESS_DEPTH: u32 = 2;
 
 /// A member's key, as far as conditions can tell.
 #[derive(Clone)]
@@ -95,9 +90,8 @@ impl Schemas<'_> {
         key: &Key,
         tests: &Tests,
     ) -> Result<Cases> {
-        let mut cases = Cases::new();
         if tests.is_contradiction() {
-            return Ok(cases);
+            return Ok(Cases::new());
         }
         let derivative = Conditions::substitute(self, condition, &mut |this, leaf| {
             let Leaf::AtLeast { count, keys, test } = leaf else { return Ok(None) };
@@ -116,7 +110,13 @@ impl Schemas<'_> {
                 }
             }))
         })?;
-        let mut pending = SmallVec::<[_; 1]>::from_elem((tests.clone(), derivative), 1);
+        self.settle(tests, derivative)
+    }
+
+    /// The ways in which a value that passes `tests` can settle what `condition` asks of it.
+    pub(super) fn settle(&mut self, tests: &Tests, condition: Condition) -> Result<Cases> {
+        let (mut cases, mut pending) =
+            (Cases::new(), Cases::from_buf([(tests.clone(), condition)]));
         while let Some((tests, condition)) = pending.pop() {
             if condition != Condition::FALSE && !self.decide(&tests, condition, &mut pending)? {
                 cases.push((tests, condition));
@@ -146,9 +146,8 @@ impl Schemas<'_> {
         }
 
         let test = forced.unwrap_or(first);
-        let may_pass = !self.is_surely_empty(&tests.with(test), EMPTINESS_DEPTH)?;
-        let may_fail =
-            forced.is_none() && !self.is_surely_empty(&tests.with(!test), EMPTINESS_DEPTH)?;
+        let may_pass = !self.is_surely_empty(&tests.with(test))?;
+        let may_fail = forced.is_none() && !self.is_surely_empty(&tests.with(!test))?;
         if may_pass {
             let implied = forced.is_none() && !may_fail;
             pending.push((
@@ -202,53 +201,6 @@ impl Schemas<'_> {
                 }
                 _ => None,
             }
-        })
-    }
-
-    /// A quick check that no value passes `tests`. Trimming has the last word, so this only prunes.
-    pub(super) fn is_surely_empty(&mut self, tests: &Tests, depth: u32) -> Result<bool> {
-        let shape = self.shape(tests)?;
-        let has_constants = shape.keywords.contains(&true) || !shape.strings.constants.is_empty();
-        if has_constants || !shape.numbers.0.is_empty() || shape.arrays != Condition::FALSE {
-            return Ok(false);
-        }
-        for object in &shape.objects.0 {
-            if depth == 0 || !self.lacks_a_required_value(object, depth - 1)? {
-                return Ok(false);
-            }
-        }
-        Ok(!self.algebra.solver.is_inhabited(&shape.strings.language)?)
-    }
-
-    fn lacks_a_required_value(&mut self, object: &Object, depth: u32) -> Result<bool> {
-        let split = self.split(object.condition);
-        for &(name, test) in &split.present {
-            let tests =
-                self.tests_for(&split.each, &Key::Name(name), Tests::default().with(test))?;
-            if self.is_surely_empty(&tests, depth)? {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
-    /// `condition`, given that the members in `required` are present and pass their tests. The other
-    /// branches of a `oneOf` mostly drop out here, by their discriminator.
-    pub(super) fn given(
-        &mut self,
-        condition: Condition,
-        required: &[(Key, Tests)],
-    ) -> Result<Condition> {
-        Conditions::substitute(self, condition, &mut |this, leaf| {
-            let Leaf::AtLeast { count: 1, keys, test } = leaf else { return Ok(None) };
-            for (key, tests) in required {
-                if this.covers(keys, key)?
-                    && this.is_surely_empty(&tests.with(!test), EMPTINESS_DEPTH)?
-                {
-                    return Ok(Some(Condition::TRUE));
-                }
-            }
-            Ok(None)
         })
     }
 }

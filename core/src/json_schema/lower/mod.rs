@@ -8,6 +8,7 @@ mod cases;
 mod numbers;
 mod objects;
 mod punctuation;
+mod simplify;
 mod tail;
 mod unordered;
 

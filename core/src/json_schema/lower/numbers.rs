@@ -10,6 +10,7 @@ use crate::grammar::{Atom, Lexing};
 use crate::json_schema::decimal::{Decimal, Step};
 use crate::json_schema::normal::{Bound, NumberRange};
 use crate::regex::{Count, Multiples, Regex};
+use crate::util::sort_distinct;
 
 /// The exponents of a bounded number. Beyond them a 64-bit float is zero or infinite, and so might
 /// not be within the bounds for the program that reads it.
@@ -18,9 +19,14 @@ const EXPONENTS: (i32, i32) = (-323, 307);
 impl Lowering<'_, '_> {
     pub(super) fn number(&mut self, range: &NumberRange, atoms: &mut Vec<Atom>) -> Result<()> {
         if let (Some(value), Some(written)) = (range.point(), &range.written) {
-            atoms.push(self.builder.literal(value.to_string().as_bytes()));
-            atoms.extend((!range.integer).then(|| self.builder.literal(written.as_bytes())));
-            atoms.dedup();
+            let mut spellings = vec![value.to_string()];
+            if !range.integer {
+                // Programs that hold a whole number as a float write it so.
+                spellings.extend((value.fraction_digits() == 0).then(|| format!("{value}.0")));
+                spellings.push(written.to_string());
+                sort_distinct!(spellings);
+            }
+            atoms.extend(spellings.iter().map(|it| self.builder.literal(it.as_bytes())));
         } else if let Some(&known) = self.numbers.get(range) {
             atoms.push(known);
         } else {
@@ -36,11 +42,18 @@ impl Lowering<'_, '_> {
 
 fn numerals(range: &NumberRange, max_digits: u32) -> Regex {
     let bounds = || range.lower.iter().chain(&range.upper).map(|bound| &bound.value);
-    // One digit more than a bound has is enough to get past it.
-    let most =
-        |digits: fn(&Decimal) -> u32| bounds().map(|it| digits(it) + 1).fold(max_digits, u32::max);
-    let most_fraction = if range.integer { 0 } else { most(Decimal::fraction_digits) };
-    let style = Style { most_whole: most(Decimal::whole_digits), most_fraction, step: None };
+    // Being whole asks for no digits.
+    let multiple_of = range.multiple_of.filter(|&step| step != Step::ONE);
+    let steps = || multiple_of.iter().chain(&range.not_multiple_of);
+    // One digit more than a bound or a step has is enough to get past it.
+    let most = |of_bound: fn(&Decimal) -> u32, of_step: fn(Step) -> u32| {
+        let digits = bounds().map(of_bound).chain(steps().copied().map(of_step));
+        digits.map(|digits| digits + 1).fold(max_digits, u32::max)
+    };
+    let most_whole = most(Decimal::whole_digits, Step::whole_digits);
+    let most_fraction =
+        if range.integer { 0 } else { most(Decimal::fraction_digits, |step| step.scale) };
+    let style = Style { most_whole, most_fraction, step: None };
     let with_step = |step: Step| {
         let step = step.coarsened(most_fraction);
         // With these few digits, a step of one in the last place is no condition at all.

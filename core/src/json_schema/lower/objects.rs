@@ -15,6 +15,7 @@ use crate::json_schema::normal::{
     Condition, Keys, KeysId, Layout, Leaf, NameId, Object, Test, Tests,
 };
 use crate::regex::Regex;
+use crate::util::sort_distinct;
 
 /// A member whose key the schema spells out. It occurs at most once.
 pub(super) struct Named {
@@ -25,8 +26,9 @@ pub(super) struct Named {
 
 /// What each kind of member must satisfy by itself, and what they must satisfy together.
 struct Members {
-    /// The declared ones first.
-    named: Vec<Named>,
+    ordered: Vec<Named>,
+    /// These follow the ordered ones, mixed with the others.
+    unordered: Vec<Named>,
     others: Vec<Slot>,
     condition: Condition,
 }
@@ -42,16 +44,41 @@ struct Declared {
 
 impl Lowering<'_, '_> {
     pub(super) fn object(&mut self, rule: Rule, object: &Object) -> Result<()> {
-        let Members { named, others, condition } = self.members(object)?;
-        let in_order = match (self.options.key_order, &object.layout) {
-            (KeyOrder::Declared, Some(layout)) if !layout.contested => layout.declared.len(),
-            _ => 0,
+        let layout = object.layout.as_deref();
+        let condition = match layout {
+            Some(layout) if !self.options.additional_properties && !layout.covers_others => {
+                self.closed(object.condition, layout)
+            }
+            _ => object.condition,
         };
-        let (ordered, unordered) = named.split_at(in_order);
+        let opened = self.builder.step(rule.start, self.punctuation.object.open);
+        for alternative in self.schemas.simplified(condition)? {
+            let members = self.members(alternative, layout)?;
+            self.read_members(opened, members, rule.end)?;
+        }
+        Ok(())
+    }
+
+    /// `condition`, with no keys but those that `layout` declares and those that it may require.
+    fn closed(&mut self, condition: Condition, layout: &Layout) -> Condition {
+        let conditions = &self.schemas.algebra.conditions;
+        let wanted = conditions.leaves(condition).into_iter().filter(|leaf| !leaf.is_negated());
+        let wanted = wanted.filter_map(|leaf| self.schemas.named_test(conditions.as_leaf(leaf)?));
+        let required = wanted.filter(|&(_, test)| test == Test::ANY).map(|(name, _)| name);
+        let mut names: Vec<_> = required.chain(layout.declared.iter().copied()).collect();
+        sort_distinct!(names);
+        let others = Regex::any_text().minus(Regex::union(layout.patterns.iter().cloned()));
+        let conditions = &mut self.schemas.algebra.conditions;
+        let no_others = conditions.each(Keys::Matching(others, names.into()), Test::NONE);
+        conditions.all([condition, no_others])
+    }
+
+    /// Reads all that follows the opening brace.
+    fn read_members(&mut self, opened: StateId, members: Members, end: StateId) -> Result<()> {
+        let Members { ordered, unordered, others, condition } = members;
         let brackets = self.punctuation.object;
-        let opened = self.builder.step(rule.start, brackets.open);
         let first = self.builder.step(opened, Atom::EMPTY);
-        let Declared { after_member, leavable } = self.declared(first, ordered, condition)?;
+        let Declared { after_member, leavable } = self.declared(first, &ordered, condition)?;
 
         let mut exits = Vec::from_iter(leavable.get(&first).map(|&left| (opened, false, left)));
         for (&before_key, &after) in &after_member {
@@ -59,16 +86,21 @@ impl Lowering<'_, '_> {
             exits.extend(leavable.get(&before_key).map(|&left| (after, true, left)));
         }
         if unordered.is_empty() {
-            let mut tail = Tail::new(vec![others.clone(), others], brackets, rule.end);
+            let mut tail = Tail::new(vec![others.clone(), others], brackets, end);
             for (state, after_member, left) in exits {
                 let rest = self.tail(&mut tail, after_member.into(), left)?;
                 self.builder.edge(state, Atom::EMPTY, rest);
             }
         } else {
+            if let Some((_, false, left)) = exits.first_mut()
+                && !unordered.iter().any(|member| member.required)
+            {
+                *left = self.close_if_empty(opened, *left, brackets, end)?;
+            }
             let paths =
-                self.unordered_members(exits.iter().map(|&(.., left)| left), &others, unordered)?;
+                self.unordered_members(exits.iter().map(|&(.., left)| left), &others, &unordered)?;
             for (state, after_member, left) in exits {
-                self.shuffled(state, paths[&left], after_member, brackets, rule.end);
+                self.shuffled(state, paths[&left], after_member, brackets, end);
             }
         }
         Ok(())
@@ -126,9 +158,9 @@ impl Lowering<'_, '_> {
             .filter(|&left| left != Condition::FALSE))
     }
 
-    fn members(&mut self, object: &Object) -> Result<Members> {
-        let Split { each, present, rest } = self.schemas.split(object.condition);
-        let declared = object.layout.iter().flat_map(|layout| &layout.declared);
+    fn members(&mut self, condition: Condition, layout: Option<&Layout>) -> Result<Members> {
+        let Split { each, present, rest } = self.schemas.split(condition);
+        let declared = layout.iter().flat_map(|layout| &layout.declared);
         let mut names: IndexMap<_, _, RandomState> =
             declared.map(|&name| (name, (false, Tests::default()))).collect();
         for &(name, test) in &present {
@@ -144,17 +176,7 @@ impl Lowering<'_, '_> {
             }
         }
 
-        let mut condition = self.schemas.algebra.conditions.all(rest);
-        if condition != Condition::TRUE {
-            let mut required = Vec::new();
-            for (&name, (_, tests)) in names.iter().filter(|(_, (required, _))| *required) {
-                required.push((
-                    Key::Name(name),
-                    self.schemas.tests_for(&general, &Key::Name(name), tests.clone())?,
-                ));
-            }
-            condition = self.schemas.given(condition, &required)?;
-        }
+        let condition = self.schemas.algebra.conditions.all(rest);
         let conditions = &self.schemas.algebra.conditions;
         let in_condition = conditions.leaves(condition).into_iter().filter_map(|leaf| {
             match conditions.as_leaf(leaf)? {
@@ -174,39 +196,35 @@ impl Lowering<'_, '_> {
             }
         }
 
-        let mut named = Vec::with_capacity(names.len());
-        for (name, (required, tests)) in names {
+        let others = self.other_members(names.keys(), languages.into_iter().collect(), &general)?;
+        let in_order = match (self.options.key_order, layout) {
+            (KeyOrder::Declared, Some(layout)) if !layout.contested => layout.declared.len(),
+            _ => 0,
+        };
+        let (ordered, unordered) = (Vec::with_capacity(in_order), Vec::new());
+        let mut members = Members { ordered, unordered, others, condition };
+        for (index, (name, (required, tests))) in names.into_iter().enumerate() {
             let key = Key::Name(name);
             let tests = self.schemas.tests_for(&general, &key, tests)?;
-            named.push(Named {
-                name,
-                required,
-                slot: Slot { key, terminal: Some(self.constant(name)), tests },
-            });
+            // A key that cannot occur needs no states, and no shuffle for its sake.
+            if tests.is_contradiction() && !required {
+                members.condition = self.schemas.without(members.condition, name)?;
+                continue;
+            }
+            let slot = Slot { key, terminal: Some(self.constant(name)), tests };
+            let list = if index < in_order { &mut members.ordered } else { &mut members.unordered };
+            list.push(Named { name, required, slot });
         }
-        let others = self.other_members(
-            &named,
-            languages.into_iter().collect(),
-            &general,
-            object.layout.as_deref(),
-        )?;
-        Ok(Members { named, others, condition })
+        Ok(members)
     }
 
-    /// The kinds of member whose keys are not among `named`.
-    fn other_members(
+    /// The kinds of member whose keys are not among `names`.
+    fn other_members<'n>(
         &mut self,
-        named: &[Named],
+        names: impl Iterator<Item = &'n NameId> + Clone,
         languages: Vec<Regex>,
         each: &[(KeysId, Test)],
-        layout: Option<&Layout>,
     ) -> Result<Vec<Slot>> {
-        let allowed = match layout {
-            Some(layout) if !self.options.additional_properties && !layout.covers_others => {
-                Regex::union(layout.patterns.iter().cloned())
-            }
-            _ => Regex::any_text(),
-        };
         let (mut slots, mut taken) = (Vec::new(), None);
         for region in self.schemas.algebra.solver.partition(&languages)? {
             let key =
@@ -214,9 +232,9 @@ impl Lowering<'_, '_> {
             let tests = self.schemas.tests_for(each, &key, Tests::default())?;
             if !tests.is_contradiction() {
                 let taken = taken.get_or_insert_with(|| {
-                    Regex::one_of(named.iter().map(|it| self.schemas.algebra.name(it.name)))
+                    Regex::one_of(names.clone().map(|&name| self.schemas.algebra.name(name)))
                 });
-                let keys = region.language.and(allowed.clone()).minus(taken.clone());
+                let keys = region.language.minus(taken.clone());
                 slots.push(Slot { key, terminal: Some(self.string(keys)?), tests });
             }
         }

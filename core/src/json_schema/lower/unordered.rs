@@ -10,7 +10,7 @@ use super::punctuation::Brackets;
 use super::tail::Slot;
 use crate::error::Result;
 use crate::grammar::{Atom, Rule, StateId};
-use crate::json_schema::normal::{Condition, Tests};
+use crate::json_schema::normal::{Condition, Keys, Test, Tests};
 
 /// The states after some keys have been dealt with, by the condition that is left.
 pub(super) type Layer = IndexMap<Condition, StateId, RandomState>;
@@ -90,6 +90,24 @@ impl Lowering<'_, '_> {
             }
         }
         Ok(())
+    }
+
+    /// Closes a container right after its opening bracket if `condition` allows, and returns the
+    /// condition for one with members. An empty shuffle would give it two gaps of white space.
+    pub(super) fn close_if_empty(
+        &mut self,
+        opened: StateId,
+        condition: Condition,
+        brackets: Brackets,
+        end: StateId,
+    ) -> Result<Condition> {
+        if !self.schemas.holds_at_end(condition)? {
+            return Ok(condition);
+        }
+        self.builder.edge(opened, brackets.close_empty, end);
+        let conditions = &mut self.schemas.algebra.conditions;
+        let has_member = conditions.at_least(1, Keys::All, Test::ANY);
+        Ok(conditions.all([condition, has_member]))
     }
 
     /// Reads the members of one of `paths` in any order, and the closing bracket.

@@ -13,10 +13,13 @@ use indexmap::IndexSet;
 use smallvec::SmallVec;
 
 use super::{NameId, Test};
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 use crate::json_schema::document::NodeId;
 use crate::regex::{Count, Regex, UNBOUNDED};
 use crate::util::{Id, Seen, id, sort_distinct};
+
+/// The deepest condition. Substitution recurses this far on the native stack.
+const DEEPEST_CONDITION: u32 = 600;
 
 /// A node of [`Conditions`], or its negation. Equal structure gives equal values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -78,6 +81,9 @@ pub(crate) enum Leaf {
     Passes(Test),
     /// No two items are equal, as this `uniqueItems` keyword demands.
     Unique(NodeId),
+    /// An assertion about an object that is left out, so that it may hold or not. The number only
+    /// tells such assertions apart.
+    Unknown(usize),
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -129,6 +135,11 @@ impl Conditions {
         }
         let too_many = self.at_least(count.max + 1, Keys::All, test);
         self.all([enough, !too_many])
+    }
+
+    /// A new [`Leaf::Unknown`].
+    pub fn unknown(&mut self) -> Condition {
+        self.leaf(Leaf::Unknown(self.nodes.len()))
     }
 
     pub fn leaf(&mut self, leaf: Leaf) -> Condition {
@@ -213,7 +224,7 @@ impl Conditions {
         condition: Condition,
         replace: &mut impl FnMut(&mut C, Leaf) -> Result<Option<Condition>>,
     ) -> Result<Condition> {
-        Self::substitute_once(context, condition, replace, &mut HashMap::default())
+        Self::substitute_once(context, condition, replace, &mut HashMap::default(), 0)
     }
 
     fn substitute_once<C: AsMut<Self>>(
@@ -221,7 +232,11 @@ impl Conditions {
         condition: Condition,
         replace: &mut impl FnMut(&mut C, Leaf) -> Result<Option<Condition>>,
         done: &mut HashMap<usize, Condition>,
+        depth: u32,
     ) -> Result<Condition> {
+        if depth > DEEPEST_CONDITION {
+            return Err(too_deep());
+        }
         let positive = condition.negated_if(condition.is_negated());
         let result = match &context.as_mut().nodes[condition.node()] {
             _ if positive == Condition::TRUE => positive,
@@ -231,7 +246,13 @@ impl Conditions {
                 let operands = Rc::clone(operands);
                 let mut replaced = Vec::with_capacity(operands.len());
                 for &operand in operands.iter() {
-                    replaced.push(Self::substitute_once(context, operand, replace, done)?);
+                    replaced.push(Self::substitute_once(
+                        context,
+                        operand,
+                        replace,
+                        done,
+                        depth + 1,
+                    )?);
                     if replaced.last() == Some(&Condition::FALSE) {
                         break;
                     }
@@ -247,4 +268,10 @@ impl Conditions {
         };
         Ok(result.negated_if(condition.is_negated()))
     }
+}
+
+#[cold]
+fn too_deep() -> Error {
+    let message = format!("subschemas are combined more than {DEEPEST_CONDITION} levels deep");
+    Error::new(ErrorKind::Limit, message)
 }

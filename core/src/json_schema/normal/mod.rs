@@ -104,6 +104,21 @@ pub(super) struct Shape {
     pub strings: Strings,
     pub arrays: Condition,
     pub objects: Objects,
+    pub widened: Widened,
+}
+
+/// The scalar types of which a shape may hold invalid values, because an assertion was left out.
+/// None of their values is then sure to be a member, so the complement keeps them all.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Widened {
+    pub numbers: bool,
+    pub strings: bool,
+}
+
+impl Widened {
+    fn or(self, other: Self) -> Self {
+        Self { numbers: self.numbers || other.numbers, strings: self.strings || other.strings }
+    }
 }
 
 impl Shape {
@@ -116,6 +131,7 @@ impl Shape {
             strings: Strings::all(),
             arrays: Condition::TRUE,
             objects: Objects::all(),
+            widened: Widened::default(),
         }
     }
 
@@ -134,7 +150,16 @@ impl Shape {
             strings: Strings::none(),
             arrays: Condition::FALSE,
             objects: Objects::default(),
+            widened: Widened::default(),
         }
+    }
+
+    /// Whether the shape is a list of scalars, as the `const` or `enum` of a discriminator is.
+    pub fn is_enumerated(&self) -> bool {
+        self.strings.language.is_nothing()
+            && self.numbers.0.iter().all(|range| range.point().is_some())
+            && self.arrays == Condition::FALSE
+            && self.objects.0.is_empty()
     }
 }
 
@@ -165,6 +190,7 @@ impl<'a> Algebra<'a> {
             strings: a.strings.intersection(&b.strings, self)?,
             arrays: self.conditions.all([a.arrays, b.arrays]),
             objects: a.objects.intersection(&b.objects, self)?,
+            widened: a.widened.or(b.widened),
         })
     }
 
@@ -183,7 +209,8 @@ impl<'a> Algebra<'a> {
                 &mut self.solver.budget,
             )?,
             arrays: self.conditions.any(shapes.clone().map(|shape| shape.arrays)),
-            objects: Objects::union(shapes.map(|shape| &shape.objects), self)?,
+            objects: Objects::union(shapes.clone().map(|shape| &shape.objects), self)?,
+            widened: shapes.map(|shape| shape.widened).fold(Widened::default(), Widened::or),
         })
     }
 
@@ -205,6 +232,7 @@ impl<'a> Algebra<'a> {
             } else {
                 Objects::satisfying(shape.objects.condition(&mut self.conditions))
             },
+            widened: shape.widened,
         };
         Ok(Some(overlap).filter(|it| {
             it.has_scalars() || it.arrays != Condition::FALSE || !it.objects.0.is_empty()
@@ -214,10 +242,17 @@ impl<'a> Algebra<'a> {
     pub fn complement(&mut self, shape: &Shape) -> Result<Shape> {
         Ok(Shape {
             keywords: shape.keywords.map(Not::not),
-            numbers: shape.numbers.complement(&mut self.solver.budget)?,
-            strings: shape.strings.complement(self)?,
+            numbers: match shape.widened.numbers {
+                true => Numbers::all(),
+                false => shape.numbers.complement(&mut self.solver.budget)?,
+            },
+            strings: match shape.widened.strings {
+                true => Strings::all(),
+                false => shape.strings.complement(self)?,
+            },
             arrays: !shape.arrays,
             objects: Objects::satisfying(!shape.objects.condition(&mut self.conditions)),
+            widened: shape.widened,
         })
     }
 }

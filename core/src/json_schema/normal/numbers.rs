@@ -84,7 +84,7 @@ impl NumberRange {
         }
         let too_large = || {
             Error::new(
-                ErrorKind::Unsupported,
+                ErrorKind::Limit,
                 "the common multiple of these multipleOf values passes 64 bits",
             )
         };
@@ -123,11 +123,11 @@ impl NumberRange {
             ranges.extend(
                 self.multiple_of.map(|step| Self { not_multiple_of: vec![step], ..within() }),
             );
-            ranges.extend(
-                self.not_multiple_of
-                    .iter()
-                    .map(|&step| Self { multiple_of: Some(step), ..within() }),
-            );
+            ranges.extend(self.not_multiple_of.iter().map(|&step| Self {
+                multiple_of: Some(step),
+                integer: step == Step::ONE,
+                ..within()
+            }));
         }
         ranges
     }

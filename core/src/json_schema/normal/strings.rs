@@ -2,6 +2,7 @@
 
 use super::{Algebra, NameId};
 use crate::error::Result;
+use crate::lexer::Solver;
 use crate::limits::Budget;
 use crate::regex::Regex;
 use crate::util::sort_distinct;
@@ -47,7 +48,7 @@ impl Strings {
             }
         }
         sort_distinct!(constants);
-        Ok(Self { constants, language: self.language.clone().and(other.language.clone()) })
+        Self::checked(constants, self.language.clone().and(other.language.clone()))
     }
 
     pub(super) fn union<'a>(
@@ -61,11 +62,17 @@ impl Strings {
         if language.is_any_text() {
             constants.clear();
         }
-        Ok(Self { constants, language })
+        Self::checked(constants, language)
     }
 
     pub(super) fn complement(&self, algebra: &mut Algebra) -> Result<Self> {
         algebra.solver.budget.spend(4 * self.constants.len())?;
-        Ok(Self::matching(Regex::any_text().minus(self.to_language(algebra))))
+        Self::checked(Vec::new(), Regex::any_text().minus(self.to_language(algebra)))
+    }
+
+    /// Definitions that build on each other can nest a language without bound.
+    fn checked(constants: Vec<NameId>, language: Regex) -> Result<Self> {
+        Solver::check_depth(&language)?;
+        Ok(Self { constants, language })
     }
 }

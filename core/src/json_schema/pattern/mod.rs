@@ -130,7 +130,7 @@ fn repeat(body: &Ast, count: Count, rest: Rest, budget: &mut Budget) -> Result<R
         }
     } else if let Some(inner) = away_from_ends(body) {
         // Only the first and last rounds can both take text and touch an end of the string.
-        let rounds = Count { min: 0, max: count.max - count.min }.less_one().less_one();
+        let rounds = Count::new(0, (count.max != UNBOUNDED).then(|| count.max - count.min - 2));
         optional =
             translate(body, optional, budget)?.zip(rest, Regex::or).after(&inner.repeated(rounds));
         optional = translate(body, optional.clone(), budget)?.zip(optional, Regex::or);

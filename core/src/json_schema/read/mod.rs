@@ -37,6 +37,8 @@ enum Subschema {
 /// The subschemas met so far, and their shapes.
 pub(super) struct Schemas<'a> {
     pub algebra: Algebra<'a>,
+    /// The verdicts of lowering's quick check for emptiness.
+    pub surely_empty: HashMap<Tests, bool>,
     documents: &'a Documents<'a>,
     resolver: Resolver<'a>,
     options: &'a JsonSchemaOptions,
@@ -66,6 +68,7 @@ impl<'a> Schemas<'a> {
     ) -> Self {
         Self {
             algebra: Algebra::new(Solver::new(limits.compile_budget())),
+            surely_empty: HashMap::default(),
             documents,
             resolver: Resolver::new(documents),
             options,
@@ -117,7 +120,7 @@ impl<'a> Schemas<'a> {
         tests.as_slice().iter().rev().find_map(known)
     }
 
-    fn shape_of(&mut self, test: Test) -> Result<Rc<Shape>> {
+    pub fn shape_of(&mut self, test: Test) -> Result<Rc<Shape>> {
         self.shape(&Tests::default().with(test))
     }
 
@@ -141,6 +144,11 @@ impl<'a> Schemas<'a> {
         let message =
             format!("{reason}; set on_unsupported to \"relax\" to compile without this assertion");
         Err(Error::new(ErrorKind::Unsupported, message).at(self.documents.location(keyword)))
+    }
+
+    /// Whether any assertion has been left out so far.
+    pub fn has_relaxed(&self) -> bool {
+        !self.relaxed.is_empty()
     }
 
     pub fn into_warnings(mut self) -> Vec<Warning> {

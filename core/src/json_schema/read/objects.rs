@@ -28,6 +28,7 @@ impl Schemas<'_> {
             "patternProperties" => {
                 for node in self.map(keyword)? {
                     let Some(keys) = self.pattern(node, self.documents.key(node))? else {
+                        parts.push(self.algebra.conditions.unknown());
                         continue;
                     };
                     let test = self.test(place, node)?;
@@ -43,13 +44,7 @@ impl Schemas<'_> {
                 parts.push(self.additional_properties(place, keyword)?);
                 layout.covers_others = true;
             }
-            "propertyNames" => {
-                let test = self.test(place, keyword)?;
-                let banned = self.shape_of(!test)?.strings.to_language(&self.algebra);
-                parts.push(
-                    self.algebra.conditions.each(Keys::Matching(banned, Rc::new([])), Test::NONE),
-                );
-            }
+            "propertyNames" => parts.push(self.property_names(place, keyword)?),
             "required" => parts.push(self.required(keyword)?),
             "minProperties" | "maxProperties" => {
                 let count = self.bounded_count(keyword)?;
@@ -67,13 +62,23 @@ impl Schemas<'_> {
         Ok(self.map(keyword)?.map(|node| self.algebra.intern(self.documents.key(node))).collect())
     }
 
-    /// The keys of `patternProperties`. If one is left out, nobody can tell which keys it would
-    /// have matched, so it stands for all of them.
-    pub(super) fn patterns_in(&mut self, keyword: NodeId) -> Result<Vec<Regex>> {
+    /// The keys of `patternProperties`, or `None` if one is left out. Nobody can then tell which
+    /// keys remain.
+    pub(super) fn patterns_in(&mut self, keyword: NodeId) -> Result<Option<Vec<Regex>>> {
         let documents = self.documents;
-        let read =
-            |node| Ok(self.pattern(node, documents.key(node))?.unwrap_or_else(Regex::any_text));
-        documents.children(keyword).map(read).collect()
+        documents.children(keyword).map(|node| self.pattern(node, documents.key(node))).collect()
+    }
+
+    /// Names that the subschema lists become members of their own, and so occur at most once.
+    fn property_names(&mut self, place: Place, keyword: NodeId) -> Result<Condition> {
+        let test = self.test(place, keyword)?;
+        let names = self.shape_of(test)?;
+        let others = Regex::any_text().minus(names.strings.language.clone());
+        let banned = Keys::Matching(others, names.strings.constants[..].into());
+        let conditions = &mut self.algebra.conditions;
+        let left_out = names.widened.strings.then(|| conditions.unknown());
+        let none_banned = conditions.each(banned, Test::NONE);
+        Ok(conditions.all(left_out.into_iter().chain([none_banned])))
     }
 
     fn additional_properties(&mut self, place: Place, keyword: NodeId) -> Result<Condition> {
@@ -82,7 +87,8 @@ impl Schemas<'_> {
         declared.sort_unstable();
         let patterns = self
             .sibling(place, "patternProperties")
-            .map_or(Ok(Vec::new()), |it| self.patterns_in(it))?;
+            .map_or(Ok(Some(Vec::new())), |it| self.patterns_in(it))?;
+        let Some(patterns) = patterns else { return Ok(self.algebra.conditions.unknown()) };
         let others =
             Keys::Matching(Regex::any_text().minus(Regex::union(patterns)), declared.into());
         let test = self.test(place, keyword)?;

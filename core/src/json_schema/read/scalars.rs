@@ -31,11 +31,16 @@ impl Schemas<'_> {
             }
             "minLength" => Some(Regex::any_char().repeat(self.count(keyword)?, None)),
             "maxLength" => Some(Regex::any_char().repeat(0, Some(self.count(keyword)?))),
-            "pattern" => self.pattern(keyword, self.string(keyword)?)?,
+            "pattern" => {
+                let language = self.pattern(keyword, self.string(keyword)?)?;
+                shape.widened.strings |= language.is_none();
+                language
+            }
             "format" if self.options.check_formats => formats::language(self.string(keyword)?),
             "format" => None,
-            _ => {
+            name => {
                 let range = self.number_keyword(place, keyword)?;
+                shape.widened.numbers |= name == "multipleOf" && range.multiple_of.is_none();
                 shape.numbers =
                     shape.numbers.intersection(&range.into(), &mut self.algebra.solver.budget)?;
                 None

@@ -19,6 +19,8 @@ use crate::regex::Regex;
 #[derive(Default)]
 struct Evaluated {
     for_arrays: bool,
+    /// How many subschemas lie between the keyword and the one being gathered from.
+    depth: usize,
     everything: Vec<Condition>,
     names: BTreeMap<NameId, Vec<Condition>>,
     patterns: Vec<(Regex, Condition)>,
@@ -128,15 +130,17 @@ impl Schemas<'_> {
         may_fail: bool,
         evaluated: &mut Evaluated,
     ) -> Result<()> {
-        // Reading the shape also refuses endless references, so this recursion ends.
+        self.limits.admit_depth(evaluated.depth)?;
         let holds = self.holds(test, evaluated)?;
         if may_fail {
             guard = self.algebra.conditions.all([guard, holds]);
         }
         self.algebra.solver.budget.spend(16)?;
         if let Some((&Subschema::At(place), _)) = self.subschemas.get_index(test.subschema()) {
+            evaluated.depth += 1;
             self.keywords(place)
                 .try_for_each(|keyword| self.gather_keyword(place, keyword, guard, evaluated))?;
+            evaluated.depth -= 1;
         }
         Ok(())
     }
@@ -197,11 +201,17 @@ impl Schemas<'_> {
                     .into_iter()
                     .for_each(|name| evaluated.names.entry(name).or_default().push(guard));
             }
-            ("patternProperties", false) => {
-                evaluated
-                    .patterns
-                    .extend(self.patterns_in(keyword)?.into_iter().map(|keys| (keys, guard)));
-            }
+            ("patternProperties", false) => match self.patterns_in(keyword)? {
+                Some(patterns) => {
+                    evaluated.patterns.extend(patterns.into_iter().map(|keys| (keys, guard)));
+                }
+                None => {
+                    let matches_the_rest = self.algebra.conditions.unknown();
+                    evaluated
+                        .everything
+                        .push(self.algebra.conditions.all([guard, matches_the_rest]));
+                }
+            },
             ("additionalProperties" | "unevaluatedProperties", false)
             | ("unevaluatedItems", true) => {
                 evaluated.everything.push(guard);
