@@ -1,0 +1,60 @@
+"""What the tests share: a vocabulary of single bytes, and ways to drive a constraint's masks."""
+
+import random
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from glrmask import Constraint, Grammar, Vocab
+
+BYTES = [bytes([byte]) for byte in range(256)]
+BYTE_VOCAB = Vocab.from_id_to_bytes(dict(enumerate(BYTES)))
+
+
+def compile_schema(schema: Any, **options: Any) -> Constraint:
+    return Grammar.from_json_schema(schema, **options).compile(BYTE_VOCAB)
+
+
+def matches(constraint: Constraint, text: str | bytes) -> bool:
+    """Whether the masks of a constraint over `BYTE_VOCAB` lead through the whole text."""
+    state = constraint.start()
+    for byte in text.encode() if isinstance(text, str) else text:
+        if not state.mask()[byte]:
+            return False
+        state.commit_token(byte)
+    return state.is_accepting()
+
+
+class Walker:
+    """Takes seeded random walks through masks, over a vocabulary whose IDs are list indexes.
+
+    Tokens that hold one of the `closers` grow likelier as a walk goes on, so that most walks end.
+    """
+
+    def __init__(self, tokens: Sequence[bytes], closers: bytes = b'"]},') -> None:
+        self.tokens = tokens
+        self.vocab = Vocab.from_id_to_bytes(dict(enumerate(tokens)))
+        self._weights = np.array([1.0 if token.isascii() else 0.1 for token in tokens])
+        # Earlier closers count for more: `]` ends a list, while `,` only ends an item.
+        self._urges = np.array(
+            [
+                max((len(closers) - closers.index(it) for it in token if it in closers), default=0)
+                / len(token) ** 2
+                for token in tokens
+            ]
+        )
+
+    def walk(self, constraint: Constraint, rng: random.Random, steps: int = 400) -> bytes | None:
+        """An accepted text, or None if the steps ran out. Fails if a mask is a dead end."""
+        state, text = constraint.start(), b""
+        for step in range(steps):
+            allowed = np.flatnonzero(state.mask())
+            if state.is_accepting() and (allowed.size == 0 or rng.random() < 0.3):
+                return text
+            assert allowed.size > 0, f"nothing may follow {text!r}"
+            cumulative = np.cumsum(self._weights[allowed] + self._urges[allowed] * (1 + step / 4))
+            token = int(allowed[np.searchsorted(cumulative, rng.random() * cumulative[-1])])
+            state.commit_token(token)
+            text += self.tokens[token]
+        return None

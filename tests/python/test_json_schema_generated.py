@@ -1,0 +1,93 @@
+"""Generated schemas against an independent validator, in both directions."""
+
+import itertools
+import json
+import random
+from collections.abc import Iterator
+from typing import Any
+
+import pytest
+from schema_generator import KEYS, SCALARS, SchemaGenerator, random_value
+from schema_oracle import DRAFTS, Oracle, repeated_keys, with_draft
+from support import BYTES, Walker
+
+from glrmask import Constraint, GlrMaskError, Grammar
+
+SEEDS = 400
+
+# Repeats make the keys and constants that the schemas know likely.
+WALKER = Walker(
+    BYTES
+    + [json.dumps(it, ensure_ascii=False).encode() for it in SCALARS]
+    + 3 * [f'"{key}":'.encode() for key in KEYS]
+    + 12 * [b"{", b"["]
+)
+
+
+def accepts(constraint: Constraint, text: str) -> bool:
+    state = constraint.start()
+    try:
+        state.commit_bytes(text.encode())
+    except GlrMaskError as error:
+        if error.kind != "rejected":
+            raise
+    return state.is_accepting()
+
+
+def spellings(value: Any) -> Iterator[str]:
+    """The value in canonical form, with its keys in each order. The first is the order it has."""
+    if isinstance(value, list):
+        yield from (f"[{','.join(it)}]" for it in itertools.product(*map(spellings, value)))
+    elif isinstance(value, dict):
+        members = [[f'"{key}":{it}' for it in spellings(value[key])] for key in value]
+        for order in itertools.permutations(members):
+            yield from (f"{{{','.join(it)}}}" for it in itertools.product(*order))
+    else:
+        yield json.dumps(value, ensure_ascii=False)
+
+
+def check(seed: int, key_order: str, relax: bool) -> bool:
+    """Whether the seed's schema compiled and had a walk that ended."""
+    rng = random.Random(seed)
+    draft = rng.choice([*DRAFTS, "2020-12", "2020-12", "2020-12"])
+    schema = SchemaGenerator(rng, draft, unsupported=relax).document()
+    oracle, source = Oracle(schema, draft), json.dumps(with_draft(schema, draft))
+    values = [random_value(rng) for _ in range(60)]
+    policy = "relax" if relax else "error"
+    grammar = Grammar.from_json_schema(
+        source, key_order=key_order, whitespace="compact", on_unsupported=policy
+    )
+    try:
+        constraint = grammar.compile(WALKER.vocab)
+    except GlrMaskError as error:
+        if error.kind == "unsatisfiable":
+            assert [it for it in values if oracle.is_valid(json.dumps(it))] == [], source
+        elif relax or not (error.kind == "unsupported" and "uniqueItems" in error.pointer):
+            pytest.fail(f"{error}: {source}")
+        return False
+
+    is_exact = not constraint.warnings
+    for value in values:
+        text = next(spellings(value))
+        if oracle.is_valid(text):
+            texts = [text] if key_order == "any" else spellings(value)
+            assert any(accepts(constraint, it) for it in texts), f"rejects {text}: {source}"
+        elif is_exact:
+            assert not accepts(constraint, text), f"accepts {text}: {source}"
+    texts = list(filter(None, (WALKER.walk(constraint, rng, steps=80) for _ in range(6))))
+    for text in texts:
+        # The manual's one departure towards invalid values: undeclared keys may repeat.
+        if is_exact and not repeated_keys(text):
+            assert oracle.is_valid(text), f"produces {text!r}: {source}"
+    return bool(texts)
+
+
+@pytest.mark.parametrize("key_order", ["declared", "any"])
+def test_masks_allow_exactly_the_valid_values(key_order: str) -> None:
+    walked = sum(check(seed, key_order, relax=False) for seed in range(SEEDS))
+    assert walked > 0.8 * SEEDS
+
+
+def test_relaxing_loses_no_valid_value_and_warns_if_it_adds_any() -> None:
+    walked = sum(check(seed, "any", relax=True) for seed in range(SEEDS))
+    assert walked > 0.8 * SEEDS
