@@ -153,7 +153,12 @@ impl Step {
     pub fn lcm(self, other: Self) -> Option<Self> {
         let scale = self.scale.min(other.scale);
         let (ours, theirs) = (self.coarsened(scale).units, other.coarsened(scale).units);
-        Some(Self { units: (ours / ours.gcd(&theirs)).checked_mul(theirs)?, scale })
+        let mut both = Self { units: (ours / ours.gcd(&theirs)).checked_mul(theirs)?, scale };
+        // Equal steps must compare equal: that of 0.5 and 0.2 is 1, not 1.0.
+        while both.scale > 0 && both.units.is_multiple_of(10) {
+            both = both.coarsened(both.scale - 1);
+        }
+        Some(both)
     }
 
     /// The step whose multiples are those of this one with at most `scale` digits after the point.

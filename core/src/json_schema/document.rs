@@ -19,6 +19,7 @@ id! {
 /// An object with more members than this is searched through an index.
 const MOST_SEARCHED: u32 = 24;
 
+#[derive(PartialEq, Eq)]
 pub(super) enum Value<'a> {
     Null,
     Bool(bool),
@@ -104,6 +105,17 @@ impl<'a> Documents<'a> {
     /// Whether any object has a key that passes the test.
     pub fn has_key(&self, test: impl Fn(&str) -> bool) -> bool {
         self.nodes.iter().any(|node| test(&node.key))
+    }
+
+    /// Whether two values are written alike, but for white space and escapes.
+    pub fn are_alike(&self, a: NodeId, b: NodeId) -> bool {
+        let outline = |root: NodeId| {
+            let nodes = &self.nodes[root.index()..self.nodes[root.index()].end as usize];
+            nodes.iter().enumerate().map(move |(index, node)| {
+                (node.end - root.0, (index > 0).then_some(&node.key), &node.value)
+            })
+        };
+        outline(a).eq(outline(b))
     }
 
     pub fn roots(&self) -> impl Iterator<Item = NodeId> + Clone {

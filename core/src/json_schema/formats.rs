@@ -35,8 +35,12 @@ pub(super) fn language(name: &str) -> Option<Regex> {
     let index = FORMATS.iter().position(|format| format.0 == name)?;
     let build = || {
         let ((_, source, longest), limits) = (FORMATS[index], Limits::default());
-        let language =
-            pattern::language(&format!("^({})$", source()), &limits, &mut limits.compile_budget());
+        let language = pattern::language(
+            &format!("^({})$", source()),
+            0,
+            &limits,
+            &mut limits.compile_budget(),
+        );
         language.expect("the built-in patterns are valid").with_length(0, longest)
     };
     Some(BUILT[index].get_or_init(build).clone())

@@ -28,6 +28,14 @@ pub(super) struct Place {
     scope: ScopeId,
 }
 
+impl Place {
+    /// Whether the subschema here is a copy of that at `other`, and so means the same.
+    pub fn is_copy_of(self, other: Self, documents: &Documents) -> bool {
+        (self.resource, self.scope) == (other.resource, other.scope)
+            && documents.are_alike(self.node, other.node)
+    }
+}
+
 pub(super) struct Resolver<'a> {
     documents: &'a Documents<'a>,
     drafts: HashMap<NodeId, Draft>,

@@ -82,6 +82,7 @@ impl Lowering<'_, '_> {
     }
 
     fn items(&mut self, condition: Condition) -> Result<Items> {
+        let condition = self.schemas.propagated(condition)?;
         let Split { each, rest, .. } = self.schemas.split(condition);
         let conditions = &mut self.schemas.algebra.conditions;
         let mut leading = 0;

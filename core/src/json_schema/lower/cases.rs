@@ -157,13 +157,19 @@ impl Schemas<'_> {
         }
         if may_fail {
             // Where passing can only help, the value need not be made to fail: it may just not count.
-            let must_fail = may_pass && open.contains(&!test);
+            // Constants are split exactly all the same, as a value then passes few of many tests.
+            let must_fail = may_pass && (open.contains(&!test) || self.is_about_constants(test)?);
             pending.push((
                 if must_fail { tests.with(!test) } else { tests.clone() },
                 self.assume(condition, !test)?,
             ));
         }
         Ok(true)
+    }
+
+    /// Whether `test`, or its negation, compares a value with a list of scalars.
+    pub(super) fn is_about_constants(&mut self, test: Test) -> Result<bool> {
+        Ok(self.shape_of(Test::matches(test.subschema()))?.is_enumerated())
     }
 
     fn assume(&mut self, condition: Condition, passed: Test) -> Result<Condition> {

@@ -198,7 +198,9 @@ impl Lowering<'_, '_> {
 
         let others = self.other_members(names.keys(), languages.into_iter().collect(), &general)?;
         let in_order = match (self.options.key_order, layout) {
-            (KeyOrder::Declared, Some(layout)) if !layout.contested => layout.declared.len(),
+            (KeyOrder::Declared, Some(layout)) if layout.contested.is_empty() => {
+                layout.declared.len()
+            }
             _ => 0,
         };
         let (ordered, unordered) = (Vec::with_capacity(in_order), Vec::new());

@@ -1,4 +1,4 @@
-//! Makes an object's condition smaller before it becomes an automaton, whose states can double
+//! Makes a container's condition smaller before it becomes an automaton, whose states can double
 //! with each choice that is still open.
 
 use foldhash::fast::RandomState;
@@ -16,7 +16,7 @@ const EMPTINESS_DEPTH: u32 = 2;
 const FEWEST_DISCRIMINATED: usize = 4;
 
 impl Schemas<'_> {
-    /// Conditions whose union is `condition`, with the assertions left out taken as favourable.
+    /// Conditions whose union is an object's `condition`, with the assertions left out taken as favourable.
     pub(super) fn simplified(&mut self, condition: Condition) -> Result<Vec<Condition>> {
         let condition = self.without_unknowns(condition)?;
         if !self.has_choices(condition) {
@@ -56,6 +56,26 @@ impl Schemas<'_> {
                 ways.push(supposing(occurrence.is_negated())?);
             }
             condition = self.algebra.conditions.any(ways);
+        }
+        Ok(condition)
+    }
+
+    /// Settles the leaves of open choices that `condition` also states outright.
+    pub(super) fn propagated(&mut self, mut condition: Condition) -> Result<Condition> {
+        while self.has_choices(condition) {
+            let conditions = &self.algebra.conditions;
+            let (stated, choices): (Vec<_>, Vec<_>) = conditions
+                .conjuncts(condition)
+                .iter()
+                .partition(|&&it| conditions.as_leaf(it).is_some());
+            let settled = self.in_choices(condition, &choices, |this, leaf| {
+                let leaf = this.algebra.conditions.leaf(leaf);
+                let is_stated = |it| stated.binary_search(&it).is_ok();
+                Ok((is_stated(leaf) || is_stated(!leaf)).then(|| is_stated(leaf).into()))
+            })?;
+            if std::mem::replace(&mut condition, settled) == settled {
+                break;
+            }
         }
         Ok(condition)
     }
@@ -118,7 +138,7 @@ impl Schemas<'_> {
         for leaf in self.algebra.conditions.leaves(choices) {
             let leaf = self.algebra.conditions.as_leaf(leaf);
             if let Some((name, test)) = leaf.and_then(|leaf| self.named_test(leaf))
-                && self.shape_of(Test::matches(test.subschema()))?.is_enumerated()
+                && self.is_about_constants(test)?
             {
                 *counts.entry(name).or_default() += 1;
             }

@@ -153,6 +153,10 @@ impl Numbers {
             }
         }
         budget.spend(8 * ranges.len())?;
+        if self.0.len().min(other.0.len()) > 1 {
+            let mut seen = Seen::new();
+            ranges.retain(|range| seen.insert(range.clone()));
+        }
         Ok(Self(ranges))
     }
 

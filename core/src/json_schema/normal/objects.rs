@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::{Algebra, Condition, Conditions, NameId};
 use crate::error::Result;
 use crate::regex::Regex;
-use crate::util::Seen;
+use crate::util::{Seen, sort_distinct};
 
 /// An intersection of two unions is multiplied out only if that gives at most this many objects.
 const MOST_ALTERNATIVES: usize = 256;
@@ -29,9 +29,9 @@ pub(crate) struct Object {
 pub(crate) struct Layout {
     /// The keys of `properties`, in order.
     pub declared: Vec<NameId>,
-    /// Several lists declare the keys, and none holds all the others in their order. No order is
-    /// then the schema's own, so none is enforced.
-    pub contested: bool,
+    /// The lists that declare the keys, if none of them holds all the others in their order. No
+    /// order is then the schema's own, so none is enforced.
+    pub contested: Vec<Rc<[NameId]>>,
     /// The keys of `patternProperties`.
     pub patterns: Vec<Regex>,
     /// Whether the schema rules on all other keys itself.
@@ -47,16 +47,27 @@ impl Layout {
             return informative.first().copied().or(layouts.first()).map(|&it| Rc::clone(it));
         }
         let (mut names, mut patterns) = (Seen::new(), Seen::new());
-        let lists = layouts.iter().map(|it| &it.declared);
-        let longest = lists.clone().max_by_key(|list| list.len())?;
-        let agrees = |list: &Vec<NameId>| {
+        let mut lists = Vec::<Rc<[NameId]>>::new();
+        for layout in &informative {
+            match &layout.contested[..] {
+                [] => lists.push(layout.declared[..].into()),
+                several => lists.extend_from_slice(several),
+            }
+        }
+        let longest = Rc::clone(lists.iter().max_by_key(|list| list.len())?);
+        let all = longest.iter().chain(informative.iter().flat_map(|it| &it.declared));
+        let declared: Vec<_> = all.copied().filter(|&it| names.insert(it)).collect();
+        let agrees = |list: &Rc<[NameId]>| {
             let mut later = longest.iter();
             list.iter().all(|name| later.any(|it| it == name))
         };
-        let all = [longest].into_iter().chain(lists.clone()).flatten();
+        if declared.len() == longest.len() && lists.iter().all(agrees) {
+            lists.clear();
+        }
+        sort_distinct!(lists);
         Some(Rc::new(Self {
-            declared: all.copied().filter(|&it| names.insert(it)).collect(),
-            contested: layouts.iter().any(|it| it.contested) || !lists.clone().all(agrees),
+            declared,
+            contested: lists,
             patterns: layouts
                 .iter()
                 .flat_map(|it| &it.patterns)

@@ -16,11 +16,16 @@ use crate::regex::{Count, Regex, UNBOUNDED};
 /// The most times that a repeat with an assertion inside is written out.
 const MOST_UNROLLED: u64 = 32;
 
-/// The strings in which the pattern finds a match, anywhere.
-pub(super) fn language(source: &str, limits: &Limits, budget: &mut Budget) -> Result<Regex> {
+/// The strings in which the pattern finds a match, anywhere. Its groups nest from `depth` on.
+pub(super) fn language(
+    source: &str,
+    depth: usize,
+    limits: &Limits,
+    budget: &mut Budget,
+) -> Result<Regex> {
     budget.spend(source.len())?;
     let matched =
-        translate(&parse::parse(source, limits)?, Rest::uniform(Regex::any_text()), budget)?;
+        translate(&parse::parse(source, depth, limits)?, Rest::uniform(Regex::any_text()), budget)?;
     Ok(matched.after(&Regex::any_text()).at_start)
 }
 

@@ -21,9 +21,9 @@ pub(super) enum Ast {
     LookAhead { body: Box<Ast>, negated: bool },
 }
 
-pub(super) fn parse(source: &str, limits: &Limits) -> Result<Ast> {
+pub(super) fn parse(source: &str, depth: usize, limits: &Limits) -> Result<Ast> {
     let mut parser = Parser { source, rest: source, limits };
-    let ast = parser.choice(0)?;
+    let ast = parser.choice(depth)?;
     if parser.rest.is_empty() { Ok(ast) } else { Err(parser.invalid("this `)` closes nothing")) }
 }
 

@@ -48,6 +48,8 @@ pub(super) struct Schemas<'a> {
     combined: HashMap<Tests, Rc<Shape>>,
     /// The subschemas being read, which all apply to one value.
     reading: Vec<usize>,
+    /// How deeply reading has recursed. Its kinds share the native stack, and so share the limit.
+    depth: usize,
     /// The patterns translated so far, by their source.
     patterns: HashMap<&'a str, Regex>,
     /// The keywords left out under [`OnUnsupported::Relax`], and why.
@@ -76,6 +78,7 @@ impl<'a> Schemas<'a> {
             subschemas: [(Subschema::True, Some(Rc::new(Shape::all())))].into_iter().collect(),
             combined: HashMap::default(),
             reading: Vec::new(),
+            depth: 0,
             patterns: HashMap::default(),
             relaxed: IndexSet::default(),
         }
@@ -99,6 +102,8 @@ impl<'a> Schemas<'a> {
         let shape = if earlier.is_empty() {
             let matching = self.matching(!last)?;
             self.algebra.complement(&matching).map(Rc::new)
+        } else if self.opposes_copies(tests) {
+            Ok(Rc::new(Shape::none()))
         } else if let Some((known, added)) = self.all_but_one(tests) {
             let added = self.shape_of(added)?;
             self.algebra.intersection(&known, &added).map(Rc::new)
@@ -112,6 +117,19 @@ impl<'a> Schemas<'a> {
         let shape = shape.map_err(|error| error.at(self.location(tests)))?;
         self.combined.insert(tests.clone(), Rc::clone(&shape));
         Ok(shape)
+    }
+
+    /// Whether a value must match one subschema and fail a copy of it. The branches of a `oneOf`
+    /// often repeat a property, and the algebra would take long to find that nothing is left.
+    fn opposes_copies(&self, tests: &Tests) -> bool {
+        let places = |negated: bool| {
+            let tests = tests.as_slice().iter().filter(move |test| test.is_negated() == negated);
+            tests.filter_map(|test| match self.subschemas.get_index(test.subschema())?.0 {
+                Subschema::At(place) => Some(*place),
+                _ => None,
+            })
+        };
+        places(true).any(|failed| places(false).any(|it| it.is_copy_of(failed, self.documents)))
     }
 
     /// A shape already made for all of `tests` but one, and that one. Tests mostly grow one by one.
@@ -171,7 +189,9 @@ impl<'a> Schemas<'a> {
         let subschema = subschema.clone();
         let shape = self.admit(index).and_then(|()| {
             self.reading.push(index);
+            self.depth += 1;
             let shape = self.read(subschema);
+            self.depth -= 1;
             self.reading.pop();
             shape
         });
@@ -184,7 +204,7 @@ impl<'a> Schemas<'a> {
         if self.reading.contains(&subschema) {
             return Err(endless_reference());
         }
-        self.limits.admit_depth(self.reading.len())
+        self.limits.admit_depth(self.depth)
     }
 
     fn read(&mut self, subschema: Subschema) -> Result<Rc<Shape>> {

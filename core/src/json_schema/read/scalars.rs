@@ -220,7 +220,7 @@ impl<'a> Schemas<'a> {
         if let Some(known) = self.patterns.get(source) {
             return Ok(Some(known.clone()));
         }
-        match pattern::language(source, self.limits, &mut self.algebra.solver.budget) {
+        match pattern::language(source, self.depth, self.limits, &mut self.algebra.solver.budget) {
             Ok(language) => {
                 self.patterns.insert(source, language.clone());
                 Ok(Some(language))

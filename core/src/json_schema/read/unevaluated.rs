@@ -19,8 +19,6 @@ use crate::regex::Regex;
 #[derive(Default)]
 struct Evaluated {
     for_arrays: bool,
-    /// How many subschemas lie between the keyword and the one being gathered from.
-    depth: usize,
     everything: Vec<Condition>,
     names: BTreeMap<NameId, Vec<Condition>>,
     patterns: Vec<(Regex, Condition)>,
@@ -130,18 +128,18 @@ impl Schemas<'_> {
         may_fail: bool,
         evaluated: &mut Evaluated,
     ) -> Result<()> {
-        self.limits.admit_depth(evaluated.depth)?;
+        self.limits.admit_depth(self.depth)?;
+        self.depth += 1;
         let holds = self.holds(test, evaluated)?;
         if may_fail {
             guard = self.algebra.conditions.all([guard, holds]);
         }
         self.algebra.solver.budget.spend(16)?;
         if let Some((&Subschema::At(place), _)) = self.subschemas.get_index(test.subschema()) {
-            evaluated.depth += 1;
             self.keywords(place)
                 .try_for_each(|keyword| self.gather_keyword(place, keyword, guard, evaluated))?;
-            evaluated.depth -= 1;
         }
+        self.depth -= 1;
         Ok(())
     }
 
