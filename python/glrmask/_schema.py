@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from decimal import Decimal
 
 
 def json_text(schema: object) -> str:
@@ -16,10 +17,21 @@ def json_text(schema: object) -> str:
             "a schema must be JSON text, a mapping, a bool, or a Pydantic model or TypeAdapter, "
             f"not {type(schema).__name__}"
         )
-    return json.dumps(schema, allow_nan=False, default=_as_dict)
+    return _dump(schema)
 
 
-def _as_dict(value: object) -> dict[object, object]:
+def _dump(value: object) -> str:
+    """`json.dumps`, which is quick, and where that fails also any mapping and exact decimals."""
+    if isinstance(value, Decimal):
+        return str(value)
+    try:
+        return json.dumps(value, allow_nan=False)
+    except TypeError:
+        if not isinstance(value, Mapping | list | tuple):
+            raise TypeError(
+                f"a schema cannot hold a value of type {type(value).__name__}"
+            ) from None
     if isinstance(value, Mapping):
-        return dict(value)
-    raise TypeError(f"a schema cannot hold a value of type {type(value).__name__}")
+        members = (f"{json.dumps(str(key))}:{_dump(item)}" for key, item in value.items())
+        return f"{{{','.join(members)}}}"
+    return f"[{','.join(map(_dump, value))}]"
