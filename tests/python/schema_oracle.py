@@ -34,20 +34,21 @@ def with_draft(schema: dict[str, Any], draft: str) -> dict[str, Any]:
 
 class Oracle:
     def __init__(self, schema: Any, draft: str = "2020-12") -> None:
-        # Python's `$` also matches before a last line break, and its classes are not ASCII.
+        # Python's `$` also matches before a last line break, and its `\d` is not ASCII.
         text = re.sub(r'\$"', r'\\\\Z"', json.dumps(schema)).replace(r"\\d", "[0-9]")
-        self._validator = _EXACT[draft](json.loads(text, parse_float=Fraction))
+        formats = jsonschema.FormatChecker(["date", "email", "ipv4", "ipv6", "uuid"])
+        exact = json.loads(text, parse_float=Fraction)
+        self._validator = _EXACT[draft](exact, format_checker=formats)
 
     def is_valid(self, text: str | bytes) -> bool:
         return bool(self._validator.is_valid(json.loads(text, parse_float=Fraction)))
 
 
-def repeated_keys(text: str | bytes) -> set[str]:
-    repeated: set[str] = set()
+def repeats_a_key(text: bytes) -> bool:
+    repeats = []
 
     def note(members: list[tuple[str, Any]]) -> None:
-        keys = [key for key, _ in members]
-        repeated.update(key for key in keys if keys.count(key) > 1)
+        repeats.append(len(dict(members)) < len(members))
 
     json.loads(text, object_pairs_hook=note)
-    return repeated
+    return any(repeats)

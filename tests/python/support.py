@@ -29,18 +29,21 @@ def matches(constraint: Constraint, text: str | bytes) -> bool:
 class Walker:
     """Takes seeded random walks through masks, over a vocabulary whose IDs are list indexes.
 
-    Tokens that hold one of the `closers` grow likelier as a walk goes on, so that most walks end.
+    The bytes in `closers` grow likelier as a walk goes on, so that most walks end.
+    The `hints` are further tokens, such as required keys, that are often taken where allowed.
     """
 
-    def __init__(self, tokens: Sequence[bytes], closers: bytes = b'"]},') -> None:
-        self.tokens = tokens
+    def __init__(
+        self, tokens: Sequence[bytes], closers: bytes = b'"]},', hints: Sequence[bytes] = ()
+    ) -> None:
+        self._first_hint = len(tokens)
+        self.tokens = tokens = [*tokens, *hints]
         self.vocab = Vocab.from_id_to_bytes(dict(enumerate(tokens)))
         self._weights = np.array([1.0 if token.isascii() else 0.1 for token in tokens])
         # Earlier closers count for more: `]` ends a list, while `,` only ends an item.
         self._urges = np.array(
             [
-                max((len(closers) - closers.index(it) for it in token if it in closers), default=0)
-                / len(token) ** 2
+                len(closers) - closers.index(token) if len(token) == 1 and token in closers else 0
                 for token in tokens
             ]
         )
@@ -53,7 +56,9 @@ class Walker:
             if state.is_accepting() and (allowed.size == 0 or rng.random() < 0.3):
                 return text
             assert allowed.size > 0, f"nothing may follow {text!r}"
-            cumulative = np.cumsum(self._weights[allowed] + self._urges[allowed] * (1 + step / 4))
+            if allowed[-1] >= self._first_hint and rng.random() < 0.5:
+                allowed = allowed[allowed >= self._first_hint]
+            cumulative = np.cumsum(self._weights[allowed] + self._urges[allowed] * (1 + step))
             token = int(allowed[np.searchsorted(cumulative, rng.random() * cumulative[-1])])
             state.commit_token(token)
             text += self.tokens[token]

@@ -8,19 +8,18 @@ from typing import Any
 
 import pytest
 from schema_generator import KEYS, SCALARS, SchemaGenerator, random_value
-from schema_oracle import DRAFTS, Oracle, repeated_keys, with_draft
+from schema_oracle import DRAFTS, Oracle, repeats_a_key, with_draft
 from support import BYTES, Walker
 
 from glrmask import Constraint, GlrMaskError, Grammar
 
 SEEDS = 400
 
-# Repeats make the keys and constants that the schemas know likely.
 WALKER = Walker(
-    BYTES
-    + [json.dumps(it, ensure_ascii=False).encode() for it in SCALARS]
-    + 3 * [f'"{key}":'.encode() for key in KEYS]
-    + 12 * [b"{", b"["]
+    BYTES,
+    hints=[json.dumps(it, ensure_ascii=False).encode() for it in SCALARS]
+    + [f'"{key}":'.encode() for key in KEYS]
+    + 8 * [b"{", b"[", b"}", b"]"],
 )
 
 
@@ -77,7 +76,7 @@ def check(seed: int, key_order: str, relax: bool) -> bool:
     texts = list(filter(None, (WALKER.walk(constraint, rng, steps=80) for _ in range(6))))
     for text in texts:
         # The manual's one departure towards invalid values: undeclared keys may repeat.
-        if is_exact and not repeated_keys(text):
+        if is_exact and not repeats_a_key(text):
             assert oracle.is_valid(text), f"produces {text!r}: {source}"
     return bool(texts)
 

@@ -1,0 +1,116 @@
+"""Random ranges of numbers against exact fractions."""
+
+import random
+import re
+from collections.abc import Iterator
+from decimal import Context, Decimal, localcontext
+from fractions import Fraction
+
+import pytest
+from support import BYTES, Walker, compile_schema, matches
+
+from glrmask import GlrMaskError
+
+SEEDS = 400
+NUMERAL = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?")
+STEPS = ["1", "2", "3", "7", "10", "25", "1000", "0.5", "0.1", "0.25", "0.003", "1.5", "12.8"]
+BOUNDS = {
+    "minimum": Fraction.__ge__,
+    "maximum": Fraction.__le__,
+    "exclusiveMinimum": Fraction.__gt__,
+    "exclusiveMaximum": Fraction.__lt__,
+}
+WALKER = Walker(BYTES, closers=b"")
+
+
+def random_decimal(rng: random.Random) -> Decimal:
+    """Rich in zeros and nines, where digit-wise comparison goes wrong."""
+    length = rng.choice([1, 1, 2, 3, 4, 25])
+    digits = "".join(rng.choices("0009991123456789", k=length))
+    return Decimal(f"{rng.choice('++-')}{digits}e{rng.randint(-length - 2, 2)}")
+
+
+class Range:
+    def __init__(self, rng: random.Random) -> None:
+        near = random_decimal(rng)
+        values = [rng.choice([near, near + random_decimal(rng), random_decimal(rng)]) for _ in "ab"]
+        names = [rng.choice(list(BOUNDS)[side::2]) for side in (0, 1)]
+        self.bounds = {
+            k: v for k, v in zip(names, sorted(values), strict=True) if rng.random() < 0.7
+        }
+        self.steps = rng.sample(STEPS, rng.choice([0, 0, 0, 1, 1, 2]))
+        self.banned_steps = rng.sample(STEPS, rng.choice([0, 0, 0, 0, 1, 2]))
+        self.integer = rng.random() < 0.3
+
+    def schema(self) -> str:
+        parts = [f'{{"{name}": {value}}}' for name, value in self.bounds.items()]
+        parts += [f'{{"multipleOf": {step}}}' for step in self.steps]
+        parts += [f'{{"not": {{"multipleOf": {step}}}}}' for step in self.banned_steps]
+        parts += ['{"type": "integer"}' if self.integer else "{}"]
+        return f'{{"allOf": [{", ".join(parts)}]}}'
+
+    def __contains__(self, value: Fraction) -> bool:
+        return (
+            all(BOUNDS[name](value, Fraction(bound)) for name, bound in self.bounds.items())
+            and all(value % Fraction(step) == 0 for step in self.steps + ["1"] * self.integer)
+            and all(value % Fraction(step) != 0 for step in self.banned_steps)
+        )
+
+    def probes(self, rng: random.Random) -> Iterator[Decimal]:
+        for centre in [*self.bounds.values(), Decimal(0), random_decimal(rng)]:
+            yield from (centre, -centre, centre * 10, centre / 10)
+            for place in (0, centre.as_tuple().exponent, -30):
+                yield from (centre + sign * Decimal(f"1e{place}") for sign in (-1, 1))
+            for step in map(Decimal, self.steps + self.banned_steps):
+                yield from ((centre // step + times) * step for times in (-1, 0, 1, 2))
+
+
+def check(seed: int) -> bool:
+    """Whether the seed's range had a number."""
+    rng = random.Random(seed)
+    numbers, negated = Range(rng), rng.random() < 0.25
+    source = f'{{"type": "number", "{"not" if negated else "allOf"}": '
+    source += f"{numbers.schema()}}}" if negated else f"[{numbers.schema()}]}}"
+    probes = [it.normalize() + 0 for it in numbers.probes(rng)]
+
+    def is_valid(text: str) -> bool:
+        return (Fraction(text) in numbers) != negated
+
+    try:
+        constraint = compile_schema(source, max_digits=32)
+    except GlrMaskError as error:
+        if error.kind != "unsatisfiable":
+            raise
+        assert [it for it in probes if is_valid(str(it))] == [], source
+        return False
+
+    has_step = numbers.steps or numbers.banned_steps or numbers.integer
+    for probe in probes:
+        plain, scientific = f"{probe.normalize():f}", f"{probe.normalize():e}"
+        padded = plain + ("0" if "." in plain else ".0")
+        for text, is_offered in [
+            (plain, True),
+            (padded, not has_step),
+            (scientific, not has_step and probe != 0),
+            (f"{probe * 100:f}e-2", False),
+        ]:
+            if matches(constraint, text):
+                assert is_valid(text), f"accepts {text}: {source}"
+            elif is_offered and max(map(len, re.findall("[0-9]+", text))) <= 32:
+                assert not is_valid(text), f"rejects {text}: {source}"
+    for _ in range(10):
+        text = WALKER.walk(constraint, rng).decode()
+        assert NUMERAL.fullmatch(text), source
+        assert is_valid(text), f"produces {text}: {source}"
+    return True
+
+
+def test_ranges_hold_exactly_their_numbers() -> None:
+    with localcontext(Context(prec=200)):
+        assert sum(map(check, range(SEEDS))) > 0.7 * SEEDS
+
+
+@pytest.mark.parametrize("schema", [{}, {"minimum": -1000}, {"multipleOf": 0.5}, {"const": 1}])
+@pytest.mark.parametrize("text", ["01", "+1", "1.", ".5", "-", "1e", "1e+", "-01", "1.e1", "NaN"])
+def test_only_json_numerals_are_numbers(schema: dict[str, float], text: str) -> None:
+    assert not matches(compile_schema(schema), text)
