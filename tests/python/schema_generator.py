@@ -26,7 +26,7 @@ def random_value(rng: random.Random, depth: int = 2) -> Any:
 
 
 class SchemaGenerator:
-    """Makes schemas of one draft. If `unsupported`, some have assertions that cannot be enforced."""
+    """Makes schemas of one draft. If `unsupported`, some assertions cannot be enforced."""
 
     def __init__(self, rng: random.Random, draft: str, unsupported: bool = False) -> None:
         self.rng = rng

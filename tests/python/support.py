@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-
 from glrmask import Constraint, Grammar, Vocab
 
 BYTES = [bytes([byte]) for byte in range(256)]

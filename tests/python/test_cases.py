@@ -14,9 +14,8 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from support import BYTE_VOCAB, matches
-
 from glrmask import Constraint, Grammar, Optimization
+from support import BYTE_VOCAB, matches
 
 CASES = [
     pytest.param(case, id=f"{path.stem}/{case['id']}")

@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from support import compile_schema, matches
-
 from glrmask import GlrMaskError
+from support import compile_schema, matches
 
 
 def refusal(schema: Any, **options: Any) -> GlrMaskError:
@@ -137,6 +136,13 @@ def test_many_conditions_on_a_late_discriminator_stay_within_the_limits(key_orde
     constraint = compile_schema(schema | {"required": ["kind"]}, key_order=key_order)
     kinds = [it for it in range(1, 62) if matches(constraint, f'{{"size": 34, "kind": {it}}}')]
     assert kinds == [1, 2, 17, 34, 60, 61]
+
+
+@pytest.mark.parametrize("name", [int, str])
+def test_a_long_choice_of_constants_stays_within_the_limits(name: type) -> None:
+    constraint = compile_schema({"oneOf": [{"const": name(it)} for it in [*range(3000), 7]]})
+    values = [0, 7, 2999, 3000]
+    assert [it for it in values if matches(constraint, json.dumps(name(it)))] == [0, 2999]
 
 
 def nested(opening: str, innermost: str, closing: str, times: int) -> str:

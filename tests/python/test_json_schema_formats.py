@@ -30,7 +30,7 @@ EXAMPLES = {
     ),
     "email": (
         'a@example.com a.b+c@x-y.example "a@b"@example.com a@[192.0.2.1] a@[IPv6:2001:db8::1]',
-        "a @example.com a@ .a@example.com a..b@example.com a@-x.example a@[192.0.2.256] é@x.example",
+        "a @example.com a@ .a@example.com a..b@example.com a@-x.example a@[192.0.2.256] é@x",
     ),
     "idn-email": ("é@例え.example a@example.com", "é é@ é..a@example.com"),
     "hostname": (

@@ -7,11 +7,10 @@ from collections.abc import Iterator
 from typing import Any
 
 import pytest
+from glrmask import Constraint, GlrMaskError, Grammar
 from schema_generator import KEYS, SCALARS, SchemaGenerator, random_value
 from schema_oracle import DRAFTS, Oracle, repeats_a_key, with_draft
 from support import BYTES, Walker
-
-from glrmask import Constraint, GlrMaskError, Grammar
 
 SEEDS = 400
 

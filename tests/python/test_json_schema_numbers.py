@@ -7,9 +7,8 @@ from decimal import Context, Decimal, localcontext
 from fractions import Fraction
 
 import pytest
-from support import BYTES, Walker, compile_schema, matches
-
 from glrmask import GlrMaskError
+from support import BYTES, Walker, compile_schema, matches
 
 SEEDS = 400
 NUMERAL = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?")

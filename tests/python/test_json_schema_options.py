@@ -11,9 +11,8 @@ from typing import Annotated, Any, Literal
 
 import pydantic
 import pytest
-from support import BYTES, Walker, compile_schema, matches
-
 from glrmask import Constraint, GlrMaskError, Grammar
+from support import BYTES, Walker, compile_schema, matches
 
 INTEGER = {"type": "integer"}
 BACK_REFERENCE = r"(a)\1"

@@ -6,9 +6,8 @@ import random
 import re
 
 import pytest
-from support import Walker, compile_schema, matches
-
 from glrmask import GlrMaskError, Grammar
+from support import Walker, compile_schema, matches
 
 SEEDS = 500
 ALPHABET = "ab1 é"

@@ -6,10 +6,9 @@ import re
 from typing import Any
 
 import pytest
+from glrmask import Grammar, Optimization
 from schema_oracle import Oracle
 from support import BYTES, Walker
-
-from glrmask import Grammar, Optimization
 
 WALKS = 12
 TEXT = {"type": "string", "maxLength": 40}

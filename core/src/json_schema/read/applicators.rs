@@ -57,6 +57,12 @@ impl Schemas<'_> {
     /// Each branch less all the others.
     #[inline(never)]
     fn exactly_one(&mut self, branches: &[&Shape]) -> Result<Shape> {
+        // A long list of constants, each with its title, is common and is not compared pair by pair.
+        if branches.len() > 1 && branches.iter().all(|branch| branch.is_enumerated()) {
+            let [any, several] = self.in_any_and_in_several(branches)?;
+            let unrivalled = self.algebra.complement(&several)?;
+            return self.algebra.intersection(&any, &unrivalled);
+        }
         let mut alone = Vec::new();
         for (index, branch) in branches.iter().enumerate() {
             let mut rivals = Vec::new();
@@ -68,6 +74,20 @@ impl Schemas<'_> {
             alone.push(self.algebra.intersection(branch, &unrivalled)?);
         }
         self.algebra.union(&alone.iter().collect::<Vec<_>>())
+    }
+
+    /// The values in at least one of `branches`, of which there are some, and those in at least two.
+    fn in_any_and_in_several(&mut self, branches: &[&Shape]) -> Result<[Shape; 2]> {
+        if let [only] = branches {
+            return Ok([(*only).clone(), Shape::none()]);
+        }
+        let (left, right) = branches.split_at(branches.len() / 2);
+        let (left, right) = (self.in_any_and_in_several(left)?, self.in_any_and_in_several(right)?);
+        let both = self.algebra.intersection(&left[0], &right[0])?;
+        Ok([
+            self.algebra.union(&[&left[0], &right[0]])?,
+            self.algebra.union(&[&left[1], &right[1], &both])?,
+        ])
     }
 
     fn conditional(&mut self, place: Place, keyword: NodeId) -> Result<Box<Shape>> {
