@@ -46,7 +46,7 @@ mod util;
 mod vocab;
 
 pub use api::{Binding, BoundaryTrigger, CompileOptions, Constraint, ConstraintState, Grammar};
-pub use api::{MarkerEvent, Optimization, PrepareOptions, PreparedGrammar};
+pub use api::{MarkerEvent, Optimization, PrepareOptions, PreparedGrammar, apply_mask, fill_masks};
 pub use error::{Error, ErrorKind, Location, Result, Warning};
 pub use grammar::{Atom, Cfg, CfgBuilder, Expr, Lexing, Requirement, Rule, SlotKind, SourceSpan};
 pub use json_schema::{JsonSchemaOptions, KeyOrder, OnUnsupported, Whitespace};

@@ -3,11 +3,11 @@
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::grammar::list_names;
 use super::markers::{Markers, Sightings};
+use super::position::Position;
 use super::{BoundaryTrigger, CompileOptions, ConstraintState, Grammar, Linked, Optimization};
 use crate::artifact;
-use crate::error::{Error, ErrorKind, Result, Warning};
+use crate::error::{ErrorKind, Result, Warning};
 use crate::grammar::Cfg;
 use crate::limits::Limits;
 use crate::mask::Engine;
@@ -20,13 +20,17 @@ use crate::vocab::{self, TokenId, Vocab};
 /// Keep one for all the requests that use the grammar, on any number of threads: its tables grow
 /// as it is used, and later sequences find their masks ready.
 #[derive(Clone)]
-pub struct Constraint(Arc<Shared>);
+pub struct Constraint {
+    shared: Arc<Shared>,
+    /// Apart, so that constraints that differ only in these share their tables.
+    end_tokens: Arc<TokenRanges>,
+}
 
 struct Shared {
     linked: Linked,
     vocab: Vocab,
     options: CompileOptions,
-    end_tokens: TokenRanges,
+    /// That of the vocabulary and the exact tokens.
     extent: u64,
     /// The empty text, in the engine that new work goes to.
     start: Mutex<Parse>,
@@ -57,41 +61,36 @@ impl Constraint {
 
     fn unfilled(linked: Linked, vocab: &Vocab, options: &CompileOptions) -> Result<Self> {
         let (cfg, limits) = (&linked.cfg, &options.limits);
-        if cfg.requirements().next().is_some() {
-            let message = format!("these slots are not bound: {}", list_names(cfg.requirements()));
-            return Err(Error::new(ErrorKind::UnboundSlot, message));
-        }
-        let end_tokens =
-            vocab::distinct(options.end_tokens.iter().copied(), ErrorKind::InvalidArgument)
-                .map_err(|error| error.within("the end tokens"))?;
-        let extents = cfg.token_sets().iter().chain([&end_tokens]).map(TokenRanges::extent);
+        linked.ensure_closed()?;
+        let end_tokens = end_token_set(&options.end_tokens)?;
+        let extents = cfg.token_sets().iter().map(TokenRanges::extent);
         let extent = extents.fold(vocab.extent(), u64::max);
 
         let start = Parse::start(cfg, vocab, limits)?;
         let (mut sightings, mut first_markers) = (Sightings::default(), Markers::default());
         sightings.look(&start.engine.parser, &start.branches, 0, &mut limits.compile_budget())?;
         first_markers.report(sightings, 0);
-        Ok(Self(Arc::new(Shared {
+        let shared = Arc::new(Shared {
             linked,
             vocab: vocab.clone(),
             options: options.clone(),
-            end_tokens,
             extent,
             start: Mutex::new(start),
             first_markers,
-        })))
+        });
+        Ok(Self { shared, end_tokens })
     }
 
     /// Running out of budget only ends the prefilling: the rest is made when it is needed.
     fn prefill(&self) {
         let (engine, limits) = (&self.locked_start().engine, self.limits());
         let (most_bytes, budget) = (limits.cache_bytes / 2, &mut limits.compile_budget());
-        let _ = match self.0.options.boundary_trigger.unwrap_or_default() {
+        let _ = match self.shared.options.boundary_trigger.unwrap_or_default() {
             BoundaryTrigger::None => Ok(()),
             BoundaryTrigger::Tokens => engine.prefill_boundary_scans(budget),
             BoundaryTrigger::Exact => engine.prefill_boundary_steps(most_bytes, budget),
         };
-        let _ = match self.0.options.optimization {
+        let _ = match self.shared.options.optimization {
             Optimization::Auto | Optimization::FastBuild => Ok(()),
             Optimization::Balanced => engine.prefill_wide_scans(budget),
             Optimization::FastRuntime => engine.prefill_steps(most_bytes, budget),
@@ -100,24 +99,36 @@ impl Constraint {
 
     /// The state of a new sequence, before its first token.
     pub fn start(&self) -> ConstraintState {
-        let start = self.locked_start().clone();
-        ConstraintState::new(self.clone(), start, self.0.first_markers.clone())
+        let (parse, markers) = (self.locked_start().clone(), self.shared.first_markers.clone());
+        ConstraintState::new(
+            self.clone(),
+            Position { parse, offset: 0, terminated: false, markers },
+        )
+    }
+
+    /// The same constraint with other end tokens. Nothing is compiled, and the tables are shared.
+    ///
+    /// # Errors
+    ///
+    /// If an ID is repeated.
+    pub fn with_end_tokens(&self, end_tokens: &[TokenId]) -> Result<Self> {
+        Ok(Self { shared: Arc::clone(&self.shared), end_tokens: end_token_set(end_tokens)? })
     }
 
     /// What a caller should know about the grammar, such as each assertion that was left out.
     pub fn warnings(&self) -> &[Warning] {
-        &self.0.linked.warnings
+        &self.shared.linked.warnings
     }
 
     /// The vocabulary that the constraint was compiled against.
     pub fn vocab(&self) -> &Vocab {
-        &self.0.vocab
+        &self.shared.vocab
     }
 
     /// One more than the largest ID among the vocabulary, the exact tokens and the end tokens: the
     /// number of bits that a mask needs.
     pub fn extent(&self) -> u64 {
-        self.0.extent
+        self.shared.extent.max(self.end_tokens.extent())
     }
 
     /// The number of 32-bit words that a mask needs.
@@ -127,7 +138,7 @@ impl Constraint {
 
     /// The IDs of the markers that some text can reach, in ascending order.
     pub fn marker_ids(&self) -> Vec<u32> {
-        self.0.linked.cfg.marker_ids()
+        self.shared.linked.cfg.marker_ids()
     }
 
     /// An estimate of the memory in the constraint's own tables, which grow as it is used.
@@ -138,13 +149,13 @@ impl Constraint {
     /// The same language without the end tokens, to be bound as a child. Nothing is read again. It
     /// compiles only against this vocabulary.
     pub fn to_grammar(&self) -> Grammar {
-        Grammar::from_linked(self.0.linked.clone(), &self.0.vocab)
+        Grammar::from_linked(self.shared.linked.clone(), &self.shared.vocab)
     }
 
     /// An artifact that [`Constraint::load`] opens, in this release or any later one. With
     /// `external_vocab` it holds only a digest of the vocabulary.
     pub fn save(&self, external_vocab: bool) -> Vec<u8> {
-        let Shared { linked, vocab, options, .. } = &*self.0;
+        let Shared { linked, vocab, options, .. } = &*self.shared;
         let is_lazy = matches!(options.optimization, Optimization::Auto | Optimization::FastBuild)
             && options.boundary_trigger.unwrap_or_default() == BoundaryTrigger::None;
         let engine = Arc::clone(&self.locked_start().engine);
@@ -152,7 +163,10 @@ impl Constraint {
         let contents = artifact::Contents {
             linked: linked.clone(),
             vocab: vocab.clone(),
-            options: options.clone(),
+            options: CompileOptions {
+                end_tokens: self.end_tokens.ids().collect(),
+                ..options.clone()
+            },
         };
         artifact::save(artifact::Kind::Constraint, &contents, external_vocab, &tables)
     }
@@ -175,17 +189,17 @@ impl Constraint {
     }
 
     pub(super) fn limits(&self) -> &Limits {
-        &self.0.options.limits
+        &self.shared.options.limits
     }
 
     pub(super) fn end_tokens(&self) -> &TokenRanges {
-        &self.0.end_tokens
+        &self.end_tokens
     }
 
     /// Whether the ID is in the vocabulary or in one of the grammar's sets of exact tokens.
     pub(super) fn knows(&self, token: TokenId) -> bool {
-        let sets = self.0.linked.cfg.token_sets();
-        self.0.vocab.known_ids().contains(token) || sets.iter().any(|set| set.contains(token))
+        let sets = self.shared.linked.cfg.token_sets();
+        self.shared.vocab.known_ids().contains(token) || sets.iter().any(|set| set.contains(token))
     }
 
     /// Moves `parse` to a fresh engine if its own has outgrown the budget.
@@ -214,8 +228,13 @@ impl Constraint {
     }
 
     fn locked_start(&self) -> MutexGuard<'_, Parse> {
-        self.0.start.lock().unwrap_or_else(PoisonError::into_inner)
+        self.shared.start.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+fn end_token_set(ids: &[TokenId]) -> Result<Arc<TokenRanges>> {
+    let set = vocab::distinct(ids.iter().copied(), ErrorKind::InvalidArgument);
+    set.map(Arc::new).map_err(|error| error.within("the end tokens"))
 }
 
 impl fmt::Debug for Constraint {

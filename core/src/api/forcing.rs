@@ -32,7 +32,8 @@ impl ConstraintState {
     ///
     /// If the work limit is passed.
     pub fn forced_bytes(&self) -> Result<Vec<u8>> {
-        let (parser, mut branches) = (&self.parse.engine.parser, self.parse.branches.clone());
+        let (parser, mut branches) =
+            (&self.position.parse.engine.parser, self.position.parse.branches.clone());
         let (mut bytes, budget) = (Vec::new(), &mut self.constraint().limits().step_budget());
         while bytes.len() < MOST_FORCED && !parser.is_accepting(&branches) {
             let Some((byte, after)) = parser.only_byte(&branches, budget)? else { break };

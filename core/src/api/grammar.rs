@@ -7,7 +7,7 @@ use super::link::{Linked, link};
 use super::source::Source;
 use super::{BoundaryTrigger, CompileOptions, Constraint, ExactTokens, Optimization};
 use super::{PrepareOptions, PreparedGrammar, Token};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result, Warning};
 use crate::grammar::{Requirement, SlotKind};
 use crate::limits::Limits;
 use crate::vocab::{TokenId, Vocab};
@@ -112,6 +112,17 @@ impl Grammar {
         Ok(())
     }
 
+    /// Finds all that would stop the grammar from compiling, short of needing a vocabulary. Returns
+    /// its warnings.
+    ///
+    /// # Errors
+    ///
+    /// If a source is malformed, cannot be enforced exactly or passes a limit, or a slot is open.
+    pub fn check(&self, limits: &Limits) -> Result<Vec<Warning>> {
+        let linked = link(self, None, limits)?;
+        linked.ensure_closed().map(|()| linked.warnings)
+    }
+
     /// The constraint that holds a model with this vocabulary to the language.
     ///
     /// # Errors
@@ -126,7 +137,7 @@ impl Grammar {
                            so it cannot be compiled with the exact boundary trigger";
             return Err(Error::new(ErrorKind::InvalidArgument, message));
         }
-        Constraint::new(link(self, vocab, &options.limits)?, vocab, options)
+        Constraint::new(link(self, Some(vocab), &options.limits)?, vocab, options)
     }
 
     /// Reads the sources once, so that the result can be linked many times. Slots may stay open.
@@ -137,7 +148,7 @@ impl Grammar {
     /// not of this vocabulary.
     pub fn prepare(&self, vocab: &Vocab, options: &PrepareOptions) -> Result<PreparedGrammar> {
         Ok(PreparedGrammar::new(
-            link(self, vocab, &options.limits)?,
+            link(self, Some(vocab), &options.limits)?,
             vocab,
             options.boundary_trigger,
         ))

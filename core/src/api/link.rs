@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::grammar::{Description, child_named};
+use super::grammar::{Description, child_named, list_names};
 use super::{Binding, Grammar};
 use crate::error::{Error, ErrorKind, Result, Warning};
 use crate::grammar::{Atom, Cfg, CfgBuilder};
@@ -18,12 +18,24 @@ pub(crate) struct Linked {
     pub warnings: Vec<Warning>,
 }
 
-pub(super) fn link(grammar: &Grammar, vocab: &Vocab, limits: &Limits) -> Result<Linked> {
+impl Linked {
+    pub(super) fn ensure_closed(&self) -> Result<()> {
+        if self.cfg.requirements().next().is_some() {
+            let message =
+                format!("these slots are not bound: {}", list_names(self.cfg.requirements()));
+            return Err(Error::new(ErrorKind::UnboundSlot, message));
+        }
+        Ok(())
+    }
+}
+
+/// Without a vocabulary, token IDs go unchecked and the result is not to be decoded with.
+pub(super) fn link(grammar: &Grammar, vocab: Option<&Vocab>, limits: &Limits) -> Result<Linked> {
     Linker { vocab, limits, done: HashMap::default() }.link(&grammar.0)
 }
 
 struct Linker<'a> {
-    vocab: &'a Vocab,
+    vocab: Option<&'a Vocab>,
     limits: &'a Limits,
     /// A child that is bound in many places is read once.
     done: HashMap<*const Description, Linked>,
@@ -31,8 +43,9 @@ struct Linker<'a> {
 
 impl Linker<'_> {
     fn link(&mut self, grammar: &Description) -> Result<Linked> {
-        grammar.vocab.iter().try_for_each(|required| self.vocab.ensure_same(required))?;
-        let (cfg, mut warnings) = grammar.source.read(self.limits, Some(self.vocab.known_ids()))?;
+        grammar.vocab.iter().try_for_each(|required| self.ensure_vocab(required))?;
+        let (cfg, mut warnings) =
+            grammar.source.read(self.limits, self.vocab.map(Vocab::known_ids))?;
         if grammar.bindings.is_empty() {
             return Ok(Linked { cfg, warnings });
         }
@@ -44,7 +57,9 @@ impl Linker<'_> {
                 Binding::Grammar(child) => {
                     self.child(name, child, &mut builder, &mut closed, &mut warnings)?
                 }
-                Binding::Token(token) if !self.vocab.known_ids().contains(token.0) => {
+                Binding::Token(token)
+                    if self.vocab.is_some_and(|it| !it.known_ids().contains(token.0)) =>
+                {
                     let message =
                         format!("token {}, bound to {name}, is not in the vocabulary", token.0);
                     return Err(Error::new(ErrorKind::InvalidArgument, message));
@@ -53,7 +68,7 @@ impl Linker<'_> {
                 Binding::Tokens(tokens) => {
                     let within =
                         |error: Error| error.within(&format!("the tokens bound to {name}"));
-                    self.vocab.ensure_same(tokens.vocab()).map_err(within)?;
+                    self.ensure_vocab(tokens.vocab()).map_err(within)?;
                     builder.tokens(tokens.ranges())
                 }
                 Binding::Ids(ids) => builder.tokens(ids.iter().map(|&id| id..=id)),
@@ -61,6 +76,10 @@ impl Linker<'_> {
             builder.fill(name, content);
         }
         Ok(Linked { cfg: Arc::new(builder.finish(root)), warnings })
+    }
+
+    fn ensure_vocab(&self, required: &Vocab) -> Result<()> {
+        self.vocab.map_or(Ok(()), |vocab| vocab.ensure_same(required))
     }
 
     /// Embeds a child. One without slots is the same wherever it is bound, so its uses share a copy.

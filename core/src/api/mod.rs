@@ -1,16 +1,21 @@
 //! The public path from a grammar to masks: [`Grammar`], perhaps [`PreparedGrammar`], then
 //! [`Constraint`] and [`ConstraintState`].
 
+mod batch;
 mod constraint;
+mod expected;
 mod forcing;
 mod grammar;
+mod history;
 mod link;
 mod markers;
 mod options;
+mod position;
 mod prepared;
 mod source;
 mod state;
 
+pub use batch::{apply_mask, fill_masks};
 pub use constraint::Constraint;
 pub use grammar::{Binding, Grammar};
 pub(crate) use link::Linked;

@@ -76,7 +76,7 @@ impl PreparedGrammar {
     /// If a slot is open, an end token is repeated, or a limit is passed.
     pub fn link(&self, options: &CompileOptions) -> Result<Constraint> {
         let boundary_trigger = options.boundary_trigger.or(Some(self.boundary_trigger));
-        let linked = link(&self.grammar, &self.vocab, &options.limits)?;
+        let linked = link(&self.grammar, Some(&self.vocab), &options.limits)?;
         Constraint::new(
             linked,
             &self.vocab,
@@ -91,7 +91,7 @@ impl PreparedGrammar {
     ///
     /// If joining the bound parts passes the default limits.
     pub fn save(&self, external_vocab: bool) -> Result<Vec<u8>> {
-        let linked = link(&self.grammar, &self.vocab, &Limits::default())?;
+        let linked = link(&self.grammar, Some(&self.vocab), &Limits::default())?;
         let options =
             CompileOptions { boundary_trigger: Some(self.boundary_trigger), ..Default::default() };
         let contents = artifact::Contents { linked, vocab: self.vocab.clone(), options };

@@ -1,14 +1,14 @@
 //! One sequence being decoded.
 
 use std::fmt;
+use std::sync::Arc;
 
-use super::constraint::Parse;
-use super::markers::{Markers, Sightings};
-use super::{Constraint, MarkerEvent};
+use super::history::{History, Input};
+use super::position::Position;
+use super::{Constraint, MarkerEvent, expected};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Budget;
 use crate::mask::Allowed;
-use crate::parser::{Branches, Parser};
 use crate::util::TokenRanges;
 use crate::vocab::TokenId;
 
@@ -18,17 +18,13 @@ use crate::vocab::TokenId;
 #[derive(Clone)]
 pub struct ConstraintState {
     constraint: Constraint,
-    pub(super) parse: Parse,
-    /// The number of bytes committed.
-    offset: u64,
-    /// Whether an end token has been committed.
-    terminated: bool,
-    markers: Markers,
+    pub(super) position: Position,
+    history: History,
 }
 
 impl ConstraintState {
-    pub(super) fn new(constraint: Constraint, parse: Parse, markers: Markers) -> Self {
-        Self { constraint, parse, offset: 0, terminated: false, markers }
+    pub(super) fn new(constraint: Constraint, position: Position) -> Self {
+        Self { constraint, position, history: History::default() }
     }
 
     /// The constraint that this state was started from.
@@ -77,9 +73,9 @@ impl ConstraintState {
         }
         let mut allowed = Allowed::default();
         self.gather(&mut allowed, budget)?;
-        allowed.write(mask, &self.parse.engine);
+        allowed.write(mask, &self.position.parse.engine);
         if !self.end_tokens().is_empty() {
-            let may_end = u32::from(!self.terminated && self.is_accepting());
+            let may_end = u32::from(!self.is_terminated() && self.is_accepting());
             for id in self.end_tokens().ids() {
                 let (word, bit) = (&mut mask[id as usize / 32], id % 32);
                 *word = *word & !(1 << bit) | may_end << bit;
@@ -121,40 +117,12 @@ impl ConstraintState {
     /// [`ErrorKind::Rejected`] if the mask forbids the token; the state is then rejected for good.
     /// Any other error leaves the state as it was, but for its marker events.
     pub fn commit_token(&mut self, token: TokenId) -> Result<()> {
-        self.markers.clear_batch();
-        let (spelling, is_end) =
-            (self.constraint.vocab().bytes_of(token), self.end_tokens().contains(token));
-        if spelling.is_none() && !is_end && !self.constraint.knows(token) {
-            let message = format!("token {token} is not in the vocabulary");
-            return Err(Error::new(ErrorKind::UnknownToken, message));
+        self.history.record(&self.position, Input::Token(token));
+        match self.position.take_token(token, &self.constraint) {
+            Ok(true) => Ok(()),
+            Ok(false) => Err(self.position.refuse_token(token, &self.constraint)),
+            Err(limit) => Err(self.void(limit)),
         }
-        self.ensure_open()?;
-        if is_end {
-            self.terminated = self.is_accepting();
-            return if self.terminated { Ok(()) } else { Err(self.reject_token(token)) };
-        }
-        self.constraint.keep_within_budget(&mut self.parse)?;
-
-        let (parser, bytes) = (&self.parse.engine.parser, spelling.unwrap_or_default());
-        let (budget, end) =
-            (&mut self.constraint.limits().step_budget(), self.offset + bytes.len() as u64);
-        let mut branches =
-            if bytes.is_empty() { Branches::new() } else { self.parse.branches.clone() };
-        let mut sightings = Sightings::default();
-        for (offset, &byte) in (self.offset..).zip(bytes) {
-            read_byte(parser, &mut branches, &mut sightings, byte, offset, budget)?;
-        }
-        if !parser.cfg.token_sets().is_empty() {
-            let exact = parser.read_exact(&self.parse.branches, token, budget)?;
-            sightings.look(parser, &exact, end, budget)?;
-            branches.extend(exact);
-        }
-        if branches.is_empty() {
-            return Err(self.reject_token(token));
-        }
-        (self.parse.branches, self.offset) = (branches, end);
-        self.markers.report(sightings, end);
-        Ok(())
     }
 
     /// Appends bytes to the sequence, however they would be tokenised. They never stand for an exact
@@ -165,54 +133,117 @@ impl ConstraintState {
     /// [`ErrorKind::Rejected`] if the grammar forbids the bytes; the state is then rejected for
     /// good. Any other error leaves the state as it was, but for its marker events.
     pub fn commit_bytes(&mut self, bytes: &[u8]) -> Result<()> {
-        self.markers.clear_batch();
-        if bytes.is_empty() && !self.terminated {
+        self.history.record(&self.position, Input::Bytes(Arc::new(bytes.into())));
+        match self.position.take_bytes(bytes, &self.constraint) {
+            Ok(true) => Ok(()),
+            Ok(false) => Err(self.position.refuse("the text", bytes, &self.constraint)),
+            Err(limit) => Err(self.void(limit)),
+        }
+    }
+
+    /// How many of `tokens`, from the first on, could be committed. The state does not move.
+    ///
+    /// # Errors
+    ///
+    /// If the work limit is passed.
+    pub fn validate_tokens(&self, tokens: &[TokenId]) -> Result<usize> {
+        let mut ahead = self.position.clone();
+        for (count, &token) in tokens.iter().enumerate() {
+            if !ahead.take_token(token, &self.constraint)? {
+                return Ok(count);
+            }
+        }
+        Ok(tokens.len())
+    }
+
+    /// Commits each of `tokens` if they all can be, and otherwise changes nothing at all.
+    ///
+    /// # Errors
+    ///
+    /// If the work limit is passed. That too changes nothing.
+    pub fn try_commit_tokens(&mut self, tokens: &[TokenId]) -> Result<bool> {
+        let (mut position, mut history) = (self.position.clone(), self.history.clone());
+        for &token in tokens {
+            history.record(&position, Input::Token(token));
+            if !position.take_token(token, &self.constraint)? {
+                return Ok(false);
+            }
+        }
+        (self.position, self.history) = (position, history);
+        Ok(true)
+    }
+
+    /// Undoes the last `count` commits. Every call of [`commit_token`](Self::commit_token) or
+    /// [`commit_bytes`](Self::commit_bytes) is one, even if it failed, and so is each token that
+    /// [`try_commit_tokens`](Self::try_commit_tokens) took. At least the last 65,536 are kept.
+    ///
+    /// # Errors
+    ///
+    /// If not that many are kept, or the work limit is passed. The state is then unchanged.
+    pub fn rollback(&mut self, count: usize) -> Result<()> {
+        if count > self.history.len() {
+            let message =
+                format!("cannot undo {count} commits: {} are on record", self.history.len());
+            return Err(Error::new(ErrorKind::InvalidArgument, message));
+        }
+        if count == 0 {
             return Ok(());
         }
-        self.ensure_open()?;
-        let (mut parse, mut sightings) = (self.parse.clone(), Sightings::default());
-        // Each byte is a step of its own, so that the limits hold however long the text is.
-        for (offset, &byte) in (self.offset..).zip(bytes) {
-            if !sightings.are_pending() {
-                self.constraint.keep_within_budget(&mut parse)?;
-            }
-            let budget = &mut self.constraint.limits().step_budget();
-            read_byte(
-                &parse.engine.parser,
-                &mut parse.branches,
-                &mut sightings,
-                byte,
-                offset,
-                budget,
-            )?;
-            if parse.branches.is_empty() {
-                return Err(self.reject(&format!("\"{}\"", byte.escape_ascii()), offset));
+        let mut history = self.history.clone();
+        let (mut position, inputs) = history.rewind(count);
+        for input in inputs {
+            history.record(&position, input.clone());
+            match input {
+                Input::Token(token) if !position.take_token(token, &self.constraint)? => {
+                    position.refuse_token(token, &self.constraint);
+                }
+                Input::Bytes(bytes) if !position.take_bytes(&bytes, &self.constraint)? => {
+                    position.refuse("the text", &[], &self.constraint);
+                }
+                Input::Void => position.markers.clear_batch(),
+                _ => {}
             }
         }
-        (self.parse, self.offset) = (parse, self.offset + bytes.len() as u64);
-        self.markers.report(sightings, self.offset);
+        (self.position, self.history) = (position, history);
         Ok(())
+    }
+
+    /// Goes back to before the first commit.
+    pub fn reset(&mut self) {
+        *self = self.constraint.start();
     }
 
     /// Whether the sequence may end here, or has ended. More tokens may be allowed all the same.
     pub fn is_accepting(&self) -> bool {
-        self.parse.engine.parser.is_accepting(&self.parse.branches)
+        self.position.is_accepting()
     }
 
     /// Whether something forbidden was committed. The mask is then empty, and every commit fails.
     pub fn is_rejected(&self) -> bool {
-        self.parse.branches.is_empty()
+        self.position.is_rejected()
     }
 
     /// Whether an end token was committed. The mask is then empty, and every commit fails.
     pub fn is_terminated(&self) -> bool {
-        self.terminated
+        self.position.terminated
     }
 
     /// The markers that the last commit newly reached, or before any commit those at the start.
     /// A failed commit leaves none.
     pub fn marker_events(&self) -> &[MarkerEvent] {
-        self.markers.batch()
+        self.position.markers.batch()
+    }
+
+    /// What may come next, in words for a person, as the message of a failed commit gives it.
+    ///
+    /// # Errors
+    ///
+    /// If the work limit is passed.
+    pub fn expected(&self) -> Result<String> {
+        match self.is_terminated() {
+            true => Ok("nothing".into()),
+            false => expected::describe(&self.position.parse, self.constraint.limits()),
+        }
     }
 
     /// Adds the tokens that may come next, were none of them end tokens.
@@ -222,54 +253,21 @@ impl ConstraintState {
         allowed: &mut Allowed<'a>,
         mut budget: Budget,
     ) -> Result<()> {
-        let branches = if self.terminated { &[] } else { &self.parse.branches[..] };
-        self.parse.engine.gather(branches, allowed, &mut budget)
+        let parse = &self.position.parse;
+        let branches = if self.is_terminated() { &[] } else { &parse.branches[..] };
+        parse.engine.gather(branches, allowed, &mut budget)
     }
 
     pub(super) fn end_tokens(&self) -> &TokenRanges {
         self.constraint.end_tokens()
     }
 
-    fn ensure_open(&self) -> Result<()> {
-        if self.terminated {
-            return Err(Error::new(ErrorKind::Terminated, "an end token has ended this sequence"));
-        }
-        if self.is_rejected() {
-            return Err(Error::new(ErrorKind::Rejected, "an earlier commit rejected this state"));
-        }
-        Ok(())
-    }
-
+    /// A commit that passed a limit might not pass it again, so it must not be replayed.
     #[cold]
-    fn reject_token(&mut self, token: TokenId) -> Error {
-        let what = match self.constraint.vocab().bytes_of(token) {
-            _ if self.end_tokens().contains(token) => format!("the end token {token}"),
-            Some(bytes) => format!("token {token} (\"{}\")", bytes.escape_ascii()),
-            None => format!("token {token}"),
-        };
-        self.reject(&what, self.offset)
+    fn void(&mut self, limit: Error) -> Error {
+        self.history.void_last();
+        limit
     }
-
-    fn reject(&mut self, what: &str, offset: u64) -> Error {
-        self.parse.branches.clear();
-        Error::new(ErrorKind::Rejected, format!("{what} is not allowed at byte {offset}"))
-    }
-}
-
-#[inline]
-fn read_byte(
-    parser: &Parser,
-    branches: &mut Branches,
-    sightings: &mut Sightings,
-    byte: u8,
-    offset: u64,
-    budget: &mut Budget,
-) -> Result<()> {
-    parser.advance(branches, byte, budget)?;
-    if sightings.are_pending() {
-        sightings.read(parser, byte, budget)?;
-    }
-    sightings.look(parser, branches, offset + 1, budget)
 }
 
 /// Each byte's bits as flags, lowest first.
@@ -286,10 +284,10 @@ static BITS: [[bool; 8]; 256] = {
 impl fmt::Debug for ConstraintState {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("ConstraintState")
-            .field("offset", &self.offset)
+            .field("offset", &self.position.offset)
             .field("accepting", &self.is_accepting())
             .field("rejected", &self.is_rejected())
-            .field("terminated", &self.terminated)
+            .field("terminated", &self.is_terminated())
             .finish_non_exhaustive()
     }
 }

@@ -68,22 +68,73 @@ impl Parser {
         Ok([root].into_iter().collect())
     }
 
-    /// Reads one byte. After an error, `branches` is not to be used.
-    pub fn advance(&self, branches: &mut Branches, byte: u8, budget: &mut Budget) -> Result<()> {
-        // Inside a string or a name, only the lexer moves.
-        if let [Branch { lexeme: Lexeme::Pattern(state, _), guard: LexState::DEAD, .. }] =
-            &mut branches[..]
-        {
-            let current = self.lexer.get(*state);
-            if !current.is_accepting() {
-                let next = self.lexer.next(current, byte, budget)?;
-                if next != LexState::DEAD && next != LexState::DONE {
-                    *state = next;
-                    return Ok(());
+    /// Reads `bytes` if they only move the one branch within its lexeme, as most tokens do. That
+    /// needs no copy of the parse to fall back on. Otherwise it changes nothing.
+    #[inline]
+    pub fn try_advance_within_lexeme(
+        &self,
+        branches: &mut Branches,
+        bytes: &[u8],
+        budget: &mut Budget,
+    ) -> Result<bool> {
+        let [Branch { lexeme, frame, guard: LexState::DEAD, .. }] = &mut branches[..] else {
+            return Ok(false);
+        };
+        if bytes.is_empty() || self.cfg.has_markers() || !self.cfg.token_sets().is_empty() {
+            return Ok(false);
+        }
+        let Some(moved) = self.within_lexeme(*lexeme, *frame, bytes, budget)? else {
+            return Ok(false);
+        };
+        *lexeme = moved;
+        Ok(true)
+    }
+
+    /// The lexeme after `bytes`, unless it dies, or ends or may have ended on the way.
+    #[inline]
+    fn within_lexeme(
+        &self,
+        lexeme: Lexeme,
+        frame: FrameId,
+        bytes: &[u8],
+        budget: &mut Budget,
+    ) -> Result<Option<Lexeme>> {
+        match lexeme {
+            Lexeme::Between => Ok(None),
+            Lexeme::Literal(range) => {
+                let read = |range, &byte| match self.read_literals(self.frame(frame), range, byte) {
+                    (None, rest) if !rest.is_empty() => Some(rest),
+                    _ => None,
+                };
+                Ok(bytes.iter().try_fold(range, read).map(Lexeme::Literal))
+            }
+            Lexeme::Pattern(mut state, lexing) => {
+                let mut current = self.lexer.get(state);
+                for &byte in bytes {
+                    let (next, could_end) =
+                        (self.lexer.next(current, byte, budget)?, current.is_accepting());
+                    if next != state {
+                        (state, current) = (next, self.lexer.get(next));
+                    }
+                    if next <= LexState::DONE
+                        || could_end && !(lexing == Lexing::Longest && current.is_accepting())
+                    {
+                        return Ok(None);
+                    }
                 }
+                Ok(Some(Lexeme::Pattern(state, lexing)))
             }
         }
+    }
 
+    /// Reads one byte. After an error, `branches` is not to be used.
+    pub fn advance(&self, branches: &mut Branches, byte: u8, budget: &mut Budget) -> Result<()> {
+        if let [Branch { lexeme, frame, guard: LexState::DEAD, .. }] = &mut branches[..]
+            && let Some(moved) = self.within_lexeme(*lexeme, *frame, &[byte], budget)?
+        {
+            *lexeme = moved;
+            return Ok(());
+        }
         budget.spend(branches.len())?;
         let mut reader = Reader { parser: self, budget, read: Branches::new() };
         let mut between = Branches::new();

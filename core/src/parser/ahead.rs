@@ -7,6 +7,15 @@ use crate::lexer::LexState;
 use crate::limits::Budget;
 use crate::util::{ByteSet, TokenRanges};
 
+/// All that can be read next, guards aside.
+#[derive(Default)]
+pub(crate) struct Ahead<'a> {
+    /// What is left of each literal.
+    pub literals: Vec<&'a [u8]>,
+    pub pattern_bytes: ByteSet,
+    pub token_sets: Vec<&'a TokenRanges>,
+}
+
 impl Parser {
     /// Whether the text may end here.
     pub fn is_accepting(&self, branches: &[Branch]) -> bool {
@@ -49,48 +58,57 @@ impl Parser {
         Ok(())
     }
 
+    pub fn ahead(&self, branches: &[Branch], budget: &mut Budget) -> Result<Ahead<'_>> {
+        let (mut ahead, mut states) = (Ahead::default(), Vec::new());
+        let rests = |frame: &Frame, range: LiteralRange| {
+            let literals = frame.literals[range.start as usize..range.end as usize].iter();
+            literals
+                .map(|shift| &self.cfg.literal(shift.on)[range.read as usize..])
+                .collect::<Vec<_>>()
+        };
+        for branch in branches {
+            match branch.lexeme {
+                Lexeme::Between => {}
+                Lexeme::Literal(range) => {
+                    ahead.literals.extend(rests(self.frame(branch.frame), range))
+                }
+                Lexeme::Pattern(state, _) => states.push(state),
+            }
+        }
+        self.for_each_frame(self.ended(branches), budget, |frame| {
+            ahead.literals.extend(rests(frame, LiteralRange::all(frame)));
+            ahead.token_sets.extend(frame.tokens.iter().map(|shift| self.cfg.token_set(shift.on)));
+            states.extend(frame.patterns.iter().map(|shift| shift.on.0));
+        })?;
+        for state in states.into_iter().map(|state| self.lexer.get(state)) {
+            for byte in (0..=u8::MAX).filter(|&byte| state.first_bytes().contains(byte)) {
+                if self.lexer.next(state, byte, budget)? != LexState::DEAD {
+                    ahead.pattern_bytes.insert(byte);
+                }
+            }
+        }
+        Ok(ahead)
+    }
+
     /// The next byte and the parse after it, if there is just one and no exact token can come.
     pub fn only_byte(
         &self,
         branches: &Branches,
         budget: &mut Budget,
     ) -> Result<Option<(u8, Branches)>> {
-        let (mut bytes, mut states, mut takes_token) = (ByteSet::EMPTY, Vec::new(), false);
-        let mut add_literals = |frame: &Frame, range: LiteralRange| {
-            for shift in &frame.literals[range.start as usize..range.end as usize] {
-                bytes.insert(self.cfg.literal(shift.on)[range.read as usize]);
-            }
-        };
-        for branch in branches {
-            match branch.lexeme {
-                Lexeme::Between => {}
-                Lexeme::Literal(range) => add_literals(self.frame(branch.frame), range),
-                Lexeme::Pattern(state, _) => states.push(state),
-            }
-        }
-        self.for_each_frame(self.ended(branches), budget, |frame| {
-            add_literals(frame, LiteralRange::all(frame));
-            states.extend(frame.patterns.iter().map(|shift| shift.on.0));
-            takes_token |= !frame.tokens.is_empty();
-        })?;
-        if takes_token {
+        let Ahead { literals, pattern_bytes: mut bytes, token_sets } =
+            self.ahead(branches, budget)?;
+        if !token_sets.is_empty() {
             return Ok(None);
         }
-
-        // Guards can still rule a byte out, so each candidate is tried.
+        bytes |= literals.iter().map(|rest| rest[0]).collect();
+        // Guards can still rule a byte out, so each is tried.
         let mut only = None;
-        for byte in 0..=u8::MAX {
-            let mut is_candidate = bytes.contains(byte);
-            for &state in &states {
-                is_candidate |=
-                    self.lexer.next(self.lexer.get(state), byte, budget)? != LexState::DEAD;
-            }
-            if is_candidate {
-                let mut after = branches.clone();
-                self.advance(&mut after, byte, budget)?;
-                if !after.is_empty() && only.replace((byte, after)).is_some() {
-                    return Ok(None);
-                }
+        for byte in (0..=u8::MAX).filter(|&byte| bytes.contains(byte)) {
+            let mut after = branches.clone();
+            self.advance(&mut after, byte, budget)?;
+            if !after.is_empty() && only.replace((byte, after)).is_some() {
+                return Ok(None);
             }
         }
         Ok(only)

@@ -21,7 +21,7 @@ pub fn constraints(sketch: &Sketch, tokens: &Tokens) -> Vec<(&'static str, Const
         // Prefilling runs until the budget ends, which the default would put far off.
         limits: Limits { compile_work: 200_000, ..Limits::default() },
     };
-    let bound = source_bound(sketch, &vocab);
+    let bound = source_bound(sketch);
     let compile = |optimization| bound.compile(&vocab, &options(optimization, None)).unwrap();
     let link = |prepared: &PreparedGrammar, trigger| {
         prepared.link(&options(Optimization::Auto, Some(trigger))).unwrap()
@@ -52,11 +52,11 @@ fn reloaded(prepared: &PreparedGrammar) -> PreparedGrammar {
 }
 
 /// Children are bound with all their own slots filled.
-fn source_bound(sketch: &Sketch, vocab: &Vocab) -> Grammar {
+fn source_bound(sketch: &Sketch) -> Grammar {
     let (cfg, token_slots) = build(sketch);
     let mut grammar = Grammar::from_cfg(cfg);
     for (index, child) in sketch.children.iter().enumerate() {
-        grammar.bind(&format!("child{index}"), source_bound(child, vocab)).unwrap();
+        grammar.bind(&format!("child{index}"), source_bound(child)).unwrap();
     }
     for (name, ids) in token_slots {
         grammar.bind(&name, Binding::Ids(ids)).unwrap();

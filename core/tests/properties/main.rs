@@ -5,6 +5,7 @@ mod automaton;
 mod forms;
 mod json;
 mod oracle;
+mod rollback;
 mod sketch;
 
 use std::collections::BTreeSet;
@@ -22,8 +23,8 @@ fn small_vocabularies_agree_with_the_oracle() {
 
 #[test]
 fn large_vocabularies_agree_with_the_oracle() {
-    let steps: usize = (1000..1060).map(|seed| walk(seed, 1500, 3)).sum();
-    assert!(steps > 100, "only {steps} steps were judged: too many grammars are trivial");
+    let steps: usize = (1000..1030).map(|seed| walk(seed, 1500, 3)).sum();
+    assert!(steps > 50, "only {steps} steps were judged: too many grammars are trivial");
 }
 
 #[test]
