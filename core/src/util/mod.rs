@@ -1,15 +1,19 @@
 //! Containers that know nothing of grammars or vocabularies.
 
 mod byte_set;
+mod char_kinds;
 mod codec;
 mod fingerprint;
+mod parallel;
 mod seen;
 mod table;
 mod token_ranges;
 
 pub(crate) use byte_set::ByteSet;
+pub(crate) use char_kinds::CharKinds;
 pub(crate) use codec::{decode, encode, require};
 pub(crate) use fingerprint::{Fingerprint, Fingerprinter};
+pub(crate) use parallel::in_parallel;
 pub(crate) use seen::Seen;
 pub(crate) use table::Table;
 pub(crate) use token_ranges::TokenRanges;

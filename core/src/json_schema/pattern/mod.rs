@@ -16,11 +16,16 @@ use crate::regex::{Count, Regex, UNBOUNDED};
 /// The most times that a repeat with an assertion inside is written out.
 const MOST_UNROLLED: u64 = 32;
 
-/// The strings in which the pattern finds a match, anywhere.
-pub(super) fn language(source: &str, limits: &Limits, budget: &mut Budget) -> Result<Regex> {
+/// The strings in which the pattern finds a match, anywhere. Its groups nest from `depth` on.
+pub(super) fn language(
+    source: &str,
+    depth: usize,
+    limits: &Limits,
+    budget: &mut Budget,
+) -> Result<Regex> {
     budget.spend(source.len())?;
     let matched =
-        translate(&parse::parse(source, limits)?, Rest::uniform(Regex::any_text()), budget)?;
+        translate(&parse::parse(source, depth, limits)?, Rest::uniform(Regex::any_text()), budget)?;
     Ok(matched.after(&Regex::any_text()).at_start)
 }
 
@@ -130,7 +135,7 @@ fn repeat(body: &Ast, count: Count, rest: Rest, budget: &mut Budget) -> Result<R
         }
     } else if let Some(inner) = away_from_ends(body) {
         // Only the first and last rounds can both take text and touch an end of the string.
-        let rounds = Count { min: 0, max: count.max - count.min }.less_one().less_one();
+        let rounds = Count::new(0, (count.max != UNBOUNDED).then(|| count.max - count.min - 2));
         optional =
             translate(body, optional, budget)?.zip(rest, Regex::or).after(&inner.repeated(rounds));
         optional = translate(body, optional.clone(), budget)?.zip(optional, Regex::or);

@@ -37,6 +37,8 @@ enum Subschema {
 /// The subschemas met so far, and their shapes.
 pub(super) struct Schemas<'a> {
     pub algebra: Algebra<'a>,
+    /// The verdicts of lowering's quick check for emptiness.
+    pub surely_empty: HashMap<Tests, bool>,
     documents: &'a Documents<'a>,
     resolver: Resolver<'a>,
     options: &'a JsonSchemaOptions,
@@ -46,6 +48,8 @@ pub(super) struct Schemas<'a> {
     combined: HashMap<Tests, Rc<Shape>>,
     /// The subschemas being read, which all apply to one value.
     reading: Vec<usize>,
+    /// How deeply reading has recursed. Its kinds share the native stack, and so share the limit.
+    depth: usize,
     /// The patterns translated so far, by their source.
     patterns: HashMap<&'a str, Regex>,
     /// The keywords left out under [`OnUnsupported::Relax`], and why.
@@ -66,6 +70,7 @@ impl<'a> Schemas<'a> {
     ) -> Self {
         Self {
             algebra: Algebra::new(Solver::new(limits.compile_budget())),
+            surely_empty: HashMap::default(),
             documents,
             resolver: Resolver::new(documents),
             options,
@@ -73,6 +78,7 @@ impl<'a> Schemas<'a> {
             subschemas: [(Subschema::True, Some(Rc::new(Shape::all())))].into_iter().collect(),
             combined: HashMap::default(),
             reading: Vec::new(),
+            depth: 0,
             patterns: HashMap::default(),
             relaxed: IndexSet::default(),
         }
@@ -96,6 +102,8 @@ impl<'a> Schemas<'a> {
         let shape = if earlier.is_empty() {
             let matching = self.matching(!last)?;
             self.algebra.complement(&matching).map(Rc::new)
+        } else if self.opposes_copies(tests) {
+            Ok(Rc::new(Shape::none()))
         } else if let Some((known, added)) = self.all_but_one(tests) {
             let added = self.shape_of(added)?;
             self.algebra.intersection(&known, &added).map(Rc::new)
@@ -111,13 +119,26 @@ impl<'a> Schemas<'a> {
         Ok(shape)
     }
 
+    /// Whether a value must match one subschema and fail a copy of it. The branches of a `oneOf`
+    /// often repeat a property, and the algebra would take long to find that nothing is left.
+    fn opposes_copies(&self, tests: &Tests) -> bool {
+        let places = |negated: bool| {
+            let tests = tests.as_slice().iter().filter(move |test| test.is_negated() == negated);
+            tests.filter_map(|test| match self.subschemas.get_index(test.subschema())?.0 {
+                Subschema::At(place) => Some(*place),
+                _ => None,
+            })
+        };
+        places(true).any(|failed| places(false).any(|it| it.is_copy_of(failed, self.documents)))
+    }
+
     /// A shape already made for all of `tests` but one, and that one. Tests mostly grow one by one.
     fn all_but_one(&self, tests: &Tests) -> Option<(Rc<Shape>, Test)> {
         let known = |&test| Some((Rc::clone(self.combined.get(&tests.without(test))?), test));
         tests.as_slice().iter().rev().find_map(known)
     }
 
-    fn shape_of(&mut self, test: Test) -> Result<Rc<Shape>> {
+    pub fn shape_of(&mut self, test: Test) -> Result<Rc<Shape>> {
         self.shape(&Tests::default().with(test))
     }
 
@@ -143,6 +164,11 @@ impl<'a> Schemas<'a> {
         Err(Error::new(ErrorKind::Unsupported, message).at(self.documents.location(keyword)))
     }
 
+    /// Whether any assertion has been left out so far.
+    pub fn has_relaxed(&self) -> bool {
+        !self.relaxed.is_empty()
+    }
+
     pub fn into_warnings(mut self) -> Vec<Warning> {
         self.relaxed.sort_unstable();
         let warn = |(keyword, reason)| Warning {
@@ -163,7 +189,9 @@ impl<'a> Schemas<'a> {
         let subschema = subschema.clone();
         let shape = self.admit(index).and_then(|()| {
             self.reading.push(index);
+            self.depth += 1;
             let shape = self.read(subschema);
+            self.depth -= 1;
             self.reading.pop();
             shape
         });
@@ -176,7 +204,7 @@ impl<'a> Schemas<'a> {
         if self.reading.contains(&subschema) {
             return Err(endless_reference());
         }
-        self.limits.admit_depth(self.reading.len())
+        self.limits.admit_depth(self.depth)
     }
 
     fn read(&mut self, subschema: Subschema) -> Result<Rc<Shape>> {

@@ -128,7 +128,8 @@ impl Schemas<'_> {
         may_fail: bool,
         evaluated: &mut Evaluated,
     ) -> Result<()> {
-        // Reading the shape also refuses endless references, so this recursion ends.
+        self.limits.admit_depth(self.depth)?;
+        self.depth += 1;
         let holds = self.holds(test, evaluated)?;
         if may_fail {
             guard = self.algebra.conditions.all([guard, holds]);
@@ -138,6 +139,7 @@ impl Schemas<'_> {
             self.keywords(place)
                 .try_for_each(|keyword| self.gather_keyword(place, keyword, guard, evaluated))?;
         }
+        self.depth -= 1;
         Ok(())
     }
 
@@ -197,11 +199,17 @@ impl Schemas<'_> {
                     .into_iter()
                     .for_each(|name| evaluated.names.entry(name).or_default().push(guard));
             }
-            ("patternProperties", false) => {
-                evaluated
-                    .patterns
-                    .extend(self.patterns_in(keyword)?.into_iter().map(|keys| (keys, guard)));
-            }
+            ("patternProperties", false) => match self.patterns_in(keyword)? {
+                Some(patterns) => {
+                    evaluated.patterns.extend(patterns.into_iter().map(|keys| (keys, guard)));
+                }
+                None => {
+                    let matches_the_rest = self.algebra.conditions.unknown();
+                    evaluated
+                        .everything
+                        .push(self.algebra.conditions.all([guard, matches_the_rest]));
+                }
+            },
             ("additionalProperties" | "unevaluatedProperties", false)
             | ("unevaluatedItems", true) => {
                 evaluated.everything.push(guard);
