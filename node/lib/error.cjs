@@ -1,0 +1,26 @@
+'use strict';
+
+/** Declared and documented in `types/support.d.cts`. */
+class GlrMaskError extends Error {
+  /**
+   * @param {string} code
+   * @param {string} message
+   * @param {ErrorOptions & {
+   *   kind?: string, pointer?: string | null, line?: number | null, column?: number | null,
+   * }} [details]
+   */
+  constructor(code, message, details = {}) {
+    super(message, details);
+    this.code = code;
+    this.kind = details.kind ?? 'invalid_argument';
+    this.pointer = details.pointer ?? null;
+    this.line = details.line ?? null;
+    this.column = details.column ?? null;
+  }
+
+  static {
+    GlrMaskError.prototype.name = 'GlrMaskError';
+  }
+}
+
+module.exports = { GlrMaskError };

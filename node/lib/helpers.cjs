@@ -1,0 +1,113 @@
+// What the addon calls for the things that JavaScript does better. A conversion gives `undefined`
+// for a value of the wrong type, and the addon words the error.
+'use strict';
+
+const { inspect, types } = require('node:util');
+const { GlrMaskError } = require('./error.cjs');
+const { unwrap, wrap } = require('./handles.cjs');
+
+/**
+ * Whether it is an object, and not an array, a map or another built-in container.
+ * @param {unknown} value
+ * @returns {value is Record<string, unknown>}
+ */
+function isRecord(value) {
+  return Object.prototype.toString.call(value) === '[object Object]';
+}
+
+/**
+ * Whether it is an object that no class made, in this realm or another.
+ * @param {unknown} value
+ */
+function isPlain(value) {
+  return isRecord(value) && Object.getPrototypeOf(Object.getPrototypeOf(value) ?? value) === null;
+}
+
+/** @param {any} value */
+function itemsOf(value) {
+  const isIterable = typeof value === 'object' && typeof value?.[Symbol.iterator] === 'function';
+  return isIterable ? Array.from(value) : undefined;
+}
+
+/** @param {unknown} value */
+function keysOf(value) {
+  return isRecord(value) ? Object.keys(value) : undefined;
+}
+
+/** @param {unknown} value */
+function entriesOf(value) {
+  if (types.isMap(value)) return [...value];
+  return isRecord(value) ? Object.entries(value) : undefined;
+}
+
+/**
+ * A schema library's type describes what a model should write, which is that type's input.
+ * @param {any} schema
+ * @returns {string | undefined}
+ */
+function schemaText(schema) {
+  if (typeof schema === 'string') return schema;
+  const standard = schema?.['~standard']?.jsonSchema;
+  if (typeof standard?.input === 'function' && !isJsonSchemaOutput(schema)) {
+    return jsonText(standard.input({ target: 'draft-2020-12' }));
+  }
+  return jsonText(typeof schema?.toJSONSchema === 'function' ? schema.toJSONSchema() : schema);
+}
+
+/**
+ * Zod hides a `~standard` on the JSON Schemas that it makes. Such a schema is meant as it stands.
+ * @param {object} schema
+ */
+function isJsonSchemaOutput(schema) {
+  return isPlain(schema) && !Object.prototype.propertyIsEnumerable.call(schema, '~standard');
+}
+
+/** @param {unknown} schema */
+function jsonText(schema) {
+  if (typeof schema !== 'boolean' && !isPlain(schema)) return undefined;
+  return JSON.stringify(schema, (key, value) => {
+    // `JSON.stringify` would write `null` or `{}` for these, and so change the schema's meaning.
+    const isLost =
+      typeof value === 'number'
+        ? !Number.isFinite(value)
+        : typeof value === 'object' && value !== null && !Array.isArray(value) && !isPlain(value);
+    if (isLost) throw new TypeError(`a schema cannot hold ${describe(value)}, as "${key}" does`);
+    return value;
+  });
+}
+
+/**
+ * A few words for a value, to end "must be ..., not ...".
+ * @param {unknown} value
+ */
+function describe(value) {
+  if (typeof value === 'function') return 'a function';
+  if (typeof value !== 'object' || value === null) return inspect(value, { maxStringLength: 40 });
+  return `an instance of ${value.constructor?.name ?? 'Object'}`;
+}
+
+/**
+ * @param {string} code
+ * @param {string} message
+ * @param {string} kind
+ * @param {string | null} pointer
+ * @param {number | null} line
+ * @param {number | null} column
+ */
+function glrMaskError(code, message, kind, pointer, line, column) {
+  return new GlrMaskError(code, message, { kind, pointer, line, column });
+}
+
+module.exports = {
+  describe,
+  entriesOf,
+  error: Error,
+  glrMaskError,
+  itemsOf,
+  keysOf,
+  rangeError: RangeError,
+  schemaText,
+  typeError: TypeError,
+  unwrap,
+  wrap,
+};

@@ -1,0 +1,57 @@
+//! The JavaScript forms of the definition's custom types. `types/support.d.cts` declares them.
+
+use glrmask_ffi::{self as ffi, Place, TokenEntry, TokenRange};
+
+use crate::error::{Outcome, wrong_type};
+use crate::js::{Js, Value};
+use crate::lift::{Fields, Lift, lift_items, lift_pair, lift_up_to};
+use crate::lower::Lower;
+
+impl Lift for ffi::TokenEntries {
+    fn lift(value: Value<'_>, place: Place<'_>) -> Outcome<Self> {
+        let entries = lift_items(value, place, |entry, place| {
+            let [id, spelling] = lift_pair(entry, place, "an [id, bytes] pair")?;
+            Ok(TokenEntry {
+                id: Lift::lift(id, Place::Index(&place, 0))?,
+                spelling: Lift::lift(spelling, Place::Index(&place, 1))?,
+            })
+        });
+        entries.map(Self)
+    }
+}
+
+impl Lift for ffi::TokenRanges {
+    fn lift(value: Value<'_>, place: Place<'_>) -> Outcome<Self> {
+        let ranges = lift_items(value, place, |range, place| {
+            let fields = Fields::of(range, place, &["start", "end"])?;
+            Ok(TokenRange {
+                start: Lift::lift(fields.get("start")?, Place::Field(&place, "start"))?,
+                end: lift_up_to(fields.get("end")?, Place::Field(&place, "end"), 1 << 32)?,
+            })
+        });
+        ranges.map(Self)
+    }
+}
+
+impl Lift for ffi::OneOrMoreIds {
+    fn lift(value: Value<'_>, place: Place<'_>) -> Outcome<Self> {
+        match value.as_number() {
+            Some(_) => u32::lift(value, place).map(|id| Self(vec![id])),
+            None => Vec::lift(value, place).map(Self),
+        }
+    }
+}
+
+impl Lift for ffi::Schema {
+    fn lift(value: Value<'_>, place: Place<'_>) -> Outcome<Self> {
+        let expected = "a schema: JSON text, a plain object, a boolean, or a schema library's type";
+        let text = value.js().helper("schemaText", &[value])?.as_string();
+        text.map(Self).ok_or_else(|| wrong_type(value, place, expected))
+    }
+}
+
+impl Lower for ffi::ByteOffset {
+    fn lower(self, js: Js<'_>) -> Outcome<Value<'_>> {
+        js.bigint(self.0)
+    }
+}

@@ -1,0 +1,40 @@
+// The part of the Node package's types that the interface definition cannot express.
+
+import type { ErrorCode, TokenRange } from './generated/index.cjs';
+
+/** A failure in native code. Wrong types raise `TypeError` instead, and bad numbers `RangeError`. */
+export declare class GlrMaskError extends Error {
+  constructor(
+    code: ErrorCode,
+    message: string,
+    details?: ErrorOptions & Partial<Pick<GlrMaskError, 'kind' | 'pointer' | 'line' | 'column'>>,
+  );
+  /** The layer that refused the call. */
+  readonly code: ErrorCode;
+  /** The class of the error, such as `unsupported` or `rejected`. */
+  readonly kind: string;
+  /** The JSON pointer to the cause, if it lies in a schema. */
+  readonly pointer: string | null;
+  /** The line of the cause, from 1, if it lies in source text. */
+  readonly line: number | null;
+  /** Its column, from 1, in Unicode scalars. */
+  readonly column: number | null;
+}
+
+/** A position in a stream, which may pass `Number.MAX_SAFE_INTEGER`. */
+export type ByteOffset = bigint;
+
+/** One token ID, or several. */
+export type OneOrMoreIds = number | Iterable<number>;
+
+/**
+ * A JSON Schema: its text, its value, or the type of a schema library that has Standard JSON Schema
+ * or `toJSONSchema()`, such as Zod.
+ */
+export type Schema = string | boolean | object;
+
+/** Pairs of a token's ID and its bytes, such as a `Map`. */
+export type TokenEntries = Iterable<readonly [id: number, bytes: Uint8Array]>;
+
+/** Half-open ranges of token IDs. */
+export type TokenRanges = Iterable<TokenRange>;
