@@ -1,0 +1,80 @@
+use glrmask::{CompileOptions, Grammar, Limits, Vocab};
+
+use crate::{allowed, byte_vocab, compile, vocab};
+
+#[test]
+fn tables_do_not_grow_with_the_largest_id() {
+    let tokens = (0..3000).map(|index| (u32::MAX - index * 1_000_000, format!("x{index}")));
+    let constraint = compile(&Grammar::from_regex("x0(x[0-9]+)+"), &Vocab::new(tokens).unwrap());
+    let mut state = constraint.start();
+    assert_eq!((constraint.extent(), constraint.mask_len()), (1 << 32, 1 << 27));
+    assert_eq!(state.forced_tokens().unwrap(), [u32::MAX]);
+    state.commit_token(u32::MAX).unwrap();
+    state.warm_mask().unwrap();
+    assert!(constraint.cache_bytes() < 100_000, "{}", constraint.cache_bytes());
+}
+
+#[test]
+fn a_deep_stack_is_walked_moved_and_dropped_on_a_small_thread() {
+    let work = || {
+        let options = CompileOptions {
+            limits: Limits { cache_bytes: 20_000, ..Limits::default() },
+            ..Default::default()
+        };
+        let grammar = Grammar::from_json_schema("true", Default::default());
+        let mut state = grammar.compile(&byte_vocab(), &options).unwrap().start();
+        state.commit_bytes(&[b'['; 100_000]).unwrap();
+        let deep = state.clone();
+        state.commit_bytes(br#"{"a": [1.5e3, "\u00e9", null]}"#).unwrap();
+        state.commit_bytes(&[b']'; 100_000]).unwrap();
+        assert!(state.is_accepting() && allowed(&deep).contains(&b']'.into()));
+    };
+    std::thread::Builder::new().stack_size(512 << 10).spawn(work).unwrap().join().unwrap();
+}
+
+#[test]
+fn tables_stay_near_their_budget() {
+    let options = CompileOptions {
+        limits: Limits { cache_bytes: 100_000, ..Limits::default() },
+        ..Default::default()
+    };
+    let constraint = Grammar::from_regex("a{20000}").compile(&vocab(&["a"]), &options).unwrap();
+    let mut state = constraint.start();
+    for _ in 0..20_000 {
+        assert_eq!(allowed(&state), [0]);
+        state.commit_token(0).unwrap();
+        assert!(constraint.cache_bytes() < 110_000);
+    }
+    assert!(state.is_accepting());
+}
+
+#[test]
+fn threads_that_share_a_constraint_get_the_masks_of_one_thread() {
+    let grammar = Grammar::from_json_schema(
+        r#"{"type": "array", "items": {"maxLength": 9}, "minItems": 50}"#,
+        Default::default(),
+    );
+    let walk = |constraint: &glrmask::Constraint, seed| {
+        let (mut state, mut random) = (constraint.start(), fastrand::Rng::with_seed(seed));
+        let step = |_| {
+            let mask = allowed(&state);
+            state.commit_token(*random.choice(&mask).unwrap()).unwrap();
+            mask
+        };
+        (0..100).map(step).collect::<Vec<_>>()
+    };
+    for cache_bytes in [30_000, 1 << 30] {
+        let options = CompileOptions {
+            limits: Limits { cache_bytes, ..Limits::default() },
+            ..Default::default()
+        };
+        let shared = &grammar.compile(&byte_vocab(), &options).unwrap();
+        std::thread::scope(|scope| {
+            let threads: Vec<_> =
+                (0..8).map(|seed| scope.spawn(move || walk(shared, seed))).collect();
+            for (seed, thread) in (0..).zip(threads) {
+                assert_eq!(thread.join().unwrap(), walk(&compile(&grammar, &byte_vocab()), seed));
+            }
+        });
+    }
+}
