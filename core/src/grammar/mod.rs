@@ -13,6 +13,7 @@ mod slot;
 mod stored;
 mod trim;
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -216,6 +217,20 @@ impl Cfg {
 
     pub(crate) fn has_markers(&self) -> bool {
         self.has_markers
+    }
+
+    /// The order of a frame's symbols. Literals go by their bytes.
+    #[inline]
+    pub(crate) fn compare(&self, a: Symbol, b: Symbol) -> Ordering {
+        match (a, b) {
+            (Symbol::Literal(a), Symbol::Literal(b)) => {
+                let (a, b) = (self.literal(a), self.literal(b));
+                // Most differ early, and this spares them a call of `memcmp`.
+                let differing = a.iter().zip(b).find(|(a, b)| a != b);
+                differing.map_or_else(|| a.len().cmp(&b.len()), |(a, b)| a.cmp(b))
+            }
+            _ => a.cmp(&b),
+        }
     }
 
     pub(crate) fn checked_rule(&self, number: u32) -> Option<RuleId> {

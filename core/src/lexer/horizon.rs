@@ -1,6 +1,8 @@
 //! Stand-ins for a term that one token cannot tell from it, and that many more states share.
 
-use crate::regex::{Count, Encoding, Node, Regex, UNBOUNDED};
+use std::sync::LazyLock;
+
+use crate::regex::{Count, Encoding, Node, Regex, UNBOUNDED, Words};
 
 /// A term that is live and accepting after the same texts of at most `horizon` bytes as `term`,
 /// with the running counters that cannot bind within that distance made constant.
@@ -46,21 +48,18 @@ fn clamped(term: &Regex, horizon: u64) -> Option<Regex> {
     }
 }
 
-/// For a term that means "any JSON string but these few", the term for any JSON string.
+/// For a term that means "any JSON string but these", the term for any JSON string, and those.
 ///
 /// The two are live after the same texts, except those that close the quote on an excluded string.
-pub(crate) fn without_exceptions(term: &Regex) -> Option<Regex> {
-    match term.node() {
-        Node::Concat(quote, rest) if matches!(quote.node(), Node::Class(_)) => {
-            let is_string = matches!(rest.node(), Node::Encoded(..));
-            Some(quote.clone().then(is_string.then(|| without_exceptions(rest))??))
-        }
-        Node::Encoded(content, Encoding::Json) => match content.node() {
-            Node::Difference(kept, removed) if removed.facts().longest < UNBOUNDED => {
-                kept.is_any_text().then(|| kept.clone().encoded(Encoding::Json))
-            }
-            _ => None,
-        },
-        _ => None,
-    }
+pub(crate) fn without_exceptions(term: &Regex) -> Option<(&'static Regex, &Words)> {
+    static OPEN: LazyLock<Regex> = LazyLock::new(|| Regex::any_text().encoded(Encoding::Json));
+    static UNOPENED: LazyLock<Regex> = LazyLock::new(|| Regex::any_text().json_string());
+    let (general, rest) = match (term.node(), UNOPENED.node()) {
+        (Node::Concat(first, rest), Node::Concat(quote, _)) if first == quote => (&*UNOPENED, rest),
+        _ => (&*OPEN, term),
+    };
+    let Node::Encoded(content, Encoding::Json) = rest.node() else { return None };
+    let Node::Difference(kept, removed) = content.node() else { return None };
+    let Node::Words(words) = removed.node() else { return None };
+    kept.is_any_text().then_some((general, words))
 }

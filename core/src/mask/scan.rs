@@ -8,10 +8,10 @@ use super::scanner::Scanner;
 use super::{Engine, SuffixesId, Views};
 use crate::error::Result;
 use crate::grammar::Lexing;
-use crate::lexer::{self, LexState, Lexer};
+use crate::lexer::{self, LexState};
 use crate::limits::Budget;
-use crate::util::{ByteSet, CharKinds};
-use crate::vocab::{NodeId, Scan, ScanKey, TokenSet, View};
+use crate::util::ByteSet;
+use crate::vocab::{Scan, ScanKey, TokenSet, View};
 
 /// A scan of this many tokens takes some tens of microseconds at worst.
 const MOST_SCANNED_BRIEFLY: usize = 2000;
@@ -74,15 +74,14 @@ impl Engine {
         budget: &mut Budget,
     ) -> Result<Scan> {
         let lexer = &self.parser.lexer;
-        // "Any key but these" differs for every object, yet nearly always scans as "any key" does.
-        let (state, excluded) = match lexer::without_exceptions(lexer.get(state).term()) {
-            Some(general) => {
-                let general = lexer.state_of(&general, budget)?;
-                (general, excluded_nodes(lexer, state, general, &view, budget)?)
+        let term = lexer.get(state).term();
+        let (term, excluded) = match lexer::without_exceptions(term) {
+            Some((general, words)) => {
+                (general, self.excluded_nodes(general, words, &view, budget)?)
             }
-            None => (state, Vec::new()),
+            None => (term, Vec::new()),
         };
-        let language = lexer.get(state).term().fingerprint();
+        let language = term.fingerprint();
         let key =
             ScanKey { language, longest: lexing.map(|it| it == Lexing::Longest), view, excluded };
         if let Some(scan) = self.vocab.scans().get(&key) {
@@ -91,40 +90,7 @@ impl Engine {
         if key.view.trie.tokens_below(key.view.node).len() > MOST_SCANNED_BRIEFLY {
             budget.begin_lengthy()?;
         }
-        let (inside, exits) = Scanner::run(lexer, state, &key, budget)?;
+        let (inside, exits) = Scanner::run(lexer, lexer.state_of(term, budget)?, &key, budget)?;
         Ok(self.vocab.scans().insert(key, &inside, exits))
     }
-}
-
-/// The nodes where `particular` dies and `general` does not. Each is reached by a closing quote.
-fn excluded_nodes(
-    lexer: &Lexer,
-    particular: LexState,
-    general: LexState,
-    view: &View,
-    budget: &mut Budget,
-) -> Result<Vec<NodeId>> {
-    let trie = &*view.trie;
-    let quote = const { CharKinds::of(b'"' as u32) } | CharKinds::MALFORMED;
-    let mut excluded = Vec::new();
-    let mut pending = SmallVec::<[_; 8]>::from_slice(&[(view.node, particular, general)]);
-    while let Some((node, particular, general)) = pending.pop() {
-        let (particular, general) = (lexer.get(particular), lexer.get(general));
-        for child in
-            trie.children(node).filter(|&child| { trie.summary(child).kinds }.intersects(quote))
-        {
-            let byte = trie.label(child);
-            let general = lexer.next(general, byte, budget)?;
-            if general == LexState::DEAD || !view.admits(node, byte) {
-                continue;
-            }
-            match lexer.next(particular, byte, budget)? {
-                LexState::DEAD => excluded.push(child),
-                same if same == general => {}
-                different => pending.push((child, different, general)),
-            }
-        }
-    }
-    excluded.sort_unstable();
-    Ok(excluded)
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use crate::error::Result;
 use crate::lexer::{LexState, Lexer, Run, State};
 use crate::limits::Budget;
+use crate::util::ByteSet;
 use crate::vocab::{Children, Exit, NodeId, ScanKey, Trie};
 
 /// Below fewer tokens than this, a state's run costs more to find than it can save.
@@ -42,18 +43,19 @@ impl<'a> Scanner<'a> {
         let (view, trie) = (&key.view, &*key.view.trie);
         let mut level = this.level(trie, view.node, start);
         loop {
+            // Taking whole subtrees leaves a string's body a twentieth of the nodes to visit.
+            if !this.path.is_empty() || view.first == ByteSet::ALL {
+                this.take(trie.skip_children(&mut level.children, |it| {
+                    level.run.covers(it.kinds, it.height)
+                }));
+            }
             let Some(child) = level.children.next() else {
                 let Some(above) = this.path.pop() else { return Ok((this.inside, this.exits)) };
                 level = above;
                 continue;
             };
-            let (byte, summary) = (trie.label(child), trie.summary(child));
+            let byte = trie.label(child);
             if !view.admits(level.node, byte) {
-                continue;
-            }
-            // Taking whole subtrees leaves a string's body a fiftieth of the nodes to visit.
-            if level.run.covers(summary.kinds, summary.height) {
-                this.take(trie.span_from(child));
                 continue;
             }
             let next = lexer.next(level.state, byte, budget)?;
@@ -81,8 +83,8 @@ impl<'a> Scanner<'a> {
     #[inline]
     fn take(&mut self, span: Range<u32>) {
         match self.inside.last_mut() {
-            Some(last) if last.end == span.start => last.end = span.end,
             _ if span.is_empty() => {}
+            Some(last) if last.end == span.start => last.end = span.end,
             _ => self.inside.push(span),
         }
     }

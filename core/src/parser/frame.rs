@@ -5,7 +5,6 @@
 //! with. Shifting a symbol gives the next frame. When that finishes a rule, the prediction's
 //! positions that awaited the rule join the same frame, so left recursion costs no stack.
 
-use std::cmp::Ordering;
 use std::sync::OnceLock;
 
 use smallvec::SmallVec;
@@ -248,19 +247,15 @@ impl Parser {
                     from.register >= count.min
                 }
                 Label::Shuffle(id) => {
-                    let options = self.shuffles.options(
+                    let read =
+                        |symbol, register| moves.push((symbol, Position { register, ..from }));
+                    self.shuffles.expand(
                         &self.cfg,
                         self.cfg.shuffle(id),
                         from.register,
                         budget,
-                    )?;
-                    moves.extend(
-                        options
-                            .moves
-                            .iter()
-                            .map(|&(symbol, register)| (symbol, Position { register, ..from })),
-                    );
-                    options.can_end
+                        read,
+                    )?
                 }
             };
             if can_skip {
@@ -283,11 +278,11 @@ impl Parser {
             self.expand(position, &mut moves, |_| {}, budget)?;
         }
         budget.spend(8 + 4 * moves.len())?;
-        moves.sort_unstable_by(|a, b| self.compare(a.0, b.0));
+        moves.sort_unstable_by(|a, b| self.cfg.compare(a.0, b.0));
 
         let (mut literals, mut patterns, mut calls) = (Vec::new(), Vec::new(), Vec::new());
         let (mut tokens, mut markers) = (Vec::new(), Vec::new());
-        for group in moves.chunk_by(|a, b| self.compare(a.0, b.0).is_eq()) {
+        for group in moves.chunk_by(|a, b| self.cfg.compare(a.0, b.0).is_eq()) {
             match group[0].0 {
                 Symbol::Literal(literal) => literals.push(Shift::new(literal, group)),
                 Symbol::Rule(rule) => calls.push(Shift::new(rule, group)),
@@ -314,15 +309,6 @@ impl Parser {
         };
         let bytes = size_of_val(&positions[..]) + moves.len() * size_of::<Shift<RuleId>>();
         Ok(self.frames.insert(key, frame, bytes).0)
-    }
-
-    fn compare(&self, a: Symbol, b: Symbol) -> Ordering {
-        match (a, b) {
-            (Symbol::Literal(a), Symbol::Literal(b)) => {
-                self.cfg.literal(a).cmp(self.cfg.literal(b))
-            }
-            _ => a.cmp(&b),
-        }
     }
 }
 

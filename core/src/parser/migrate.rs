@@ -54,8 +54,11 @@ impl Migration<'_> {
             *prediction = prediction.map(|prediction| self.frame(prediction)).transpose()?;
             for position in positions.iter_mut() {
                 if let Label::Shuffle(_) = self.old.cfg.edges(position.state)[0].label {
-                    position.register =
-                        self.new.shuffles.adopt(&self.old.shuffles, position.register);
+                    position.register = self.new.shuffles.adopt(
+                        &self.new.cfg,
+                        &self.old.shuffles,
+                        position.register,
+                    );
                 }
             }
             positions.sort_unstable();

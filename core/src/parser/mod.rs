@@ -8,6 +8,7 @@ mod advance;
 mod ahead;
 mod frame;
 mod migrate;
+mod paths;
 mod shuffle;
 mod stack;
 mod stored;

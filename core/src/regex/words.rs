@@ -38,6 +38,11 @@ impl Words {
         self.words()[0].len() == self.offset as usize
     }
 
+    /// What is left of each word, in order.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.words().iter().map(|word| &word[self.offset as usize..])
+    }
+
     pub fn contains(&self, text: &str) -> bool {
         self.words().binary_search_by(|word| word[self.offset as usize..].cmp(text)).is_ok()
     }

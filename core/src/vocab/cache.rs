@@ -29,6 +29,9 @@ pub(crate) struct Scan {
     pub rest: Arc<[View]>,
 }
 
+/// For each text with which some suffix closes a JSON string, the nodes of the closing quotes.
+pub(crate) type Closings = HashMap<Box<str>, Vec<NodeId>>;
+
 /// When the budget is passed the cache is emptied. Constraints own the results they use, so that
 /// harms none of them. Each looks a scan up here once, so the lock is off the path of a warm mask.
 pub(crate) struct ScanCache {
@@ -46,6 +49,7 @@ struct Entries {
     scans: HashMap<ScanKey, Scan>,
     /// Most patterns for JSON strings have the same exits, which take longer to copy than to find.
     remainders: HashMap<(View, Vec<Exit>, bool), Arc<[View]>>,
+    closings: HashMap<(Fingerprint, View), Arc<Closings>>,
     /// By the addresses of their parts.
     unions: HashMap<Box<[usize]>, Union>,
     sets: HashSet<Arc<TokenSet>>,
@@ -93,6 +97,20 @@ impl ScanCache {
         entries.scans.entry(key).or_insert(Scan { inside, rest }).clone()
     }
 
+    pub fn closings(&self, key: &(Fingerprint, View)) -> Option<Arc<Closings>> {
+        self.read().closings.get(key).cloned()
+    }
+
+    pub fn insert_closings(
+        &self,
+        key: (Fingerprint, View),
+        closings: Arc<Closings>,
+    ) -> Arc<Closings> {
+        let entries = &mut *self.write();
+        entries.bytes += 200 + 150 * closings.len();
+        Arc::clone(entries.closings.entry(key).or_insert(closings))
+    }
+
     /// The union of `sets`, unless this is the first time that it is asked for.
     pub fn union(&self, addresses: &[usize], sets: &[&Arc<TokenSet>]) -> Option<Arc<TokenSet>> {
         if let Some(known) = self.read().unions.get(addresses).and_then(|it| it.whole.clone()) {
@@ -122,9 +140,7 @@ impl ScanCache {
         // A string takes nearly every token, so it is quicker to clear the others.
         let starts = [0].into_iter().chain(spans.iter().map(|span| span.end));
         let ends = spans.iter().map(|span| span.start).chain([total]);
-        self.whole
-            .1
-            .without(starts.zip(ends).flat_map(|(start, end)| trie.tokens(start..end)).copied())
+        self.whole.1.without(starts.zip(ends).map(|(start, end)| trie.tokens(start..end)))
     }
 
     /// The entries, with room for more.

@@ -38,12 +38,14 @@ impl TokenSet {
         Self { dense: dense.into(), listed: listed.into() }
     }
 
-    pub fn without(&self, ids: impl Iterator<Item = TokenId>) -> Self {
+    pub fn without<'a>(&self, groups: impl Iterator<Item = &'a [TokenId]>) -> Self {
         let (mut dense, mut removed) = (self.dense.clone(), Vec::new());
-        for id in ids {
-            match dense.get_mut(id as usize / 32) {
-                Some(word) => *word &= !(1 << (id % 32)),
-                None => removed.push(id),
+        for group in groups {
+            for &id in group {
+                match dense.get_mut(id as usize / 32) {
+                    Some(word) => *word &= !(1 << (id % 32)),
+                    None => removed.push(id),
+                }
             }
         }
         removed.sort_unstable();

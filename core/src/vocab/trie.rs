@@ -84,6 +84,24 @@ impl Trie {
         Some(NodeId(children.start + found as u32))
     }
 
+    /// Passes over the next children while their summaries pass a test. Returns the span of their
+    /// tokens.
+    #[inline]
+    pub fn skip_children(
+        &self,
+        children: &mut Children,
+        test: impl Fn(Summary) -> bool,
+    ) -> Range<u32> {
+        let first = children.0.start;
+        let count =
+            self.summaries[span(&children.0)].iter().take_while(|&&it| test(it)).count() as u32;
+        children.0.start += count;
+        match count {
+            0 => 0..0,
+            _ => self.span_from(NodeId(first)).start..self.span_from(NodeId(first + count - 1)).end,
+        }
+    }
+
     /// The child of `node` on the way down to `descendant`.
     pub fn child_towards(&self, node: NodeId, descendant: NodeId) -> NodeId {
         let (children, token) =
