@@ -1,10 +1,13 @@
 """The constructors of the text formats: their options and their errors."""
 
-import pytest
+import re
+from pathlib import Path
 
+import pytest
 from glrmask import GlrMaskError, Grammar, Vocab
 
 VOCAB = Vocab.from_id_to_bytes({0: b"a", 1: b"b", 2: b"ab", 3: b"<eot>"})
+DOCS = Path(__file__).parents[2] / "docs" / "formats"
 
 
 def allowed(grammar: Grammar) -> list[int]:
@@ -53,3 +56,13 @@ def test_an_unknown_lark_option_value_is_refused(option: str) -> None:
 def test_one_string_is_not_a_list_of_choices() -> None:
     with pytest.raises(TypeError):
         Grammar.from_choices("ab")
+
+
+@pytest.mark.parametrize("format", ["glrm", "ebnf", "lark", "gbnf"])
+def test_the_examples_in_the_docs_compile_without_warnings(format: str) -> None:
+    page = (DOCS / f"{format}.md").read_text(encoding="utf-8")
+    examples = re.findall(f"```{format}\n(.*?)```", page, re.DOTALL)
+    options = {"profile": "llm", "token_names": {"call": 3}} if format == "lark" else {}
+    assert examples
+    for example in examples:
+        assert getattr(Grammar, f"from_{format}")(example, **options).compile(VOCAB).warnings == []

@@ -24,6 +24,9 @@ id! {
     pub(super) struct DefinitionId;
 }
 
+pub(super) const ONCE: Count = Count { min: 1, max: 1 };
+pub(super) const OPTIONAL: Count = Count { min: 0, max: 1 };
+
 pub(super) type Operands = SmallVec<[NodeId; 4]>;
 
 /// One grammar. An inline grammar is an `Ast` of its own.
@@ -258,12 +261,17 @@ impl<'a> Ast<'a> {
         }
     }
 
-    /// The nodes that `roots` lead to, through operands and the definitions that pass `follows`.
+    /// The nodes of the rules that the start leads to, down to the terminals but not into them.
+    pub fn reachable(&self) -> Vec<NodeId> {
+        self.post_order([self.root()], |node| !self.is_terminal(node))
+    }
+
+    /// The nodes that `roots` lead to, through the operands and bodies of those that pass `enters`.
     /// Each comes after those that it leads to, except where that would close a cycle.
     pub fn post_order(
         &self,
         roots: impl IntoIterator<Item = NodeId>,
-        follows: impl Fn(&Definition) -> bool,
+        enters: impl Fn(NodeId) -> bool,
     ) -> Vec<NodeId> {
         let (mut order, mut seen) = (Vec::new(), self.table(false));
         let mut pending: Vec<_> = roots.into_iter().map(|root| (root, false)).collect();
@@ -272,10 +280,12 @@ impl<'a> Ast<'a> {
             if is_finished {
                 order.push(node);
             } else if !std::mem::replace(&mut seen[node], true) {
-                let body = self.used(node).filter(|it| follows(it)).map(|it| it.body);
+                let body = self.used(node).map(|used| used.body);
                 let next = self[node].operands.iter().rev().copied().chain(body);
                 pending.push((node, true));
-                pending.extend(next.map(|next| (next, false)));
+                if enters(node) {
+                    pending.extend(next.map(|next| (next, false)));
+                }
             }
         }
         order

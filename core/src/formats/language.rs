@@ -1,6 +1,7 @@
 //! The language of a terminal, which may mix characters with raw bytes.
 
-use super::fault::{Fallible, Fault, Span};
+use super::ast::ONCE;
+use super::fault::{At, Fallible, Fault, Span};
 use crate::lexer::Solver;
 use crate::regex::{Class, Count, Node, Regex};
 
@@ -25,22 +26,29 @@ enum Alphabet {
 }
 
 /// A lazy quantifier, which is a preference of a backtracking matcher rather than a language.
-///
-/// Where all else in its alternative has a fixed length, the match that it prefers is the shortest.
-/// That is the only meaning given here.
 #[derive(Clone, Copy)]
 struct Lazy {
     quantifier: Span,
-    /// Whether the shortest matches have been picked, so that no more can be appended.
-    is_settled: bool,
+    preference: Preference,
+}
+
+/// Which match such a matcher would take, were this language a whole terminal.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Preference {
+    /// The shortest, as all else around the quantifier has a fixed length.
+    Shortest,
+    /// The term was narrowed to the preferred matches, so nothing can be added to it.
+    Applied,
+    /// That is known only if there is never more than one.
+    Unknown,
 }
 
 impl Lazy {
     fn refusal(self) -> Fault {
         self.quantifier.unsupported(
-            "a lazy quantifier has an exact meaning only where the rest of its terminal has a \
-             fixed length; say instead what the repeated part cannot hold, as in /\"[^\"]*\"/, \
-             or use a [lazy] terminal of the llm profile",
+            "this lazy quantifier has no exact meaning as a set of texts; say instead what the \
+             repeated part cannot hold, as in /\"[^\"]*\"/, or use a [lazy] terminal of the llm \
+             profile",
         )
     }
 }
@@ -77,22 +85,26 @@ impl Language {
     }
 
     pub fn sequence(parts: Vec<Self>) -> Fallible<Self> {
-        let lazy = parts.iter().find_map(|part| part.lazy);
         let varying = parts.iter().filter(|part| part.lazy.is_some() || !part.has_fixed_length());
-        if let Some(lazy) = lazy.filter(|lazy| lazy.is_settled || varying.count() > 1) {
-            return Err(lazy.refusal());
-        }
+        let lazy = if varying.count() > 1 { obscured(&parts)? } else { extensible(&parts)? };
         Ok(Self { lazy, ..Self::combine(parts, |parts| Regex::sequence(merge_repeats(parts)))? })
     }
 
     pub fn union(alternatives: Vec<Self>) -> Fallible<Self> {
-        let lazy = alternatives.iter().find_map(|it| it.lazy);
-        let union = Self::combine(alternatives.into_iter().map(Self::settled).collect(), unite)?;
-        Ok(Self { lazy: lazy.map(|lazy| Lazy { is_settled: true, ..lazy }), ..union })
+        let lazies = || alternatives.iter().filter_map(|it| it.lazy);
+        if lazies().any(|lazy| lazy.preference == Preference::Unknown) {
+            return Ok(Self {
+                lazy: obscured(&alternatives)?,
+                ..Self::combine(alternatives, unite)?
+            });
+        }
+        let lazy = lazies().next().map(|lazy| Lazy { preference: Preference::Applied, ..lazy });
+        let preferred = alternatives.into_iter().map(Self::preferred).collect();
+        Ok(Self { lazy, ..Self::combine(preferred, unite)? })
     }
 
     pub fn intersection(operands: Vec<Self>) -> Fallible<Self> {
-        Self::combine(operands.into_iter().map(Self::settled).collect(), Regex::intersection)
+        Ok(Self { lazy: obscured(&operands)?, ..Self::combine(operands, Regex::intersection)? })
     }
 
     /// The first operand, less all the others.
@@ -105,26 +117,30 @@ impl Language {
     }
 
     pub fn repeat(self, count: Count) -> Fallible<Self> {
-        match self.lazy {
-            Some(lazy) => Err(lazy.refusal()),
-            None => Self::checked(self.regex.repeated(count), self.alphabet),
-        }
+        let lazy = obscured(std::slice::from_ref(&self))?;
+        Ok(Self { lazy, ..Self::checked(repeated(self.regex, count), self.alphabet)? })
     }
 
     pub fn repeat_lazily(self, count: Count, quantifier: Span) -> Fallible<Self> {
-        let lazy = Lazy { quantifier, is_settled: false };
-        if !self.has_fixed_length() {
-            return Err(lazy.refusal());
-        }
-        Ok(Self { lazy: Some(lazy), ..self.repeat(count)? })
+        let is_simple = self.has_fixed_length();
+        let preference = if is_simple { Preference::Shortest } else { Preference::Unknown };
+        Ok(Self { lazy: Some(Lazy { quantifier, preference }), ..self.repeat(count)? })
     }
 
     /// The language as that of a whole terminal.
-    pub fn settled(self) -> Self {
-        match self.lazy {
-            Some(Lazy { is_settled: false, .. }) => Self::new(self.regex.shortest(), self.alphabet),
-            _ => Self { lazy: None, ..self },
+    pub fn settled(self, solver: &mut Solver) -> Fallible<Self> {
+        if let Some(lazy) = self.lazy.filter(|lazy| lazy.preference == Preference::Unknown) {
+            let longer = self.regex.clone().minus(self.regex.clone().shortest());
+            if solver.is_inhabited(&longer).at(lazy.quantifier)? {
+                return Err(lazy.refusal());
+            }
         }
+        Ok(self.preferred())
+    }
+
+    fn preferred(self) -> Self {
+        let is_shortest = self.lazy.is_some_and(|lazy| lazy.preference == Preference::Shortest);
+        Self::new(if is_shortest { self.regex.shortest() } else { self.regex }, self.alphabet)
     }
 
     /// If so, no word is a prefix of another, and longest match has nothing to decide.
@@ -132,9 +148,13 @@ impl Language {
         self.regex.facts().shortest == self.regex.facts().longest
     }
 
-    /// How many operands it would bring to a union.
+    /// How many operands or ranges a union would copy from it.
     pub fn alternatives(&self) -> usize {
-        if let Node::Union(operands) = self.regex.node() { operands.len() } else { 1 }
+        match self.regex.node() {
+            Node::Union(operands) => operands.len(),
+            Node::Class(class) => class.ranges().len(),
+            _ => 1,
+        }
     }
 
     /// The term, in whichever alphabet it has.
@@ -164,6 +184,20 @@ impl Language {
     }
 }
 
+/// The first lazy quantifier of some operands, if they can be part of something longer.
+fn extensible(operands: &[Language]) -> Fallible<Option<Lazy>> {
+    let mut lazies = operands.iter().filter_map(|operand| operand.lazy);
+    match lazies.clone().find(|lazy| lazy.preference == Preference::Applied) {
+        Some(lazy) => Err(lazy.refusal()),
+        None => Ok(lazies.next()),
+    }
+}
+
+/// The same, under an operator after which its preference cannot be told.
+fn obscured(operands: &[Language]) -> Fallible<Option<Lazy>> {
+    Ok(extensible(operands)?.map(|lazy| Lazy { preference: Preference::Unknown, ..lazy }))
+}
+
 /// A union whose single symbols are one class, which a scan can take whole runs of.
 fn unite(mut alternatives: Vec<Regex>) -> Regex {
     let mut ranges = Vec::new();
@@ -176,15 +210,32 @@ fn unite(mut alternatives: Vec<Regex>) -> Regex {
     Regex::union(alternatives)
 }
 
-/// Turns `x? x? x?` into `x{0,3}`. The derivatives of the first form grow with its square.
+/// Turns `x x? x?` into `x{1,3}`. Its derivatives then need not track which `x` took what.
 fn merge_repeats(mut parts: Vec<Regex>) -> Vec<Regex> {
-    parts.dedup_by(|next, merged| match (merged.node(), next.node()) {
-        (Node::Repeat(body, a), Node::Repeat(same, b)) if body == same => {
+    parts.dedup_by(|next, merged| {
+        let ((body, a), (other, b)) = (as_repeat(merged), as_repeat(next));
+        let can_merge = body == other && (a, b) != (ONCE, ONCE);
+        if can_merge {
             let (min, max) = (a.min.saturating_add(b.min), a.max.saturating_add(b.max));
             *merged = body.clone().repeated(Count { min, max });
-            true
         }
-        _ => false,
+        can_merge
     });
     parts
+}
+
+/// Likewise turns `(x{1,2}){1,3}` into `x{1,6}`. Counts may saturate, as no text is that long.
+fn repeated(term: Regex, outer: Count) -> Regex {
+    let (body, inner) = as_repeat(&term);
+    let (min, max) = (inner.min.saturating_mul(outer.min), inner.max.saturating_mul(outer.max));
+    // The widest gap is the one after the fewest repetitions.
+    let reached = inner.max.saturating_mul(outer.min).saturating_add(1);
+    match outer.min == outer.max || min.saturating_add(inner.min) <= reached {
+        true => body.clone().repeated(Count { min, max }),
+        false => term.repeated(outer),
+    }
+}
+
+fn as_repeat(term: &Regex) -> (&Regex, Count) {
+    if let Node::Repeat(body, count) = term.node() { (body, *count) } else { (term, ONCE) }
 }

@@ -3,11 +3,11 @@
 use glrmask::ErrorKind::{self, InvalidGrammar, Syntax, Unsupported};
 use glrmask::{Grammar, Location};
 
-use crate::{compile, lark, llm};
+use crate::{Read, compile, lark, llm};
 
 /// Checks the error of a source in which `‸` marks the place, however its lines end.
 #[track_caller]
-fn check(read: fn(&str) -> Grammar, marked: &str, kind: ErrorKind, words: &str) {
+fn check(read: Read, marked: &str, kind: ErrorKind, words: &str) {
     let (before, after) = marked.split_once('‸').unwrap();
     let line = before.split('\n').count();
     let column = before.rsplit('\n').next().unwrap().chars().count() + 1;
@@ -74,7 +74,7 @@ fn a_long_line_is_clipped_around_the_carets() {
 
 #[test]
 fn a_damaged_source_compiles_or_has_an_error_with_a_place() {
-    let samples: [(fn(&str) -> Grammar, &str); 5] = [
+    let samples: [(Read, &str); 5] = [
         (
             Grammar::from_glrm,
             r#"glrm 1; start s nt s = "," ~+ (K{1,2} `f`? c*) @mark(1) | v - ("é") nt v = "é" | eps

@@ -78,6 +78,13 @@ fn doubling_is_not_written_out() {
 }
 
 #[test]
+fn ambiguous_doubling_is_one_counter() {
+    let link = |i| format!("T{i}: T{0} T{0}?\n", i + 1);
+    let links: String = (0..100).map(link).collect();
+    check(&lark(&format!("start: T0\n{links}T100: \"a\"")), &"a".repeat(500), "aab");
+}
+
+#[test]
 fn a_long_run_of_optional_characters_is_cheap() {
     let grammar = Grammar::from_gbnf(&format!("root ::= {}", "[ab]? ".repeat(900)));
     let limits = Limits { step_work: 100_000, ..Default::default() };

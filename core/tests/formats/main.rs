@@ -12,6 +12,9 @@ use std::sync::LazyLock;
 
 use glrmask::{Constraint, Grammar, LarkOptions, LarkProfile, Result, Vocab};
 
+/// A constructor of grammars.
+type Read = fn(&str) -> Grammar;
+
 /// Each byte is the token of that number.
 static BYTES: LazyLock<Vocab> =
     LazyLock::new(|| Vocab::new((0..=255).map(|byte| (u32::from(byte), [byte]))).unwrap());

@@ -2,10 +2,10 @@
 
 use glrmask::{Grammar, SlotKind, Token};
 
-use crate::{allowed_after, compile, llm, matches};
+use crate::{Read, allowed_after, compile, llm, matches};
 
 /// Each requirement as its name, kind, the text of its span, and its line and column.
-fn slots(read: fn(&str) -> Grammar, source: &str) -> Vec<(String, SlotKind, String, u64, u64)> {
+fn slots(read: Read, source: &str) -> Vec<(String, SlotKind, String, u64, u64)> {
     let requirements = read(source).requirements().unwrap().into_iter();
     let described = requirements.map(|slot| {
         let span = slot.span.unwrap();

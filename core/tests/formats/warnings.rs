@@ -51,6 +51,13 @@ fn a_warning_is_given_only_if_no_text_matches() {
 }
 
 #[test]
+fn the_parts_of_one_terminal_do_not_swallow_each_other() {
+    for body in ["shortest { /a+/ \"a\" }", "K t K = /a+/ \"a\"", "/a+/ \"a\" - \"aaa\""] {
+        assert_eq!(warnings(&Grammar::from_glrm(&format!("start s nt s = {body}"))), [""; 0]);
+    }
+}
+
+#[test]
 fn text_that_is_set_aside_is_reported() {
     let replaced = warnings(&Grammar::from_gbnf("root ::= \"a\"\nroot ::= \"b\""));
     assert_eq!(replaced, ["line 2, column 1: this replaces the earlier definition of root"]);

@@ -4,12 +4,10 @@
 //! same lanes, with no separator, split any expression into its empty and nonempty matches.
 
 use super::{Lowering, Part};
-use crate::formats::ast::{Ast, Automaton, Kind, NodeId, PerNode};
+use crate::formats::ast::{Ast, Automaton, Kind, NodeId, ONCE, PerNode};
 use crate::formats::fault::Fallible;
 use crate::grammar::{Atom, Cfg, Rule, StateId, Symbol};
 use crate::regex::Count;
-
-const ONCE: Count = Count { min: 1, max: 1 };
 
 /// The states at one place in a list.
 #[derive(Clone, Copy)]

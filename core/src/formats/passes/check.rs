@@ -21,7 +21,7 @@ pub(super) fn uses(ast: &Ast) -> Fallible<()> {
     let anonymous = in_rules.iter().copied().filter(|&node| ast.is_terminal(node));
     let terminals = bodies(ast, Role::is_terminal).chain(anonymous).chain(ast.ignored.clone());
     let mut is_checked = ast.table(false);
-    for node in ast.post_order(terminals, |used| used.role.is_terminal()) {
+    for node in ast.post_order(terminals, |node| is_regular(ast, node).is_ok()) {
         is_regular(ast, node)?;
         if let Some(used) = ast.used(node).filter(|used| !is_checked[used.body]) {
             let message = format!("the terminal {} uses itself, which only a rule may", used.name);
@@ -63,16 +63,7 @@ fn bodies(ast: &Ast, wanted: impl Fn(Role) -> bool) -> impl Iterator<Item = Node
 
 /// The nodes of all rules, down to the terminals but not into them.
 fn in_rules(ast: &Ast) -> Vec<NodeId> {
-    let (mut nodes, mut seen) = (Vec::new(), ast.table(false));
-    let mut pending: Vec<_> = bodies(ast, |role| role == Role::Rule).collect();
-    pending.reverse();
-    while let Some(node) = pending.pop() {
-        if !std::mem::replace(&mut seen[node], true) {
-            nodes.push(node);
-            pending.extend(ast[node].operands.iter().rev().filter(|_| !ast.is_terminal(node)));
-        }
-    }
-    nodes
+    ast.post_order(bodies(ast, |role| role == Role::Rule), |node| !ast.is_terminal(node))
 }
 
 fn is_regular(ast: &Ast, node: NodeId) -> Fallible<()> {

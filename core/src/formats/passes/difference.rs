@@ -72,7 +72,7 @@ fn number_spellings(ast: &Ast, source: &SourceText) -> PerNode<Option<usize>> {
     // A rule that holds itself is numbered by name before its body is, and the body then follows.
     let mut promised = ast.table(None);
     let bodies = ast.definition_ids().map(|id| ast[id].body);
-    for node in ast.post_order(bodies, is_alias) {
+    for node in ast.post_order(bodies, |node| ast.used(node).is_none_or(is_alias)) {
         let body = ast.used(node).filter(|used| is_alias(used)).map(|used| used.body);
         if let Some(number) = body.and_then(|body| numbers[body]) {
             numbers[node] = Some(number);

@@ -20,9 +20,8 @@ const WIDE: u32 = 26;
 const LONG: u64 = 8;
 
 pub(super) fn fuse(ast: &mut Ast, terminals: &mut Terminals, budget: &mut Budget) -> Fallible<()> {
-    let reachable = ast.post_order([ast.root()], |used| used.role == Role::Rule);
     let mut shapes = ast.table(None);
-    for &node in &reachable {
+    for node in ast.reachable() {
         shapes[node] = match ast[node].kind {
             Kind::Literal(ref bytes) => Some(Shape::literal(bytes)),
             _ if ast.is_terminal(node) => {

@@ -27,13 +27,13 @@ pub(super) fn run(
     if matches!(context.format, Format::Glrm) {
         check::ignored_are_unused(ast)?;
     }
-    let mut terminals = Terminals::new(ast);
+    let mut terminals = Terminals::new(ast, context.limits);
     if context.lexing() == Lexing::Longest {
         swallowing::warn(ast, &mut terminals, context, budget)?;
     }
     // Ignored text may stand between any two lexemes, so then no two can be joined.
     if ast.ignored.is_empty() {
-        recursion::turn_into_loops(ast);
+        recursion::turn_into_loops(ast, budget)?;
         fuse::fuse(ast, &mut terminals, budget)?;
     }
     Ok(terminals)

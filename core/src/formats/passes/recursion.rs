@@ -3,7 +3,9 @@
 //! This is Arden's rule: `r = a r | b` is `a* b`, and `r = r a | b` is `b a*`. The lexemes of every
 //! text stay as they were.
 
-use crate::formats::ast::{Ast, DefinitionId, Kind, NodeId, Operands, Role};
+use crate::formats::ast::{Ast, DefinitionId, Kind, NodeId, OPTIONAL, Operands, Role};
+use crate::formats::fault::{At, Fallible};
+use crate::limits::Budget;
 use crate::regex::Count;
 
 /// A call inside more operators than this is not looked for.
@@ -15,13 +17,13 @@ enum Side {
     Last,
 }
 
-pub(super) fn turn_into_loops(ast: &mut Ast) {
+pub(super) fn turn_into_loops(ast: &mut Ast, budget: &mut Budget) -> Fallible<()> {
     for rule in ast.definition_ids() {
         if ast[rule].role != Role::Rule {
             continue;
         }
         let (body, span) = (ast[rule].body, ast[ast[rule].body].span);
-        let calls = count_calls(ast, rule, body);
+        let calls = count_calls(ast, rule, budget).at(span)?;
         for side in [Side::Last, Side::First].into_iter().filter(|_| calls > 0) {
             let mut splitter = Splitter { ast, rule, side, calls: 0 };
             let Split { steps, ends } = splitter.split(body, 0);
@@ -33,15 +35,17 @@ pub(super) fn turn_into_loops(ast: &mut Ast) {
             }
         }
     }
+    Ok(())
 }
 
-fn count_calls(ast: &Ast, rule: DefinitionId, body: NodeId) -> usize {
-    let (mut calls, mut pending) = (0, Operands::from_slice(&[body]));
+fn count_calls(ast: &Ast, rule: DefinitionId, budget: &mut Budget) -> Fallible<usize> {
+    let (mut calls, mut pending) = (0, Operands::from_slice(&[ast[rule].body]));
     while let Some(node) = pending.pop() {
+        budget.spend(1)?;
         calls += usize::from(matches!(ast[node].kind, Kind::Use(used) if used == rule));
         pending.extend_from_slice(&ast[node].operands);
     }
-    calls
+    Ok(calls)
 }
 
 impl Side {
@@ -88,7 +92,7 @@ impl Splitter<'_, '_> {
                     split.ends.extend(ends);
                 }
             }
-            Kind::Repeat(Count { min: 0, max: 1 }) => {
+            Kind::Repeat(OPTIONAL) => {
                 split = self.split(operands[0], depth + 1);
                 split.ends.push(self.ast.empty(span));
             }

@@ -4,7 +4,7 @@
 //! character of the next part appended. It looks at a bounded number of nodes, and stays silent
 //! when those do not settle it.
 
-use crate::formats::ast::{Ast, Kind, NodeId, Role};
+use crate::formats::ast::{Ast, Kind, NodeId};
 use crate::formats::fault::Fallible;
 use crate::formats::terminals::Terminals;
 use crate::formats::{Context, Format};
@@ -20,7 +20,7 @@ pub(super) fn warn(
     context: &mut Context,
     budget: &mut Budget,
 ) -> Fallible<()> {
-    for node in ast.post_order([ast.root()], |used| used.role == Role::Rule) {
+    for node in ast.reachable() {
         if !matches!(ast[node].kind, Kind::Sequence) {
             continue;
         }

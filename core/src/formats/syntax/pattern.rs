@@ -109,8 +109,8 @@ impl<'a> Patterns<'a> {
 
     /// The language of one of our own regexes, which the source asks for at `span`.
     pub fn translate_builtin(&mut self, text: &str, span: Span) -> Fallible<Language> {
-        let language = self.translate(text, 0, Flags::default(), Flavor::Lark);
-        language.map(Language::settled).map_err(|fault| fault.into_parts().0).at(span)
+        let language = self.translate(text, 0, Flags::default(), Flavor::Strict);
+        language.map_err(|fault| fault.into_parts().0).at(span)
     }
 
     /// `text` in any case, by Unicode's simple folding.
@@ -173,6 +173,7 @@ impl ast::Visitor for Translation<'_, '_> {
             }
             _ => self.class(node)?,
         };
+        self.patterns.budget.spend(language.alternatives() / 2)?;
         self.languages.push(language);
         Ok(())
     }

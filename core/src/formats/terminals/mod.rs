@@ -7,7 +7,8 @@ use foldhash::HashMap;
 use super::ast::{Ast, DefinitionId, Kind, NodeId};
 use super::fault::{At, Fallible};
 use super::language::Language;
-use crate::limits::Budget;
+use crate::lexer::Solver;
+use crate::limits::{Budget, Limits};
 
 /// A choice of this many strings is a list of words, whose derivatives do not look at each.
 const MANY_WORDS: usize = 16;
@@ -16,18 +17,22 @@ const WORK_PER_TERM: usize = 4;
 
 pub(super) struct Terminals {
     built: HashMap<NodeId, Language>,
+    /// Those that stand as whole terminals, by their bodies.
+    settled: HashMap<NodeId, Language>,
+    solver: Solver,
     uses: HashMap<DefinitionId, usize>,
 }
 
 impl Terminals {
-    pub fn new(ast: &Ast) -> Self {
+    pub fn new(ast: &Ast, limits: &Limits) -> Self {
         let mut uses = HashMap::default();
         for node in ast.node_ids() {
             if let Kind::Use(id) = ast[node].kind {
                 *uses.entry(id).or_default() += 1;
             }
         }
-        Self { built: HashMap::default(), uses }
+        let solver = Solver::new(limits.compile_budget());
+        Self { built: HashMap::default(), settled: HashMap::default(), solver, uses }
     }
 
     /// The language of `terminal`, which must be regular and not recursive.
@@ -37,7 +42,17 @@ impl Terminals {
         terminal: NodeId,
         budget: &mut Budget,
     ) -> Fallible<Language> {
-        let mut pending = vec![(terminal, None)];
+        let body = ast.used(terminal).map_or(terminal, |used| used.body);
+        if !self.settled.contains_key(&body) {
+            self.build(ast, body, budget)?;
+            self.settled.insert(body, self.built[&body].clone().settled(&mut self.solver)?);
+        }
+        Ok(self.settled[&body].clone())
+    }
+
+    /// Builds `root` after its operands, however long their chain.
+    fn build(&mut self, ast: &Ast, root: NodeId, budget: &mut Budget) -> Fallible<()> {
+        let mut pending = vec![(root, None)];
         while let Some((node, operands)) = pending.pop() {
             match operands {
                 _ if self.built.contains_key(&node) => {}
@@ -53,7 +68,7 @@ impl Terminals {
                 }
             }
         }
-        Ok(self.built[&terminal].clone().settled())
+        Ok(())
     }
 
     /// The operands of `node`. A sequence or choice takes in those of the same operator that

@@ -1,7 +1,7 @@
 //! GLRM's expressions, from the loosest operator to the atoms.
 
 use super::Parser;
-use crate::formats::ast::{Kind, NodeId, Operands};
+use crate::formats::ast::{Kind, NodeId, ONCE, Operands};
 use crate::formats::fault::Fallible;
 use crate::formats::syntax::class::any_byte;
 use crate::formats::syntax::pattern::Flavor;
@@ -64,7 +64,7 @@ impl<'a> Parser<'a, '_> {
         self.cursor.open("(")?;
         while operands.len() == 1 || self.sees_atom() {
             let (start, atom) = (self.cursor.offset(), self.atom()?);
-            let count = self.cursor.quantifier()?.unwrap_or(Count { min: 1, max: 1 });
+            let count = self.cursor.quantifier()?.unwrap_or(ONCE);
             operands.push(self.repeat(atom, count, start));
         }
         self.cursor.close(")")?;

@@ -1,7 +1,7 @@
 //! Lark's expressions.
 
 use super::Parser;
-use crate::formats::ast::{Kind, NodeId, Operands};
+use crate::formats::ast::{Kind, NodeId, OPTIONAL, Operands};
 use crate::formats::fault::{At, Fallible};
 use crate::formats::language::Language;
 use crate::formats::syntax::pattern::Flavor;
@@ -70,7 +70,7 @@ impl<'a> Parser<'a, '_> {
         self.cursor.open(opening)?;
         let inner = self.choice()?;
         self.cursor.close(closing)?;
-        Ok(if opening == "[" { self.repeat(inner, Count { min: 0, max: 1 }, start) } else { inner })
+        Ok(if opening == "[" { self.repeat(inner, OPTIONAL, start) } else { inner })
     }
 
     /// An atom with no brackets around it, which is all that a template takes as an argument.
