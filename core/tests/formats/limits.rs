@@ -94,6 +94,21 @@ fn a_long_run_of_optional_characters_is_cheap() {
 }
 
 #[test]
+fn ambiguous_nested_counts_stay_within_the_work_limit() {
+    let source = r#"root ::= ((([a]{1,1000} "b"?){1,1000} "c"?){1,1000} "d"?){1,1000}"#;
+    check(&Grammar::from_gbnf(source), &format!("{}bacad", "a".repeat(30)), "aabb");
+}
+
+#[test]
+fn folding_the_case_of_a_wide_class_is_counted_as_work() {
+    let limits = Limits { compile_work: 100_000, ..Default::default() };
+    let options = CompileOptions { limits, ..Default::default() };
+    let compile = |pattern| Grammar::from_regex(pattern).compile(&BYTES, &options);
+    assert!(compile("(?i)[^a].").is_ok());
+    assert_eq!(compile(r"(?i)[a-\x{10FFFF}]").unwrap_err().kind(), ErrorKind::Limit);
+}
+
+#[test]
 fn explosive_sources_are_refused() {
     let dense = (0..900).map(|i| format!("edge {} -> {}: '{i};' ", i / 30, i % 30));
     let dense = format!("start K t K = fa {{ start 0 accept 1 {} }}", dense.collect::<String>());

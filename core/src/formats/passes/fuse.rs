@@ -8,11 +8,14 @@ use crate::formats::ast::{Ast, Kind, NodeId, Operands, PerNode, Role};
 use crate::formats::fault::Fallible;
 use crate::formats::terminals::Terminals;
 use crate::limits::Budget;
-use crate::regex::{Count, Node, Regex};
+use crate::regex::{Count, Node, Regex, UNBOUNDED};
 
 /// The most leaves of a fused terminal, with its rules written out. A derivative can take time in
 /// proportion to their square, where the parser's is linear.
 const MOST_LEAVES: u32 = 1000;
+/// The greatest product of counts inside each other. A derivative can hold a term for each
+/// combination of their values, where the parser shares them.
+const MOST_COMBINATIONS: u64 = 10_000;
 const DEEPEST: u32 = Regex::DEEPEST / 2;
 /// A step that allows this many characters, as the letters do, lets much of a vocabulary through.
 const WIDE: u32 = 26;
@@ -106,6 +109,8 @@ impl Fusion<'_, '_> {
 struct Shape {
     leaves: u32,
     depth: u32,
+    /// The greatest product of the values that nested counts can end at.
+    combinations: u64,
     nullable: bool,
     /// Roughly, the most characters that any one step allows.
     breadth: u32,
@@ -133,6 +138,7 @@ impl Shape {
     const EMPTY: Self = Self {
         leaves: 0,
         depth: 0,
+        combinations: 1,
         nullable: true,
         breadth: 0,
         gains: false,
@@ -158,7 +164,7 @@ impl Shape {
             }
             Kind::Sequence => operands.try_fold(Self::EMPTY, |run, part| run.then(part?))?,
             Kind::Choice => operands.reduce(|some, other| some?.or(other?))??,
-            Kind::Repeat(count) => operands.next()??.repeated(count),
+            Kind::Repeat(count) => operands.next()??.repeated(count)?,
             _ => return None,
         };
         Self { depth: shape.depth + 1, ..shape }.bounded()
@@ -179,6 +185,7 @@ impl Shape {
         let either = Self {
             leaves: self.leaves.saturating_add(other.leaves),
             depth: self.depth.max(other.depth),
+            combinations: self.combinations.max(other.combinations),
             nullable: self.nullable || other.nullable,
             breadth: self.breadth.saturating_add(other.breadth),
             gains: self.gains || other.gains,
@@ -187,14 +194,22 @@ impl Shape {
         either.bounded()
     }
 
-    fn repeated(self, count: Count) -> Self {
+    fn repeated(self, count: Count) -> Option<Self> {
+        // An exact count, such as the four digits of an escape, leaves no choice to track.
+        let values = match count.max {
+            0 | 1 | UNBOUNDED => 1,
+            max => max - count.min + 1,
+        };
+        let combinations = self.combinations.saturating_mul(values);
+        let is_nested = self.combinations > 1 && values > 1;
         let is_costly = count.max >= LONG && self.breadth >= WIDE && self.ending == Ending::Plain;
-        Self {
+        (!is_nested || combinations <= MOST_COMBINATIONS).then_some(Self {
+            combinations,
             nullable: self.nullable || count.min == 0,
             gains: self.gains || count.max > 1,
             ending: if is_costly { Ending::Open } else { self.ending },
             ..self
-        }
+        })
     }
 
     fn bounded(self) -> Option<Self> {

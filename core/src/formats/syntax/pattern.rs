@@ -268,8 +268,8 @@ impl Translation<'_, '_> {
         let language = match translated.kind() {
             HirKind::Literal(literal) => Language::literal(&literal.0),
             HirKind::Class(hir::Class::Unicode(class)) => {
-                let per_range = if flags.ignore_case { 16 } else { 1 };
-                self.patterns.budget.spend(class.ranges().len() * per_range)?;
+                let folded = if flags.ignore_case { listed_scalars(node, class) } else { 0 };
+                self.patterns.budget.spend(class.ranges().len() + folded / 4)?;
                 scalar_in(class)
             }
             HirKind::Class(hir::Class::Bytes(class)) => Language::byte_in(Class::new(
@@ -283,6 +283,17 @@ impl Translation<'_, '_> {
 
 fn scalar_in(class: &hir::ClassUnicode) -> Language {
     Language::scalar_in(Class::new(class.iter().map(|it| (it.start().into(), it.end().into()))))
+}
+
+/// How many scalars `node` lists, given the `class` that it means. Folding its case visits each.
+fn listed_scalars(node: &Ast, class: &hir::ClassUnicode) -> usize {
+    let is_negated = match node {
+        Ast::ClassBracketed(class) => class.negated,
+        Ast::ClassUnicode(class) => class.is_negated(),
+        _ => return 0,
+    };
+    let members: usize = class.iter().map(hir::ClassUnicodeRange::len).sum();
+    if is_negated { (char::MAX as usize + 1).saturating_sub(members) } else { members }
 }
 
 fn in_source(span: &ast::Span, offset: usize) -> Span {
