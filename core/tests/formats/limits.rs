@@ -1,6 +1,6 @@
 //! Deep, long and explosive sources, on a small stack.
 
-use glrmask::{CompileOptions, ErrorKind, Grammar, Limits};
+use glrmask::{CompileOptions, Constraint, ErrorKind, Grammar, Limits};
 
 use crate::{BYTES, compile, lark, matches};
 
@@ -11,7 +11,10 @@ fn on_a_small_stack(test: impl FnOnce() + Send + 'static) {
 #[track_caller]
 fn check(grammar: &Grammar, valid: &str, invalid: &str) {
     let constraint = compile(grammar).unwrap();
-    assert!(matches(&constraint, valid) && !matches(&constraint, invalid));
+    let loaded = Constraint::load(&constraint.save(false), None).unwrap();
+    for constraint in [constraint, loaded] {
+        assert!(matches(&constraint, valid) && !matches(&constraint, invalid));
+    }
 }
 
 /// Grammars of that depth, each of which matches `aa` and not `b`.
