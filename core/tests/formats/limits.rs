@@ -1,6 +1,6 @@
 //! Deep, long and explosive sources, on a small stack.
 
-use glrmask::{CompileOptions, ErrorKind, Grammar, Limits};
+use glrmask::{CompileOptions, Constraint, ErrorKind, Grammar, Limits};
 
 use crate::{BYTES, compile, lark, matches};
 
@@ -11,7 +11,10 @@ fn on_a_small_stack(test: impl FnOnce() + Send + 'static) {
 #[track_caller]
 fn check(grammar: &Grammar, valid: &str, invalid: &str) {
     let constraint = compile(grammar).unwrap();
-    assert!(matches(&constraint, valid) && !matches(&constraint, invalid));
+    let loaded = Constraint::load(&constraint.save(false), None).unwrap();
+    for constraint in [constraint, loaded] {
+        assert!(matches(&constraint, valid) && !matches(&constraint, invalid));
+    }
 }
 
 /// Grammars of that depth, each of which matches `aa` and not `b`.
@@ -78,12 +81,34 @@ fn doubling_is_not_written_out() {
 }
 
 #[test]
+fn ambiguous_doubling_is_one_counter() {
+    let link = |i| format!("T{i}: T{0} T{0}?\n", i + 1);
+    let links: String = (0..100).map(link).collect();
+    check(&lark(&format!("start: T0\n{links}T100: \"a\"")), &"a".repeat(500), "aab");
+}
+
+#[test]
 fn a_long_run_of_optional_characters_is_cheap() {
     let grammar = Grammar::from_gbnf(&format!("root ::= {}", "[ab]? ".repeat(900)));
     let limits = Limits { step_work: 100_000, ..Default::default() };
     let constraint =
         grammar.compile(&BYTES, &CompileOptions { limits, ..Default::default() }).unwrap();
     assert!(matches(&constraint, &"a".repeat(900)) && !matches(&constraint, &"a".repeat(901)));
+}
+
+#[test]
+fn ambiguous_nested_counts_stay_within_the_work_limit() {
+    let source = r#"root ::= ((([a]{1,1000} "b"?){1,1000} "c"?){1,1000} "d"?){1,1000}"#;
+    check(&Grammar::from_gbnf(source), &format!("{}bacad", "a".repeat(30)), "aabb");
+}
+
+#[test]
+fn folding_the_case_of_a_wide_class_is_counted_as_work() {
+    let limits = Limits { compile_work: 100_000, ..Default::default() };
+    let options = CompileOptions { limits, ..Default::default() };
+    let compile = |pattern| Grammar::from_regex(pattern).compile(&BYTES, &options);
+    assert!(compile("(?i)[^a].").is_ok());
+    assert_eq!(compile(r"(?i)[a-\x{10FFFF}]").unwrap_err().kind(), ErrorKind::Limit);
 }
 
 #[test]
