@@ -3,9 +3,8 @@
 import json
 import string
 
-import numpy as np
-
 import glrmask
+import numpy as np
 
 SCHEMA = {
     "type": "object",

@@ -5,11 +5,10 @@ Needs `pip install torch transformers`. The model, 270 MB, is downloaded on the 
 
 import json
 
+import glrmask
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 from transformers.convert_slow_tokenizer import bytes_to_unicode
-
-import glrmask
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 PROMPT = "Describe the city of Paris as JSON: its name, country, population and three landmarks."

@@ -7,7 +7,7 @@ export declare class GlrMaskError extends Error {
   constructor(
     code: ErrorCode,
     message: string,
-    details?: ErrorOptions & Partial<Pick<GlrMaskError, 'kind' | 'pointer' | 'line' | 'column'>>,
+    details?: Partial<Pick<GlrMaskError, 'kind' | 'pointer' | 'line' | 'column'>>,
   );
   /** The layer that refused the call. */
   readonly code: ErrorCode;

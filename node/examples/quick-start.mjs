@@ -5,7 +5,9 @@ import { Grammar, Vocab } from '@glrmask/node';
 const pieces = ['{"ok":', 'true', 'false', '}', 'maybe'];
 const vocab = new Vocab(pieces.map((piece, id) => [id, Buffer.from(piece)]));
 const schema = { type: 'object', properties: { ok: { type: 'boolean' } }, required: ['ok'] };
-const constraint = await Grammar.fromJsonSchema(schema, { additionalProperties: false }).compile(vocab);
+const constraint = await Grammar.fromJsonSchema(schema, { additionalProperties: false }).compile(
+  vocab,
+);
 
 const state = constraint.start();
 const mask = new Uint32Array(constraint.maskLength);

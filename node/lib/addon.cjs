@@ -24,7 +24,9 @@ function load() {
   try {
     process.dlopen(loaded, file);
   } catch (cause) {
-    throw new Error(`@glrmask/node cannot load its native binary for ${target}: ${cause}`, { cause });
+    throw new Error(`@glrmask/node cannot load its native binary for ${target}: ${cause}`, {
+      cause,
+    });
   }
   loaded.exports.connect(helpers);
   return loaded.exports;

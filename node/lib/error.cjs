@@ -5,12 +5,12 @@ class GlrMaskError extends Error {
   /**
    * @param {string} code
    * @param {string} message
-   * @param {ErrorOptions & {
+   * @param {{
    *   kind?: string, pointer?: string | null, line?: number | null, column?: number | null,
    * }} [details]
    */
   constructor(code, message, details = {}) {
-    super(message, details);
+    super(message);
     this.code = code;
     this.kind = details.kind ?? 'invalid_argument';
     this.pointer = details.pointer ?? null;

@@ -38,7 +38,8 @@ function runCargo() {
     maxBuffer: Number.POSITIVE_INFINITY,
     stdio: ['ignore', 'pipe', 'inherit'],
   });
-  if (cargo.error) fail(`a source build needs Rust, and cargo did not start: ${cargo.error.message}`);
+  if (cargo.error)
+    fail(`a source build needs Rust, and cargo did not start: ${cargo.error.message}`);
   if (cargo.status !== 0) fail('cargo build failed');
   /** @type {{ package_id: string, target?: { name: string }, filenames?: string[] }[]} */
   const messages = cargo.stdout.split('\n').flatMap((line) => (line ? [JSON.parse(line)] : []));

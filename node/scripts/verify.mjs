@@ -16,7 +16,8 @@ for (const target of targets) {
   /** @type {import('./native.mjs').BuildRecord} */
   const record = readJson(recordFile);
   if (record.target !== target) fail(`the binary named ${target} was built for ${record.target}`);
-  if (record.sha256 !== sha256(binary)) fail(`the binary for ${target} does not match its checksum`);
+  if (record.sha256 !== sha256(binary))
+    fail(`the binary for ${target} does not match its checksum`);
   if (record.version !== version) {
     fail(`the binary for ${target} is version ${record.version}, and the package is ${version}`);
   }

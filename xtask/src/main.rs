@@ -1,32 +1,39 @@
 //! The project's own commands. Each fetches what it needs, given only Rust and Python.
 
 mod codegen;
+mod llama_cpp;
+mod node;
 mod venv;
 
 use std::path::Path;
 
 use anyhow::{Result, bail};
+use node::Node;
 use venv::Venv;
 use xshell::{Shell, cmd};
 
 const USAGE: &str = "\
 usage: cargo xtask COMMAND
 
-  codegen [--check]   Generate the bindings' glue and declarations, or fail if they are stale
-  demo   Build the Python package into .venv, and generate JSON under a schema
-  test   Run every test
-  lint   Run the formatters in check mode, the linters and the type checkers";
+  demo               Build the Python package into .venv, and generate JSON under a schema
+  test               Build both packages, and run every test that needs no large download
+  test-llama-cpp     Test against llama-cpp-python and real GGUF files (needs micromamba)
+  lint               Run the formatters in check mode, the linters and the type checkers
+  codegen [--check]  Generate the bindings' glue and declarations, or fail if they are stale
+  bench-bindings     Measure what a call from Python or Node costs over one from Rust";
 
 fn main() -> Result<()> {
     let shell = Shell::new()?;
     shell.change_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."));
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["codegen"] => codegen::write(&shell),
-        ["codegen", "--check"] => codegen::check(&shell),
         ["demo"] => demo(&shell),
         ["test"] => test(&shell),
+        ["test-llama-cpp"] => llama_cpp::test(&shell),
         ["lint"] => lint(&shell),
+        ["codegen"] => codegen::write(&shell),
+        ["codegen", "--check"] => codegen::check(&shell),
+        ["bench-bindings"] => bench_bindings(&shell),
         [] | ["help" | "--help" | "-h"] => {
             println!("{USAGE}");
             Ok(())
@@ -42,24 +49,50 @@ fn demo(shell: &Shell) -> Result<()> {
 }
 
 fn test(shell: &Shell) -> Result<()> {
-    cmd!(shell, "cargo test --locked --package glrmask").run()?;
-    let venv = Venv::open(shell)?;
+    cmd!(shell, "cargo test --locked --package glrmask --package glrmask-ffi").run()?;
+    // The dev profile reuses what was built to run this command.
+    cmd!(shell, "cargo test --locked --package xtask --profile dev").run()?;
+    let (venv, node) = build_packages(shell)?;
     venv.install_tools()?;
-    venv.install_package()?;
-    Ok(venv.module("pytest").arg("--quiet").run()?)
+    venv.module("mypy.stubtest").args(["glrmask", "--mypy-config-file", "pyproject.toml"]).run()?;
+    node.install_tools()?;
+    node.run_script("test")?;
+    Ok(venv.module("pytest").args(["--quiet", "tests/python", "tests/cross"]).run()?)
 }
 
 fn lint(shell: &Shell) -> Result<()> {
+    codegen::check(shell)?;
     cmd!(shell, "cargo fmt --all --check").run()?;
     let venv = Venv::open(shell)?;
     venv.install_tools()?;
-    cmd!(shell, "cargo clippy --locked --workspace --all-targets -- --deny warnings")
-        .env("PYO3_PYTHON", venv.interpreter())
-        .run()?;
+    // The features include UniFFI's own scaffolding, which compiles only if the facade is faithful.
+    cmd!(
+        shell,
+        "cargo clippy --locked --workspace --all-targets --all-features -- --deny warnings"
+    )
+    .env("PYO3_PYTHON", venv.interpreter())
+    .run()?;
     cmd!(shell, "cargo doc --locked --package glrmask --no-deps")
         .env("RUSTDOCFLAGS", "--deny warnings")
         .run()?;
     venv.module("ruff").arg("check").run()?;
     venv.module("ruff").args(["format", "--check"]).run()?;
-    Ok(venv.module("mypy").run()?)
+    venv.module("mypy").run()?;
+    let node = Node::open(shell, &venv)?;
+    node.install_tools()?;
+    node.run_script("lint")?;
+    node.run_script("typecheck")
+}
+
+fn bench_bindings(shell: &Shell) -> Result<()> {
+    let (venv, _node) = build_packages(shell)?;
+    Ok(venv.python().arg("benches/binding_overhead.py").run()?)
+}
+
+fn build_packages(shell: &Shell) -> Result<(Venv<'_>, Node<'_>)> {
+    let venv = Venv::open(shell)?;
+    venv.install_package()?;
+    let node = Node::open(shell, &venv)?;
+    node.run_script("build")?;
+    Ok((venv, node))
 }

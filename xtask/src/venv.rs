@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use xshell::{Cmd, Shell, cmd};
 
+const WHEELS: &str = "dist/wheels";
+
 pub struct Venv<'a> {
     shell: &'a Shell,
 }
@@ -21,9 +23,12 @@ impl<'a> Venv<'a> {
         Ok(venv)
     }
 
+    pub fn programs(&self) -> PathBuf {
+        self.shell.current_dir().join(".venv").join(if cfg!(windows) { "Scripts" } else { "bin" })
+    }
+
     pub fn interpreter(&self) -> PathBuf {
-        let within = if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" };
-        self.shell.current_dir().join(".venv").join(within)
+        self.programs().join(if cfg!(windows) { "python.exe" } else { "python" })
     }
 
     pub fn python(&self) -> Cmd<'a> {
@@ -38,14 +43,23 @@ impl<'a> Venv<'a> {
         self.install(&["--requirement", "tests/requirements.txt"])
     }
 
-    /// Builds and installs the package as a user would.
-    pub fn install_package(&self) -> Result<()> {
+    /// Builds the wheel into `dist`, and installs it as a user would.
+    pub fn install_package(&self) -> Result<PathBuf> {
         eprintln!("Building the Python package. The first build takes a few minutes.");
-        self.install(&["."])
+        self.shell.remove_path(WHEELS)?;
+        self.pip("wheel").args(["--no-deps", "--wheel-dir", WHEELS, "."]).run()?;
+        let wheel = self.shell.read_dir(WHEELS)?.pop().context("pip made no wheel")?;
+        // pip would keep an earlier build that has the same version.
+        self.pip("install").args(["--force-reinstall", "--no-deps"]).arg(&wheel).run()?;
+        self.pip("install").arg(&wheel).run()?;
+        Ok(wheel)
     }
 
-    fn install(&self, what: &[&str]) -> Result<()> {
-        let pip = self.module("pip").args(["install", "--quiet", "--disable-pip-version-check"]);
-        Ok(pip.args(what).run()?)
+    pub fn install(&self, what: &[&str]) -> Result<()> {
+        Ok(self.pip("install").args(what).run()?)
+    }
+
+    pub fn pip(&self, command: &str) -> Cmd<'a> {
+        self.module("pip").args([command, "--quiet", "--disable-pip-version-check"])
     }
 }

@@ -1,1 +1,66 @@
+use super::generate;
 
+fn counter(members: &str) -> String {
+    format!("namespace test {{}};\n/// Counts.\ninterface Counter {{\n{members}\n}};")
+}
+
+fn refusal(members: &str) -> String {
+    format!("{:#}", generate(&counter(members)).unwrap_err())
+}
+
+/// The files that mention `text`.
+fn files_with(definition: &str, text: &str) -> Vec<&'static str> {
+    let files = generate(definition).unwrap().into_iter();
+    files.filter(|(_, body)| body.contains(text)).map(|(path, _)| path).collect()
+}
+
+#[test]
+fn one_method_reaches_every_layer_with_its_documentation() {
+    let definition = counter("/// Undoes `step_count` steps.\nvoid roll_back(u32 step_count);");
+    let python = ["python/src/generated.rs", "python/glrmask/_generated/__init__.pyi"];
+    assert_eq!(files_with(&definition, "Undoes `step_count` steps.")[..2], python);
+    assert_eq!(
+        files_with(&definition, "Undoes `stepCount` steps."),
+        ["types/generated/index.d.cts"]
+    );
+    assert_eq!(
+        files_with(&definition, "this.roll_back(step_count)"),
+        ["python/src/generated.rs", "node/src/generated.rs"]
+    );
+    assert_eq!(files_with(&definition, "rollBack(stepCount) {"), ["node/lib/generated/index.cjs"]);
+}
+
+#[test]
+fn a_tag_can_apply_to_one_host() {
+    let definition = counter("/// Slow.\n/// @worker[python]\nu32 total();");
+    assert_eq!(files_with(&definition, "py.detach"), ["python/src/generated.rs"]);
+    assert!(files_with(&definition, "totalSync").is_empty());
+    let definition = counter("/// Rare.\n/// @only node\nu32 total();");
+    assert_eq!(files_with(&definition, "this.total()"), ["node/src/generated.rs"]);
+}
+
+#[test]
+fn a_worker_snapshots_the_objects_in_a_list() {
+    let definition = "namespace test {\n/// Sums.\n/// @worker\nu32 sum(sequence<Counter> all); };
+        interface Counter {\n/// Copies.\n/// @role clone\nCounter snapshot(); };";
+    assert_eq!(
+        files_with(definition, "all.iter().map(|it| it.snapshot())"),
+        ["node/src/generated.rs"]
+    );
+}
+
+#[test]
+fn what_cannot_be_generated_is_refused_by_name() {
+    for (members, cause) in [
+        ("/// A.\n/// @hot\nvoid a();", "Counter: a: @hot is not one of the tags"),
+        ("/// A.\n/// @only ruby\nvoid a();", "\"ruby\" is not one of the hosts"),
+        ("/// A.\n/// @role boss\nvoid a();", "\"boss\" is not a role"),
+        ("void a();", "Counter: a: it needs a doc comment"),
+        ("/// A.\nvoid a(f64 b);", "Counter: a: b: this type is not supported: Float64"),
+        ("/// A.\n/// @getter\nu32 a(u32 b);", "a getter has no parameters"),
+        ("/// A.\n/// @worker\nvoid a([ByMutRef] bytes b);", "a worker cannot borrow"),
+    ] {
+        let message = refusal(members);
+        assert!(message.contains(cause), "{message}");
+    }
+}

@@ -1,0 +1,93 @@
+"""Rust, Python and Node give equal masks, and load each other's artifacts.
+
+Each language has a driver, run as `driver JOB save|load FOLDER`. The job holds a vocabulary and
+cases, each with walks: sequences of tokens. `save` compiles each case and writes three artifacts of
+it; `load` opens them. Both print a trace for each constraint: for each step of each walk, the mask,
+whether the commit succeeded, whether the state then accepts, and its marker events.
+"""
+
+import itertools
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+HERE = Path(__file__).parent
+CARGO_RUN = ["cargo", "run", "--quiet", "--locked", "--profile", "test", "--package", "glrmask-ffi"]
+DRIVERS = {
+    "rust": [*CARGO_RUN, "--example", "cross-driver", "--"],
+    "python": [sys.executable, "driver.py"],
+    "node": ["node", "driver.mjs"],
+}
+MODES = ["auto", "fast-build", "balanced", "fast-runtime"]
+
+CASES = [
+    case
+    for name in ("grammars", "json-schema", "reported", "reported-grammars")
+    for case in map(json.loads, (HERE.parent / f"cases/{name}.jsonl").read_bytes().splitlines())
+    if case.get("accept") and not case.get("options") and not case.get("may_refuse")
+]
+TEXTS = [[text.encode() for text in case["accept"][:2] + case["reject"][:1]] for case in CASES]
+# Every byte, and the texts' opening pairs of bytes, so that tokens span lexemes and characters.
+PAIRS = sorted({text[:2] for texts in TEXTS for text in texts if len(text) >= 2})
+TOKENS = [bytes([byte]) for byte in range(256)] + PAIRS
+END_TOKEN = len(TOKENS) + 40
+LONGEST_WALK = 100
+
+
+def walk(text):
+    ids = {token: id for id, token in enumerate(TOKENS)}
+    tokens = [ids[text[:2]], *text[2:]] if len(text) >= 2 else list(text)
+    return [*tokens, END_TOKEN][:LONGEST_WALK]
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    root = tmp_path_factory.mktemp("languages")
+    cases = [
+        {**case, "optimization": mode, "walks": list(map(walk, texts))}
+        for case, texts, mode in zip(CASES, TEXTS, itertools.cycle(MODES))
+    ]
+    job = {"tokens": list(map(list, TOKENS)), "end_token": END_TOKEN, "cases": cases}
+    (root / "job.json").write_text(json.dumps(job))
+
+    def run(language, action, author):
+        (root / author).mkdir(exist_ok=True)
+        command = [*DRIVERS[language], root / "job.json", action, root / author]
+        traces = json.loads(subprocess.check_output(command, cwd=HERE))
+        return {case["id"]: trace for case, trace in zip(CASES, traces, strict=True)}
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def compiled(run):
+    return {language: run(language, "save", language) for language in DRIVERS}
+
+
+def test_the_traces_show_what_the_cases_expect(compiled):
+    assert len(CASES) > 150
+    for case, texts in zip(CASES, TEXTS, strict=True):
+        first_walk = walk(texts[0])
+        for token, (mask, is_allowed, *_) in zip(
+            first_walk, compiled["rust"][case["id"]][0], strict=False
+        ):
+            assert is_allowed, case["id"]
+            assert mask[token // 32] >> token % 32 & 1, case["id"]
+    steps = [step for [trace] in compiled["rust"].values() for step in trace]
+    assert any(not is_allowed for _, is_allowed, _, _ in steps)
+    assert any(markers for *_, markers in steps)
+
+
+@pytest.mark.parametrize("language", ["python", "node"])
+def test_masks_equal_those_of_rust(compiled, language):
+    expected = compiled["rust"]
+    assert [id for id in expected if compiled[language][id] != expected[id]] == []
+
+
+@pytest.mark.parametrize(("author", "reader"), list(itertools.permutations(DRIVERS, 2)))
+def test_artifacts_load_in_another_language(run, compiled, author, reader):
+    loaded, expected = run(reader, "load", author), compiled["rust"]
+    assert [id for id in expected if loaded[id] != expected[id] * 3] == []
