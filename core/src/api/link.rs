@@ -75,7 +75,13 @@ impl Linker<'_> {
             };
             builder.fill(name, content);
         }
-        Ok(Linked { cfg: Arc::new(builder.finish(root)), warnings })
+        let cfg = builder.finish(root);
+        if cfg.has_broken_promise() {
+            let message = "a child in a list of separated items can match the empty text; \
+                           make it match some text, and put `?` on the item";
+            return Err(Error::new(ErrorKind::Unsupported, message));
+        }
+        Ok(Linked { cfg: Arc::new(cfg), warnings })
     }
 
     fn ensure_vocab(&self, required: &Vocab) -> Result<()> {

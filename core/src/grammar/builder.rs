@@ -113,7 +113,13 @@ impl CfgBuilder {
     pub fn rule(&mut self) -> Rule {
         let (id, start, end) = (RuleId::new(self.cfg.rules.len()), self.state(), self.state());
         self.cfg.states[end.index()].ends = Some(id);
-        self.cfg.rules.push(RuleInfo { start, end, nullable: false, is_child: false });
+        self.cfg.rules.push(RuleInfo {
+            start,
+            end,
+            nullable: false,
+            is_child: false,
+            needs_text: false,
+        });
         Rule { id, start, end }
     }
 

@@ -20,6 +20,13 @@ impl CfgBuilder {
         rule.into()
     }
 
+    /// Makes it an error to fill slots so that `atom` matches the empty text.
+    pub(crate) fn require_text(&mut self, atom: Atom) {
+        if let Some(Symbol::Rule(rule)) = atom.symbol {
+            self.cfg.rules[rule.index()].needs_text = true;
+        }
+    }
+
     /// Closes the slot with this name, which must be open.
     pub(crate) fn fill(&mut self, name: &str, content: Atom) {
         let (_, rule) = self.cfg.slots.remove(name).expect("binding checked the name");

@@ -133,6 +133,8 @@ struct RuleInfo {
     nullable: bool,
     /// Whether it is a slot, or the root of an embedded grammar.
     is_child: bool,
+    /// Whether the grammar around it was built on the promise that it matches no empty text.
+    needs_text: bool,
 }
 
 /// A context-free grammar, made by a [`CfgBuilder`].
@@ -166,6 +168,11 @@ impl Cfg {
     /// The open slots, sorted by name.
     pub fn requirements(&self) -> impl Iterator<Item = &Requirement> {
         self.slots.values().map(|(requirement, _)| requirement)
+    }
+
+    /// Whether filling slots has let a rule that [needs text](CfgBuilder::require_text) be empty.
+    pub(crate) fn has_broken_promise(&self) -> bool {
+        self.rules.iter().any(|rule| rule.needs_text && rule.nullable)
     }
 
     pub(crate) fn root(&self) -> RuleId {

@@ -15,8 +15,8 @@ use crate::util::{Id, TokenRanges, require};
 #[derive(Serialize, Deserialize)]
 pub(crate) struct StoredCfg {
     root: u32,
-    /// Each rule's start and end, and whether it is a child.
-    rules: Vec<(u32, u32, bool)>,
+    /// Each rule's start and end, whether it is a child, and whether it needs text.
+    rules: Vec<(u32, u32, bool, bool)>,
     /// Each state's edges, with their targets.
     states: Vec<Vec<(StoredLabel, u32)>>,
     /// Item, minimum and maximum.
@@ -91,7 +91,11 @@ impl From<&Cfg> for StoredCfg {
         let (states, literals) = (0..cfg.states.len(), 0..cfg.literals.len());
         Self {
             root: cfg.root.0,
-            rules: cfg.rules.iter().map(|it| (it.start.0, it.end.0, it.is_child)).collect(),
+            rules: cfg
+                .rules
+                .iter()
+                .map(|it| (it.start.0, it.end.0, it.is_child, it.needs_text))
+                .collect(),
             states: states
                 .map(|it| cfg.edges(StateId::new(it)).iter().map(edge).collect())
                 .collect(),
@@ -123,11 +127,11 @@ impl StoredCfg {
     pub fn restore(mut self, limits: &Limits) -> Option<Cfg> {
         let mut cfg = Cfg { root: self.rule(self.root)?, ..Cfg::blank() };
         cfg.states = vec![State { edges: 0..0, ends: None }; self.states.len()];
-        for &(start, end, is_child) in &self.rules {
+        for &(start, end, is_child, needs_text) in &self.rules {
             let (start, end) = (self.state(start)?, self.state(end)?);
             let earlier = cfg.states[end.index()].ends.replace(RuleId::new(cfg.rules.len()));
             require(earlier.is_none() && self.states[end.index()].is_empty())?;
-            cfg.rules.push(RuleInfo { start, end, nullable: false, is_child });
+            cfg.rules.push(RuleInfo { start, end, nullable: false, is_child, needs_text });
         }
         for &(item, min, max) in &self.loops {
             require(min <= max && max > 0)?;

@@ -187,3 +187,17 @@ fn each_boundary_trigger_works_out_more_and_a_link_can_override_it() {
         Some(ErrorKind::InvalidArgument)
     );
 }
+
+#[test]
+fn a_child_that_would_leave_a_separated_item_empty_is_refused() {
+    let compiled = |items, child| {
+        let mut grammar =
+            Grammar::from_glrm(&format!(r#"start s extern grammar c nt s = "," ~ ({items})"#));
+        grammar.bind("c", Grammar::from_regex(child)).unwrap();
+        grammar.compile(&byte_vocab(), &Default::default())
+    };
+    assert_eq!(kind(compiled(r#"c "z""#, "a*")), Some(ErrorKind::Unsupported));
+    assert_eq!(kind(compiled(r#"("x"? c) "z""#, "a*")), Some(ErrorKind::Unsupported));
+    assert!(matches(&compiled(r#"c? "z""#, "a+").unwrap(), "z"));
+    assert!(matches(&compiled(r#"("x" c) "z""#, "a*").unwrap(), "x,z"));
+}

@@ -80,11 +80,13 @@ impl Lowering<'_, '_> {
     /// `node` as one operand. If that takes a rule, the rule is defined later.
     #[inline(never)] // Kept out of the frames that nesting repeats.
     fn atom(&mut self, node: NodeId, part: Part) -> Fallible<Atom> {
-        let part = match part {
-            Part::Nonempty if !self.may_be_empty(node) => Part::Whole,
+        match part {
+            Part::Nonempty if !self.may_be_empty(node) => {
+                return self.atom(node, Part::Whole).inspect(|&it| self.builder.require_text(it));
+            }
             Part::Empty if !self.may_be_empty(node) => return Ok(Atom::NOTHING),
-            _ => part,
-        };
+            _ => {}
+        }
         let node = self.ast.used(node).map_or(node, |used| match used.role {
             Role::Rule | Role::Child => used.body,
             _ => node,

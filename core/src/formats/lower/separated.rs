@@ -157,7 +157,7 @@ impl Lowering<'_, '_> {
         Ok(Lanes { none_present: Some(none[exit]), some_present: some[exit] })
     }
 
-    /// If not, `node` certainly matches no empty text. A slot always counts as present.
+    /// If not, `node` certainly matches no empty text, unless a slot does. Linking checks that.
     pub(super) fn may_be_empty(&mut self, node: NodeId) -> bool {
         self.may_be_empty.get_or_insert_with(|| find_possibly_empty(self.ast, self.inline))[node]
     }
