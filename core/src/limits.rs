@@ -1,6 +1,9 @@
 //! Bounds on the time and memory that a grammar may cost.
 
+use std::sync::{Mutex, PoisonError};
+
 use crate::error::{Error, ErrorKind, Result};
+use crate::util;
 
 /// Bounds on the time and memory that a grammar may cost.
 ///
@@ -74,6 +77,7 @@ impl Limits {
 }
 
 /// What is left of a work limit during one operation.
+#[derive(Clone)]
 pub(crate) struct Budget {
     left: u64,
     limit: &'static str,
@@ -85,6 +89,22 @@ impl Budget {
     pub fn spend(&mut self, work: usize) -> Result<()> {
         self.left = self.left.checked_sub(work as u64).ok_or_else(|| self.exhausted())?;
         Ok(())
+    }
+
+    /// Runs jobs on all cores. Each may spend what is left when it starts.
+    pub fn in_parallel<T: Send>(
+        &mut self,
+        jobs: Vec<T>,
+        work: impl Fn(T, &mut Self) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let shared = Mutex::new(self);
+        let lock = || shared.lock().unwrap_or_else(PoisonError::into_inner);
+        util::in_parallel(jobs, |job| {
+            let mut own = lock().clone();
+            let before = own.left;
+            let result = work(job, &mut own);
+            lock().spend((before - own.left) as usize).and(result)
+        })
     }
 
     /// Comes before work that is bounded by the vocabulary, and so is long but not counted.

@@ -63,3 +63,20 @@ pub(crate) fn without_exceptions(term: &Regex) -> Option<(&'static Regex, &Words
     let Node::Words(words) = removed.node() else { return None };
     kept.is_any_text().then_some((general, words))
 }
+
+/// The rest of a JSON string that is some number of characters from one class.
+pub(crate) struct CountedString {
+    /// The same with any number of them.
+    pub unbounded: Regex,
+    pub count: Count,
+}
+
+impl CountedString {
+    pub fn of(term: &Regex) -> Option<Self> {
+        let Node::Encoded(content, Encoding::Json) = term.node() else { return None };
+        let Node::Repeat(body, count) = content.node() else { return None };
+        let is_counted = *count != Count::ANY && matches!(body.node(), Node::Class(_));
+        is_counted
+            .then(|| Self { unbounded: body.clone().star().encoded(Encoding::Json), count: *count })
+    }
+}

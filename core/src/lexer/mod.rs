@@ -16,7 +16,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
 
 use emptiness::Emptiness;
-pub(crate) use horizon::without_exceptions;
+pub(crate) use horizon::{CountedString, without_exceptions};
 pub(crate) use run::Run;
 pub(crate) use solver::Solver;
 

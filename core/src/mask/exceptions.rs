@@ -1,7 +1,7 @@
 //! "Any key but these" differs for every object, yet nearly always scans as "any key" does. So it
 //! takes the plain string's scan, less the few places where a token closes a listed key.
 
-use std::sync::Arc;
+use foldhash::HashMap;
 
 use super::Engine;
 use crate::error::Result;
@@ -9,7 +9,10 @@ use crate::lexer::LexState;
 use crate::limits::Budget;
 use crate::regex::{Regex, Words};
 use crate::util::CharKinds;
-use crate::vocab::{Closings, NodeId, View};
+use crate::vocab::{NodeId, View};
+
+/// For each text with which some suffix closes a JSON string, the nodes of the closing quotes.
+type Closings = HashMap<Box<str>, Vec<NodeId>>;
 
 impl Engine {
     /// The nodes of `view` at which `general`, a term for any JSON string, closes one of `words`.
@@ -20,13 +23,11 @@ impl Engine {
         view: &View,
         budget: &mut Budget,
     ) -> Result<Vec<NodeId>> {
-        let key = (general.fingerprint(), view.clone());
-        let closings = match self.vocab.scans().closings(&key) {
-            Some(known) => known,
-            None => {
-                self.vocab.scans().insert_closings(key, self.find_closings(general, view, budget)?)
-            }
-        };
+        let closings = self.vocab.scans().note(general.fingerprint(), view, || {
+            let closings = self.find_closings(general, view, budget)?;
+            let bytes = closings.len() * 150;
+            Ok((closings, bytes))
+        })?;
         let mut nodes = Vec::<NodeId>::new();
         if words.iter().len() < closings.len() {
             words.iter().for_each(|word| nodes.extend(closings.get(word).into_iter().flatten()));
@@ -40,12 +41,7 @@ impl Engine {
     }
 
     #[cold]
-    fn find_closings(
-        &self,
-        general: &Regex,
-        view: &View,
-        budget: &mut Budget,
-    ) -> Result<Arc<Closings>> {
+    fn find_closings(&self, general: &Regex, view: &View, budget: &mut Budget) -> Result<Closings> {
         let (lexer, trie) = (&self.parser.lexer, &*view.trie);
         let quote = const { CharKinds::of(b'"' as u32) } | CharKinds::MALFORMED;
         let start = lexer.state_of(general, budget)?;
@@ -70,6 +66,6 @@ impl Engine {
                 }
             }
         }
-        Ok(Arc::new(closings))
+        Ok(closings)
     }
 }

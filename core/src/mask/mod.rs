@@ -10,6 +10,7 @@
 //! [`step`], which does not depend on the stack below and so is cached on the grammar. A mask is a
 //! [`walk`] down the stack, from the whole vocabulary until no suffix is left.
 
+mod counted;
 mod exceptions;
 mod prefill;
 mod scan;

@@ -1,20 +1,29 @@
 //! Work done at compile time so that decoding does not meet it. None of it changes a mask.
 
 use std::collections::VecDeque;
-use std::collections::hash_map::Entry;
+use std::sync::OnceLock;
 
 use foldhash::{HashMap, HashSet};
 
-use super::step::Input;
+use super::step::{Input, Key};
 use super::{Engine, SuffixesId};
 use crate::error::Result;
-use crate::grammar::{Lexing, RuleId};
+use crate::grammar::{Lexing, Pattern, RuleId};
 use crate::lexer::LexState;
 use crate::limits::Budget;
 use crate::parser::{FrameId, LiteralRange};
+use crate::util::sort_distinct;
 
 /// How many of a pattern's states are looked at, nearest its start first.
 const STATES_PER_PATTERN: usize = 48;
+/// Steps are planned until there are this many, and then made in parallel, a job at a time.
+const STEPS_PER_ROUND: usize = 2048;
+const STEPS_PER_JOB: usize = 96;
+
+const WHOLE: Input = Input::Suffixes(SuffixesId::WHOLE);
+
+/// What each of some patterns can leave of the vocabulary.
+type Rests = HashMap<(LexState, Lexing), Vec<SuffixesId>>;
 
 impl Engine {
     /// Scans the vocabulary from the states in which a pattern takes runs of characters. Those scans
@@ -34,92 +43,106 @@ impl Engine {
     /// Scans the vocabulary from the patterns that can end a child, which finds the tokens that
     /// cross into its parent.
     pub fn prefill_boundary_scans(&self, budget: &mut Budget) -> Result<()> {
-        for (start, lexing) in self.boundary_patterns(budget)? {
-            for state in self.states_near(start, budget)? {
-                self.prefill_scan(state, lexing, budget)?;
-            }
-        }
-        Ok(())
+        self.rests_of(self.parser.cfg.last_patterns_of_children(), budget).map(drop)
     }
 
     /// Also makes the steps of what is left of those tokens, in each frame that it can come to.
     pub fn prefill_boundary_steps(&self, most_bytes: usize, budget: &mut Budget) -> Result<()> {
-        let only_after = Some(self.boundary_patterns(budget)?);
-        self.follow(Plan { only_after, ..Plan::default() }, most_bytes, budget)
+        let rests = self.rests_of(self.parser.cfg.last_patterns_of_children(), budget)?;
+        self.follow(&rests, Plan { rests_only: true, ..Plan::default() }, most_bytes, budget)
     }
 
     /// Makes the steps that decoding can need, nearest the start of the text first, until the
     /// tables hold `most_bytes`.
     pub fn prefill_steps(&self, most_bytes: usize, budget: &mut Budget) -> Result<()> {
-        self.follow(Plan::default(), most_bytes, budget)
+        let rests = self.rests_of(self.parser.cfg.patterns().iter(), budget)?;
+        self.follow(&rests, Plan::default(), most_bytes, budget)
     }
 
-    fn boundary_patterns(&self, budget: &mut Budget) -> Result<HashSet<(LexState, Lexing)>> {
-        let patterns = self.parser.cfg.last_patterns_of_children();
-        patterns
-            .map(|it| Ok((self.parser.lexer.state_of(&it.language, budget)?, it.lexing)))
-            .collect()
-    }
-
-    fn follow(&self, mut plan: Plan, most_bytes: usize, budget: &mut Budget) -> Result<()> {
-        plan.add(self.parser.root_frame(budget)?, Input::Suffixes(SuffixesId::WHOLE));
-        while let Some((frame, input)) =
-            plan.pending.pop_front().filter(|_| self.bytes() < most_bytes)
-        {
-            let is_leftover = matches!(input, Input::Suffixes(it) if it != SuffixesId::WHOLE);
-            if is_leftover || plan.only_after.is_none() {
-                for &(goal, rest) in &self.step(frame, input, budget)?.finished {
-                    plan.add_finish(goal, rest);
-                }
+    fn rests_of<'a>(
+        &self,
+        patterns: impl Iterator<Item = &'a Pattern>,
+        budget: &mut Budget,
+    ) -> Result<Rests> {
+        let patterns: Vec<_> = patterns.map(|pattern| (pattern, OnceLock::new())).collect();
+        budget.in_parallel(patterns.iter().collect(), |(pattern, result), budget| {
+            let (start, mut rests) =
+                (self.parser.lexer.state_of(&pattern.language, budget)?, Vec::new());
+            for state in self.states_near(start, budget)? {
+                rests.extend(self.prefill_scan(state, pattern.lexing, budget)?);
             }
-            if input == Input::Suffixes(SuffixesId::WHOLE) {
-                self.plan_successors(frame, &mut plan, budget)?;
+            sort_distinct!(rests);
+            result.get_or_init(|| ((start, pattern.lexing), rests));
+            Ok(())
+        })?;
+        Ok(patterns.into_iter().filter_map(|(_, result)| result.into_inner()).collect())
+    }
+
+    fn follow(
+        &self,
+        rests: &Rests,
+        mut plan: Plan,
+        most_bytes: usize,
+        budget: &mut Budget,
+    ) -> Result<()> {
+        plan.add_frame(self.parser.root_frame(budget)?);
+        while self.bytes() < most_bytes && !(plan.frames.is_empty() && plan.steps.is_empty()) {
+            if let Some(frame) = plan.frames.pop_front() {
+                self.plan_successors(frame, rests, &mut plan, budget)?;
+            }
+            if plan.frames.is_empty() || plan.steps.len() >= STEPS_PER_ROUND {
+                let steps: Vec<_> =
+                    plan.steps.drain(..plan.steps.len().min(STEPS_PER_ROUND)).collect();
+                budget.in_parallel(steps.chunks(STEPS_PER_JOB).collect(), |job, budget| {
+                    job.iter()
+                        .try_for_each(|&(frame, input)| self.step(frame, input, budget).map(drop))
+                })?;
+                for (frame, input) in steps {
+                    let finished = &self.step(frame, input, budget)?.finished;
+                    finished.iter().for_each(|&(goal, rest)| plan.add_finish(goal, rest));
+                }
             }
         }
         Ok(())
     }
 
-    fn plan_successors(&self, id: FrameId, plan: &mut Plan, budget: &mut Budget) -> Result<()> {
+    fn plan_successors(
+        &self,
+        id: FrameId,
+        rests: &Rests,
+        plan: &mut Plan,
+        budget: &mut Budget,
+    ) -> Result<()> {
         let (parser, frame) = (&self.parser, self.parser.frame(id));
-        let whole = Input::Suffixes(SuffixesId::WHOLE);
         // Stand-ins end the exploration of a counted repetition after one round.
-        let stand_in = |next: Result<FrameId>, budget: &mut Budget| parser.stand_in(next?, budget);
-        if let Some(callee) = parser.callee(frame, budget)? {
-            plan.add(callee, whole);
-        }
+        let reach = |next: Result<FrameId>, plan: &mut Plan, budget: &mut Budget| {
+            parser.stand_in(next?, budget).inspect(|&next| plan.add_frame(next))
+        };
+        parser.callee(frame, budget)?.into_iter().for_each(|callee| plan.add_frame(callee));
         for call in frame.calls() {
-            let after = stand_in(parser.shift(id, call, budget), budget)?;
-            plan.add(after, whole);
+            let after = reach(parser.shift(id, call, budget), plan, budget)?;
             plan.add_return(call.on, after);
         }
+        for shift in &frame.tokens {
+            reach(parser.shift(id, shift, budget), plan, budget)?;
+        }
+        for shift in &frame.patterns {
+            let after = reach(parser.shift(id, shift, budget), plan, budget)?;
+            rests
+                .get(&shift.on)
+                .into_iter()
+                .flatten()
+                .for_each(|&rest| plan.add(after, Input::Suffixes(rest)));
+        }
         for shift in &frame.literals {
-            plan.add(stand_in(parser.shift(id, shift, budget), budget)?, whole);
+            reach(parser.shift(id, shift, budget), plan, budget)?;
             let mut range = LiteralRange::all(frame);
-            for &byte in parser.cfg.literal(shift.on) {
+            for &byte in if plan.rests_only { &[] } else { parser.cfg.literal(shift.on) } {
                 budget.spend(1)?;
                 range = parser.read_literals(frame, range, byte).1;
                 if !range.is_empty() {
                     plan.add(id, Input::Literals(range));
                 }
-            }
-        }
-        for shift in &frame.tokens {
-            plan.add(stand_in(parser.shift(id, shift, budget), budget)?, whole);
-        }
-        for shift in &frame.patterns {
-            let after = stand_in(parser.shift(id, shift, budget), budget)?;
-            plan.add(after, whole);
-            if plan.only_after.as_ref().is_some_and(|patterns| !patterns.contains(&shift.on)) {
-                continue;
-            }
-            if let Entry::Vacant(entry) = plan.rests.entry(shift.on) {
-                let rests = entry.insert(Vec::new());
-                for state in self.states_near(shift.on.0, budget)? {
-                    rests.extend(self.prefill_scan(state, shift.on.1, budget)?);
-                }
-            }
-            for rest in plan.rests[&shift.on].clone() {
-                plan.add(after, Input::Suffixes(rest));
             }
         }
         Ok(())
@@ -142,11 +165,16 @@ impl Engine {
         let lexer = &self.parser.lexer;
         let mut states = vec![lexer.stand_in(start, budget)?];
         let mut visited = 0;
-        while let Some(&state) = states.get(visited) {
+        while let Some(&state) = states.get(visited).filter(|_| states.len() < STATES_PER_PATTERN) {
             visited += 1;
+            let (from, mut previous) = (lexer.get(state), LexState::DEAD);
             // Escapes are rare, and would crowd out the states that matter.
             for byte in (b' '..=b'~').chain([b'\n']).filter(|&byte| byte != b'\\') {
-                let next = lexer.stand_in(lexer.next(lexer.get(state), byte, budget)?, budget)?;
+                let next = lexer.next(from, byte, budget)?;
+                if std::mem::replace(&mut previous, next) == next {
+                    continue;
+                }
+                let next = lexer.stand_in(next, budget)?;
                 if next > LexState::DONE
                     && states.len() < STATES_PER_PATTERN
                     && !states.contains(&next)
@@ -162,12 +190,12 @@ impl Engine {
 /// The steps still to make. With no stack at hand, whatever a rule leaves goes to all its callers.
 #[derive(Default)]
 struct Plan {
-    /// If set, steps are made only on what these patterns leave.
-    only_after: Option<HashSet<(LexState, Lexing)>>,
-    pending: VecDeque<(FrameId, Input)>,
-    planned: HashSet<(FrameId, Input)>,
-    /// What each pattern can leave of the vocabulary.
-    rests: HashMap<(LexState, Lexing), Vec<SuffixesId>>,
+    /// Whether to leave out the steps on the whole vocabulary.
+    rests_only: bool,
+    /// Those whose successors are yet to be planned.
+    frames: VecDeque<FrameId>,
+    steps: VecDeque<Key>,
+    planned: HashSet<Key>,
     rules: HashMap<RuleId, RuleEnds>,
 }
 
@@ -180,8 +208,13 @@ struct RuleEnds {
 impl Plan {
     fn add(&mut self, frame: FrameId, input: Input) {
         if self.planned.insert((frame, input)) {
-            self.pending.push_back((frame, input));
+            self.frames.extend((input == WHOLE).then_some(frame));
+            self.steps.extend((input != WHOLE || !self.rests_only).then_some((frame, input)));
         }
+    }
+
+    fn add_frame(&mut self, frame: FrameId) {
+        self.add(frame, WHOLE);
     }
 
     fn add_return(&mut self, rule: RuleId, frame: FrameId) {

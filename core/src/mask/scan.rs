@@ -8,7 +8,7 @@ use super::scanner::Scanner;
 use super::{Engine, SuffixesId, Views};
 use crate::error::Result;
 use crate::grammar::Lexing;
-use crate::lexer::{self, LexState};
+use crate::lexer::{self, CountedString, LexState};
 use crate::limits::Budget;
 use crate::util::ByteSet;
 use crate::vocab::{Scan, ScanKey, TokenSet, View};
@@ -90,7 +90,12 @@ impl Engine {
         if key.view.trie.tokens_below(key.view.node).len() > MOST_SCANNED_BRIEFLY {
             budget.begin_lengthy()?;
         }
-        let (inside, exits) = Scanner::run(lexer, lexer.state_of(term, budget)?, &key, budget)?;
+        let (inside, exits) = match CountedString::of(term) {
+            Some(string) if lexing.is_some() && self.can_tally() => {
+                self.scan_counted(&string, &key.view, budget)?
+            }
+            _ => Scanner::run(lexer, lexer.state_of(term, budget)?, &key, budget)?,
+        };
         Ok(self.vocab.scans().insert(key, &inside, exits))
     }
 }

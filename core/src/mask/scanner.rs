@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::error::Result;
 use crate::lexer::{LexState, Lexer, Run, State};
 use crate::limits::Budget;
-use crate::util::ByteSet;
+use crate::util::{ByteSet, extend_spans};
 use crate::vocab::{Children, Exit, NodeId, ScanKey, Trie};
 
 /// Below fewer tokens than this, a state's run costs more to find than it can save.
@@ -45,9 +45,12 @@ impl<'a> Scanner<'a> {
         loop {
             // Taking whole subtrees leaves a string's body a twentieth of the nodes to visit.
             if !this.path.is_empty() || view.first == ByteSet::ALL {
-                this.take(trie.skip_children(&mut level.children, |it| {
-                    level.run.covers(it.kinds, it.height)
-                }));
+                extend_spans(
+                    &mut this.inside,
+                    trie.skip_children(&mut level.children, |it| {
+                        level.run.covers(it.kinds, it.height)
+                    }),
+                );
             }
             let Some(child) = level.children.next() else {
                 let Some(above) = this.path.pop() else { return Ok((this.inside, this.exits)) };
@@ -63,7 +66,7 @@ impl<'a> Scanner<'a> {
                 this.exit(&level, child);
                 continue;
             }
-            this.take(trie.span_at(child));
+            extend_spans(&mut this.inside, trie.span_at(child));
             if !trie.children(child).is_empty() {
                 this.path.push(level);
                 level = this.level(trie, child, next);
@@ -78,15 +81,6 @@ impl<'a> Scanner<'a> {
         let earlier = self.path.last().and_then(|above| above.last_match);
         let last_match = state.is_accepting().then_some(self.path.len()).or(earlier);
         Level { node, children: trie.children(node), state, run, last_match }
-    }
-
-    #[inline]
-    fn take(&mut self, span: Range<u32>) {
-        match self.inside.last_mut() {
-            _ if span.is_empty() => {}
-            Some(last) if last.end == span.start => last.end = span.end,
-            _ => self.inside.push(span),
-        }
     }
 
     /// Records where the pattern ends for the tokens from `dead` on, a child of `level`.

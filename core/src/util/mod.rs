@@ -9,6 +9,8 @@ mod seen;
 mod table;
 mod token_ranges;
 
+use std::ops::Range;
+
 pub(crate) use byte_set::ByteSet;
 pub(crate) use char_kinds::CharKinds;
 pub(crate) use codec::{decode, encode, require};
@@ -59,6 +61,16 @@ pub(crate) use id;
 id! {
     /// The index of an entry that is only ever found by its key.
     pub(crate) struct Anonymous;
+}
+
+/// Adds a span that lies after all of `spans`, joining it to the last if they touch.
+#[inline]
+pub(crate) fn extend_spans(spans: &mut Vec<Range<u32>>, span: Range<u32>) {
+    match spans.last_mut() {
+        _ if span.is_empty() => {}
+        Some(last) if last.end == span.start => last.end = span.end,
+        _ => spans.push(span),
+    }
 }
 
 /// Sorts a list and drops its repeats, so that equal sets compare equal.

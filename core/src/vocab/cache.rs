@@ -1,5 +1,6 @@
 //! The scans that grammars share, under a byte budget.
 
+use std::any::{Any, TypeId};
 use std::hash::Hash;
 use std::ops::Range;
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
@@ -7,6 +8,7 @@ use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use foldhash::{HashMap, HashSet};
 
 use super::{Exit, NodeId, TokenSet, Trie, View, remainder};
+use crate::error::Result;
 use crate::util::Fingerprint;
 
 /// All that a scan depends on. It names no grammar.
@@ -29,9 +31,6 @@ pub(crate) struct Scan {
     pub rest: Arc<[View]>,
 }
 
-/// For each text with which some suffix closes a JSON string, the nodes of the closing quotes.
-pub(crate) type Closings = HashMap<Box<str>, Vec<NodeId>>;
-
 /// When the budget is passed the cache is emptied. Constraints own the results they use, so that
 /// harms none of them. Each looks a scan up here once, so the lock is off the path of a warm mask.
 pub(crate) struct ScanCache {
@@ -49,7 +48,7 @@ struct Entries {
     scans: HashMap<ScanKey, Scan>,
     /// Most patterns for JSON strings have the same exits, which take longer to copy than to find.
     remainders: HashMap<(View, Vec<Exit>, bool), Arc<[View]>>,
-    closings: HashMap<(Fingerprint, View), Arc<Closings>>,
+    notes: HashMap<(TypeId, Fingerprint, View), Arc<dyn Any + Send + Sync>>,
     /// By the addresses of their parts.
     unions: HashMap<Box<[usize]>, Union>,
     sets: HashSet<Arc<TokenSet>>,
@@ -97,18 +96,24 @@ impl ScanCache {
         entries.scans.entry(key).or_insert(Scan { inside, rest }).clone()
     }
 
-    pub fn closings(&self, key: &(Fingerprint, View)) -> Option<Arc<Closings>> {
-        self.read().closings.get(key).cloned()
-    }
-
-    pub fn insert_closings(
+    /// Some other fact of type `T` about a language and a view. `find` gives it with its size.
+    pub fn note<T: Any + Send + Sync>(
         &self,
-        key: (Fingerprint, View),
-        closings: Arc<Closings>,
-    ) -> Arc<Closings> {
+        language: Fingerprint,
+        view: &View,
+        find: impl FnOnce() -> Result<(T, usize)>,
+    ) -> Result<Arc<T>> {
+        let key = (TypeId::of::<T>(), language, view.clone());
+        if let Some(known) =
+            self.read().notes.get(&key).and_then(|it| Arc::clone(it).downcast().ok())
+        {
+            return Ok(known);
+        }
+        let (note, bytes) = find().map(|(note, bytes)| (Arc::new(note), bytes))?;
         let entries = &mut *self.write();
-        entries.bytes += 200 + 150 * closings.len();
-        Arc::clone(entries.closings.entry(key).or_insert(closings))
+        entries.bytes += 2 * size_of_val(&key) + bytes;
+        entries.notes.insert(key, note.clone());
+        Ok(note)
     }
 
     /// The union of `sets`, unless this is the first time that it is asked for.

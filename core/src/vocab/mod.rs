@@ -11,7 +11,7 @@ mod trie;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-pub(crate) use cache::{Closings, Scan, ScanCache, ScanKey};
+pub(crate) use cache::{Scan, ScanCache, ScanKey};
 pub use exact::{ExactTokens, Token};
 pub(crate) use remainder::Exit;
 pub(crate) use token_set::{TokenSet, set_bits, set_range};

@@ -11,7 +11,8 @@ use glrmask::{
 
 use crate::mask;
 
-const SCHEMAS: [&str; 7] = [
+const SCHEMAS: [&str; 8] = [
+    r#"{"type": "array", "items": {"type": "string", "pattern": "^[aé🦊\\n]{2,5}$"}, "minItems": 9}"#,
     "true",
     r#"{"type": "object", "properties": {"a": {"type": "integer"}, "ab": {}, "é": {"const": "a"}, "": false}}"#,
     r#"{"type": "array", "items": {"type": "string", "minLength": 3, "maxLength": 14}, "minItems": 9}"#,
@@ -45,8 +46,9 @@ fn a_mask_holds_exactly_the_tokens_that_commit() {
     let vocab = vocab(random);
     for (round, schema) in SCHEMAS.repeat(6).into_iter().enumerate() {
         let options = JsonSchemaOptions {
-            whitespace: [Whitespace::Flexible, Whitespace::Compact, Whitespace::Spaced][round % 3],
-            key_order: [KeyOrder::Declared, KeyOrder::Any][round % 2],
+            whitespace: [Whitespace::Flexible, Whitespace::Compact, Whitespace::Spaced]
+                [round / SCHEMAS.len() % 3],
+            key_order: [KeyOrder::Declared, KeyOrder::Any][round / SCHEMAS.len() % 2],
             ..Default::default()
         };
         let compile = |optimization, cache_bytes| {
