@@ -39,7 +39,8 @@ impl<'a> Node<'a> {
 
     fn is_recent(&self) -> bool {
         let version = cmd!(self.shell, "node --version").quiet().read().unwrap_or_default();
-        let numbers = version.trim_start_matches('v').split('.').map_while(|it| it.parse().ok());
+        let numbers =
+            version.trim_start_matches('v').split('.').map_while(|it| it.parse::<u32>().ok());
         numbers.ge(OLDEST)
     }
 
