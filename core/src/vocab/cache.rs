@@ -11,6 +11,9 @@ use super::{Exit, NodeId, TokenSet, Trie, View, remainder};
 use crate::error::Result;
 use crate::util::Fingerprint;
 
+/// Emptying the cache visits each kept trie, so it waits for this much new data per trie.
+const BYTES_PER_SWEPT_TRIE: usize = 64;
+
 /// All that a scan depends on. It names no grammar.
 #[derive(PartialEq, Eq, Hash)]
 pub(crate) struct ScanKey {
@@ -53,7 +56,21 @@ struct Entries {
     unions: HashMap<Box<[usize]>, Union>,
     sets: HashSet<Arc<TokenSet>>,
     tries: HashSet<Arc<Trie>>,
+    /// How many tries outlived the last emptying. `bytes` leaves them out.
+    tries_kept: usize,
     bytes: usize,
+}
+
+impl Entries {
+    /// Keeps the tries that constraints still use. An equal copy of one would be a new suffix set
+    /// with new steps, and an ambiguous grammar would multiply those with each byte of a token.
+    fn empty(&mut self) {
+        let mut tries = std::mem::take(&mut self.tries);
+        *self = Self::default();
+        tries.retain(|trie| Arc::strong_count(trie) > 1);
+        tries.shrink_to_fit();
+        (self.tries_kept, self.tries) = (tries.len(), tries);
+    }
 }
 
 /// It is made on its second use, so that a one-off costs little memory.
@@ -151,8 +168,8 @@ impl ScanCache {
     /// The entries, with room for more.
     fn write(&self) -> RwLockWriteGuard<'_, Entries> {
         let mut entries = self.entries.write().unwrap_or_else(PoisonError::into_inner);
-        if entries.bytes > self.budget {
-            *entries = Entries::default();
+        if entries.bytes > self.budget.max(entries.tries_kept * BYTES_PER_SWEPT_TRIE) {
+            entries.empty();
         }
         entries
     }
