@@ -27,6 +27,9 @@ export type ByteOffset = bigint;
 /** One token ID, or several. */
 export type OneOrMoreIds = number | Iterable<number>;
 
+/** One mask, as `fillMask` writes it. */
+export type PackedMask = Uint32Array;
+
 /**
  * A JSON Schema: its text, its value, or the type of a schema library that has Standard JSON Schema
  * or `toJSONSchema()`, such as Zod.

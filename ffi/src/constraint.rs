@@ -8,7 +8,7 @@ use glrmask::{Binding, Grammar};
 
 use crate::values::counted;
 use crate::{BuildOptions, ConstraintState, Error, JsonSchemaOptions, LarkOptions, OneOrMoreIds};
-use crate::{Result, SaveOptions, Schema, Vocab};
+use crate::{Result, SaveOptions, Schema, StartOptions, Vocab};
 
 #[derive(Clone)]
 pub struct Constraint(pub(crate) glrmask::Constraint);
@@ -64,8 +64,20 @@ impl Constraint {
         Ok(Self(glrmask::Constraint::load(&data, vocab.as_ref().map(|it| &it.core))?))
     }
 
-    pub fn start(&self) -> Arc<ConstraintState> {
-        Arc::new(ConstraintState::wrap(self.0.start()))
+    pub fn start(&self, options: StartOptions) -> Result<Arc<ConstraintState>> {
+        let state = match options.end_tokens {
+            Some(end_tokens) => self.0.with_end_tokens(&end_tokens)?.start(),
+            None => self.0.start(),
+        };
+        Ok(Arc::new(ConstraintState::wrap(state)))
+    }
+
+    pub fn vocab(&self) -> Arc<Vocab> {
+        Arc::new(Vocab { core: self.0.vocab().clone() })
+    }
+
+    pub fn end_tokens(&self) -> Vec<u32> {
+        self.0.end_tokens()
     }
 
     pub fn mask_len(&self) -> u64 {
@@ -82,6 +94,10 @@ impl Constraint {
 
     pub fn cache_bytes(&self) -> u64 {
         self.0.cache_bytes() as u64
+    }
+
+    pub fn memory_bytes(&self) -> u64 {
+        self.0.memory_bytes() as u64
     }
 
     pub fn save(&self, options: SaveOptions) -> Vec<u8> {

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::locked::Locked;
-use crate::{BuildOptions, Constraint, Error, ExactTokens, JsonSchemaOptions, LarkOptions};
-use crate::{PrepareOptions, PreparedGrammar, Requirement, Result, Schema, Token, Vocab};
+use crate::{BuildOptions, CheckOptions, Constraint, Error, ExactTokens, JsonSchemaOptions};
+use crate::{LarkOptions, PrepareOptions, PreparedGrammar, Requirement, Result};
+use crate::{Schema, Token, Vocab};
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(into = "Recipe", try_from = "Recipe")]
@@ -105,6 +106,11 @@ impl Grammar {
         parts.core.bind(&name, filling)?;
         Arc::make_mut(&mut parts.recipe).bindings.push((name, binding));
         Ok(())
+    }
+
+    pub fn check(&self, options: CheckOptions) -> Result<Vec<String>> {
+        let warnings = self.core().check(&options.limits.map(Into::into).unwrap_or_default())?;
+        Ok(warnings.iter().map(ToString::to_string).collect())
     }
 
     pub fn compile(&self, vocab: &Vocab, options: BuildOptions) -> Result<Arc<Constraint>> {

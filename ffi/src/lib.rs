@@ -6,6 +6,7 @@
 
 #![cfg_attr(not(feature = "scaffolding"), forbid(unsafe_code))]
 
+mod batch;
 mod constraint;
 mod error;
 mod grammar;
@@ -18,6 +19,7 @@ mod state;
 mod values;
 mod vocab;
 
+pub use batch::{apply_mask, fill_masks, overwrite_forbidden};
 pub use constraint::Constraint;
 pub use error::{Error, ErrorCode, Result, contain};
 pub use glrmask::SourceSpan;

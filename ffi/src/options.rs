@@ -45,10 +45,11 @@ mirrored_enums! {
     Whitespace = Whitespace { Flexible, Compact, Spaced }
 }
 
-#[derive(Default)]
 pub struct VocabOptions {
     pub exact_only_ids: Vec<u32>,
     pub cache_bytes: Option<u64>,
+    pub special_tokens: Option<HashMap<String, u32>>,
+    pub end_tokens: Vec<u32>,
 }
 
 impl From<VocabOptions> for glrmask::VocabOptions {
@@ -56,6 +57,9 @@ impl From<VocabOptions> for glrmask::VocabOptions {
         Self {
             exact_only_ids: options.exact_only_ids,
             cache_bytes: options.cache_bytes.map_or(Self::default().cache_bytes, to_usize),
+            special_tokens: options.special_tokens.into_iter().flatten().collect(),
+            end_tokens: options.end_tokens,
+            ..Self::default()
         }
     }
 }
@@ -111,7 +115,7 @@ impl From<LarkOptions> for glrmask::LarkOptions {
 
 pub struct BuildOptions {
     pub optimization: Optimization,
-    pub end_tokens: Vec<u32>,
+    pub end_tokens: Option<Vec<u32>>,
     pub boundary_trigger: Option<BoundaryTriggerDetail>,
     pub limits: Option<Limits>,
 }
@@ -125,6 +129,14 @@ impl From<BuildOptions> for glrmask::CompileOptions {
             limits: options.limits.map(Into::into).unwrap_or_default(),
         }
     }
+}
+
+pub struct StartOptions {
+    pub end_tokens: Option<Vec<u32>>,
+}
+
+pub struct CheckOptions {
+    pub limits: Option<Limits>,
 }
 
 pub struct PrepareOptions {

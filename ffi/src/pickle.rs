@@ -2,13 +2,13 @@
 //!
 //! Unlike an artifact, a pickle is good only for the release that made it.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, ExactTokens, Grammar, Result, TokenEntries, TokenEntry, TokenRange};
-use crate::{TokenRanges, Vocab, VocabOptions, version};
+use crate::{Error, ExactTokens, Grammar, Result, TokenRange, TokenRanges, Vocab, version};
 
 macro_rules! picklable {
     ($($class:ty),*) => {$(
@@ -37,58 +37,46 @@ fn decode<T: DeserializeOwned>(data: &[u8]) -> Result<T> {
 }
 
 #[derive(Serialize, Deserialize)]
-struct StoredIds {
+pub(crate) struct StoredVocab {
     entries: Vec<(u32, Vec<u8>)>,
-    exact_only: Vec<u32>,
-}
-
-impl StoredIds {
-    fn of(vocab: &glrmask::Vocab) -> Self {
-        Self {
-            entries: vocab.entries().map(|(id, bytes)| (id, bytes.to_vec())).collect(),
-            exact_only: vocab.exact_only_ids().collect(),
-        }
-    }
-
-    fn into_vocab(self, cache_bytes: Option<u64>) -> Result<Vocab> {
-        let entries = self.entries.into_iter().map(|(id, spelling)| TokenEntry { id, spelling });
-        let options = VocabOptions { exact_only_ids: self.exact_only, cache_bytes };
-        Vocab::new(TokenEntries(entries.collect()), options)
-    }
+    #[serde(with = "StoredOptions")]
+    options: glrmask::VocabOptions,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct StoredVocab {
-    ids: StoredIds,
-    cache_bytes: Option<u64>,
-    is_from_llama_cpp: bool,
+#[serde(remote = "glrmask::VocabOptions")]
+struct StoredOptions {
+    exact_only_ids: Vec<u32>,
+    special_tokens: BTreeMap<String, u32>,
+    end_tokens: Vec<u32>,
+    ends_by_default: bool,
+    cache_bytes: usize,
 }
 
 impl From<Vocab> for StoredVocab {
-    fn from(Vocab { core, cache_bytes, is_from_llama_cpp, .. }: Vocab) -> Self {
-        Self { ids: StoredIds::of(&core), cache_bytes, is_from_llama_cpp }
+    fn from(Vocab { core }: Vocab) -> Self {
+        let entries = core.entries().map(|(id, bytes)| (id, bytes.to_vec())).collect();
+        Self { entries, options: core.options() }
     }
 }
 
 impl TryFrom<StoredVocab> for Vocab {
     type Error = Error;
 
-    fn try_from(stored: StoredVocab) -> Result<Self> {
-        let mut vocab = stored.ids.into_vocab(stored.cache_bytes)?;
-        vocab.is_from_llama_cpp = stored.is_from_llama_cpp;
-        Ok(vocab)
+    fn try_from(StoredVocab { entries, options }: StoredVocab) -> Result<Self> {
+        Ok(Self { core: glrmask::Vocab::with_options(entries, &options)? })
     }
 }
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct StoredTokens {
-    vocab: StoredIds,
+    vocab: Vocab,
     ranges: Vec<TokenRange>,
 }
 
 impl From<ExactTokens> for StoredTokens {
     fn from(tokens: ExactTokens) -> Self {
-        Self { vocab: StoredIds::of(tokens.0.vocab()), ranges: tokens.ranges() }
+        Self { vocab: Vocab { core: tokens.0.vocab().clone() }, ranges: tokens.ranges() }
     }
 }
 
@@ -96,7 +84,6 @@ impl TryFrom<StoredTokens> for ExactTokens {
     type Error = Error;
 
     fn try_from(stored: StoredTokens) -> Result<Self> {
-        let vocab = stored.vocab.into_vocab(None)?;
-        vocab.token_ranges(TokenRanges(stored.ranges)).map(Arc::unwrap_or_clone)
+        stored.vocab.token_ranges(TokenRanges(stored.ranges)).map(Arc::unwrap_or_clone)
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::locked::Locked;
-use crate::values::to_usize;
+use crate::values::{as_items, to_usize};
 use crate::{ByteOffset, Error, Flags, MarkerEvent, Result};
 
 #[derive(Clone)]
@@ -13,6 +13,10 @@ pub struct ConstraintState(Locked<glrmask::ConstraintState>);
 impl ConstraintState {
     pub(crate) fn wrap(core: glrmask::ConstraintState) -> Self {
         Self(Locked::new(core))
+    }
+
+    pub(crate) fn core(&self) -> glrmask::ConstraintState {
+        self.0.get()
     }
 
     pub fn mask_len(&self) -> u64 {
@@ -46,6 +50,26 @@ impl ConstraintState {
 
     pub fn commit_bytes(&self, data: Vec<u8>) -> Result<()> {
         Ok(self.0.lock().commit_bytes(&data)?)
+    }
+
+    pub fn validate_tokens(&self, token_ids: Vec<u32>) -> Result<u64> {
+        Ok(self.0.lock().validate_tokens(&token_ids)? as u64)
+    }
+
+    pub fn try_commit_tokens(&self, token_ids: Vec<u32>) -> Result<bool> {
+        Ok(self.0.lock().try_commit_tokens(&token_ids)?)
+    }
+
+    pub fn rollback(&self, count: u64) -> Result<()> {
+        Ok(self.0.lock().rollback(to_usize(count))?)
+    }
+
+    pub fn reset(&self) {
+        self.0.lock().reset();
+    }
+
+    pub fn expected(&self) -> Result<String> {
+        Ok(self.0.lock().expected()?)
     }
 
     pub fn is_accepting(&self) -> bool {
@@ -104,14 +128,9 @@ impl ConstraintState {
     }
 }
 
-/// UniFFI can lend only bytes, so a mask arrives as the bytes of its words.
 #[inline]
 fn as_words<'a>(bytes: &'a mut [u8], state: &glrmask::ConstraintState) -> Result<&'a mut [u32]> {
-    // An empty slice may be at any address.
-    let words =
-        if bytes.is_empty() { Ok(&mut [][..]) } else { bytemuck::try_cast_slice_mut(bytes) };
-    let misfit = |_| Error::invalid_argument("the mask must be whole, aligned 32-bit words".into());
-    let (words, needed) = (words.map_err(misfit)?, state.constraint().mask_len());
+    let (words, needed) = (as_items(bytes, "mask")?, state.constraint().mask_len());
     if words.len() < needed {
         return Err(Error::buffer_too_small(words.len(), needed));
     }

@@ -1,12 +1,21 @@
 //! Plain data that crosses the boundary.
 
+use std::collections::HashMap;
+
 use serde::{Deserialize, Serialize};
 
-use crate::{SlotKind, SourceSpan};
+use crate::{Error, Result, SlotKind, SourceSpan};
 
 pub struct TokenEntry {
     pub id: u32,
     pub spelling: Vec<u8>,
+}
+
+/// All that a host's tokenizer says of its tokens. Those that are not text have no bytes.
+pub struct TokenTable {
+    pub entries: Vec<TokenEntry>,
+    pub special_tokens: HashMap<String, u32>,
+    pub end_tokens: Vec<u32>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -50,8 +59,8 @@ custom_types! {
     TokenEntries(Vec<TokenEntry>);
     /// Tokens, given as IDs by bytes.
     IdsByBytes(Vec<TokenEntry>);
-    /// Every token of a llama.cpp model. Those that are not text have no bytes.
-    LlamaModel(Vec<TokenEntry>);
+    /// Every token of a llama.cpp model.
+    LlamaModel(TokenTable);
     /// Half-open ranges, in any form that the host has for them.
     TokenRanges(Vec<TokenRange>);
     /// A bare ID, or a collection of them.
@@ -59,11 +68,29 @@ custom_types! {
     OneOrMoreIds(Vec<u32>);
     /// One flag for each token ID.
     Flags(Vec<bool>);
+    /// A copy of one packed mask, which so cannot overlap an array that is lent beside it.
+    PackedMask(Vec<u32>);
     /// A JSON Schema as text, made from any form that the host has for one.
     #[derive(Clone, Serialize, Deserialize)]
     Schema(String);
     /// A position in a stream, which may pass what a double holds exactly.
     ByteOffset(u64);
+}
+
+/// UniFFI can lend only bytes, so an array arrives as the bytes of its items.
+#[inline]
+pub(crate) fn as_items<'a, T: bytemuck::Pod>(
+    bytes: &'a mut [u8],
+    name: &str,
+) -> Result<&'a mut [T]> {
+    // An empty slice may be at any address.
+    if bytes.is_empty() {
+        return Ok(&mut []);
+    }
+    bytemuck::try_cast_slice_mut(bytes).map_err(|_| {
+        let bits = 8 * size_of::<T>();
+        Error::invalid_argument(format!("the {name} must be whole, aligned {bits}-bit words"))
+    })
 }
 
 /// A size for the engine. No size past the address space can be told from the largest.

@@ -1,5 +1,6 @@
 //! Vocabularies, and tokens that are matched by ID.
 
+use std::collections::HashMap;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
@@ -9,27 +10,17 @@ use serde::{Deserialize, Serialize};
 use crate::pickle::{StoredTokens, StoredVocab};
 use crate::values::counted;
 use crate::{Error, IdsByBytes, LlamaModel, Result, TokenEntries, TokenEntry};
-use crate::{TokenRange, TokenRanges, VocabOptions};
+use crate::{TokenRange, TokenRanges, TokenTable, VocabOptions};
 
-/// About what the engine's index and trie take for each token, beside its bytes.
-const BYTES_PER_TOKEN: usize = 48;
-
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(into = "StoredVocab", try_from = "StoredVocab")]
 pub struct Vocab {
     pub(crate) core: glrmask::Vocab,
-    pub(crate) cache_bytes: Option<u64>,
-    pub(crate) is_from_llama_cpp: bool,
-    footprint: usize,
 }
 
 impl Vocab {
     pub fn new(TokenEntries(entries): TokenEntries, options: VocabOptions) -> Result<Self> {
-        let footprint = entries.iter().map(|entry| entry.spelling.len() + BYTES_PER_TOKEN).sum();
-        let cache_bytes = options.cache_bytes;
-        let tokens = entries.iter().map(|entry| (entry.id, &*entry.spelling));
-        let core = glrmask::Vocab::with_options(tokens, &options.into())?;
-        Ok(Self { core, cache_bytes, is_from_llama_cpp: false, footprint })
+        Self::of(entries, &options.into())
     }
 
     pub fn from_id_to_bytes(entries: TokenEntries, options: VocabOptions) -> Result<Self> {
@@ -37,19 +28,39 @@ impl Vocab {
     }
 
     pub fn from_dict(IdsByBytes(entries): IdsByBytes, options: VocabOptions) -> Result<Self> {
-        Self::new(TokenEntries(entries), options)
+        Self::of(entries, &options.into())
     }
 
-    pub fn from_llama_cpp(LlamaModel(entries): LlamaModel) -> Result<Self> {
-        let (special, text): (Vec<TokenEntry>, _) =
-            entries.into_iter().partition(|entry| entry.spelling.is_empty());
-        let exact_only_ids = special.iter().map(|entry| entry.id).collect();
-        let options = VocabOptions { exact_only_ids, ..VocabOptions::default() };
-        Ok(Self { is_from_llama_cpp: true, ..Self::new(TokenEntries(text), options)? })
+    pub fn from_llama_cpp(LlamaModel(table): LlamaModel) -> Result<Self> {
+        let (text, options) = table.split();
+        Self::of(text, &glrmask::VocabOptions { ends_by_default: false, ..options })
     }
 
+    fn of(entries: Vec<TokenEntry>, options: &glrmask::VocabOptions) -> Result<Self> {
+        let tokens = entries.into_iter().map(|entry| (entry.id, entry.spelling));
+        Ok(Self { core: glrmask::Vocab::with_options(tokens, options)? })
+    }
+
+    /// Only `from_llama_cpp` leaves ending to the decoder.
     pub fn llama_cpp_end_token_ids(&self) -> Vec<u32> {
-        if self.is_from_llama_cpp { self.core.exact_only_ids().collect() } else { Vec::new() }
+        let options = self.core.options();
+        if options.ends_by_default { Vec::new() } else { options.exact_only_ids }
+    }
+
+    pub fn special_tokens(&self) -> HashMap<String, u32> {
+        self.core.special_tokens().clone().into_iter().collect()
+    }
+
+    pub fn end_tokens(&self) -> Vec<u32> {
+        self.core.end_tokens().to_vec()
+    }
+
+    pub fn extent(&self) -> u64 {
+        self.core.extent()
+    }
+
+    pub fn bytes_of(&self, token_id: u32) -> Option<Vec<u8>> {
+        self.core.bytes_of(token_id).map(<[u8]>::to_vec)
     }
 
     pub fn size(&self) -> u64 {
@@ -77,17 +88,24 @@ impl Vocab {
     }
 
     pub fn footprint(&self) -> u64 {
-        self.footprint as u64
+        self.core.memory_bytes() as u64
     }
 }
 
-impl PartialEq for Vocab {
-    fn eq(&self, other: &Self) -> bool {
-        self.core == other.core
+impl TokenTable {
+    /// The tokens that are text, and the options that describe the rest.
+    fn split(self) -> (Vec<TokenEntry>, glrmask::VocabOptions) {
+        let (special, text): (Vec<TokenEntry>, _) =
+            self.entries.into_iter().partition(|entry| entry.spelling.is_empty());
+        let options = glrmask::VocabOptions {
+            exact_only_ids: special.iter().map(|entry| entry.id).collect(),
+            special_tokens: self.special_tokens.into_iter().collect(),
+            end_tokens: self.end_tokens,
+            ..Default::default()
+        };
+        (text, options)
     }
 }
-
-impl Eq for Vocab {}
 
 impl Hash for Vocab {
     fn hash<H: Hasher>(&self, hasher: &mut H) {

@@ -102,6 +102,7 @@ module.exports = {
   describe,
   entriesOf,
   error: Error,
+  fromEntries: Object.fromEntries,
   glrMaskError,
   itemsOf,
   keysOf,

@@ -4,7 +4,7 @@ use glrmask_ffi::{self as ffi, Place, TokenEntry, TokenRange};
 
 use crate::error::{Outcome, wrong_type};
 use crate::js::{Js, Value};
-use crate::lift::{Fields, Lift, lift_items, lift_pair, lift_up_to};
+use crate::lift::{Fields, Lift, lend_mask, lift_items, lift_pair, lift_up_to};
 use crate::lower::Lower;
 
 impl Lift for ffi::TokenEntries {
@@ -39,6 +39,15 @@ impl Lift for ffi::OneOrMoreIds {
             Some(_) => u32::lift(value, place).map(|id| Self(vec![id])),
             None => Vec::lift(value, place).map(Self),
         }
+    }
+}
+
+impl Lift for ffi::PackedMask {
+    fn lift(value: Value<'_>, place: Place<'_>) -> Outcome<Self> {
+        let copy = |bytes: &mut [u8]| {
+            bytes.as_chunks().0.iter().copied().map(u32::from_ne_bytes).collect()
+        };
+        lend_mask(value, &place.to_string(), copy).map(Self)
     }
 }
 

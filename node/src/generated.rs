@@ -9,24 +9,30 @@ use glrmask_ffi::{self as ffi, Place};
 use crate::error::{Outcome, wrong_type};
 use crate::handle::{self, Class};
 use crate::js::{Arguments, Function, Js, Value};
-use crate::lift::{Fields, Lift, choose, lend_mask, lift_or};
+use crate::lift::{Fields, Lift, choose, lend_logits, lend_mask, lift_or};
 use crate::lower::{Lower, frozen_record};
 use crate::worker::{self, Job};
 
 pub const FUNCTIONS: &[(&str, Function)] = &[
+    ("applyMask", apply_mask),
+    ("fillMasks", fill_masks),
     ("version", version),
     ("Constraint_load", |js, it| worker::queue(js, constraint_load(it)?)),
     ("Constraint_loadSync", |js, it| constraint_load(it)?()?.lower(js)),
     ("Constraint_cacheBytes", constraint_cache_bytes),
+    ("Constraint_endTokens", constraint_end_tokens),
     ("Constraint_markerIds", constraint_marker_ids),
     ("Constraint_maskLength", constraint_mask_len),
+    ("Constraint_memoryBytes", constraint_memory_bytes),
     ("Constraint_save", |js, it| worker::queue(js, constraint_save(it)?)),
     ("Constraint_saveSync", |js, it| constraint_save(it)?()?.lower(js)),
     ("Constraint_clone", constraint_snapshot),
     ("Constraint_start", constraint_start),
+    ("Constraint_vocab", constraint_vocab),
     ("Constraint_warnings", constraint_warnings),
     ("ConstraintState_commitBytes", constraint_state_commit_bytes),
     ("ConstraintState_commitToken", constraint_state_commit_token),
+    ("ConstraintState_expected", constraint_state_expected),
     ("ConstraintState_fillMask", constraint_state_fill_mask),
     ("ConstraintState_forced", constraint_state_forced),
     ("ConstraintState_forcedBytes", constraint_state_forced_bytes),
@@ -37,7 +43,11 @@ pub const FUNCTIONS: &[(&str, Function)] = &[
     ("ConstraintState_markerEvents", constraint_state_marker_events),
     ("ConstraintState_maskLength", constraint_state_mask_len),
     ("ConstraintState_mask", constraint_state_packed_mask),
+    ("ConstraintState_reset", constraint_state_reset),
+    ("ConstraintState_rollback", constraint_state_rollback),
     ("ConstraintState_clone", constraint_state_snapshot),
+    ("ConstraintState_tryCommitTokens", constraint_state_try_commit_tokens),
+    ("ConstraintState_validateTokens", constraint_state_validate_tokens),
     ("ExactTokens_ids", exact_tokens_ids),
     ("ExactTokens_ranges", exact_tokens_ranges),
     ("ExactTokens_size", exact_tokens_size),
@@ -51,6 +61,8 @@ pub const FUNCTIONS: &[(&str, Function)] = &[
     ("Grammar_fromLark", grammar_from_lark),
     ("Grammar_fromRegex", grammar_from_regex),
     ("Grammar_bind", grammar_bind),
+    ("Grammar_check", |js, it| worker::queue(js, grammar_check(it)?)),
+    ("Grammar_checkSync", |js, it| grammar_check(it)?()?.lower(js)),
     ("Grammar_compile", |js, it| worker::queue(js, grammar_compile(it)?)),
     ("Grammar_compileSync", |js, it| grammar_compile(it)?()?.lower(js)),
     ("Grammar_prepare", |js, it| worker::queue(js, grammar_prepare(it)?)),
@@ -69,11 +81,34 @@ pub const FUNCTIONS: &[(&str, Function)] = &[
     ("Token_new", token_new),
     ("Token_id", token_id),
     ("Vocab_new", vocab_new),
+    ("Vocab_bytesOf", vocab_bytes_of),
+    ("Vocab_endTokens", vocab_end_tokens),
+    ("Vocab_extent", vocab_extent),
     ("Vocab_size", vocab_size),
     ("Vocab_clone", vocab_snapshot),
+    ("Vocab_specialTokens", vocab_special_tokens),
     ("Vocab_tokenRanges", vocab_token_ranges),
     ("Vocab_tokens", vocab_tokens),
 ];
+
+fn apply_mask<'a>(js: Js<'a>, &[logits, bitmask, ..]: &Arguments<'a>) -> Outcome<Value<'a>> {
+    let bitmask: ffi::PackedMask = Lift::lift(bitmask, Place::Argument("bitmask"))?;
+    lend_logits(logits, "logits", |logits| ffi::contain(|| ffi::apply_mask(logits, bitmask)))??
+        .lower(js)
+}
+
+fn fill_masks<'a>(
+    js: Js<'a>,
+    &[states, bitmask, row_words, ..]: &Arguments<'a>,
+) -> Outcome<Value<'a>> {
+    let states: Vec<Option<Arc<ffi::ConstraintState>>> =
+        Lift::lift(states, Place::Argument("states"))?;
+    let row_words: u64 = Lift::lift(row_words, Place::Argument("rowWords"))?;
+    lend_mask(bitmask, "bitmask", |bitmask| {
+        ffi::contain(|| ffi::fill_masks(states, bitmask, row_words))
+    })??
+    .lower(js)
+}
 
 fn version<'a>(js: Js<'a>, &[..]: &Arguments<'a>) -> Outcome<Value<'a>> {
     ffi::contain(|| Ok(ffi::version()))?.lower(js)
@@ -91,6 +126,11 @@ fn constraint_cache_bytes<'a>(js: Js<'a>, &[this, ..]: &Arguments<'a>) -> Outcom
     ffi::contain(|| Ok(this.cache_bytes()))?.lower(js)
 }
 
+fn constraint_end_tokens<'a>(js: Js<'a>, &[this, ..]: &Arguments<'a>) -> Outcome<Value<'a>> {
+    let this: Arc<ffi::Constraint> = Lift::lift(this, Place::Argument("this"))?;
+    ffi::contain(|| Ok(this.end_tokens()))?.lower(js)
+}
+
 fn constraint_marker_ids<'a>(js: Js<'a>, &[this, ..]: &Arguments<'a>) -> Outcome<Value<'a>> {
     let this: Arc<ffi::Constraint> = Lift::lift(this, Place::Argument("this"))?;
     ffi::contain(|| Ok(this.marker_ids()))?.lower(js)
@@ -99,6 +139,11 @@ fn constraint_marker_ids<'a>(js: Js<'a>, &[this, ..]: &Arguments<'a>) -> Outcome
 fn constraint_mask_len<'a>(js: Js<'a>, &[this, ..]: &Arguments<'a>) -> Outcome<Value<'a>> {
     let this: Arc<ffi::Constraint> = Lift::lift(this, Place::Argument("this"))?;
     ffi::contain(|| Ok(this.mask_len()))?.lower(js)
+}
+
+fn constraint_memory_bytes<'a>(js: Js<'a>, &[this, ..]: &Arguments<'a>) -> Outcome<Value<'a>> {
+    let this: Arc<ffi::Constraint> = Lift::lift(this, Place::Argument("this"))?;
+    ffi::contain(|| Ok(this.memory_bytes()))?.lower(js)
 }
 
 fn constraint_save(&[this, options, ..]: &Arguments<'_>) -> Outcome<Job<Vec<u8>>> {
@@ -113,9 +158,15 @@ fn constraint_snapshot<'a>(js: Js<'a>, &[this, ..]: &Arguments<'a>) -> Outcome<V
     ffi::contain(|| Ok(this.snapshot()))?.lower(js)
 }
 
-fn constraint_start<'a>(js: Js<'a>, &[this, ..]: &Arguments<'a>) -> Outcome<Value<'a>> {
+fn constraint_start<'a>(js: Js<'a>, &[this, options, ..]: &Arguments<'a>) -> Outcome<Value<'a>> {
     let this: Arc<ffi::Constraint> = Lift::lift(this, Place::Argument("this"))?;
-    ffi::contain(|| Ok(this.start()))?.lower(js)
+    let options: ffi::StartOptions = Lift::lift(options, Place::Argument("options"))?;
+    ffi::contain(|| this.start(options))?.lower(js)
+}
+
+fn constraint_vocab<'a>(js: Js<'a>, &[this, ..]: &Arguments<'a>) -> Outcome<Value<'a>> {
+    let this: Arc<ffi::Constraint> = Lift::lift(this, Place::Argument("this"))?;
+    ffi::contain(|| Ok(this.vocab()))?.lower(js)
 }
 
 fn constraint_warnings<'a>(js: Js<'a>, &[this, ..]: &Arguments<'a>) -> Outcome<Value<'a>> {
@@ -139,6 +190,11 @@ fn constraint_state_commit_token<'a>(
     let this: Arc<ffi::ConstraintState> = Lift::lift(this, Place::Argument("this"))?;
     let token_id: u32 = Lift::lift(token_id, Place::Argument("tokenId"))?;
     ffi::contain(|| this.commit_token(token_id))?.lower(js)
+}
+
+fn constraint_state_expected<'a>(js: Js<'a>, &[this, ..]: &Arguments<'a>) -> Outcome<Value<'a>> {
+    let this: Arc<ffi::ConstraintState> = Lift::lift(this, Place::Argument("this"))?;
+    ffi::contain(|| this.expected())?.lower(js)
 }
 
 fn constraint_state_fill_mask<'a>(
@@ -209,9 +265,41 @@ fn constraint_state_packed_mask<'a>(js: Js<'a>, &[this, ..]: &Arguments<'a>) -> 
     ffi::contain(|| this.packed_mask())?.lower(js)
 }
 
+fn constraint_state_reset<'a>(js: Js<'a>, &[this, ..]: &Arguments<'a>) -> Outcome<Value<'a>> {
+    let this: Arc<ffi::ConstraintState> = Lift::lift(this, Place::Argument("this"))?;
+    ffi::contain(|| Ok(this.reset()))?.lower(js)
+}
+
+fn constraint_state_rollback<'a>(
+    js: Js<'a>,
+    &[this, count, ..]: &Arguments<'a>,
+) -> Outcome<Value<'a>> {
+    let this: Arc<ffi::ConstraintState> = Lift::lift(this, Place::Argument("this"))?;
+    let count: u64 = Lift::lift(count, Place::Argument("count"))?;
+    ffi::contain(|| this.rollback(count))?.lower(js)
+}
+
 fn constraint_state_snapshot<'a>(js: Js<'a>, &[this, ..]: &Arguments<'a>) -> Outcome<Value<'a>> {
     let this: Arc<ffi::ConstraintState> = Lift::lift(this, Place::Argument("this"))?;
     ffi::contain(|| Ok(this.snapshot()))?.lower(js)
+}
+
+fn constraint_state_try_commit_tokens<'a>(
+    js: Js<'a>,
+    &[this, token_ids, ..]: &Arguments<'a>,
+) -> Outcome<Value<'a>> {
+    let this: Arc<ffi::ConstraintState> = Lift::lift(this, Place::Argument("this"))?;
+    let token_ids: Vec<u32> = Lift::lift(token_ids, Place::Argument("tokenIds"))?;
+    ffi::contain(|| this.try_commit_tokens(token_ids))?.lower(js)
+}
+
+fn constraint_state_validate_tokens<'a>(
+    js: Js<'a>,
+    &[this, token_ids, ..]: &Arguments<'a>,
+) -> Outcome<Value<'a>> {
+    let this: Arc<ffi::ConstraintState> = Lift::lift(this, Place::Argument("this"))?;
+    let token_ids: Vec<u32> = Lift::lift(token_ids, Place::Argument("tokenIds"))?;
+    ffi::contain(|| this.validate_tokens(token_ids))?.lower(js)
 }
 
 fn exact_tokens_ids<'a>(js: Js<'a>, &[this, ..]: &Arguments<'a>) -> Outcome<Value<'a>> {
@@ -284,6 +372,13 @@ fn grammar_bind<'a>(js: Js<'a>, &[this, name, value, ..]: &Arguments<'a>) -> Out
     let name: String = Lift::lift(name, Place::Argument("name"))?;
     let value: ffi::Binding = Lift::lift(value, Place::Argument("value"))?;
     ffi::contain(|| this.bind(name, value))?.lower(js)
+}
+
+fn grammar_check(&[this, options, ..]: &Arguments<'_>) -> Outcome<Job<Vec<String>>> {
+    let this: Arc<ffi::Grammar> = Lift::lift(this, Place::Argument("this"))?;
+    let options: ffi::CheckOptions = Lift::lift(options, Place::Argument("options"))?;
+    let this = this.snapshot();
+    Ok(Box::new(move || ffi::contain(|| this.check(options))))
 }
 
 fn grammar_compile(
@@ -382,6 +477,22 @@ fn vocab_new<'a>(js: Js<'a>, &[entries, options, ..]: &Arguments<'a>) -> Outcome
     handle::create(js, ffi::contain(|| ffi::Vocab::new(entries, options).map(Arc::new))?)
 }
 
+fn vocab_bytes_of<'a>(js: Js<'a>, &[this, token_id, ..]: &Arguments<'a>) -> Outcome<Value<'a>> {
+    let this: Arc<ffi::Vocab> = Lift::lift(this, Place::Argument("this"))?;
+    let token_id: u32 = Lift::lift(token_id, Place::Argument("tokenId"))?;
+    ffi::contain(|| Ok(this.bytes_of(token_id)))?.lower(js)
+}
+
+fn vocab_end_tokens<'a>(js: Js<'a>, &[this, ..]: &Arguments<'a>) -> Outcome<Value<'a>> {
+    let this: Arc<ffi::Vocab> = Lift::lift(this, Place::Argument("this"))?;
+    ffi::contain(|| Ok(this.end_tokens()))?.lower(js)
+}
+
+fn vocab_extent<'a>(js: Js<'a>, &[this, ..]: &Arguments<'a>) -> Outcome<Value<'a>> {
+    let this: Arc<ffi::Vocab> = Lift::lift(this, Place::Argument("this"))?;
+    ffi::contain(|| Ok(this.extent()))?.lower(js)
+}
+
 fn vocab_size<'a>(js: Js<'a>, &[this, ..]: &Arguments<'a>) -> Outcome<Value<'a>> {
     let this: Arc<ffi::Vocab> = Lift::lift(this, Place::Argument("this"))?;
     ffi::contain(|| Ok(this.size()))?.lower(js)
@@ -390,6 +501,11 @@ fn vocab_size<'a>(js: Js<'a>, &[this, ..]: &Arguments<'a>) -> Outcome<Value<'a>>
 fn vocab_snapshot<'a>(js: Js<'a>, &[this, ..]: &Arguments<'a>) -> Outcome<Value<'a>> {
     let this: Arc<ffi::Vocab> = Lift::lift(this, Place::Argument("this"))?;
     ffi::contain(|| Ok(this.snapshot()))?.lower(js)
+}
+
+fn vocab_special_tokens<'a>(js: Js<'a>, &[this, ..]: &Arguments<'a>) -> Outcome<Value<'a>> {
+    let this: Arc<ffi::Vocab> = Lift::lift(this, Place::Argument("this"))?;
+    ffi::contain(|| Ok(this.special_tokens()))?.lower(js)
 }
 
 fn vocab_token_ranges<'a>(js: Js<'a>, &[this, ranges, ..]: &Arguments<'a>) -> Outcome<Value<'a>> {
@@ -458,11 +574,7 @@ impl Lift for ffi::BuildOptions {
                 Place::Field(&place, "optimization"),
                 ffi::Optimization::Auto,
             )?,
-            end_tokens: lift_or(
-                fields.get("endTokens")?,
-                Place::Field(&place, "endTokens"),
-                Vec::new(),
-            )?,
+            end_tokens: lift_or(fields.get("endTokens")?, Place::Field(&place, "endTokens"), None)?,
             boundary_trigger: lift_or(
                 fields.get("boundaryTrigger")?,
                 Place::Field(&place, "boundaryTrigger"),
@@ -470,6 +582,13 @@ impl Lift for ffi::BuildOptions {
             )?,
             limits: lift_or(fields.get("limits")?, Place::Field(&place, "limits"), None)?,
         })
+    }
+}
+
+impl Lift for ffi::CheckOptions {
+    fn lift(value: Value<'_>, place: Place<'_>) -> Outcome<Self> {
+        let fields = Fields::of(value, place, &["limits"])?;
+        Ok(Self { limits: lift_or(fields.get("limits")?, Place::Field(&place, "limits"), None)? })
     }
 }
 
@@ -636,6 +755,15 @@ impl Lower for ffi::SourceSpan {
     }
 }
 
+impl Lift for ffi::StartOptions {
+    fn lift(value: Value<'_>, place: Place<'_>) -> Outcome<Self> {
+        let fields = Fields::of(value, place, &["endTokens"])?;
+        Ok(Self {
+            end_tokens: lift_or(fields.get("endTokens")?, Place::Field(&place, "endTokens"), None)?,
+        })
+    }
+}
+
 impl Lower for ffi::TokenRange {
     fn lower(self, js: Js<'_>) -> Outcome<Value<'_>> {
         frozen_record(js, &[("start", self.start.lower(js)?), ("end", self.end.lower(js)?)])
@@ -644,7 +772,11 @@ impl Lower for ffi::TokenRange {
 
 impl Lift for ffi::VocabOptions {
     fn lift(value: Value<'_>, place: Place<'_>) -> Outcome<Self> {
-        let fields = Fields::of(value, place, &["exactOnlyIds", "cacheBytes"])?;
+        let fields = Fields::of(
+            value,
+            place,
+            &["exactOnlyIds", "cacheBytes", "specialTokens", "endTokens"],
+        )?;
         Ok(Self {
             exact_only_ids: lift_or(
                 fields.get("exactOnlyIds")?,
@@ -655,6 +787,16 @@ impl Lift for ffi::VocabOptions {
                 fields.get("cacheBytes")?,
                 Place::Field(&place, "cacheBytes"),
                 None,
+            )?,
+            special_tokens: lift_or(
+                fields.get("specialTokens")?,
+                Place::Field(&place, "specialTokens"),
+                None,
+            )?,
+            end_tokens: lift_or(
+                fields.get("endTokens")?,
+                Place::Field(&place, "endTokens"),
+                Vec::new(),
             )?,
         })
     }

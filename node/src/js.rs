@@ -306,6 +306,14 @@ impl<'a> Value<'a> {
         self.lend(TypedarrayType::uint32_array, size_of::<u32>(), write)
     }
 
+    /// Lends the bytes of a `Float32Array`.
+    pub fn lend_floats<T>(
+        self,
+        write: impl FnOnce(&mut [u8]) -> T + Send,
+    ) -> Result<T, Unlendable> {
+        self.lend(TypedarrayType::float32_array, size_of::<f32>(), write)
+    }
+
     /// A `Js` or a `Value` is not `Send`, so `borrower` has no way to run JavaScript.
     #[inline]
     fn lend<T>(

@@ -70,6 +70,15 @@ pub fn lend_mask<T>(
     value.lend_words(write).map_err(|why| unlendable(why, value, place, "a Uint32Array"))
 }
 
+pub fn lend_logits<T>(
+    value: Value<'_>,
+    name: &str,
+    write: impl FnOnce(&mut [u8]) -> T + Send,
+) -> Outcome<T> {
+    let place = Place::Argument(name);
+    value.lend_floats(write).map_err(|why| unlendable(why, value, place, "a Float32Array"))
+}
+
 #[cold]
 fn unlendable(why: Unlendable, value: Value<'_>, place: Place<'_>, expected: &str) -> Failure {
     let message = match why {

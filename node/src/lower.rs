@@ -1,5 +1,7 @@
 //! From the facade's values to JavaScript's. What is returned owns its storage.
 
+use std::collections::{BTreeMap, HashMap};
+
 use crate::error::Outcome;
 use crate::js::{Js, Value};
 
@@ -63,6 +65,15 @@ impl<T: Lower> Lower for Option<T> {
 impl<T: Lower> Lower for Vec<T> {
     fn lower(self, js: Js<'_>) -> Outcome<Value<'_>> {
         T::lower_list(self, js)
+    }
+}
+
+/// In the order of the keys. Assignment would lose one called `__proto__`, so a helper builds it.
+impl<T: Lower> Lower for HashMap<String, T> {
+    fn lower(self, js: Js<'_>) -> Outcome<Value<'_>> {
+        let pair =
+            |(key, value): (String, T)| js.array([key.lower(js), value.lower(js)].into_iter());
+        js.helper("fromEntries", &[js.array(BTreeMap::from_iter(self).into_iter().map(pair))?])
     }
 }
 

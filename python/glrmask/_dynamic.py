@@ -1,7 +1,7 @@
 """Constraints that work nothing out ahead, as classes of their own."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import Any, SupportsIndex
 
 from ._generated import Constraint, ConstraintState, Optimization, Vocab
 from ._hints import Bytes, OneOrMoreIds, Schema
@@ -67,9 +67,9 @@ class DynamicConstraint(Constraint):
         """Opens an artifact made by `save`."""
         return DynamicConstraint(Constraint.load(data, vocab))
 
-    def start(self) -> DynamicConstraintState:
+    def start(self, *, end_tokens: Iterable[SupportsIndex] | None = None) -> DynamicConstraintState:
         """The state of a new sequence, before its first token."""
-        return DynamicConstraintState(super().start())
+        return DynamicConstraintState(super().start(end_tokens=end_tokens))
 
     def clone(self) -> "DynamicConstraint":
         """Another handle to the same tables."""

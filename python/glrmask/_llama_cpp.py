@@ -2,11 +2,10 @@
 
 import ctypes
 
-from ._hints import LlamaModel
+from ._hints import LlamaModel, TokenTable
 
 
-def pieces(llm: LlamaModel) -> dict[int, bytes]:
-    """The bytes of every token. Those that are not text get none."""
+def token_table(llm: LlamaModel) -> TokenTable:
     if not hasattr(llm, "model"):
         raise TypeError(f"llm must be a llama_cpp.Llama, not {type(llm).__name__}")
     # llama.cpp would dereference the null pointer that a closed model leaves.
@@ -29,4 +28,14 @@ def pieces(llm: LlamaModel) -> dict[int, bytes]:
         # A negative length is the capacity that the piece needs.
         return piece(token, -length) if length < 0 else buffer.raw[:length]
 
-    return {token: piece(token) for token in range(llama_cpp.llama_vocab_n_tokens(vocab))}
+    def name(token: int) -> str:
+        text: bytes = llama_cpp.llama_vocab_get_text(vocab, token)
+        return text.decode(errors="replace")
+
+    pieces = {token: piece(token) for token in range(llama_cpp.llama_vocab_n_tokens(vocab))}
+    special = [token for token, spelling in pieces.items() if not spelling]
+    return TokenTable(
+        pieces,
+        special_tokens={name(token): token for token in special if name(token)},
+        end_tokens=[token for token in special if llama_cpp.llama_vocab_is_eog(vocab, token)],
+    )

@@ -1,13 +1,13 @@
 //! The Python forms of the definition's custom types. `_hints.py` declares them.
 
 use glrmask_ffi::{self as ffi, Place, TokenEntry, TokenRange};
-use numpy::PyArray1;
+use numpy::{PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::{PyRange, PyString};
 
 use crate::Object;
 use crate::error::{wrong_type, wrong_value};
-use crate::lift::{Lift, lift_items, lift_mapping};
+use crate::lift::{Lift, as_vector, lift_items, lift_mapping};
 use crate::lower::Lower;
 
 impl Lift for ffi::TokenEntries {
@@ -32,8 +32,24 @@ impl Lift for ffi::IdsByBytes {
 
 impl Lift for ffi::LlamaModel {
     fn lift(value: &Object<'_>, place: Place<'_>) -> PyResult<Self> {
-        let pieces = value.py().import("glrmask._llama_cpp")?.call_method1("pieces", (value,))?;
-        ffi::TokenEntries::lift(&pieces, place).map(|entries| Self(entries.0))
+        token_table("glrmask._llama_cpp", value, place).map(Self)
+    }
+}
+
+/// Calls the `token_table` of a module of the package on a host's tokenizer.
+fn token_table(module: &str, value: &Object<'_>, place: Place<'_>) -> PyResult<ffi::TokenTable> {
+    let table = value.py().import(module)?.call_method1("token_table", (value,))?;
+    Ok(ffi::TokenTable {
+        entries: ffi::TokenEntries::lift(&table.getattr("pieces")?, place)?.0,
+        special_tokens: Lift::lift(&table.getattr("special_tokens")?, place)?,
+        end_tokens: Lift::lift(&table.getattr("end_tokens")?, place)?,
+    })
+}
+
+impl Lift for ffi::PackedMask {
+    fn lift(value: &Object<'_>, place: Place<'_>) -> PyResult<Self> {
+        let words = as_vector::<i32>(value, &place.to_string())?.to_vec()?;
+        Ok(Self(words.into_iter().map(i32::cast_unsigned).collect()))
     }
 }
 

@@ -9,7 +9,7 @@ use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 
 use crate::error::{OrRaise, wrong_type};
-use crate::lift::{Keyword, Lift, choose, lend_mask};
+use crate::lift::{Keyword, Lift, choose, lend_logits, lend_mask};
 use crate::lower::{Lower, PythonClass};
 use crate::{Object, protocols};
 
@@ -21,8 +21,54 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<PreparedGrammar>()?;
     module.add_class::<Token>()?;
     module.add_class::<Vocab>()?;
+    module.add_function(wrap_pyfunction!(fill_masks, module)?)?;
+    module.add_function(wrap_pyfunction!(overwrite_forbidden, module)?)?;
     module.add("__version__", version(module.py())?)?;
     Ok(())
+}
+
+/// Fills one row of `bitmask` for each state, as `fill_mask` would. The rows lie end to end, and
+/// each has `row_words` words. A null state has no constraint: its row allows everything. Rows
+/// past the last state are not touched. Masks that need lengthy work are made in parallel.
+#[pyfunction]
+#[pyo3(name = "_fill_masks")]
+#[pyo3(signature = (states, bitmask, row_words))]
+#[pyo3(text_signature = "(states, bitmask, row_words)")]
+fn fill_masks<'py>(
+    py: Python<'py>,
+    states: &Object<'py>,
+    bitmask: &Object<'py>,
+    row_words: &Object<'py>,
+) -> PyResult<Object<'py>> {
+    let states: Vec<Option<Arc<ffi::ConstraintState>>> =
+        Lift::lift(states, Place::Argument("states"))?;
+    let row_words: u64 = Lift::lift(row_words, Place::Argument("row_words"))?;
+    lend_mask(bitmask, "bitmask", |bitmask| {
+        py.detach(|| ffi::contain(|| ffi::fill_masks(states, bitmask, row_words)))
+    })?
+    .or_raise(py)?
+    .lower(py)
+}
+
+/// Overwrites with `forbidden` each logit whose token the mask forbids. The logits are as wide as
+/// `forbidden`: 2, 4 or 8 bytes.
+#[pyfunction]
+#[pyo3(name = "_overwrite_forbidden")]
+#[pyo3(signature = (logits, bitmask, forbidden))]
+#[pyo3(text_signature = "(logits, bitmask, forbidden)")]
+fn overwrite_forbidden<'py>(
+    py: Python<'py>,
+    logits: &Object<'py>,
+    bitmask: &Object<'py>,
+    forbidden: &Object<'py>,
+) -> PyResult<Object<'py>> {
+    let bitmask: ffi::PackedMask = Lift::lift(bitmask, Place::Argument("bitmask"))?;
+    let forbidden: Vec<u8> = Lift::lift(forbidden, Place::Argument("forbidden"))?;
+    lend_logits(logits, "logits", |logits| {
+        ffi::contain(|| ffi::overwrite_forbidden(logits, bitmask, forbidden))
+    })?
+    .or_raise(py)?
+    .lower(py)
 }
 
 /// The version of this package.
@@ -44,14 +90,15 @@ impl Constraint {
     ///
     /// Args:
     ///     optimization: How much is worked out ahead.
-    ///     end_tokens: IDs that end the sequence. They are allowed exactly when the state accepts.
+    ///     end_tokens: IDs that end the sequence. They are allowed exactly when the state accepts. If omitted, the
+    ///         vocabulary's, less any that the grammar names as an exact token.
     ///     boundary_trigger: What is worked out about children's ends. If omitted, the most that a prepared part asked for.
     ///     limits: The bounds on compiling, and on every state of the constraint.
     #[staticmethod]
     #[pyo3(name = "from_ebnf")]
     #[pyo3(signature = (ebnf_source, vocab, *, optimization=Keyword::OMITTED, end_tokens=Keyword::OMITTED, boundary_trigger=Keyword::OMITTED, limits=Keyword::OMITTED))]
     #[pyo3(
-        text_signature = "(ebnf_source, vocab, *, optimization='auto', end_tokens=(), boundary_trigger=None, limits=None)"
+        text_signature = "(ebnf_source, vocab, *, optimization='auto', end_tokens=None, boundary_trigger=None, limits=None)"
     )]
     fn from_ebnf<'py>(
         py: Python<'py>,
@@ -66,7 +113,7 @@ impl Constraint {
         let vocab: Arc<ffi::Vocab> = Lift::lift(vocab, Place::Argument("vocab"))?;
         let options: ffi::BuildOptions = ffi::BuildOptions {
             optimization: optimization.lift_or("optimization", ffi::Optimization::Auto)?,
-            end_tokens: end_tokens.lift_or("end_tokens", Vec::new())?,
+            end_tokens: end_tokens.lift_or("end_tokens", None)?,
             boundary_trigger: boundary_trigger.lift_or("boundary_trigger", None)?,
             limits: limits.lift_or("limits", None)?,
         };
@@ -82,14 +129,15 @@ impl Constraint {
     ///
     /// Args:
     ///     optimization: How much is worked out ahead.
-    ///     end_tokens: IDs that end the sequence. They are allowed exactly when the state accepts.
+    ///     end_tokens: IDs that end the sequence. They are allowed exactly when the state accepts. If omitted, the
+    ///         vocabulary's, less any that the grammar names as an exact token.
     ///     boundary_trigger: What is worked out about children's ends. If omitted, the most that a prepared part asked for.
     ///     limits: The bounds on compiling, and on every state of the constraint.
     #[staticmethod]
     #[pyo3(name = "from_glrm_grammar")]
     #[pyo3(signature = (glrm_source, vocab, subgrammars=Keyword::OMITTED, bindings=Keyword::OMITTED, *, optimization=Keyword::OMITTED, end_tokens=Keyword::OMITTED, boundary_trigger=Keyword::OMITTED, limits=Keyword::OMITTED))]
     #[pyo3(
-        text_signature = "(glrm_source, vocab, subgrammars=None, bindings=None, *, optimization='auto', end_tokens=(), boundary_trigger=None, limits=None)"
+        text_signature = "(glrm_source, vocab, subgrammars=None, bindings=None, *, optimization='auto', end_tokens=None, boundary_trigger=None, limits=None)"
     )]
     fn from_glrm_grammar<'py>(
         py: Python<'py>,
@@ -110,7 +158,7 @@ impl Constraint {
             bindings.lift_or("bindings", None)?;
         let options: ffi::BuildOptions = ffi::BuildOptions {
             optimization: optimization.lift_or("optimization", ffi::Optimization::Auto)?,
-            end_tokens: end_tokens.lift_or("end_tokens", Vec::new())?,
+            end_tokens: end_tokens.lift_or("end_tokens", None)?,
             boundary_trigger: boundary_trigger.lift_or("boundary_trigger", None)?,
             limits: limits.lift_or("limits", None)?,
         };
@@ -141,14 +189,15 @@ impl Constraint {
     ///     max_digits: The most digits on either side of a number's point. 100 if omitted.
     ///     resources: Other schemas that `$ref` may name, by URI. Nothing is ever fetched.
     ///     optimization: How much is worked out ahead.
-    ///     end_tokens: IDs that end the sequence. They are allowed exactly when the state accepts.
+    ///     end_tokens: IDs that end the sequence. They are allowed exactly when the state accepts. If omitted, the
+    ///         vocabulary's, less any that the grammar names as an exact token.
     ///     boundary_trigger: What is worked out about children's ends. If omitted, the most that a prepared part asked for.
     ///     limits: The bounds on compiling, and on every state of the constraint.
     #[staticmethod]
     #[pyo3(name = "from_json_schema")]
     #[pyo3(signature = (schema, vocab, *, whitespace=Keyword::OMITTED, key_order=Keyword::OMITTED, additional_properties=Keyword::OMITTED, check_formats=Keyword::OMITTED, on_unsupported=Keyword::OMITTED, max_digits=Keyword::OMITTED, resources=Keyword::OMITTED, optimization=Keyword::OMITTED, end_tokens=Keyword::OMITTED, boundary_trigger=Keyword::OMITTED, limits=Keyword::OMITTED))]
     #[pyo3(
-        text_signature = "(schema, vocab, *, whitespace='flexible', key_order='declared', additional_properties=True, check_formats=True, on_unsupported='error', max_digits=None, resources=None, optimization='auto', end_tokens=(), boundary_trigger=None, limits=None)"
+        text_signature = "(schema, vocab, *, whitespace='flexible', key_order='declared', additional_properties=True, check_formats=True, on_unsupported='error', max_digits=None, resources=None, optimization='auto', end_tokens=None, boundary_trigger=None, limits=None)"
     )]
     fn from_json_schema<'py>(
         py: Python<'py>,
@@ -179,7 +228,7 @@ impl Constraint {
         };
         let options: ffi::BuildOptions = ffi::BuildOptions {
             optimization: optimization.lift_or("optimization", ffi::Optimization::Auto)?,
-            end_tokens: end_tokens.lift_or("end_tokens", Vec::new())?,
+            end_tokens: end_tokens.lift_or("end_tokens", None)?,
             boundary_trigger: boundary_trigger.lift_or("boundary_trigger", None)?,
             limits: limits.lift_or("limits", None)?,
         };
@@ -199,14 +248,15 @@ impl Constraint {
     ///     token_names: The ID or IDs that each `<|name|>` stands for. No name is ever guessed.
     ///     lexing: Where a terminal's match may end.
     ///     optimization: How much is worked out ahead.
-    ///     end_tokens: IDs that end the sequence. They are allowed exactly when the state accepts.
+    ///     end_tokens: IDs that end the sequence. They are allowed exactly when the state accepts. If omitted, the
+    ///         vocabulary's, less any that the grammar names as an exact token.
     ///     boundary_trigger: What is worked out about children's ends. If omitted, the most that a prepared part asked for.
     ///     limits: The bounds on compiling, and on every state of the constraint.
     #[staticmethod]
     #[pyo3(name = "from_lark")]
     #[pyo3(signature = (lark_source, vocab, *, profile=Keyword::OMITTED, token_names=Keyword::OMITTED, lexing=Keyword::OMITTED, optimization=Keyword::OMITTED, end_tokens=Keyword::OMITTED, boundary_trigger=Keyword::OMITTED, limits=Keyword::OMITTED))]
     #[pyo3(
-        text_signature = "(lark_source, vocab, *, profile='recognition', token_names=None, lexing='longest', optimization='auto', end_tokens=(), boundary_trigger=None, limits=None)"
+        text_signature = "(lark_source, vocab, *, profile='recognition', token_names=None, lexing='longest', optimization='auto', end_tokens=None, boundary_trigger=None, limits=None)"
     )]
     fn from_lark<'py>(
         py: Python<'py>,
@@ -229,7 +279,7 @@ impl Constraint {
         };
         let options: ffi::BuildOptions = ffi::BuildOptions {
             optimization: optimization.lift_or("optimization", ffi::Optimization::Auto)?,
-            end_tokens: end_tokens.lift_or("end_tokens", Vec::new())?,
+            end_tokens: end_tokens.lift_or("end_tokens", None)?,
             boundary_trigger: boundary_trigger.lift_or("boundary_trigger", None)?,
             limits: limits.lift_or("limits", None)?,
         };
@@ -267,6 +317,13 @@ impl Constraint {
         ffi::contain(|| Ok(this.cache_bytes())).or_raise(py)?.lower(py)
     }
 
+    /// The IDs that end the sequence, in ascending order.
+    #[getter(end_tokens)]
+    fn end_tokens<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        let this = &self.0;
+        ffi::contain(|| Ok(this.end_tokens())).or_raise(py)?.lower(py)
+    }
+
     /// The IDs of the markers that some text can reach, in ascending order.
     #[pyo3(name = "marker_ids")]
     #[pyo3(signature = ())]
@@ -283,6 +340,14 @@ impl Constraint {
     fn mask_len<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
         let this = &self.0;
         ffi::contain(|| Ok(this.mask_len())).or_raise(py)?.lower(py)
+    }
+
+    /// An estimate of all the constraint's memory: its grammar and its tables. The vocabulary is
+    /// shared, and is not counted.
+    #[getter(memory_bytes)]
+    fn memory_bytes<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        let this = &self.0;
+        ffi::contain(|| Ok(this.memory_bytes())).or_raise(py)?.lower(py)
     }
 
     /// An artifact that `load` opens, in any of the library's languages.
@@ -309,12 +374,24 @@ impl Constraint {
     }
 
     /// The state of a new sequence, before its first token.
+    ///
+    /// Args:
+    ///     end_tokens: The IDs that end this sequence, in place of the constraint's. Nothing is compiled again.
     #[pyo3(name = "start")]
-    #[pyo3(signature = ())]
-    #[pyo3(text_signature = "($self)")]
-    fn start<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+    #[pyo3(signature = (*, end_tokens=Keyword::OMITTED))]
+    #[pyo3(text_signature = "($self, *, end_tokens=None)")]
+    fn start<'py>(&self, py: Python<'py>, end_tokens: Keyword<'py>) -> PyResult<Object<'py>> {
         let this = &self.0;
-        ffi::contain(|| Ok(this.start())).or_raise(py)?.lower(py)
+        let options: ffi::StartOptions =
+            ffi::StartOptions { end_tokens: end_tokens.lift_or("end_tokens", None)? };
+        ffi::contain(|| this.start(options)).or_raise(py)?.lower(py)
+    }
+
+    /// The vocabulary that the constraint was compiled against.
+    #[getter(vocab)]
+    fn vocab<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        let this = &self.0;
+        ffi::contain(|| Ok(this.vocab())).or_raise(py)?.lower(py)
     }
 
     /// What a caller should know about the grammar, such as each assertion that was left out.
@@ -389,6 +466,15 @@ impl ConstraintState {
         let this = &self.0;
         let token_id: u32 = Lift::lift(token_id, Place::Argument("token_id"))?;
         ffi::contain(|| this.commit_token(token_id)).or_raise(py)?.lower(py)
+    }
+
+    /// What may come next, in words for a person, as the message of a failed commit gives it.
+    #[pyo3(name = "expected")]
+    #[pyo3(signature = ())]
+    #[pyo3(text_signature = "($self)")]
+    fn expected<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        let this = &self.0;
+        ffi::contain(|| this.expected()).or_raise(py)?.lower(py)
     }
 
     /// Writes the tokens that may come next into the caller's array of 32-bit words: token `t` is
@@ -500,6 +586,27 @@ impl ConstraintState {
         ffi::contain(|| Ok(this.mask_len())).or_raise(py)?.lower(py)
     }
 
+    /// Goes back to before the first commit. The end tokens stay.
+    #[pyo3(name = "reset")]
+    #[pyo3(signature = ())]
+    #[pyo3(text_signature = "($self)")]
+    fn reset<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        let this = &self.0;
+        ffi::contain(|| Ok(this.reset())).or_raise(py)?.lower(py)
+    }
+
+    /// Undoes the last `count` commits. Each call of `commit_token` or `commit_bytes` that reached the
+    /// engine is one, even if it failed, and so is each token that `try_commit_tokens` took. At least
+    /// the last 65,536 can be undone.
+    #[pyo3(name = "rollback")]
+    #[pyo3(signature = (count))]
+    #[pyo3(text_signature = "($self, count)")]
+    fn rollback<'py>(&self, py: Python<'py>, count: &Object<'py>) -> PyResult<Object<'py>> {
+        let this = &self.0;
+        let count: u64 = Lift::lift(count, Place::Argument("count"))?;
+        ffi::contain(|| this.rollback(count)).or_raise(py)?.lower(py)
+    }
+
     /// An independent copy. Its cost does not depend on the length of the sequence.
     #[pyo3(name = "clone")]
     #[pyo3(signature = ())]
@@ -507,6 +614,34 @@ impl ConstraintState {
     fn snapshot<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
         let this = &self.0;
         ffi::contain(|| Ok(this.snapshot())).or_raise(py)?.lower(py)
+    }
+
+    /// Commits all of these tokens if they are allowed, and otherwise changes nothing.
+    #[pyo3(name = "try_commit_tokens")]
+    #[pyo3(signature = (token_ids))]
+    #[pyo3(text_signature = "($self, token_ids)")]
+    fn try_commit_tokens<'py>(
+        &self,
+        py: Python<'py>,
+        token_ids: &Object<'py>,
+    ) -> PyResult<Object<'py>> {
+        let this = &self.0;
+        let token_ids: Vec<u32> = Lift::lift(token_ids, Place::Argument("token_ids"))?;
+        ffi::contain(|| this.try_commit_tokens(token_ids)).or_raise(py)?.lower(py)
+    }
+
+    /// How many of these tokens, from the first on, could be committed. The state does not advance.
+    #[pyo3(name = "validate_tokens")]
+    #[pyo3(signature = (token_ids))]
+    #[pyo3(text_signature = "($self, token_ids)")]
+    fn validate_tokens<'py>(
+        &self,
+        py: Python<'py>,
+        token_ids: &Object<'py>,
+    ) -> PyResult<Object<'py>> {
+        let this = &self.0;
+        let token_ids: Vec<u32> = Lift::lift(token_ids, Place::Argument("token_ids"))?;
+        ffi::contain(|| this.validate_tokens(token_ids)).or_raise(py)?.lower(py)
     }
 
     fn __repr__<'py>(this: &Bound<'py, Self>) -> PyResult<Object<'py>> {
@@ -803,17 +938,33 @@ impl Grammar {
         ffi::contain(|| this.bind(name, value)).or_raise(py)?.lower(py)
     }
 
+    /// Fails if anything would stop the grammar from compiling, short of needing a vocabulary.
+    /// Returns its warnings.
+    ///
+    /// Args:
+    ///     limits: The bounds on checking.
+    #[pyo3(name = "check")]
+    #[pyo3(signature = (*, limits=Keyword::OMITTED))]
+    #[pyo3(text_signature = "($self, *, limits=None)")]
+    fn check<'py>(&self, py: Python<'py>, limits: Keyword<'py>) -> PyResult<Object<'py>> {
+        let this = &self.0;
+        let options: ffi::CheckOptions =
+            ffi::CheckOptions { limits: limits.lift_or("limits", None)? };
+        py.detach(|| ffi::contain(|| this.check(options))).or_raise(py)?.lower(py)
+    }
+
     /// The constraint that holds a model with this vocabulary to the language. No slot may be open.
     ///
     /// Args:
     ///     optimization: How much is worked out ahead.
-    ///     end_tokens: IDs that end the sequence. They are allowed exactly when the state accepts.
+    ///     end_tokens: IDs that end the sequence. They are allowed exactly when the state accepts. If omitted, the
+    ///         vocabulary's, less any that the grammar names as an exact token.
     ///     boundary_trigger: What is worked out about children's ends. If omitted, the most that a prepared part asked for.
     ///     limits: The bounds on compiling, and on every state of the constraint.
     #[pyo3(name = "compile")]
     #[pyo3(signature = (vocab, *, optimization=Keyword::OMITTED, end_tokens=Keyword::OMITTED, boundary_trigger=Keyword::OMITTED, limits=Keyword::OMITTED))]
     #[pyo3(
-        text_signature = "($self, vocab, *, optimization='auto', end_tokens=(), boundary_trigger=None, limits=None)"
+        text_signature = "($self, vocab, *, optimization='auto', end_tokens=None, boundary_trigger=None, limits=None)"
     )]
     fn compile<'py>(
         &self,
@@ -828,7 +979,7 @@ impl Grammar {
         let vocab: Arc<ffi::Vocab> = Lift::lift(vocab, Place::Argument("vocab"))?;
         let options: ffi::BuildOptions = ffi::BuildOptions {
             optimization: optimization.lift_or("optimization", ffi::Optimization::Auto)?,
-            end_tokens: end_tokens.lift_or("end_tokens", Vec::new())?,
+            end_tokens: end_tokens.lift_or("end_tokens", None)?,
             boundary_trigger: boundary_trigger.lift_or("boundary_trigger", None)?,
             limits: limits.lift_or("limits", None)?,
         };
@@ -960,13 +1111,14 @@ impl PreparedGrammar {
     ///
     /// Args:
     ///     optimization: How much is worked out ahead.
-    ///     end_tokens: IDs that end the sequence. They are allowed exactly when the state accepts.
+    ///     end_tokens: IDs that end the sequence. They are allowed exactly when the state accepts. If omitted, the
+    ///         vocabulary's, less any that the grammar names as an exact token.
     ///     boundary_trigger: What is worked out about children's ends. If omitted, the most that a prepared part asked for.
     ///     limits: The bounds on compiling, and on every state of the constraint.
     #[pyo3(name = "link")]
     #[pyo3(signature = (*, optimization=Keyword::OMITTED, end_tokens=Keyword::OMITTED, boundary_trigger=Keyword::OMITTED, limits=Keyword::OMITTED))]
     #[pyo3(
-        text_signature = "($self, *, optimization='auto', end_tokens=(), boundary_trigger=None, limits=None)"
+        text_signature = "($self, *, optimization='auto', end_tokens=None, boundary_trigger=None, limits=None)"
     )]
     fn link<'py>(
         &self,
@@ -979,7 +1131,7 @@ impl PreparedGrammar {
         let this = &self.0;
         let options: ffi::BuildOptions = ffi::BuildOptions {
             optimization: optimization.lift_or("optimization", ffi::Optimization::Auto)?,
-            end_tokens: end_tokens.lift_or("end_tokens", Vec::new())?,
+            end_tokens: end_tokens.lift_or("end_tokens", None)?,
             boundary_trigger: boundary_trigger.lift_or("boundary_trigger", None)?,
             limits: limits.lift_or("limits", None)?,
         };
@@ -1110,20 +1262,28 @@ impl Vocab {
     /// Args:
     ///     exact_only_ids: IDs that have no bytes, such as control tokens. They can be exact tokens or end tokens.
     ///     cache_bytes: The size at which the cache that grammars share is emptied. 64 MiB if omitted.
+    ///     special_tokens: Control tokens by name. Each is an exact-only ID, whether or not it is listed as one.
+    ///     end_tokens: The IDs with which the model ends a sequence. A constraint takes them unless it is given others.
     #[staticmethod]
     #[pyo3(name = "from_dict")]
-    #[pyo3(signature = (token_to_id, exact_only_ids=Keyword::OMITTED, cache_bytes=Keyword::OMITTED))]
-    #[pyo3(text_signature = "(token_to_id, exact_only_ids=(), cache_bytes=None)")]
+    #[pyo3(signature = (token_to_id, exact_only_ids=Keyword::OMITTED, cache_bytes=Keyword::OMITTED, special_tokens=Keyword::OMITTED, end_tokens=Keyword::OMITTED))]
+    #[pyo3(
+        text_signature = "(token_to_id, exact_only_ids=(), cache_bytes=None, special_tokens=None, end_tokens=())"
+    )]
     fn from_dict<'py>(
         py: Python<'py>,
         token_to_id: &Object<'py>,
         exact_only_ids: Keyword<'py>,
         cache_bytes: Keyword<'py>,
+        special_tokens: Keyword<'py>,
+        end_tokens: Keyword<'py>,
     ) -> PyResult<Object<'py>> {
         let token_to_id: ffi::IdsByBytes = Lift::lift(token_to_id, Place::Argument("token_to_id"))?;
         let options: ffi::VocabOptions = ffi::VocabOptions {
             exact_only_ids: exact_only_ids.lift_or("exact_only_ids", Vec::new())?,
             cache_bytes: cache_bytes.lift_or("cache_bytes", None)?,
+            special_tokens: special_tokens.lift_or("special_tokens", None)?,
+            end_tokens: end_tokens.lift_or("end_tokens", Vec::new())?,
         };
         py.detach(|| ffi::contain(|| ffi::Vocab::from_dict(token_to_id, options).map(Arc::new)))
             .or_raise(py)?
@@ -1136,21 +1296,29 @@ impl Vocab {
     /// Args:
     ///     exact_only_ids: IDs that have no bytes, such as control tokens. They can be exact tokens or end tokens.
     ///     cache_bytes: The size at which the cache that grammars share is emptied. 64 MiB if omitted.
+    ///     special_tokens: Control tokens by name. Each is an exact-only ID, whether or not it is listed as one.
+    ///     end_tokens: The IDs with which the model ends a sequence. A constraint takes them unless it is given others.
     #[staticmethod]
     #[pyo3(name = "from_id_to_bytes")]
-    #[pyo3(signature = (id_to_bytes, exact_only_ids=Keyword::OMITTED, cache_bytes=Keyword::OMITTED))]
-    #[pyo3(text_signature = "(id_to_bytes, exact_only_ids=(), cache_bytes=None)")]
+    #[pyo3(signature = (id_to_bytes, exact_only_ids=Keyword::OMITTED, cache_bytes=Keyword::OMITTED, special_tokens=Keyword::OMITTED, end_tokens=Keyword::OMITTED))]
+    #[pyo3(
+        text_signature = "(id_to_bytes, exact_only_ids=(), cache_bytes=None, special_tokens=None, end_tokens=())"
+    )]
     fn from_id_to_bytes<'py>(
         py: Python<'py>,
         id_to_bytes: &Object<'py>,
         exact_only_ids: Keyword<'py>,
         cache_bytes: Keyword<'py>,
+        special_tokens: Keyword<'py>,
+        end_tokens: Keyword<'py>,
     ) -> PyResult<Object<'py>> {
         let id_to_bytes: ffi::TokenEntries =
             Lift::lift(id_to_bytes, Place::Argument("id_to_bytes"))?;
         let options: ffi::VocabOptions = ffi::VocabOptions {
             exact_only_ids: exact_only_ids.lift_or("exact_only_ids", Vec::new())?,
             cache_bytes: cache_bytes.lift_or("cache_bytes", None)?,
+            special_tokens: special_tokens.lift_or("special_tokens", None)?,
+            end_tokens: end_tokens.lift_or("end_tokens", Vec::new())?,
         };
         py.detach(|| {
             ffi::contain(|| ffi::Vocab::from_id_to_bytes(id_to_bytes, options).map(Arc::new))
@@ -1161,6 +1329,9 @@ impl Vocab {
 
     /// Reads the tokens of a `llama_cpp.Llama`. End-of-generation, control, unused and empty tokens
     /// get no bytes: they become exact-only IDs, and are listed in `llama_cpp_end_token_ids`.
+    ///
+    /// Ending is left to the decoder: the end-of-generation tokens are in `end_tokens`, but a
+    /// constraint has them only if it is given them.
     #[staticmethod]
     #[pyo3(name = "from_llama_cpp")]
     #[pyo3(signature = (llm))]
@@ -1179,6 +1350,30 @@ impl Vocab {
     fn unpickle<'py>(py: Python<'py>, data: &Object<'py>) -> PyResult<Object<'py>> {
         let data: Vec<u8> = Lift::lift(data, Place::Argument("data"))?;
         ffi::contain(|| ffi::Vocab::unpickle(data).map(Arc::new)).or_raise(py)?.lower(py)
+    }
+
+    /// The bytes of a token. There are none for an exact-only ID, or one that is not in the vocabulary.
+    #[pyo3(name = "bytes_of")]
+    #[pyo3(signature = (token_id))]
+    #[pyo3(text_signature = "($self, token_id)")]
+    fn bytes_of<'py>(&self, py: Python<'py>, token_id: &Object<'py>) -> PyResult<Object<'py>> {
+        let this = &self.0;
+        let token_id: u32 = Lift::lift(token_id, Place::Argument("token_id"))?;
+        ffi::contain(|| Ok(this.bytes_of(token_id))).or_raise(py)?.lower(py)
+    }
+
+    /// The IDs with which the model ends a sequence, in ascending order.
+    #[getter(end_tokens)]
+    fn end_tokens<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        let this = &self.0;
+        ffi::contain(|| Ok(this.end_tokens())).or_raise(py)?.lower(py)
+    }
+
+    /// One more than the largest ID.
+    #[getter(extent)]
+    fn extent<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        let this = &self.0;
+        ffi::contain(|| Ok(this.extent())).or_raise(py)?.lower(py)
     }
 
     /// The IDs that `from_llama_cpp` gave no bytes, in ascending order. Empty for other vocabularies.
@@ -1210,6 +1405,13 @@ impl Vocab {
     fn snapshot<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
         let this = &self.0;
         ffi::contain(|| Ok(this.snapshot())).or_raise(py)?.lower(py)
+    }
+
+    /// The control tokens by name. Each is an exact-only ID. Each read makes a new mapping.
+    #[getter(special_tokens)]
+    fn special_tokens<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        let this = &self.0;
+        ffi::contain(|| Ok(this.special_tokens())).or_raise(py)?.lower(py)
     }
 
     /// The set of the IDs in these half-open ranges, which may overlap but not be empty. Each ID must

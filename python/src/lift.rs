@@ -5,7 +5,7 @@ use std::convert::Infallible;
 
 use glrmask_ffi::Place;
 use numpy::npyffi::{_PyArray_GET_ITEM_DATA, NPY_ARRAY_WRITEABLE};
-use numpy::{PyArray1, PyArrayMethods, PyUntypedArrayMethods};
+use numpy::{Element, PyArray1, PyArrayMethods, PyUntypedArrayMethods};
 use pyo3::buffer::PyBuffer;
 use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
@@ -146,33 +146,61 @@ pub fn choose<T: Copy>(value: &Object<'_>, place: Place<'_>, choices: &[(&str, T
     })
 }
 
-/// Lends the memory of an `int32` array to `write`, which must not run Python code or release the
-/// GIL. The generator passes only calls of the facade, which cannot.
+/// Lends the memory of an `int32` array to `write`, which must not run Python code. The generator
+/// passes only calls of the facade, which cannot.
 #[inline]
 pub fn lend_mask<T>(
     array: &Object<'_>,
     name: &str,
     write: impl FnOnce(&mut [u8]) -> T,
 ) -> PyResult<T> {
-    let array = array.cast::<PyArray1<i32>>().map_err(|_| not_a_mask(array, name))?;
+    lend::<i32, T>(array, name, write)
+}
+
+/// Like [`lend_mask`], for logits of any format that are viewed as `uint8`.
+pub fn lend_logits<T>(
+    array: &Object<'_>,
+    name: &str,
+    write: impl FnOnce(&mut [u8]) -> T,
+) -> PyResult<T> {
+    lend::<u8, T>(array, name, write)
+}
+
+#[inline]
+fn lend<Item: Element, T>(
+    array: &Object<'_>,
+    name: &str,
+    write: impl FnOnce(&mut [u8]) -> T,
+) -> PyResult<T> {
+    let array = as_vector::<Item>(array, name)?;
     // SAFETY: `array` is a live NumPy array.
     let flags = unsafe { (*_PyArray_GET_ITEM_DATA(array.as_array_ptr())).flags };
     if flags & NPY_ARRAY_WRITEABLE == 0 {
         return Err(PyValueError::new_err(format!("the {name} is read-only")));
     }
-    let (data, length) = (array.data(), array.len() * size_of::<i32>());
+    let (data, length) = (array.data(), array.len() * size_of::<Item>());
     if !array.is_c_contiguous() || !data.is_aligned() {
         return Err(PyValueError::new_err(format!("the {name} must be contiguous and aligned")));
     }
     // SAFETY: the checks above show `length` writable bytes at `data`, which NumPy never leaves
-    // null. The GIL is held and no Python code runs until `write` returns, so the array is neither
-    // resized nor freed. rust-numpy's checked borrow would add a locked hash map to every mask.
+    // null. While the GIL is held no Python code runs, so the array is neither resized nor freed.
+    // If `write` releases it, the caller's reference keeps the array alive and makes `resize` refuse,
+    // which is all that NumPy's own loops rely on. rust-numpy's checked borrow would add a locked
+    // hash map to every mask.
     Ok(write(unsafe { std::slice::from_raw_parts_mut(data.cast(), length) }))
 }
 
+#[inline]
+pub fn as_vector<'a, 'py, Item: Element>(
+    value: &'a Object<'py>,
+    name: &str,
+) -> PyResult<&'a Bound<'py, PyArray1<Item>>> {
+    value.cast().map_err(|_| not_a_vector(value, name, &numpy::dtype::<Item>(value.py())))
+}
+
 #[cold]
-fn not_a_mask(value: &Object<'_>, name: &str) -> PyErr {
-    let expected = "a one-dimensional NumPy array of int32";
+fn not_a_vector(value: &Object<'_>, name: &str, dtype: &Object<'_>) -> PyErr {
+    let expected = &format!("a one-dimensional NumPy array of {dtype}");
     match (value.getattr("dtype"), value.getattr("shape")) {
         (Ok(dtype), Ok(shape)) => PyTypeError::new_err(format!(
             "the {name} must be {expected}, not {} of {dtype} with shape {shape}",

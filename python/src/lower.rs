@@ -1,5 +1,7 @@
 //! From the facade's values to Python's.
 
+use std::collections::{BTreeMap, HashMap};
+
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
@@ -40,6 +42,14 @@ impl<T: Lower> Lower for Vec<T> {
     fn lower(self, py: Python<'_>) -> PyResult<Object<'_>> {
         let items = self.into_iter().map(|item| item.lower(py));
         items.collect::<PyResult<Vec<_>>>()?.into_bound_py_any(py)
+    }
+}
+
+/// In the order of the keys.
+impl<T: Lower> Lower for HashMap<String, T> {
+    fn lower(self, py: Python<'_>) -> PyResult<Object<'_>> {
+        let entries = self.into_iter().map(|(key, value)| Ok((key, value.lower(py)?)));
+        entries.collect::<PyResult<BTreeMap<_, _>>>()?.into_bound_py_any(py)
     }
 }
 

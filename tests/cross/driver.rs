@@ -38,7 +38,7 @@ fn main() -> Result<()> {
         let stem = Path::new(folder).join(index.to_string());
         let options = CompileOptions {
             optimization: optimization(&case.optimization)?,
-            end_tokens: vec![job.end_token],
+            end_tokens: Some(vec![job.end_token]),
             ..CompileOptions::default()
         };
         let constraints = match &**action {

@@ -62,5 +62,6 @@ def llama_cpp_stand_in():
         llama_vocab_n_tokens=len,
         llama_vocab_is_eog=lambda vocab, token: token == 1,
         llama_vocab_get_attr=lambda vocab, token: vocab[token][1],
+        llama_vocab_get_text=lambda vocab, token: vocab[token][0],
         llama_token_to_piece=token_to_piece,
     )

@@ -5,14 +5,20 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::util::in_parallel;
 
 /// Fills one row of `masks` for each state. Rows are `row_words` long, and any left over are not
-/// touched. The masks that need lengthy work are made in parallel.
+/// touched. `None` is a sequence with no constraint: its row allows everything. The masks that need
+/// lengthy work are made in parallel.
 ///
 /// # Errors
 ///
 /// If there are too few rows or they are too short, and then nothing is written. If a state passes
 /// its work limit, and then the other rows may or may not be written.
-pub fn fill_masks(states: &[&ConstraintState], masks: &mut [u32], row_words: usize) -> Result<()> {
-    let needed = states.iter().map(|state| state.constraint().mask_len()).max().unwrap_or(0);
+pub fn fill_masks(
+    states: &[Option<&ConstraintState>],
+    masks: &mut [u32],
+    row_words: usize,
+) -> Result<()> {
+    let needed =
+        states.iter().flatten().map(|state| state.constraint().mask_len()).max().unwrap_or(0);
     if row_words < needed || states.len().checked_mul(row_words).is_none_or(|all| all > masks.len())
     {
         let (rows, count) = (masks.len().checked_div(row_words).unwrap_or(0), states.len());
@@ -23,8 +29,10 @@ pub fn fill_masks(states: &[&ConstraintState], masks: &mut [u32], row_words: usi
     }
     let mut cold = Vec::new();
     for (state, row) in states.iter().zip(masks.chunks_mut(row_words.max(1))) {
-        if !state.try_fill_mask(row)? {
-            cold.push((state, row));
+        match state {
+            None => row.fill(u32::MAX),
+            Some(state) if state.try_fill_mask(row)? => {}
+            Some(state) => cold.push((state, row)),
         }
     }
     in_parallel(cold, |(state, row)| state.fill_mask(row))

@@ -1,7 +1,7 @@
 //! A grammar compiled against a vocabulary.
 
 use std::fmt;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::markers::{Markers, Sightings};
 use super::position::Position;
@@ -35,6 +35,7 @@ struct Shared {
     /// The empty text, in the engine that new work goes to.
     start: Mutex<Parse>,
     first_markers: Markers,
+    grammar_bytes: OnceLock<usize>,
 }
 
 /// The readings of some text, with the engine whose tables they point into.
@@ -62,7 +63,10 @@ impl Constraint {
     fn unfilled(linked: Linked, vocab: &Vocab, options: &CompileOptions) -> Result<Self> {
         let (cfg, limits) = (&linked.cfg, &options.limits);
         linked.ensure_closed()?;
-        let end_tokens = end_token_set(&options.end_tokens)?;
+        let end_tokens = match &options.end_tokens {
+            Some(given) => end_token_set(given)?,
+            None => end_token_set(&vocab.default_end_tokens(cfg.token_sets()))?,
+        };
         let extents = cfg.token_sets().iter().map(TokenRanges::extent);
         let extent = extents.fold(vocab.extent(), u64::max);
 
@@ -77,6 +81,7 @@ impl Constraint {
             extent,
             start: Mutex::new(start),
             first_markers,
+            grammar_bytes: OnceLock::new(),
         });
         Ok(Self { shared, end_tokens })
     }
@@ -125,6 +130,11 @@ impl Constraint {
         &self.shared.vocab
     }
 
+    /// The IDs that end the sequence, in ascending order.
+    pub fn end_tokens(&self) -> Vec<TokenId> {
+        self.end_tokens.ids().collect()
+    }
+
     /// One more than the largest ID among the vocabulary, the exact tokens and the end tokens: the
     /// number of bits that a mask needs.
     pub fn extent(&self) -> u64 {
@@ -146,6 +156,13 @@ impl Constraint {
         self.locked_start().engine.bytes()
     }
 
+    /// An estimate of all the memory that dropping the constraint and its states would free: the
+    /// grammar and the tables. The vocabulary is shared, and is not counted.
+    pub fn memory_bytes(&self) -> usize {
+        let Shared { linked, grammar_bytes, .. } = &*self.shared;
+        grammar_bytes.get_or_init(|| linked.cfg.bytes()) + self.cache_bytes()
+    }
+
     /// The same language without the end tokens, to be bound as a child. Nothing is read again. It
     /// compiles only against this vocabulary.
     pub fn to_grammar(&self) -> Grammar {
@@ -163,10 +180,7 @@ impl Constraint {
         let contents = artifact::Contents {
             linked: linked.clone(),
             vocab: vocab.clone(),
-            options: CompileOptions {
-                end_tokens: self.end_tokens.ids().collect(),
-                ..options.clone()
-            },
+            options: CompileOptions { end_tokens: Some(self.end_tokens()), ..options.clone() },
         };
         artifact::save(artifact::Kind::Constraint, &contents, external_vocab, &tables)
     }
@@ -192,7 +206,7 @@ impl Constraint {
         &self.shared.options.limits
     }
 
-    pub(super) fn end_tokens(&self) -> &TokenRanges {
+    pub(super) fn end_token_set(&self) -> &TokenRanges {
         &self.end_tokens
     }
 

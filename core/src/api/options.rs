@@ -37,8 +37,9 @@ pub struct CompileOptions {
     /// How much is worked out ahead.
     pub optimization: Optimization,
     /// IDs that end the sequence. They are allowed exactly when the state accepts, are never text or
-    /// exact tokens, and need not be in the vocabulary.
-    pub end_tokens: Vec<TokenId>,
+    /// exact tokens, and need not be in the vocabulary. If `None`, the vocabulary's
+    /// [end tokens](crate::Vocab::end_tokens), less any that the grammar names as an exact token.
+    pub end_tokens: Option<Vec<TokenId>>,
     /// If `None`, the most that any prepared part asked for.
     pub boundary_trigger: Option<BoundaryTrigger>,
     /// The bounds on compiling, and on every state of the constraint.

@@ -45,7 +45,7 @@ impl Position {
         if self.terminated {
             return Ok(false);
         }
-        if constraint.end_tokens().contains(token) {
+        if constraint.end_token_set().contains(token) {
             self.terminated = self.is_accepting();
             return Ok(self.terminated);
         }
@@ -110,7 +110,7 @@ impl Position {
     /// Rejects the sequence for a token that was not taken, unless the ID means nothing.
     #[cold]
     pub fn refuse_token(&mut self, token: TokenId, constraint: &Constraint) -> Error {
-        if constraint.end_tokens().contains(token) {
+        if constraint.end_token_set().contains(token) {
             return self.refuse(&format!("the end token {token}"), &[], constraint);
         }
         match constraint.vocab().bytes_of(token) {

@@ -259,7 +259,7 @@ impl ConstraintState {
     }
 
     pub(super) fn end_tokens(&self) -> &TokenRanges {
-        self.constraint.end_tokens()
+        self.constraint.end_token_set()
     }
 
     /// A commit that passed a limit might not pass it again, so it must not be replayed.

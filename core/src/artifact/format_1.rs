@@ -25,9 +25,9 @@ const TRIGGERS: [BoundaryTrigger; 3] =
 #[derive(Serialize, Deserialize)]
 struct Body<'a> {
     is_prepared: bool,
-    /// The SHA-256 of the vocabulary's encoding.
+    /// The SHA-256 of the encoding of the vocabulary's tokens.
     vocab_digest: [u8; 32],
-    /// That encoding, if it is embedded.
+    /// The whole vocabulary, if it is embedded.
     vocab: Option<&'a [u8]>,
     cfg: StoredCfg,
     warnings: Vec<(String, StoredLocation)>,
@@ -67,7 +67,7 @@ pub(super) fn write(
         vocab: embedded.as_deref(),
         cfg: (&*linked.cfg).into(),
         warnings: linked.warnings.iter().map(warning).collect(),
-        end_tokens: options.end_tokens.clone(),
+        end_tokens: options.end_tokens.clone().unwrap_or_default(),
         optimization: index_in(&OPTIMIZATIONS, options.optimization),
         boundary_trigger: index_in(&TRIGGERS, options.boundary_trigger.unwrap_or_default()),
         limits: [source_bytes as u64, nesting as u64, compile_work, step_work, cache_bytes as u64],
@@ -109,7 +109,7 @@ pub(super) fn read<'a>(
         [source_bytes, nesting, cache_bytes].map(|it| it.try_into().unwrap_or(usize::MAX));
     let options = CompileOptions {
         optimization: *OPTIMIZATIONS.get(body.optimization).ok_or_else(malformed)?,
-        end_tokens: body.end_tokens,
+        end_tokens: Some(body.end_tokens),
         boundary_trigger: Some(*TRIGGERS.get(body.boundary_trigger).ok_or_else(malformed)?),
         limits: Limits { source_bytes, nesting, compile_work, step_work, cache_bytes },
     };

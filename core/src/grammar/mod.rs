@@ -9,6 +9,7 @@ mod compose;
 mod expr;
 mod ignore;
 mod reach;
+mod size;
 mod slot;
 mod stored;
 mod trim;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
 
-use super::{TokenId, Vocab, VocabOptions};
+use super::{Roles, TokenId, Vocab, VocabOptions};
 use crate::error::{Error, ErrorKind, Result};
 use crate::util::{decode, encode};
 
@@ -12,17 +12,27 @@ use crate::util::{decode, encode};
 type Stored<'a> = (Vec<(TokenId, &'a [u8])>, Vec<TokenId>);
 
 impl Vocab {
+    /// The tokens, and then the roles if there are any.
     pub(crate) fn encode(&self) -> Vec<u8> {
-        encode::<Stored>(&(self.entries().collect(), self.exact_only_ids().collect()))
+        let mut bytes = self.encode_tokens();
+        if self.0.roles != Roles::NONE {
+            bytes.extend(encode(&self.0.roles));
+        }
+        bytes
     }
 
     pub(crate) fn decode(bytes: &[u8]) -> Option<Self> {
-        let (tokens, exact_only_ids): Stored = decode(bytes)?;
-        Self::with_options(tokens, &VocabOptions { exact_only_ids, ..Default::default() }).ok()
+        let ((tokens, exact_only_ids), rest) = postcard::take_from_bytes::<Stored>(bytes).ok()?;
+        let roles = if rest.is_empty() { Roles::NONE } else { decode(rest)? };
+        Self::with_options(tokens, &VocabOptions { exact_only_ids, ..roles.into() }).ok()
     }
 
     pub(crate) fn digest(&self) -> &[u8; 32] {
-        self.0.digest.get_or_init(|| Sha256::digest(self.encode()).into())
+        self.0.digest.get_or_init(|| Sha256::digest(self.encode_tokens()).into())
+    }
+
+    fn encode_tokens(&self) -> Vec<u8> {
+        encode::<Stored>(&(self.entries().collect(), self.exact_only_ids().collect()))
     }
 
     pub(crate) fn ensure_same(&self, other: &Self) -> Result<()> {
@@ -39,7 +49,8 @@ fn mismatch() -> Error {
     Error::new(ErrorKind::VocabMismatch, message)
 }
 
-/// Vocabularies are equal when they have the same IDs with the same bytes.
+/// Vocabularies are equal when they have the same IDs with the same bytes. Names and end tokens do
+/// not count.
 impl PartialEq for Vocab {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0) || self.digest() == other.digest()

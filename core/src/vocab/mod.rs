@@ -4,16 +4,19 @@ mod cache;
 mod exact;
 mod identity;
 mod remainder;
+mod roles;
 mod summary;
 mod token_set;
 mod trie;
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 pub(crate) use cache::{Scan, ScanCache, ScanKey};
 pub use exact::{ExactTokens, Token};
 pub(crate) use remainder::Exit;
+use roles::Roles;
 pub(crate) use token_set::{TokenSet, set_bits, set_range};
 pub(crate) use trie::{Children, NodeId, Trie, View};
 
@@ -41,6 +44,8 @@ struct Shared {
     exact_only: TokenRanges,
     /// Both those with bytes and the exact-only ones.
     known_ids: TokenRanges,
+    roles: Roles,
+    cache_bytes: usize,
     digest: OnceLock<[u8; 32]>,
 }
 
@@ -49,13 +54,25 @@ struct Shared {
 pub struct VocabOptions {
     /// IDs that have no bytes, such as control tokens. Only an exact token or an end token is one.
     pub exact_only_ids: Vec<TokenId>,
+    /// Control tokens by name. Each is an exact-only ID, whether or not it is listed as one.
+    pub special_tokens: BTreeMap<String, TokenId>,
+    /// The IDs with which the model ends a sequence.
+    pub end_tokens: Vec<TokenId>,
+    /// Whether a constraint that is given no end tokens takes those. If not, they only inform.
+    pub ends_by_default: bool,
     /// The size at which the cache that grammars share is emptied.
     pub cache_bytes: usize,
 }
 
 impl Default for VocabOptions {
     fn default() -> Self {
-        Self { exact_only_ids: Vec::new(), cache_bytes: 64 << 20 }
+        Self {
+            exact_only_ids: Vec::new(),
+            special_tokens: BTreeMap::new(),
+            end_tokens: Vec::new(),
+            ends_by_default: true,
+            cache_bytes: 64 << 20,
+        }
     }
 }
 
@@ -72,7 +89,8 @@ impl Vocab {
         Self::with_options(tokens, &VocabOptions::default())
     }
 
-    /// Like [`Vocab::new`]. An exact-only ID must not occur twice either, or among `tokens`.
+    /// Like [`Vocab::new`]. An exact-only ID or an end token must not occur twice either, and an
+    /// exact-only ID or a special token must not be among `tokens`.
     pub fn with_options<B: AsRef<[u8]>>(
         tokens: impl IntoIterator<Item = (TokenId, B)>,
         options: &VocabOptions,
@@ -80,8 +98,10 @@ impl Vocab {
         let invalid = |message: String| Error::new(ErrorKind::InvalidVocab, message);
         let mut tokens: Vec<_> = tokens.into_iter().collect();
         tokens.sort_by_key(|&(id, _)| id);
-        let exact_only = options.exact_only_ids.iter().copied();
-        let all_ids = tokens.iter().map(|&(id, _)| id).chain(exact_only.clone());
+        let listed = distinct(options.exact_only_ids.iter().copied(), ErrorKind::InvalidVocab)?;
+        let exact_only =
+            TokenRanges::of(listed.ids().chain(options.special_tokens.values().copied()));
+        let all_ids = tokens.iter().map(|&(id, _)| id).chain(exact_only.ids());
         let known_ids = distinct(all_ids, ErrorKind::InvalidVocab)?;
         let (mut bytes, mut bounds) = (Vec::new(), vec![0]);
         for (_, spelling) in &tokens {
@@ -97,8 +117,10 @@ impl Vocab {
             longest: spellings.map(<[u8]>::len).max().unwrap_or(0),
             scans: ScanCache::new(&trie, dense_words(&ids), options.cache_bytes),
             trie,
-            exact_only: TokenRanges::of(exact_only),
+            exact_only,
             known_ids,
+            roles: Roles::of(options)?,
+            cache_bytes: options.cache_bytes,
             digest: OnceLock::new(),
             ids,
             bounds: bounds.into(),
@@ -142,6 +164,18 @@ impl Vocab {
     /// The IDs that have no bytes, in ascending order.
     pub fn exact_only_ids(&self) -> impl Iterator<Item = TokenId> {
         self.0.exact_only.ids()
+    }
+
+    /// The options with which [`Vocab::entries`] make this vocabulary again.
+    pub fn options(&self) -> VocabOptions {
+        let (exact_only_ids, cache_bytes) = (self.exact_only_ids().collect(), self.0.cache_bytes);
+        VocabOptions { exact_only_ids, cache_bytes, ..self.0.roles.clone().into() }
+    }
+
+    /// An estimate of the memory in the tokens and their index, without the cache.
+    pub fn memory_bytes(&self) -> usize {
+        const INDEX_BYTES_PER_TOKEN: usize = 48;
+        self.0.bytes.len() + self.len() * INDEX_BYTES_PER_TOKEN
     }
 
     pub(crate) fn known_ids(&self) -> &TokenRanges {

@@ -10,7 +10,7 @@ const TOKENS: [&str; 12] = ["<", ">", " ", "{", "}", "\"n\":", "1", "4", "\"", "
 
 fn small(optimization: Optimization) -> Constraint {
     let grammar = Grammar::from_ebnf("s ::= \"<\" (A @mark(1) s?){2,3} @token(99)\nA ::= [a1é]+");
-    let options = CompileOptions { optimization, end_tokens: vec![98], ..Default::default() };
+    let options = CompileOptions { optimization, end_tokens: Some(vec![98]), ..Default::default() };
     grammar.compile(&vocab(&TOKENS), &options).unwrap()
 }
 
@@ -38,7 +38,7 @@ fn rich() -> PreparedGrammar {
 
 fn link_rich(mut prepared: PreparedGrammar) -> Constraint {
     prepared.bind("END", Token(99)).unwrap();
-    prepared.link(&CompileOptions { end_tokens: vec![98], ..Default::default() }).unwrap()
+    prepared.link(&CompileOptions { end_tokens: Some(vec![98]), ..Default::default() }).unwrap()
 }
 
 fn assert_is_rich(constraint: &Constraint) {

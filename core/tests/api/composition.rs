@@ -86,7 +86,7 @@ fn a_token_may_span_parent_and_child() {
 #[test]
 fn a_constraint_is_a_child_without_its_end_tokens() {
     let vocab = vocab(&["[", "a", "]"]);
-    let options = CompileOptions { end_tokens: vec![1, 500], ..Default::default() };
+    let options = CompileOptions { end_tokens: Some(vec![1, 500]), ..Default::default() };
     let child = Grammar::from_regex("a").compile(&vocab, &options).unwrap();
     let mut grammar = parent();
     grammar.bind("payload", child.to_grammar()).unwrap();

@@ -35,7 +35,7 @@ fn forced_spells_with_the_longest_tokens_and_holds_back_an_open_tail() {
 
 #[test]
 fn an_end_token_is_never_forced() {
-    let options = CompileOptions { end_tokens: vec![0], ..Default::default() };
+    let options = CompileOptions { end_tokens: Some(vec![0]), ..Default::default() };
     let mut state =
         Grammar::from_regex("aa").compile(&vocab(&["aa", "a"]), &options).unwrap().start();
     assert_eq!((state.forced().unwrap(), state.forced_tokens().unwrap()), (vec![1, 1], vec![1, 1]));

@@ -49,7 +49,7 @@ fn a_forbidden_token_rejects_for_good_and_an_unknown_one_changes_nothing() {
 
 #[test]
 fn end_tokens_are_reserved_and_end_the_sequence() {
-    let options = |end_tokens| CompileOptions { end_tokens, ..Default::default() };
+    let options = |ids| CompileOptions { end_tokens: Some(ids), ..Default::default() };
     let (grammar, vocab) = (Grammar::from_ebnf(r#"s ::= "a"+ | @token(1)"#), vocab(&["a", "a"]));
     assert_eq!(
         kind(grammar.compile(&vocab, &options(vec![5, 5]))),
@@ -188,11 +188,11 @@ fn a_batch_fills_each_row_and_no_other() {
     let mut masks = vec![7; 5 * 160];
     for (words, row_words) in [(3 * 160, 160), (5 * 160, 156)] {
         assert_eq!(
-            kind(glrmask::fill_masks(&states.each_ref(), &mut masks[..words], row_words)),
+            kind(glrmask::fill_masks(&states.each_ref().map(Some), &mut masks[..words], row_words)),
             Some(ErrorKind::InvalidArgument)
         );
     }
-    glrmask::fill_masks(&states.each_ref(), &mut masks, 160).unwrap();
+    glrmask::fill_masks(&states.each_ref().map(Some), &mut masks, 160).unwrap();
     assert_eq!(masks[4 * 160..], [7; 160]);
     for (state, row) in states.iter().zip(masks.chunks(160)) {
         for width in [4990, 6000] {

@@ -7,7 +7,7 @@ use crate::{allowed_after, llm};
 /// The mask after `tokens`, where 4 has no bytes, 5 is missing and 6 is the end token.
 fn allowed(grammar: Grammar, tokens: &[u32]) -> Result<Vec<u32>> {
     let vocab = Vocab::new([(0, "a"), (1, "b"), (2, "a"), (3, "ab"), (4, ""), (6, "<end>")])?;
-    let options = CompileOptions { end_tokens: vec![6], ..Default::default() };
+    let options = CompileOptions { end_tokens: Some(vec![6]), ..Default::default() };
     Ok(allowed_after(&grammar.compile(&vocab, &options)?, tokens))
 }
 

@@ -10,14 +10,18 @@ use crate::sketch::{Body, Pattern, Sketch, Tokens};
 
 pub fn constraints(sketch: &Sketch, tokens: &Tokens) -> Vec<(&'static str, Constraint)> {
     let vocab_with = |cache_bytes| {
-        let options = VocabOptions { exact_only_ids: tokens.exact_only.clone(), cache_bytes };
+        let options = VocabOptions {
+            exact_only_ids: tokens.exact_only.clone(),
+            cache_bytes,
+            ..Default::default()
+        };
         Vocab::with_options(tokens.spelled.clone(), &options).unwrap()
     };
     let vocab = vocab_with(1 << 20);
     let options = |optimization, boundary_trigger| CompileOptions {
         optimization,
         boundary_trigger,
-        end_tokens: tokens.end.clone(),
+        end_tokens: Some(tokens.end.clone()),
         // Prefilling runs until the budget ends, which the default would put far off.
         limits: Limits { compile_work: 200_000, ..Limits::default() },
     };

@@ -7,6 +7,14 @@ const { Adoption, register } = require('../handles.cjs');
 
 const inspect = Symbol.for('nodejs.util.inspect.custom');
 
+function applyMask(logits, bitmask) {
+  return addon.applyMask(logits, bitmask);
+}
+
+function fillMasks(states, bitmask, rowWords) {
+  return addon.fillMasks(states, bitmask, rowWords);
+}
+
 const version = addon.version();
 
 const BoundaryTriggerDetail = Object.freeze({
@@ -84,12 +92,20 @@ class Constraint {
     return addon.Constraint_cacheBytes(this.#handle);
   }
 
+  get endTokens() {
+    return addon.Constraint_endTokens(this.#handle);
+  }
+
   markerIds() {
     return addon.Constraint_markerIds(this.#handle);
   }
 
   get maskLength() {
     return addon.Constraint_maskLength(this.#handle);
+  }
+
+  get memoryBytes() {
+    return addon.Constraint_memoryBytes(this.#handle);
   }
 
   async save(options) {
@@ -104,8 +120,12 @@ class Constraint {
     return addon.Constraint_clone(this.#handle);
   }
 
-  start() {
-    return addon.Constraint_start(this.#handle);
+  start(options) {
+    return addon.Constraint_start(this.#handle, options);
+  }
+
+  get vocab() {
+    return addon.Constraint_vocab(this.#handle);
   }
 
   get warnings() {
@@ -142,6 +162,10 @@ class ConstraintState {
 
   commitToken(tokenId) {
     return addon.ConstraintState_commitToken(this.#handle, tokenId);
+  }
+
+  expected() {
+    return addon.ConstraintState_expected(this.#handle);
   }
 
   fillMask(bitmask) {
@@ -184,8 +208,24 @@ class ConstraintState {
     return addon.ConstraintState_mask(this.#handle);
   }
 
+  reset() {
+    return addon.ConstraintState_reset(this.#handle);
+  }
+
+  rollback(count) {
+    return addon.ConstraintState_rollback(this.#handle, count);
+  }
+
   clone() {
     return addon.ConstraintState_clone(this.#handle);
+  }
+
+  tryCommitTokens(tokenIds) {
+    return addon.ConstraintState_tryCommitTokens(this.#handle, tokenIds);
+  }
+
+  validateTokens(tokenIds) {
+    return addon.ConstraintState_validateTokens(this.#handle, tokenIds);
   }
 
   dispose() {
@@ -286,6 +326,14 @@ class Grammar {
 
   bind(name, value) {
     return addon.Grammar_bind(this.#handle, name, value);
+  }
+
+  async check(options) {
+    return addon.Grammar_check(this.#handle, options);
+  }
+
+  checkSync(options) {
+    return addon.Grammar_checkSync(this.#handle, options);
   }
 
   async compile(vocab, options) {
@@ -416,12 +464,28 @@ class Vocab {
     this.#handle = Adoption.offered(entries) ?? addon.Vocab_new(entries, options);
   }
 
+  bytesOf(tokenId) {
+    return addon.Vocab_bytesOf(this.#handle, tokenId);
+  }
+
+  get endTokens() {
+    return addon.Vocab_endTokens(this.#handle);
+  }
+
+  get extent() {
+    return addon.Vocab_extent(this.#handle);
+  }
+
   get size() {
     return addon.Vocab_size(this.#handle);
   }
 
   clone() {
     return addon.Vocab_clone(this.#handle);
+  }
+
+  get specialTokens() {
+    return addon.Vocab_specialTokens(this.#handle);
   }
 
   tokenRanges(ranges) {
@@ -463,5 +527,7 @@ module.exports = {
   Token,
   Vocab,
   Whitespace,
+  applyMask,
+  fillMasks,
   version,
 };

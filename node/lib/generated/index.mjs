@@ -19,5 +19,7 @@ export const {
   Token,
   Vocab,
   Whitespace,
+  applyMask,
+  fillMasks,
   version,
 } = api;

@@ -16,6 +16,8 @@ from glrmask._native import (
     PreparedGrammar,
     Token,
     Vocab,
+    _fill_masks as _fill_masks,
+    _overwrite_forbidden as _overwrite_forbidden,
     __version__,
 )
 

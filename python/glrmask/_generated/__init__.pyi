@@ -34,6 +34,25 @@ __all__ = [
     "__version__",
 ]
 
+def _fill_masks(
+    states: Iterable[ConstraintState | None],
+    bitmask: _hints.Bitmask,
+    row_words: SupportsIndex,
+) -> None:
+    """Fills one row of `bitmask` for each state, as `fill_mask` would. The rows lie end to end, and
+    each has `row_words` words. A null state has no constraint: its row allows everything. Rows
+    past the last state are not touched. Masks that need lengthy work are made in parallel.
+    """
+
+def _overwrite_forbidden(
+    logits: _hints.LogitBytes,
+    bitmask: _hints.PackedMask,
+    forbidden: _hints.Bytes,
+) -> None:
+    """Overwrites with `forbidden` each logit whose token the mask forbids. The logits are as wide as
+    `forbidden`: 2, 4 or 8 bytes.
+    """
+
 __version__: str
 """The version of this package."""
 
@@ -51,7 +70,7 @@ class Constraint:
         vocab: Vocab,
         *,
         optimization: Optimization | Literal["auto", "fast-build", "balanced", "fast-runtime"] = "auto",
-        end_tokens: Iterable[SupportsIndex] = (),
+        end_tokens: Iterable[SupportsIndex] | None = None,
         boundary_trigger: BoundaryTriggerDetail | Literal["none", "tokens", "exact"] | None = None,
         limits: Limits | None = None,
     ) -> Constraint:
@@ -59,7 +78,8 @@ class Constraint:
 
         Args:
             optimization: How much is worked out ahead.
-            end_tokens: IDs that end the sequence. They are allowed exactly when the state accepts.
+            end_tokens: IDs that end the sequence. They are allowed exactly when the state accepts. If omitted, the
+                vocabulary's, less any that the grammar names as an exact token.
             boundary_trigger: What is worked out about children's ends. If omitted, the most that a prepared part asked for.
             limits: The bounds on compiling, and on every state of the constraint.
         """
@@ -72,7 +92,7 @@ class Constraint:
         bindings: Mapping[str, _hints.OneOrMoreIds] | None = None,
         *,
         optimization: Optimization | Literal["auto", "fast-build", "balanced", "fast-runtime"] = "auto",
-        end_tokens: Iterable[SupportsIndex] = (),
+        end_tokens: Iterable[SupportsIndex] | None = None,
         boundary_trigger: BoundaryTriggerDetail | Literal["none", "tokens", "exact"] | None = None,
         limits: Limits | None = None,
     ) -> Constraint:
@@ -81,7 +101,8 @@ class Constraint:
 
         Args:
             optimization: How much is worked out ahead.
-            end_tokens: IDs that end the sequence. They are allowed exactly when the state accepts.
+            end_tokens: IDs that end the sequence. They are allowed exactly when the state accepts. If omitted, the
+                vocabulary's, less any that the grammar names as an exact token.
             boundary_trigger: What is worked out about children's ends. If omitted, the most that a prepared part asked for.
             limits: The bounds on compiling, and on every state of the constraint.
         """
@@ -99,7 +120,7 @@ class Constraint:
         max_digits: SupportsIndex | None = None,
         resources: Mapping[str, _hints.Schema] | None = None,
         optimization: Optimization | Literal["auto", "fast-build", "balanced", "fast-runtime"] = "auto",
-        end_tokens: Iterable[SupportsIndex] = (),
+        end_tokens: Iterable[SupportsIndex] | None = None,
         boundary_trigger: BoundaryTriggerDetail | Literal["none", "tokens", "exact"] | None = None,
         limits: Limits | None = None,
     ) -> Constraint:
@@ -114,7 +135,8 @@ class Constraint:
             max_digits: The most digits on either side of a number's point. 100 if omitted.
             resources: Other schemas that `$ref` may name, by URI. Nothing is ever fetched.
             optimization: How much is worked out ahead.
-            end_tokens: IDs that end the sequence. They are allowed exactly when the state accepts.
+            end_tokens: IDs that end the sequence. They are allowed exactly when the state accepts. If omitted, the
+                vocabulary's, less any that the grammar names as an exact token.
             boundary_trigger: What is worked out about children's ends. If omitted, the most that a prepared part asked for.
             limits: The bounds on compiling, and on every state of the constraint.
         """
@@ -128,7 +150,7 @@ class Constraint:
         token_names: Mapping[str, _hints.OneOrMoreIds] | None = None,
         lexing: Lexing | Literal["longest", "any"] = "longest",
         optimization: Optimization | Literal["auto", "fast-build", "balanced", "fast-runtime"] = "auto",
-        end_tokens: Iterable[SupportsIndex] = (),
+        end_tokens: Iterable[SupportsIndex] | None = None,
         boundary_trigger: BoundaryTriggerDetail | Literal["none", "tokens", "exact"] | None = None,
         limits: Limits | None = None,
     ) -> Constraint:
@@ -139,7 +161,8 @@ class Constraint:
             token_names: The ID or IDs that each `<|name|>` stands for. No name is ever guessed.
             lexing: Where a terminal's match may end.
             optimization: How much is worked out ahead.
-            end_tokens: IDs that end the sequence. They are allowed exactly when the state accepts.
+            end_tokens: IDs that end the sequence. They are allowed exactly when the state accepts. If omitted, the
+                vocabulary's, less any that the grammar names as an exact token.
             boundary_trigger: What is worked out about children's ends. If omitted, the most that a prepared part asked for.
             limits: The bounds on compiling, and on every state of the constraint.
         """
@@ -154,11 +177,21 @@ class Constraint:
     def cache_bytes(self) -> int:
         """An estimate of the memory in the constraint's own tables, which grow as it is used."""
 
+    @property
+    def end_tokens(self) -> list[int]:
+        """The IDs that end the sequence, in ascending order."""
+
     def marker_ids(self) -> list[int]:
         """The IDs of the markers that some text can reach, in ascending order."""
 
     def mask_len(self) -> int:
         """The number of 32-bit words in a packed mask."""
+
+    @property
+    def memory_bytes(self) -> int:
+        """An estimate of all the constraint's memory: its grammar and its tables. The vocabulary is
+        shared, and is not counted.
+        """
 
     def save(self, *, external_vocab: bool = False) -> bytes:
         """An artifact that `load` opens, in any of the library's languages.
@@ -170,8 +203,16 @@ class Constraint:
     def clone(self) -> Constraint:
         """Another handle to the same tables."""
 
-    def start(self) -> ConstraintState:
-        """The state of a new sequence, before its first token."""
+    def start(self, *, end_tokens: Iterable[SupportsIndex] | None = None) -> ConstraintState:
+        """The state of a new sequence, before its first token.
+
+        Args:
+            end_tokens: The IDs that end this sequence, in place of the constraint's. Nothing is compiled again.
+        """
+
+    @property
+    def vocab(self) -> Vocab:
+        """The vocabulary that the constraint was compiled against."""
 
     @property
     def warnings(self) -> list[str]:
@@ -196,6 +237,9 @@ class ConstraintState:
         """Appends a token. One that the mask forbids is an error, and rejects the state for good. One
         that the constraint does not know is an error too, but changes nothing.
         """
+
+    def expected(self) -> str:
+        """What may come next, in words for a person, as the message of a failed commit gives it."""
 
     def fill_mask(self, bitmask: _hints.Bitmask) -> None:
         """Writes the tokens that may come next into the caller's array of 32-bit words: token `t` is
@@ -237,8 +281,23 @@ class ConstraintState:
     def mask_len(self) -> int:
         """The number of 32-bit words in a packed mask."""
 
+    def reset(self) -> None:
+        """Goes back to before the first commit. The end tokens stay."""
+
+    def rollback(self, count: SupportsIndex) -> None:
+        """Undoes the last `count` commits. Each call of `commit_token` or `commit_bytes` that reached the
+        engine is one, even if it failed, and so is each token that `try_commit_tokens` took. At least
+        the last 65,536 can be undone.
+        """
+
     def clone(self) -> ConstraintState:
         """An independent copy. Its cost does not depend on the length of the sequence."""
+
+    def try_commit_tokens(self, token_ids: Iterable[SupportsIndex]) -> bool:
+        """Commits all of these tokens if they are allowed, and otherwise changes nothing."""
+
+    def validate_tokens(self, token_ids: Iterable[SupportsIndex]) -> int:
+        """How many of these tokens, from the first on, could be committed. The state does not advance."""
 
     def __new__(cls, base: ConstraintState, /) -> Self: ...
 
@@ -350,12 +409,20 @@ class Grammar:
         `name::slot`. After an error the grammar is unchanged.
         """
 
+    def check(self, *, limits: Limits | None = None) -> list[str]:
+        """Fails if anything would stop the grammar from compiling, short of needing a vocabulary.
+        Returns its warnings.
+
+        Args:
+            limits: The bounds on checking.
+        """
+
     def compile(
         self,
         vocab: Vocab,
         *,
         optimization: Optimization | Literal["auto", "fast-build", "balanced", "fast-runtime"] = "auto",
-        end_tokens: Iterable[SupportsIndex] = (),
+        end_tokens: Iterable[SupportsIndex] | None = None,
         boundary_trigger: BoundaryTriggerDetail | Literal["none", "tokens", "exact"] | None = None,
         limits: Limits | None = None,
     ) -> Constraint:
@@ -363,7 +430,8 @@ class Grammar:
 
         Args:
             optimization: How much is worked out ahead.
-            end_tokens: IDs that end the sequence. They are allowed exactly when the state accepts.
+            end_tokens: IDs that end the sequence. They are allowed exactly when the state accepts. If omitted, the
+                vocabulary's, less any that the grammar names as an exact token.
             boundary_trigger: What is worked out about children's ends. If omitted, the most that a prepared part asked for.
             limits: The bounds on compiling, and on every state of the constraint.
         """
@@ -412,7 +480,7 @@ class PreparedGrammar:
         self,
         *,
         optimization: Optimization | Literal["auto", "fast-build", "balanced", "fast-runtime"] = "auto",
-        end_tokens: Iterable[SupportsIndex] = (),
+        end_tokens: Iterable[SupportsIndex] | None = None,
         boundary_trigger: BoundaryTriggerDetail | Literal["none", "tokens", "exact"] | None = None,
         limits: Limits | None = None,
     ) -> Constraint:
@@ -420,7 +488,8 @@ class PreparedGrammar:
 
         Args:
             optimization: How much is worked out ahead.
-            end_tokens: IDs that end the sequence. They are allowed exactly when the state accepts.
+            end_tokens: IDs that end the sequence. They are allowed exactly when the state accepts. If omitted, the
+                vocabulary's, less any that the grammar names as an exact token.
             boundary_trigger: What is worked out about children's ends. If omitted, the most that a prepared part asked for.
             limits: The bounds on compiling, and on every state of the constraint.
         """
@@ -467,12 +536,16 @@ class Vocab:
         token_to_id: _hints.IdsByBytes,
         exact_only_ids: Iterable[SupportsIndex] = (),
         cache_bytes: SupportsIndex | None = None,
+        special_tokens: Mapping[str, SupportsIndex] | None = None,
+        end_tokens: Iterable[SupportsIndex] = (),
     ) -> Vocab:
         """Copies a mapping from bytes to IDs. No ID may come twice.
 
         Args:
             exact_only_ids: IDs that have no bytes, such as control tokens. They can be exact tokens or end tokens.
             cache_bytes: The size at which the cache that grammars share is emptied. 64 MiB if omitted.
+            special_tokens: Control tokens by name. Each is an exact-only ID, whether or not it is listed as one.
+            end_tokens: The IDs with which the model ends a sequence. A constraint takes them unless it is given others.
         """
 
     @staticmethod
@@ -480,6 +553,8 @@ class Vocab:
         id_to_bytes: _hints.TokenEntries,
         exact_only_ids: Iterable[SupportsIndex] = (),
         cache_bytes: SupportsIndex | None = None,
+        special_tokens: Mapping[str, SupportsIndex] | None = None,
+        end_tokens: Iterable[SupportsIndex] = (),
     ) -> Vocab:
         """Copies a mapping from IDs to bytes. IDs may be sparse and may share bytes, which need not be
         UTF-8.
@@ -487,13 +562,29 @@ class Vocab:
         Args:
             exact_only_ids: IDs that have no bytes, such as control tokens. They can be exact tokens or end tokens.
             cache_bytes: The size at which the cache that grammars share is emptied. 64 MiB if omitted.
+            special_tokens: Control tokens by name. Each is an exact-only ID, whether or not it is listed as one.
+            end_tokens: The IDs with which the model ends a sequence. A constraint takes them unless it is given others.
         """
 
     @staticmethod
     def from_llama_cpp(llm: _hints.LlamaModel) -> Vocab:
         """Reads the tokens of a `llama_cpp.Llama`. End-of-generation, control, unused and empty tokens
         get no bytes: they become exact-only IDs, and are listed in `llama_cpp_end_token_ids`.
+
+        Ending is left to the decoder: the end-of-generation tokens are in `end_tokens`, but a
+        constraint has them only if it is given them.
         """
+
+    def bytes_of(self, token_id: SupportsIndex) -> bytes | None:
+        """The bytes of a token. There are none for an exact-only ID, or one that is not in the vocabulary."""
+
+    @property
+    def end_tokens(self) -> list[int]:
+        """The IDs with which the model ends a sequence, in ascending order."""
+
+    @property
+    def extent(self) -> int:
+        """One more than the largest ID."""
 
     @property
     def llama_cpp_end_token_ids(self) -> list[int]:
@@ -505,6 +596,10 @@ class Vocab:
 
     def clone(self) -> Vocab:
         """Another handle to the same tokens and the same cache."""
+
+    @property
+    def special_tokens(self) -> dict[str, int]:
+        """The control tokens by name. Each is an exact-only ID. Each read makes a new mapping."""
 
     def token_ranges(self, ranges: _hints.TokenRanges) -> ExactTokens:
         """The set of the IDs in these half-open ranges, which may overlap but not be empty. Each ID must

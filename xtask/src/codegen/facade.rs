@@ -9,7 +9,7 @@ pub fn type_name(ty: &Type) -> String {
         Type::Unsigned { bits } => format!("u{bits}"),
         Type::String => "String".into(),
         Type::Bytes => "Vec<u8>".into(),
-        Type::Mask => "&mut [u8]".into(),
+        Type::Lent(_) => "&mut [u8]".into(),
         Type::Optional(inner) => format!("Option<{}>", type_name(inner)),
         Type::List(item) => format!("Vec<{}>", type_name(item)),
         Type::Map(value) => format!("std::collections::HashMap<String, {}>", type_name(value)),

@@ -23,8 +23,8 @@ pub enum Type {
     },
     String,
     Bytes,
-    /// The caller's array of 32-bit words, lent for one call.
-    Mask,
+    /// The caller's array, lent for one call.
+    Lent(Array),
     Optional(Box<Type>),
     List(Box<Type>),
     /// Its keys are strings.
@@ -35,6 +35,13 @@ pub enum Type {
     Union(String),
     /// Each host converts it and declares it by hand, under this name.
     Custom(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Array {
+    /// Of 32-bit words.
+    Mask,
+    Logits,
 }
 
 pub struct Class {
@@ -78,6 +85,8 @@ pub enum Effort {
     Brief,
     /// It must be able to run while the host does other things.
     Worker,
+    /// Its caller waits for it, but the host's other threads need not.
+    Unlocked,
     /// Its `try_` twin is brief, and when that gives up the named method does the long part.
     Warmup(String),
 }
@@ -195,8 +204,19 @@ impl Callable {
         !self.doc.is_empty()
     }
 
-    pub fn mask(&self) -> Option<&Field> {
-        self.parameters.iter().find(|parameter| parameter.ty == Type::Mask)
+    /// The name of the array that it borrows, and of the glue's function that lends such arrays.
+    pub fn loan(&self) -> Option<(&str, &'static str)> {
+        self.parameters.iter().find_map(|parameter| match parameter.ty {
+            Type::Lent(Array::Mask) => Some((&*parameter.name, "lend_mask")),
+            Type::Lent(Array::Logits) => Some((&*parameter.name, "lend_logits")),
+            _ => None,
+        })
+    }
+}
+
+impl Field {
+    pub fn is_lent(&self) -> bool {
+        matches!(self.ty, Type::Lent(_))
     }
 }
 

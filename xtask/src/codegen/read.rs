@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use heck::ToKebabCase;
 use uniffi_meta::{self as meta, LiteralMetadata, Metadata, PassBy, UniffiTraitMetadata};
 
-use super::model::{Api, Callable, Class, Effort, Enum, Field, Kind, Literal};
+use super::model::{Api, Array, Callable, Class, Effort, Enum, Field, Kind, Literal};
 use super::model::{Record, Role, Type, Union, Variant};
 use super::tags::Comment;
 
@@ -138,14 +138,16 @@ impl Reader<'_> {
         kind: Kind,
         returns: Option<&meta::Type>,
     ) -> Result<Option<Callable>> {
-        let tags = ["only", "name", "getter", "worker", "warmup", "role"];
+        let tags = ["only", "name", "getter", "worker", "unlocked", "warmup", "logits", "role"];
         let comment = self.comment(signature.docstring, &tags)?;
         if comment.is_excluded {
             return Ok(None);
         }
         let role = comment.argument("role").map(role).transpose()?;
         let usual_name = if role == Some(Role::Clone) { "clone" } else { signature.name };
-        let parameter = |it: &meta::FnParamMetadata| self.parameter(it).context(it.name.clone());
+        let array = if comment.has("logits") { Array::Logits } else { Array::Mask };
+        let parameter =
+            |it: &meta::FnParamMetadata| self.parameter(it, array).context(it.name.clone());
         let callable = Callable {
             name: comment.argument("name").unwrap_or(usual_name).to_owned(),
             rust_name: signature.name.to_owned(),
@@ -156,11 +158,16 @@ impl Reader<'_> {
             },
             throws: signature.throws.is_some(),
             is_getter: comment.has("getter"),
-            effort: match (comment.has("worker"), comment.argument("warmup")) {
-                (false, None) => Effort::Brief,
-                (true, None) => Effort::Worker,
-                (false, Some(helper)) => Effort::Warmup(helper.to_owned()),
-                (true, Some(_)) => bail!("@worker and @warmup exclude each other"),
+            effort: match (
+                comment.has("worker"),
+                comment.has("unlocked"),
+                comment.argument("warmup"),
+            ) {
+                (false, false, None) => Effort::Brief,
+                (true, false, None) => Effort::Worker,
+                (false, true, None) => Effort::Unlocked,
+                (false, false, Some(helper)) => Effort::Warmup(helper.to_owned()),
+                _ => bail!("@worker, @unlocked and @warmup exclude each other"),
             },
             doc: comment.text,
             kind,
@@ -173,18 +180,18 @@ impl Reader<'_> {
             "a getter has no parameters"
         );
         ensure!(
-            callable.effort != Effort::Worker || callable.mask().is_none(),
+            callable.effort != Effort::Worker || callable.loan().is_none(),
             "a worker cannot borrow the caller's array"
         );
         Ok(Some(callable))
     }
 
-    fn parameter(&self, parameter: &meta::FnParamMetadata) -> Result<Field> {
+    fn parameter(&self, parameter: &meta::FnParamMetadata, array: Array) -> Result<Field> {
         Ok(Field {
             name: parameter.name.clone(),
             doc: String::new(),
             ty: match (&parameter.pass_by, &parameter.ty) {
-                (PassBy::MutRef, meta::Type::Bytes) => Type::Mask,
+                (PassBy::MutRef, meta::Type::Bytes) => Type::Lent(array),
                 (PassBy::MutRef, _) => bail!("only bytes can be [ByMutRef]"),
                 (_, ty) => self.ty(ty)?,
             },

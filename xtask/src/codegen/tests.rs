@@ -50,6 +50,17 @@ fn a_worker_snapshots_the_objects_in_a_list() {
 }
 
 #[test]
+fn an_unlocked_call_keeps_its_array_while_other_threads_run() {
+    let definition = counter("/// Fills.\n/// @unlocked\n/// @logits\nvoid a([ByMutRef] bytes b);");
+    let python = "lend_logits(b, \"b\", |b| py.detach(";
+    assert_eq!(files_with(&definition, python), ["python/src/generated.rs"]);
+    assert_eq!(
+        files_with(&definition, "a(b: Float32Array): void"),
+        ["types/generated/index.d.cts"]
+    );
+}
+
+#[test]
 fn what_cannot_be_generated_is_refused_by_name() {
     for (members, cause) in [
         ("/// A.\n/// @hot\nvoid a();", "Counter: a: @hot is not one of the tags"),

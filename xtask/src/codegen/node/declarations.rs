@@ -3,7 +3,7 @@
 use heck::ToLowerCamelCase;
 
 use super::{Entry, function_entries, member_entries};
-use crate::codegen::model::{Api, Class, Enum, Field, Kind, Literal, Record, Role, Type};
+use crate::codegen::model::{Api, Array, Class, Enum, Field, Kind, Literal, Record, Role, Type};
 use crate::codegen::text::{indent, join, parenthesized};
 
 const STEP: &str = "  ";
@@ -118,7 +118,8 @@ fn output(api: &Api, ty: &Type) -> String {
         Type::Unsigned { .. } => "number".into(),
         Type::String => "string".into(),
         Type::Bytes => "Uint8Array".into(),
-        Type::Mask => "Uint32Array".into(),
+        Type::Lent(Array::Mask) => "Uint32Array".into(),
+        Type::Lent(Array::Logits) => "Float32Array".into(),
         Type::Optional(inner) => format!("{} | null", output(api, inner)),
         Type::List(item) if **item == (Type::Unsigned { bits: 32 }) => "Uint32Array".into(),
         Type::List(item) => format!("{}[]", output(api, item)),

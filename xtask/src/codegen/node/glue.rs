@@ -18,7 +18,7 @@ use glrmask_ffi::{self as ffi, Place};
 use crate::error::{Outcome, wrong_type};
 use crate::handle::{self, Class};
 use crate::js::{Arguments, Function, Js, Value};
-use crate::lift::{Fields, Lift, choose, lend_mask, lift_or};
+use crate::lift::{Fields, Lift, choose, lend_logits, lend_mask, lift_or};
 use crate::lower::{Lower, frozen_record};
 use crate::worker::{self, Job};
 ";
@@ -65,7 +65,7 @@ fn function(api: &Api, class: Option<&Class>, callable: &Callable) -> String {
     });
     let inputs: Vec<_> = receiver.iter().chain(&callable.parameters).collect();
     let pattern = format!("&[{} ..]", join(&inputs, "", |it| format!("{},", it.name)));
-    let lifts = join(inputs.iter().filter(|it| it.ty != Type::Mask), "", |it| {
+    let lifts = join(inputs.iter().filter(|it| !it.is_lent()), "", |it| {
         let place = format!("Place::Argument({:?})", it.name.to_lower_camel_case());
         format!("let {}: {} = {};", it.name, facade::type_name(&it.ty), lift(it, &it.name, &place))
     });
@@ -81,10 +81,10 @@ fn function(api: &Api, class: Option<&Class>, callable: &Callable) -> String {
             }}"
         );
     }
-    let result = match (callable.mask(), &callable.kind) {
-        (Some(Field { name, .. }), _) => {
+    let result = match (callable.loan(), &callable.kind) {
+        (Some((name, lend)), _) => {
             let shown = name.to_lower_camel_case();
-            format!("lend_mask({name}, {shown:?}, |{name}| {call})??.lower(js)")
+            format!("{lend}({name}, {shown:?}, |{name}| {call})??.lower(js)")
         }
         (None, Kind::Constructor(_)) => format!("handle::create(js, {call}?)"),
         (None, _) => format!("{call}?.lower(js)"),

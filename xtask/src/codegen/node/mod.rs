@@ -36,7 +36,7 @@ fn entries<'a>(class: Option<&Class>, callable: &'a Callable) -> Vec<Entry<'a>> 
     };
     match callable.effort {
         Effort::Worker => vec![entry("", true), entry("Sync", false)],
-        Effort::Brief | Effort::Warmup(_) => vec![entry("", false)],
+        Effort::Brief | Effort::Unlocked | Effort::Warmup(_) => vec![entry("", false)],
     }
 }
 

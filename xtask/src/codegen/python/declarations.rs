@@ -3,12 +3,14 @@
 use heck::ToShoutySnakeCase;
 
 use super::{docstring, is_spread, literal, signature, with_fields};
-use crate::codegen::model::{Api, Callable, Class, Enum, Field, Kind, Record, Role, Type};
+use crate::codegen::model::{Api, Array, Callable, Class, Enum, Field, Kind, Record, Role, Type};
 use crate::codegen::text::{indent, join, parenthesized};
 
 const STEP: &str = "    ";
 
 pub fn module(api: &Api) -> String {
+    let import = |name: String| if is_private(&name) { format!("{name} as {name}") } else { name };
+    let natives: Vec<_> = native_names(api).into_iter().map(import).collect();
     let imports = format!(
         "from __future__ import annotations\n\n\
          from dataclasses import dataclass\n\
@@ -16,7 +18,7 @@ pub fn module(api: &Api) -> String {
          from typing import NamedTuple\n\n\
          from glrmask import _hints\n\
          {}",
-        parenthesized("from glrmask._native import ", &native_names(api), "", STEP)
+        parenthesized("from glrmask._native import ", &natives, "", STEP)
     );
     let mut items = vec![format!("{}\n\n{imports}\n\n{}", quoted(&api.doc), all(api))];
     items.extend(plain_types(api));
@@ -42,6 +44,11 @@ fn native_names(api: &Api) -> Vec<String> {
     classes.chain(api.functions.iter().map(|it| it.name.clone())).collect()
 }
 
+/// Whether it is only for the package's own code, which wraps it.
+fn is_private(name: &str) -> bool {
+    name.starts_with('_') && !name.ends_with("__")
+}
+
 fn records_with_classes(api: &Api) -> impl Iterator<Item = &Record> {
     api.records.iter().filter(|record| !is_spread(api, record))
 }
@@ -50,6 +57,7 @@ fn all(api: &Api) -> String {
     let mut names = native_names(api);
     names.extend(records_with_classes(api).map(|it| it.name.clone()));
     names.extend(api.enums.iter().map(|it| it.name.clone()));
+    names.retain(|name| !is_private(name));
     names.sort();
     format!("__all__ = [\n{}]", join(names, "", |name| format!("{STEP}{name:?},\n")))
 }
@@ -136,7 +144,8 @@ fn output(api: &Api, ty: &Type) -> String {
         Type::Unsigned { .. } => "int".into(),
         Type::String => "str".into(),
         Type::Bytes => "bytes".into(),
-        Type::Mask => "_hints.Bitmask".into(),
+        Type::Lent(Array::Mask) => "_hints.Bitmask".into(),
+        Type::Lent(Array::Logits) => "_hints.LogitBytes".into(),
         Type::Optional(inner) => format!("{} | None", output(api, inner)),
         Type::List(item) => format!("list[{}]", output(api, item)),
         Type::Map(value) => format!("dict[str, {}]", output(api, value)),

@@ -16,7 +16,7 @@ use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 
 use crate::error::{OrRaise, wrong_type};
-use crate::lift::{Keyword, Lift, choose, lend_mask};
+use crate::lift::{Keyword, Lift, choose, lend_logits, lend_mask};
 use crate::lower::{Lower, PythonClass};
 use crate::{Object, protocols};
 ";
@@ -133,7 +133,7 @@ fn callable(api: &Api, callable: &Callable) -> String {
         Kind::Method => ("&self,", "let this = &self.0;"),
         _ => ("", ""),
     };
-    let is_lifted = |it: &&Field| it.ty != Type::Mask;
+    let is_lifted = |it: &&Field| !it.is_lent();
     let lifts = join(callable.parameters.iter().filter(is_lifted), "", |it| {
         format!("let {}: {} = {};", it.name, facade::type_name(&it.ty), lift(api, it))
     });
@@ -189,16 +189,18 @@ fn lift(api: &Api, field: &Field) -> String {
     }
 }
 
-/// The call. A mask is borrowed last, and never while the GIL is released.
+/// The call. An array is borrowed last.
 fn outcome(callable: &Callable) -> String {
-    let lending = |call: String| match callable.mask() {
-        Some(Field { name, .. }) => format!("lend_mask({name}, {name:?}, |{name}| {call})?"),
+    let lending = |call: String| match callable.loan() {
+        Some((name, lend)) => format!("{lend}({name}, {name:?}, |{name}| {call})?"),
         None => call,
     };
     let call = lending(facade::call(callable));
     match &callable.effort {
         Effort::Brief => call,
-        Effort::Worker => format!("py.detach(|| {call})"),
+        Effort::Worker | Effort::Unlocked => {
+            lending(format!("py.detach(|| {})", facade::call(callable)))
+        }
         Effort::Warmup(helper) => format!(
             "let attempt = {};
             if let Some(result) = attempt.or_raise(py)? {{ return result.lower(py); }}
