@@ -45,6 +45,11 @@ impl Solver {
             }
             _ => {}
         }
+        Ok(self.after(language, text)?.is_nullable())
+    }
+
+    /// What may follow `text` in a language over scalars.
+    pub fn after(&mut self, language: &Regex, text: &str) -> Result<Regex> {
         let mut rest = language.clone();
         for scalar in text.chars() {
             if rest.is_nothing() || rest.is_any_text() {
@@ -52,7 +57,7 @@ impl Solver {
             }
             rest = derive(&rest, scalar.into(), &mut self.budget)?.rest;
         }
-        Ok(rest.is_nullable())
+        Ok(rest)
     }
 
     /// Splits all text into the regions that `languages` cannot tell apart. None is empty.
