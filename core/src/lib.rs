@@ -43,6 +43,7 @@ mod limits;
 mod mask;
 mod parser;
 mod regex;
+mod tags;
 mod util;
 mod vocab;
 
@@ -54,4 +55,5 @@ pub use grammar::{Atom, Cfg, CfgBuilder, Expr, Lexing, Requirement, Rule, SlotKi
 pub use json_schema::{JsonSchemaOptions, KeyOrder, OnUnsupported, Whitespace};
 pub use limits::Limits;
 pub use regex::Regex;
+pub use tags::{Reasoning, StructuralTagOptions, ToolChoice, ToolOptions, ToolStyle};
 pub use vocab::{ExactTokens, Token, TokenId, Vocab, VocabOptions};

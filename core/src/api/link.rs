@@ -44,8 +44,7 @@ struct Linker<'a> {
 impl Linker<'_> {
     fn link(&mut self, grammar: &Description) -> Result<Linked> {
         grammar.vocab.iter().try_for_each(|required| self.ensure_vocab(required))?;
-        let (cfg, mut warnings) =
-            grammar.source.read(self.limits, self.vocab.map(Vocab::known_ids))?;
+        let (cfg, mut warnings) = grammar.source.read(self.limits, self.vocab)?;
         if grammar.bindings.is_empty() {
             return Ok(Linked { cfg, warnings });
         }

@@ -8,28 +8,32 @@ use crate::formats::{self, Format, LarkOptions};
 use crate::grammar::{Cfg, CfgBuilder, Requirement};
 use crate::json_schema::{self, JsonSchemaOptions};
 use crate::limits::Limits;
-use crate::util::TokenRanges;
+use crate::tags::{self, StructuralTagOptions, ToolOptions};
+use crate::vocab::Vocab;
 
 /// A grammar before anything is bound into it.
 #[derive(Clone, Debug)]
 pub(super) enum Source {
     JsonSchema(Arc<str>, JsonSchemaOptions),
     Text(Arc<str>, Format),
+    StructuralTag(Arc<str>, StructuralTagOptions),
+    Tools(Arc<str>, ToolOptions),
     Choices(Arc<[Box<str>]>),
     /// Already read, with the warnings that reading gave.
     Cfg(Arc<Cfg>, Vec<Warning>),
 }
 
 impl Source {
-    /// `known_ids` are the IDs of the vocabulary. Without them, only the slots are meaningful.
-    pub fn read(
-        &self,
-        limits: &Limits,
-        known_ids: Option<&TokenRanges>,
-    ) -> Result<(Arc<Cfg>, Vec<Warning>)> {
+    /// Without a vocabulary, only the slots are meaningful.
+    pub fn read(&self, limits: &Limits, vocab: Option<&Vocab>) -> Result<(Arc<Cfg>, Vec<Warning>)> {
+        let known_ids = vocab.map(Vocab::known_ids);
         let (cfg, warnings) = match self {
             Self::JsonSchema(text, options) => json_schema::read(text, options, limits)?,
             Self::Text(text, format) => formats::read(text, format, limits, known_ids)?,
+            Self::StructuralTag(text, options) => {
+                tags::read_structural_tag(text, options, limits, vocab)?
+            }
+            Self::Tools(text, options) => tags::read_tools(text, options, limits, vocab)?,
             Self::Choices(choices) => (formats::read_choices(choices, limits)?, Vec::new()),
             Self::Cfg(cfg, warnings) => return Ok((Arc::clone(cfg), warnings.clone())),
         };
@@ -39,8 +43,10 @@ impl Source {
     /// The slots that the source declares. A format that has none is not read to find that out.
     pub fn requirements(&self) -> Result<Vec<Requirement>> {
         Ok(match self {
-            Self::JsonSchema(..) | Self::Choices(_) => Vec::new(),
-            _ => self.read(&Limits::default(), None)?.0.requirements().cloned().collect(),
+            Self::Text(..) | Self::Cfg(..) => {
+                self.read(&Limits::default(), None)?.0.requirements().cloned().collect()
+            }
+            _ => Vec::new(),
         })
     }
 }
@@ -79,6 +85,30 @@ impl Grammar {
     /// Exactly these texts, in which no character is special. With none, nothing matches.
     pub fn from_choices(choices: impl IntoIterator<Item: AsRef<str>>) -> Self {
         Self::new(Source::Choices(choices.into_iter().map(|it| it.as_ref().into()).collect()), None)
+    }
+
+    /// A structural tag in XGrammar's format, old or current, given as JSON text.
+    pub fn from_structural_tag(tag: &str, options: StructuralTagOptions) -> Self {
+        Self::new(Source::StructuralTag(tag.into(), options), None)
+    }
+
+    /// A reply that may call tools. They are given as JSON text: an array of definitions in OpenAI's
+    /// or MCP's shape.
+    ///
+    /// ```
+    /// use glrmask::{Grammar, ToolOptions, Vocab};
+    ///
+    /// let tools = r#"[{"name": "roll", "inputSchema": {"required": ["sides"]}}]"#;
+    /// let vocab = Vocab::new((0..=255).map(|byte| (u32::from(byte), [byte])))?;
+    /// let grammar = Grammar::from_tools(tools, ToolOptions::default());
+    /// let mut state = grammar.compile(&vocab, &Default::default())?.start();
+    ///
+    /// state.commit_bytes(b"Let me roll. <tool_call>\n")?;
+    /// assert_eq!(state.forced_bytes()?, br#"{"name": "roll", "arguments": {"#);
+    /// # Ok::<(), glrmask::Error>(())
+    /// ```
+    pub fn from_tools(tools: &str, options: ToolOptions) -> Self {
+        Self::new(Source::Tools(tools.into(), options), None)
     }
 
     /// The language of a grammar made with a [`CfgBuilder`].

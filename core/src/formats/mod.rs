@@ -20,7 +20,7 @@ use source_text::SourceText;
 
 use crate::error::{Result, Warning};
 use crate::grammar::{Cfg, CfgBuilder, Lexing};
-use crate::limits::Limits;
+use crate::limits::{Budget, Limits};
 use crate::regex::Regex;
 use crate::util::TokenRanges;
 use crate::vocab::TokenId;
@@ -74,9 +74,20 @@ pub(crate) fn read(
     limits: &Limits,
     known_ids: Option<&TokenRanges>,
 ) -> Result<(Cfg, Vec<Warning>)> {
+    read_within(source, format, limits, known_ids, &mut limits.compile_budget())
+}
+
+/// Like [`read`], for one of several sources that share a budget.
+pub(crate) fn read_within(
+    source: &str,
+    format: &Format,
+    limits: &Limits,
+    known_ids: Option<&TokenRanges>,
+    budget: &mut Budget,
+) -> Result<(Cfg, Vec<Warning>)> {
     let source = SourceText::new(source, limits)?;
     let mut context = Context { source: &source, format, limits, known_ids, warnings: Vec::new() };
-    let cfg = context.compile().map_err(|fault| source.explain(fault))?;
+    let cfg = context.compile(budget).map_err(|fault| source.explain(fault))?;
     Ok((cfg, context.warnings))
 }
 
@@ -101,12 +112,11 @@ impl Context<'_> {
     /// More would bury the first, and each takes a pass over the source to place.
     const MOST_WARNINGS: usize = 20;
 
-    fn compile(&mut self) -> Fallible<Cfg> {
-        let mut budget = self.limits.compile_budget();
+    fn compile(&mut self, budget: &mut Budget) -> Fallible<Cfg> {
         let mut grammars = Vec::new();
-        for mut ast in syntax::parse(self, &mut budget)? {
-            let mut terminals = passes::run(&mut ast, self, &mut budget)?;
-            grammars.push(lower::lower(&ast, &mut terminals, &grammars, self, &mut budget)?);
+        for mut ast in syntax::parse(self, budget)? {
+            let mut terminals = passes::run(&mut ast, self, budget)?;
+            grammars.push(lower::lower(&ast, &mut terminals, &grammars, self, budget)?);
         }
         Ok(grammars.pop().expect("the outermost grammar comes last"))
     }

@@ -13,14 +13,14 @@ use crate::util::{Id, Seen, id};
 
 id! {
     /// A value in one of the [`Documents`].
-    pub(super) struct NodeId;
+    pub(crate) struct NodeId;
 }
 
 /// An object with more members than this is searched through an index.
 const MOST_SEARCHED: u32 = 24;
 
-#[derive(PartialEq, Eq)]
-pub(super) enum Value<'a> {
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) enum Value<'a> {
     Null,
     Bool(bool),
     /// As written, since no float holds every number exactly.
@@ -30,6 +30,7 @@ pub(super) enum Value<'a> {
     Object,
 }
 
+#[derive(Clone)]
 struct Node<'a> {
     value: Value<'a>,
     /// The member's key, or for a root the document's URI.
@@ -41,7 +42,7 @@ struct Node<'a> {
 }
 
 /// The schema and the other resources that it may refer to.
-pub(super) struct Documents<'a> {
+pub(crate) struct Documents<'a> {
     nodes: Vec<Node<'a>>,
     /// The children of large objects, by parent and key.
     index: OnceLock<HashMap<NodeId, HashMap<Cow<'a, str>, NodeId>>>,
@@ -50,30 +51,49 @@ pub(super) struct Documents<'a> {
 impl<'a> Documents<'a> {
     pub const ROOT: NodeId = NodeId(0);
 
-    pub fn parse(
-        schema: &'a str,
-        resources: &'a BTreeMap<String, String>,
-        limits: &Limits,
-    ) -> Result<Self> {
-        let mut documents = Self {
-            nodes: Vec::with_capacity(schema.len().min(1 << 20) / 24),
-            index: OnceLock::new(),
+    /// `subject` is what a syntax error calls the text.
+    pub fn parse(text: &'a str, subject: &str, limits: &Limits) -> Result<Self> {
+        let nodes = Vec::with_capacity(text.len().min(1 << 20) / 24);
+        let mut documents = Self { nodes, index: OnceLock::new() };
+        documents.add("", text, subject, limits)?;
+        Ok(documents)
+    }
+
+    /// The value at `root` as a document of its own.
+    pub fn part(&self, root: NodeId) -> Self {
+        let renumbered = |node: &Node<'a>| Node {
+            parent: node.parent.and_then(|parent| parent.0.checked_sub(root.0)).map(NodeId),
+            end: node.end - root.0,
+            ..node.clone()
         };
-        documents.add("", schema, limits)?;
+        let mut nodes: Vec<_> = self.subtree(root).iter().map(renumbered).collect();
+        nodes[0].key = Cow::default();
+        Self { nodes, index: OnceLock::new() }
+    }
+
+    pub fn with_resources<'b>(
+        self,
+        resources: &'b BTreeMap<String, String>,
+        limits: &Limits,
+    ) -> Result<Documents<'b>>
+    where
+        'a: 'b,
+    {
+        let mut documents = Documents { nodes: self.nodes, index: OnceLock::new() };
         for (uri, text) in resources {
             documents
-                .add(uri, text, limits)
+                .add(uri, text, "the schema", limits)
                 .map_err(|error| error.within(&format!("the resource {uri}")))?;
         }
         Ok(documents)
     }
 
-    fn add(&mut self, uri: &'a str, text: &'a str, limits: &Limits) -> Result<()> {
+    fn add(&mut self, uri: &'a str, text: &'a str, subject: &str, limits: &Limits) -> Result<()> {
         let text = limits.admit_source(text)?;
         let mut parser =
             Parser { text, json: Jiter::new(text.as_bytes()), nodes: &mut self.nodes, limits };
         parser.document(uri).map_err(|failure| match failure {
-            Failure::Json(error) => syntax_error(text, &error),
+            Failure::Json(error) => syntax_error(text, subject, &error),
             Failure::Other(error) => error.at(Location::in_text(text, parser.json.current_index())),
         })
     }
@@ -110,12 +130,15 @@ impl<'a> Documents<'a> {
     /// Whether two values are written alike, but for white space and escapes.
     pub fn are_alike(&self, a: NodeId, b: NodeId) -> bool {
         let outline = |root: NodeId| {
-            let nodes = &self.nodes[root.index()..self.nodes[root.index()].end as usize];
-            nodes.iter().enumerate().map(move |(index, node)| {
+            self.subtree(root).iter().enumerate().map(move |(index, node)| {
                 (node.end - root.0, (index > 0).then_some(&node.key), &node.value)
             })
         };
         outline(a).eq(outline(b))
+    }
+
+    fn subtree(&self, root: NodeId) -> &[Node<'a>] {
+        &self.nodes[root.index()..self.nodes[root.index()].end as usize]
     }
 
     pub fn roots(&self) -> impl Iterator<Item = NodeId> + Clone {
@@ -190,14 +213,14 @@ impl<'a> Documents<'a> {
     }
 }
 
-fn syntax_error(text: &str, error: &JiterError) -> Error {
+fn syntax_error(text: &str, subject: &str, error: &JiterError) -> Error {
     let rest = text.get(error.index..).unwrap_or_default();
     let hint = if rest.starts_with("//") || rest.starts_with("/*") {
         "; JSON has no comments"
     } else {
         ""
     };
-    let message = format!("the schema is not JSON: {}{hint}", error.error_type);
+    let message = format!("{subject} is not JSON: {}{hint}", error.error_type);
     Error::new(ErrorKind::Syntax, message).at(Location::in_text(text, error.index))
 }
 

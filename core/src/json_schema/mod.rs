@@ -17,9 +17,11 @@ mod resolve;
 use std::collections::BTreeMap;
 use std::num::NonZeroU16;
 
+pub(crate) use document::{Documents, NodeId, Value};
+
 use crate::error::{Result, Warning};
 use crate::grammar::Cfg;
-use crate::limits::Limits;
+use crate::limits::{Budget, Limits};
 
 /// How a schema is read, and how its values are spelled.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -95,8 +97,44 @@ pub(crate) fn read(
     options: &JsonSchemaOptions,
     limits: &Limits,
 ) -> Result<(Cfg, Vec<Warning>)> {
-    let documents = document::Documents::parse(schema, &options.resources, limits)?;
-    let mut schemas = read::Schemas::new(&documents, options, limits);
-    let cfg = lower::lower(&mut schemas, options, limits)?;
-    Ok((cfg, schemas.into_warnings()))
+    let schema = Documents::parse(schema, "the schema", limits)?;
+    SchemaReader::new(limits).read(schema, options, Setting::default())
+}
+
+/// What the text around a JSON value asks of it.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Setting {
+    /// Whether a digit may follow the value, so that a number must be able to end at any match.
+    pub is_followed: bool,
+    pub objects_only: bool,
+    /// The most white space in a gap, in place of [`JsonSchemaOptions::whitespace`].
+    pub most_in_gap: Option<u64>,
+}
+
+/// Reads any number of schemas within the work that one may take.
+pub(crate) struct SchemaReader<'a> {
+    limits: &'a Limits,
+    reading: Budget,
+    building: Budget,
+}
+
+impl<'a> SchemaReader<'a> {
+    pub fn new(limits: &'a Limits) -> Self {
+        Self { limits, reading: limits.compile_budget(), building: limits.compile_budget() }
+    }
+
+    pub fn read(
+        &mut self,
+        schema: Documents,
+        options: &JsonSchemaOptions,
+        setting: Setting,
+    ) -> Result<(Cfg, Vec<Warning>)> {
+        self.reading.spend(options.resources.values().map(|text| text.len() / 16).sum())?;
+        let documents = schema.with_resources(&options.resources, self.limits)?;
+        let mut schemas =
+            read::Schemas::new(&documents, options, self.limits, self.reading.clone());
+        let cfg = lower::lower(&mut schemas, options, setting, &mut self.building)?;
+        self.reading = schemas.algebra.solver.budget.clone();
+        Ok((cfg, schemas.into_warnings()))
+    }
 }

@@ -17,12 +17,12 @@ use std::rc::Rc;
 use foldhash::HashMap;
 use punctuation::Punctuation;
 
-use super::JsonSchemaOptions;
 use super::normal::{Condition, NameId, NumberRange, Object, Shape, Tests};
 use super::read::Schemas;
+use super::{JsonSchemaOptions, Setting};
 use crate::error::{Error, ErrorKind, Location, Result};
 use crate::grammar::{Atom, Cfg, CfgBuilder, Lexing, Rule, StateId};
-use crate::limits::Limits;
+use crate::limits::Budget;
 use crate::regex::Regex;
 
 /// A value with more alternatives than this gets a rule, so that each use of it is one edge.
@@ -31,10 +31,12 @@ const MOST_INLINED: usize = 8;
 pub(super) fn lower(
     schemas: &mut Schemas,
     options: &JsonSchemaOptions,
-    limits: &Limits,
+    setting: Setting,
+    budget: &mut Budget,
 ) -> Result<Cfg> {
-    let mut builder = CfgBuilder::new(limits);
-    let punctuation = Punctuation::new(options.whitespace, &mut builder)?;
+    let mut builder = CfgBuilder::default();
+    builder.solver.budget = budget.clone();
+    let punctuation = Punctuation::new(options.whitespace, setting.most_in_gap, &mut builder)?;
     let mut lowering = Lowering {
         schemas,
         options,
@@ -46,9 +48,7 @@ pub(super) fn lower(
         numbers: HashMap::default(),
         spelling: Vec::new(),
     };
-    let root = lowering.builder.rule();
-    let tests = Tests::default().with(lowering.schemas.root()?);
-    lowering.value(root.start, &tests, root.end)?;
+    let root = lowering.root(setting)?;
     // A queue, not recursion: references can chain any number of definitions.
     while let Some((rule, container, tests)) = lowering.pending.pop() {
         let result = match container {
@@ -57,12 +57,12 @@ pub(super) fn lower(
         };
         result.map_err(|error| error.at(lowering.schemas.location(&tests)))?;
     }
+    *budget = lowering.builder.solver.budget.clone();
     let cfg = lowering.builder.finish(root);
     if cfg.is_empty() {
-        let error = Error::new(
-            ErrorKind::Unsatisfiable,
-            "the schema is unsatisfiable: no JSON value is valid under it",
-        );
+        let wanted = if setting.objects_only { "object" } else { "value" };
+        let message = format!("the schema is unsatisfiable: no JSON {wanted} is valid under it");
+        let error = Error::new(ErrorKind::Unsatisfiable, message);
         return Err(error.at(Location::Pointer(String::new())));
     }
     Ok(cfg)
@@ -84,12 +84,27 @@ struct Lowering<'s, 'a> {
     containers: HashMap<Container, Rule>,
     /// The containers whose rules have no body yet, each with a value that it is part of.
     pending: Vec<(Rule, Container, Tests)>,
-    numbers: HashMap<NumberRange, Atom>,
+    numbers: HashMap<(NumberRange, Lexing), Atom>,
     /// Scratch space.
     spelling: Vec<u8>,
 }
 
 impl Lowering<'_, '_> {
+    fn root(&mut self, setting: Setting) -> Result<Rule> {
+        let root = self.builder.rule();
+        let tests = Tests::default().with(self.schemas.root()?);
+        let mut shape = self.schemas.shape(&tests)?;
+        if setting.objects_only {
+            shape = Rc::new(Shape { objects: shape.objects.clone(), ..Shape::none() });
+        }
+        let lexing = if setting.is_followed { Lexing::Any } else { Lexing::Longest };
+        let alternatives = self
+            .alternatives(&shape, &tests, lexing)
+            .map_err(|error| error.at(self.schemas.location(&tests)))?;
+        alternatives.into_iter().for_each(|atom| self.builder.edge(root.start, atom, root.end));
+        Ok(root)
+    }
+
     /// Reads a value that passes `tests`.
     fn value(&mut self, from: StateId, tests: &Tests, to: StateId) -> Result<()> {
         let alternatives = match self.values.get(tests) {
@@ -97,7 +112,7 @@ impl Lowering<'_, '_> {
             None => {
                 let shape = self.schemas.shape(tests)?;
                 let atoms = self
-                    .alternatives(&shape, tests)
+                    .alternatives(&shape, tests, Lexing::Longest)
                     .map_err(|error| error.at(self.schemas.location(tests)))?;
                 self.values.entry(tests.clone()).or_insert(atoms.into()).clone()
             }
@@ -107,13 +122,14 @@ impl Lowering<'_, '_> {
         Ok(())
     }
 
-    fn alternatives(&mut self, shape: &Shape, tests: &Tests) -> Result<Vec<Atom>> {
+    /// `lexing` is that of numbers, the only values that can be the start of a longer one.
+    fn alternatives(&mut self, shape: &Shape, tests: &Tests, lexing: Lexing) -> Result<Vec<Atom>> {
         self.spend(16 + shape.strings.constants.len() + shape.objects.0.len())?;
         let keywords = Shape::KEYWORDS.iter().zip(shape.keywords).filter(|&(_, allowed)| allowed);
         let mut atoms: Vec<_> =
             keywords.map(|(word, _)| self.builder.literal(word.as_bytes())).collect();
         for range in &shape.numbers.0 {
-            self.number(range, &mut atoms)?;
+            self.number(range, lexing, &mut atoms)?;
         }
         atoms.extend(shape.strings.constants.iter().map(|&name| self.constant(name)));
         if !shape.strings.language.is_nothing() {

@@ -17,7 +17,12 @@ use crate::util::sort_distinct;
 const EXPONENTS: (i32, i32) = (-323, 307);
 
 impl Lowering<'_, '_> {
-    pub(super) fn number(&mut self, range: &NumberRange, atoms: &mut Vec<Atom>) -> Result<()> {
+    pub(super) fn number(
+        &mut self,
+        range: &NumberRange,
+        lexing: Lexing,
+        atoms: &mut Vec<Atom>,
+    ) -> Result<()> {
         if let (Some(value), Some(written)) = (range.point(), &range.written) {
             let mut spellings = vec![value.to_string()];
             if !range.integer {
@@ -27,14 +32,14 @@ impl Lowering<'_, '_> {
                 sort_distinct!(spellings);
             }
             atoms.extend(spellings.iter().map(|it| self.builder.literal(it.as_bytes())));
-        } else if let Some(&known) = self.numbers.get(range) {
+        } else if let Some(&known) = self.numbers.get(&(range.clone(), lexing)) {
             atoms.push(known);
         } else {
             self.spend(256)?;
             let atom = self
                 .builder
-                .pattern(numerals(range, self.options.max_digits.get().into()), Lexing::Longest)?;
-            atoms.push(*self.numbers.entry(range.clone()).or_insert(atom));
+                .pattern(numerals(range, self.options.max_digits.get().into()), lexing)?;
+            atoms.push(*self.numbers.entry((range.clone(), lexing)).or_insert(atom));
         }
         Ok(())
     }

@@ -31,25 +31,21 @@ pub(super) struct Brackets {
 }
 
 impl Punctuation {
-    pub fn new(whitespace: Whitespace, builder: &mut CfgBuilder) -> Result<Self> {
-        static FLEXIBLE: LazyLock<[Regex; 6]> = LazyLock::new(|| {
-            let (sign, gap) = (|sign| Regex::bytes(&[sign]), gap());
-            let separator = |it| Regex::sequence([gap.clone(), sign(it), gap.clone()]);
-            let (open, close) = (|it| sign(it).then(gap.clone()), |it| gap.clone().then(sign(it)));
-            [separator(b','), separator(b':'), open(b'['), close(b']'), open(b'{'), close(b'}')]
-        });
+    /// `most_in_gap` overrides `whitespace`.
+    pub fn new(
+        whitespace: Whitespace,
+        most_in_gap: Option<u64>,
+        builder: &mut CfgBuilder,
+    ) -> Result<Self> {
+        static FLEXIBLE: LazyLock<[Regex; 6]> = LazyLock::new(|| signs_with(flexible_gap()));
         let mut fixed = |texts: [&str; 6]| texts.map(|text| builder.literal(text.as_bytes()));
-        let [comma, colon, open_array, close_array, open_object, close_object] = match whitespace {
-            Whitespace::Compact => fixed([",", ":", "[", "]", "{", "}"]),
-            Whitespace::Spaced => fixed([", ", ": ", "[", "]", "{", "}"]),
-            Whitespace::Flexible => {
-                let mut atoms = [Atom::EMPTY; 6];
-                for (atom, language) in atoms.iter_mut().zip(&*FLEXIBLE) {
-                    *atom = builder.pattern(language.clone(), Lexing::Longest)?;
-                }
-                atoms
-            }
-        };
+        let [comma, colon, open_array, close_array, open_object, close_object] =
+            match (most_in_gap, whitespace) {
+                (Some(0), _) | (None, Whitespace::Compact) => fixed([",", ":", "[", "]", "{", "}"]),
+                (None, Whitespace::Spaced) => fixed([", ", ": ", "[", "]", "{", "}"]),
+                (None, Whitespace::Flexible) => patterns(&FLEXIBLE, builder)?,
+                (Some(most), _) => patterns(&signs_with(gap(most)), builder)?,
+            };
         Ok(Self {
             comma,
             colon,
@@ -67,9 +63,23 @@ impl Punctuation {
     }
 }
 
+fn signs_with(gap: Regex) -> [Regex; 6] {
+    let sign = |sign| Regex::bytes(&[sign]);
+    let separator = |it| Regex::sequence([gap.clone(), sign(it), gap.clone()]);
+    let (open, close) = (|it| sign(it).then(gap.clone()), |it| gap.clone().then(sign(it)));
+    [separator(b','), separator(b':'), open(b'['), close(b']'), open(b'{'), close(b'}')]
+}
+
+fn patterns(languages: &[Regex; 6], builder: &mut CfgBuilder) -> Result<[Atom; 6]> {
+    let mut atoms = [Atom::EMPTY; 6];
+    for (atom, language) in atoms.iter_mut().zip(languages) {
+        *atom = builder.pattern(language.clone(), Lexing::Longest)?;
+    }
+    Ok(atoms)
+}
+
 /// Enough for any pretty-printer, yet too little for a model to pad with.
-fn gap() -> Regex {
-    let any_of = |bytes: &[u8]| Regex::byte_in(bytes.iter().map(|&byte| byte..=byte));
+fn flexible_gap() -> Regex {
     let indentation = any_of(b" \t").repeat(0, Some(MOST_INDENTATION));
     let new_line = Regex::sequence([
         any_of(b" ").optional(),
@@ -77,5 +87,13 @@ fn gap() -> Regex {
         any_of(b"\n"),
         indentation,
     ]);
-    any_of(b" \t\r\n").repeat(0, Some(MOST_IN_GAP)).or(new_line)
+    gap(MOST_IN_GAP).or(new_line)
+}
+
+fn gap(most: u64) -> Regex {
+    any_of(b" \t\r\n").repeat(0, Some(most))
+}
+
+fn any_of(bytes: &[u8]) -> Regex {
+    Regex::byte_in(bytes.iter().map(|&byte| byte..=byte))
 }

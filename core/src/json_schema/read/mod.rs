@@ -19,7 +19,7 @@ use super::resolve::{Place, Resolver};
 use super::{JsonSchemaOptions, OnUnsupported};
 use crate::error::{Error, ErrorKind, Location, Result, Warning};
 use crate::lexer::Solver;
-use crate::limits::Limits;
+use crate::limits::{Budget, Limits};
 use crate::regex::Regex;
 use crate::util::Seen;
 
@@ -67,9 +67,10 @@ impl<'a> Schemas<'a> {
         documents: &'a Documents<'a>,
         options: &'a JsonSchemaOptions,
         limits: &'a Limits,
+        budget: Budget,
     ) -> Self {
         Self {
-            algebra: Algebra::new(Solver::new(limits.compile_budget())),
+            algebra: Algebra::new(Solver::new(budget)),
             surely_empty: HashMap::default(),
             documents,
             resolver: Resolver::new(documents),

@@ -1,0 +1,125 @@
+//! Turns a format into states and edges, all in one rule but for counted items and children.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use foldhash::HashMap;
+
+use super::format::Format;
+use super::strings::Strings;
+use super::tokens::Tokens;
+use crate::error::{Error, ErrorKind, Location, Result};
+use crate::grammar::{Atom, Cfg, CfgBuilder, StateId};
+use crate::limits::Limits;
+
+pub(super) fn lower(
+    format: &Format,
+    tokens: Tokens,
+    allow_special_tokens: bool,
+    limits: &Limits,
+) -> Result<Cfg> {
+    let mut builder = CfgBuilder::new(limits);
+    let mut specials = Strings::new(tokens.special_names());
+    if !allow_special_tokens {
+        let mut named = Vec::new();
+        for text in format.texts() {
+            named.extend(specials.find_in(text, &mut builder.solver.budget)?);
+        }
+        specials = Strings::new(named.into_iter().map(|(_, name)| name));
+    }
+    let root = builder.rule();
+    let mut lowering = Lowering {
+        builder,
+        tokens,
+        specials,
+        special_atoms: HashMap::default(),
+        children: HashMap::default(),
+    };
+    lowering.connect(root.start, format, root.end)?;
+    let cfg = lowering.builder.finish(root);
+    if cfg.is_empty() {
+        let error = Error::new(ErrorKind::Unsatisfiable, "no text matches this format");
+        return Err(error.at(Location::Pointer(String::new())));
+    }
+    Ok(cfg)
+}
+
+pub(super) struct Lowering<'a> {
+    pub builder: CfgBuilder,
+    pub tokens: Tokens<'a>,
+    /// The names of the special tokens that count as their names.
+    pub specials: Strings<'a>,
+    /// Shared, so that tags with the same start share the parser's frames.
+    special_atoms: HashMap<&'a str, Atom>,
+    children: HashMap<*const Cfg, Atom>,
+}
+
+impl Lowering<'_> {
+    /// Adds no edge into `from` and none out of `to`, so alternatives can share both.
+    pub fn connect(&mut self, from: StateId, format: &Format, to: StateId) -> Result<()> {
+        self.builder.spend(4)?;
+        let atom = match format {
+            Format::Text(text) => return self.text(from, text, to),
+            Format::FreeText(free) => return self.free_text(from, free, to),
+            Format::Literal(text) => self.builder.literal(text.as_bytes()),
+            Format::Tokens(ids) => self.builder.tokens(ids.ranges()),
+            Format::Child(cfg) => self.child(cfg)?,
+            Format::Choice(alternatives) => {
+                return alternatives.iter().try_for_each(|it| self.connect(from, it, to));
+            }
+            Format::Sequence(parts) => {
+                let last = parts.iter().try_fold(from, |at, part| self.step(at, part))?;
+                self.builder.edge(last, Atom::EMPTY, to);
+                return Ok(());
+            }
+            Format::List { item, separator } => {
+                let before = self.builder.step(from, Atom::EMPTY);
+                let after = self.step(before, item)?;
+                self.builder.edge(after, Atom::EMPTY, to);
+                return self.connect(after, separator, before);
+            }
+            Format::Counted(item, count) => {
+                let rule = self.builder.rule();
+                self.builder.counted(from, rule.into(), *count, to);
+                return self.connect(rule.start, item, rule.end);
+            }
+        };
+        self.builder.edge(from, atom, to);
+        Ok(())
+    }
+
+    fn step(&mut self, from: StateId, format: &Format) -> Result<StateId> {
+        let to = self.builder.state();
+        self.connect(from, format, to).map(|()| to)
+    }
+
+    fn child(&mut self, cfg: &Rc<Cfg>) -> Result<Atom> {
+        if let Some(&known) = self.children.get(&Rc::as_ptr(cfg)) {
+            return Ok(known);
+        }
+        let atom = self.builder.embed("", cfg)?;
+        Ok(*self.children.entry(Rc::as_ptr(cfg)).or_insert(atom))
+    }
+
+    /// Cuts `text` around the names of special tokens, and bridges each name with its token.
+    fn text(&mut self, from: StateId, text: &str, to: StateId) -> Result<()> {
+        let names = self.specials.find_in(text, &mut self.builder.solver.budget)?;
+        self.builder.spend(16 * names.len())?;
+        let mut cuts = BTreeMap::from([(0, from), (text.len(), to)]);
+        for (start, name) in names {
+            let [before, after] = [start, start + name.len()]
+                .map(|cut| *cuts.entry(cut).or_insert_with(|| self.builder.state()));
+            let token = self.special_atoms.entry(name).or_insert_with(|| {
+                self.builder.tokens(self.tokens.special(name).map(|id| id..=id))
+            });
+            self.builder.edge(before, *token, after);
+        }
+        let (mut start, mut at) = (0, from);
+        for (end, next) in cuts.into_iter().filter(|&(_, state)| state != from) {
+            let piece = self.builder.literal(&text.as_bytes()[start..end]);
+            self.builder.edge(at, piece, next);
+            (start, at) = (end, next);
+        }
+        Ok(())
+    }
+}

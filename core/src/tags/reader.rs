@@ -1,0 +1,170 @@
+//! Reads JSON values of expected types, and the schemas and grammars that they hold.
+
+use super::format::Format;
+use super::tokens::Tokens;
+use crate::error::{Error, ErrorKind, Location, Result, Warning};
+use crate::formats;
+use crate::json_schema::{Documents, JsonSchemaOptions, NodeId, SchemaReader, Setting, Value};
+use crate::limits::{Budget, Limits};
+use crate::vocab::Vocab;
+
+/// The work of setting up to read a child, however small it is.
+const CHILD_WORK: usize = 200;
+
+pub(super) struct Reader<'a> {
+    pub json: &'a Documents<'a>,
+    pub schema_options: &'a JsonSchemaOptions,
+    pub tokens: Tokens<'a>,
+    pub warnings: Vec<Warning>,
+    pub budget: Budget,
+    limits: &'a Limits,
+    schemas: SchemaReader<'a>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(
+        json: &'a Documents<'a>,
+        schema_options: &'a JsonSchemaOptions,
+        limits: &'a Limits,
+        vocab: Option<&'a Vocab>,
+    ) -> Self {
+        Self {
+            json,
+            schema_options,
+            tokens: Tokens(vocab),
+            warnings: Vec::new(),
+            budget: limits.compile_budget(),
+            limits,
+            schemas: SchemaReader::new(limits),
+        }
+    }
+
+    /// Reads the JSON Schema at `node`.
+    pub fn schema(
+        &mut self,
+        node: NodeId,
+        options: &JsonSchemaOptions,
+        setting: Setting,
+    ) -> Result<Format> {
+        self.schema_for(node, self.json.part(node), options, setting)
+    }
+
+    /// Reads a schema that is left out at `node`, and has this default.
+    pub fn default_schema(&mut self, node: NodeId, text: &str, setting: Setting) -> Result<Format> {
+        let schema = Documents::parse(text, "the schema", self.limits)?;
+        self.schema_for(node, schema, self.schema_options, setting)
+    }
+
+    fn schema_for(
+        &mut self,
+        node: NodeId,
+        schema: Documents,
+        options: &JsonSchemaOptions,
+        setting: Setting,
+    ) -> Result<Format> {
+        self.spend(node, CHILD_WORK)?;
+        let read = self.schemas.read(schema, options, Setting { is_followed: true, ..setting });
+        let (cfg, warnings) = read.map_err(|error| match error.location() {
+            Some(inner @ Location::Pointer(_)) => Error::new(error.kind(), error.message())
+                .at(nested(&self.json.location(node), inner)),
+            _ => error.at(self.json.location(node)),
+        })?;
+        if !warnings.is_empty() {
+            let outer = self.json.location(node);
+            let placed = |it: Warning| Warning { location: nested(&outer, &it.location), ..it };
+            self.warnings.extend(warnings.into_iter().map(placed));
+        }
+        Ok(Format::Child(cfg.into()))
+    }
+
+    /// Reads the string at `node` as a grammar. A place within it goes into the message.
+    pub fn grammar(&mut self, node: NodeId, notation: &formats::Format) -> Result<Format> {
+        self.spend(node, CHILD_WORK)?;
+        let (source, known_ids) = (self.string(node)?, self.tokens.0.map(Vocab::known_ids));
+        let (cfg, warnings) =
+            formats::read_within(source, notation, self.limits, known_ids, &mut self.budget)
+                .map_err(|error| self.error(node, error.kind(), error.to_string()))?;
+        let placed =
+            |it: &Warning| Warning { message: it.to_string(), location: self.json.location(node) };
+        self.warnings.extend(warnings.iter().map(placed));
+        Ok(Format::Child(cfg.into()))
+    }
+
+    /// The value under `key`. A null counts as none.
+    pub fn field(&self, object: NodeId, key: &str) -> Option<NodeId> {
+        self.json.get(object, key).filter(|&value| *self.json.value(value) != Value::Null)
+    }
+
+    pub fn required(&self, object: NodeId, key: &str) -> Result<NodeId> {
+        self.expect(object, self.json.is_object(object).then_some(()), "an object")?;
+        self.field(object, key)
+            .ok_or_else(|| self.json.invalid(object, format!("the field {key:?} is missing")))
+    }
+
+    pub fn flag(&self, object: NodeId, key: &str) -> Result<Option<bool>> {
+        let read = |node| match self.json.value(node) {
+            Value::Bool(flag) => Ok(*flag),
+            _ => self.expect(node, None, "true or false"),
+        };
+        self.field(object, key).map(read).transpose()
+    }
+
+    pub fn bound(&self, object: NodeId, key: &str) -> Result<Option<u64>> {
+        self.field(object, key).map(|node| self.whole_number(node)).transpose()
+    }
+
+    pub fn whole_number(&self, node: NodeId) -> Result<u64> {
+        let number = match self.json.value(node) {
+            Value::Number(written) => written.parse::<i64>().ok().and_then(|it| it.try_into().ok()),
+            _ => None,
+        };
+        self.expect(node, number, "a whole number from 0 up to 2^63")
+    }
+
+    pub fn string(&self, node: NodeId) -> Result<&'a str> {
+        self.expect(node, self.json.as_str(node), "a string")
+    }
+
+    pub fn nonempty_string(&self, node: NodeId) -> Result<&'a str> {
+        let text = self.json.as_str(node).filter(|text| !text.is_empty());
+        self.expect(node, text, "a string that is not empty")
+    }
+
+    pub fn items(&self, node: NodeId) -> Result<Vec<NodeId>> {
+        let items = self.json.is_array(node).then(|| self.json.children(node).collect());
+        self.expect(node, items, "an array")
+    }
+
+    /// The items of an array that may be left out.
+    pub fn items_of(&self, object: NodeId, key: &str) -> Result<Vec<NodeId>> {
+        self.field(object, key).map_or(Ok(Vec::new()), |list| self.items(list))
+    }
+
+    pub fn expect<T>(&self, node: NodeId, value: Option<T>, kind: &str) -> Result<T> {
+        value.ok_or_else(|| self.json.invalid(node, format!("this must be {kind}")))
+    }
+
+    pub fn spend(&mut self, node: NodeId, work: usize) -> Result<()> {
+        self.budget.spend(work).map_err(|error| error.at(self.json.location(node)))
+    }
+
+    pub fn unsupported(&self, node: NodeId, message: impl Into<String>) -> Error {
+        self.error(node, ErrorKind::Unsupported, message)
+    }
+
+    fn error(&self, node: NodeId, kind: ErrorKind, message: impl Into<String>) -> Error {
+        Error::new(kind, message).at(self.json.location(node))
+    }
+}
+
+/// A place in the schema at `outer`. One in a resource starts with its URI, and stays as it is.
+fn nested(outer: &Location, inner: &Location) -> Location {
+    match (outer, inner) {
+        (Location::Pointer(outer), Location::Pointer(inner))
+            if inner.is_empty() || inner.starts_with('/') =>
+        {
+            Location::Pointer(format!("{outer}{inner}"))
+        }
+        _ => inner.clone(),
+    }
+}

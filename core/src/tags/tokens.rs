@@ -1,0 +1,50 @@
+//! All that the front end asks of a vocabulary.
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::util::TokenRanges;
+use crate::vocab::{TokenId, Trie, Vocab};
+
+/// Without a vocabulary there are no special tokens, and token zero stands in for every set.
+#[derive(Clone, Copy)]
+pub(super) struct Tokens<'a>(pub Option<&'a Vocab>);
+
+impl<'a> Tokens<'a> {
+    pub fn special_names(self) -> impl Iterator<Item = &'a str> {
+        self.0.into_iter().flat_map(Vocab::special_tokens).map(|(name, _)| name.as_str())
+    }
+
+    pub fn special(self, name: &str) -> Option<TokenId> {
+        self.0?.special_tokens().get(name).copied()
+    }
+
+    pub fn is_end(self, id: TokenId) -> bool {
+        self.0.is_some_and(|vocab| vocab.end_tokens().contains(&id))
+    }
+
+    pub fn with_id(self, id: u64) -> Result<TokenRanges> {
+        let is_known = |&id: &TokenId| self.0.is_none_or(|vocab| vocab.known_ids().contains(id));
+        let known = TokenId::try_from(id).ok().filter(is_known).ok_or_else(|| missing(id))?;
+        Ok(TokenRanges::of([if self.0.is_some() { known } else { 0 }]))
+    }
+
+    /// The special token with this name, or else the tokens with these bytes.
+    pub fn with_name(self, name: &str) -> Result<TokenRanges> {
+        let Some(vocab) = self.0 else { return Ok(TokenRanges::of([0])) };
+        if let Some(special) = self.special(name) {
+            return Ok(TokenRanges::of([special]));
+        }
+        let trie = vocab.whole().trie;
+        let node = name.bytes().try_fold(Trie::ROOT, |node, byte| trie.child(node, byte));
+        let ids = node.map(|node| trie.tokens_at(node)).filter(|ids| !ids.is_empty());
+        let ids = ids.ok_or_else(|| missing(format_args!("{name:?}")))?;
+        Ok(TokenRanges::of(ids.iter().copied()))
+    }
+
+    pub fn all_but(self, excluded: &TokenRanges) -> TokenRanges {
+        self.0.map_or_else(|| TokenRanges::of([0]), |vocab| vocab.known_ids().minus(excluded))
+    }
+}
+
+fn missing(token: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::InvalidGrammar, format!("token {token} is not in the vocabulary"))
+}
