@@ -41,3 +41,9 @@ export type TokenEntries = Iterable<readonly [id: number, bytes: Uint8Array]>;
 
 /** Half-open ranges of token IDs. */
 export type TokenRanges = Iterable<TokenRange>;
+
+/** A token's ID or a special token's name, or several of them. */
+export type TokenRefs = number | string | Iterable<number | string>;
+
+/** The text of a `tokenizer.json`, its bytes, or the object that it parses to. */
+export type TokenizerJson = string | Uint8Array | object;

@@ -56,4 +56,4 @@ pub use json_schema::{JsonSchemaOptions, KeyOrder, OnUnsupported, Whitespace};
 pub use limits::Limits;
 pub use regex::Regex;
 pub use tags::{Reasoning, StructuralTagOptions, ToolChoice, ToolOptions, ToolStyle};
-pub use vocab::{ExactTokens, Token, TokenId, Vocab, VocabOptions};
+pub use vocab::{ExactTokens, Token, TokenId, TokenRef, TokenizerOptions, Vocab, VocabOptions};

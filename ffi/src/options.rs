@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 use std::num::NonZeroU16;
 
+use glrmask::TokenRef;
 use serde::{Deserialize, Serialize};
 
 use crate::values::to_usize;
-use crate::{Error, OneOrMoreIds, Result, Schema};
+use crate::{Error, IdsAndNames, OneOrMoreIds, Result, Schema, TokenRefs};
 
 /// Declares enums that stand for the engine's. Converting both ways proves that no variant is missing.
 macro_rules! mirrored_enums {
@@ -60,6 +61,26 @@ impl From<VocabOptions> for glrmask::VocabOptions {
             special_tokens: options.special_tokens.into_iter().flatten().collect(),
             end_tokens: options.end_tokens,
             ..Self::default()
+        }
+    }
+}
+
+pub struct TokenizerOptions {
+    pub end_tokens: Option<TokenRefs>,
+    pub cache_bytes: Option<u64>,
+}
+
+impl TokenizerOptions {
+    /// `ids` are the tokenizer's own end tokens.
+    pub(crate) fn or_ending_with(self, ids: Vec<u32>) -> glrmask::TokenizerOptions {
+        let IdsAndNames { ids, names } =
+            self.end_tokens.map_or(IdsAndNames { ids, names: Vec::new() }, |given| given.0);
+        let (ids, names) =
+            (ids.into_iter().map(TokenRef::Id), names.into_iter().map(TokenRef::Name));
+        let default = glrmask::TokenizerOptions::default();
+        glrmask::TokenizerOptions {
+            end_tokens: ids.chain(names).collect(),
+            cache_bytes: self.cache_bytes.map_or(default.cache_bytes, to_usize),
         }
     }
 }

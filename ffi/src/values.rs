@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result, SlotKind, SourceSpan};
+use crate::{Error, Result, SlotKind, SourceSpan, TokenRef};
 
 pub struct TokenEntry {
     pub id: u32,
@@ -16,6 +16,18 @@ pub struct TokenTable {
     pub entries: Vec<TokenEntry>,
     pub special_tokens: HashMap<String, u32>,
     pub end_tokens: Vec<u32>,
+}
+
+/// A `tokenizer.json`, and the end tokens that came with it.
+pub struct TokenizerFile {
+    pub json: Vec<u8>,
+    pub end_tokens: Vec<u32>,
+}
+
+#[derive(Default)]
+pub struct IdsAndNames {
+    pub ids: Vec<u32>,
+    pub names: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -61,6 +73,16 @@ custom_types! {
     IdsByBytes(Vec<TokenEntry>);
     /// Every token of a llama.cpp model.
     LlamaModel(TokenTable);
+    /// Every token of a tiktoken encoding.
+    TiktokenEncoding(TokenTable);
+    /// Every token of a SentencePiece model.
+    SentencePieceModel(TokenTable);
+    /// A tokenizer of Hugging Face's libraries.
+    HuggingFaceTokenizer(TokenizerFile);
+    /// The contents of a `tokenizer.json`, made from any form that the host has for them.
+    TokenizerJson(Vec<u8>);
+    /// An ID or a special token's name, or a collection of them.
+    TokenRefs(IdsAndNames);
     /// Half-open ranges, in any form that the host has for them.
     TokenRanges(Vec<TokenRange>);
     /// A bare ID, or a collection of them.
@@ -75,6 +97,19 @@ custom_types! {
     Schema(String);
     /// A position in a stream, which may pass what a double holds exactly.
     ByteOffset(u64);
+}
+
+impl FromIterator<TokenRef> for TokenRefs {
+    fn from_iter<I: IntoIterator<Item = TokenRef>>(tokens: I) -> Self {
+        let mut all = IdsAndNames::default();
+        for token in tokens {
+            match token {
+                TokenRef::Id(id) => all.ids.push(id),
+                TokenRef::Name(name) => all.names.push(name),
+            }
+        }
+        Self(all)
+    }
 }
 
 /// UniFFI can lend only bytes, so an array arrives as the bytes of its items.

@@ -9,8 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::pickle::{StoredTokens, StoredVocab};
 use crate::values::counted;
-use crate::{Error, IdsByBytes, LlamaModel, Result, TokenEntries, TokenEntry};
-use crate::{TokenRange, TokenRanges, TokenTable, VocabOptions};
+use crate::{Error, HuggingFaceTokenizer, IdsByBytes, LlamaModel, Result, SentencePieceModel};
+use crate::{TiktokenEncoding, TokenEntries, TokenEntry, TokenRange, TokenRanges, TokenTable};
+use crate::{TokenizerJson, TokenizerOptions, VocabOptions};
 
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(into = "StoredVocab", try_from = "StoredVocab")]
@@ -29,6 +30,40 @@ impl Vocab {
 
     pub fn from_dict(IdsByBytes(entries): IdsByBytes, options: VocabOptions) -> Result<Self> {
         Self::of(entries, &options.into())
+    }
+
+    pub fn from_tokenizer_json(
+        TokenizerJson(json): TokenizerJson,
+        options: TokenizerOptions,
+    ) -> Result<Self> {
+        let options = options.or_ending_with(Vec::new());
+        Ok(Self { core: glrmask::Vocab::from_tokenizer_json(json, &options)? })
+    }
+
+    pub fn from_huggingface(
+        HuggingFaceTokenizer(file): HuggingFaceTokenizer,
+        options: TokenizerOptions,
+    ) -> Result<Self> {
+        let options = options.or_ending_with(file.end_tokens);
+        Ok(Self { core: glrmask::Vocab::from_tokenizer_json(file.json, &options)? })
+    }
+
+    pub fn from_tiktoken(encoding: TiktokenEncoding, options: TokenizerOptions) -> Result<Self> {
+        Self::from_table(encoding.0, options)
+    }
+
+    pub fn from_sentencepiece(
+        model: SentencePieceModel,
+        options: TokenizerOptions,
+    ) -> Result<Self> {
+        Self::from_table(model.0, options)
+    }
+
+    fn from_table(table: TokenTable, given: TokenizerOptions) -> Result<Self> {
+        let (text, own) = table.split();
+        let given = given.or_ending_with(own.end_tokens);
+        let end_tokens = glrmask::TokenRef::resolve(&given.end_tokens, &own.special_tokens)?;
+        Self::of(text, &glrmask::VocabOptions { end_tokens, cache_bytes: given.cache_bytes, ..own })
     }
 
     pub fn from_llama_cpp(LlamaModel(table): LlamaModel) -> Result<Self> {

@@ -76,6 +76,13 @@ function jsonText(schema) {
   });
 }
 
+/** @param {unknown} json */
+function jsonBytes(json) {
+  if (types.isUint8Array(json)) return json;
+  if (typeof json === 'string') return Buffer.from(json);
+  return isPlain(json) ? Buffer.from(JSON.stringify(json)) : undefined;
+}
+
 /**
  * A few words for a value, to end "must be ..., not ...".
  * @param {unknown} value
@@ -105,6 +112,7 @@ module.exports = {
   fromEntries: Object.fromEntries,
   glrMaskError,
   itemsOf,
+  jsonBytes,
   keysOf,
   rangeError: RangeError,
   schemaText,

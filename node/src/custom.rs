@@ -1,6 +1,6 @@
 //! The JavaScript forms of the definition's custom types. `types/support.d.cts` declares them.
 
-use glrmask_ffi::{self as ffi, Place, TokenEntry, TokenRange};
+use glrmask_ffi::{self as ffi, Place, TokenEntry, TokenRange, TokenRef};
 
 use crate::error::{Outcome, wrong_type};
 use crate::js::{Js, Value};
@@ -39,6 +39,29 @@ impl Lift for ffi::OneOrMoreIds {
             Some(_) => u32::lift(value, place).map(|id| Self(vec![id])),
             None => Vec::lift(value, place).map(Self),
         }
+    }
+}
+
+impl Lift for ffi::TokenRefs {
+    fn lift(value: Value<'_>, place: Place<'_>) -> Outcome<Self> {
+        let id_or_name = |token: Value<'_>, place: Place<'_>| match token.as_string() {
+            Some(name) => Ok(TokenRef::Name(name)),
+            None => Lift::lift(token, place).map(TokenRef::Id),
+        };
+        match value.as_number().is_some() || value.as_string().is_some() {
+            true => id_or_name(value, place).map(|token| Self::from_iter([token])),
+            false => lift_items(value, place, id_or_name).map(Self::from_iter),
+        }
+    }
+}
+
+impl Lift for ffi::TokenizerJson {
+    fn lift(value: Value<'_>, place: Place<'_>) -> Outcome<Self> {
+        let bytes = value.js().helper("jsonBytes", &[value])?;
+        if bytes.is_undefined() {
+            return Err(wrong_type(value, place, "the text, bytes or object of a tokenizer.json"));
+        }
+        Lift::lift(bytes, place).map(Self)
     }
 }
 

@@ -80,6 +80,8 @@ pub const FUNCTIONS: &[(&str, Function)] = &[
     ("PreparedGrammar_clone", prepared_grammar_snapshot),
     ("Token_new", token_new),
     ("Token_id", token_id),
+    ("Vocab_fromTokenizerJson", |js, it| worker::queue(js, vocab_from_tokenizer_json(it)?)),
+    ("Vocab_fromTokenizerJsonSync", |js, it| vocab_from_tokenizer_json(it)?()?.lower(js)),
     ("Vocab_new", vocab_new),
     ("Vocab_bytesOf", vocab_bytes_of),
     ("Vocab_endTokens", vocab_end_tokens),
@@ -471,6 +473,16 @@ fn token_id<'a>(js: Js<'a>, &[this, ..]: &Arguments<'a>) -> Outcome<Value<'a>> {
     ffi::contain(|| Ok(this.id()))?.lower(js)
 }
 
+fn vocab_from_tokenizer_json(
+    &[json, options, ..]: &Arguments<'_>,
+) -> Outcome<Job<Arc<ffi::Vocab>>> {
+    let json: ffi::TokenizerJson = Lift::lift(json, Place::Argument("json"))?;
+    let options: ffi::TokenizerOptions = Lift::lift(options, Place::Argument("options"))?;
+    Ok(Box::new(move || {
+        ffi::contain(|| ffi::Vocab::from_tokenizer_json(json, options).map(Arc::new))
+    }))
+}
+
 fn vocab_new<'a>(js: Js<'a>, &[entries, options, ..]: &Arguments<'a>) -> Outcome<Value<'a>> {
     let entries: ffi::TokenEntries = Lift::lift(entries, Place::Argument("entries"))?;
     let options: ffi::VocabOptions = Lift::lift(options, Place::Argument("options"))?;
@@ -767,6 +779,20 @@ impl Lift for ffi::StartOptions {
 impl Lower for ffi::TokenRange {
     fn lower(self, js: Js<'_>) -> Outcome<Value<'_>> {
         frozen_record(js, &[("start", self.start.lower(js)?), ("end", self.end.lower(js)?)])
+    }
+}
+
+impl Lift for ffi::TokenizerOptions {
+    fn lift(value: Value<'_>, place: Place<'_>) -> Outcome<Self> {
+        let fields = Fields::of(value, place, &["endTokens", "cacheBytes"])?;
+        Ok(Self {
+            end_tokens: lift_or(fields.get("endTokens")?, Place::Field(&place, "endTokens"), None)?,
+            cache_bytes: lift_or(
+                fields.get("cacheBytes")?,
+                Place::Field(&place, "cacheBytes"),
+                None,
+            )?,
+        })
     }
 }
 

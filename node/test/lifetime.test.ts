@@ -98,7 +98,7 @@ describe('garbage collection', () => {
       await collectGarbage();
       const profiler = new GCProfiler();
       profiler.start();
-      for (let count = 0; count < 200; count++) action();
+      for (let count = 0; count < 2000; count++) action();
       return profiler.stop().statistics.filter((it) => it.gcType === 'MarkSweepCompact').length;
     }
     const [small, large] = [vocabOf(['a']), vocabOf(words)];

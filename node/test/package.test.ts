@@ -39,13 +39,17 @@ test('the examples run', () => {
   expect(runNode(['examples/compose.cjs'])).toEqual(printed('<ping>\n<pong>\n'));
 });
 
-test("the guide's examples run, in order", () => {
-  const guide = readFileSync(path.join(PACKAGE, '../docs/node.md'), 'utf8');
+test.each([
+  ['node.md', 10, 'true\n'],
+  ['serving.md', 1, ''],
+  ['vocabularies.md', 1, ''],
+])('the examples of %s run, in order', (page, least, output) => {
+  const guide = readFileSync(path.join(PACKAGE, '../docs', page), 'utf8');
   const examples = [...guide.matchAll(/```js\n(.*?)```/gs)].map((match) => match[1]);
   const script = path.join(scratchFolder(), 'guide.mjs');
   writeFileSync(script, examples.join('\n'));
-  expect(examples.length).toBeGreaterThanOrEqual(10);
-  expect(runNode([script])).toEqual(printed('true\n'));
+  expect(examples.length).toBeGreaterThanOrEqual(least);
+  expect(runNode([script])).toEqual(printed(output));
 });
 
 describe('a damaged package', () => {

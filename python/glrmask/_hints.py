@@ -1,6 +1,7 @@
 """Annotations for the values that `python/src/custom.rs` and `lift.rs` convert by hand."""
 
 from collections.abc import Iterable, Mapping
+from os import PathLike
 from typing import Any, NamedTuple, Protocol, SupportsIndex, TypeAlias
 
 import numpy as np
@@ -22,6 +23,25 @@ class LlamaModel(Protocol):
     def model(self) -> Any: ...
 
 
+class TransformersTokenizer(Protocol):
+    @property
+    def name_or_path(self) -> Any: ...
+
+
+class TokenizersTokenizer(Protocol):
+    def to_str(self) -> Any: ...
+
+
+class TiktokenEncoding(Protocol):
+    """A `tiktoken.Encoding`."""
+
+    def token_byte_values(self) -> list[bytes]: ...
+
+
+class SentencePieceProcessor(Protocol):
+    def serialized_model_proto(self) -> Any: ...
+
+
 class TokenTable(NamedTuple):
     """All that a tokenizer says of its tokens. Those that are not text have no bytes."""
 
@@ -34,10 +54,14 @@ Bitmask: TypeAlias = NDArray[np.int32]
 ByteOffset: TypeAlias = int
 Bytes: TypeAlias = bytes | bytearray | memoryview
 Flags: TypeAlias = NDArray[np.bool_]
+HuggingFaceTokenizer: TypeAlias = TransformersTokenizer | TokenizersTokenizer | str | PathLike[str]
 IdsByBytes: TypeAlias = Mapping[bytes, SupportsIndex]
 LogitBytes: TypeAlias = NDArray[np.uint8]
 OneOrMoreIds: TypeAlias = SupportsIndex | Iterable[SupportsIndex]
 PackedMask: TypeAlias = Bitmask
 Schema: TypeAlias = str | bytes | bool | Mapping[str, Any] | PydanticModel | PydanticAdapter
+SentencePieceModel: TypeAlias = SentencePieceProcessor | str | PathLike[str]
 TokenEntries: TypeAlias = Mapping[int, Bytes]
 TokenRanges: TypeAlias = Iterable[range | tuple[SupportsIndex, SupportsIndex]]
+TokenRefs: TypeAlias = SupportsIndex | str | Iterable[SupportsIndex | str]
+TokenizerJson: TypeAlias = str | Bytes | PathLike[str] | dict[str, Any]

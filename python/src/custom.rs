@@ -1,6 +1,6 @@
 //! The Python forms of the definition's custom types. `_hints.py` declares them.
 
-use glrmask_ffi::{self as ffi, Place, TokenEntry, TokenRange};
+use glrmask_ffi::{self as ffi, Place, TokenEntry, TokenRange, TokenRef};
 use numpy::{PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::{PyRange, PyString};
@@ -32,13 +32,57 @@ impl Lift for ffi::IdsByBytes {
 
 impl Lift for ffi::LlamaModel {
     fn lift(value: &Object<'_>, place: Place<'_>) -> PyResult<Self> {
-        token_table("glrmask._llama_cpp", value, place).map(Self)
+        token_table(&helper("_llama_cpp", "token_table", value)?, place).map(Self)
     }
 }
 
-/// Calls the `token_table` of a module of the package on a host's tokenizer.
-fn token_table(module: &str, value: &Object<'_>, place: Place<'_>) -> PyResult<ffi::TokenTable> {
-    let table = value.py().import(module)?.call_method1("token_table", (value,))?;
+impl Lift for ffi::TiktokenEncoding {
+    fn lift(value: &Object<'_>, place: Place<'_>) -> PyResult<Self> {
+        token_table(&helper("_tokenizers", "tiktoken_table", value)?, place).map(Self)
+    }
+}
+
+impl Lift for ffi::SentencePieceModel {
+    fn lift(value: &Object<'_>, place: Place<'_>) -> PyResult<Self> {
+        token_table(&helper("_tokenizers", "sentencepiece_table", value)?, place).map(Self)
+    }
+}
+
+impl Lift for ffi::HuggingFaceTokenizer {
+    fn lift(value: &Object<'_>, place: Place<'_>) -> PyResult<Self> {
+        let (json, end_tokens): (String, _) =
+            helper("_tokenizers", "huggingface_file", value)?.extract()?;
+        let end_tokens = Lift::lift(&end_tokens, Place::Field(&place, "eos_token_id"))?;
+        Ok(Self(ffi::TokenizerFile { json: json.into_bytes(), end_tokens }))
+    }
+}
+
+impl Lift for ffi::TokenizerJson {
+    fn lift(value: &Object<'_>, place: Place<'_>) -> PyResult<Self> {
+        Lift::lift(&helper("_tokenizers", "json_bytes", value)?, place).map(Self)
+    }
+}
+
+impl Lift for ffi::TokenRefs {
+    fn lift(value: &Object<'_>, place: Place<'_>) -> PyResult<Self> {
+        let id_or_name =
+            |token: &Object<'_>, place: Place<'_>| match token.is_instance_of::<PyString>() {
+                true => Lift::lift(token, place).map(TokenRef::Name),
+                false => Lift::lift(token, place).map(TokenRef::Id),
+            };
+        match value.is_instance_of::<PyString>() || value.try_iter().is_err() {
+            true => id_or_name(value, place).map(|token| Self::from_iter([token])),
+            false => lift_items(value, place, id_or_name).map(Self::from_iter),
+        }
+    }
+}
+
+/// Calls a function in a module of the package.
+fn helper<'py>(module: &str, function: &str, value: &Object<'py>) -> PyResult<Object<'py>> {
+    value.py().import(format!("glrmask.{module}"))?.call_method1(function, (value,))
+}
+
+fn token_table(table: &Object<'_>, place: Place<'_>) -> PyResult<ffi::TokenTable> {
     Ok(ffi::TokenTable {
         entries: ffi::TokenEntries::lift(&table.getattr("pieces")?, place)?.0,
         special_tokens: Lift::lift(&table.getattr("special_tokens")?, place)?,
@@ -88,8 +132,7 @@ impl Lift for ffi::Schema {
         if value.is_instance_of::<PyString>() {
             return String::lift(value, place).map(Self);
         }
-        let text = value.py().import("glrmask._schema")?.call_method1("json_text", (value,))?;
-        String::lift(&text, place).map(Self)
+        String::lift(&helper("_schema", "json_text", value)?, place).map(Self)
     }
 }
 

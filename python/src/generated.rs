@@ -1290,6 +1290,37 @@ impl Vocab {
             .lower(py)
     }
 
+    /// Reads a tokenizer of `transformers` or `tokenizers`, or has `transformers` load one by a
+    /// model's name or folder. The end tokens are its EOS and, for a name or a folder, those of the
+    /// model's generation config.
+    ///
+    /// Args:
+    ///     end_tokens: The tokens with which the model ends a sequence, as IDs or the names of special tokens, in place
+    ///         of the tokenizer's. A constraint takes them unless it is given others.
+    ///     cache_bytes: The size at which the cache that grammars share is emptied. 64 MiB if omitted.
+    #[staticmethod]
+    #[pyo3(name = "from_huggingface")]
+    #[pyo3(signature = (tokenizer, *, end_tokens=Keyword::OMITTED, cache_bytes=Keyword::OMITTED))]
+    #[pyo3(text_signature = "(tokenizer, *, end_tokens=None, cache_bytes=None)")]
+    fn from_huggingface<'py>(
+        py: Python<'py>,
+        tokenizer: &Object<'py>,
+        end_tokens: Keyword<'py>,
+        cache_bytes: Keyword<'py>,
+    ) -> PyResult<Object<'py>> {
+        let tokenizer: ffi::HuggingFaceTokenizer =
+            Lift::lift(tokenizer, Place::Argument("tokenizer"))?;
+        let options: ffi::TokenizerOptions = ffi::TokenizerOptions {
+            end_tokens: end_tokens.lift_or("end_tokens", None)?,
+            cache_bytes: cache_bytes.lift_or("cache_bytes", None)?,
+        };
+        py.detach(|| {
+            ffi::contain(|| ffi::Vocab::from_huggingface(tokenizer, options).map(Arc::new))
+        })
+        .or_raise(py)?
+        .lower(py)
+    }
+
     /// Copies a mapping from IDs to bytes. IDs may be sparse and may share bytes, which need not be
     /// UTF-8.
     ///
@@ -1339,6 +1370,86 @@ impl Vocab {
     fn from_llama_cpp<'py>(py: Python<'py>, llm: &Object<'py>) -> PyResult<Object<'py>> {
         let llm: ffi::LlamaModel = Lift::lift(llm, Place::Argument("llm"))?;
         py.detach(|| ffi::contain(|| ffi::Vocab::from_llama_cpp(llm).map(Arc::new)))
+            .or_raise(py)?
+            .lower(py)
+    }
+
+    /// Reads a `SentencePieceProcessor`, or the model file of one. Control, unknown and unused pieces
+    /// become named exact-only IDs. The end token is its EOS, if it has one.
+    ///
+    /// Args:
+    ///     end_tokens: The tokens with which the model ends a sequence, as IDs or the names of special tokens, in place
+    ///         of the tokenizer's. A constraint takes them unless it is given others.
+    ///     cache_bytes: The size at which the cache that grammars share is emptied. 64 MiB if omitted.
+    #[staticmethod]
+    #[pyo3(name = "from_sentencepiece")]
+    #[pyo3(signature = (model, *, end_tokens=Keyword::OMITTED, cache_bytes=Keyword::OMITTED))]
+    #[pyo3(text_signature = "(model, *, end_tokens=None, cache_bytes=None)")]
+    fn from_sentencepiece<'py>(
+        py: Python<'py>,
+        model: &Object<'py>,
+        end_tokens: Keyword<'py>,
+        cache_bytes: Keyword<'py>,
+    ) -> PyResult<Object<'py>> {
+        let model: ffi::SentencePieceModel = Lift::lift(model, Place::Argument("model"))?;
+        let options: ffi::TokenizerOptions = ffi::TokenizerOptions {
+            end_tokens: end_tokens.lift_or("end_tokens", None)?,
+            cache_bytes: cache_bytes.lift_or("cache_bytes", None)?,
+        };
+        py.detach(|| ffi::contain(|| ffi::Vocab::from_sentencepiece(model, options).map(Arc::new)))
+            .or_raise(py)?
+            .lower(py)
+    }
+
+    /// Reads a `tiktoken.Encoding`. The end token is `<|endoftext|>`, if there is one.
+    ///
+    /// Args:
+    ///     end_tokens: The tokens with which the model ends a sequence, as IDs or the names of special tokens, in place
+    ///         of the tokenizer's. A constraint takes them unless it is given others.
+    ///     cache_bytes: The size at which the cache that grammars share is emptied. 64 MiB if omitted.
+    #[staticmethod]
+    #[pyo3(name = "from_tiktoken")]
+    #[pyo3(signature = (encoding, *, end_tokens=Keyword::OMITTED, cache_bytes=Keyword::OMITTED))]
+    #[pyo3(text_signature = "(encoding, *, end_tokens=None, cache_bytes=None)")]
+    fn from_tiktoken<'py>(
+        py: Python<'py>,
+        encoding: &Object<'py>,
+        end_tokens: Keyword<'py>,
+        cache_bytes: Keyword<'py>,
+    ) -> PyResult<Object<'py>> {
+        let encoding: ffi::TiktokenEncoding = Lift::lift(encoding, Place::Argument("encoding"))?;
+        let options: ffi::TokenizerOptions = ffi::TokenizerOptions {
+            end_tokens: end_tokens.lift_or("end_tokens", None)?,
+            cache_bytes: cache_bytes.lift_or("cache_bytes", None)?,
+        };
+        py.detach(|| ffi::contain(|| ffi::Vocab::from_tiktoken(encoding, options).map(Arc::new)))
+            .or_raise(py)?
+            .lower(py)
+    }
+
+    /// Reads a Hugging Face `tokenizer.json`. Special tokens become named exact-only IDs. The file
+    /// does not say which tokens end a sequence, so there are none unless `end_tokens` does.
+    ///
+    /// Args:
+    ///     end_tokens: The tokens with which the model ends a sequence, as IDs or the names of special tokens, in place
+    ///         of the tokenizer's. A constraint takes them unless it is given others.
+    ///     cache_bytes: The size at which the cache that grammars share is emptied. 64 MiB if omitted.
+    #[staticmethod]
+    #[pyo3(name = "from_tokenizer_json")]
+    #[pyo3(signature = (json, *, end_tokens=Keyword::OMITTED, cache_bytes=Keyword::OMITTED))]
+    #[pyo3(text_signature = "(json, *, end_tokens=None, cache_bytes=None)")]
+    fn from_tokenizer_json<'py>(
+        py: Python<'py>,
+        json: &Object<'py>,
+        end_tokens: Keyword<'py>,
+        cache_bytes: Keyword<'py>,
+    ) -> PyResult<Object<'py>> {
+        let json: ffi::TokenizerJson = Lift::lift(json, Place::Argument("json"))?;
+        let options: ffi::TokenizerOptions = ffi::TokenizerOptions {
+            end_tokens: end_tokens.lift_or("end_tokens", None)?,
+            cache_bytes: cache_bytes.lift_or("cache_bytes", None)?,
+        };
+        py.detach(|| ffi::contain(|| ffi::Vocab::from_tokenizer_json(json, options).map(Arc::new)))
             .or_raise(py)?
             .lower(py)
     }

@@ -1,20 +1,25 @@
-"""The examples of the Python guide run, in order."""
+"""The Python examples of each guide run, in order."""
 
 import re
 import sys
 from pathlib import Path
 
+import pytest
 from api_support import llama_cpp_stand_in
 
-GUIDE = Path(__file__).parents[2] / "docs/python.md"
+DOCS = Path(__file__).parents[2] / "docs"
 
 
-def test_the_examples_run(monkeypatch, capsys):
+@pytest.mark.parametrize(
+    ("page", "least", "printed"),
+    [("python.md", 10, "True\n"), ("serving.md", 3, ""), ("vocabularies.md", 3, "")],
+)
+def test_the_examples_run(page, least, printed, monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "llama_cpp", llama_cpp_stand_in())
-    text, names = GUIDE.read_text(encoding="utf-8"), {}
+    text, names = (DOCS / page).read_text(encoding="utf-8"), {}
     examples = list(re.finditer(r"```python\n(.*?)```", text, re.DOTALL))
     for example in examples:
         padding = "\n" * text.count("\n", 0, example.start(1))
-        exec(compile(padding + example[1], GUIDE, "exec"), names)
-    assert len(examples) >= 10
-    assert capsys.readouterr().out == "True\n"
+        exec(compile(padding + example[1], DOCS / page, "exec"), names)
+    assert len(examples) >= least
+    assert capsys.readouterr().out == printed

@@ -1,5 +1,6 @@
 """Vocabularies and sets of exact tokens."""
 
+import pickle
 import re
 import sys
 
@@ -107,6 +108,10 @@ def test_llama_cpp_tokens_that_are_not_text_become_end_tokens(monkeypatch):
     assert vocab.llama_cpp_end_token_ids == [0, 1, 4, 5]
     text = {2: b" a", 3: b"\xc3\0", 6: b"x" * 300, 7: b"{}"}
     assert vocab == Vocab.from_id_to_bytes(text, exact_only_ids=[0, 1, 4, 5])
+    for copy in vocab, pickle.loads(pickle.dumps(vocab)):
+        assert copy.special_tokens == {"<s>": 0, "</s>": 1, "<unused>": 4}
+        assert (copy.end_tokens, copy.llama_cpp_end_token_ids) == ([1], [0, 1, 4, 5])
+        assert Grammar.from_regex("x").compile(copy).end_tokens == []
     assert vocab_of("a", exact_only_ids=[1]).llama_cpp_end_token_ids == []
 
     llm.model = None

@@ -2,8 +2,9 @@
 
 use super::Cfg;
 use crate::regex::store_terms;
+use crate::util::encode;
 
-/// About what a node of a pattern takes, with its facts and its list of operands.
+/// About what a node of a pattern takes beside its contents, for which its stored form stands.
 const BYTES_PER_TERM: usize = 192;
 
 impl Cfg {
@@ -22,5 +23,6 @@ impl Cfg {
             + self.literal_bytes.len()
             + ranges * size_of::<(u32, u32)>()
             + terms.len() * BYTES_PER_TERM
+            + encode(&terms).len()
     }
 }

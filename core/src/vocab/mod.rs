@@ -7,6 +7,7 @@ mod remainder;
 mod roles;
 mod summary;
 mod token_set;
+mod tokenizer;
 mod trie;
 
 use std::collections::BTreeMap;
@@ -18,6 +19,7 @@ pub use exact::{ExactTokens, Token};
 pub(crate) use remainder::Exit;
 use roles::Roles;
 pub(crate) use token_set::{TokenSet, set_bits, set_range};
+pub use tokenizer::{TokenRef, TokenizerOptions};
 pub(crate) use trie::{Children, NodeId, Trie, View};
 
 use crate::error::{Error, ErrorKind, Result};

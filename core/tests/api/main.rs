@@ -5,6 +5,7 @@ mod composition;
 mod forcing;
 mod scale;
 mod states;
+mod vocabularies;
 
 use glrmask::{
     CompileOptions, Constraint, ConstraintState, ErrorKind, Grammar, Result, Vocab, VocabOptions,

@@ -209,6 +209,13 @@ fn a_batch_fills_each_row_and_no_other() {
 }
 
 #[test]
+fn a_row_without_a_state_allows_everything() {
+    let (state, mut masks) = (start(r#"s ::= "a""#, &["a"]), [7; 12]);
+    glrmask::fill_masks(&[Some(&state), None, Some(&state)], &mut masks, 4).unwrap();
+    assert_eq!(masks, [[1, 0, 0, 0], [u32::MAX; 4], [1, 0, 0, 0]].as_flattened());
+}
+
+#[test]
 fn a_grammar_is_checked_without_a_vocabulary() {
     let check = |grammar: Grammar| {
         grammar.check(&Limits::default()).map(|it| it.len()).map_err(|it| it.kind())

@@ -460,6 +460,14 @@ class Vocab {
     register('Vocab', Vocab, (it) => (#handle in it ? it.#handle : undefined));
   }
 
+  static async fromTokenizerJson(json, options) {
+    return addon.Vocab_fromTokenizerJson(json, options);
+  }
+
+  static fromTokenizerJsonSync(json, options) {
+    return addon.Vocab_fromTokenizerJsonSync(json, options);
+  }
+
   constructor(entries, options) {
     this.#handle = Adoption.offered(entries) ?? addon.Vocab_new(entries, options);
   }

@@ -549,6 +549,23 @@ class Vocab:
         """
 
     @staticmethod
+    def from_huggingface(
+        tokenizer: _hints.HuggingFaceTokenizer,
+        *,
+        end_tokens: _hints.TokenRefs | None = None,
+        cache_bytes: SupportsIndex | None = None,
+    ) -> Vocab:
+        """Reads a tokenizer of `transformers` or `tokenizers`, or has `transformers` load one by a
+        model's name or folder. The end tokens are its EOS and, for a name or a folder, those of the
+        model's generation config.
+
+        Args:
+            end_tokens: The tokens with which the model ends a sequence, as IDs or the names of special tokens, in place
+                of the tokenizer's. A constraint takes them unless it is given others.
+            cache_bytes: The size at which the cache that grammars share is emptied. 64 MiB if omitted.
+        """
+
+    @staticmethod
     def from_id_to_bytes(
         id_to_bytes: _hints.TokenEntries,
         exact_only_ids: Iterable[SupportsIndex] = (),
@@ -573,6 +590,53 @@ class Vocab:
 
         Ending is left to the decoder: the end-of-generation tokens are in `end_tokens`, but a
         constraint has them only if it is given them.
+        """
+
+    @staticmethod
+    def from_sentencepiece(
+        model: _hints.SentencePieceModel,
+        *,
+        end_tokens: _hints.TokenRefs | None = None,
+        cache_bytes: SupportsIndex | None = None,
+    ) -> Vocab:
+        """Reads a `SentencePieceProcessor`, or the model file of one. Control, unknown and unused pieces
+        become named exact-only IDs. The end token is its EOS, if it has one.
+
+        Args:
+            end_tokens: The tokens with which the model ends a sequence, as IDs or the names of special tokens, in place
+                of the tokenizer's. A constraint takes them unless it is given others.
+            cache_bytes: The size at which the cache that grammars share is emptied. 64 MiB if omitted.
+        """
+
+    @staticmethod
+    def from_tiktoken(
+        encoding: _hints.TiktokenEncoding,
+        *,
+        end_tokens: _hints.TokenRefs | None = None,
+        cache_bytes: SupportsIndex | None = None,
+    ) -> Vocab:
+        """Reads a `tiktoken.Encoding`. The end token is `<|endoftext|>`, if there is one.
+
+        Args:
+            end_tokens: The tokens with which the model ends a sequence, as IDs or the names of special tokens, in place
+                of the tokenizer's. A constraint takes them unless it is given others.
+            cache_bytes: The size at which the cache that grammars share is emptied. 64 MiB if omitted.
+        """
+
+    @staticmethod
+    def from_tokenizer_json(
+        json: _hints.TokenizerJson,
+        *,
+        end_tokens: _hints.TokenRefs | None = None,
+        cache_bytes: SupportsIndex | None = None,
+    ) -> Vocab:
+        """Reads a Hugging Face `tokenizer.json`. Special tokens become named exact-only IDs. The file
+        does not say which tokens end a sequence, so there are none unless `end_tokens` does.
+
+        Args:
+            end_tokens: The tokens with which the model ends a sequence, as IDs or the names of special tokens, in place
+                of the tokenizer's. A constraint takes them unless it is given others.
+            cache_bytes: The size at which the cache that grammars share is emptied. 64 MiB if omitted.
         """
 
     def bytes_of(self, token_id: SupportsIndex) -> bytes | None:
