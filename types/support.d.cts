@@ -24,6 +24,9 @@ export declare class GlrMaskError extends Error {
 /** A position in a stream, which may pass `Number.MAX_SAFE_INTEGER`. */
 export type ByteOffset = bigint;
 
+/** JSON text, or the object or array that it parses to. */
+export type Json = string | object;
+
 /** One token ID, or several. */
 export type OneOrMoreIds = number | Iterable<number>;
 
@@ -47,3 +50,11 @@ export type TokenRefs = number | string | Iterable<number | string>;
 
 /** The text of a `tokenizer.json`, its bytes, or the object that it parses to. */
 export type TokenizerJson = string | Uint8Array | object;
+
+/** Whether a reply calls a tool, or which one, as in OpenAI's API. */
+export type ToolChoice =
+  | 'auto'
+  | 'required'
+  | 'none'
+  | { readonly type?: 'function'; readonly name: string }
+  | { readonly type?: 'function'; readonly function: { readonly name: string } };

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::locked::Locked;
 use crate::{BuildOptions, CheckOptions, Constraint, Error, ExactTokens, JsonSchemaOptions};
+use crate::{Json, Schema, StructuralTagOptions, Token, ToolOptions, Vocab};
 use crate::{LarkOptions, PrepareOptions, PreparedGrammar, Requirement, Result};
-use crate::{Schema, Token, Vocab};
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(into = "Recipe", try_from = "Recipe")]
@@ -38,6 +38,8 @@ enum Source {
     Gbnf(String),
     Regex(String),
     Choices(Vec<String>),
+    StructuralTag(Json, StructuralTagOptions, JsonSchemaOptions),
+    Tools(Json, ToolOptions, JsonSchemaOptions),
     Exact(ExactTokens),
 }
 
@@ -77,6 +79,24 @@ impl Grammar {
 
     pub fn from_choices(choices: Vec<String>) -> Self {
         Self::unbound(glrmask::Grammar::from_choices(choices.clone()), Source::Choices(choices))
+    }
+
+    pub fn from_structural_tag(
+        tag: Json,
+        options: StructuralTagOptions,
+        schemas: JsonSchemaOptions,
+    ) -> Result<Self> {
+        let core = glrmask::Grammar::from_structural_tag(&tag.0, options.with(&schemas)?);
+        Ok(Self::unbound(core, Source::StructuralTag(tag, options, schemas)))
+    }
+
+    pub fn from_tools(
+        tools: Json,
+        options: ToolOptions,
+        schemas: JsonSchemaOptions,
+    ) -> Result<Self> {
+        let core = glrmask::Grammar::from_tools(&tools.0, options.with(&schemas)?);
+        Ok(Self::unbound(core, Source::Tools(tools, options, schemas)))
     }
 
     pub fn exact(tokens: &ExactTokens) -> Self {
@@ -146,6 +166,8 @@ impl Source {
             Self::Gbnf(text) => ("GBNF", text.len()),
             Self::Regex(text) => ("regex", text.len()),
             Self::Choices(texts) => ("choices", texts.iter().map(String::len).sum()),
+            Self::StructuralTag(Json(text), ..) => ("structural tag", text.len()),
+            Self::Tools(Json(text), ..) => ("tools", text.len()),
             Self::Exact(_) => ("exact tokens", 0),
         }
     }
@@ -169,6 +191,10 @@ impl TryFrom<Recipe> for Grammar {
             Source::Gbnf(source) => Self::from_gbnf(source),
             Source::Regex(pattern) => Self::from_regex(pattern),
             Source::Choices(choices) => Self::from_choices(choices),
+            Source::StructuralTag(tag, options, schemas) => {
+                Self::from_structural_tag(tag, options, schemas)?
+            }
+            Source::Tools(tools, options, schemas) => Self::from_tools(tools, options, schemas)?,
             Source::Exact(tokens) => Self::exact(&tokens),
         };
         bindings.into_iter().try_for_each(|(name, binding)| grammar.bind(name, binding))?;

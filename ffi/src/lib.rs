@@ -16,6 +16,7 @@ mod pickle;
 mod place;
 mod prepared;
 mod state;
+mod tools;
 mod values;
 mod vocab;
 
@@ -28,6 +29,7 @@ pub use options::*;
 pub use place::Place;
 pub use prepared::{PreparedBinding, PreparedGrammar};
 pub use state::ConstraintState;
+pub use tools::{StructuralTagOptions, ToolOptions, ToolStyle};
 pub use values::*;
 pub use vocab::{ExactTokens, Token, Vocab};
 

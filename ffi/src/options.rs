@@ -42,6 +42,7 @@ mirrored_enums! {
     Lexing = Lexing { Longest, Any }
     OnUnsupported = OnUnsupported { Error, Relax }
     Optimization = Optimization { Auto, FastBuild, Balanced, FastRuntime }
+    Reasoning = Reasoning { None, Optional, Required, Started }
     SlotKind = SlotKind { Token, Grammar }
     Whitespace = Whitespace { Flexible, Compact, Spaced }
 }

@@ -95,6 +95,12 @@ custom_types! {
     /// A JSON Schema as text, made from any form that the host has for one.
     #[derive(Clone, Serialize, Deserialize)]
     Schema(String);
+    /// JSON text, made from that or from the host's own objects and lists.
+    #[derive(Clone, Serialize, Deserialize)]
+    Json(String);
+    /// OpenAI's `tool_choice`: one of its words, or its object as JSON text.
+    #[derive(Clone, Serialize, Deserialize)]
+    ToolChoice(String);
     /// A position in a stream, which may pass what a double holds exactly.
     ByteOffset(u64);
 }

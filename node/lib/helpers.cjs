@@ -64,8 +64,18 @@ function isJsonSchemaOutput(schema) {
 
 /** @param {unknown} schema */
 function jsonText(schema) {
-  if (typeof schema !== 'boolean' && !isPlain(schema)) return undefined;
-  return JSON.stringify(schema, (key, value) => {
+  return typeof schema === 'boolean' || isPlain(schema) ? stringify(schema) : undefined;
+}
+
+/** @param {unknown} document */
+function documentText(document) {
+  if (typeof document === 'string') return document;
+  return Array.isArray(document) || isPlain(document) ? stringify(document) : undefined;
+}
+
+/** @param {unknown} json */
+function stringify(json) {
+  return JSON.stringify(json, (key, value) => {
     // `JSON.stringify` would write `null` or `{}` for these, and so change the schema's meaning.
     const isLost =
       typeof value === 'number'
@@ -107,6 +117,7 @@ function glrMaskError(code, message, kind, pointer, line, column) {
 
 module.exports = {
   describe,
+  documentText,
   entriesOf,
   error: Error,
   fromEntries: Object.fromEntries,

@@ -82,6 +82,19 @@ impl Lift for ffi::Schema {
     }
 }
 
+impl Lift for ffi::Json {
+    fn lift(value: Value<'_>, place: Place<'_>) -> Outcome<Self> {
+        let text = value.js().helper("documentText", &[value])?.as_string();
+        text.map(Self).ok_or_else(|| wrong_type(value, place, "text, a plain object or an array"))
+    }
+}
+
+impl Lift for ffi::ToolChoice {
+    fn lift(value: Value<'_>, place: Place<'_>) -> Outcome<Self> {
+        ffi::Json::lift(value, place).map(|json| Self(json.0))
+    }
+}
+
 impl Lower for ffi::ByteOffset {
     fn lower(self, js: Js<'_>) -> Outcome<Value<'_>> {
         js.bigint(self.0)

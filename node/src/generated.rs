@@ -60,6 +60,8 @@ pub const FUNCTIONS: &[(&str, Function)] = &[
     ("Grammar_fromJsonSchema", grammar_from_json_schema),
     ("Grammar_fromLark", grammar_from_lark),
     ("Grammar_fromRegex", grammar_from_regex),
+    ("Grammar_fromStructuralTag", grammar_from_structural_tag),
+    ("Grammar_fromTools", grammar_from_tools),
     ("Grammar_bind", grammar_bind),
     ("Grammar_check", |js, it| worker::queue(js, grammar_check(it)?)),
     ("Grammar_checkSync", |js, it| grammar_check(it)?()?.lower(js)),
@@ -367,6 +369,27 @@ fn grammar_from_lark<'a>(js: Js<'a>, &[source, options, ..]: &Arguments<'a>) -> 
 fn grammar_from_regex<'a>(js: Js<'a>, &[pattern, ..]: &Arguments<'a>) -> Outcome<Value<'a>> {
     let pattern: String = Lift::lift(pattern, Place::Argument("pattern"))?;
     ffi::contain(|| Ok(Arc::new(ffi::Grammar::from_regex(pattern))))?.lower(js)
+}
+
+fn grammar_from_structural_tag<'a>(
+    js: Js<'a>,
+    &[tag, options, schemas, ..]: &Arguments<'a>,
+) -> Outcome<Value<'a>> {
+    let tag: ffi::Json = Lift::lift(tag, Place::Argument("tag"))?;
+    let options: ffi::StructuralTagOptions = Lift::lift(options, Place::Argument("options"))?;
+    let schemas: ffi::JsonSchemaOptions = Lift::lift(schemas, Place::Argument("schemas"))?;
+    ffi::contain(|| ffi::Grammar::from_structural_tag(tag, options, schemas).map(Arc::new))?
+        .lower(js)
+}
+
+fn grammar_from_tools<'a>(
+    js: Js<'a>,
+    &[tools, options, schemas, ..]: &Arguments<'a>,
+) -> Outcome<Value<'a>> {
+    let tools: ffi::Json = Lift::lift(tools, Place::Argument("tools"))?;
+    let options: ffi::ToolOptions = Lift::lift(options, Place::Argument("options"))?;
+    let schemas: ffi::JsonSchemaOptions = Lift::lift(schemas, Place::Argument("schemas"))?;
+    ffi::contain(|| ffi::Grammar::from_tools(tools, options, schemas).map(Arc::new))?.lower(js)
 }
 
 fn grammar_bind<'a>(js: Js<'a>, &[this, name, value, ..]: &Arguments<'a>) -> Outcome<Value<'a>> {
@@ -776,6 +799,19 @@ impl Lift for ffi::StartOptions {
     }
 }
 
+impl Lift for ffi::StructuralTagOptions {
+    fn lift(value: Value<'_>, place: Place<'_>) -> Outcome<Self> {
+        let fields = Fields::of(value, place, &["allowSpecialTokens"])?;
+        Ok(Self {
+            allow_special_tokens: lift_or(
+                fields.get("allowSpecialTokens")?,
+                Place::Field(&place, "allowSpecialTokens"),
+                false,
+            )?,
+        })
+    }
+}
+
 impl Lower for ffi::TokenRange {
     fn lower(self, js: Js<'_>) -> Outcome<Value<'_>> {
         frozen_record(js, &[("start", self.start.lower(js)?), ("end", self.end.lower(js)?)])
@@ -791,6 +827,30 @@ impl Lift for ffi::TokenizerOptions {
                 fields.get("cacheBytes")?,
                 Place::Field(&place, "cacheBytes"),
                 None,
+            )?,
+        })
+    }
+}
+
+impl Lift for ffi::ToolOptions {
+    fn lift(value: Value<'_>, place: Place<'_>) -> Outcome<Self> {
+        let fields = Fields::of(value, place, &["style", "toolChoice", "parallel", "reasoning"])?;
+        Ok(Self {
+            style: lift_or(
+                fields.get("style")?,
+                Place::Field(&place, "style"),
+                ffi::ToolStyle::Hermes,
+            )?,
+            tool_choice: lift_or(
+                fields.get("toolChoice")?,
+                Place::Field(&place, "toolChoice"),
+                None,
+            )?,
+            parallel: lift_or(fields.get("parallel")?, Place::Field(&place, "parallel"), true)?,
+            reasoning: lift_or(
+                fields.get("reasoning")?,
+                Place::Field(&place, "reasoning"),
+                ffi::Reasoning::None,
             )?,
         })
     }
@@ -889,12 +949,37 @@ impl Lift for ffi::Optimization {
     }
 }
 
+impl Lift for ffi::Reasoning {
+    fn lift(value: Value<'_>, place: Place<'_>) -> Outcome<Self> {
+        choose(
+            value,
+            place,
+            &[
+                ("none", Self::None),
+                ("optional", Self::Optional),
+                ("required", Self::Required),
+                ("started", Self::Started),
+            ],
+        )
+    }
+}
+
 impl Lower for ffi::SlotKind {
     fn lower(self, js: Js<'_>) -> Outcome<Value<'_>> {
         js.string(match self {
             Self::Token => "token",
             Self::Grammar => "grammar",
         })
+    }
+}
+
+impl Lift for ffi::ToolStyle {
+    fn lift(value: Value<'_>, place: Place<'_>) -> Outcome<Self> {
+        choose(
+            value,
+            place,
+            &[("hermes", Self::Hermes), ("llama3", Self::Llama3), ("mistral", Self::Mistral)],
+        )
     }
 }
 

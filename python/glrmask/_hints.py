@@ -1,8 +1,8 @@
 """Annotations for the values that `python/src/custom.rs` and `lift.rs` convert by hand."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
-from typing import Any, NamedTuple, Protocol, SupportsIndex, TypeAlias
+from typing import Any, Literal, NamedTuple, Protocol, SupportsIndex, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,6 +56,7 @@ Bytes: TypeAlias = bytes | bytearray | memoryview
 Flags: TypeAlias = NDArray[np.bool_]
 HuggingFaceTokenizer: TypeAlias = TransformersTokenizer | TokenizersTokenizer | str | PathLike[str]
 IdsByBytes: TypeAlias = Mapping[bytes, SupportsIndex]
+Json: TypeAlias = str | bytes | Mapping[str, Any] | Sequence[Mapping[str, Any]]
 LogitBytes: TypeAlias = NDArray[np.uint8]
 OneOrMoreIds: TypeAlias = SupportsIndex | Iterable[SupportsIndex]
 PackedMask: TypeAlias = Bitmask
@@ -65,3 +66,4 @@ TokenEntries: TypeAlias = Mapping[int, Bytes]
 TokenRanges: TypeAlias = Iterable[range | tuple[SupportsIndex, SupportsIndex]]
 TokenRefs: TypeAlias = SupportsIndex | str | Iterable[SupportsIndex | str]
 TokenizerJson: TypeAlias = str | Bytes | PathLike[str] | dict[str, Any]
+ToolChoice: TypeAlias = Literal["auto", "required", "none"] | Mapping[str, Any]

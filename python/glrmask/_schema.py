@@ -1,4 +1,4 @@
-"""Turns the forms in which a schema may be given into JSON text."""
+"""Turns the forms in which a schema or another document may be given into JSON text."""
 
 import json
 from collections.abc import Mapping
@@ -18,6 +18,13 @@ def json_text(schema: object) -> str:
             f"not {type(schema).__name__}"
         )
     return _dump(schema)
+
+
+def document_text(document: object) -> str | None:
+    """`None` for a value of the wrong type, for which the caller words the error."""
+    if isinstance(document, str | bytes):
+        return document if isinstance(document, str) else document.decode()
+    return _dump(document) if isinstance(document, Mapping | list | tuple) else None
 
 
 def _dump(value: object) -> str:

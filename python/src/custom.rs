@@ -136,6 +136,19 @@ impl Lift for ffi::Schema {
     }
 }
 
+impl Lift for ffi::Json {
+    fn lift(value: &Object<'_>, place: Place<'_>) -> PyResult<Self> {
+        let text: Option<_> = Lift::lift(&helper("_schema", "document_text", value)?, place)?;
+        text.map(Self).ok_or_else(|| wrong_type(value, place, "text, a mapping or a list"))
+    }
+}
+
+impl Lift for ffi::ToolChoice {
+    fn lift(value: &Object<'_>, place: Place<'_>) -> PyResult<Self> {
+        ffi::Json::lift(value, place).map(|json| Self(json.0))
+    }
+}
+
 impl Lower for ffi::Flags {
     fn lower(self, py: Python<'_>) -> PyResult<Object<'_>> {
         Ok(PyArray1::from_vec(py, self.0).into_any())

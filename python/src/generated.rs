@@ -912,6 +912,111 @@ impl Grammar {
         ffi::contain(|| Ok(Arc::new(ffi::Grammar::from_regex(pattern)))).or_raise(py)?.lower(py)
     }
 
+    /// A structural tag in XGrammar's format, old or current. The JSON Schema options apply to every
+    /// schema in it.
+    ///
+    /// Args:
+    ///     allow_special_tokens: Whether free text may hold any special token, and not only those that the tag names.
+    ///     whitespace: The white space between the parts of a value.
+    ///     key_order: The order of an object's keys.
+    ///     additional_properties: Whether an object may have keys that its schema does not mention, unless the schema says.
+    ///     check_formats: Whether `format` is enforced.
+    ///     on_unsupported: What to do about an assertion that cannot be enforced.
+    ///     max_digits: The most digits on either side of a number's point. 100 if omitted.
+    ///     resources: Other schemas that `$ref` may name, by URI. Nothing is ever fetched.
+    #[staticmethod]
+    #[pyo3(name = "from_structural_tag")]
+    #[pyo3(signature = (tag, *, allow_special_tokens=Keyword::OMITTED, whitespace=Keyword::OMITTED, key_order=Keyword::OMITTED, additional_properties=Keyword::OMITTED, check_formats=Keyword::OMITTED, on_unsupported=Keyword::OMITTED, max_digits=Keyword::OMITTED, resources=Keyword::OMITTED))]
+    #[pyo3(
+        text_signature = "(tag, *, allow_special_tokens=False, whitespace='flexible', key_order='declared', additional_properties=True, check_formats=True, on_unsupported='error', max_digits=None, resources=None)"
+    )]
+    fn from_structural_tag<'py>(
+        py: Python<'py>,
+        tag: &Object<'py>,
+        allow_special_tokens: Keyword<'py>,
+        whitespace: Keyword<'py>,
+        key_order: Keyword<'py>,
+        additional_properties: Keyword<'py>,
+        check_formats: Keyword<'py>,
+        on_unsupported: Keyword<'py>,
+        max_digits: Keyword<'py>,
+        resources: Keyword<'py>,
+    ) -> PyResult<Object<'py>> {
+        let tag: ffi::Json = Lift::lift(tag, Place::Argument("tag"))?;
+        let options: ffi::StructuralTagOptions = ffi::StructuralTagOptions {
+            allow_special_tokens: allow_special_tokens.lift_or("allow_special_tokens", false)?,
+        };
+        let schemas: ffi::JsonSchemaOptions = ffi::JsonSchemaOptions {
+            whitespace: whitespace.lift_or("whitespace", ffi::Whitespace::Flexible)?,
+            key_order: key_order.lift_or("key_order", ffi::KeyOrder::Declared)?,
+            additional_properties: additional_properties.lift_or("additional_properties", true)?,
+            check_formats: check_formats.lift_or("check_formats", true)?,
+            on_unsupported: on_unsupported.lift_or("on_unsupported", ffi::OnUnsupported::Error)?,
+            max_digits: max_digits.lift_or("max_digits", None)?,
+            resources: resources.lift_or("resources", None)?,
+        };
+        ffi::contain(|| ffi::Grammar::from_structural_tag(tag, options, schemas).map(Arc::new))
+            .or_raise(py)?
+            .lower(py)
+    }
+
+    /// A reply that may call tools, which are defined in OpenAI's or MCP's shape. The JSON Schema
+    /// options apply to the arguments of every tool.
+    ///
+    /// Args:
+    ///     style: How the model writes a call.
+    ///     tool_choice: `auto`, `required`, `none`, or an object that names one tool as in OpenAI's API. `auto` if omitted.
+    ///     parallel: Whether there may be several calls. If not, the reply ends with its first.
+    ///     reasoning: Whether reasoning comes first.
+    ///     whitespace: The white space between the parts of a value.
+    ///     key_order: The order of an object's keys.
+    ///     additional_properties: Whether an object may have keys that its schema does not mention, unless the schema says.
+    ///     check_formats: Whether `format` is enforced.
+    ///     on_unsupported: What to do about an assertion that cannot be enforced.
+    ///     max_digits: The most digits on either side of a number's point. 100 if omitted.
+    ///     resources: Other schemas that `$ref` may name, by URI. Nothing is ever fetched.
+    #[staticmethod]
+    #[pyo3(name = "from_tools")]
+    #[pyo3(signature = (tools, *, style=Keyword::OMITTED, tool_choice=Keyword::OMITTED, parallel=Keyword::OMITTED, reasoning=Keyword::OMITTED, whitespace=Keyword::OMITTED, key_order=Keyword::OMITTED, additional_properties=Keyword::OMITTED, check_formats=Keyword::OMITTED, on_unsupported=Keyword::OMITTED, max_digits=Keyword::OMITTED, resources=Keyword::OMITTED))]
+    #[pyo3(
+        text_signature = "(tools, *, style='hermes', tool_choice=None, parallel=True, reasoning='none', whitespace='flexible', key_order='declared', additional_properties=True, check_formats=True, on_unsupported='error', max_digits=None, resources=None)"
+    )]
+    fn from_tools<'py>(
+        py: Python<'py>,
+        tools: &Object<'py>,
+        style: Keyword<'py>,
+        tool_choice: Keyword<'py>,
+        parallel: Keyword<'py>,
+        reasoning: Keyword<'py>,
+        whitespace: Keyword<'py>,
+        key_order: Keyword<'py>,
+        additional_properties: Keyword<'py>,
+        check_formats: Keyword<'py>,
+        on_unsupported: Keyword<'py>,
+        max_digits: Keyword<'py>,
+        resources: Keyword<'py>,
+    ) -> PyResult<Object<'py>> {
+        let tools: ffi::Json = Lift::lift(tools, Place::Argument("tools"))?;
+        let options: ffi::ToolOptions = ffi::ToolOptions {
+            style: style.lift_or("style", ffi::ToolStyle::Hermes)?,
+            tool_choice: tool_choice.lift_or("tool_choice", None)?,
+            parallel: parallel.lift_or("parallel", true)?,
+            reasoning: reasoning.lift_or("reasoning", ffi::Reasoning::None)?,
+        };
+        let schemas: ffi::JsonSchemaOptions = ffi::JsonSchemaOptions {
+            whitespace: whitespace.lift_or("whitespace", ffi::Whitespace::Flexible)?,
+            key_order: key_order.lift_or("key_order", ffi::KeyOrder::Declared)?,
+            additional_properties: additional_properties.lift_or("additional_properties", true)?,
+            check_formats: check_formats.lift_or("check_formats", true)?,
+            on_unsupported: on_unsupported.lift_or("on_unsupported", ffi::OnUnsupported::Error)?,
+            max_digits: max_digits.lift_or("max_digits", None)?,
+            resources: resources.lift_or("resources", None)?,
+        };
+        ffi::contain(|| ffi::Grammar::from_tools(tools, options, schemas).map(Arc::new))
+            .or_raise(py)?
+            .lower(py)
+    }
+
     #[staticmethod]
     #[pyo3(name = "_unpickle")]
     #[pyo3(signature = (data))]
@@ -1694,6 +1799,21 @@ impl Lift for ffi::Optimization {
     }
 }
 
+impl Lift for ffi::Reasoning {
+    fn lift(value: &Object<'_>, place: Place<'_>) -> PyResult<Self> {
+        choose(
+            value,
+            place,
+            &[
+                ("none", Self::None),
+                ("optional", Self::Optional),
+                ("required", Self::Required),
+                ("started", Self::Started),
+            ],
+        )
+    }
+}
+
 impl Lower for ffi::SlotKind {
     fn lower(self, py: Python<'_>) -> PyResult<Object<'_>> {
         static CLASS: PythonClass = PythonClass::named("SlotKind");
@@ -1702,6 +1822,16 @@ impl Lower for ffi::SlotKind {
             Self::Grammar => "grammar",
         };
         CLASS.get(py)?.call1((value,))
+    }
+}
+
+impl Lift for ffi::ToolStyle {
+    fn lift(value: &Object<'_>, place: Place<'_>) -> PyResult<Self> {
+        choose(
+            value,
+            place,
+            &[("hermes", Self::Hermes), ("llama3", Self::Llama3), ("mistral", Self::Mistral)],
+        )
     }
 }
 

@@ -58,9 +58,22 @@ const Optimization = Object.freeze({
   FastRuntime: 'fast-runtime',
 });
 
+const Reasoning = Object.freeze({
+  None: 'none',
+  Optional: 'optional',
+  Required: 'required',
+  Started: 'started',
+});
+
 const SlotKind = Object.freeze({
   Token: 'token',
   Grammar: 'grammar',
+});
+
+const ToolStyle = Object.freeze({
+  Hermes: 'hermes',
+  Llama3: 'llama3',
+  Mistral: 'mistral',
 });
 
 const Whitespace = Object.freeze({
@@ -324,6 +337,14 @@ class Grammar {
     return addon.Grammar_fromRegex(pattern);
   }
 
+  static fromStructuralTag(tag, options, schemas) {
+    return addon.Grammar_fromStructuralTag(tag, options, schemas);
+  }
+
+  static fromTools(tools, options, schemas) {
+    return addon.Grammar_fromTools(tools, options, schemas);
+  }
+
   bind(name, value) {
     return addon.Grammar_bind(this.#handle, name, value);
   }
@@ -531,8 +552,10 @@ module.exports = {
   OnUnsupported,
   Optimization,
   PreparedGrammar,
+  Reasoning,
   SlotKind,
   Token,
+  ToolStyle,
   Vocab,
   Whitespace,
   applyMask,

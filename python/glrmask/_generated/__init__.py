@@ -35,11 +35,13 @@ __all__ = [
     "OnUnsupported",
     "Optimization",
     "PreparedGrammar",
+    "Reasoning",
     "Requirement",
     "SlotKind",
     "SourceSpan",
     "Token",
     "TokenRange",
+    "ToolStyle",
     "Vocab",
     "Whitespace",
     "__version__",
@@ -108,6 +110,19 @@ class Optimization(StrEnum):
     """The parser's steps are made ahead too, as far as the limits allow."""
 
 
+class Reasoning(StrEnum):
+    """Whether a reply starts with free text between `<think>` and `</think>`."""
+
+    NONE = "none"
+    """No. Those markers mean nothing."""
+    OPTIONAL = "optional"
+    """If the model chooses."""
+    REQUIRED = "required"
+    """Yes."""
+    STARTED = "started"
+    """Yes, and the prompt has already written `<think>`."""
+
+
 class SlotKind(StrEnum):
     """What a slot takes."""
 
@@ -115,6 +130,17 @@ class SlotKind(StrEnum):
     """A token or a set of tokens."""
     GRAMMAR = "grammar"
     """A grammar, a token or a set of tokens."""
+
+
+class ToolStyle(StrEnum):
+    """How a model writes a call."""
+
+    HERMES = "hermes"
+    """An object between `<tool_call>` and `</tool_call>`, as Hermes, Qwen2.5 and Qwen3 do."""
+    LLAMA3 = "llama3"
+    """A bare object, perhaps after `<|python_tag|>`."""
+    MISTRAL = "mistral"
+    """`[TOOL_CALLS]`, and then all the calls in one list."""
 
 
 class Whitespace(StrEnum):

@@ -24,11 +24,13 @@ __all__ = [
     "OnUnsupported",
     "Optimization",
     "PreparedGrammar",
+    "Reasoning",
     "Requirement",
     "SlotKind",
     "SourceSpan",
     "Token",
     "TokenRange",
+    "ToolStyle",
     "Vocab",
     "Whitespace",
     "__version__",
@@ -404,6 +406,66 @@ class Grammar:
     def from_regex(pattern: str) -> Grammar:
         """The texts that a regular expression matches from start to end."""
 
+    @staticmethod
+    def from_structural_tag(
+        tag: _hints.Json,
+        *,
+        allow_special_tokens: bool = False,
+        whitespace: Whitespace | Literal["flexible", "compact", "spaced"] = "flexible",
+        key_order: KeyOrder | Literal["declared", "any"] = "declared",
+        additional_properties: bool = True,
+        check_formats: bool = True,
+        on_unsupported: OnUnsupported | Literal["error", "relax"] = "error",
+        max_digits: SupportsIndex | None = None,
+        resources: Mapping[str, _hints.Schema] | None = None,
+    ) -> Grammar:
+        """A structural tag in XGrammar's format, old or current. The JSON Schema options apply to every
+        schema in it.
+
+        Args:
+            allow_special_tokens: Whether free text may hold any special token, and not only those that the tag names.
+            whitespace: The white space between the parts of a value.
+            key_order: The order of an object's keys.
+            additional_properties: Whether an object may have keys that its schema does not mention, unless the schema says.
+            check_formats: Whether `format` is enforced.
+            on_unsupported: What to do about an assertion that cannot be enforced.
+            max_digits: The most digits on either side of a number's point. 100 if omitted.
+            resources: Other schemas that `$ref` may name, by URI. Nothing is ever fetched.
+        """
+
+    @staticmethod
+    def from_tools(
+        tools: _hints.Json,
+        *,
+        style: ToolStyle | Literal["hermes", "llama3", "mistral"] = "hermes",
+        tool_choice: _hints.ToolChoice | None = None,
+        parallel: bool = True,
+        reasoning: Reasoning | Literal["none", "optional", "required", "started"] = "none",
+        whitespace: Whitespace | Literal["flexible", "compact", "spaced"] = "flexible",
+        key_order: KeyOrder | Literal["declared", "any"] = "declared",
+        additional_properties: bool = True,
+        check_formats: bool = True,
+        on_unsupported: OnUnsupported | Literal["error", "relax"] = "error",
+        max_digits: SupportsIndex | None = None,
+        resources: Mapping[str, _hints.Schema] | None = None,
+    ) -> Grammar:
+        """A reply that may call tools, which are defined in OpenAI's or MCP's shape. The JSON Schema
+        options apply to the arguments of every tool.
+
+        Args:
+            style: How the model writes a call.
+            tool_choice: `auto`, `required`, `none`, or an object that names one tool as in OpenAI's API. `auto` if omitted.
+            parallel: Whether there may be several calls. If not, the reply ends with its first.
+            reasoning: Whether reasoning comes first.
+            whitespace: The white space between the parts of a value.
+            key_order: The order of an object's keys.
+            additional_properties: Whether an object may have keys that its schema does not mention, unless the schema says.
+            check_formats: Whether `format` is enforced.
+            on_unsupported: What to do about an assertion that cannot be enforced.
+            max_digits: The most digits on either side of a number's point. 100 if omitted.
+            resources: Other schemas that `$ref` may name, by URI. Nothing is ever fetched.
+        """
+
     def bind(self, name: str, value: Grammar | Token | ExactTokens) -> None:
         """Fills an open slot, in place. A child is taken as it is now, and its own open slots become
         `name::slot`. After an error the grammar is unchanged.
@@ -735,6 +797,18 @@ class Optimization(StrEnum):
     FAST_RUNTIME = "fast-runtime"
     """The parser's steps are made ahead too, as far as the limits allow."""
 
+class Reasoning(StrEnum):
+    """Whether a reply starts with free text between `<think>` and `</think>`."""
+
+    NONE = "none"
+    """No. Those markers mean nothing."""
+    OPTIONAL = "optional"
+    """If the model chooses."""
+    REQUIRED = "required"
+    """Yes."""
+    STARTED = "started"
+    """Yes, and the prompt has already written `<think>`."""
+
 class SlotKind(StrEnum):
     """What a slot takes."""
 
@@ -742,6 +816,16 @@ class SlotKind(StrEnum):
     """A token or a set of tokens."""
     GRAMMAR = "grammar"
     """A grammar, a token or a set of tokens."""
+
+class ToolStyle(StrEnum):
+    """How a model writes a call."""
+
+    HERMES = "hermes"
+    """An object between `<tool_call>` and `</tool_call>`, as Hermes, Qwen2.5 and Qwen3 do."""
+    LLAMA3 = "llama3"
+    """A bare object, perhaps after `<|python_tag|>`."""
+    MISTRAL = "mistral"
+    """`[TOOL_CALLS]`, and then all the calls in one list."""
 
 class Whitespace(StrEnum):
     """The white space between the parts of a JSON value. There is none before or after the root."""

@@ -1,0 +1,57 @@
+import { Grammar } from '@glrmask/node';
+import { expect, test } from 'vitest';
+import { allowed, coded, vocabOf } from './support';
+
+const vocab = vocabOf(
+  Array.from({ length: 256 }, (_, byte) => [byte]),
+  { specialTokens: { '<pad>': 256 } },
+);
+const schema = { type: 'object', properties: { n: { type: 'integer' } }, required: ['n'] };
+const tools = [
+  { type: 'function', function: { name: 'add', parameters: schema } },
+  { name: 'drop', inputSchema: schema },
+];
+const add = '<tool_call>\n{"name": "add", "arguments": {"n": 1}}\n</tool_call>';
+const drop = add.replace('add', 'drop');
+
+function matches(grammar, text) {
+  const state = grammar.compileSync(vocab).start();
+  return state.tryCommitTokens(Buffer.from(text)) && state.isAccepting();
+}
+
+test.each([
+  [{}, `Hm. ${add}\n${drop}`, add.replace('1', 'true')],
+  [{ toolChoice: { type: 'function', function: { name: 'add' } } }, add, drop],
+  [{ parallel: false }, add, `${add}\n${drop}`],
+  [{ reasoning: 'started' }, `Hm.</think>${add}`, add],
+  [{ style: 'llama3', toolChoice: 'required' }, '{"name": "add", "parameters": {"n": 1}}', add],
+] as const)('tools take the options %j', (options, good, bad) => {
+  for (const given of [tools, JSON.stringify(tools)]) {
+    const grammar = Grammar.fromTools(given, options);
+    expect([matches(grammar, good), matches(grammar, bad)]).toEqual([true, false]);
+  }
+});
+
+test("a structural tag takes its own options, and its schemas'", () => {
+  const structures = [{ begin: '<f>', schema, end: '</f>' }];
+  const tag = { type: 'structural_tag', structures, triggers: ['<f>'] };
+  const plain = Grammar.fromStructuralTag(JSON.stringify(tag));
+  const other = Grammar.fromStructuralTag(
+    tag,
+    { allowSpecialTokens: true },
+    { whitespace: 'compact' },
+  );
+  expect([plain, other].map((it) => matches(it, 'Hm. <f>{"n": 1}</f>'))).toEqual([true, false]);
+  expect([plain, other].map((it) => allowed(it.compileSync(vocab).start()).includes(256))).toEqual([
+    false,
+    true,
+  ]);
+});
+
+test('bad input is named', () => {
+  expect(() => Grammar.fromTools(new Set(tools))).toThrow('tools must be text, a plain object or');
+  expect(() => Grammar.fromTools(tools, { toolChoice: 'add' as never })).toThrow(
+    coded('INVALID_ARGUMENT'),
+  );
+  expect(() => Grammar.fromTools([...tools, ...tools]).checkSync()).toThrow('/2/function/name');
+});
