@@ -20,6 +20,9 @@ fn clamped(term: &Regex, horizon: u64) -> Option<Regex> {
             let clamped = Count { min: count.min.min(horizon + 1), max };
             (clamped != *count).then(|| body.clone().repeated(clamped))
         }
+        Node::Sized(body, Count { min: 0, max }) if *max >= horizon && holds_prefixes(body) => {
+            Some(body.clone())
+        }
         Node::Sized(body, count) => {
             let needed = horizon.max(count.min).saturating_add(body.facts().slack);
             let loose = body.facts().plain && (needed..UNBOUNDED).contains(&count.max);
@@ -45,6 +48,22 @@ fn clamped(term: &Regex, horizon: u64) -> Option<Regex> {
         }
         Node::Encoded(content, encoding) => Some(clamped(content, horizon)?.encoded(*encoding)),
         _ => None,
+    }
+}
+
+/// Whether the structure shows that every prefix of a word is a word, as in "any text without these".
+fn holds_prefixes(term: &Regex) -> bool {
+    matches!(term.node(), Node::Difference(all, removed) if all.is_any_text() && is_open_ended(removed))
+}
+
+/// Whether the structure shows that a word followed by any text is a word.
+fn is_open_ended(mut term: &Regex) -> bool {
+    while let Node::Concat(_, rest) = term.node() {
+        term = rest;
+    }
+    match term.node() {
+        Node::Union(operands) => operands.iter().all(is_open_ended),
+        _ => term.is_any_text(),
     }
 }
 
