@@ -173,6 +173,11 @@ impl CfgBuilder {
     pub fn finish(mut self, start: impl Into<Atom>) -> Cfg {
         let root = self.rule();
         self.edge(root.start, start.into(), root.end);
+        self.finish_at(root)
+    }
+
+    /// Like [`finish`](Self::finish) for a rule that no edge reads, which then needs no stack.
+    pub(crate) fn finish_at(mut self, root: Rule) -> Cfg {
         self.cfg.rules[root.id.index()].start = self.skip_ignored(root.start);
         self.edges.append(&mut self.embedded_edges);
         let patterns = self.patterns.into_iter().collect();

@@ -36,7 +36,7 @@ pub(super) fn lower(
         children: HashMap::default(),
     };
     lowering.connect(root.start, format, root.end)?;
-    let cfg = lowering.builder.finish(root);
+    let cfg = lowering.builder.finish_at(root);
     if cfg.is_empty() {
         let error = Error::new(ErrorKind::Unsatisfiable, "no text matches this format");
         return Err(error.at(Location::Pointer(String::new())));
