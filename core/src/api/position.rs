@@ -54,7 +54,9 @@ impl Position {
         let (parser, budget) = (&self.parse.engine.parser, &mut constraint.limits().step_budget());
         let bytes = constraint.vocab().bytes_of(token).unwrap_or_default();
         let end = self.offset + bytes.len() as u64;
-        if parser.try_advance_within_lexeme(&mut self.parse.branches, bytes, budget)? {
+        if parser.try_advance_within_lexeme(&mut self.parse.branches, bytes, budget)?
+            || parser.try_advance_past_matches(&mut self.parse.branches, (token, bytes), budget)?
+        {
             self.offset = end;
             return Ok(true);
         }

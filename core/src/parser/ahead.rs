@@ -124,7 +124,7 @@ impl Parser {
     }
 
     /// Calls `each` with every frame that can read next, once `branches` have ended their lexemes.
-    fn for_each_frame<'a, 'b>(
+    pub(super) fn for_each_frame<'a, 'b>(
         &'a self,
         branches: impl Iterator<Item = &'b Branch>,
         budget: &mut Budget,

@@ -9,6 +9,7 @@ mod ahead;
 mod frame;
 mod migrate;
 mod paths;
+mod shortcut;
 mod shuffle;
 mod stack;
 mod stored;
