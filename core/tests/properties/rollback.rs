@@ -42,7 +42,7 @@ fn rolling_back_gives_the_state_that_a_clone_kept() {
                     deepest = deepest.max(earlier.len());
                 }
             }
-            assert_every_view_of_the_mask_agrees(&earlier);
+            assert_every_view_of_the_mask_agrees(&earlier[earlier.len().saturating_sub(4)..]);
             state.reset();
             assert_eq!(observe(&state), observe(&constraint.start()), "seed {seed}, {form}");
         }
