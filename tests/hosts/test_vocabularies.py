@@ -3,7 +3,6 @@
 import base64
 import json
 import runpy
-import shutil
 from importlib.resources import files
 from pathlib import Path
 
@@ -74,12 +73,13 @@ def test_sentencepiece_with_byte_fallback(name):
     assert_spells_the_value(vocab, model.encode(TEXT))
 
 
-def test_byte_fallback_as_transformers_converts_it(tmp_path):
-    shutil.copy(MISTRAL / "tokenizer.model.v1", tmp_path / "tokenizer.model")
-    tokenizer = LlamaTokenizer.from_pretrained(tmp_path)
+def test_byte_fallback_under_the_decoder_of_llama_2():
+    model = sentencepiece.SentencePieceProcessor(str(MISTRAL / "tokenizer.model.v1"))
+    pieces = {model.id_to_piece(token): token for token in range(model.get_piece_size())}
+    tokenizer = LlamaTokenizer(vocab=pieces, merges=[])
     vocab = Vocab.from_huggingface(tokenizer)
     assert assert_every_token_decodes_to_its_bytes(vocab, tokenizer.backend_tokenizer.decode) >= 115
-    assert vocab == Vocab.from_sentencepiece(tmp_path / "tokenizer.model")
+    assert vocab == Vocab.from_sentencepiece(model)
     assert_spells_the_value(vocab, tokenizer.encode(TEXT, add_special_tokens=False))
 
 

@@ -1,5 +1,7 @@
 //! Masks as inference servers use them: a batch at a time, and applied to logits.
 
+use std::hint::select_unpredictable;
+
 use super::ConstraintState;
 use crate::error::{Error, ErrorKind, Result};
 use crate::util::in_parallel;
@@ -43,9 +45,10 @@ pub fn apply_mask<T: Copy>(logits: &mut [T], mask: &[u32], forbidden: T) {
     let (within, beyond) = logits.split_at_mut(logits.len().min(mask.len() * 32));
     beyond.fill(forbidden);
     let apply = |logits: &mut [T], word: u32| {
-        // A select on constant bits, with no branch, is what the compiler vectorises.
+        // A select on constant bits, with no branch, is what the compiler vectorises. Without the hint
+        // it branches on 64-bit items, which takes ten times as long under a random mask.
         for (bit, logit) in logits.iter_mut().enumerate() {
-            *logit = if word & (1 << bit) == 0 { forbidden } else { *logit };
+            *logit = select_unpredictable(word & (1 << bit) == 0, forbidden, *logit);
         }
     };
     let (whole, tail) = within.as_chunks_mut::<32>();
