@@ -63,16 +63,21 @@ impl Limits {
     }
 
     pub(crate) fn compile_budget(&self) -> Budget {
-        Budget { left: self.compile_work, limit: "compile_work", is_brief: false }
+        Budget { left: self.compile_work, limit: "compile_work", scans: Scans::Free }
     }
 
     pub(crate) fn step_budget(&self) -> Budget {
-        Budget { left: self.step_work, limit: "step_work", is_brief: false }
+        Budget { left: self.step_work, limit: "step_work", scans: Scans::Free }
     }
 
     /// For an attempt that is to give up after some tens of microseconds.
     pub(crate) fn brief_budget(&self) -> Budget {
-        Budget { left: self.step_work.min(2000), is_brief: true, ..self.step_budget() }
+        Budget { left: self.step_work.min(2000), scans: Scans::Refused, ..self.step_budget() }
+    }
+
+    /// For work done ahead, which is to stop after `most`, or else at the limit for compiling.
+    pub(crate) fn prefill_budget(&self, most: u64) -> Budget {
+        Budget { left: self.compile_work.min(most), scans: Scans::Counted, ..self.compile_budget() }
     }
 }
 
@@ -81,7 +86,16 @@ impl Limits {
 pub(crate) struct Budget {
     left: u64,
     limit: &'static str,
-    is_brief: bool,
+    scans: Scans,
+}
+
+/// What a walk over the vocabulary means to a budget. It is long, but the vocabulary bounds it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Scans {
+    /// Whether it is needed depends on the cache, which must not decide if a limit is passed.
+    Free,
+    Counted,
+    Refused,
 }
 
 impl Budget {
@@ -107,9 +121,16 @@ impl Budget {
         })
     }
 
-    /// Comes before work that is bounded by the vocabulary, and so is long but not counted.
+    /// Comes before a scan of many tokens.
     pub fn begin_lengthy(&self) -> Result<()> {
-        if self.is_brief { Err(self.exhausted()) } else { Ok(()) }
+        if self.scans == Scans::Refused { Err(self.exhausted()) } else { Ok(()) }
+    }
+
+    /// Comes after a scan that visited this many nodes. It does not fail, so the result is kept.
+    pub fn end_scan(&mut self, nodes: usize) {
+        if self.scans == Scans::Counted {
+            self.left = self.left.saturating_sub(nodes as u64 / 4);
+        }
     }
 
     #[cold]

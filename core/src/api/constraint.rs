@@ -15,6 +15,9 @@ use crate::parser::Branches;
 use crate::util::TokenRanges;
 use crate::vocab::{self, TokenId, Vocab};
 
+/// The most that [`Optimization::Auto`] works ahead: a few milliseconds.
+const AUTO_WORK: u64 = 100_000;
+
 /// A grammar compiled against a vocabulary. Cloning is cheap.
 ///
 /// Keep one for all the requests that use the grammar, on any number of threads: its tables grow
@@ -89,15 +92,16 @@ impl Constraint {
     /// Running out of budget only ends the prefilling: the rest is made when it is needed.
     fn prefill(&self) {
         let (engine, limits) = (&self.locked_start().engine, self.limits());
-        let (most_bytes, budget) = (limits.cache_bytes / 2, &mut limits.compile_budget());
+        let (most_bytes, budget) = (limits.cache_bytes / 2, &mut limits.prefill_budget(u64::MAX));
         let _ = match self.shared.options.boundary_trigger.unwrap_or_default() {
             BoundaryTrigger::None => Ok(()),
             BoundaryTrigger::Tokens => engine.prefill_boundary_scans(budget),
             BoundaryTrigger::Exact => engine.prefill_boundary_steps(most_bytes, budget),
         };
         let _ = match self.shared.options.optimization {
-            Optimization::Auto | Optimization::FastBuild => Ok(()),
-            Optimization::Balanced => engine.prefill_wide_scans(budget),
+            Optimization::FastBuild => Ok(()),
+            Optimization::Auto => engine.prefill_wide_scans(&mut limits.prefill_budget(AUTO_WORK)),
+            Optimization::Balanced => engine.prefill_scans(budget),
             Optimization::FastRuntime => engine.prefill_steps(most_bytes, budget),
         };
     }

@@ -6,12 +6,12 @@ use crate::vocab::TokenId;
 /// How much work is done at compile time rather than while decoding. Masks are the same in all.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Optimization {
-    /// Whatever serves a first request soonest. That is [`Optimization::FastBuild`] at present.
+    /// Up to a few milliseconds go to the slowest scans, of patterns that are new to the vocabulary.
     #[default]
     Auto,
     /// Nothing is worked out ahead.
     FastBuild,
-    /// The scans of wide patterns are made ahead, which removes the slowest masks.
+    /// Every pattern's scans are made ahead, on all cores.
     Balanced,
     /// The parser's steps are made ahead too, as far as the limits allow.
     FastRuntime,

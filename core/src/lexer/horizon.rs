@@ -83,7 +83,10 @@ pub(crate) fn without_exceptions(term: &Regex) -> Option<(&'static Regex, &Words
     kept.is_any_text().then_some((general, words))
 }
 
-/// The rest of a JSON string that is some number of characters from one class.
+/// A class of fewer characters than this, such as the hexadecimal digits, spells few tokens.
+const FEWEST_IN_A_WIDE_CLASS: u32 = 26;
+
+/// The rest of a JSON string that is some number of characters from one wide class.
 pub(crate) struct CountedString {
     /// The same with any number of them.
     pub unbounded: Regex,
@@ -94,8 +97,8 @@ impl CountedString {
     pub fn of(term: &Regex) -> Option<Self> {
         let Node::Encoded(content, Encoding::Json) = term.node() else { return None };
         let Node::Repeat(body, count) = content.node() else { return None };
-        let is_counted = *count != Count::ANY && matches!(body.node(), Node::Class(_));
-        is_counted
+        let Node::Class(class) = body.node() else { return None };
+        (*count != Count::ANY && class.len() >= FEWEST_IN_A_WIDE_CLASS)
             .then(|| Self { unbounded: body.clone().star().encoded(Encoding::Json), count: *count })
     }
 }

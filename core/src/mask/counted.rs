@@ -61,13 +61,14 @@ impl Engine {
         let (lexer, trie) = (&self.parser.lexer, &*view.trie);
         let between_characters = lexer.state_of(&string.unbounded, budget)?;
         let mut begun = vec![OUTSIDE; trie.span_from(view.node).end as usize];
-        let mut closings = Vec::new();
+        let (mut closings, mut visited) = (Vec::new(), 0);
         let mut path = vec![(view.node, trie.children(view.node), between_characters, 0)];
         while let Some(&mut (node, ref mut children, state, count)) = path.last_mut() {
             let Some(child) = children.next() else {
                 path.pop();
                 continue;
             };
+            visited += 1;
             match lexer.next(lexer.get(state), trie.label(child), budget)? {
                 _ if !view.admits(node, trie.label(child)) => {}
                 LexState::DEAD => {}
@@ -80,6 +81,7 @@ impl Engine {
                 }
             }
         }
+        budget.end_scan(visited);
         Ok(Tally { begun: begun.into(), closings })
     }
 }

@@ -9,7 +9,7 @@ use super::step::{Input, Key};
 use super::{Engine, SuffixesId};
 use crate::error::Result;
 use crate::grammar::{Lexing, Pattern, RuleId};
-use crate::lexer::LexState;
+use crate::lexer::{LexState, without_exceptions};
 use crate::limits::Budget;
 use crate::parser::{FrameId, LiteralRange};
 use crate::util::sort_distinct;
@@ -27,17 +27,30 @@ type Rests = HashMap<(LexState, Lexing), Vec<SuffixesId>>;
 
 impl Engine {
     /// Scans the vocabulary from the states in which a pattern takes runs of characters. Those scans
-    /// take up to a millisecond each, and are the worst that decoding can meet.
+    /// take up to milliseconds each, and are the worst that decoding can meet. Most grammars have no
+    /// pattern that is new to the vocabulary, and then this costs a look-up for each.
     pub fn prefill_wide_scans(&self, budget: &mut Budget) -> Result<()> {
-        let lexer = &self.parser.lexer;
-        for pattern in self.parser.cfg.patterns() {
-            for state in self.states_near(lexer.state_of(&pattern.language, budget)?, budget)? {
-                if lexer.get(state).run_if(true).is_long() {
-                    self.prefill_scan(state, pattern.lexing, budget)?;
-                }
-            }
+        struct Prefilled;
+        let (lexer, whole) = (&self.parser.lexer, &self.views(SuffixesId::WHOLE)[0]);
+        for Pattern { language, lexing } in self.parser.cfg.patterns() {
+            let language = without_exceptions(language).map_or(language, |(general, _)| general);
+            self.vocab.scans().note(language.fingerprint(), whole, || {
+                let start = lexer.state_of(language, budget)?;
+                self.visit_states_near(start, budget, |state, budget| {
+                    match lexer.get(state).run_if(true).is_long() {
+                        true => self.prefill_scan(state, *lexing, budget).map(drop),
+                        false => Ok(()),
+                    }
+                })?;
+                Ok((Prefilled, 0))
+            })?;
         }
         Ok(())
+    }
+
+    /// Scans the vocabulary from the states near the start of every pattern, on all cores.
+    pub fn prefill_scans(&self, budget: &mut Budget) -> Result<()> {
+        self.rests_of(self.parser.cfg.patterns().iter(), budget).map(drop)
     }
 
     /// Scans the vocabulary from the patterns that can end a child, which finds the tokens that
@@ -68,9 +81,9 @@ impl Engine {
         budget.in_parallel(patterns.iter().collect(), |(pattern, result), budget| {
             let (start, mut rests) =
                 (self.parser.lexer.state_of(&pattern.language, budget)?, Vec::new());
-            for state in self.states_near(start, budget)? {
-                rests.extend(self.prefill_scan(state, pattern.lexing, budget)?);
-            }
+            self.visit_states_near(start, budget, |state, budget| {
+                self.prefill_scan(state, pattern.lexing, budget).map(|rest| rests.extend(rest))
+            })?;
             sort_distinct!(rests);
             result.get_or_init(|| ((start, pattern.lexing), rests));
             Ok(())
@@ -148,7 +161,6 @@ impl Engine {
         Ok(())
     }
 
-    /// Decoding does not pay for the nodes that a scan visits, but prefilling must end somewhere.
     fn prefill_scan(
         &self,
         state: LexState,
@@ -156,17 +168,26 @@ impl Engine {
         budget: &mut Budget,
     ) -> Result<Option<SuffixesId>> {
         let scanned = self.scan((state, Some(lexing), SuffixesId::WHOLE), budget)?;
-        budget.spend(scanned.inside[0].bytes() / 4)?;
+        budget.spend(scanned.inside[0].bytes() / 64)?;
         Ok(scanned.rest)
     }
 
-    /// Stand-ins of the states that printable ASCII and line breaks lead to from `start`.
-    fn states_near(&self, start: LexState, budget: &mut Budget) -> Result<Vec<LexState>> {
+    /// Visits stand-ins of the states that printable ASCII and line breaks lead to from `start`.
+    fn visit_states_near(
+        &self,
+        start: LexState,
+        budget: &mut Budget,
+        mut visit: impl FnMut(LexState, &mut Budget) -> Result<()>,
+    ) -> Result<()> {
         let lexer = &self.parser.lexer;
         let mut states = vec![lexer.stand_in(start, budget)?];
         let mut visited = 0;
-        while let Some(&state) = states.get(visited).filter(|_| states.len() < STATES_PER_PATTERN) {
+        while let Some(&state) = states.get(visited) {
             visited += 1;
+            visit(state, budget)?;
+            if states.len() == STATES_PER_PATTERN {
+                continue;
+            }
             let (from, mut previous) = (lexer.get(state), LexState::DEAD);
             // Escapes are rare, and would crowd out the states that matter.
             for byte in (b' '..=b'~').chain([b'\n']).filter(|&byte| byte != b'\\') {
@@ -183,7 +204,7 @@ impl Engine {
                 }
             }
         }
-        Ok(states)
+        Ok(())
     }
 }
 

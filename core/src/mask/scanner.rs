@@ -41,7 +41,7 @@ impl<'a> Scanner<'a> {
     ) -> Result<(Vec<Range<u32>>, Vec<Exit>)> {
         let mut this = Self { lexer, key, path: Vec::new(), inside: Vec::new(), exits: Vec::new() };
         let (view, trie) = (&key.view, &*key.view.trie);
-        let mut level = this.level(trie, view.node, start);
+        let (mut level, mut visited) = (this.level(trie, view.node, start), 0);
         loop {
             // Taking whole subtrees leaves a string's body a twentieth of the nodes to visit.
             if !this.path.is_empty() || view.first == ByteSet::ALL {
@@ -53,11 +53,15 @@ impl<'a> Scanner<'a> {
                 );
             }
             let Some(child) = level.children.next() else {
-                let Some(above) = this.path.pop() else { return Ok((this.inside, this.exits)) };
+                let Some(above) = this.path.pop() else {
+                    budget.end_scan(visited);
+                    return Ok((this.inside, this.exits));
+                };
                 level = above;
                 continue;
             };
             let byte = trie.label(child);
+            visited += 1;
             if !view.admits(level.node, byte) {
                 continue;
             }

@@ -12,7 +12,7 @@ use glrmask::{
 use crate::mask;
 
 const SCHEMAS: [&str; 8] = [
-    r#"{"type": "array", "items": {"type": "string", "pattern": "^[aé🦊\\n]{2,5}$"}, "minItems": 9}"#,
+    r#"{"type": "array", "items": {"type": "string", "pattern": "^[aé🦊\\nA-Z]{2,5}$"}, "minItems": 9}"#,
     "true",
     r#"{"type": "object", "properties": {"a": {"type": "integer"}, "ab": {}, "é": {"const": "a"}, "": false}}"#,
     r#"{"type": "array", "items": {"type": "string", "minLength": 3, "maxLength": 14}, "minItems": 9}"#,
