@@ -6,7 +6,7 @@ A case has an `id`, a `format` (with a profile after a dash, as in `lark-llm`), 
 - `accept` and `reject`: texts that the masks must and must not lead through;
 - `markers`: for some texts, the marker events after them;
 - `error`: compiling must fail;
-- `may_refuse`: compiling may fail, as it also may if there is no text to accept.
+- `may_refuse`: compiling may fail.
 """
 
 import json
@@ -41,7 +41,7 @@ def test_case(case: dict[str, Any], mode: Optimization) -> None:
     try:
         constraint = build(case, mode)
     except ValueError:
-        if case.get("may_refuse") or not case.get("accept"):
+        if case.get("may_refuse") or case.get("error"):
             return
         raise
     assert not case.get("error"), "the grammar compiled"
