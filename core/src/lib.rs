@@ -57,3 +57,7 @@ pub use limits::Limits;
 pub use regex::Regex;
 pub use tags::{Reasoning, StructuralTagOptions, ToolChoice, ToolOptions, ToolStyle};
 pub use vocab::{ExactTokens, Token, TokenId, TokenRef, TokenizerOptions, Vocab, VocabOptions};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/composition.md")]
+struct CompositionGuide;
