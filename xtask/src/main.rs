@@ -1,5 +1,6 @@
 //! The project's own commands. Each fetches what it needs, given only Rust and Python.
 
+mod bench;
 mod codegen;
 mod llama_cpp;
 mod node;
@@ -20,6 +21,8 @@ usage: cargo xtask COMMAND
   test-llama-cpp     Test against llama-cpp-python and real GGUF files (needs micromamba)
   lint               Run the formatters in check mode, the linters and the type checkers
   codegen [--check]  Generate the bindings' glue and declarations, or fail if they are stale
+  bench CORPUS ...   Time this project beside its peers; `bench --help` has the options
+  bench-engine       Time the engine's hot steps from Rust, and how they scale
   bench-bindings     Measure what a call from Python or Node costs over one from Rust";
 
 fn main() -> Result<()> {
@@ -33,6 +36,8 @@ fn main() -> Result<()> {
         ["lint"] => lint(&shell),
         ["codegen"] => codegen::write(&shell),
         ["codegen", "--check"] => codegen::check(&shell),
+        ["bench", ref arguments @ ..] => bench::compare(&shell, arguments),
+        ["bench-engine"] => bench::engine(&shell),
         ["bench-bindings"] => bench_bindings(&shell),
         [] | ["help" | "--help" | "-h"] => {
             println!("{USAGE}");

@@ -1,4 +1,4 @@
-//! The Python environment in `.venv`.
+//! Python environments. The project's own is `.venv`.
 
 use std::path::PathBuf;
 
@@ -9,22 +9,27 @@ const WHEELS: &str = "dist/wheels";
 
 pub struct Venv<'a> {
     shell: &'a Shell,
+    folder: PathBuf,
 }
 
 impl<'a> Venv<'a> {
-    /// Creates the environment if it is missing.
     pub fn open(shell: &'a Shell) -> Result<Self> {
-        let venv = Self { shell };
+        Self::open_at(shell, ".venv")
+    }
+
+    /// Creates the environment if it is missing.
+    pub fn open_at(shell: &'a Shell, folder: &str) -> Result<Self> {
+        let venv = Self { shell, folder: shell.current_dir().join(folder) };
         if !venv.interpreter().exists() {
             let python = if cfg!(windows) { "python" } else { "python3" };
-            let created = cmd!(shell, "{python} -m venv .venv").run();
+            let created = cmd!(shell, "{python} -m venv {folder}").run();
             created.context("Python 3.11 or newer, with its venv module, is needed")?;
         }
         Ok(venv)
     }
 
     pub fn programs(&self) -> PathBuf {
-        self.shell.current_dir().join(".venv").join(if cfg!(windows) { "Scripts" } else { "bin" })
+        self.folder.join(if cfg!(windows) { "Scripts" } else { "bin" })
     }
 
     pub fn interpreter(&self) -> PathBuf {

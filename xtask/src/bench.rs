@@ -1,0 +1,40 @@
+//! The benchmarks that need a real vocabulary.
+
+use std::path::{self, PathBuf};
+
+use anyhow::Result;
+use xshell::{Shell, cmd};
+
+use crate::venv::Venv;
+
+/// The peers live apart from `.venv`, since one of them has this project's import name.
+const PEERS: &str = ".tools/peers";
+/// Meta's own package, which holds the Llama 3 vocabulary.
+const LLAMA_MODELS: &str = "llama-models==0.3.0";
+
+pub fn compare(shell: &Shell, arguments: &[&str]) -> Result<()> {
+    let (ours, peers) = (Venv::open(shell)?, Venv::open_at(shell, PEERS)?);
+    ours.install_package()?;
+    peers.install(&["--requirement", "benches/requirements.txt"])?;
+    let (script, vocab) = (shell.current_dir().join("benches/compare/main.py"), vocab(shell)?);
+    // The paths among the arguments are relative to where the command was typed.
+    let _caller = shell.push_dir(path::absolute(".")?);
+    let command = peers.python().arg(script).arg("--our-python").arg(ours.interpreter());
+    Ok(command.arg("--vocab").arg(vocab).args(arguments).run()?)
+}
+
+pub fn engine(shell: &Shell) -> Result<()> {
+    let vocab = vocab(shell)?;
+    Ok(cmd!(shell, "cargo run --quiet --locked --release --package glrmask-benches {vocab}")
+        .run()?)
+}
+
+fn vocab(shell: &Shell) -> Result<PathBuf> {
+    let folder = shell.current_dir().join(".tools/llama-models");
+    let file = folder.join("llama_models/llama3/tokenizer.model");
+    if !file.exists() {
+        let install = Venv::open(shell)?.pip("install").args(["--no-deps", LLAMA_MODELS]);
+        install.arg("--target").arg(folder).run()?;
+    }
+    Ok(file)
+}
