@@ -47,6 +47,7 @@ pub(super) fn derive(term: &Regex, symbol: Symbol, budget: &mut Budget) -> Resul
         Node::Concat(..) | Node::Union(_) => {
             let mut alternatives = Alternatives { rests: SmallVec::new(), until: Symbol::MAX };
             alternatives.add(term, symbol, budget)?;
+            budget.spend(Regex::drop_covered(&mut alternatives.rests) / 4)?;
             Derivative { rest: Regex::union(alternatives.rests), until: alternatives.until }
         }
         Node::Intersection(operands) => derive_intersection(operands, symbol, budget)?,

@@ -26,7 +26,8 @@ fn clamped(term: &Regex, horizon: u64) -> Option<Regex> {
         Node::Sized(body, count) => {
             let needed = horizon.max(count.min).saturating_add(body.facts().slack);
             let loose = body.facts().plain && (needed..UNBOUNDED).contains(&count.max);
-            loose.then(|| body.clone().sized(Count { max: UNBOUNDED, ..*count }))
+            let body = || if count.min == 0 { clamp(body, horizon) } else { body.clone() };
+            loose.then(|| body().sized(Count { max: UNBOUNDED, ..*count }))
         }
         Node::Concat(first, rest) => {
             // The counter of a repeat stands second while its body is being read.

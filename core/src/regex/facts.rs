@@ -14,6 +14,8 @@ pub(crate) struct Facts {
     pub plain: bool,
     /// Every symbol of every word fits a byte.
     pub over_bytes: bool,
+    /// The term has a repeat whose count is bounded, and may be one of several.
+    pub ranged: bool,
     /// The deepest recursion that a function of the term needs, given that it loops, rather than
     /// recurses, along the right of a concatenation.
     pub depth: u32,
@@ -33,6 +35,7 @@ impl Facts {
         inhabited: true,
         plain: true,
         over_bytes: true,
+        ranged: false,
         depth: 0,
         size: 1,
         shortest: 0,
@@ -117,6 +120,7 @@ impl Facts {
             inhabited: self.inhabited || other.inhabited,
             plain: self.plain && other.plain,
             over_bytes: self.over_bytes && other.over_bytes,
+            ranged: self.ranged || other.ranged,
             depth: self.depth.max(other.depth),
             size: self.size.saturating_add(other.size),
             shortest: self.shortest.min(other.shortest),
@@ -152,6 +156,7 @@ impl Facts {
         let others = self.shortest.saturating_mul(count.min.saturating_sub(1));
         Self {
             nullable: count.min == 0,
+            ranged: self.ranged || count.min < count.max && (2..UNBOUNDED).contains(&count.max),
             shortest: self.shortest.saturating_mul(count.min),
             longest: self.longest.saturating_mul(count.max),
             slack: self.slack.saturating_add(others),

@@ -1,0 +1,56 @@
+//! Drops the alternatives that another alternative already matches.
+//!
+//! In `(x{1,80} y?){1,50}` a text can be split in many ways, and each leaves its own pair of counts.
+//! Only those with the most room matter. Kept, the others made a mask take 200 ms.
+
+use smallvec::SmallVec;
+
+use super::{Node, Regex};
+
+impl Regex {
+    /// Removes each term whose words are plainly among another's. Returns the work done.
+    pub(crate) fn drop_covered(terms: &mut SmallVec<[Self; 4]>) -> usize {
+        /// With this many, the comparing would cost more than it is likely to save.
+        const MOST_COVERING: usize = 64;
+        let is_ranged = |term: &Self| term.facts().ranged;
+        if terms.len() < 2 || !terms.iter().any(is_ranged) {
+            return 0;
+        }
+        let (mut widest, mut work) = (SmallVec::<[Self; 4]>::new(), 0);
+        for term in std::mem::take(terms) {
+            if !is_ranged(&term) {
+                terms.push(term);
+                continue;
+            }
+            if widest.len() < MOST_COVERING {
+                if widest.iter().any(|wider| wider.covers(&term, &mut work)) {
+                    continue;
+                }
+                widest.retain(|other| !term.covers(other, &mut work));
+            }
+            widest.push(term);
+        }
+        terms.extend(widest);
+        work
+    }
+
+    /// Whether `other` is this term with the same or narrower counts.
+    fn covers(&self, other: &Self, work: &mut usize) -> bool {
+        let (mut wide, mut narrow) = (self, other);
+        while wide != narrow {
+            *work += 1;
+            match (wide.node(), narrow.node()) {
+                (Node::Concat(first, rest), Node::Concat(their_first, their_rest))
+                    if wide.facts().ranged && first.covers(their_first, work) =>
+                {
+                    (wide, narrow) = (rest, their_rest);
+                }
+                (Node::Repeat(body, count), Node::Repeat(their_body, theirs)) => {
+                    return body == their_body && count.intersect(*theirs) == *theirs;
+                }
+                _ => return false,
+            }
+        }
+        true
+    }
+}
