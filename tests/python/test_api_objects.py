@@ -173,7 +173,8 @@ def test_compiling_and_loading_release_the_gil(words):
 
 @pytest.mark.parametrize("method", ["fill_mask", "mask"])
 def test_only_a_cold_mask_releases_the_gil(words, method):
-    state = Grammar.from_regex("|".join(words[::7])).compile(vocab_of(*words)).start()
+    grammar = Grammar.from_regex("|".join(words[::7]))
+    state = grammar.compile(vocab_of(*words), optimization="fast-build").start()
     arguments = [np.zeros(state.mask_len(), np.int32)] * (method == "fill_mask")
     call = getattr(state, method)
     assert releases_the_gil(lambda: call(*arguments))

@@ -148,7 +148,8 @@ def test_a_batch_lets_other_threads_run():
 
 def test_threads_fill_their_own_rows_from_cold_tables():
     vocab = vocab_of(*(f"{number:x}" for number in range(5000)))
-    states = [Grammar.from_regex(f"[0-{last}]+").compile(vocab).start() for last in range(8)]
+    grammars = [Grammar.from_regex(f"[0-{last}]+") for last in range(8)]
+    states = [it.compile(vocab, optimization="fast-build").start() for it in grammars]
     bitmask = np.zeros((4, 8, 157), np.int32)
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda rows: fill_masks(states, rows), bitmask))

@@ -789,11 +789,11 @@ class Optimization(StrEnum):
     """How much is worked out at compile time rather than while decoding. Masks are the same in all."""
 
     AUTO = "auto"
-    """Whatever serves a first request soonest."""
+    """Up to a few milliseconds go to the slowest scans, of patterns that are new to the vocabulary."""
     FAST_BUILD = "fast-build"
     """Nothing is worked out ahead."""
     BALANCED = "balanced"
-    """The scans of wide patterns are made ahead, which removes the slowest masks."""
+    """Every pattern's scans are made ahead, on all cores."""
     FAST_RUNTIME = "fast-runtime"
     """The parser's steps are made ahead too, as far as the limits allow."""
 

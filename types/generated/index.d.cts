@@ -753,11 +753,11 @@ export type OnUnsupported = (typeof OnUnsupported)[keyof typeof OnUnsupported];
 
 /** How much is worked out at compile time rather than while decoding. Masks are the same in all. */
 export declare const Optimization: {
-  /** Whatever serves a first request soonest. */
+  /** Up to a few milliseconds go to the slowest scans, of patterns that are new to the vocabulary. */
   readonly Auto: 'auto';
   /** Nothing is worked out ahead. */
   readonly FastBuild: 'fast-build';
-  /** The scans of wide patterns are made ahead, which removes the slowest masks. */
+  /** Every pattern's scans are made ahead, on all cores. */
   readonly Balanced: 'balanced';
   /** The parser's steps are made ahead too, as far as the limits allow. */
   readonly FastRuntime: 'fast-runtime';

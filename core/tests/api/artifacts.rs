@@ -177,13 +177,15 @@ fn only_the_very_same_vocabulary_will_do() {
 fn loading_keeps_what_was_worked_out_ahead() {
     let tokens = (0..5000).map(|id| (id, format!("{id:x}")));
     let (grammar, vocab) = (Grammar::from_regex("[0-9a-e]+"), Vocab::new(tokens).unwrap());
-    let is_warm_once_loaded = |constraint: Constraint| {
+    let is_warm_once_loaded = |optimization| {
+        let options = CompileOptions { optimization, ..Default::default() };
+        let constraint = grammar.compile(&vocab, &options).unwrap();
         let loaded = Constraint::load(&constraint.save(false), None).unwrap();
         loaded.start().try_fill_mask(&mut [0; 157]).unwrap()
     };
-    assert!(!is_warm_once_loaded(compile(&grammar, &vocab)));
-    let options = CompileOptions { optimization: Optimization::FastRuntime, ..Default::default() };
-    assert!(is_warm_once_loaded(grammar.compile(&vocab, &options).unwrap()));
+    assert!(!is_warm_once_loaded(Optimization::FastBuild));
+    assert!(is_warm_once_loaded(Optimization::Auto));
+    assert!(is_warm_once_loaded(Optimization::FastRuntime));
 }
 
 #[test]

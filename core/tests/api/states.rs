@@ -137,7 +137,9 @@ fn passing_the_work_limit_is_an_error_that_changes_nothing() {
 #[test]
 fn a_cold_mask_can_be_warmed_apart_from_writing_it() {
     let vocab = Vocab::new((0..5000).map(|id| (id, format!("{id:x}")))).unwrap();
-    let state = compile(&Grammar::from_regex("[0-9a-e]+"), &vocab).start();
+    let optimization = glrmask::Optimization::FastBuild;
+    let options = CompileOptions { optimization, ..Default::default() };
+    let state = Grammar::from_regex("[0-9a-e]+").compile(&vocab, &options).unwrap().start();
     let (mut mask, mut expected) = ([7; 157], [0; 157]);
     assert_eq!((state.try_fill_mask(&mut mask), mask), (Ok(false), [7; 157]));
     state.warm_mask().unwrap();
