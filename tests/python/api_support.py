@@ -26,7 +26,7 @@ def after(constraint, *tokens):
 def llama_cpp_stand_in():
     """A module with the few names of `llama_cpp` that are used, over a model of eight tokens.
 
-    `cargo xtask test-llama-cpp` runs the real one.
+    `cargo xtask test-hosts` runs the real one.
     """
     normal, unused, control = 4, 2, 8
     tokens = [

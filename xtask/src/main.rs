@@ -2,7 +2,7 @@
 
 mod bench;
 mod codegen;
-mod llama_cpp;
+mod hosts;
 mod node;
 mod venv;
 
@@ -18,7 +18,7 @@ usage: cargo xtask COMMAND
 
   demo               Build the Python package into .venv, and generate JSON under a schema
   test               Build both packages, and run every test that needs no large download
-  test-llama-cpp     Test against llama-cpp-python and real GGUF files (needs micromamba)
+  test-hosts         Test with real hosts, tokenizers and a model (needs micromamba, and 8 GB of disk)
   lint               Run the formatters in check mode, the linters and the type checkers
   codegen [--check]  Generate the bindings' glue and declarations, or fail if they are stale
   bench CORPUS ...   Time this project beside its peers; `bench --help` has the options
@@ -32,7 +32,7 @@ fn main() -> Result<()> {
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["demo"] => demo(&shell),
         ["test"] => test(&shell),
-        ["test-llama-cpp"] => llama_cpp::test(&shell),
+        ["test-hosts"] => test_hosts(&shell),
         ["lint"] => lint(&shell),
         ["codegen"] => codegen::write(&shell),
         ["codegen", "--check"] => codegen::check(&shell),
@@ -59,10 +59,22 @@ fn test(shell: &Shell) -> Result<()> {
     cmd!(shell, "cargo test --locked --package xtask --profile dev").run()?;
     let (venv, node) = build_packages(shell)?;
     venv.install_tools()?;
-    venv.module("mypy.stubtest").args(["glrmask", "--mypy-config-file", "pyproject.toml"]).run()?;
+    venv.module("mypy.stubtest")
+        .args(["glrmask", "--mypy-config-file", "pyproject.toml"])
+        .args(["--allowlist", "tests/stubtest-allowlist.txt"])
+        .run()?;
     node.install_tools()?;
     node.run_script("test")?;
     Ok(venv.module("pytest").args(["--quiet", "tests/python", "tests/cross"]).run()?)
+}
+
+fn test_hosts(shell: &Shell) -> Result<()> {
+    let venv = Venv::open(shell)?;
+    let wheel = venv.install_package()?;
+    let node = Node::open(shell, &venv)?;
+    node.install_tools()?;
+    node.run_script("build")?;
+    hosts::test(shell, &venv, &wheel)
 }
 
 fn lint(shell: &Shell) -> Result<()> {

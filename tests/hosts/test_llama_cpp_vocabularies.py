@@ -1,10 +1,11 @@
-"""`Vocab.from_llama_cpp` on real GGUF files, which `cargo xtask test-llama-cpp` fetches."""
+"""`Vocab.from_llama_cpp` on real GGUF files, which `cargo xtask test-hosts` fetches."""
 
 import json
 
 import llama_cpp
 import pytest
 from glrmask import Constraint, Grammar, Vocab
+from hosts_support import TOOLS_FOLDER
 
 SIZES = {
     "deepseek-coder": 32_256,
@@ -16,14 +17,14 @@ SIZES = {
 }
 
 
-def open_model(config, name):
-    path = config.getoption("gguf_dir") / f"ggml-vocab-{name}.gguf"
+def open_model(name):
+    path = TOOLS_FOLDER / f"llama.cpp/models/ggml-vocab-{name}.gguf"
     return llama_cpp.Llama(str(path), vocab_only=True, verbose=False)
 
 
 @pytest.fixture(scope="module", params=SIZES)
 def llm(request):
-    llm = open_model(request.config, request.param)
+    llm = open_model(request.param)
     assert llm.n_vocab() == SIZES[request.param]
     yield llm
     llm.close()
@@ -72,8 +73,8 @@ def test_the_models_own_tokenization_passes_a_schema(llm, vocab):
     assert state.is_accepting()
 
 
-def test_a_closed_model_is_refused(request):
-    llm = open_model(request.config, "gpt-2")
+def test_a_closed_model_is_refused():
+    llm = open_model("gpt-2")
     llm.close()
     with pytest.raises(ValueError, match="closed"):
         Vocab.from_llama_cpp(llm)

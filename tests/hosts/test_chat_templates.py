@@ -5,6 +5,7 @@ import re
 
 import pytest
 from glrmask import Grammar, Vocab
+from hosts_support import TOOLS_FOLDER
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 MARKERS = ["<tool_call>", "</tool_call>", "<think>", "</think>", "[TOOL_CALLS]"]
@@ -56,9 +57,9 @@ def matches(constraint, reply):
 
 @pytest.mark.parametrize("tool_choice", ["auto", "required"])
 @pytest.mark.parametrize("name", TEMPLATES)
-def test_a_style_takes_what_its_templates_write(request, name, tool_choice):
+def test_a_style_takes_what_its_templates_write(name, tool_choice):
     options, calls, place = TEMPLATES[name]
-    path = request.config.getoption("--gguf-dir") / "templates" / f"{name}.jinja"
+    path = TOOLS_FOLDER / "llama.cpp/models/templates" / f"{name}.jinja"
     constraint = Grammar.from_tools(TOOLS, tool_choice=tool_choice, **options).compile(VOCAB)
     for city, is_valid in [('Zürich "HB"', True), (8001, False)]:
         chat = render(path.read_text(encoding="utf-8"), {"city": city}, calls)

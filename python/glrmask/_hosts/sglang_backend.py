@@ -1,0 +1,162 @@
+"""SGLang's two interfaces for constrained decoding."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+from sglang.srt.constrained.base_grammar_backend import (
+    BaseGrammarBackend,
+    BaseGrammarObject,
+    GrammarRow,
+    GrammarStats,
+    InvalidGrammarObject,
+)
+from sglang.srt.constrained.reasoner_grammar_backend import ReasonerGrammarBackend
+from sglang.srt.constrained.torch_ops.token_filter_torch_ops import set_token_filter_torch
+from sglang.srt.parser.reasoning_parser import ReasoningParser
+from sglang.srt.runtime_context import get_serving
+
+from .._error import GlrMaskError
+from .._generated import Constraint, Grammar, Vocab
+from .._masks import apply_mask, fill_masks
+from .masks import words_for
+from .matcher import Matcher
+from .requests import GrammarReader
+
+# SGLang measures a grammar once, before any use has made its tables grow.
+_ROOM_FOR_TABLES = 1 << 20
+
+
+def create_backend(
+    server_args: Any, tokenizer: Any, vocab_size: int, eos_token_ids: set[int] | None
+) -> BaseGrammarBackend:
+    serving = get_serving()
+    for option in ("constrained_json_whitespace_pattern", "constrained_json_max_whitespace_cnt"):
+        if getattr(serving, option) is not None:
+            raise ValueError(
+                f"the glrmask backend does not support --{option.replace('_', '-')}: its white "
+                "space is bounded already, and --constrained-json-disable-any-whitespace removes it"
+            )
+    is_compact = serving.constrained_json_disable_any_whitespace
+    reader = GrammarReader(
+        Vocab.from_huggingface(tokenizer), whitespace="compact" if is_compact else "flexible"
+    )
+    backend = GlrMaskBackend(reader, vocab_size, eos_token_ids)
+
+    # SGLang lets a model reason first only under its own backends.
+    if not serving.reasoning_parser:
+        return backend
+    parser = ReasoningParser(serving.reasoning_parser, stream_reasoning=False, tokenizer=tokenizer)
+    if not parser.detector.get_think_end_token_ids(tokenizer):
+        return backend
+    return ReasonerGrammarBackend(
+        backend, parser, tokenizer, enable_strict_thinking=serving.enable_strict_thinking
+    )
+
+
+class _Masks:
+    """SGLang asks a grammar for these, and the backend when a request has no grammar."""
+
+    @staticmethod
+    def allocate_vocab_mask(vocab_size: int, batch_size: int, device: Any) -> torch.Tensor:
+        shape, is_pinned = (batch_size, words_for(vocab_size)), torch.cuda.is_available()
+        return torch.full(shape, -1, dtype=torch.int32, device="cpu", pin_memory=is_pinned)
+
+    @staticmethod
+    def reset_vocab_mask(vocab_mask: torch.Tensor) -> None:
+        vocab_mask.fill_(-1)
+
+    @staticmethod
+    def move_vocab_mask(vocab_mask: torch.Tensor, device: Any) -> torch.Tensor:
+        return vocab_mask.to(device, non_blocking=True)
+
+    @staticmethod
+    def apply_vocab_mask(logits: torch.Tensor, vocab_mask: torch.Tensor) -> None:
+        apply_mask(logits, vocab_mask)
+
+
+class GlrMaskBackend(_Masks, BaseGrammarBackend):
+    """One for each scheduler. Its base class keeps the cache and the threads that compile."""
+
+    is_support_token_filter = True
+    set_token_filter = staticmethod(set_token_filter_torch)
+
+    def __init__(self, reader: GrammarReader, width: int, stop_tokens: set[int] | None) -> None:
+        super().__init__()
+        self._reader, self._width, self._stop_tokens = reader, width, stop_tokens
+
+    def dispatch_json(self, key_string: str) -> BaseGrammarObject:
+        schema = "true" if key_string == "$$ANY$$" else key_string
+        return self._compile("json", self._reader.schema, schema)
+
+    def dispatch_regex(self, key_string: str) -> BaseGrammarObject:
+        return self._compile("regex", self._reader.regex, key_string)
+
+    def dispatch_ebnf(self, key_string: str) -> BaseGrammarObject:
+        return self._compile("ebnf", self._reader.gbnf_or_lark, key_string)
+
+    def dispatch_structural_tag(self, key_string: str) -> BaseGrammarObject:
+        return self._compile("structural_tag", self._reader.structural_tag, key_string)
+
+    def _compile(self, kind: str, read: Callable[[str], Grammar], source: str) -> BaseGrammarObject:
+        try:
+            constraint = read(source).compile(self._reader.vocab)
+        except ValueError as error:
+            return InvalidGrammarObject(str(error))
+        stats = GrammarStats(dispatch_type=kind)
+        return GlrMaskGrammar(constraint, self._stop_tokens, self._width, stats)
+
+
+class GlrMaskGrammar(_Masks, BaseGrammarObject):
+    """One for each request."""
+
+    def __init__(
+        self, constraint: Constraint, stop_tokens: set[int] | None, width: int, stats: GrammarStats
+    ) -> None:
+        super().__init__()
+        self._constraint, self._stop_tokens, self._width = constraint, stop_tokens, width
+        self._matcher = Matcher(constraint, stop_tokens, width)
+        self.grammar_stats = stats
+
+    def accept_token(self, token: int) -> None:
+        if not self.try_accept_tokens([token]):
+            expected = self._matcher.state.expected()
+            raise GlrMaskError(f"token {token} is not allowed: expected {expected}", "rejected")
+
+    def try_accept_tokens(self, tokens: list[int]) -> bool:
+        is_accepted = self._matcher.accept(tokens)
+        if is_accepted and tokens:
+            self.current_token = tokens[-1]
+        return is_accepted
+
+    def rollback(self, k: int) -> None:
+        self._matcher.state.rollback(k)
+
+    def is_terminated(self) -> bool:
+        return self._matcher.state.is_terminated()
+
+    def fill_vocab_mask(self, vocab_mask: torch.Tensor, idx: int) -> None:
+        self._matcher.fill(vocab_mask.numpy()[idx])
+
+    @staticmethod
+    def fill_vocab_mask_batched(entries: list[GrammarRow], vocab_mask: torch.Tensor) -> None:
+        """Fills what it can in one call, which makes new masks in parallel, and the rest singly."""
+        own = [entry for entry in entries if isinstance(entry.grammar, GlrMaskGrammar)]
+        masks = np.empty((len(own), vocab_mask.shape[1]), np.int32)
+        try:
+            fill_masks([entry.grammar._matcher.state for entry in own], masks)
+        except GlrMaskError:
+            masks[:] = 0
+        vocab_mask.numpy()[[entry.row for entry in own]] = masks
+        filled = {own[index].row for index in np.flatnonzero(masks.any(1))}
+        for entry in entries:
+            if entry.row not in filled:
+                entry.grammar.fill_vocab_mask(vocab_mask, entry.row)
+
+    def copy(self) -> "GlrMaskGrammar":
+        stats = GrammarStats(dispatch_type=self.grammar_stats.dispatch_type, is_cache_hit=True)
+        return GlrMaskGrammar(self._constraint, self._stop_tokens, self._width, stats)
+
+    def memory_size_bytes(self) -> int:
+        return self._constraint.memory_bytes + _ROOM_FOR_TABLES

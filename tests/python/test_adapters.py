@@ -1,0 +1,86 @@
+"""What can be known of the host adapters with no host. `tests/hosts` runs the real ones."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from api_support import vocab_of
+from glrmask import Grammar, Limits
+from glrmask._hosts.cache import ConstraintCache
+from glrmask._hosts.matcher import Matcher
+from glrmask.llama_cpp import LogitsProcessor
+
+A, B, C, END = range(4)
+VOCAB = vocab_of("a", "b", "c", exact_only_ids=[END], end_tokens=[END])
+
+
+def test_importing_an_adapter_loads_no_host():
+    script = """
+import sys, glrmask.llama_cpp, glrmask.sglang, glrmask.transformers, glrmask.vllm
+print(*{"llama_cpp", "sglang", "torch", "transformers", "vllm"} & sys.modules.keys())
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "\n"
+
+
+def finite(processor, ids, banned=()):
+    records = np.ones(40, [("id", np.intc), ("logit", np.single), ("p", np.single)])
+    records["logit"][list(banned)] = -np.inf
+    scores = processor(np.array(ids, np.intc), records["logit"])
+    assert records["p"].all()
+    return np.flatnonzero(np.isfinite(scores)).tolist()
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        pytest.param([([C], [A]), ([C, A], [B]), ([C, A, B], [END]), ([C], [A])], id="again"),
+        pytest.param([([C], [A]), ([C, A, C, C], [B]), ([C, A, B, A], [END])], id="drafts"),
+        pytest.param([([C], [A]), ([B, A], [A]), ([B, A, C, A], [A])], id="other prompts"),
+        pytest.param([([], [A]), ([A], [B]), ([A, B], [END]), ([A, B, END, C], [A])], id="turn"),
+    ],
+)
+def test_the_llama_processor_follows_the_sampled_tokens(steps):
+    processor = LogitsProcessor(Grammar.from_regex("ab").compile(VOCAB))
+    assert [(ids, finite(processor, ids)) for ids, _ in steps] == steps
+    assert processor.error is None
+
+
+def test_the_llama_processor_stops_on_a_failure_until_the_next_prompt():
+    processor = LogitsProcessor(Grammar.from_regex("ab").compile(VOCAB))
+    assert finite(processor, [C], banned=[A]) == [A]
+    assert finite(processor, [C, C], banned=[END]) == [END]
+    assert processor.error.kind == "rejected"
+    assert (finite(processor, [C]), processor.error) == ([A], None)
+
+
+def test_a_server_request_that_passes_a_limit_is_stopped(caplog):
+    grammar = Grammar.from_ebnf('s ::= "a" | s s | s s s')
+    constraint = grammar.compile(VOCAB, limits=Limits(step_work=300))
+    matcher, row = Matcher(constraint, [END, 2**31], 4), np.zeros(1, np.int32)
+    assert not matcher.accept([A] * 500)
+    assert matcher.allowed_prefix([A] * 500) == []
+    while matcher.accept([A]):
+        pass
+    matcher.fill(row)
+    assert row.tolist() == [1 << END]
+    assert "stopping a request" in caplog.text
+
+
+def test_the_cache_drops_the_least_recent_by_count_and_by_bytes():
+    def compiles(cache, patterns):
+        compiled = []
+        for pattern in patterns:
+
+            def compile(pattern=pattern):
+                compiled.append(pattern)
+                return Grammar.from_regex(pattern).compile(VOCAB)
+
+            cache.get(("regex", pattern), compile)
+        return "".join(compiled)
+
+    size = Grammar.from_regex("a").compile(VOCAB).memory_bytes
+    assert compiles(ConstraintCache(), "abacab") == "abc"
+    assert compiles(ConstraintCache(most_entries=2), "abacab") == "abcb"
+    assert compiles(ConstraintCache(most_bytes=size * 5 // 2), "abacab") == "abcb"
+    assert compiles(ConstraintCache(most_bytes=1), "aa") == "aa"
