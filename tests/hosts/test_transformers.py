@@ -89,6 +89,19 @@ def test_there_may_be_more_beams_than_outputs(vocab, generate, tokenizer):
     assert sorted(tokenizer.batch_decode(rows)) == ["A", "B"]
 
 
+def test_surplus_beams_are_marked_by_their_scores(vocab, model, tokenizer):
+    output = model.generate(
+        **tokenizer(QUESTIONS[0], return_tensors="pt"),
+        logits_processor=[LogitsProcessor(Grammar.from_choices(["A", "B"]).compile(vocab))],
+        num_beams=4,
+        num_return_sequences=4,
+        max_new_tokens=5,
+        output_scores=True,
+        return_dict_in_generate=True,
+    )
+    assert (output.sequences_scores < -1e8).tolist() == [False, False, True, True]
+
+
 def test_assisted_generation_gives_the_greedy_output(city, generate, model):
     config = transformers.AutoConfig.from_pretrained(MODEL, num_hidden_layers=2)
     assistant = transformers.AutoModelForCausalLM.from_pretrained(MODEL, config=config)

@@ -18,9 +18,11 @@ from vllm.config import (
     StructuredOutputsConfig,
     VllmConfig,
 )
+from vllm.entrypoints.openai.chat_completion.protocol import ChatCompletionToolsParam
 from vllm.exceptions import VLLMValidationError
 from vllm.plugins import load_general_plugins
 from vllm.sampling_params import SamplingParams, StructuredOutputsParams
+from vllm.tool_parsers.structural_tag_registry import get_model_structural_tag
 from vllm.v1.request import Request
 from vllm.v1.structured_output import StructuredOutputManager
 
@@ -142,6 +144,16 @@ def test_each_kind_of_request(engine, constraint, good, bad):
 def test_the_front_end_refuses_a_bad_request(engine, constraint, message):
     with pytest.raises(VLLMValidationError, match=message):
         engine.validate(**constraint)
+
+
+@pytest.mark.parametrize("tool_choice", ["auto", "required"])
+def test_the_tag_that_vllm_makes_for_tools(engine, tool_choice):
+    tool = ChatCompletionToolsParam(function={"name": "go", "parameters": SCHEMA, "strict": True})
+    tag = json.dumps(get_model_structural_tag("hermes", [tool], tool_choice, False).model_dump())
+    call = '<tool_call>\n{"name": "go", "arguments": {"name": "Oslo", "size": "big"}}\n</tool_call>'
+    texts = [call, call.replace("big", "huge"), "Hello."]
+    taken = [engine.takes(engine.add(structural_tag=tag), text) for text in texts]
+    assert taken == [True, False, tool_choice == "auto"]
 
 
 def test_the_options_of_json():
