@@ -68,19 +68,21 @@ def test_a_server_request_that_passes_a_limit_is_stopped(caplog):
 
 
 def test_the_cache_drops_the_least_recent_by_count_and_by_bytes():
+    constraints = {pattern: Grammar.from_regex(pattern).compile(VOCAB) for pattern in "abc"}
+
     def compiles(cache, patterns):
         compiled = []
         for pattern in patterns:
 
             def compile(pattern=pattern):
                 compiled.append(pattern)
-                return Grammar.from_regex(pattern).compile(VOCAB)
+                return constraints[pattern]
 
             cache.get(("regex", pattern), compile)
         return "".join(compiled)
 
-    size = Grammar.from_regex("a").compile(VOCAB).memory_bytes
-    assert compiles(ConstraintCache(), "abacab") == "abc"
+    size = sum(len(pattern) + it.memory_bytes for pattern, it in constraints.items())
+    assert compiles(ConstraintCache(most_bytes=size), "abacab") == "abc"
     assert compiles(ConstraintCache(most_entries=2), "abacab") == "abcb"
-    assert compiles(ConstraintCache(most_bytes=size * 5 // 2), "abacab") == "abcb"
+    assert compiles(ConstraintCache(most_bytes=size - 1), "abacab") == "abcb"
     assert compiles(ConstraintCache(most_bytes=1), "aa") == "aa"

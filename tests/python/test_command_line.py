@@ -84,7 +84,7 @@ def test_help_and_usage(glrmask, command):
 
 
 SOURCES = {
-    "json": '{\n  "enum": [12]\n}\n',
+    "json": '{\n  "type": "integer",\n  "enum": [12]\n}\n',
     "glrm": 'start s;\n// é\nnt s = "12";\n',
     "ebnf": 's ::= "1" t\nt ::= "2"\n',
     "gbnf": '# é\nroot ::= "1" t\nt ::= "2"\n',
