@@ -753,13 +753,13 @@ export type OnUnsupported = (typeof OnUnsupported)[keyof typeof OnUnsupported];
 
 /** How much is worked out at compile time rather than while decoding. Masks are the same in all. */
 export declare const Optimization: {
-  /** Up to a few milliseconds go to the slowest scans, of patterns that are new to the vocabulary. */
+  /** The first few steps are made ahead, and for some milliseconds at most, the slowest scans. */
   readonly Auto: 'auto';
   /** Nothing is worked out ahead. */
   readonly FastBuild: 'fast-build';
-  /** Every pattern's scans are made ahead, on all cores. */
+  /** Every pattern's scans and about 2,000 steps are made ahead, on all cores. */
   readonly Balanced: 'balanced';
-  /** The parser's steps are made ahead too, as far as the limits allow. */
+  /** All the steps are made ahead too, as far as the limits allow. */
   readonly FastRuntime: 'fast-runtime';
 };
 export type Optimization = (typeof Optimization)[keyof typeof Optimization];

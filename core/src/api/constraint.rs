@@ -15,8 +15,9 @@ use crate::parser::Branches;
 use crate::util::TokenRanges;
 use crate::vocab::{self, TokenId, Vocab};
 
-/// The most that [`Optimization::Auto`] works ahead: a few milliseconds.
-const AUTO_WORK: u64 = 100_000;
+/// The most work that [`Optimization::Auto`] does ahead: some milliseconds, and a fraction of one.
+const AUTO_SCAN_WORK: u64 = 100_000;
+const AUTO_OPENING_WORK: u64 = 5_000;
 
 /// A grammar compiled against a vocabulary. Cloning is cheap.
 ///
@@ -100,9 +101,12 @@ impl Constraint {
         };
         let _ = match self.shared.options.optimization {
             Optimization::FastBuild => Ok(()),
-            Optimization::Auto => engine.prefill_wide_scans(&mut limits.prefill_budget(AUTO_WORK)),
-            Optimization::Balanced => engine.prefill_scans(budget),
-            Optimization::FastRuntime => engine.prefill_steps(most_bytes, budget),
+            Optimization::Auto => {
+                let _ = engine.prefill_wide_scans(&mut limits.prefill_budget(AUTO_SCAN_WORK));
+                engine.prefill_opening(&mut limits.prefill_budget(AUTO_OPENING_WORK))
+            }
+            Optimization::Balanced => engine.prefill_steps(1, most_bytes, budget),
+            Optimization::FastRuntime => engine.prefill_steps(usize::MAX, most_bytes, budget),
         };
     }
 

@@ -6,14 +6,14 @@ use crate::vocab::TokenId;
 /// How much work is done at compile time rather than while decoding. Masks are the same in all.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Optimization {
-    /// Up to a few milliseconds go to the slowest scans, of patterns that are new to the vocabulary.
+    /// The first few steps are made ahead, and for some milliseconds at most, the slowest scans.
     #[default]
     Auto,
     /// Nothing is worked out ahead.
     FastBuild,
-    /// Every pattern's scans are made ahead, on all cores.
+    /// Every pattern's scans and about 2,000 steps are made ahead, on all cores.
     Balanced,
-    /// The parser's steps are made ahead too, as far as the limits allow.
+    /// All the steps are made ahead too, as far as the limits allow.
     FastRuntime,
 }
 

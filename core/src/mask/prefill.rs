@@ -16,6 +16,8 @@ use crate::util::sort_distinct;
 
 /// How many of a pattern's states are looked at, nearest its start first.
 const STATES_PER_PATTERN: usize = 48;
+/// About a tenth of a millisecond's worth.
+const OPENING_FRAMES: usize = 16;
 /// Steps are planned until there are this many, and then made in parallel, a job at a time.
 const STEPS_PER_ROUND: usize = 2048;
 const STEPS_PER_JOB: usize = 96;
@@ -48,9 +50,32 @@ impl Engine {
         Ok(())
     }
 
-    /// Scans the vocabulary from the states near the start of every pattern, on all cores.
-    pub fn prefill_scans(&self, budget: &mut Budget) -> Result<()> {
-        self.rests_of(self.parser.cfg.patterns().iter(), budget).map(drop)
+    /// Makes the steps between the first few terminals. Most texts pass them, and they are slower
+    /// than later steps, which find the same tries and scans in the processor's cache.
+    pub fn prefill_opening(&self, budget: &mut Budget) -> Result<()> {
+        let parser = &self.parser;
+        let (mut frames, mut done) = (vec![parser.root_frame(budget)?], 0);
+        while let Some(&id) = frames.get(done).filter(|_| done < OPENING_FRAMES) {
+            done += 1;
+            self.step(id, WHOLE, budget)?;
+            let frame = parser.frame(id);
+            let mut next = Vec::from_iter(parser.callee(frame, budget)?);
+            // Literals are numbered as the source names them, so this takes an object's first key.
+            let mut literals: Vec<_> = frame.literals.iter().collect();
+            literals.sort_unstable_by_key(|shift| shift.on);
+            for shift in literals.into_iter().take(2) {
+                next.push(parser.shift(id, shift, budget)?);
+            }
+            for call in frame.calls().iter().take(1) {
+                next.push(parser.shift(id, call, budget)?);
+            }
+            for shift in frame.patterns.iter().take(1) {
+                next.push(parser.shift(id, shift, budget)?);
+            }
+            next.retain(|it| !frames.contains(it));
+            frames.extend(next);
+        }
+        Ok(())
     }
 
     /// Scans the vocabulary from the patterns that can end a child, which finds the tokens that
@@ -62,14 +87,25 @@ impl Engine {
     /// Also makes the steps of what is left of those tokens, in each frame that it can come to.
     pub fn prefill_boundary_steps(&self, most_bytes: usize, budget: &mut Budget) -> Result<()> {
         let rests = self.rests_of(self.parser.cfg.last_patterns_of_children(), budget)?;
-        self.follow(&rests, Plan { rests_only: true, ..Plan::default() }, most_bytes, budget)
+        self.follow(
+            &rests,
+            Plan { rests_only: true, ..Plan::default() },
+            usize::MAX,
+            most_bytes,
+            budget,
+        )
     }
 
-    /// Makes the steps that decoding can need, nearest the start of the text first, until the
-    /// tables hold `most_bytes`.
-    pub fn prefill_steps(&self, most_bytes: usize, budget: &mut Budget) -> Result<()> {
+    /// Makes the steps that decoding can need, nearest the start of the text first, for
+    /// `most_rounds` or until the tables hold `most_bytes`.
+    pub fn prefill_steps(
+        &self,
+        most_rounds: usize,
+        most_bytes: usize,
+        budget: &mut Budget,
+    ) -> Result<()> {
         let rests = self.rests_of(self.parser.cfg.patterns().iter(), budget)?;
-        self.follow(&rests, Plan::default(), most_bytes, budget)
+        self.follow(&rests, Plan::default(), most_rounds, most_bytes, budget)
     }
 
     fn rests_of<'a>(
@@ -95,11 +131,12 @@ impl Engine {
         &self,
         rests: &Rests,
         mut plan: Plan,
+        mut most_rounds: usize,
         most_bytes: usize,
         budget: &mut Budget,
     ) -> Result<()> {
         plan.add_frame(self.parser.root_frame(budget)?);
-        while self.bytes() < most_bytes && !(plan.frames.is_empty() && plan.steps.is_empty()) {
+        while most_rounds > 0 && self.bytes() < most_bytes && !plan.is_done() {
             if let Some(frame) = plan.frames.pop_front() {
                 self.plan_successors(frame, rests, &mut plan, budget)?;
             }
@@ -110,6 +147,7 @@ impl Engine {
                     job.iter()
                         .try_for_each(|&(frame, input)| self.step(frame, input, budget).map(drop))
                 })?;
+                most_rounds -= 1;
                 for (frame, input) in steps {
                     let finished = &self.step(frame, input, budget)?.finished;
                     finished.iter().for_each(|&(goal, rest)| plan.add_finish(goal, rest));
@@ -227,6 +265,10 @@ struct RuleEnds {
 }
 
 impl Plan {
+    fn is_done(&self) -> bool {
+        self.frames.is_empty() && self.steps.is_empty()
+    }
+
     fn add(&mut self, frame: FrameId, input: Input) {
         if self.planned.insert((frame, input)) {
             self.frames.extend((input == WHOLE).then_some(frame));

@@ -101,13 +101,13 @@ class Optimization(StrEnum):
     """How much is worked out at compile time rather than while decoding. Masks are the same in all."""
 
     AUTO = "auto"
-    """Up to a few milliseconds go to the slowest scans, of patterns that are new to the vocabulary."""
+    """The first few steps are made ahead, and for some milliseconds at most, the slowest scans."""
     FAST_BUILD = "fast-build"
     """Nothing is worked out ahead."""
     BALANCED = "balanced"
-    """Every pattern's scans are made ahead, on all cores."""
+    """Every pattern's scans and about 2,000 steps are made ahead, on all cores."""
     FAST_RUNTIME = "fast-runtime"
-    """The parser's steps are made ahead too, as far as the limits allow."""
+    """All the steps are made ahead too, as far as the limits allow."""
 
 
 class Reasoning(StrEnum):
