@@ -198,6 +198,9 @@ def test_match_shows_the_place(glrmask, pattern, text, report):
     ("pattern", "text", "statuses"),
     [
         ("a", b"a\n\n", [0, 1]),
+        ("a", b"a \n \t\n", [0, 1]),
+        ("a \n  \n", b"a ", [0, 0]),
+        ("a \n  \n", b"a", [1, 1]),
         (r"a\n", b"a\r\n\r\n", [0, 1]),
         (r"a\n", b"a", [1, 1]),
         (r"a\r\nb", b"a\r\nb", [1, 0]),

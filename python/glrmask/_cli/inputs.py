@@ -159,7 +159,9 @@ class Source:
                 names = None if vocab is None else lark_token_names(vocab)
                 return Grammar.from_lark(text, profile=options.lark_profile, token_names=names)
             case "regex":
-                return Grammar.from_regex(text.rstrip("\n"))
+                # Spaces at the end of the pattern's own line are part of it.
+                end = text.find("\n", len(text.rstrip(" \t\n")))
+                return Grammar.from_regex(text if end < 0 else text[:end])
         is_tag = self.format == "structural-tag"
         return (Grammar.from_structural_tag if is_tag else Grammar.from_json_schema)(
             text,

@@ -11,8 +11,8 @@ from .inputs import GRAMMAR_HELP, Source, add_grammar_arguments, read_bytes, rea
 DESCRIPTION = """\
 Match a text, or show where it fails and what was expected there
 
-A file is read as text: CRLF counts as LF, and a byte-order mark and final line
-breaks that the grammar does not want are ignored. Exits with 1 if it fails."""
+A file is read as text: CRLF counts as LF, and a byte-order mark and final white
+space that the grammar does not want are ignored. Exits with 1 if it fails."""
 
 _CHUNK = 4096
 _CONTEXT = 50
@@ -40,7 +40,7 @@ def run(options: Namespace) -> Status:
         text = needed = read_bytes(options.file).decode(errors="surrogateescape")
     else:
         text = read_text(options.file)
-        needed = text.rstrip("\n")
+        needed = text.rstrip(" \t\n")
 
     state = constraint.start()
     with about(name):
@@ -61,9 +61,9 @@ def _advance(state: ConstraintState, text: str) -> int:
     return offset
 
 
-def _accepts_with_some(state: ConstraintState, line_breaks: str) -> bool:
-    for line_break in line_breaks:
-        if state.is_accepting() or not _try_commit(state, line_break):
+def _accepts_with_some(state: ConstraintState, white_space: str) -> bool:
+    for character in white_space:
+        if state.is_accepting() or not _try_commit(state, character):
             break
     return state.is_accepting()
 
