@@ -53,7 +53,7 @@ fn clamped(term: &Regex, horizon: u64) -> Option<Regex> {
 }
 
 /// Whether the structure shows that every prefix of a word is a word, as in "any text without these".
-fn holds_prefixes(term: &Regex) -> bool {
+pub(super) fn holds_prefixes(term: &Regex) -> bool {
     matches!(term.node(), Node::Difference(all, removed) if all.is_any_text() && is_open_ended(removed))
 }
 

@@ -2,8 +2,12 @@
 //! subtree of tokens without stepping through it.
 
 use super::first::may_hold;
-use crate::regex::{Class, Count, Encoding, Node, Regex, UNBOUNDED};
+use super::horizon::holds_prefixes;
+use crate::regex::{Class, Count, Encoding, Node, Regex, Symbol, UNBOUNDED};
 use crate::util::CharKinds;
+
+/// A run is sought for each new state, so it cannot take the time to read a long list.
+const MOST_WORDS_READ: usize = 64;
 
 /// A promise that every text of up to `length` characters of some kinds leaves a term live.
 #[derive(Clone, Copy, Debug, Default)]
@@ -92,6 +96,10 @@ fn widest(term: &Regex) -> Option<SymbolRun> {
         }
         Node::Union(operands) => best(&mut operands.iter().map(widest)),
         Node::Difference(kept, removed) => minus(widest(kept)?, removed).or_else(|| {
+            if let Some(signs) = kept.is_any_text().then(|| unavoidable_signs(removed)).flatten() {
+                let class = Class::new(signs.into_iter().map(|sign| (sign, sign))).complement();
+                return Some(SymbolRun { class, length: UNBOUNDED, encoding: None });
+            }
             // Any text is a word itself, until it is long enough to be one of those taken away.
             let length = removed.facts().shortest.checked_sub(1).filter(|_| kept.is_any_text())?;
             Some(SymbolRun { class: Class::scalars(), length, encoding: None })
@@ -103,6 +111,9 @@ fn widest(term: &Regex) -> Option<SymbolRun> {
         }
         Node::Sized(body, count) if body.facts().plain => {
             sized(widest(body)?, body.facts().slack, *count)
+        }
+        Node::Sized(body, count @ Count { min: 0, .. }) if holds_prefixes(body) => {
+            sized(widest(body)?, 0, *count)
         }
         Node::Encoded(content, encoding @ (Encoding::Utf8 | Encoding::Json)) => {
             let run = widest(content).filter(|run| run.encoding.is_none())?;
@@ -132,6 +143,28 @@ fn sized(run: SymbolRun, slack: u64, count: Count) -> Option<SymbolRun> {
         max => run.length.min(max.checked_sub(slack)?),
     };
     (length >= count.min).then_some(SymbolRun { length, ..run })
+}
+
+/// Signs of which every word of `term` holds one, as markers such as `<tool_call>` do. Few tokens
+/// hold a given sign, so free text keeps nearly all of them in one run.
+fn unavoidable_signs(mut term: &Regex) -> Option<Vec<Symbol>> {
+    while let Node::Concat(first, rest) = term.node() {
+        if let Some(signs) = unavoidable_signs(first) {
+            return Some(signs);
+        }
+        term = rest;
+    }
+    let is_sign = |it: &char| it.is_ascii_punctuation() || it.is_ascii_control();
+    match term.node() {
+        Node::Words(words) if words.iter().len() <= MOST_WORDS_READ => {
+            words.iter().map(|word| word.chars().rfind(is_sign).map(Symbol::from)).collect()
+        }
+        Node::Sized(body, _) => unavoidable_signs(body),
+        Node::Union(operands) => {
+            Some(operands.iter().map(unavoidable_signs).collect::<Option<Vec<_>>>()?.concat())
+        }
+        _ => None,
+    }
 }
 
 /// The symbols that a word of `term` can end with, where its last part is a class.

@@ -1,7 +1,7 @@
 //! Random structural tags against the [`Judge`].
 //!
-//! With three letters, triggers overlap each other and the names of special tokens all the time. Text
-//! tokens are all the words of up to three letters, so they split triggers and run past them.
+//! With two letters and a sign, triggers overlap each other and the names of special tokens all the time. Text
+//! tokens are all the words of up to three of them, so they split triggers and run past them.
 
 use fastrand::Rng;
 use glrmask::{Grammar, StructuralTagOptions, Vocab, VocabOptions};
@@ -12,7 +12,7 @@ use super::mask;
 
 const FORMATS: u64 = 600;
 const STEPS: usize = 7;
-const SPECIALS: [&str; 5] = ["a", "ab", "ba", "bb", "cab"];
+const SPECIALS: [&str; 5] = ["a", "ab", "ba", "bb", "<ab"];
 
 struct Generator {
     random: Rng,
@@ -23,7 +23,7 @@ struct Generator {
 impl Generator {
     fn word(&mut self, shortest: usize, longest: usize) -> String {
         let length = self.random.usize(shortest..=longest);
-        (0..length).map(|_| self.random.choice(['a', 'a', 'b', 'b', 'c']).unwrap()).collect()
+        (0..length).map(|_| self.random.choice(['a', 'a', 'b', 'b', '<']).unwrap()).collect()
     }
 
     fn text(&mut self, start: &str) -> String {
@@ -85,7 +85,7 @@ impl Generator {
 /// The vocabulary, and what each of its tokens comes to.
 fn vocab() -> (Vocab, Vec<Vec<Unit>>) {
     let longer = |words: &Vec<String>| {
-        Some(words.iter().flat_map(|word| ["a", "b", "c"].map(|it| word.clone() + it)).collect())
+        Some(words.iter().flat_map(|word| ["a", "b", "<"].map(|it| word.clone() + it)).collect())
     };
     let words = std::iter::successors(Some(vec![String::new()]), longer);
     let words: Vec<_> = words.skip(1).take(3).flatten().collect();
