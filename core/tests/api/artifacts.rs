@@ -4,7 +4,7 @@ use glrmask::{
 use glrmask::{OnUnsupported, Optimization, PrepareOptions, PreparedGrammar, Token, Vocab};
 use sha2::{Digest, Sha256};
 
-use crate::{allowed, compile, kind, matches, vocab};
+use crate::{allowed, kind, matches, vocab};
 
 const TOKENS: [&str; 12] = ["<", ">", " ", "{", "}", "\"n\":", "1", "4", "\"", "a", "é", "{}>"];
 
