@@ -127,6 +127,11 @@ impl Language {
         Ok(Self { lazy: Some(Lazy { quantifier, preference }), ..self.repeat(count)? })
     }
 
+    /// The language as a lazy repeat whose rounds can be told apart, so that fewer are always shorter.
+    pub fn lazily(self, quantifier: Span) -> Self {
+        Self { lazy: Some(Lazy { quantifier, preference: Preference::Shortest }), ..self }
+    }
+
     /// The language as that of a whole terminal.
     pub fn settled(self, solver: &mut Solver) -> Fallible<Self> {
         if let Some(lazy) = self.lazy.filter(|lazy| lazy.preference == Preference::Unknown) {

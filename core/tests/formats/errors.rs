@@ -40,6 +40,7 @@ fn bnf_errors_are_placed() {
     check(Grammar::from_gbnf, "root ::= \"a\"‸{3,2}", InvalidGrammar, "from 3 down to 2");
     check(Grammar::from_gbnf, "\nroot ::= ‸<think>", Unsupported, "<[7]>");
     check(Grammar::from_regex, "ab‸(?=c)", Unsupported, "look-around");
+    check(Grammar::from_regex, r"{[ [\0]é(?#c)‸\b", Unsupported, "word boundary");
 }
 
 #[test]

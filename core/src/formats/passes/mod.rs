@@ -22,7 +22,9 @@ pub(super) fn run(
 ) -> Fallible<Terminals> {
     check::resolve_names(ast)?;
     templates::expand(ast, budget)?;
-    difference::subtract_alternatives(ast, context.source, budget)?;
+    if matches!(context.format, Format::Glrm) {
+        difference::subtract_alternatives(ast, context.source, budget)?;
+    }
     check::uses(ast)?;
     if matches!(context.format, Format::Glrm) {
         check::ignored_are_unused(ast)?;

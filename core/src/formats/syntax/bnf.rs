@@ -5,14 +5,42 @@
 use super::class::any_byte;
 use super::cursor::{Cursor, block_comment, is_in_name, line_comment, white_space};
 use super::pattern::{Flavor, Patterns};
-use super::string::Escapes;
+use super::string::{Escapes, code_point_length};
 use crate::formats::Context;
 use crate::formats::ast::{Ast, Definition, Kind, NodeId, Operands, Role, Tokens};
 use crate::formats::fault::{Fallible, Span};
 use crate::formats::language::Language;
 use crate::regex::Class;
 
-pub(super) fn parse_ebnf<'a>(cursor: Cursor<'a>, patterns: Patterns) -> Fallible<Ast<'a>> {
+/// `#x20` is the W3C's way to write a character, and also the start of a comment. It is a character
+/// unless only the other reading makes a grammar of the source.
+pub(super) fn parse_ebnf<'a>(
+    mut patterns: Patterns,
+    context: &mut Context<'a>,
+) -> Fallible<Ast<'a>> {
+    let (source, limits) = (context.source, context.limits);
+    let mut read = |trivia| ebnf_definitions(Cursor::new(source, limits, trivia), &mut patterns);
+    let text = source.as_str();
+    let first =
+        text.match_indices("#x").find_map(|(at, _)| Some((at, code_point_word(&text[at..])?)));
+    let Some((start, length)) = first else { return read(ebnf_trivia) };
+    let is_whole = |ast: &Ast| {
+        ast.node_ids()
+            .all(|it| !matches!(ast[it].kind, Kind::Name(name) if ast.find(name).is_none()))
+    };
+    let with_characters = read(w3c_trivia);
+    if !with_characters.as_ref().is_ok_and(is_whole)
+        && let Some(ast) = read(ebnf_trivia).ok().filter(is_whole)
+    {
+        let message = "each #xN starts a comment here, since the grammar has an error if they are \
+                       characters; put a space after the # of a comment";
+        context.warn(Span::new(start, start + length), message.into());
+        return Ok(ast);
+    }
+    with_characters
+}
+
+fn ebnf_definitions<'a>(cursor: Cursor<'a>, patterns: &mut Patterns) -> Fallible<Ast<'a>> {
     let mut parser = Parser { cursor, patterns, ast: Ast::default(), dialect: Dialect::Ebnf };
     while parser.ast.start.is_none() || parser.cursor.peek().is_some() {
         let (name, span, body) = parser.definition()?;
@@ -32,9 +60,10 @@ pub(super) fn parse_ebnf<'a>(cursor: Cursor<'a>, patterns: Patterns) -> Fallible
 
 pub(super) fn parse_gbnf<'a>(
     cursor: Cursor<'a>,
-    patterns: Patterns,
+    mut patterns: Patterns,
     context: &mut Context,
 ) -> Fallible<Ast<'a>> {
+    let patterns = &mut patterns;
     let mut parser = Parser { cursor, patterns, ast: Ast::default(), dialect: Dialect::Gbnf };
     while parser.cursor.peek().is_some() {
         let (name, span, body) = parser.definition()?;
@@ -51,7 +80,16 @@ pub(super) fn parse_gbnf<'a>(
     Ok(ast)
 }
 
-pub(super) fn ebnf_trivia(text: &str) -> usize {
+/// The length of the `#xN` that `text` starts with, unless that is the start of a longer word.
+fn code_point_word(text: &str) -> Option<usize> {
+    code_point_length(text).filter(|&length| !text[length..].starts_with(is_in_name))
+}
+
+fn w3c_trivia(text: &str) -> usize {
+    if code_point_word(text).is_some() { 0 } else { ebnf_trivia(text) }
+}
+
+fn ebnf_trivia(text: &str) -> usize {
     gbnf_trivia(text)
         + line_comment(text, "//")
         + block_comment(text, "/*", "*/")
@@ -68,9 +106,9 @@ enum Dialect {
     Gbnf,
 }
 
-struct Parser<'a, 'p> {
+struct Parser<'a, 'p, 'l> {
     cursor: Cursor<'a>,
-    patterns: Patterns<'p>,
+    patterns: &'p mut Patterns<'l>,
     ast: Ast<'a>,
     dialect: Dialect,
 }
@@ -91,7 +129,7 @@ impl Dialect {
     }
 }
 
-impl<'a> Parser<'a, '_> {
+impl<'a> Parser<'a, '_, '_> {
     fn definition(&mut self) -> Fallible<(&'a str, Span, NodeId)> {
         let name = self.dialect.name(&mut self.cursor);
         let (name, span) = name.ok_or_else(|| self.cursor.expected("a definition"))?;
@@ -120,7 +158,11 @@ impl<'a> Parser<'a, '_> {
             if self.dialect == Dialect::Ebnf && !parts.is_empty() {
                 self.cursor.take(",");
             }
-            parts.push(self.item()?);
+            let mut operands = Operands::new();
+            while operands.is_empty() || self.dialect == Dialect::Ebnf && self.cursor.take("-") {
+                operands.push(self.item()?);
+            }
+            parts.push(self.ast.join(Kind::Difference, &operands));
         }
         Ok(self.ast.sequence(&parts, self.cursor.offset()))
     }
@@ -180,6 +222,10 @@ impl<'a> Parser<'a, '_> {
             Kind::Pattern(any_byte())
         } else if self.cursor.sees("/") && !self.cursor.sees("/*") {
             Kind::Pattern(self.patterns.read(&mut self.cursor, Flavor::Strict)?)
+        } else if let Some(length) = code_point_word(self.cursor.rest()) {
+            let (start, character) = (self.cursor.offset(), self.cursor.code_point(length)?);
+            self.cursor.end_word(start);
+            Kind::Literal(character.to_string().into_bytes().into())
         } else if let Some(id) = self.cursor.numbered_atom("@token(")? {
             Kind::Tokens(Tokens::Unchecked(id).into())
         } else if let Some(id) = self.cursor.numbered_atom("@mark(")? {

@@ -1,7 +1,7 @@
 //! The bracketed classes of EBNF and GBNF.
 
 use super::cursor::Cursor;
-use super::string::{Escapes, hex_number};
+use super::string::{Escapes, code_point_length, hex_number};
 use crate::formats::fault::{Fallible, Span};
 use crate::formats::language::Language;
 use crate::regex::{Class, Symbol};
@@ -59,6 +59,15 @@ impl Cursor<'_> {
     }
 
     fn member(&mut self, escapes: Escapes, opening: Span) -> Fallible<Member> {
+        // `[#x0-9]` and `[#xa-f]` list `#` and `x` beside a range.
+        let is_code_point = |&length: &usize| {
+            let after = &self.rest()[length..];
+            escapes == Escapes::Ebnf
+                && (length > 3 || !after.starts_with('-') || after.starts_with("-#x"))
+        };
+        if let Some(length) = code_point_length(self.rest()).filter(is_code_point) {
+            return Ok(Member::Scalar(self.code_point(length)?.into()));
+        }
         match self.bump() {
             Some('\\') if escapes == Escapes::Ebnf && self.peek().is_some() => self.ebnf_escape(),
             Some('\\') if self.peek().is_some() => Ok(Member::Scalar(self.escape(escapes)?.into())),

@@ -6,6 +6,7 @@ mod cursor;
 mod glrm;
 mod lark;
 mod pattern;
+mod respell;
 mod string;
 
 use cursor::Cursor;
@@ -22,7 +23,7 @@ pub(super) fn parse<'a>(context: &mut Context<'a>, budget: &mut Budget) -> Falli
     let cursor = |trivia| Cursor::new(context.source, context.limits, trivia);
     Ok(vec![match context.format {
         Format::Glrm => return glrm::parse(cursor(glrm::trivia), patterns),
-        Format::Ebnf => bnf::parse_ebnf(cursor(bnf::ebnf_trivia), patterns)?,
+        Format::Ebnf => bnf::parse_ebnf(patterns, context)?,
         Format::Gbnf => bnf::parse_gbnf(cursor(bnf::gbnf_trivia), patterns, context)?,
         Format::Lark(options) => lark::parse(cursor(lark::trivia), patterns, options.profile)?,
         Format::Regex => parse_regex(patterns, context)?,

@@ -1,13 +1,11 @@
 //! Regexes. `regex-syntax` parses them and says what each class holds; the structure is read here.
 
-use std::borrow::Cow;
-
 use foldhash::{HashMap, HashSet};
 use regex_syntax::ast::{self, AssertionKind, Ast, Flag, RepetitionKind, RepetitionRange};
 use regex_syntax::hir::{self, HirKind};
 
 use super::cursor::Cursor;
-use super::string::{SURROGATE_PAIR_LENGTH, surrogate_pair};
+use super::respell::Respelled;
 use crate::error::ErrorKind;
 use crate::formats::fault::{At, Fallible, Fault, Span};
 use crate::formats::language::Language;
@@ -85,19 +83,18 @@ impl<'a> Patterns<'a> {
     ) -> Fallible<Language> {
         let whole = Span::new(offset, offset + text.len());
         self.budget.spend(text.len() * WORK_PER_BYTE).at(whole)?;
-        let text = respell(text, flavor);
+        let regex = Respelled::new(text, offset, flavor, flags.verbose);
         // A group can hold a choice, a sequence and a repeat, and that parser counts all four.
         let nest_limit = self.limits.nesting.saturating_add(1).saturating_mul(4);
         let tree = ast::parse::ParserBuilder::new()
             .nest_limit(nest_limit.try_into().unwrap_or(u32::MAX))
             .ignore_whitespace(flags.verbose)
             .build()
-            .parse(&text)
-            .map_err(|error| parse_fault(&error, offset))?;
+            .parse(&regex.text)
+            .map_err(|error| parse_fault(&error, &regex))?;
         let translation = Translation {
             patterns: self,
-            text: &text,
-            offset,
+            regex: &regex,
             flavor,
             idle_anchors: (flavor == Flavor::WholeOutput).then(|| outer_anchors(&tree)),
             flags,
@@ -129,8 +126,7 @@ impl<'a> Patterns<'a> {
 /// Turns a regex's tree into a language, from the leaves up.
 struct Translation<'t, 'a> {
     patterns: &'t mut Patterns<'a>,
-    text: &'t str,
-    offset: usize,
+    regex: &'t Respelled,
     flavor: Flavor,
     /// The offsets of the anchors that always hold.
     idle_anchors: Option<HashSet<usize>>,
@@ -185,7 +181,7 @@ impl ast::Visitor for Translation<'_, '_> {
 
 impl Translation<'_, '_> {
     fn span(&self, node: &Ast) -> Span {
-        in_source(node.span(), self.offset)
+        self.regex.in_source(node.span())
     }
 
     fn operands(&mut self, count: usize) -> Vec<Language> {
@@ -204,7 +200,7 @@ impl Translation<'_, '_> {
                 Flag::MultiLine | Flag::SwapGreed if self.flavor == Flavor::WholeOutput => {}
                 _ => {
                     let message = "only the flags i, s and x can be switched";
-                    return Err(in_source(&item.span, self.offset).unsupported(message));
+                    return Err(self.regex.in_source(&item.span).unsupported(message));
                 }
             }
         }
@@ -220,7 +216,7 @@ impl Translation<'_, '_> {
             AssertionKind::WordBoundaryStartAngle if is_lenient => b"<",
             AssertionKind::WordBoundaryEndAngle if is_lenient => b">",
             _ => {
-                return Err(in_source(&assertion.span, self.offset).unsupported(
+                return Err(self.regex.in_source(&assertion.span).unsupported(
                     "this anchor or word boundary cannot be enforced; a regex always describes \
                      a whole piece of text, so leave it out or spell out what may stand there",
                 ));
@@ -239,7 +235,7 @@ impl Translation<'_, '_> {
         };
         let count = Count::new(min.into(), max.map(u64::from));
         let body = self.languages.pop().expect("the body was visited");
-        let quantifier = in_source(&repetition.op.span, self.offset);
+        let quantifier = self.regex.in_source(&repetition.op.span);
         match self.flavor {
             Flavor::Strict if !repetition.greedy => Err(quantifier.unsupported(
                 "a lazy quantifier does not describe a set of texts; say what the repeated part \
@@ -253,7 +249,7 @@ impl Translation<'_, '_> {
     /// The language of a node that matches one symbol.
     fn class(&mut self, node: &Ast) -> Fallible<Language> {
         let (span, flags) = (node.span(), self.flags);
-        let key = (self.text[span.start.offset..span.end.offset].into(), flags);
+        let key = (self.regex.text[span.start.offset..span.end.offset].into(), flags);
         if let Some(known) = self.patterns.classes.get(&key) {
             return Ok(known.clone());
         }
@@ -263,8 +259,8 @@ impl Translation<'_, '_> {
             .case_insensitive(flags.ignore_case)
             .dot_matches_new_line(flags.dot_all)
             .build()
-            .translate(self.text, node)
-            .map_err(|it| in_source(it.span(), self.offset).syntax(it.kind().to_string()))?;
+            .translate(&self.regex.text, node)
+            .map_err(|it| self.regex.in_source(it.span()).syntax(it.kind().to_string()))?;
         let language = match translated.kind() {
             HirKind::Literal(literal) => Language::literal(&literal.0),
             HirKind::Class(hir::Class::Unicode(class)) => {
@@ -296,12 +292,8 @@ fn listed_scalars(node: &Ast, class: &hir::ClassUnicode) -> usize {
     if is_negated { (char::MAX as usize + 1).saturating_sub(members) } else { members }
 }
 
-fn in_source(span: &ast::Span, offset: usize) -> Span {
-    Span::new(offset + span.start.offset, offset + span.end.offset)
-}
-
-fn parse_fault(error: &ast::Error, offset: usize) -> Fault {
-    let span = in_source(error.span(), offset);
+fn parse_fault(error: &ast::Error, regex: &Respelled) -> Fault {
+    let span = regex.in_source(error.span());
     match error.kind() {
         ast::ErrorKind::UnsupportedLookAround => span.unsupported(
             "look-around cannot be enforced; spell out what may stand there, as in /[^a]/ for \
@@ -315,22 +307,6 @@ fn parse_fault(error: &ast::Error, offset: usize) -> Fault {
         }
         kind => span.syntax(format!("in this regex: {kind}")),
     }
-}
-
-/// Rewrites the escapes that `regex-syntax` lacks as ones of the same length, so spans still hold.
-fn respell(text: &str, flavor: Flavor) -> Cow<'_, str> {
-    let (mut respelled, mut from) = (Cow::Borrowed(text), 0);
-    while let Some(at) = text[from..].find('\\').map(|found| from + found) {
-        let escaped = &text[at + 1..];
-        from = at + 1 + escaped.chars().next().map_or(0, char::len_utf8);
-        if let Some(joined) = escaped.strip_prefix('u').and_then(surrogate_pair) {
-            from += SURROGATE_PAIR_LENGTH;
-            respelled.to_mut().replace_range(at..from, &format!(r"\U{{{:08X}}}", joined as u32));
-        } else if escaped.starts_with('Z') && flavor == Flavor::WholeOutput {
-            respelled.to_mut().replace_range(at..from, r"\z");
-        }
-    }
-    respelled
 }
 
 /// The offsets of each `^` that nothing can come before, and each `$` that nothing can follow.

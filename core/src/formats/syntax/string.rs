@@ -83,6 +83,12 @@ impl<'a> Cursor<'a> {
         }
     }
 
+    /// The character of the W3C's `#xN`, whose `length` is that of the word that is next.
+    pub fn code_point(&mut self, length: usize) -> Fallible<char> {
+        let (start, digits) = (self.offset(), &self.advance(length)[2..]);
+        scalar(hex_number(digits).unwrap_or(u32::MAX), self.so_far(start))
+    }
+
     fn hex(&mut self, length: usize, start: usize) -> Fallible<u32> {
         let number = self.rest().get(..length).and_then(hex_number).ok_or_else(|| {
             self.so_far(start).syntax(format!("this escape needs {length} hexadecimal digits"))
@@ -115,6 +121,12 @@ pub(super) fn surrogate_pair(text: &str) -> Option<char> {
     let (high, low) = text.get(..SURROGATE_PAIR_LENGTH)?.split_once(r"\u")?;
     let units = [hex_number(high).filter(|_| high.len() == 4)? as u16, hex_number(low)? as u16];
     char::decode_utf16(units).next()?.ok().filter(|joined| joined.len_utf16() == 2)
+}
+
+/// The length of the `#xN` that `text` starts with.
+pub(super) fn code_point_length(text: &str) -> Option<usize> {
+    let digits = text.strip_prefix("#x")?.bytes().take_while(u8::is_ascii_hexdigit).count();
+    (digits > 0).then_some(2 + digits)
 }
 
 pub(super) fn hex_number(digits: &str) -> Option<u32> {
