@@ -8,6 +8,7 @@ mod derivative;
 mod emptiness;
 mod first;
 mod horizon;
+mod listing;
 mod run;
 mod solver;
 
