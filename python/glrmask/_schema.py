@@ -4,6 +4,8 @@ import json
 from collections.abc import Mapping
 from decimal import Decimal
 
+_ANNOTATIONS = ("default", "example", "examples", "title", "description", "$comment")
+
 
 def json_text(schema: object) -> str:
     if isinstance(schema, bytes):
@@ -28,17 +30,46 @@ def document_text(document: object) -> str | None:
 
 
 def _dump(value: object) -> str:
-    """`json.dumps`, which is quick, and where that fails also any mapping and exact decimals."""
-    if isinstance(value, Decimal):
-        return str(value)
+    """`json.dumps`, which is quick, and `_dump_parts` where that fails."""
     try:
-        return json.dumps(value, allow_nan=False)
-    except TypeError:
-        if not isinstance(value, Mapping | list | tuple):
-            raise TypeError(
-                f"a schema cannot hold a value of type {type(value).__name__}"
-            ) from None
+        return _dump_plain(value)
+    except (TypeError, ValueError):
+        json.dumps(value, default=str, skipkeys=True)  # Refuses a value that holds itself.
+        return _dump_parts(value, None)
+
+
+def _dump_plain(value: object) -> str:
+    text = json.dumps(value, allow_nan=False, ensure_ascii=False)
+    text.encode()  # Refuses a surrogate.
+    return text
+
+
+def _dump_parts(value: object, is_annotation: bool | None) -> str:
+    """Also takes any mapping and exact decimals. In an annotation, what JSON lacks becomes null.
+
+    `is_annotation` is `None` until a key decides it. Nothing within a constant is an annotation.
+    """
     if isinstance(value, Mapping):
-        members = (f"{json.dumps(str(key))}:{_dump(item)}" for key, item in value.items())
+        members = []
+        for key, item in value.items():
+            name = key if isinstance(key, str) else json.dumps(key, default=str).strip('"')
+            if is_annotation is False or name in ("const", "enum"):
+                text = _dump_parts(item, False)
+            elif name in _ANNOTATIONS or name.startswith("x-"):
+                text = _dump_parts(item, True)
+            else:
+                text = _dump_parts(item, is_annotation)
+            members.append(f"{json.dumps(name)}:{text}")
         return f"{{{','.join(members)}}}"
-    return f"[{','.join(map(_dump, value))}]"
+    if isinstance(value, list | tuple):
+        return f"[{','.join(_dump_parts(item, is_annotation) for item in value)}]"
+    if isinstance(value, Decimal) and (value.is_finite() or not is_annotation):
+        return str(value)
+    if is_annotation:
+        try:
+            return _dump_plain(value)
+        except (TypeError, ValueError):
+            return "null"
+    if not isinstance(value, str | int | float | None):
+        raise TypeError(f"a schema cannot hold a value of type {type(value).__name__}")
+    return json.dumps(value, allow_nan=False)

@@ -51,7 +51,9 @@ def test_invalid_schemas(schema: Any, pointer: str, message: str) -> None:
     ("schema", "pointer", "message"),
     [
         ({"items": {"pattern": "(?<!a)b"}}, "/items/pattern", "look-behind"),
-        ({"pattern": "(?i)a"}, "/pattern", "a flag"),
+        ({"pattern": "(?m)a"}, "/pattern", "a flag"),
+        ({"pattern": "a*+"}, "/pattern", "possessive"),
+        ({"pattern": "[a-z--[b]]"}, "/pattern", "a class within a class"),
         ({"pattern": r"a\Z"}, "/pattern", r"the escape \Z"),
         ({"pattern": r"(a\b)+"}, "/pattern", "repeats an assertion"),
         ({"uniqueItems": True}, "/uniqueItems", "one finite set"),
@@ -81,6 +83,40 @@ def test_unsupported_schemas(schema: Any, pointer: str, message: str) -> None:
 def test_unsatisfiable_schemas(schema: Any) -> None:
     error = refusal(schema)
     assert (error.kind, error.pointer) == ("unsatisfiable", "")
+
+
+def requiring(key: str, value: Any) -> dict[str, Any]:
+    return {"type": "object", "properties": {"spare": False, key: value}, "required": [key]}
+
+
+@pytest.mark.parametrize(
+    "impossible",
+    [{"type": "integer", "minimum": 2, "maximum": 1}, {"type": "array", "contains": False}],
+)
+def test_unsatisfiable_names_the_innermost_required_key(impossible: Any) -> None:
+    error = refusal(requiring("a", requiring("b", impossible)))
+    assert (error.kind, error.pointer) == ("unsatisfiable", "/properties/a/properties/b")
+    assert 'the required key "b"' in str(error)
+
+
+def test_unsatisfiable_blames_closed_objects_only_if_they_are_the_cause() -> None:
+    branches = [{"type": "object", "properties": {key: {"type": "string"}}} for key in "ab"]
+    assert "oneOf" in str(refusal({"oneOf": branches}, additional_properties=False))
+    assert "oneOf" not in str(refusal(False, additional_properties=False))
+
+
+@pytest.mark.parametrize(
+    ("schema", "pointers"),
+    [
+        ({"items": {"type": "string", "nullable": True}}, ["/items/nullable"]),
+        ({"type": ["string", "null"], "nullable": True}, []),
+        ({"type": "string", "nullable": False}, []),
+        ({"name": "a", "schema": {"type": "string"}, "strict": True}, ["/schema"]),
+        ({"type": "string", "schema": {}}, []),
+    ],
+)
+def test_annotations_that_pass_for_assertions_get_a_warning(schema: Any, pointers: list) -> None:
+    assert [it.split(":")[0] for it in compile_schema(schema).warnings] == pointers
 
 
 @pytest.mark.parametrize(

@@ -228,6 +228,20 @@ def test_a_schema_holds_only_finite_numbers(number: Any) -> None:
         compile_schema({"maximum": number})
 
 
+@pytest.mark.parametrize("value", [float("inf"), datetime.date.min, "\ud800", Decimal("NaN")])
+def test_only_an_annotation_may_hold_what_json_cannot(value: Any) -> None:
+    annotated = {"maximum": 1, "default": value, "examples": [{"a": value}], "x-note": value}
+    constraint = compile_schema({"properties": {"title": annotated}, "description": value})
+    assert accepted(constraint, {"title": 1}, {"title": 2}) == [{"title": 1}]
+    for schema in [
+        {"const": {"default": value}},
+        {"properties": {"title": {"enum": [value]}}},
+        {"properties": {"title": {"maximum": value}}},
+    ]:
+        with pytest.raises((TypeError, ValueError)):
+            compile_schema(schema)
+
+
 class Colour(enum.StrEnum):
     RED = "red"
     GREEN = "green"

@@ -4,6 +4,7 @@ import itertools
 import json
 import random
 import re
+from collections.abc import Callable
 
 import pytest
 from glrmask import GlrMaskError, Grammar
@@ -36,10 +37,19 @@ def random_pattern(rng: random.Random, depth: int) -> str:
     return "|".join("".join(part() for _ in range(length)) for length in lengths)
 
 
-def check(seed: int) -> bool:
+def random_rounds(rng: random.Random, _depth: int) -> str:
+    """A long repeat with look-ahead in its rounds."""
+    ahead = f"({rng.choice(['?=', '?!'])}{rng.choice([*CHARACTERS, 'ab', 'a|b1', 'a?'])})"
+    forms = ["{0}", "{0}{1}", "{0}{2}", "{2}{0}", "{2}{0}{1}", "{0}{1}{2}", "{0}+{2}"]
+    rounds = [rng.choice(forms).format(*rng.choices(CHARACTERS, k=2), ahead) for _ in range(2)]
+    count = rng.choice(["*", "+", "{2,}", "{0,40}", "{2,40}"])
+    return f"({'|'.join(rounds)}){count}{random_pattern(rng, 0)}"
+
+
+def check(seed: int, generate: Callable[[random.Random, int], str] = random_pattern) -> bool:
     """Whether the seed's pattern could be enforced."""
     rng = random.Random(seed)
-    pattern = rng.choice(["{}", "^({})$"]).format(random_pattern(rng, 2))
+    pattern = rng.choice(["{}", "^({})$"]).format(generate(rng, 2))
     # Before Python 3.14, `\B` fails on the empty string.
     judge = re.compile(pattern.replace(r"\B", r"(?!\b)"), re.ASCII)
     negated, shortest, longest = rng.random() < 0.2, rng.choice([0, 0, 2]), rng.choice([3, 6])
@@ -74,6 +84,10 @@ def check(seed: int) -> bool:
 
 def test_patterns_match_as_in_an_independent_engine() -> None:
     assert sum(map(check, range(SEEDS))) > 0.75 * SEEDS
+
+
+def test_look_ahead_in_long_repeats_matches_as_in_an_independent_engine() -> None:
+    assert sum(check(seed, random_rounds) for seed in range(200)) > 100
 
 
 @pytest.mark.parametrize(

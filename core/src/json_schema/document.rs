@@ -127,6 +127,14 @@ impl<'a> Documents<'a> {
         self.nodes.iter().any(|node| test(&node.key))
     }
 
+    /// The strings that any object has under `key`.
+    pub fn strings_under(&self, key: &str) -> impl Iterator<Item = &str> {
+        self.nodes.iter().filter(move |node| node.key == key).filter_map(|node| match &node.value {
+            Value::String(text) => Some(&**text),
+            _ => None,
+        })
+    }
+
     /// Whether two values are written alike, but for white space and escapes.
     pub fn are_alike(&self, a: NodeId, b: NodeId) -> bool {
         let outline = |root: NodeId| {

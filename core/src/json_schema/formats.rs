@@ -33,17 +33,27 @@ const FORMATS: [Format; 17] = [
 pub(super) fn language(name: &str) -> Option<Regex> {
     static BUILT: [OnceLock<Regex>; FORMATS.len()] = [const { OnceLock::new() }; FORMATS.len()];
     let index = FORMATS.iter().position(|format| format.0 == name)?;
-    let build = || {
-        let ((_, source, longest), limits) = (FORMATS[index], Limits::default());
-        let language = pattern::language(
-            &format!("^({})$", source()),
-            0,
-            &limits,
-            &mut limits.compile_budget(),
-        );
-        language.expect("the built-in patterns are valid").with_length(0, longest)
-    };
+    let build = || whole(&FORMATS[index].1()).with_length(0, FORMATS[index].2);
     Some(BUILT[index].get_or_init(build).clone())
+}
+
+/// Covers the strings that the format's RFC allows and [`language`] leaves out.
+pub(super) fn doubtful(name: &str) -> Regex {
+    const NAMES: [&str; 3] = ["date", "time", "date-time"];
+    static BUILT: [OnceLock<Regex>; NAMES.len()] = [const { OnceLock::new() }; NAMES.len()];
+    let Some(index) = NAMES.iter().position(|&it| it == name) else { return Regex::nothing() };
+    let build = || {
+        let (early, leap) = (r"0000-\d\d-\d\d", r"\d\d:\d\d:60(\.\d+)?[+-]\d\d:\d\d");
+        let both = format!("{early}[Tt]({}|{leap})|{}[Tt]{leap}", time(), date());
+        whole([early, leap, &both][index])
+    };
+    BUILT[index].get_or_init(build).clone()
+}
+
+fn whole(source: &str) -> Regex {
+    let limits = Limits::default();
+    pattern::language(&format!("^({source})$"), 0, &limits, &mut limits.compile_budget())
+        .expect("the built-in patterns are valid")
 }
 
 const HEX: &str = "[0-9A-Fa-f]";

@@ -19,7 +19,7 @@ use std::num::NonZeroU16;
 
 pub(crate) use document::{Documents, NodeId, Value};
 
-use crate::error::{Result, Warning};
+use crate::error::{Error, ErrorKind, Result, Warning};
 use crate::grammar::Cfg;
 use crate::limits::{Budget, Limits};
 
@@ -101,6 +101,16 @@ pub(crate) fn read(
     SchemaReader::new(limits).read(schema, options, Setting::default())
 }
 
+fn blaming_closed_objects(error: Error) -> Error {
+    let message = format!(
+        "{} with additional_properties off; that option takes keys away but never changes what is \
+         valid, so it cannot keep the branches of a oneOf apart: give them \"additionalProperties\": \
+         false, use anyOf, or declare the keys that are needed",
+        error.message()
+    );
+    error.location().cloned().into_iter().fold(Error::new(error.kind(), message), Error::at)
+}
+
 /// What the text around a JSON value asks of it.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Setting {
@@ -133,7 +143,17 @@ impl<'a> SchemaReader<'a> {
         let documents = schema.with_resources(&options.resources, self.limits)?;
         let mut schemas =
             read::Schemas::new(&documents, options, self.limits, self.reading.clone());
-        let cfg = lower::lower(&mut schemas, options, setting, &mut self.building)?;
+        let cfg = match lower::lower(&mut schemas, options, setting, &mut self.building) {
+            Err(error)
+                if error.kind() == ErrorKind::Unsatisfiable && !options.additional_properties =>
+            {
+                let open = JsonSchemaOptions { additional_properties: true, ..options.clone() };
+                let is_to_blame =
+                    lower::lower(&mut schemas, &open, setting, &mut self.building).is_ok();
+                return Err(if is_to_blame { blaming_closed_objects(error) } else { error });
+            }
+            result => result?,
+        };
         self.reading = schemas.algebra.solver.budget.clone();
         Ok((cfg, schemas.into_warnings()))
     }

@@ -26,13 +26,18 @@ pub(super) struct Place {
     /// The root of the document, or the nearest subschema with an `$id`.
     resource: NodeId,
     scope: ScopeId,
+    /// The subschema is applied to keys. They are strings, so its own `propertyNames` says nothing.
+    pub is_for_keys: bool,
 }
 
 impl Place {
+    pub fn for_keys(self) -> Self {
+        Self { is_for_keys: true, ..self }
+    }
+
     /// Whether the subschema here is a copy of that at `other`, and so means the same.
     pub fn is_copy_of(self, other: Self, documents: &Documents) -> bool {
-        (self.resource, self.scope) == (other.resource, other.scope)
-            && documents.are_alike(self.node, other.node)
+        Self { node: other.node, ..self } == other && documents.are_alike(self.node, other.node)
     }
 }
 
@@ -43,6 +48,9 @@ pub(super) struct Resolver<'a> {
     /// Made when first needed: most schemas refer only by pointers.
     index: Option<Index<'a>>,
     has_dynamic_anchors: bool,
+    /// Whether draft 4's `id` counts where no draft is stated. Many schemas use it as a mere label,
+    /// so it does only if there is no `$id`, and some reference needs more than a pointer.
+    reads_plain_id: bool,
 }
 
 #[derive(Default)]
@@ -56,6 +64,8 @@ struct Index<'a> {
     /// The values of unknown keywords that are still to be indexed, each with its resource. They
     /// may hold schemas, as OpenAPI's `components` does, but a real subschema wins any name.
     deferred: Vec<(NodeId, NodeId)>,
+    /// The URIs of the `$id`s that have a fragment too, each with the resource that holds the anchor.
+    aliases: Vec<(String, NodeId)>,
 }
 
 impl<'a> Resolver<'a> {
@@ -63,17 +73,24 @@ impl<'a> Resolver<'a> {
         let has_dynamic_anchors =
             documents.has_key(|key| key == "$dynamicAnchor" || key == "$recursiveAnchor");
         let scopes = [Vec::new()].into_iter().collect();
-        Self { documents, drafts: HashMap::default(), scopes, index: None, has_dynamic_anchors }
+        let has = |key| documents.strings_under(key).next().is_some();
+        let reads_plain_id =
+            documents.strings_under("$ref").any(|it| it != "#" && !it.starts_with("#/"))
+                && has("id")
+                && !has("$id");
+        let drafts = HashMap::default();
+        Self { documents, drafts, scopes, index: None, has_dynamic_anchors, reads_plain_id }
     }
 
     pub fn root(&mut self) -> Result<Place> {
-        self.enter(Documents::ROOT, Documents::ROOT, ScopeId::new(0))
+        let (node, scope) = (Documents::ROOT, ScopeId::new(0));
+        self.enter(Place { node, resource: node, scope, is_for_keys: false })
     }
 
     /// The place of `node`, a subschema within that at `outer`.
     pub fn inner(&mut self, outer: Place, node: NodeId) -> Result<Place> {
         match self.declared_uri(node, self.draft(outer)) {
-            Some(_) => self.enter(node, node, outer.scope),
+            Some(_) => self.enter(Place { node, resource: node, ..outer }),
             None => Ok(Place { node, ..outer }),
         }
     }
@@ -116,10 +133,12 @@ impl<'a> Resolver<'a> {
             target = outermost.map_or(target, |&(_, node)| node);
         }
         let resource = self.resource_of(target)?;
-        self.enter(target, resource, from.scope)
+        self.enter(Place { node: target, resource, ..from })
     }
 
-    fn enter(&mut self, node: NodeId, resource: NodeId, mut scope: ScopeId) -> Result<Place> {
+    /// `place`, with the dynamic anchors of its resource in scope.
+    fn enter(&mut self, place: Place) -> Result<Place> {
+        let Place { resource, mut scope, .. } = place;
         self.draft_of(resource)?;
         if self.has_dynamic_anchors {
             let mut anchors = self.scopes[scope.index()].clone();
@@ -128,7 +147,7 @@ impl<'a> Resolver<'a> {
             anchors.dedup_by_key(|&mut (name, _)| name);
             scope = ScopeId::new(self.scopes.insert_full(anchors).0);
         }
-        Ok(Place { node, resource, scope })
+        Ok(Place { scope, ..place })
     }
 
     fn resource_of(&mut self, node: NodeId) -> Result<NodeId> {
@@ -171,6 +190,7 @@ impl<'a> Resolver<'a> {
     /// The `$id` of `node`, split at its `#`.
     fn id(&self, node: NodeId, draft: Draft) -> Option<(&'a str, &'a str)> {
         let documents = self.documents;
+        let draft = if draft == Draft::Unstated && self.reads_plain_id { Draft::V4 } else { draft };
         let id = documents
             .as_str(documents.get(node, if draft == Draft::V4 { "id" } else { "$id" })?)?;
         let is_void = draft.ref_stands_alone() && documents.get(node, "$ref").is_some();
@@ -204,6 +224,9 @@ impl<'a> Resolver<'a> {
             while let Some((node, resource)) = index.deferred.pop() {
                 self.index_schema(node, resource, &mut index)?;
             }
+            for (uri, resource) in index.aliases.drain(..) {
+                index.resources.entry(uri).or_insert(resource);
+            }
             self.index = Some(index);
         }
         Ok(self.index.get_or_insert_default())
@@ -223,6 +246,10 @@ impl<'a> Resolver<'a> {
             index.resources.entry(uri.to_string()).or_insert(node);
             index.uris.insert(node, uri);
             resource = node;
+        } else if let Some((uri, _)) = self.id(node, draft) {
+            index
+                .aliases
+                .extend(join(&index.uris[&resource], uri).map(|it| (it.to_string(), resource)));
         }
         let named = |keyword| documents.get(node, keyword).and_then(|name| documents.as_str(name));
         let names =

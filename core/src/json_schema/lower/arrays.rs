@@ -17,6 +17,12 @@ use crate::json_schema::normal::{
 /// The widest range of integers that `uniqueItems` is enforced over.
 const MOST_UNIQUE_INTEGERS: i128 = 1000;
 
+/// The most words of a `pattern` that `uniqueItems` is enforced over, and the most bytes in each.
+const MOST_UNIQUE_WORDS: (usize, usize) = (1000, 100);
+
+/// The most beginnings that a tuple under `uniqueItems` may have.
+const MOST_UNIQUE_PREFIXES: usize = 1000;
+
 type Values = IndexSet<Atom, RandomState>;
 
 /// What each item must satisfy by itself, and what they must satisfy together.
@@ -64,8 +70,8 @@ impl Lowering<'_, '_> {
                 && let Some(values) = self.finite_values(&items.slots[0].tests)?
             {
                 self.unique_items(opened, &values, &items, rule.end)?;
-            } else {
-                let reason = "uniqueItems can be enforced only where all items come from one finite set of scalars";
+            } else if !items.by_index || !self.unique_tuples(opened, &items, rule.end)? {
+                let reason = "uniqueItems can be enforced only where all items come from one finite set of scalars, or form a small tuple of such";
                 self.schemas.unsupported(keyword, reason)?;
                 self.any_items(opened, items, rule.end)?;
             }
@@ -159,19 +165,52 @@ impl Lowering<'_, '_> {
         Ok(())
     }
 
+    /// Spells out each array, where the items differ by index. Returns false if there are too many.
+    fn unique_tuples(&mut self, opened: StateId, items: &Items, end: StateId) -> Result<bool> {
+        let (brackets, mut edges) = (self.punctuation.array, Vec::new());
+        let (mut pending, mut prefixes) = (vec![(opened, Vec::new(), items.condition)], 0);
+        while let Some((mut state, read, condition)) = pending.pop() {
+            if self.schemas.holds_at_end(condition)? {
+                let close = if read.is_empty() { brackets.close_empty } else { brackets.close };
+                edges.push((state, close, end));
+            }
+            if !read.is_empty() {
+                let after_item = std::mem::replace(&mut state, self.builder.state());
+                edges.push((after_item, self.punctuation.comma, state));
+            }
+            let slot = &items.slots[read.len().min(items.slots.len() - 1)];
+            for (tests, rest) in self.schemas.cases(condition, &slot.key, &slot.tests)? {
+                let Some(values) = self.finite_values(&tests)? else { return Ok(false) };
+                prefixes += values.len();
+                if prefixes > MOST_UNIQUE_PREFIXES {
+                    return Ok(false);
+                }
+                for value in values.into_iter().filter(|it| !read.contains(it)) {
+                    let next = self.builder.state();
+                    edges.push((state, value, next));
+                    pending.push((next, [&read[..], &[value]].concat(), rest));
+                }
+            }
+        }
+        edges.into_iter().for_each(|(from, atom, to)| self.builder.edge(from, atom, to));
+        Ok(true)
+    }
+
     /// One literal for each value that passes `tests`, if they are finitely many scalars.
     fn finite_values(&mut self, tests: &Tests) -> Result<Option<Values>> {
         let shape = self.schemas.shape(tests)?;
-        if !shape.strings.language.is_nothing()
-            || shape.arrays != Condition::FALSE
-            || !shape.objects.0.is_empty()
-        {
+        if shape.arrays != Condition::FALSE || !shape.objects.0.is_empty() {
             return Ok(None);
         }
+        let (solver, (most, longest)) = (&mut self.schemas.algebra.solver, MOST_UNIQUE_WORDS);
+        let Some(words) = solver.words(&shape.strings.language, most, longest)? else {
+            return Ok(None);
+        };
         let keywords = Shape::KEYWORDS.iter().zip(shape.keywords).filter(|&(_, allowed)| allowed);
         let mut values: Values =
             keywords.map(|(word, _)| self.builder.literal(word.as_bytes())).collect();
         values.extend(shape.strings.constants.iter().map(|&name| self.constant(name)));
+        values.extend(words.iter().map(|word| self.spelled(word)));
         for range in &shape.numbers.0 {
             let Some(numbers) = finite_numbers(range) else { return Ok(None) };
             values.extend(

@@ -14,7 +14,7 @@ mod unordered;
 
 use std::rc::Rc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use punctuation::Punctuation;
 
 use super::normal::{Condition, NameId, NumberRange, Object, Shape, Tests};
@@ -60,12 +60,50 @@ pub(super) fn lower(
     *budget = lowering.builder.solver.budget.clone();
     let cfg = lowering.builder.finish(root);
     if cfg.is_empty() {
-        let wanted = if setting.objects_only { "object" } else { "value" };
-        let message = format!("the schema is unsatisfiable: no JSON {wanted} is valid under it");
-        let error = Error::new(ErrorKind::Unsatisfiable, message);
-        return Err(error.at(Location::Pointer(String::new())));
+        let dead_rules = lowering.containers.values().filter(|it| cfg.edges(it.start).is_empty());
+        let dead: HashSet<_> = dead_rules.map(|&it| it.into()).chain([Atom::NOTHING]).collect();
+        lowering.values.retain(|_, atoms| atoms.iter().all(|it| dead.contains(it)));
+        return Err(unsatisfiable(
+            lowering.schemas,
+            lowering.values.into_keys().collect(),
+            setting,
+        )?);
     }
     Ok(cfg)
+}
+
+/// Follows required members that no value fits, as none does any of `impossible`, to the innermost.
+fn unsatisfiable(
+    schemas: &mut Schemas,
+    mut impossible: HashSet<Tests>,
+    setting: Setting,
+) -> Result<Error> {
+    let mut cause = Tests::default().with(schemas.root()?);
+    let mut message = format!(
+        "the schema is unsatisfiable: no JSON {} is valid under it",
+        if setting.objects_only { "object" } else { "value" }
+    );
+    let mut location = Location::Pointer(String::new());
+    impossible.remove(&cause);
+    'deeper: while let [object] = &schemas.shape(&cause)?.objects.0[..] {
+        let split = schemas.split(object.condition);
+        for &(name, _) in &split.present {
+            let tests = schemas.tests_of(&split, name)?;
+            if impossible.remove(&tests) {
+                let name = schemas.algebra.name(name);
+                message = format!(
+                    "the schema is unsatisfiable: no JSON value is valid for the required key {name:?}"
+                );
+                if !tests.is_contradiction() {
+                    location = schemas.location(&tests);
+                }
+                cause = tests;
+                continue 'deeper;
+            }
+        }
+        break;
+    }
+    Ok(Error::new(ErrorKind::Unsatisfiable, message).at(location))
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -158,11 +196,14 @@ impl Lowering<'_, '_> {
         Ok(atoms)
     }
 
-    /// The one spelling of a string: raw UTF-8, with only the escapes that JSON demands.
     fn constant(&mut self, name: NameId) -> Atom {
+        self.spelled(self.schemas.algebra.name(name))
+    }
+
+    /// The one spelling of a string: raw UTF-8, with only the escapes that JSON demands.
+    fn spelled(&mut self, text: &str) -> Atom {
         self.spelling.clear();
-        serde_json::to_writer(&mut self.spelling, self.schemas.algebra.name(name))
-            .expect("a vector takes any string");
+        serde_json::to_writer(&mut self.spelling, text).expect("a vector takes any string");
         self.builder.literal(&self.spelling)
     }
 

@@ -12,9 +12,9 @@ use crate::json_schema::normal::{Bound, NumberRange};
 use crate::regex::{Count, Multiples, Regex};
 use crate::util::sort_distinct;
 
-/// The exponents of a bounded number. Beyond them a 64-bit float is zero or infinite, and so might
-/// not be within the bounds for the program that reads it.
-const EXPONENTS: (i32, i32) = (-323, 307);
+/// The least and the most magnitude that a bounded number may have with an exponent. Beyond them a
+/// 64-bit float is zero or infinite, and so might not be within the bounds for the program that reads it.
+const FLOATS: [&str; 2] = ["4.9e-324", "1.7976931348623157e308"];
 
 impl Lowering<'_, '_> {
     pub(super) fn number(
@@ -29,6 +29,12 @@ impl Lowering<'_, '_> {
                 // Programs that hold a whole number as a float write it so.
                 spellings.extend((value.fraction_digits() == 0).then(|| format!("{value}.0")));
                 spellings.push(written.to_string());
+                // They write very small and large ones with an exponent, each in its own way.
+                let (mantissa, power) = value.scientific();
+                if !(-4..16).contains(&power) {
+                    let powers = [format!("{power}"), format!("{power:+}"), format!("{power:+03}")];
+                    spellings.extend(powers.map(|power| format!("{mantissa}e{power}")));
+                }
                 sort_distinct!(spellings);
             }
             atoms.extend(spellings.iter().map(|it| self.builder.literal(it.as_bytes())));
@@ -157,13 +163,10 @@ impl Style {
             (exponent, Bound { value, ..*bound })
         };
         let (one, ten) = (Bound::inclusive(1.into()), Bound { value: 10.into(), exclusive: true });
-        let low = Some(lower)
-            .filter(|it| !it.value.is_zero())
-            .map(split)
-            .filter(|it| it.0 >= EXPONENTS.0);
-        let high = upper.map(split).filter(|it| it.0 <= EXPONENTS.1);
-        let ((least, low), (most, high)) =
-            (low.unwrap_or((EXPONENTS.0, one.clone())), high.unwrap_or((EXPONENTS.1, ten.clone())));
+        let [tiny, huge] =
+            FLOATS.map(|it| Bound::inclusive(Decimal::parse(it).expect("a float fits")));
+        let (least, low) = split(if lower.value < tiny.value { &tiny } else { lower });
+        let (most, high) = split(upper.filter(|it| it.value <= huge.value).unwrap_or(&huge));
         let part = |low, high, first, last| {
             Regex::sequence([
                 self.between(low, Some(high)),

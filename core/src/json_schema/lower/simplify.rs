@@ -195,7 +195,7 @@ impl Schemas<'_> {
     }
 
     /// What the member `name` must pass, whatever the open choices come to.
-    fn tests_of(&mut self, split: &Split, name: NameId) -> Result<Tests> {
+    pub(super) fn tests_of(&mut self, split: &Split, name: NameId) -> Result<Tests> {
         let mut tests = Tests::default();
         split.present.iter().filter(|it| it.0 == name).for_each(|it| tests.add(it.1));
         self.tests_for(&split.each, &Key::Name(name), tests)
@@ -222,7 +222,8 @@ impl Schemas<'_> {
                 return Ok(false);
             }
         }
-        Ok(!self.algebra.solver.is_inhabited(&shape.strings.language)?)
+        let (solver, strings) = (&mut self.algebra.solver, &shape.strings);
+        Ok(!solver.is_inhabited(&strings.language)? && !solver.is_inhabited(&strings.doubtful)?)
     }
 
     fn lacks_a_required_value(&mut self, condition: Condition, depth: u32) -> Result<bool> {

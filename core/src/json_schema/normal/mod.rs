@@ -141,6 +141,7 @@ impl Shape {
             || !self.numbers.0.is_empty()
             || !self.strings.constants.is_empty()
             || !self.strings.language.is_nothing()
+            || !self.strings.doubtful.is_nothing()
     }
 
     pub fn none() -> Self {

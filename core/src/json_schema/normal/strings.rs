@@ -14,6 +14,8 @@ pub(crate) struct Strings {
     /// Sorted and distinct.
     pub constants: Vec<NameId>,
     pub language: Regex,
+    /// Further strings that may be members. Neither the set nor its complement offers them.
+    pub doubtful: Regex,
 }
 
 impl Strings {
@@ -26,7 +28,7 @@ impl Strings {
     }
 
     pub fn matching(language: Regex) -> Self {
-        Self { constants: Vec::new(), language }
+        Self { constants: Vec::new(), language, doubtful: Regex::nothing() }
     }
 
     /// The whole set as one language.
@@ -48,7 +50,15 @@ impl Strings {
             }
         }
         sort_distinct!(constants);
-        Self::checked(constants, self.language.clone().and(other.language.clone()))
+        let doubtful = self.doubts_within(other, algebra).or(other.doubts_within(self, algebra));
+        Self::checked(constants, self.language.clone().and(other.language.clone()), doubtful)
+    }
+
+    fn doubts_within(&self, other: &Self, algebra: &Algebra) -> Regex {
+        if self.doubtful.is_nothing() {
+            return Regex::nothing();
+        }
+        self.doubtful.clone().and(other.to_language(algebra).or(other.doubtful.clone()))
     }
 
     pub(super) fn union<'a>(
@@ -58,21 +68,23 @@ impl Strings {
         let mut constants: Vec<_> = sets.clone().flat_map(|set| &set.constants).copied().collect();
         budget.spend(constants.len())?;
         sort_distinct!(constants);
-        let language = Regex::union(sets.map(|set| set.language.clone()));
+        let language = Regex::union(sets.clone().map(|set| set.language.clone()));
         if language.is_any_text() {
-            constants.clear();
+            return Ok(Self::all());
         }
-        Self::checked(constants, language)
+        Self::checked(constants, language, Regex::union(sets.map(|set| set.doubtful.clone())))
     }
 
     pub(super) fn complement(&self, algebra: &mut Algebra) -> Result<Self> {
         algebra.solver.budget.spend(4 * self.constants.len())?;
-        Self::checked(Vec::new(), Regex::any_text().minus(self.to_language(algebra)))
+        let possible = self.to_language(algebra).or(self.doubtful.clone());
+        Self::checked(Vec::new(), Regex::any_text().minus(possible), self.doubtful.clone())
     }
 
     /// Definitions that build on each other can nest a language without bound.
-    fn checked(constants: Vec<NameId>, language: Regex) -> Result<Self> {
+    fn checked(constants: Vec<NameId>, language: Regex, doubtful: Regex) -> Result<Self> {
+        Solver::check_depth(&doubtful)?;
         Solver::check_depth(&language)?;
-        Ok(Self { constants, language })
+        Ok(Self { constants, language, doubtful })
     }
 }

@@ -4,17 +4,18 @@
 //! from there. `$` and look-ahead then narrow that language. `^` and `\b` also depend on what came
 //! before, so it is kept in three versions.
 
+mod characters;
 mod parse;
+mod repeat;
 
-use parse::{Ast, word_class};
+use characters::word_class;
+use parse::Ast;
+use repeat::repeat;
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::Result;
 use crate::lexer::Solver;
 use crate::limits::{Budget, Limits};
-use crate::regex::{Count, Regex, UNBOUNDED};
-
-/// The most times that a repeat with an assertion inside is written out.
-const MOST_UNROLLED: u64 = 32;
+use crate::regex::Regex;
 
 /// The strings in which the pattern finds a match, anywhere. Its groups nest from `depth` on.
 pub(super) fn language(
@@ -24,8 +25,8 @@ pub(super) fn language(
     budget: &mut Budget,
 ) -> Result<Regex> {
     budget.spend(source.len())?;
-    let matched =
-        translate(&parse::parse(source, depth, limits)?, Rest::uniform(Regex::any_text()), budget)?;
+    let ast = parse::parse(source, depth, limits, budget)?;
+    let matched = translate(&ast, Rest::uniform(Regex::any_text()), budget)?;
     Ok(matched.after(&Regex::any_text()).at_start)
 }
 
@@ -113,63 +114,4 @@ fn translate(ast: &Ast, rest: Rest, budget: &mut Budget) -> Result<Rest> {
             rest.zip(ahead, if *negated { Regex::minus } else { Regex::and })
         }
     })
-}
-
-/// A repeat whose body has an assertion.
-fn repeat(body: &Ast, count: Count, rest: Rest, budget: &mut Budget) -> Result<Rest> {
-    let unsupported = || {
-        let message = format!(
-            "the pattern repeats an assertion more than {MOST_UNROLLED} times, which cannot be enforced"
-        );
-        Error::new(ErrorKind::Unsupported, message)
-    };
-    if count.min > MOST_UNROLLED {
-        return Err(unsupported());
-    }
-    let mut optional = rest.clone();
-    if let Some(whole) = tempered_run(body, &rest, budget)?.filter(|_| count.max == UNBOUNDED) {
-        optional = Rest::uniform(whole);
-    } else if count.max - count.min <= MOST_UNROLLED {
-        for _ in count.min..count.max {
-            optional = translate(body, optional, budget)?.zip(rest.clone(), Regex::or);
-        }
-    } else if let Some(inner) = away_from_ends(body) {
-        // Only the first and last rounds can both take text and touch an end of the string.
-        let rounds = Count::new(0, (count.max != UNBOUNDED).then(|| count.max - count.min - 2));
-        optional =
-            translate(body, optional, budget)?.zip(rest, Regex::or).after(&inner.repeated(rounds));
-        optional = translate(body, optional.clone(), budget)?.zip(optional, Regex::or);
-    } else {
-        return Err(unsupported());
-    }
-    (0..count.min).try_fold(optional, |rest, _| translate(body, rest, budget))
-}
-
-/// `((?!x).)*$`: the strings of such characters in which `x` starts nowhere.
-fn tempered_run(body: &Ast, rest: &Rest, budget: &mut Budget) -> Result<Option<Regex>> {
-    let Ast::Sequence(parts) = body else { return Ok(None) };
-    let [Ast::LookAhead { body: banned, negated: true }, Ast::Plain(character)] = &parts[..] else {
-        return Ok(None);
-    };
-    let banned = translate(banned, Rest::uniform(Regex::any_text()), budget)?;
-    let is_uniform =
-        |rest: &Rest| rest.at_start == rest.after_word && rest.at_start == rest.after_other;
-    let is_single = (character.facts().shortest, character.facts().longest) == (1, 1);
-    let applies =
-        is_single && is_uniform(&banned) && is_uniform(rest) && rest.at_start == Regex::empty();
-    let anywhere = Regex::any_text().then(banned.at_start.minus(Regex::empty()));
-    Ok(applies.then(|| character.clone().star().minus(anywhere)))
-}
-
-/// What `ast` matches in the middle of a string, if its only assertions are `^` and `$`.
-fn away_from_ends(ast: &Ast) -> Option<Regex> {
-    let each = |parts: &[Ast]| parts.iter().map(away_from_ends).collect::<Option<Vec<_>>>();
-    match ast {
-        Ast::Plain(language) => Some(language.clone()),
-        Ast::Sequence(parts) => each(parts).map(Regex::sequence),
-        Ast::Choice(alternatives) => each(alternatives).map(Regex::union),
-        Ast::Repeat(body, count) => Some(away_from_ends(body)?.repeated(*count)),
-        Ast::Start | Ast::End => Some(Regex::nothing()),
-        Ast::WordBoundary { .. } | Ast::LookAhead { .. } => None,
-    }
 }

@@ -1,13 +1,12 @@
 //! The syntax of ECMA-262 regular expressions, read by code points as under the `u` flag.
 //!
-//! Like browsers without that flag, it takes a brace, a bracket or an escaped sign as itself where
-//! it can mean nothing else.
-
-use regex_syntax::hir::{self, HirKind};
+//! Some of what that flag forbids is read too. The common syntax of other dialects has the meaning
+//! that they agree on, and a brace, a bracket or an escaped sign is itself where it can mean nothing
+//! else.
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::limits::Limits;
-use crate::regex::{Class, Count, Regex, Symbol};
+use crate::limits::{Budget, Limits};
+use crate::regex::{Count, Regex};
 
 /// A pattern. The parts without assertions are already languages.
 pub(super) enum Ast {
@@ -21,46 +20,41 @@ pub(super) enum Ast {
     LookAhead { body: Box<Ast>, negated: bool },
 }
 
-pub(super) fn parse(source: &str, depth: usize, limits: &Limits) -> Result<Ast> {
-    let mut parser = Parser { source, rest: source, limits };
+pub(super) fn parse(
+    source: &str,
+    depth: usize,
+    limits: &Limits,
+    budget: &mut Budget,
+) -> Result<Ast> {
+    let mut parser = Parser {
+        source,
+        rest: source,
+        limits,
+        budget,
+        flags: Flags::default(),
+        has_bracket_in_class: false,
+        has_escaped_bracket: source.contains("\\["),
+    };
     let ast = parser.choice(depth)?;
     if parser.rest.is_empty() { Ok(ast) } else { Err(parser.invalid("this `)` closes nothing")) }
 }
 
-pub(super) fn word_class() -> Class {
-    class_of(&[('0', '9'), ('A', 'Z'), ('_', '_'), ('a', 'z')])
+#[derive(Clone, Copy, Default)]
+pub(super) struct Flags {
+    pub ignore_case: bool,
+    pub dot_all: bool,
 }
 
-fn class_of(ranges: &[(char, char)]) -> Class {
-    Class::new(ranges.iter().map(|&(first, last)| (first.into(), last.into())))
-}
-
-fn space_class() -> Class {
-    let singles = " \u{A0}\u{1680}\u{2028}\u{2029}\u{202F}\u{205F}\u{3000}\u{FEFF}"
-        .chars()
-        .map(|it| (it, it));
-    class_of(&singles.chain([('\t', '\r'), ('\u{2000}', '\u{200A}')]).collect::<Vec<_>>())
-}
-
-/// What an escape or a character of a class stands for.
-enum Item {
-    One(Symbol),
-    Many(Class),
-}
-
-impl Item {
-    fn into_class(self) -> Class {
-        match self {
-            Self::One(symbol) => Class::new([(symbol, symbol)]),
-            Self::Many(class) => class,
-        }
-    }
-}
-
-struct Parser<'a> {
+pub(super) struct Parser<'a> {
     source: &'a str,
-    rest: &'a str,
+    pub rest: &'a str,
     limits: &'a Limits,
+    pub budget: &'a mut Budget,
+    pub flags: Flags,
+    /// Whether a class has held a bare `[`, which in other dialects opens a class within it.
+    pub has_bracket_in_class: bool,
+    /// Whether the pattern has a `\[`, which a bare `]` may be meant to close.
+    has_escaped_bracket: bool,
 }
 
 impl Parser<'_> {
@@ -106,26 +100,42 @@ impl Parser<'_> {
         self.rest = &self.rest[length..];
         // A lazy quantifier changes which match is found, not whether there is one.
         self.eat("?");
+        if self.rest.starts_with('+') {
+            return Err(self.unsupported("a possessive quantifier"));
+        }
         Ok(Some(count))
     }
 
     fn atom(&mut self, depth: usize) -> Result<Ast> {
-        let class = match self.next()? {
-            '(' => return self.group(depth + 1),
-            '^' => return Ok(Ast::Start),
-            '$' => return Ok(Ast::End),
-            '\\' if self.rest.starts_with(['b', 'B']) => {
-                return Ok(Ast::WordBoundary { negated: self.next()? == 'B' });
-            }
-            '\\' => self.escape()?.into_class(),
-            '.' => class_of(&[('\n', '\n'), ('\r', '\r'), ('\u{2028}', '\u{2029}')]).complement(),
-            '[' => self.class()?,
-            other => Item::One(other.into()).into_class(),
-        };
-        Ok(Ast::Plain(Regex::class(class)))
+        if self.eat("(") { self.group(depth + 1) } else { self.leaf() }
+    }
+
+    #[inline(never)] // Kept out of the frames that nesting repeats.
+    fn leaf(&mut self) -> Result<Ast> {
+        Ok(if self.eat("^") || self.eat("\\A") {
+            Ast::Start
+        } else if self.eat("$") || self.eat("\\z") {
+            Ast::End
+        } else if let Some(boundary) = ["\\b", "\\B"].into_iter().find(|it| self.eat(it)) {
+            Ast::WordBoundary { negated: boundary == "\\B" }
+        } else if self.sees_end_of_outer_class() {
+            return Err(self.unsupported("the end of a class within a class"));
+        } else {
+            Ast::Plain(Regex::class(self.character()?))
+        })
+    }
+
+    /// Whether the second `]` of something like `[a-z&&[^b]]` is next.
+    fn sees_end_of_outer_class(&self) -> bool {
+        let follows_class = self.source[..self.source.len() - self.rest.len()].ends_with(']');
+        self.rest.starts_with(']')
+            && follows_class
+            && self.has_bracket_in_class
+            && !self.has_escaped_bracket
     }
 
     fn group(&mut self, depth: usize) -> Result<Ast> {
+        let outer_flags = self.flags;
         let look_ahead = ["?=", "?!"].into_iter().find(|opening| self.eat(opening));
         if look_ahead.is_some() || self.eat("?:") {
         } else if self.eat("?<=") || self.eat("?<!") {
@@ -136,10 +146,11 @@ impl Parser<'_> {
                 .split_once('>')
                 .ok_or_else(|| self.invalid("the group's name has no `>`"))?
                 .1;
-        } else if self.rest.starts_with('?') {
-            return Err(self.unsupported("a flag or special group"));
+        } else if self.eat("?") && self.switch_flags()? == ')' {
+            return Ok(Ast::Plain(Regex::empty()));
         }
         let body = self.choice(depth)?;
+        self.flags = outer_flags;
         if !self.eat(")") {
             return Err(self.invalid("a `)` is missing"));
         }
@@ -149,131 +160,28 @@ impl Parser<'_> {
         })
     }
 
-    fn class(&mut self) -> Result<Class> {
-        let negated = self.eat("^");
-        let mut ranges = Vec::new();
-        while !self.eat("]") {
-            let first = self.class_item()?;
-            if self.rest.starts_with("-]") || !self.eat("-") {
-                ranges.extend_from_slice(first.into_class().ranges());
-                continue;
-            }
-            match (first, self.class_item()?) {
-                (Item::One(first), Item::One(last)) if first > last => {
-                    return Err(self.invalid("the range is out of order"));
-                }
-                (Item::One(first), Item::One(last)) => ranges.push((first, last)),
-                (first, last) => {
-                    for item in [first, Item::One('-'.into()), last] {
-                        ranges.extend_from_slice(item.into_class().ranges());
-                    }
-                }
+    /// Reads the flags after `(?`, and returns the `:` or `)` that ends them.
+    fn switch_flags(&mut self) -> Result<char> {
+        let mut is_on = true;
+        loop {
+            match self.next()? {
+                'i' => self.flags.ignore_case = is_on,
+                's' => self.flags.dot_all = is_on,
+                '-' if is_on => is_on = false,
+                end @ (':' | ')') => return Ok(end),
+                _ => return Err(self.unsupported("a flag other than i and s, or a special group")),
             }
         }
-        let class = Class::new(ranges);
-        Ok(if negated { class.complement() } else { class })
     }
 
-    fn class_item(&mut self) -> Result<Item> {
-        match self.next()? {
-            '\\' if self.eat("b") => Ok(Item::One(0x08)),
-            '\\' => self.escape(),
-            other => Ok(Item::One(other.into())),
-        }
-    }
-
-    fn escape(&mut self) -> Result<Item> {
-        let letter = self.next()?;
-        let class = match letter.to_ascii_lowercase() {
-            'd' => class_of(&[('0', '9')]),
-            'w' => word_class(),
-            's' => space_class(),
-            'p' => self.property()?,
-            _ => return self.character_escape(letter).map(Item::One),
-        };
-        Ok(Item::Many(if letter.is_ascii_uppercase() { class.complement() } else { class }))
-    }
-
-    fn character_escape(&mut self, letter: char) -> Result<Symbol> {
-        Ok(match letter {
-            't' => 0x09,
-            'n' => 0x0A,
-            'v' => 0x0B,
-            'f' => 0x0C,
-            'r' => 0x0D,
-            '0' if !self.rest.starts_with(|it: char| it.is_ascii_digit()) => 0,
-            'c' if self.rest.starts_with(|it: char| it.is_ascii_alphabetic()) => {
-                Symbol::from(self.next()?) % 32
-            }
-            'x' => self.hex(2)?,
-            'u' => self.unicode_escape()?,
-            '1'..='9' | 'k' => return Err(self.unsupported("a back-reference")),
-            // Other dialects give these meanings of their own, so taking them as letters would mislead.
-            _ if letter.is_ascii_alphanumeric() => {
-                return Err(self.unsupported(&format!("the escape \\{letter}")));
-            }
-            sign => sign.into(),
-        })
-    }
-
-    fn unicode_escape(&mut self) -> Result<Symbol> {
-        if self.eat("{") {
-            let value = self.hex(self.rest.find('}').unwrap_or(0))?;
-            self.eat("}");
-            return if value <= char::MAX.into() {
-                Ok(value)
-            } else {
-                Err(self.invalid("there is no such code point"))
-            };
-        }
-        let unit = self.hex(4)?;
-        let before = self.rest;
-        if (0xD800..0xDC00).contains(&unit) && self.eat("\\u") {
-            match self.hex(4) {
-                Ok(low @ 0xDC00..0xE000) => {
-                    return Ok(0x1_0000 + ((unit - 0xD800) << 10) + (low - 0xDC00));
-                }
-                _ => self.rest = before,
-            }
-        }
-        Ok(unit)
-    }
-
-    fn hex(&mut self, length: usize) -> Result<Symbol> {
-        let digits =
-            self.rest.get(..length).filter(|it| it.bytes().all(|digit| digit.is_ascii_hexdigit()));
-        let value = digits.and_then(|digits| Symbol::from_str_radix(digits, 16).ok());
-        let value = value.ok_or_else(|| self.invalid("the escape needs hexadecimal digits"))?;
-        self.rest = &self.rest[length..];
-        Ok(value)
-    }
-
-    fn property(&mut self) -> Result<Class> {
-        let braced = self.rest.strip_prefix('{').and_then(|rest| rest.split_once('}'));
-        let (name, rest) =
-            braced.ok_or_else(|| self.invalid("the property needs a name in braces"))?;
-        let property = regex_syntax::parse(&format!("\\p{{{name}}}"))
-            .map_err(|_| self.unsupported(&format!("the property {name}")))?;
-        self.rest = rest;
-        Ok(match property.into_kind() {
-            HirKind::Class(hir::Class::Unicode(class)) => {
-                Class::new(class.iter().map(|it| (it.start().into(), it.end().into())))
-            }
-            HirKind::Literal(only) => Class::new(
-                String::from_utf8_lossy(&only.0).chars().map(|it| (it.into(), it.into())),
-            ),
-            _ => Class::default(),
-        })
-    }
-
-    fn next(&mut self) -> Result<char> {
+    pub fn next(&mut self) -> Result<char> {
         let next =
             self.rest.chars().next().ok_or_else(|| self.invalid("the pattern ends too early"))?;
         self.rest = &self.rest[next.len_utf8()..];
         Ok(next)
     }
 
-    fn eat(&mut self, expected: &str) -> bool {
+    pub fn eat(&mut self, expected: &str) -> bool {
         self.rest.strip_prefix(expected).inspect(|rest| self.rest = rest).is_some()
     }
 
@@ -281,14 +189,14 @@ impl Parser<'_> {
         self.source[..self.source.len() - self.rest.len()].chars().count()
     }
 
-    fn invalid(&self, problem: &str) -> Error {
+    pub fn invalid(&self, problem: &str) -> Error {
         Error::new(
             ErrorKind::InvalidGrammar,
             format!("after character {} of the pattern: {problem}", self.position()),
         )
     }
 
-    fn unsupported(&self, feature: &str) -> Error {
+    pub fn unsupported(&self, feature: &str) -> Error {
         let message = format!(
             "the pattern has {feature} at character {}, which cannot be enforced",
             self.position()
@@ -297,7 +205,7 @@ impl Parser<'_> {
     }
 }
 
-/// Reads `{n}`, `{n,}` or `{n,m}`, and gives its length.
+/// Reads `{n}`, `{n,}`, `{,m}` or `{n,m}`, and gives its length.
 fn braced_count(text: &str) -> Option<(Count, usize)> {
     let length = text[1..].find(|it: char| !it.is_ascii_digit() && it != ',')?;
     let inside = Some(&text[1..=length]).filter(|_| text[length + 1..].starts_with('}'))?;
@@ -308,6 +216,7 @@ fn braced_count(text: &str) -> Option<(Count, usize)> {
     let count = match inside.split_once(',') {
         None => Count::new(number(inside)?, number(inside)),
         Some((min, "")) => Count::new(number(min)?, None),
+        Some(("", max)) => Count::new(0, Some(number(max)?)),
         Some((min, max)) => Count::new(number(min)?, Some(number(max)?)),
     };
     Some((count, length + 2))

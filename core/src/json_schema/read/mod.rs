@@ -54,6 +54,8 @@ pub(super) struct Schemas<'a> {
     patterns: HashMap<&'a str, Regex>,
     /// The keywords left out under [`OnUnsupported::Relax`], and why.
     relaxed: IndexSet<(NodeId, String), RandomState>,
+    /// The annotations that were surely meant to assert something, and what to write instead.
+    idle: IndexSet<(NodeId, &'static str), RandomState>,
 }
 
 impl AsMut<Conditions> for Schemas<'_> {
@@ -82,11 +84,19 @@ impl<'a> Schemas<'a> {
             depth: 0,
             patterns: HashMap::default(),
             relaxed: IndexSet::default(),
+            idle: IndexSet::default(),
         }
     }
 
     pub fn root(&mut self) -> Result<Test> {
         let place = self.resolver.root()?;
+        if self.keywords(place).next().is_none() {
+            let inner = ["schema", "json_schema", "parameters", "input_schema"]
+                .into_iter()
+                .find_map(|key| self.documents.get(place.node, key));
+            let advice = "this is not a keyword, so any JSON is allowed; pass the schema without its wrapper";
+            self.idle.extend(inner.map(|node| (node, advice)));
+        }
         self.test_at(place)
     }
 
@@ -170,13 +180,27 @@ impl<'a> Schemas<'a> {
         !self.relaxed.is_empty()
     }
 
-    pub fn into_warnings(mut self) -> Vec<Warning> {
-        self.relaxed.sort_unstable();
-        let warn = |(keyword, reason)| Warning {
-            message: format!("not enforced: {reason}"),
-            location: self.documents.location(keyword),
-        };
-        self.relaxed.into_iter().map(warn).collect()
+    pub fn into_warnings(self) -> Vec<Warning> {
+        let relaxed =
+            self.relaxed.into_iter().map(|(node, why)| (node, format!("not enforced: {why}")));
+        let idle = self.idle.into_iter().map(|(node, advice)| (node, advice.to_owned()));
+        let mut all: Vec<_> = relaxed.chain(idle).collect();
+        all.sort_unstable();
+        let warn = |(node, message)| Warning { message, location: self.documents.location(node) };
+        all.into_iter().map(warn).collect()
+    }
+
+    /// Warns of OpenAPI's `nullable: true`, unless a list of types may say the same.
+    fn note_nullable(&mut self, schema: NodeId) {
+        let documents = self.documents;
+        if let Some(flag) = documents.get(schema, "nullable")
+            && *documents.value(flag) == Value::Bool(true)
+            && !documents.get(schema, "type").is_some_and(|it| documents.is_array(it))
+        {
+            let advice =
+                "this is not a keyword and does not allow null; list \"null\" in type or anyOf";
+            self.idle.insert((flag, advice));
+        }
     }
 
     /// The shape of a test that is not negated.
@@ -279,7 +303,7 @@ impl<'a> Schemas<'a> {
         loop {
             match self.documents.value(place.node) {
                 Value::Bool(truth) => return Ok(if *truth { Test::ANY } else { Test::NONE }),
-                Value::Object => {}
+                Value::Object => self.note_nullable(place.node),
                 _ => {
                     return Err(self
                         .documents

@@ -29,6 +29,7 @@ impl Schemas<'_> {
                 for node in self.map(keyword)? {
                     let Some(keys) = self.pattern(node, self.documents.key(node))? else {
                         parts.push(self.algebra.conditions.unknown());
+                        layout.covers_others = true;
                         continue;
                     };
                     let test = self.test(place, node)?;
@@ -44,7 +45,8 @@ impl Schemas<'_> {
                 parts.push(self.additional_properties(place, keyword)?);
                 layout.covers_others = true;
             }
-            "propertyNames" => parts.push(self.property_names(place, keyword)?),
+            "propertyNames" if place.is_for_keys => {}
+            "propertyNames" => parts.push(self.property_names(place, keyword, &mut layout)?),
             "required" => parts.push(self.required(keyword)?),
             "minProperties" | "maxProperties" => {
                 let count = self.bounded_count(keyword)?;
@@ -70,9 +72,16 @@ impl Schemas<'_> {
     }
 
     /// Names that the subschema lists become members of their own, and so occur at most once.
-    fn property_names(&mut self, place: Place, keyword: NodeId) -> Result<Condition> {
-        let test = self.test(place, keyword)?;
+    fn property_names(
+        &mut self,
+        place: Place,
+        keyword: NodeId,
+        layout: &mut Layout,
+    ) -> Result<Condition> {
+        let test = self.test(place.for_keys(), keyword)?;
         let names = self.shape_of(test)?;
+        layout.covers_others =
+            names.strings.language.is_nothing() || self.sibling(place, "properties").is_none();
         let others = Regex::any_text().minus(names.strings.language.clone());
         let banned = Keys::Matching(others, names.strings.constants[..].into());
         let conditions = &mut self.algebra.conditions;

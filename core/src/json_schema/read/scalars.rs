@@ -19,6 +19,7 @@ impl Schemas<'_> {
         keyword: NodeId,
         shape: &mut Shape,
     ) -> Result<()> {
+        let mut doubtful = Regex::nothing();
         let language = match self.documents.key(keyword) {
             "type" => return self.types(keyword).and_then(|types| self.narrow(shape, &types)),
             "const" => {
@@ -36,7 +37,11 @@ impl Schemas<'_> {
                 shape.widened.strings |= language.is_none();
                 language
             }
-            "format" if self.options.check_formats => formats::language(self.string(keyword)?),
+            "format" if self.options.check_formats => {
+                let name = self.string(keyword)?;
+                doubtful = formats::doubtful(name);
+                formats::language(name)
+            }
             "format" => None,
             name => {
                 let range = self.number_keyword(place, keyword)?;
@@ -47,8 +52,8 @@ impl Schemas<'_> {
             }
         };
         if let Some(language) = language {
-            shape.strings =
-                shape.strings.intersection(&Strings::matching(language), &mut self.algebra)?;
+            let strings = Strings { doubtful, ..Strings::matching(language) };
+            shape.strings = shape.strings.intersection(&strings, &mut self.algebra)?;
         }
         Ok(())
     }
