@@ -46,18 +46,17 @@ impl Limits {
     pub(crate) fn admit_length(&self, length: usize) -> Result<()> {
         if length > self.source_bytes {
             let limit = self.source_bytes;
-            let message =
-                format!("the source has {length} bytes, and the source_bytes limit is {limit}");
-            return Err(Error::new(ErrorKind::Limit, message));
+            let cause = format!("the source has {length} bytes, and the limit is {limit}");
+            return Err(passed("source_bytes", &cause));
         }
         Ok(())
     }
 
     pub(crate) fn admit_depth(&self, depth: usize) -> Result<()> {
         if depth > self.nesting {
-            let message =
+            let cause =
                 format!("this is nested more deeply than the nesting limit of {}", self.nesting);
-            return Err(Error::new(ErrorKind::Limit, message));
+            return Err(passed("nesting", &cause));
         }
         Ok(())
     }
@@ -135,7 +134,10 @@ impl Budget {
 
     #[cold]
     fn exhausted(&self) -> Error {
-        let message = format!("the grammar needs more work than the {} limit allows", self.limit);
-        Error::new(ErrorKind::Limit, message)
+        passed(self.limit, "the grammar needs more work than the limit allows")
     }
+}
+
+fn passed(limit: &str, cause: &str) -> Error {
+    Error::new(ErrorKind::Limit, format!("{cause}; raise {limit} in the limits option"))
 }

@@ -187,7 +187,8 @@ describe('options', () => {
     const limit = coded('ENGINE_ERROR', { kind: 'limit' });
     expect(() => grammar.compileSync(vocab, { limits: { sourceBytes: 1 } })).toThrow(limit);
     expect(() => grammar.prepareSync(vocab, { limits: { sourceBytes: 1 } })).toThrow(limit);
-    const linked = grammar.prepareSync(vocab).linkSync({ limits: { stepWork: 0 } });
+    const prepared = grammar.prepareSync(vocab);
+    const linked = prepared.linkSync({ optimization: 'fast-build', limits: { stepWork: 0 } });
     expect(() => linked.start().mask()).toThrow(limit);
     expect(() => linked.start().forcedTokens()).toThrow(limit);
   });

@@ -142,7 +142,8 @@ def test_limits_bound_compiling_and_preparing(method, limit):
 
 
 def test_limits_given_to_link_bound_its_states():
-    state = Grammar.from_regex("1+").prepare(VOCAB).link(limits=Limits(step_work=0)).start()
+    prepared = Grammar.from_regex("1+").prepare(VOCAB)
+    state = prepared.link(optimization="fast-build", limits=Limits(step_work=0)).start()
     with pytest.raises(GlrMaskError, match="step_work"):
         state.mask()
 

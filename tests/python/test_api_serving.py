@@ -97,7 +97,7 @@ def test_a_grammar_is_checked_without_a_vocabulary():
 def test_memory_counts_the_grammar_and_grows_with_the_tables():
     words = Grammar.from_choices(f"{number}{'x' * 1000}" for number in range(100)).compile(VOCAB)
     assert words.memory_bytes - words.cache_bytes > 100_000
-    constraint = LIST.compile(VOCAB)
+    constraint = LIST.compile(VOCAB, optimization="fast-build")
     before = constraint.memory_bytes
     after(constraint, 0, 2, 3).mask()
     assert constraint.memory_bytes > before
