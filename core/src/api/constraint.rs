@@ -15,8 +15,8 @@ use crate::parser::Branches;
 use crate::util::TokenRanges;
 use crate::vocab::{self, TokenId, Vocab};
 
-/// The most work that [`Optimization::Auto`] does ahead: some milliseconds, and a fraction of one.
-const AUTO_SCAN_WORK: u64 = 100_000;
+/// The most work that [`Optimization::Auto`] does ahead: a few milliseconds, and a fraction of one.
+const AUTO_SCAN_WORK: u64 = 50_000;
 const AUTO_OPENING_WORK: u64 = 5_000;
 
 /// A grammar compiled against a vocabulary. Cloning is cheap.
