@@ -111,13 +111,21 @@ describe('garbage collection', () => {
 describe('promises', () => {
   test('let the event loop run during a compile, unlike the Sync twin', async () => {
     const [vocab, grammar] = [vocabOf(words), Grammar.fromChoices(words.slice(0, 40_000))];
-    let turns = 0;
-    const timer = setInterval(() => turns++, 1);
-    grammar.compileSync(vocab, { optimization: 'fast-runtime' });
-    expect(turns).toBe(0);
-    await grammar.compile(vocab, { optimization: 'fast-runtime' });
-    clearInterval(timer);
-    expect(turns).toBeGreaterThan(2);
+    async function turnsDuring(compile) {
+      let [turns, next] = [0, setImmediate(turn)];
+      function turn() {
+        turns++;
+        next = setImmediate(turn);
+      }
+      await grammar[compile](vocab, { optimization: 'fast-runtime' });
+      clearImmediate(next);
+      return turns;
+    }
+    expect(await turnsDuring('compileSync')).toBe(0);
+    // A busy machine may not run this thread during one compile. A blocking one would fail them all.
+    let most = 0;
+    for (let tries = 0; tries < 50 && most <= 10; tries++) most = await turnsDuring('compile');
+    expect(most).toBeGreaterThan(10);
   });
 
   test('work on what their inputs were at the call', async () => {

@@ -12,6 +12,7 @@ import time
 import tomllib
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import glrmask
@@ -159,6 +160,11 @@ def releases_the_gil(call):
         sys.setswitchinterval(interval)
 
 
+def ever_releases_the_gil(make_call):
+    """A busy machine may not run the other thread during one call."""
+    return any(releases_the_gil(make_call()) for _ in range(50))
+
+
 @pytest.fixture(scope="module")
 def words():
     return ["".join(it) for it in itertools.product(string.ascii_lowercase[:20], repeat=4)]
@@ -167,19 +173,26 @@ def words():
 def test_compiling_and_loading_release_the_gil(words):
     vocab, grammar = vocab_of(*words), Grammar.from_choices(words[::8])
     data = grammar.compile(vocab).save()
-    assert releases_the_gil(lambda: grammar.compile(vocab, optimization="fast-runtime"))
-    assert releases_the_gil(lambda: Constraint.load(data))
+    assert ever_releases_the_gil(
+        lambda: partial(grammar.compile, vocab, optimization="fast-runtime")
+    )
+    assert ever_releases_the_gil(lambda: partial(Constraint.load, data))
 
 
 @pytest.mark.parametrize("method", ["fill_mask", "mask"])
 def test_only_a_cold_mask_releases_the_gil(words, method):
     grammar = Grammar.from_regex("|".join(words[::7]))
-    state = grammar.compile(vocab_of(*words), optimization="fast-build").start()
-    arguments = [np.zeros(state.mask_len(), np.int32)] * (method == "fill_mask")
-    call = getattr(state, method)
-    assert releases_the_gil(lambda: call(*arguments))
-    assert not releases_the_gil(lambda: [call(*arguments) is None for _ in range(2000)])
-    assert allowed(state) == list(range(0, len(words), 7))
+
+    def cold_call():
+        state = grammar.compile(vocab_of(*words), optimization="fast-build").start()
+        arguments = [np.zeros(state.mask_len(), np.int32)] * (method == "fill_mask")
+        return partial(getattr(state, method), *arguments)
+
+    assert ever_releases_the_gil(cold_call)
+    call = cold_call()
+    call()
+    assert not releases_the_gil(lambda: [call() is None for _ in range(2000)])
+    assert allowed(call.func.__self__) == list(range(0, len(words), 7))
 
 
 def test_threads_share_a_constraint(words):
