@@ -110,7 +110,10 @@ describe('garbage collection', () => {
 
 describe('promises', () => {
   test('let the event loop run during a compile, unlike the Sync twin', async () => {
-    const [vocab, grammar] = [vocabOf(words), Grammar.fromChoices(words.slice(0, 40_000))];
+    // This takes longer than the system lets one thread keep another waiting.
+    const keys = words.slice(0, 400).map((word) => [word, { type: 'integer' }]);
+    const grammar = Grammar.fromJsonSchema({ properties: Object.fromEntries(keys) });
+    const vocab = vocabOf(words);
     async function turnsDuring(compile) {
       let [turns, next] = [0, setImmediate(turn)];
       function turn() {
@@ -122,10 +125,7 @@ describe('promises', () => {
       return turns;
     }
     expect(await turnsDuring('compileSync')).toBe(0);
-    // A busy machine may not run this thread during one compile. A blocking one would fail them all.
-    let most = 0;
-    for (let tries = 0; tries < 50 && most <= 10; tries++) most = await turnsDuring('compile');
-    expect(most).toBeGreaterThan(10);
+    expect(await turnsDuring('compile')).toBeGreaterThan(10);
   });
 
   test('work on what their inputs were at the call', async () => {
