@@ -115,13 +115,13 @@ describe('promises', () => {
     const grammar = Grammar.fromJsonSchema({ properties: Object.fromEntries(keys) });
     const vocab = vocabOf(words);
     async function turnsDuring(compile) {
-      let [turns, next] = [0, setImmediate(turn)];
-      function turn() {
-        turns++;
-        next = setImmediate(turn);
-      }
-      await grammar[compile](vocab, { optimization: 'fast-runtime' });
-      clearImmediate(next);
+      let [turns, isDone] = [0, false];
+      const compiled = Promise.resolve(grammar[compile](vocab, { optimization: 'fast-runtime' }));
+      const finished = compiled.finally(() => {
+        isDone = true;
+      });
+      for (await setImmediate(); !isDone; await setImmediate()) turns++;
+      await finished;
       return turns;
     }
     expect(await turnsDuring('compileSync')).toBe(0);
