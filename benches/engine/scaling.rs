@@ -15,6 +15,12 @@ pub fn report(workload: &Workload) -> Result<()> {
     Ok(())
 }
 
+/// The least of one time over the least of another. They take turns, since a machine's speed drifts.
+fn ratio(above: impl Fn() -> Result<f64>, below: impl Fn() -> Result<f64>) -> Result<f64> {
+    let turn = |(a, b): (f64, f64), _| anyhow::Ok((a.min(above()?), b.min(below()?)));
+    (0..60).try_fold((f64::INFINITY, f64::INFINITY), turn).map(|(above, below)| above / below)
+}
+
 fn threads(workload: &Workload) -> Result<f64> {
     let (state, tokens) = (workload.orders()?, workload.tokens(ORDER).repeat(1000));
     let on_threads = |count| {
@@ -25,9 +31,9 @@ fn threads(workload: &Workload) -> Result<f64> {
                 threads.into_iter().try_for_each(|it| it.join().expect("decoding does not panic"))
             })
         };
-        least_seconds(30, || Ok(()), run)
+        least_seconds(1, || Ok(()), run)
     };
-    Ok(2.0 * on_threads(1)? / on_threads(2)?)
+    Ok(2.0 * ratio(|| on_threads(1), || on_threads(2))?)
 }
 
 fn late(workload: &Workload) -> Result<f64> {
@@ -36,9 +42,9 @@ fn late(workload: &Workload) -> Result<f64> {
     let mut late = early.clone();
     decode(&mut late, &order.repeat(100_000_usize.div_ceil(order.len())))?;
     let from = |state: &ConstraintState| {
-        least_seconds(200, || Ok(state.clone()), |state| decode(state, &sample))
+        least_seconds(5, || Ok(state.clone()), |state| decode(state, &sample))
     };
-    Ok(from(&late)? / from(&early)?)
+    ratio(|| from(&late), || from(&early))
 }
 
 fn linking(workload: &Workload) -> Result<f64> {
@@ -61,5 +67,5 @@ fn linking(workload: &Workload) -> Result<f64> {
         tools.iter().zip(&prepared).try_for_each(|((name, _), it)| whole.bind(name, it.clone()))?;
         Ok(whole.link(&Default::default())?)
     };
-    Ok(least_seconds(100, || Ok(()), link)? / least_seconds(100, || Ok(()), compile)?)
+    ratio(|| least_seconds(3, || Ok(()), link), || least_seconds(3, || Ok(()), compile))
 }
