@@ -78,3 +78,14 @@ fn threads_that_share_a_constraint_get_the_masks_of_one_thread() {
         });
     }
 }
+
+/// A remainder of many tokens is a view of their subtree, which must not take in a token that has
+/// a longer match. Random vocabularies are seldom dense enough to meet this.
+#[test]
+fn longest_match_holds_beside_a_large_remainder() {
+    let many = (0..300).map(|number| format!("1.a{number}"));
+    let tokens = ["1.5z".to_owned(), "1.5.5z".to_owned()].into_iter().chain(many);
+    let vocab = Vocab::new((0..).zip(tokens)).unwrap();
+    let grammar = Grammar::from_glrm(r#"start s; nt s = /1|1\.5/ (".5z" | /\.a[0-9]+/);"#);
+    assert_eq!(allowed(&compile(&grammar, &vocab).start()), Vec::from_iter(1..302));
+}
