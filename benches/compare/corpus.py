@@ -16,7 +16,6 @@ LLAMA3_END = 128_001
 
 @dataclass
 class Problem:
-    name: str
     format: str
     source: str
     valid: list[str]
@@ -42,12 +41,12 @@ def read_problems(path: Path, every: int) -> list[Problem]:
 
 def _read_cases(path: Path) -> Iterator[Problem]:
     for case in map(json.loads, path.read_bytes().splitlines()):
-        yield Problem(case["id"], case["format"], case["source"], case["accept"], case["reject"])
+        yield Problem(case["format"], case["source"], case["accept"], case["reject"])
 
 
 def _read_maskbench(path: Path) -> Problem:
     content = json.loads(path.read_bytes())
-    problem = Problem(path.stem, "json_schema", json.dumps(content["schema"]), [], [])
+    problem = Problem("json_schema", json.dumps(content["schema"]), [], [])
     for test in content.get("tests", []):
         texts = problem.valid if test["valid"] else problem.invalid
         texts.append(json.dumps(test["data"], ensure_ascii=False))

@@ -6,7 +6,7 @@ mod hosts;
 mod node;
 mod venv;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use node::Node;
@@ -57,7 +57,7 @@ fn test(shell: &Shell) -> Result<()> {
     cmd!(shell, "cargo test --locked --package glrmask --package glrmask-ffi").run()?;
     // The dev profile reuses what was built to run this command.
     cmd!(shell, "cargo test --locked --package xtask --profile dev").run()?;
-    let (venv, node) = build_packages(shell)?;
+    let (venv, node, _) = build_packages(shell)?;
     venv.install_tools()?;
     venv.module("mypy.stubtest")
         .args(["glrmask", "--mypy-config-file", "pyproject.toml"])
@@ -69,11 +69,8 @@ fn test(shell: &Shell) -> Result<()> {
 }
 
 fn test_hosts(shell: &Shell) -> Result<()> {
-    let venv = Venv::open(shell)?;
-    let wheel = venv.install_package()?;
-    let node = Node::open(shell, &venv)?;
+    let (venv, node, wheel) = build_packages(shell)?;
     node.install_tools()?;
-    node.run_script("build")?;
     hosts::test(shell, &venv, &wheel)
 }
 
@@ -102,14 +99,15 @@ fn lint(shell: &Shell) -> Result<()> {
 }
 
 fn bench_bindings(shell: &Shell) -> Result<()> {
-    let (venv, _node) = build_packages(shell)?;
+    let (venv, _node, _) = build_packages(shell)?;
     Ok(venv.python().arg("benches/binding_overhead.py").run()?)
 }
 
-fn build_packages(shell: &Shell) -> Result<(Venv<'_>, Node<'_>)> {
+/// Also gives the path of the wheel.
+fn build_packages(shell: &Shell) -> Result<(Venv<'_>, Node<'_>, PathBuf)> {
     let venv = Venv::open(shell)?;
-    venv.install_package()?;
+    let wheel = venv.install_package()?;
     let node = Node::open(shell, &venv)?;
     node.run_script("build")?;
-    Ok((venv, node))
+    Ok((venv, node, wheel))
 }

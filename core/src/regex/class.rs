@@ -1,5 +1,6 @@
 //! Sets of symbols.
 
+use regex_syntax::hir::ClassUnicode;
 use smallvec::SmallVec;
 
 use super::Symbol;
@@ -67,5 +68,11 @@ impl Class {
         let starts = [0].into_iter().chain(self.0.iter().map(|&(_, last)| last + 1));
         let ends = self.0.iter().map(|&(first, _)| first).chain([Symbol::MAX]);
         Self::new(starts.zip(ends).filter(|(start, end)| start < end).map(|(a, b)| (a, b - 1)))
+    }
+}
+
+impl From<&ClassUnicode> for Class {
+    fn from(class: &ClassUnicode) -> Self {
+        Self::new(class.iter().map(|it| (it.start().into(), it.end().into())))
     }
 }

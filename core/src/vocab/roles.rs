@@ -1,5 +1,6 @@
 //! What a tokenizer says of its tokens besides their bytes: names, and which ones end a sequence.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
@@ -57,7 +58,7 @@ impl Vocab {
         if !self.0.roles.ends_by_default {
             return Vec::new();
         }
-        let text = self.0.known_ids.minus(&self.0.exact_only);
+        let text = LazyCell::new(|| self.0.known_ids.minus(&self.0.exact_only));
         let names = |set: &TokenRanges, id| {
             set.contains(id) && (set.len() == 1 || set.minus(&text).len() == set.len())
         };

@@ -278,7 +278,7 @@ impl Translation<'_, '_> {
 }
 
 fn scalar_in(class: &hir::ClassUnicode) -> Language {
-    Language::scalar_in(Class::new(class.iter().map(|it| (it.start().into(), it.end().into()))))
+    Language::scalar_in(Class::from(class))
 }
 
 /// How many scalars `node` lists, given the `class` that it means. Folding its case visits each.

@@ -117,7 +117,7 @@ impl Parser<'_> {
                 Some(hir::ClassUnicodeRange::new(char::from_u32(first)?, char::from_u32(last)?))
             }));
         folded.case_fold_simple();
-        Ok(from_unicode(&folded))
+        Ok(Class::from(&folded))
     }
 
     fn class_item(&mut self) -> Result<Item> {
@@ -230,14 +230,10 @@ fn paired(high: Symbol, low: Symbol) -> Symbol {
 /// The class that `regex-syntax` knows by this spelling.
 fn named_class(spelling: &str) -> Option<Class> {
     Some(match regex_syntax::parse(spelling).ok()?.into_kind() {
-        HirKind::Class(hir::Class::Unicode(class)) => from_unicode(&class),
+        HirKind::Class(hir::Class::Unicode(class)) => Class::from(&class),
         HirKind::Literal(only) => {
             Class::new(String::from_utf8_lossy(&only.0).chars().map(|it| (it.into(), it.into())))
         }
         _ => Class::default(),
     })
-}
-
-fn from_unicode(class: &hir::ClassUnicode) -> Class {
-    Class::new(class.iter().map(|it| (it.start().into(), it.end().into())))
 }
