@@ -3,7 +3,7 @@
 use std::hint::black_box;
 
 use anyhow::Result;
-use glrmask::{Constraint, ConstraintState};
+use glrmask::{CompileOptions, Constraint, ConstraintState, Optimization};
 
 use crate::least_seconds;
 use crate::workload::{ORDER, Workload, decode, grammar, order, vocab_of};
@@ -16,7 +16,9 @@ pub fn report(workload: &Workload) -> Result<()> {
     row("Build the vocabulary", least_seconds(5, nothing, |_| vocab_of(&workload.ids))?);
     let in_unscanned_string = || {
         let string = grammar(r#"{"type": "string"}"#);
-        let mut state = string.compile(&vocab_of(&workload.ids)?, &Default::default())?.start();
+        // Any other mode may make this scan in the compile.
+        let lazy = CompileOptions { optimization: Optimization::FastBuild, ..Default::default() };
+        let mut state = string.compile(&vocab_of(&workload.ids)?, &lazy)?.start();
         state.commit_bytes(b"\"")?;
         Ok(state)
     };
