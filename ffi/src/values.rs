@@ -36,6 +36,11 @@ pub struct TokenRange {
     pub end: u64,
 }
 
+pub struct InclusiveRange {
+    pub first: u32,
+    pub last: u32,
+}
+
 pub struct Requirement {
     pub name: String,
     pub path: Vec<String>,

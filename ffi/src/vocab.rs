@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use crate::pickle::{StoredTokens, StoredVocab};
 use crate::values::counted;
 use crate::{Error, HuggingFaceTokenizer, IdsByBytes, LlamaModel, Result, SentencePieceModel};
+use crate::{InclusiveRange, TokenizerJson, TokenizerOptions, VocabOptions};
 use crate::{TiktokenEncoding, TokenEntries, TokenEntry, TokenRange, TokenRanges, TokenTable};
-use crate::{TokenizerJson, TokenizerOptions, VocabOptions};
 
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(into = "StoredVocab", try_from = "StoredVocab")]
@@ -118,6 +118,11 @@ impl Vocab {
         Ok(Arc::new(ExactTokens(self.core.token_ranges(ranges)?)))
     }
 
+    pub fn inclusive_token_ranges(&self, ranges: Vec<InclusiveRange>) -> Result<Arc<ExactTokens>> {
+        let ranges = ranges.into_iter().map(|range| range.first..=range.last);
+        Ok(Arc::new(ExactTokens(self.core.token_ranges(ranges)?)))
+    }
+
     pub fn snapshot(&self) -> Arc<Self> {
         Arc::new(self.clone())
     }
@@ -189,6 +194,10 @@ impl ExactTokens {
     pub fn ranges(&self) -> Vec<TokenRange> {
         let ends = self.0.ranges().map(|range| range.into_inner());
         ends.map(|(start, last)| TokenRange { start, end: u64::from(last) + 1 }).collect()
+    }
+
+    pub fn inclusive_ranges(&self) -> Vec<InclusiveRange> {
+        self.0.ranges().map(|it| InclusiveRange { first: *it.start(), last: *it.end() }).collect()
     }
 
     pub fn snapshot(&self) -> Arc<Self> {
