@@ -1,9 +1,11 @@
-"""Rust, Python and Node give equal masks, and load each other's artifacts.
+"""Rust, Python, Node and C++ give equal masks, and load each other's artifacts.
 
 Each language has a driver, run as `driver JOB save|load FOLDER`. The job holds a vocabulary and
 cases, each with walks: sequences of tokens. `save` compiles each case and writes three artifacts of
 it; `load` opens them. Both print a trace for each constraint: for each step of each walk, the mask,
 whether the commit succeeded, whether the state then accepts, and its marker events.
+
+C++ has no reader of JSON, so beside the job is the same as plain numbers.
 """
 
 import itertools
@@ -21,6 +23,7 @@ DRIVERS = {
     "python": [sys.executable, "driver.py"],
     "node": ["node", "driver.mjs"],
 }
+LANGUAGES = [*DRIVERS, "cpp"]
 MODES = ["auto", "fast-build", "balanced", "fast-runtime"]
 
 CASES = [
@@ -43,19 +46,36 @@ def walk(text):
     return [*tokens, END_TOKEN][:LONGEST_WALK]
 
 
+def as_numbers(value):
+    """Text is a list of bytes, a list starts with its length, and an object is just its values."""
+    if isinstance(value, int):
+        return str(value)
+    if isinstance(value, dict):
+        return " ".join(map(as_numbers, value.values()))
+    items = value.encode() if isinstance(value, str) else value
+    return " ".join(map(as_numbers, [len(items), *items]))
+
+
 @pytest.fixture(scope="module")
-def run(tmp_path_factory):
+def run(tmp_path_factory, c_programs):
     root = tmp_path_factory.mktemp("languages")
+    drivers = {**DRIVERS, "cpp": [c_programs / "driver"]}
     cases = [
-        {**case, "optimization": mode, "walks": list(map(walk, texts))}
+        {
+            "format": case["format"],
+            "source": case["source"],
+            "optimization": mode,
+            "walks": list(map(walk, texts)),
+        }
         for case, texts, mode in zip(CASES, TEXTS, itertools.cycle(MODES))
     ]
     job = {"tokens": list(map(list, TOKENS)), "end_token": END_TOKEN, "cases": cases}
     (root / "job.json").write_text(json.dumps(job))
+    (root / "job.numbers").write_text(as_numbers(job))
 
     def run(language, action, author):
         (root / author).mkdir(exist_ok=True)
-        command = [*DRIVERS[language], root / "job.json", action, root / author]
+        command = [*drivers[language], root / "job.json", action, root / author]
         traces = json.loads(subprocess.check_output(command, cwd=HERE))
         return {case["id"]: trace for case, trace in zip(CASES, traces, strict=True)}
 
@@ -64,7 +84,7 @@ def run(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def compiled(run):
-    return {language: run(language, "save", language) for language in DRIVERS}
+    return {language: run(language, "save", language) for language in LANGUAGES}
 
 
 def test_the_traces_show_what_the_cases_expect(compiled):
@@ -81,13 +101,13 @@ def test_the_traces_show_what_the_cases_expect(compiled):
     assert any(markers for *_, markers in steps)
 
 
-@pytest.mark.parametrize("language", ["python", "node"])
+@pytest.mark.parametrize("language", ["python", "node", "cpp"])
 def test_masks_equal_those_of_rust(compiled, language):
     expected = compiled["rust"]
     assert [id for id in expected if compiled[language][id] != expected[id]] == []
 
 
-@pytest.mark.parametrize(("author", "reader"), list(itertools.permutations(DRIVERS, 2)))
+@pytest.mark.parametrize(("author", "reader"), list(itertools.permutations(LANGUAGES, 2)))
 def test_artifacts_load_in_another_language(run, compiled, author, reader):
     loaded, expected = run(reader, "load", author), compiled["rust"]
     assert [id for id in expected if loaded[id] != expected[id] * 3] == []

@@ -1,6 +1,7 @@
 //! The project's own commands. Each fetches what it needs, given only Rust and Python.
 
 mod bench;
+mod cmake;
 mod codegen;
 mod hosts;
 mod node;
@@ -54,7 +55,8 @@ fn demo(shell: &Shell) -> Result<()> {
 }
 
 fn test(shell: &Shell) -> Result<()> {
-    cmd!(shell, "cargo test --locked --package glrmask --package glrmask-ffi").run()?;
+    cmd!(shell, "cargo test --locked --package glrmask --package glrmask-ffi --package glrmask-c")
+        .run()?;
     // The dev profile reuses what was built to run this command.
     cmd!(shell, "cargo test --locked --package xtask --profile dev").run()?;
     let (venv, node, _) = build_packages(shell)?;
@@ -65,6 +67,7 @@ fn test(shell: &Shell) -> Result<()> {
         .run()?;
     node.install_tools()?;
     node.run_script("test")?;
+    cmake::ensure_installed(shell, &venv)?;
     Ok(venv.module("pytest").args(["--quiet", "tests/python", "tests/cross"]).run()?)
 }
 

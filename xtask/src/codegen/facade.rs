@@ -33,8 +33,13 @@ pub fn literal(literal: &Literal) -> String {
 /// An `ffi::Result` from calling the facade inside its panic boundary. The receiver is the variable
 /// `this`, and each argument is a variable with its parameter's name.
 pub fn call(callable: &Callable) -> String {
+    format!("ffi::contain(|| {})", uncontained_call(callable))
+}
+
+/// Like [`call`], for glue that is inside the boundary already.
+pub fn uncontained_call(callable: &Callable) -> String {
     let (name, arguments) = (&callable.rust_name, arguments(callable));
-    let result = match (&callable.kind, callable.throws) {
+    match (&callable.kind, callable.throws) {
         (Kind::Method, true) => format!("this.{name}({arguments})"),
         (Kind::Method, false) => format!("Ok(this.{name}({arguments}))"),
         (Kind::Function, true) => format!("ffi::{name}({arguments})"),
@@ -45,8 +50,7 @@ pub fn call(callable: &Callable) -> String {
         (Kind::Constructor(class) | Kind::Factory(class), false) => {
             format!("Ok(Arc::new(ffi::{class}::{name}({arguments})))")
         }
-    };
-    format!("ffi::contain(|| {result})")
+    }
 }
 
 /// Like [`call`], for the `try_` twin of a method that has a warm-up.

@@ -3,6 +3,7 @@
 //! [`read`] turns the definition into a [`model`] for one host. The glue only names types and calls
 //! the facade: how a type is converted is up to the `Lift` and `Lower` traits in each host's crate.
 
+mod c;
 mod facade;
 mod model;
 mod node;
@@ -14,6 +15,7 @@ mod tests;
 mod text;
 
 use anyhow::{Context, Result, ensure};
+use read::Customs;
 use xshell::{Shell, cmd};
 
 const DEFINITION: &str = "ffi/src/glrmask.udl";
@@ -45,7 +47,11 @@ fn stale_files(shell: &Shell) -> Result<Vec<File>> {
         if path.ends_with(".rs") {
             text = cmd!(shell, "rustfmt --edition 2024").stdin(text).quiet().read()? + "\n";
         }
-        if !shell.read_file(path).is_ok_and(|old| old == text) {
+        let old = shell.read_file(path).unwrap_or_default();
+        if path == c::abi::PATH {
+            c::abi::ensure_kept(&old, &text)?;
+        }
+        if old != text {
             stale.push((path, text));
         }
     }
@@ -53,7 +59,8 @@ fn stale_files(shell: &Shell) -> Result<Vec<File>> {
 }
 
 fn generate(definition: &str) -> Result<Vec<File>> {
-    let mut files = python::generate(&read::read(definition, "python")?);
-    files.extend(node::generate(&read::read(definition, "node")?));
+    let mut files = python::generate(&read::read(definition, "python", Customs::ByHand)?);
+    files.extend(node::generate(&read::read(definition, "node", Customs::ByHand)?));
+    files.extend(c::generate(read::read(definition, "c", Customs::Unwrapped)?)?);
     Ok(files)
 }

@@ -1,6 +1,6 @@
 //! The interface as one host language sees it. Nothing here knows any language's syntax.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub struct Api {
     pub doc: String,
@@ -9,6 +9,8 @@ pub struct Api {
     pub records: Vec<Record>,
     pub enums: Vec<Enum>,
     pub unions: Vec<Union>,
+    /// What each custom type holds, if the host takes that in its place.
+    pub unwrapped: BTreeMap<String, Type>,
     /// The types that the host passes in, with all their parts.
     pub inputs: BTreeSet<Type>,
     /// The types that the host gets back, with all their parts.
@@ -33,7 +35,7 @@ pub enum Type {
     Record(String),
     Enum(String),
     Union(String),
-    /// Each host converts it and declares it by hand, under this name.
+    /// The host converts it and declares it by hand, under this name, unless it is unwrapped.
     Custom(String),
 }
 
@@ -66,6 +68,8 @@ pub struct Callable {
     pub returns: Option<Type>,
     pub throws: bool,
     pub is_getter: bool,
+    /// Whether it changes its object.
+    pub mutates: bool,
     pub effort: Effort,
     pub role: Option<Role>,
 }

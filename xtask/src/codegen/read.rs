@@ -1,6 +1,6 @@
 //! Reads the definition with UniFFI's parser. What the generators cannot express is an error here.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result, bail, ensure};
 use heck::ToKebabCase;
@@ -13,7 +13,14 @@ use super::tags::Comment;
 /// The interface that calls throw. Each host has an exception of its own for it.
 const ERROR: &str = "Error";
 
-pub fn read(definition: &str, host: &str) -> Result<Api> {
+/// What a host makes of the definition's `[Custom]` types.
+#[derive(PartialEq, Eq)]
+pub enum Customs {
+    ByHand,
+    Unwrapped,
+}
+
+pub fn read(definition: &str, host: &str, customs: Customs) -> Result<Api> {
     let group = uniffi_udl::parse_udl(definition, "glrmask_ffi")?;
     let reader = Reader { items: &group.items, host };
     let mut api = Api {
@@ -23,6 +30,7 @@ pub fn read(definition: &str, host: &str) -> Result<Api> {
         records: Vec::new(),
         enums: Vec::new(),
         unions: Vec::new(),
+        unwrapped: BTreeMap::new(),
         inputs: BTreeSet::new(),
         outputs: BTreeSet::new(),
     };
@@ -38,6 +46,10 @@ pub fn read(definition: &str, host: &str) -> Result<Api> {
             }
             Metadata::Enum(it) => api.enums.push(reader.enumeration(it).context(it.name.clone())?),
             Metadata::Constructor(_) | Metadata::Method(_) | Metadata::UniffiTrait(_) => {}
+            Metadata::CustomType(it) if customs == Customs::Unwrapped => {
+                let held = reader.ty(&it.builtin).context(it.name.clone())?;
+                api.unwrapped.insert(it.name.clone(), held);
+            }
             Metadata::CustomType(_) => {}
             other => bail!("this kind of item is not supported: {other:?}"),
         }
@@ -65,6 +77,7 @@ fn with_parts<'a>(api: &'a Api, mut pending: Vec<&'a Type>) -> BTreeSet<Type> {
             _ if !found.insert(ty.clone()) => {}
             Type::Optional(part) | Type::List(part) | Type::Map(part) => pending.push(part),
             Type::Record(name) => pending.extend(api.record(name).fields.iter().map(|it| &it.ty)),
+            Type::Custom(name) => pending.extend(api.unwrapped.get(name)),
             _ => {}
         }
     }
@@ -138,7 +151,8 @@ impl Reader<'_> {
         kind: Kind,
         returns: Option<&meta::Type>,
     ) -> Result<Option<Callable>> {
-        let tags = ["only", "name", "getter", "worker", "unlocked", "warmup", "logits", "role"];
+        let tags =
+            ["only", "name", "getter", "worker", "unlocked", "warmup", "logits", "role", "mutates"];
         let comment = self.comment(signature.docstring, &tags)?;
         if comment.is_excluded {
             return Ok(None);
@@ -158,6 +172,7 @@ impl Reader<'_> {
             },
             throws: signature.throws.is_some(),
             is_getter: comment.has("getter"),
+            mutates: comment.has("mutates"),
             effort: match (
                 comment.has("worker"),
                 comment.has("unlocked"),

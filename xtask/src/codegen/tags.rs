@@ -3,7 +3,7 @@
 use anyhow::{Result, bail, ensure};
 
 /// The languages that a tag may name.
-const HOSTS: [&str; 2] = ["python", "node"];
+const HOSTS: [&str; 3] = ["python", "node", "c"];
 
 /// A doc comment as it applies to one host. `@tag[host] argument` applies to that host alone.
 pub struct Comment {

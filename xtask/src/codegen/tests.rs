@@ -1,4 +1,4 @@
-use super::generate;
+use super::{c, generate};
 
 fn counter(members: &str) -> String {
     format!("namespace test {{}};\n/// Counts.\ninterface Counter {{\n{members}\n}};")
@@ -25,7 +25,13 @@ fn one_method_reaches_every_layer_with_its_documentation() {
     );
     assert_eq!(
         files_with(&definition, "this.roll_back(step_count)"),
-        ["python/src/generated.rs", "node/src/generated.rs"]
+        ["python/src/generated.rs", "node/src/generated.rs", "c/src/generated.rs"]
+    );
+    let c = "/// Undoes `step_count` steps.\nglrmask_status glrmask_counter_roll_back(";
+    assert_eq!(files_with(&definition, c), ["c/include/glrmask/generated.h"]);
+    assert_eq!(
+        files_with(&definition, "void roll_back(std::uint32_t step_count) const;"),
+        ["c/include/glrmask/generated.hpp"]
     );
     assert_eq!(files_with(&definition, "rollBack(stepCount) {"), ["node/lib/generated/index.cjs"]);
 }
@@ -61,6 +67,27 @@ fn an_unlocked_call_keeps_its_array_while_other_threads_run() {
 }
 
 #[test]
+fn a_change_that_would_break_compiled_c_programs_is_refused() {
+    let facts = |parameters: &str, options: &str, variants: &str| {
+        let definition = counter(&format!("/// Counts.\nvoid count({parameters});"))
+            + &format!("dictionary Options {{ {options} }}; enum Way {{ {variants} }};");
+        generate(&definition).unwrap().into_iter().find(|it| it.0 == c::abi::PATH).unwrap().1
+    };
+    let (parameters, options, variants) = ("Options a, Way b", "u32 step = 1;", r#""Up""#);
+    let old = facts(parameters, options, variants);
+    let grown = facts(parameters, "u32 step = 1; u64? most = null;", r#""Up", "Down""#);
+    c::abi::ensure_kept(&old, &grown).unwrap();
+    for (new, lost) in [
+        (facts("Options a, Way b, u32 c", options, variants), "glrmask_counter_count("),
+        (facts(parameters, "u64? most = null; u32 step = 1;", variants), "uint32_t step"),
+        (facts(parameters, options, r#""Down", "Up""#), "GLRMASK_WAY_UP = 1"),
+    ] {
+        let message = c::abi::ensure_kept(&old, &new).unwrap_err().to_string();
+        assert!(message.contains(lost), "{message}");
+    }
+}
+
+#[test]
 fn what_cannot_be_generated_is_refused_by_name() {
     for (members, cause) in [
         ("/// A.\n/// @hot\nvoid a();", "Counter: a: @hot is not one of the tags"),
@@ -70,6 +97,7 @@ fn what_cannot_be_generated_is_refused_by_name() {
         ("/// A.\nvoid a(f64 b);", "Counter: a: b: this type is not supported: Float64"),
         ("/// A.\n/// @getter\nu32 a(u32 b);", "a getter has no parameters"),
         ("/// A.\n/// @worker\nvoid a([ByMutRef] bytes b);", "a worker cannot borrow"),
+        ("/// A.\nsequence<Counter> a();", "glrmask_counter_a: C cannot return an object inside"),
     ] {
         let message = refusal(members);
         assert!(message.contains(cause), "{message}");
