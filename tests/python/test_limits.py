@@ -1,4 +1,5 @@
 import multiprocessing
+import os
 
 import pytest
 from glrmask import GlrMaskError, Grammar, Limits
@@ -25,6 +26,7 @@ def compile_on_all_cores():
     assert matches(constraint, TEXT)
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows cannot fork")
 # Other tests leave threads behind, of which Python 3.12 warns.
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
 def test_a_forked_child_compiles_after_its_parent_did():
