@@ -15,8 +15,9 @@ const TARGETS = {
 
 /** The Rust target of this process. On a platform that has none, Node's name for the platform. */
 function hostTarget() {
-  const platform = `${process.platform}-${process.arch}`;
-  return TARGETS[process.platform === 'linux' ? `${platform}-${libc()}` : platform] ?? platform;
+  const { platform, arch } = process;
+  const name = platform === 'linux' ? `${platform}-${arch}-${libc()}` : `${platform}-${arch}`;
+  return TARGETS[name] ?? name;
 }
 
 function libc() {

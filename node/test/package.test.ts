@@ -1,4 +1,5 @@
-import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { appendFileSync, cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
 import * as imported from '@glrmask/node';
@@ -52,50 +53,85 @@ test.each([
   expect(runNode([script])).toEqual(printed(output));
 });
 
-describe('a damaged package', () => {
-  function copyOfPackage(changeRecord = {}) {
+function copyOfPackage() {
+  const cwd = scratchFolder();
+  for (const name of ['lib', 'package.json', `native/${target}.node`, `native/${target}.json`]) {
+    cpSync(path.join(PACKAGE, name), path.join(cwd, name), { recursive: true });
+  }
+  return { cwd, binary: path.join(cwd, `native/${target}.node`) };
+}
+
+const failure = (message) => ({ status: 1, stderr: expect.stringContaining(message) });
+
+describe('the loader', () => {
+  const GLIBC = { glibcVersionRuntime: '2.35' };
+  const PLATFORMS = [
+    ['darwin', 'arm64', {}, 'aarch64-apple-darwin'],
+    ['darwin', 'x64', {}, 'x86_64-apple-darwin'],
+    ['linux', 'arm64', GLIBC, 'aarch64-unknown-linux-gnu'],
+    ['linux', 'arm64', {}, 'aarch64-unknown-linux-musl'],
+    ['linux', 'x64', GLIBC, 'x86_64-unknown-linux-gnu'],
+    ['linux', 'x64', {}, 'x86_64-unknown-linux-musl'],
+    ['win32', 'arm64', {}, 'aarch64-pc-windows-msvc'],
+    ['win32', 'x64', {}, 'x86_64-pc-windows-msvc'],
+  ] as const;
+
+  /** Prints the file that a package with binaries for `triples` opens, on a pretended platform. */
+  function loadAs(platform, arch, header, triples) {
     const cwd = scratchFolder();
-    for (const name of ['lib', 'scripts', 'package.json', `native/${target}.node`]) {
-      cpSync(path.join(PACKAGE, name), path.join(cwd, name), { recursive: true });
-    }
-    const record = { ...require(`../native/${target}.json`), profile: 'release', ...changeRecord };
-    writeFileSync(path.join(cwd, `native/${target}.json`), JSON.stringify(record));
-    return {
-      binary: path.join(cwd, `native/${target}.node`),
-      load: () => runNode(['-e', 'require("./")'], { cwd }),
-      verify: (env = {}) => runNode(['scripts/verify.mjs'], { cwd, env }),
-    };
+    cpSync(path.join(PACKAGE, 'lib'), path.join(cwd, 'lib'), { recursive: true });
+    mkdirSync(path.join(cwd, 'native'));
+    for (const name of triples) writeFileSync(path.join(cwd, 'native', `${name}.node`), '');
+    const script = `
+      Object.defineProperty(process, 'platform', { value: '${platform}' });
+      Object.defineProperty(process, 'arch', { value: '${arch}' });
+      process.report.getReport = () => (${JSON.stringify({ header })});
+      process.dlopen = (module, file) => {
+        module.exports.connect = () => console.log(require('node:path').basename(file));
+      };
+      require('./lib/addon.cjs');`;
+    return runNode(['-e', script], { cwd });
   }
 
-  const failure = (message) => ({ status: 1, stderr: expect.stringContaining(message) });
-
-  test('without its binary neither loads nor packs', () => {
-    const { binary, load, verify } = copyOfPackage();
-    expect([load(), verify()]).toEqual([printed(''), printed('')]);
-    rmSync(binary);
-    expect(load()).toMatchObject(failure(`has no native binary for ${target}; it holds none`));
-    expect(verify()).toMatchObject(failure('is missing'));
-    rmSync(path.dirname(binary), { recursive: true });
-    expect(verify()).toMatchObject(failure('there is no native binary to pack'));
-  });
-
-  test('with an altered binary neither loads nor packs', () => {
-    const { binary, load, verify } = copyOfPackage();
-    writeFileSync(binary, 'not a library');
-    expect(load()).toMatchObject(failure('cannot load its native binary'));
-    expect(verify()).toMatchObject(failure('does not match its checksum'));
+  test.each(PLATFORMS)('on %s %s %j opens %s', (platform, arch, header, triple) => {
+    const all = PLATFORMS.map((it) => it[3]);
+    expect(loadAs(platform, arch, header, all)).toEqual(printed(`${triple}.node\n`));
   });
 
   test.each([
-    [{ version: '0.0.0' }, 'is version 0.0.0'],
-    [{ target: 'other' }, 'was built for other'],
-  ])('with the record %j does not pack', (change, message) => {
-    expect(copyOfPackage(change).verify()).toMatchObject(failure(message));
+    ['linux', 'x64', {}, 'x86_64-unknown-linux-musl'],
+    ['linux', 'arm64', GLIBC, 'aarch64-unknown-linux-gnu'],
+    ['linux', 'riscv64', GLIBC, 'linux-riscv64-glibc'],
+    ['freebsd', 'x64', {}, 'freebsd-x64'],
+  ])('on %s %s %j takes no other binary, and lists them', (platform, arch, header, name) => {
+    const held = ['x86_64-apple-darwin', 'x86_64-unknown-linux-gnu'];
+    expect(loadAs(platform, arch, header, held)).toMatchObject(
+      failure(`has no native binary for ${name}; it holds ${held.join(', ')}. `),
+    );
   });
 
-  test('with a development build packs only on request', () => {
-    const { verify } = copyOfPackage({ profile: 'dev' });
-    expect(verify()).toMatchObject(failure('is a dev build'));
-    expect(verify({ GLRMASK_ALLOW_DEV_ARTIFACTS: '1' })).toEqual(printed(''));
+  test('says so when its binary is damaged, or when there is none', () => {
+    const { cwd, binary } = copyOfPackage();
+    const load = () => runNode(['-e', 'require("./")'], { cwd });
+    expect(load()).toEqual(printed(''));
+    writeFileSync(binary, 'not a library');
+    expect(load()).toMatchObject(failure(`cannot load its native binary for ${target}: `));
+    rmSync(path.dirname(binary), { recursive: true });
+    expect(load()).toMatchObject(failure(`has no native binary for ${target}; it holds none`));
   });
+});
+
+// The tests in `xtask/src/dist` have every refusal. This one shows that npm obeys them.
+test('`npm pack` refuses a dev build unless it is allowed, and an altered one always', () => {
+  const { cwd, binary } = copyOfPackage();
+  const record = { ...require(`../native/${target}.json`), profile: 'dev' };
+  writeFileSync(path.join(cwd, `native/${target}.json`), JSON.stringify(record));
+  const pack = (allowed) => {
+    const env = { ...process.env, GLRMASK_ALLOW_DEV_ARTIFACTS: allowed };
+    return spawnSync('npm pack --dry-run', { cwd, encoding: 'utf8', env, shell: true });
+  };
+  expect(pack('')).toMatchObject(failure('it is a dev build'));
+  expect(pack('1').status).toBe(0);
+  appendFileSync(binary, '\0');
+  expect(pack('1')).toMatchObject(failure('it does not match its checksum'));
 });

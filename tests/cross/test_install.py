@@ -1,8 +1,9 @@
 """The built packages work outside the checkout, on a machine without Rust.
 
-They need what `cargo xtask test` builds: the wheel in `dist/wheels`, and the Node addon.
+They test the files that `cargo xtask pack` writes, whether for this platform or for all.
 """
 
+import hashlib
 import json
 import os
 import re
@@ -14,6 +15,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
+RELEASE = ROOT / "dist/release"
 
 
 def quick_start(guide, language):
@@ -39,11 +41,26 @@ def run(tmp_path):
     return run
 
 
+def new_python(folder):
+    """The interpreter of a new environment that has only NumPy."""
+    venv.create(folder, with_pip=True)
+    python = str(folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python"))
+    subprocess.check_call([python, "-m", "pip", "install", "--quiet", "numpy"])
+    return python
+
+
+def test_the_checksums_cover_every_file():
+    lines = (RELEASE / "SHA256SUMS").read_text().splitlines()
+    files = sorted(file for file in RELEASE.iterdir() if file.name != "SHA256SUMS")
+    assert {file.suffix for file in files} == {".tgz", ".whl", ".gz"}
+    assert lines == [f"{hashlib.sha256(it.read_bytes()).hexdigest()}  {it.name}" for it in files]
+
+
 def test_the_wheel_runs_the_quick_start(run, tmp_path):
-    [wheel] = (ROOT / "dist/wheels").glob("*.whl")
-    venv.create(tmp_path / "venv", with_pip=True)
-    python = str(tmp_path / "venv" / ("Scripts" if os.name == "nt" else "bin") / "python")
-    run(python, "-m", "pip", "install", "--quiet", "--only-binary", ":all:", wheel)
+    python = new_python(tmp_path / "venv")
+    # pip picks this platform's wheel. The index has an unrelated package of the same name.
+    only_here = ["--no-index", "--find-links", RELEASE, "--only-binary", ":all:"]
+    run(python, "-m", "pip", "install", "--quiet", *only_here, "glrmask")
 
     assert run(python, "-c", quick_start("python.md", "python")) == "True\n"
     package = Path(run(python, "-c", "import glrmask; print(glrmask.__path__[0])").strip())
@@ -54,17 +71,16 @@ def test_the_wheel_runs_the_quick_start(run, tmp_path):
 
 def test_the_tarball_runs_the_quick_start(run, tmp_path):
     (tmp_path / "package.json").write_text("{}")
-    [packed] = json.loads(run("npm", "pack", "--json", "--silent", ROOT / "node"))
-    run("npm", "install", "--offline", "--no-audit", tmp_path / packed["filename"])
+    [tarball] = RELEASE.glob("*.tgz")
+    run("npm", "install", "--offline", "--no-audit", tarball)
     package = tmp_path / "node_modules/@glrmask/node"
 
-    (tmp_path / "start.mjs").write_text(quick_start("node.md", "js"))
+    (tmp_path / "start.mjs").write_text(quick_start("node.md", "js"), encoding="utf-8")
     assert run("node", "start.mjs") == "true\n"
     assert run("node", package / "examples/compose.cjs") == "<ping>\n<pong>\n"
-    assert list(json.loads((tmp_path / "package-lock.json").read_text())["packages"]) == [
-        "",
-        "node_modules/@glrmask/node",
-    ]
+    installed = json.loads((tmp_path / "package-lock.json").read_bytes())["packages"]
+    assert list(installed) == ["", "node_modules/@glrmask/node"]
+    assert "hasInstallScript" not in installed["node_modules/@glrmask/node"]
     assert not any(package.rglob("*.rs"))
 
     # The installed declarations serve both kinds of TypeScript module.

@@ -12,7 +12,7 @@ const PEERS: &str = ".tools/peers";
 /// Meta's own package, which holds the Llama 3 vocabulary.
 const LLAMA_MODELS: &str = "llama-models==0.3.0";
 
-pub fn compare(shell: &Shell, arguments: &[&str]) -> Result<()> {
+pub fn compare(shell: &Shell, arguments: &[String]) -> Result<()> {
     let (ours, peers) = (Venv::open(shell)?, Venv::open_at(shell, PEERS)?);
     ours.install_package()?;
     peers.install(&["--requirement", "benches/requirements.txt"])?;

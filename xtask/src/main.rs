@@ -3,49 +3,99 @@
 mod bench;
 mod cmake;
 mod codegen;
+mod dist;
 mod hosts;
 mod node;
 mod venv;
 
-use std::path::{Path, PathBuf};
+use std::path::{self, Path, PathBuf};
+use std::process::ExitCode;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
+use clap::Parser;
 use node::Node;
 use venv::Venv;
 use xshell::{Shell, cmd};
 
-const USAGE: &str = "\
-usage: cargo xtask COMMAND
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Command {
+    /// Build the Python package into .venv, and generate JSON under a schema
+    Demo,
+    /// Build the packages, and run every test that needs no large download
+    Test,
+    /// Test with real hosts, tokenizers and a model (needs micromamba, and 8 GB of disk)
+    TestHosts,
+    /// Install what `pack` made, with no Rust on the PATH, and run the quick starts
+    TestInstall,
+    /// Pack the Linux arm64 builds, and run them under QEMU (needs Debian and qemu-user-static)
+    TestArm64,
+    /// Run the formatters in check mode, the linters and the type checkers
+    Lint,
+    /// Generate the bindings' glue and declarations
+    Codegen {
+        /// Write nothing, and fail if they are stale
+        #[arg(long)]
+        check: bool,
+    },
+    /// Build the Node addon and the wheel for a target
+    Dist(dist::build::Options),
+    /// Verify what `dist` built, and write tarball, wheels, sdist and checksums to dist/release
+    Pack(dist::pack::Options),
+    /// Time this project beside its peers; `bench --help` has the options
+    #[command(disable_help_flag = true)]
+    Bench {
+        #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
+        arguments: Vec<String>,
+    },
+    /// Time the engine's hot steps from Rust, and how they scale
+    BenchEngine,
+    /// Measure what a call from Python or Node costs over one from Rust
+    BenchBindings,
+    /// For npm's scripts: verify the package in the current folder
+    #[command(hide = true)]
+    Prepack,
+    /// For npm's scripts: copy the declarations and the licences into the package
+    #[command(hide = true)]
+    CopyShared,
+}
 
-  demo               Build the Python package into .venv, and generate JSON under a schema
-  test               Build both packages, and run every test that needs no large download
-  test-hosts         Test with real hosts, tokenizers and a model (needs micromamba, and 8 GB of disk)
-  lint               Run the formatters in check mode, the linters and the type checkers
-  codegen [--check]  Generate the bindings' glue and declarations, or fail if they are stale
-  bench CORPUS ...   Time this project beside its peers; `bench --help` has the options
-  bench-engine       Time the engine's hot steps from Rust, and how they scale
-  bench-bindings     Measure what a call from Python or Node costs over one from Rust";
+fn main() -> ExitCode {
+    let Err(error) = run(Command::parse()) else { return ExitCode::SUCCESS };
+    eprintln!("error: {error:#}");
+    ExitCode::FAILURE
+}
 
-fn main() -> Result<()> {
-    let shell = Shell::new()?;
-    shell.change_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."));
-    let arguments: Vec<_> = std::env::args().skip(1).collect();
-    match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["demo"] => demo(&shell),
-        ["test"] => test(&shell),
-        ["test-hosts"] => test_hosts(&shell),
-        ["lint"] => lint(&shell),
-        ["codegen"] => codegen::write(&shell),
-        ["codegen", "--check"] => codegen::check(&shell),
-        ["bench", ref arguments @ ..] => bench::compare(&shell, arguments),
-        ["bench-engine"] => bench::engine(&shell),
-        ["bench-bindings"] => bench_bindings(&shell),
-        [] | ["help" | "--help" | "-h"] => {
-            println!("{USAGE}");
-            Ok(())
-        }
-        _ => bail!("unknown command: {}\n\n{USAGE}", arguments.join(" ")),
+fn run(command: Command) -> Result<()> {
+    let shell = &shell_at_root()?;
+    match command {
+        Command::Demo => demo(shell),
+        Command::Test => test(shell),
+        Command::TestHosts => test_hosts(shell),
+        Command::TestInstall => test_install(shell),
+        Command::TestArm64 => dist::emulate::test(shell),
+        Command::Lint => lint(shell),
+        Command::Codegen { check: false } => codegen::write(shell),
+        Command::Codegen { check: true } => codegen::check(shell),
+        Command::Dist(options) => dist::build::run(shell, &options),
+        Command::Pack(options) => dist::pack::run(shell, &options),
+        Command::Bench { arguments } => bench::compare(shell, &arguments),
+        Command::BenchEngine => bench::engine(shell),
+        Command::BenchBindings => bench_bindings(shell),
+        Command::Prepack => dist::pack::prepack(shell, &path::absolute(".")?),
+        Command::CopyShared => node::copy_shared(shell, "node".as_ref()),
     }
+}
+
+fn shell_at_root() -> Result<Shell> {
+    let shell = Shell::new()?;
+    // A relative folder is relative to where the command was typed.
+    if let Some(folder) = shell.var_os("CARGO_TARGET_DIR") {
+        shell.set_var("CARGO_TARGET_DIR", path::absolute(folder)?);
+    }
+    let xtask = Path::new(env!("CARGO_MANIFEST_DIR"));
+    shell.change_dir(xtask.parent().expect("xtask is inside the repository"));
+    Ok(shell)
 }
 
 fn demo(shell: &Shell) -> Result<()> {
@@ -68,6 +118,7 @@ fn test(shell: &Shell) -> Result<()> {
     node.install_tools()?;
     node.run_script("test")?;
     cmake::ensure_installed(shell, &venv)?;
+    dist::pack::run(shell, &Default::default())?;
     Ok(venv.module("pytest").args(["--quiet", "tests/python", "tests/cross"]).run()?)
 }
 
@@ -75,6 +126,13 @@ fn test_hosts(shell: &Shell) -> Result<()> {
     let (venv, node, wheel) = build_packages(shell)?;
     node.install_tools()?;
     hosts::test(shell, &venv, &wheel)
+}
+
+fn test_install(shell: &Shell) -> Result<()> {
+    let venv = Venv::open(shell)?;
+    venv.install_tools()?;
+    Node::open(shell)?.install_tools()?;
+    Ok(venv.module("pytest").args(["--quiet", "tests/cross/test_install.py"]).run()?)
 }
 
 fn lint(shell: &Shell) -> Result<()> {
@@ -95,7 +153,7 @@ fn lint(shell: &Shell) -> Result<()> {
     venv.module("ruff").arg("check").run()?;
     venv.module("ruff").args(["format", "--check"]).run()?;
     venv.module("mypy").run()?;
-    let node = Node::open(shell, &venv)?;
+    let node = Node::open(shell)?;
     node.install_tools()?;
     node.run_script("lint")?;
     node.run_script("typecheck")
@@ -110,7 +168,7 @@ fn bench_bindings(shell: &Shell) -> Result<()> {
 fn build_packages(shell: &Shell) -> Result<(Venv<'_>, Node<'_>, PathBuf)> {
     let venv = Venv::open(shell)?;
     let wheel = venv.install_package()?;
-    let node = Node::open(shell, &venv)?;
+    let node = Node::open(shell)?;
     node.run_script("build")?;
     Ok((venv, node, wheel))
 }

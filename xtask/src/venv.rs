@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use xshell::{Cmd, Shell, cmd};
 
-const WHEELS: &str = "dist/wheels";
+use crate::dist::{self, Kind};
 
 pub struct Venv<'a> {
     shell: &'a Shell,
@@ -50,10 +50,7 @@ impl<'a> Venv<'a> {
 
     /// Builds the wheel into `dist`, and installs it as a user would.
     pub fn install_package(&self) -> Result<PathBuf> {
-        eprintln!("Building the Python package. The first build takes a few minutes.");
-        self.shell.remove_path(WHEELS)?;
-        self.pip("wheel").args(["--no-deps", "--wheel-dir", WHEELS, "."]).run()?;
-        let wheel = self.shell.read_dir(WHEELS)?.pop().context("pip made no wheel")?;
+        let wheel = dist::build::artifact(self.shell, Kind::Wheel, &Default::default())?;
         // pip would keep an earlier build that has the same version.
         self.pip("install").args(["--force-reinstall", "--no-deps"]).arg(&wheel).run()?;
         self.pip("install").arg(&wheel).run()?;
