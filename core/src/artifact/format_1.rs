@@ -103,6 +103,9 @@ pub(super) fn read<'a>(
         }
     };
     vocab.ensure_digest(&body.vocab_digest)?;
+    if !body.end_tokens.is_sorted_by(|a, b| a < b) {
+        return Err(malformed());
+    }
 
     let [source_bytes, nesting, compile_work, step_work, cache_bytes] = body.limits;
     let [source_bytes, nesting, cache_bytes] =
@@ -113,7 +116,10 @@ pub(super) fn read<'a>(
         boundary_trigger: Some(*TRIGGERS.get(body.boundary_trigger).ok_or_else(malformed)?),
         limits: Limits { source_bytes, nesting, compile_work, step_work, cache_bytes },
     };
-    let cfg = body.cfg.restore(&options.limits).ok_or_else(malformed)?;
+    let cfg = body.cfg.restore(&options.limits)?;
+    if kind == Kind::Constraint && cfg.requirements().next().is_some() {
+        return Err(malformed());
+    }
     let warning = |(message, location)| {
         let location = match location {
             StoredLocation::Pointer(pointer) => Location::Pointer(pointer),

@@ -7,9 +7,9 @@ use super::{
     RuleId, RuleInfo, Shuffle, ShuffleId, SlotKind, SourceSpan, State, StateId, Symbol, TokensId,
     trim,
 };
-use crate::lexer::Solver;
+use crate::error::{Error, Result};
 use crate::limits::Limits;
-use crate::regex::{Count, StoredTerm, restore_terms, store_terms};
+use crate::regex::{Count, Regex, StoredTerm, restore_terms, store_terms};
 use crate::util::{Id, TokenRanges, require};
 
 #[derive(Serialize, Deserialize)]
@@ -122,9 +122,18 @@ impl From<&Cfg> for StoredCfg {
 }
 
 impl StoredCfg {
-    /// The grammar, with the same IDs as when it was stored, or `None` if it breaks an invariant.
-    /// It is trimmed again rather than trusted to be.
-    pub fn restore(mut self, limits: &Limits) -> Option<Cfg> {
+    /// The grammar, with the same IDs as when it was stored.
+    pub fn restore(mut self, limits: &Limits) -> Result<Cfg> {
+        let terms = restore_terms(std::mem::take(&mut self.terms), &mut limits.compile_budget())?;
+        self.assemble(&terms).ok_or_else(|| Error::damaged("its grammar is malformed"))
+    }
+
+    /// Returns `None` if the grammar breaks an invariant on which the parser's indexing or recursion
+    /// rests. It is trimmed again rather than trusted to be.
+    ///
+    /// A pattern is trusted to hold a word. One that holds none only never matches, and the searches
+    /// could not share a budget, since the parts of a linked grammar did not.
+    fn assemble(&self, terms: &[Regex]) -> Option<Cfg> {
         let mut cfg = Cfg { root: self.rule(self.root)?, ..Cfg::blank() };
         cfg.states = vec![State { edges: 0..0, ends: None }; self.states.len()];
         for &(start, end, is_child, needs_text) in &self.rules {
@@ -141,12 +150,10 @@ impl StoredCfg {
             let (paths, separator) = (self.state(paths)?, self.symbol(separator)?);
             cfg.shuffles.push(Shuffle { paths, separator, separated_first });
         }
-        let terms = restore_terms(std::mem::take(&mut self.terms))?;
         for &(term, longest) in &self.patterns {
             let language = terms.get(usize::try_from(term).ok()?)?.clone();
-            // The parts of a linked grammar did not share one budget, so its patterns do not here.
-            let mut solver = Solver::new(limits.compile_budget());
-            require(!language.is_nullable() && solver.is_inhabited(&language).ok()?)?;
+            let facts = language.facts();
+            require(facts.over_bytes && !facts.nullable && facts.depth <= Regex::DEEPEST)?;
             cfg.patterns.push(Pattern {
                 language,
                 lexing: if longest { Lexing::Longest } else { Lexing::Any },
@@ -170,7 +177,10 @@ impl StoredCfg {
                 column,
             });
             let requirement = Requirement { name: slot.name.clone(), kind, span };
-            cfg.slots.insert(slot.name.clone(), (requirement, self.rule(slot.rule)?));
+            let rule = self.rule(slot.rule)?;
+            let start = cfg.start(rule);
+            require(self.states[start.index()].is_empty() && cfg.ends(start).is_none())?;
+            cfg.slots.insert(slot.name.clone(), (requirement, rule));
         }
         let edges = self.edges()?;
         let is_marker = |symbol| matches!(symbol, Symbol::Marker(_));

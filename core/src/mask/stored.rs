@@ -1,8 +1,9 @@
 //! An engine's filled tables, as the optional part of an artifact holds them.
 //!
 //! Unlike the rest of an artifact, this may change freely: tables with another [`LAYOUT`] are
-//! discarded and made again. Loaded tables never enter the vocabulary's cache, so an artifact cannot
-//! change another grammar's masks.
+//! discarded and made again. What a scan or a step found is taken on trust, but it is kept only in the
+//! engine. The vocabulary's cache gets nothing that was not worked out here from its key, so an
+//! artifact cannot change another grammar's masks.
 
 use std::sync::Arc;
 
@@ -13,10 +14,11 @@ use serde::{Deserialize, Serialize};
 use super::scan::Scanned;
 use super::step::{Input, Step};
 use super::{Engine, SuffixesId, Views};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::grammar::Lexing;
+use crate::lexer::LexState;
 use crate::limits::Budget;
-use crate::parser::{LiteralRange, StoredFrame};
+use crate::parser::{FrameId, LiteralRange, StoredFrame};
 use crate::regex::{StoredTerm, restore_terms, store_terms};
 use crate::util::{ByteSet, Id, decode, encode, require};
 use crate::vocab::{NodeId, TokenId, TokenSet, Trie, View};
@@ -129,52 +131,60 @@ impl Engine {
     }
 
     /// Fills a new engine. Returns false, having done nothing, if the tables have another layout.
+    ///
+    /// Decoding can have grown them beyond any budget. What is not loaded is made when it is needed.
     pub fn load_tables(&self, bytes: &[u8], budget: &mut Budget) -> Result<bool> {
         let Some(bytes) = bytes.strip_prefix(LAYOUT.as_bytes()) else { return Ok(false) };
-        let restored = decode(bytes).and_then(|tables| self.restore(tables, budget));
-        restored.map(|()| true).ok_or_else(|| Error::damaged("its tables do not fit its grammar"))
+        match self.restore(decode(bytes).ok_or_else(misfit)?, budget) {
+            Err(error) if error.kind() != ErrorKind::Limit => Err(error),
+            _ => Ok(true),
+        }
     }
 
-    fn restore(&self, tables: Tables, budget: &mut Budget) -> Option<()> {
-        let terms = restore_terms(tables.terms)?;
+    fn restore(&self, tables: Tables, budget: &mut Budget) -> Result<()> {
+        let terms = restore_terms(tables.terms, budget)?;
         let frames = self.parser.restore_frames(&tables.frames, budget)?;
-        let suffixes = self.restore_suffixes(&tables.tries, &tables.suffixes)?;
-        require(tables.sets.iter().all(|set| self.vocab.can_hold(set)))?;
-        let sets: Vec<_> = tables.sets.into_iter().map(Arc::new).collect();
-        let suffixes = |index: u32| suffixes.get(index as usize).copied();
-        let sets = |indexes: &[usize]| {
-            indexes.iter().map(|&it| sets.get(it).cloned()).collect::<Option<_>>()
-        };
-
+        let suffixes = self.restore_suffixes(&tables.tries, &tables.suffixes).ok_or_else(misfit)?;
+        require(tables.sets.iter().all(|set| self.vocab.can_hold(set))).ok_or_else(misfit)?;
+        let sets = tables.sets.into_iter().map(Arc::new).collect();
+        let restored = Restored { frames, suffixes, sets };
         for scan in tables.scans {
-            let state = self
-                .parser
-                .lexer
-                .state_of(terms.get(usize::try_from(scan.term).ok()?)?, budget)
-                .ok()?;
-            let lexing =
-                scan.longest.map(|longest| if longest { Lexing::Longest } else { Lexing::Any });
-            let rest = scan.rest.map_or(Some(None), |rest| suffixes(rest).map(Some))?;
-            require(!scan.inside.is_empty())?;
-            self.record_scan(
-                (state, lexing, suffixes(scan.suffixes)?),
-                Scanned { inside: sets(&scan.inside)?, rest },
-            );
+            let term = usize::try_from(scan.term).ok().and_then(|index| terms.get(index));
+            let state = self.parser.lexer.state_of(term.ok_or_else(misfit)?, budget)?;
+            self.restore_scan(state, &scan, &restored).ok_or_else(misfit)?;
         }
-        for step in tables.steps {
-            let Some(frame) = *frames.get(step.frame as usize)? else { continue };
-            let input = match step.input {
-                Ok(index) => Input::Suffixes(suffixes(index)?),
-                Err([start, end, read]) => Input::Literals(LiteralRange { start, end, read }),
-            };
-            let finish = |&(goal, rest): &(u32, u32)| {
-                let goal = self.parser.cfg.checked_rule(goal)?;
-                self.parser.can_finish(frame, goal).then_some((goal, suffixes(rest)?))
-            };
-            let finished = step.finished.iter().map(finish).collect::<Option<_>>()?;
-            require(step.ids.iter().all(|&id| u64::from(id) < self.vocab.extent()))?;
-            self.record((frame, input), Step { ids: step.ids, sets: sets(&step.sets)?, finished });
-        }
+        let mut steps = tables.steps.into_iter();
+        steps.try_for_each(|step| self.restore_step(step, &restored)).ok_or_else(misfit)
+    }
+
+    fn restore_scan(&self, state: LexState, scan: &StoredScan, restored: &Restored) -> Option<()> {
+        let lexing =
+            scan.longest.map(|longest| if longest { Lexing::Longest } else { Lexing::Any });
+        let rest = scan.rest.map_or(Some(None), |rest| restored.suffixes(rest).map(Some))?;
+        require(!scan.inside.is_empty())?;
+        self.record_scan(
+            (state, lexing, restored.suffixes(scan.suffixes)?),
+            Scanned { inside: restored.sets(&scan.inside)?, rest },
+        );
+        Some(())
+    }
+
+    fn restore_step(&self, step: StoredStep, restored: &Restored) -> Option<()> {
+        let Some(frame) = *restored.frames.get(step.frame as usize)? else { return Some(()) };
+        let input = match step.input {
+            Ok(index) => Input::Suffixes(restored.suffixes(index)?),
+            Err([start, end, read]) => Input::Literals(LiteralRange { start, end, read }),
+        };
+        let finish = |&(goal, rest): &(u32, u32)| {
+            let goal = self.parser.cfg.checked_rule(goal)?;
+            self.parser.can_finish(frame, goal).then_some((goal, restored.suffixes(rest)?))
+        };
+        // Merging the suffix sets of a repeated goal would take quadratic memory.
+        require(step.finished.is_sorted_by(|a, b| a.0 < b.0))?;
+        let finished = step.finished.iter().map(finish).collect::<Option<_>>()?;
+        require(step.ids.iter().all(|&id| u64::from(id) < self.vocab.extent()))?;
+        let sets = restored.sets(&step.sets)?;
+        self.record((frame, input), Step { ids: step.ids, sets, finished });
         Some(())
     }
 
@@ -185,7 +195,9 @@ impl Engine {
     ) -> Option<Vec<SuffixesId>> {
         let mut tries = vec![self.vocab.whole().trie];
         for entries in stored_tries {
-            require(entries.iter().all(|&(_, id)| self.vocab.bytes_of(id).is_some()))?;
+            for (suffix, id) in entries {
+                require(self.vocab.bytes_of(*id)?.ends_with(suffix))?;
+            }
             tries.push(Arc::new(Trie::new(
                 entries.iter().map(|(bytes, id)| (&bytes[..], *id)).collect(),
             )));
@@ -199,4 +211,25 @@ impl Engine {
             .map(|views| self.suffixes_of(views.iter().map(view).collect::<Option<Views>>()?))
             .collect()
     }
+}
+
+/// What the indexes in stored scans and steps stand for.
+struct Restored {
+    frames: Vec<Option<FrameId>>,
+    suffixes: Vec<SuffixesId>,
+    sets: Vec<Arc<TokenSet>>,
+}
+
+impl Restored {
+    fn suffixes(&self, index: u32) -> Option<SuffixesId> {
+        self.suffixes.get(index as usize).copied()
+    }
+
+    fn sets<T: FromIterator<Arc<TokenSet>>>(&self, indexes: &[usize]) -> Option<T> {
+        indexes.iter().map(|&index| self.sets.get(index).cloned()).collect()
+    }
+}
+
+fn misfit() -> Error {
+    Error::damaged("its tables do not fit its grammar")
 }

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::frame::{Key, Position};
 use super::{FrameId, Parser};
+use crate::error::{Error, Result};
 use crate::grammar::{Label, RuleId};
 use crate::limits::Budget;
 use crate::util::{Id, require};
@@ -40,12 +41,26 @@ impl Parser {
         self.frames.iter().map(store).collect()
     }
 
-    /// Builds the frames, and gives their new IDs. Returns `None` if any is not of this grammar.
+    /// Builds the frames, and gives their new IDs.
     pub fn restore_frames(
         &self,
         stored: &[StoredFrame],
         budget: &mut Budget,
-    ) -> Option<Vec<Option<FrameId>>> {
+    ) -> Result<Vec<Option<FrameId>>> {
+        let mut frames = Vec::with_capacity(stored.len());
+        for frame in stored {
+            if matches!(frame, StoredFrame::LeftOut) {
+                frames.push(None);
+                continue;
+            }
+            let key = self.checked_key(frame, &frames);
+            let key = key.ok_or_else(|| Error::damaged("a frame does not fit its grammar"))?;
+            frames.push(Some(self.intern(key, budget)?));
+        }
+        Ok(frames)
+    }
+
+    fn checked_key(&self, frame: &StoredFrame, earlier: &[Option<FrameId>]) -> Option<Key> {
         let rules = |numbers: &[u32]| {
             numbers.iter().map(|&it| self.cfg.checked_rule(it)).collect::<Option<_>>()
         };
@@ -53,28 +68,19 @@ impl Parser {
             Some(Position { state: self.cfg.checked_state(state)?, register })
                 .filter(|&it| self.can_store(it))
         };
-        let mut frames = Vec::with_capacity(stored.len());
-        for frame in stored {
-            let key = match frame {
-                StoredFrame::Prediction { goals } => Key::Prediction { goals: rules(goals)? },
-                StoredFrame::Advanced { prediction, positions, finished } => {
-                    let earlier = prediction.map(|it| frames.get(it as usize).copied().flatten());
-                    require(earlier != Some(None))?;
-                    let positions = positions.iter().map(position).collect::<Option<_>>()?;
-                    Key::Advanced {
-                        prediction: earlier.flatten(),
-                        positions,
-                        finished: rules(finished)?,
-                    }
-                }
-                StoredFrame::LeftOut => {
-                    frames.push(None);
-                    continue;
-                }
-            };
-            frames.push(Some(self.intern(key, budget).ok()?));
+        match frame {
+            StoredFrame::Prediction { goals } => Some(Key::Prediction { goals: rules(goals)? }),
+            StoredFrame::Advanced { prediction, positions, finished } => {
+                let prediction = prediction.map(|it| earlier.get(it as usize).copied().flatten());
+                require(prediction != Some(None))?;
+                Some(Key::Advanced {
+                    prediction: prediction.flatten(),
+                    positions: positions.iter().map(position).collect::<Option<_>>()?,
+                    finished: rules(finished)?,
+                })
+            }
+            StoredFrame::LeftOut => None,
         }
-        Some(frames)
     }
 
     /// Whether a step from `frame` could finish `rule`.

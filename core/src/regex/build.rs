@@ -145,7 +145,11 @@ impl Regex {
             (Node::Empty, _) if !removed.is_nullable() => self,
             (Node::Empty, _) => Self::nothing(),
             _ if self == removed || removed.is_any_text() => Self::nothing(),
-            (_, Node::Union(parts)) if parts.contains(&self) => Self::nothing(),
+            (_, Node::Union(parts))
+                if parts.binary_search_by_key(&self.fingerprint(), Self::fingerprint).is_ok() =>
+            {
+                Self::nothing()
+            }
             (_, Node::Difference(all, back)) if all.is_any_text() => self.and(back.clone()),
             (Node::Difference(kept, earlier), _) => kept.clone().minus(earlier.clone().or(removed)),
             _ => Self::new(Node::Difference(self, removed)),
@@ -267,6 +271,19 @@ impl Regex {
             return targets.pop().map_or_else(Self::nothing, |edge| edge.target);
         }
         Self::new(Node::Digits(Digits { radix, count, targets: targets.into() }))
+    }
+
+    /// At most how many operands a union, an intersection or a difference copies from this term.
+    pub(crate) fn breadth(&self) -> usize {
+        let (mut term, mut breadth) = (self, 0);
+        loop {
+            match term.node() {
+                Node::Union(parts) | Node::Intersection(parts) => return breadth + parts.len(),
+                Node::Sized(inner, _) | Node::Difference(_, inner) => term = inner,
+                _ => return breadth,
+            }
+            breadth += 1;
+        }
     }
 
     pub(crate) fn is_any_text(&self) -> bool {

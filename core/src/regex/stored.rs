@@ -5,6 +5,8 @@ use serde::{Deserialize, Serialize};
 use siphasher::sip::SipHasher13;
 
 use super::{Class, Count, Edge, Encoding, Multiples, Node, Radix, Regex, Symbol};
+use crate::error::{Error, Result};
+use crate::limits::Budget;
 use crate::util::Fingerprint;
 
 /// Part of the artifact format. A variant may be added at the end; none may change.
@@ -80,14 +82,17 @@ pub(crate) fn store_terms<'a>(
 }
 
 /// Rebuilds terms through the constructors, so that whatever was stored, their invariants hold.
-/// Returns `None` if an index or a number is out of range.
-pub(crate) fn restore_terms(stored: Vec<StoredTerm>) -> Option<Vec<Regex>> {
-    let mut terms = Vec::with_capacity(stored.len());
+pub(crate) fn restore_terms(stored: Vec<StoredTerm>, budget: &mut Budget) -> Result<Vec<Regex>> {
+    let mut terms = Vec::<Regex>::with_capacity(stored.len());
     for term in stored {
-        let term = term.restore(|index| terms.get(usize::try_from(index).ok()?).cloned())?;
-        terms.push(Some(term).filter(|term: &Regex| term.facts().depth <= 2 * Regex::DEEPEST)?);
+        let earlier = |index| terms.get(usize::try_from(index).ok()?);
+        let mut copied = term.flattened(earlier).into_iter().filter_map(earlier);
+        copied.try_for_each(|operand| budget.spend(operand.breadth()))?;
+        let term = term.restore(|index| earlier(index).cloned());
+        let term = term.filter(|term| term.facts().depth <= 2 * Regex::DEEPEST);
+        terms.push(term.ok_or_else(|| Error::damaged("a pattern is malformed"))?);
     }
-    Some(terms)
+    Ok(terms)
 }
 
 impl StoredTerm {
@@ -137,6 +142,17 @@ impl StoredTerm {
         }
     }
 
+    /// The operands whose own operands may be copied. Nothing else costs more than its stored size.
+    fn flattened<'a>(&self, term: impl Fn(u64) -> Option<&'a Regex>) -> Vec<u64> {
+        let is_difference = |it| matches!(term(it).map(Regex::node), Some(Node::Difference(..)));
+        match *self {
+            Self::Union(ref operands) | Self::Intersection(ref operands) => operands.clone(),
+            Self::Difference(a, b) if is_difference(a) || is_difference(b) => vec![a, b],
+            _ => Vec::new(),
+        }
+    }
+
+    /// Returns `None` if an index or a number is out of range.
     fn restore(self, term: impl Fn(u64) -> Option<Regex>) -> Option<Regex> {
         let terms = |indexes: Vec<u64>| indexes.into_iter().map(&term).collect::<Option<Vec<_>>>();
         let digits = |(min, max): (u32, u32)| Count { min: min.into(), max: max.into() };
