@@ -153,12 +153,11 @@ impl Language {
         self.regex.facts().shortest == self.regex.facts().longest
     }
 
-    /// How many operands or ranges a union would copy from it.
-    pub fn alternatives(&self) -> usize {
+    /// How many operands or ranges a union, an intersection or a difference may copy from it.
+    pub fn breadth(&self) -> usize {
         match self.regex.node() {
-            Node::Union(operands) => operands.len(),
             Node::Class(class) => class.ranges().len(),
-            _ => 1,
+            _ => self.regex.breadth().max(1),
         }
     }
 

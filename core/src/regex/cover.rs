@@ -34,11 +34,16 @@ impl Regex {
         work
     }
 
-    /// Whether `other` is this term with the same or narrower counts.
+    /// Whether `other` is this term with the same or narrower counts. It may give up and say no.
     fn covers(&self, other: &Self, work: &mut usize) -> bool {
+        /// Terms share their parts, and comparing two can take exponentially many steps.
+        const MOST_WORK: usize = 1 << 20;
         let (mut wide, mut narrow) = (self, other);
         while wide != narrow {
             *work += 1;
+            if *work > MOST_WORK {
+                return false;
+            }
             match (wide.node(), narrow.node()) {
                 (Node::Concat(first, rest), Node::Concat(their_first, their_rest))
                     if wide.facts().ranged && first.covers(their_first, work) =>

@@ -148,6 +148,7 @@ impl Facts {
             inhabited: self.plain && sticks_out,
             plain: false,
             depth: self.depth.max(removed.depth),
+            size: self.size.saturating_add(removed.size),
             ..self
         }
     }

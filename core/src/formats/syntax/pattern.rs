@@ -169,7 +169,7 @@ impl ast::Visitor for Translation<'_, '_> {
             }
             _ => self.class(node)?,
         };
-        self.patterns.budget.spend(language.alternatives() / 2)?;
+        self.patterns.budget.spend(language.breadth() / 2)?;
         self.languages.push(language);
         Ok(())
     }

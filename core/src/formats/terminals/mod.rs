@@ -101,6 +101,9 @@ impl Terminals {
         let mut operands: Vec<_> = nodes.iter().map(|it| self.built[it].clone()).collect();
         operands.extend((!words.is_empty()).then(|| Language::one_of(words.iter().copied())));
         budget.spend(WORK_PER_TERM * (operands.len() + words.len()))?;
+        if matches!(ast[node].kind, Kind::Choice | Kind::Intersection | Kind::Difference) {
+            budget.spend(operands.iter().map(Language::breadth).sum())?;
+        }
         match &ast[node].kind {
             Kind::Literal(bytes) => {
                 budget.spend(WORK_PER_TERM * bytes.len())?;
@@ -109,10 +112,7 @@ impl Terminals {
             Kind::Pattern(language) => Ok(language.clone()),
             Kind::Use(_) | Kind::Fused => Ok(operands.remove(0)),
             Kind::Sequence => Language::sequence(operands),
-            Kind::Choice => {
-                budget.spend(operands.iter().map(Language::alternatives).sum())?;
-                Language::union(operands)
-            }
+            Kind::Choice => Language::union(operands),
             Kind::Intersection => Language::intersection(operands),
             Kind::Difference => Language::difference(operands),
             Kind::Shortest => operands.remove(0).shortest(),
