@@ -31,15 +31,19 @@ pub fn constraints(sketch: &Sketch, tokens: &Tokens) -> Vec<(&'static str, Const
         prepared.link(&options(Optimization::Auto, Some(trigger))).unwrap()
     };
 
-    let mut no_cache = options(Optimization::Auto, None);
-    no_cache.limits.cache_bytes = 0;
+    let with_caches_of = |bytes| {
+        let mut options = options(Optimization::Auto, None);
+        options.limits.cache_bytes = bytes;
+        bound.compile(&vocab_with(bytes), &options).unwrap()
+    };
     let prepared = prepared(sketch, &vocab);
     let filled = compile(Optimization::FastRuntime);
     vec![
         ("auto", compile(Optimization::Auto)),
         ("fast build", compile(Optimization::FastBuild)),
         ("balanced", compile(Optimization::Balanced)),
-        ("without caches", bound.compile(&vocab_with(0), &no_cache).unwrap()),
+        ("without caches", with_caches_of(0)),
+        ("with tiny caches", with_caches_of(6000)),
         ("linked", link(&prepared, BoundaryTrigger::Tokens)),
         ("loaded and linked", link(&reloaded(&prepared), BoundaryTrigger::Exact)),
         (

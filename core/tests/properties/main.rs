@@ -4,16 +4,14 @@
 mod automaton;
 mod forms;
 mod json;
+mod judge;
 mod oracle;
 mod rollback;
 mod sketch;
 
-use std::collections::BTreeSet;
-
 use fastrand::Rng;
-use glrmask::ConstraintState;
-use oracle::{Model, Oracle};
-use sketch::{BYTES, Sketch, Tokens};
+use judge::mask;
+use sketch::Tokens;
 
 #[test]
 fn small_vocabularies_agree_with_the_oracle() {
@@ -33,73 +31,8 @@ fn many_more_seeds_agree_with_the_oracle() {
     (10_000..30_000).for_each(|seed| _ = walk(seed, if seed % 25 == 0 { 1500 } else { 25 }, 7));
 }
 
-pub fn mask(state: &ConstraintState) -> BTreeSet<u32> {
-    let mut words = vec![u32::MAX; state.constraint().mask_len() + 1];
-    state.fill_mask(&mut words).unwrap();
-    (0..words.len() as u32 * 32)
-        .filter(|id| words[*id as usize / 32] >> (id % 32) & 1 == 1)
-        .collect()
-}
-
-/// Takes random allowed steps in all forms of one random grammar. Returns how many were judged.
 fn walk(seed: u64, vocab_size: usize, most_steps: usize) -> usize {
     let random = &mut Rng::with_seed(seed);
     let tokens = Tokens::random(random, vocab_size);
-    let sketch = Sketch::random(random, &tokens, 2);
-    let oracle = Oracle::new(&sketch);
-    let mut model = Model::new(&oracle, &tokens);
-    let forms = forms::constraints(&sketch, &tokens);
-    let mut states: Vec<_> =
-        forms.iter().map(|(form, constraint)| (form, constraint.start())).collect();
-    let mut history = Vec::new();
-    loop {
-        let is_allowed = |id: &u32| !tokens.end.contains(id) && model.after_token(*id).is_some();
-        let next: Vec<_> = tokens.ids().filter(is_allowed).collect();
-        let allowed: BTreeSet<_> =
-            next.iter().chain(tokens.end.iter().filter(|_| model.accepting)).copied().collect();
-        let forced_byte = only_byte(&model);
-        for (form, state) in &states {
-            let context = || format!("seed {seed}, {form}, after {history:?}\n{sketch:?}");
-            assert_eq!(mask(state), allowed, "{}", context());
-            assert_eq!(
-                (state.is_accepting(), state.is_rejected()),
-                (model.accepting, false),
-                "{}",
-                context()
-            );
-            let events: Vec<_> =
-                state.marker_events().iter().map(|it| (it.byte_offset, it.id)).collect();
-            assert_eq!(events, model.batch, "{}", context());
-
-            let id = tokens.ids().nth(random.usize(..tokens.spelled.len())).unwrap();
-            let mut tried = state.clone();
-            assert_eq!(tried.commit_token(id).is_ok(), allowed.contains(&id), "{}", context());
-            assert_eq!(tried.is_rejected(), !allowed.contains(&id), "{}", context());
-        }
-        let state = &states[0].1;
-        let forced_token = (!model.accepting && next.len() == 1).then(|| next[0]);
-        assert_eq!(state.forced_tokens().unwrap().first().copied(), forced_token, "seed {seed}");
-        assert_eq!(state.forced_bytes().unwrap().first().copied(), forced_byte, "seed {seed}");
-
-        // The oracle pays for each way to read the tokens, and they can double at every step.
-        if history.len() == most_steps || next.is_empty() || model.reading_count() > 4 {
-            return history.len() + 1;
-        }
-        let id = next[random.usize(..next.len())];
-        let bytes = state.constraint().vocab().bytes_of(id).unwrap_or_default().to_vec();
-        let as_bytes =
-            model.after_bytes(&bytes).filter(|_| !bytes.is_empty() && random.u8(..4) == 0);
-        for (_, state) in &mut states {
-            if as_bytes.is_some() { state.commit_bytes(&bytes) } else { state.commit_token(id) }
-                .unwrap();
-        }
-        history.push((id, bytes.escape_ascii().to_string(), as_bytes.is_some()));
-        model = as_bytes.unwrap_or_else(|| model.after_token(id).unwrap());
-    }
-}
-
-fn only_byte(model: &Model) -> Option<u8> {
-    let next: Vec<_> =
-        BYTES.into_iter().filter(|&byte| model.after_bytes(&[byte]).is_some()).collect();
-    (next.len() == 1 && !model.accepting && !model.takes_exact_token()).then(|| next[0])
+    judge::walk(&format!("seed {seed}"), random, &tokens, most_steps)
 }

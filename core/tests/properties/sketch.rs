@@ -1,6 +1,6 @@
 //! Random grammars and vocabularies, as plain data that both the engine and the oracle are given.
 
-use fastrand::Rng;
+use crate::Rng;
 
 /// Two of them share a lead byte, so tokens can split them ambiguously.
 pub const CHARS: [char; 5] = ['a', 'b', 'c', 'é', 'ñ'];
