@@ -147,6 +147,11 @@ fn lint(shell: &Shell) -> Result<()> {
     )
     .env("PYO3_PYTHON", venv.interpreter())
     .run()?;
+    let fuzz = ["--manifest-path", "fuzz/Cargo.toml"];
+    cmd!(shell, "cargo fmt {fuzz...} --check").run()?;
+    cmd!(shell, "cargo clippy {fuzz...} --locked --target-dir target --no-default-features")
+        .args(["--all-targets", "--", "--deny", "warnings"])
+        .run()?;
     cmd!(shell, "cargo doc --locked --package glrmask --no-deps")
         .env("RUSTDOCFLAGS", "--deny warnings")
         .run()?;
