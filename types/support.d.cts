@@ -21,6 +21,15 @@ export declare class GlrMaskError extends Error {
   readonly column: number | null;
 }
 
+/** `AbortSignal`, without making the package need the types of Node or of the DOM. */
+type Signal = typeof globalThis extends { AbortSignal: { prototype: infer T } } ? T : never;
+
+/** The option that every method which returns a promise has. */
+export interface Abortable {
+  /** Once it aborts, the promise rejects with its reason, and the work stops. */
+  readonly signal?: Signal | null | undefined;
+}
+
 /** A position in a stream, which may pass `Number.MAX_SAFE_INTEGER`. */
 export type ByteOffset = bigint;
 

@@ -47,6 +47,8 @@ pub enum ErrorKind {
     InvalidArtifact,
     /// One of the [`Limits`](crate::Limits) was passed. A state is unchanged.
     Limit,
+    /// The caller [stopped](crate::interruptible) the call. Nothing was changed.
+    Interrupted,
 }
 
 impl ErrorKind {
@@ -66,6 +68,7 @@ impl ErrorKind {
             Self::VocabMismatch => "vocab_mismatch",
             Self::InvalidArtifact => "invalid_artifact",
             Self::Limit => "limit",
+            Self::Interrupted => "interrupted",
         }
     }
 }
@@ -131,6 +134,12 @@ impl Error {
     /// Says which of several sources the error is in.
     pub(crate) fn within(mut self, source: &str) -> Self {
         self.0.message = format!("in {source}: {}", self.0.message);
+        self
+    }
+
+    /// Adds advice that depends on the call.
+    pub(crate) fn noting(mut self, advice: &str) -> Self {
+        self.0.message = format!("{} ({advice})", self.0.message);
         self
     }
 

@@ -53,7 +53,7 @@ pub use error::{Error, ErrorKind, Location, Result, Warning};
 pub use formats::{LarkOptions, LarkProfile};
 pub use grammar::{Atom, Cfg, CfgBuilder, Expr, Lexing, Requirement, Rule, SlotKind, SourceSpan};
 pub use json_schema::{JsonSchemaOptions, KeyOrder, OnUnsupported, Whitespace};
-pub use limits::Limits;
+pub use limits::{Limits, interruptible};
 pub use regex::Regex;
 pub use tags::{Reasoning, StructuralTagOptions, ToolChoice, ToolOptions, ToolStyle};
 pub use vocab::{ExactTokens, Token, TokenId, TokenRef, TokenizerOptions, Vocab, VocabOptions};

@@ -8,7 +8,7 @@ use glrmask::{Binding, Grammar};
 
 use crate::values::counted;
 use crate::{BuildOptions, ConstraintState, Error, JsonSchemaOptions, LarkOptions, OneOrMoreIds};
-use crate::{Result, SaveOptions, Schema, StartOptions, Vocab};
+use crate::{LoadOptions, Result, SaveOptions, Schema, StartOptions, Vocab};
 
 #[derive(Clone)]
 pub struct Constraint(pub(crate) glrmask::Constraint);
@@ -48,20 +48,22 @@ impl Constraint {
         options: BuildOptions,
     ) -> Result<Self> {
         let mut grammar = Grammar::from_glrm(&source);
+        let limits = options.limits.map(Into::into).unwrap_or_default();
         for (name, child) in sorted(subgrammars) {
-            grammar.bind(&name, child.0.to_grammar())?;
+            grammar.bind_within(&name, child.0.to_grammar(), &limits)?;
         }
         for (name, OneOrMoreIds(ids)) in sorted(bindings) {
             if ids.is_empty() {
                 return Err(Error::invalid_argument(format!("{name} needs at least one token ID")));
             }
-            grammar.bind(&name, Binding::Ids(ids))?;
+            grammar.bind_within(&name, Binding::Ids(ids), &limits)?;
         }
         Self::compile(&grammar, vocab, options)
     }
 
-    pub fn load(data: Vec<u8>, vocab: Option<Arc<Vocab>>) -> Result<Self> {
-        Ok(Self(glrmask::Constraint::load(&data, vocab.as_ref().map(|it| &it.core))?))
+    pub fn load(data: Vec<u8>, vocab: Option<Arc<Vocab>>, options: LoadOptions) -> Result<Self> {
+        let (vocab, limits) = (vocab.as_ref().map(|it| &it.core), options.limits.map(Into::into));
+        Ok(Self(glrmask::Constraint::load_within(&data, vocab, limits)?))
     }
 
     pub fn start(&self, options: StartOptions) -> Result<Arc<ConstraintState>> {

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::locked::Locked;
+use crate::{BindOptions, Json, Schema, StructuralTagOptions, Token, ToolOptions, Vocab};
 use crate::{BuildOptions, CheckOptions, Constraint, Error, ExactTokens, JsonSchemaOptions};
-use crate::{Json, Schema, StructuralTagOptions, Token, ToolOptions, Vocab};
 use crate::{LarkOptions, PrepareOptions, PreparedGrammar, Requirement, Result};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -26,7 +26,7 @@ struct Parts {
 struct Recipe {
     source: Arc<Source>,
     /// Each child is a snapshot that no caller holds.
-    bindings: Vec<(String, Binding)>,
+    bindings: Vec<(String, Binding, BindOptions)>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -112,7 +112,7 @@ impl Grammar {
         Ok(self.core().requirements()?.into_iter().map(Into::into).collect())
     }
 
-    pub fn bind(&self, name: String, mut binding: Binding) -> Result<()> {
+    pub fn bind(&self, name: String, mut binding: Binding, options: BindOptions) -> Result<()> {
         // The child is copied before this grammar is locked, since the two may be the same.
         let filling: glrmask::Binding = match &mut binding {
             Binding::Grammar { value } => {
@@ -123,8 +123,12 @@ impl Grammar {
             Binding::Tokens { value } => value.0.clone().into(),
         };
         let mut parts = self.0.lock();
-        parts.core.bind(&name, filling)?;
-        Arc::make_mut(&mut parts.recipe).bindings.push((name, binding));
+        parts.core.bind_within(
+            &name,
+            filling,
+            &options.limits.map(Into::into).unwrap_or_default(),
+        )?;
+        Arc::make_mut(&mut parts.recipe).bindings.push((name, binding, options));
         Ok(())
     }
 
@@ -197,7 +201,9 @@ impl TryFrom<Recipe> for Grammar {
             Source::Tools(tools, options, schemas) => Self::from_tools(tools, options, schemas)?,
             Source::Exact(tokens) => Self::exact(&tokens),
         };
-        bindings.into_iter().try_for_each(|(name, binding)| grammar.bind(name, binding))?;
+        for (name, binding, options) in bindings {
+            grammar.bind(name, binding, options)?;
+        }
         Ok(grammar)
     }
 }
@@ -206,6 +212,6 @@ impl fmt::Display for Grammar {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Recipe { source, bindings } = &*self.0.get().recipe;
         f.write_str(source.format_and_length().0)?;
-        bindings.iter().try_for_each(|(name, _)| write!(f, ", {name} bound"))
+        bindings.iter().try_for_each(|(name, ..)| write!(f, ", {name} bound"))
     }
 }

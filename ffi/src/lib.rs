@@ -23,7 +23,7 @@ mod vocab;
 pub use batch::{apply_mask, fill_masks, overwrite_forbidden};
 pub use constraint::Constraint;
 pub use error::{Error, ErrorCode, Result, contain};
-pub use glrmask::{SourceSpan, TokenRef};
+pub use glrmask::{SourceSpan, TokenRef, interruptible};
 pub use grammar::{Binding, Grammar};
 pub use options::*;
 pub use place::Place;

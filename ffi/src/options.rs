@@ -157,6 +157,11 @@ pub struct StartOptions {
     pub end_tokens: Option<Vec<u32>>,
 }
 
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct BindOptions {
+    pub limits: Option<Limits>,
+}
+
 pub struct CheckOptions {
     pub limits: Option<Limits>,
 }
@@ -175,9 +180,11 @@ impl From<PrepareOptions> for glrmask::PrepareOptions {
     }
 }
 
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Limits {
     pub source_bytes: Option<u64>,
     pub nesting: Option<u64>,
+    pub grammar_bytes: Option<u64>,
     pub compile_work: Option<u64>,
     pub step_work: Option<u64>,
     pub cache_bytes: Option<u64>,
@@ -189,11 +196,16 @@ impl From<Limits> for glrmask::Limits {
         Self {
             source_bytes: limits.source_bytes.map_or(default.source_bytes, to_usize),
             nesting: limits.nesting.map_or(default.nesting, to_usize),
+            grammar_bytes: limits.grammar_bytes.map_or(default.grammar_bytes, to_usize),
             compile_work: limits.compile_work.unwrap_or(default.compile_work),
             step_work: limits.step_work.unwrap_or(default.step_work),
             cache_bytes: limits.cache_bytes.map_or(default.cache_bytes, to_usize),
         }
     }
+}
+
+pub struct LoadOptions {
+    pub limits: Option<Limits>,
 }
 
 pub struct SaveOptions {

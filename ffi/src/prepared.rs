@@ -5,9 +5,8 @@ use std::sync::Arc;
 
 use crate::locked::Locked;
 use crate::values::counted;
-use crate::{
-    BuildOptions, Constraint, ExactTokens, Requirement, Result, SaveOptions, Token, Vocab,
-};
+use crate::{BuildOptions, Constraint, ExactTokens, LoadOptions, Requirement, Result};
+use crate::{SaveOptions, Token, Vocab};
 
 #[derive(Clone)]
 pub struct PreparedGrammar {
@@ -27,8 +26,9 @@ impl PreparedGrammar {
         Self { core: Locked::new(core), footprint }
     }
 
-    pub fn load(data: Vec<u8>, vocab: Option<Arc<Vocab>>) -> Result<Self> {
-        let core = glrmask::PreparedGrammar::load(&data, vocab.as_ref().map(|it| &it.core))?;
+    pub fn load(data: Vec<u8>, vocab: Option<Arc<Vocab>>, options: LoadOptions) -> Result<Self> {
+        let (vocab, limits) = (vocab.as_ref().map(|it| &it.core), options.limits.map(Into::into));
+        let core = glrmask::PreparedGrammar::load_within(&data, vocab, limits)?;
         Ok(Self::wrap(core, data.len() as u64))
     }
 

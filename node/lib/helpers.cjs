@@ -122,6 +122,7 @@ module.exports = {
   error: Error,
   fromEntries: Object.fromEntries,
   glrMaskError,
+  isRecord,
   itemsOf,
   jsonBytes,
   keysOf,

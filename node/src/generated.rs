@@ -17,14 +17,14 @@ pub const FUNCTIONS: &[(&str, Function)] = &[
     ("applyMask", apply_mask),
     ("fillMasks", fill_masks),
     ("version", version),
-    ("Constraint_load", |js, it| worker::queue(js, constraint_load(it)?)),
+    ("Constraint_load", |_, it| worker::queue(constraint_load(it)?, it[3])),
     ("Constraint_loadSync", |js, it| constraint_load(it)?()?.lower(js)),
     ("Constraint_cacheBytes", constraint_cache_bytes),
     ("Constraint_endTokens", constraint_end_tokens),
     ("Constraint_markerIds", constraint_marker_ids),
     ("Constraint_maskLength", constraint_mask_len),
     ("Constraint_memoryBytes", constraint_memory_bytes),
-    ("Constraint_save", |js, it| worker::queue(js, constraint_save(it)?)),
+    ("Constraint_save", |_, it| worker::queue(constraint_save(it)?, it[2])),
     ("Constraint_saveSync", |js, it| constraint_save(it)?()?.lower(js)),
     ("Constraint_clone", constraint_snapshot),
     ("Constraint_start", constraint_start),
@@ -63,26 +63,26 @@ pub const FUNCTIONS: &[(&str, Function)] = &[
     ("Grammar_fromStructuralTag", grammar_from_structural_tag),
     ("Grammar_fromTools", grammar_from_tools),
     ("Grammar_bind", grammar_bind),
-    ("Grammar_check", |js, it| worker::queue(js, grammar_check(it)?)),
+    ("Grammar_check", |_, it| worker::queue(grammar_check(it)?, it[2])),
     ("Grammar_checkSync", |js, it| grammar_check(it)?()?.lower(js)),
-    ("Grammar_compile", |js, it| worker::queue(js, grammar_compile(it)?)),
+    ("Grammar_compile", |_, it| worker::queue(grammar_compile(it)?, it[3])),
     ("Grammar_compileSync", |js, it| grammar_compile(it)?()?.lower(js)),
-    ("Grammar_prepare", |js, it| worker::queue(js, grammar_prepare(it)?)),
+    ("Grammar_prepare", |_, it| worker::queue(grammar_prepare(it)?, it[3])),
     ("Grammar_prepareSync", |js, it| grammar_prepare(it)?()?.lower(js)),
     ("Grammar_requirements", grammar_requirements),
     ("Grammar_clone", grammar_snapshot),
-    ("PreparedGrammar_load", |js, it| worker::queue(js, prepared_grammar_load(it)?)),
+    ("PreparedGrammar_load", |_, it| worker::queue(prepared_grammar_load(it)?, it[3])),
     ("PreparedGrammar_loadSync", |js, it| prepared_grammar_load(it)?()?.lower(js)),
     ("PreparedGrammar_bind", prepared_grammar_bind),
-    ("PreparedGrammar_link", |js, it| worker::queue(js, prepared_grammar_link(it)?)),
+    ("PreparedGrammar_link", |_, it| worker::queue(prepared_grammar_link(it)?, it[2])),
     ("PreparedGrammar_linkSync", |js, it| prepared_grammar_link(it)?()?.lower(js)),
     ("PreparedGrammar_requirements", prepared_grammar_requirements),
-    ("PreparedGrammar_save", |js, it| worker::queue(js, prepared_grammar_save(it)?)),
+    ("PreparedGrammar_save", |_, it| worker::queue(prepared_grammar_save(it)?, it[2])),
     ("PreparedGrammar_saveSync", |js, it| prepared_grammar_save(it)?()?.lower(js)),
     ("PreparedGrammar_clone", prepared_grammar_snapshot),
     ("Token_new", token_new),
     ("Token_id", token_id),
-    ("Vocab_fromTokenizerJson", |js, it| worker::queue(js, vocab_from_tokenizer_json(it)?)),
+    ("Vocab_fromTokenizerJson", |_, it| worker::queue(vocab_from_tokenizer_json(it)?, it[2])),
     ("Vocab_fromTokenizerJsonSync", |js, it| vocab_from_tokenizer_json(it)?()?.lower(js)),
     ("Vocab_new", vocab_new),
     ("Vocab_bytesOf", vocab_bytes_of),
@@ -118,11 +118,14 @@ fn version<'a>(js: Js<'a>, &[..]: &Arguments<'a>) -> Outcome<Value<'a>> {
     ffi::contain(|| Ok(ffi::version()))?.lower(js)
 }
 
-fn constraint_load(&[data, vocab, ..]: &Arguments<'_>) -> Outcome<Job<Arc<ffi::Constraint>>> {
+fn constraint_load(
+    &[data, vocab, options, ..]: &Arguments<'_>,
+) -> Outcome<Job<Arc<ffi::Constraint>>> {
     let data: Vec<u8> = Lift::lift(data, Place::Argument("data"))?;
     let vocab: Option<Arc<ffi::Vocab>> = lift_or(vocab, Place::Argument("vocab"), None)?;
+    let options: ffi::LoadOptions = Lift::lift(options, Place::Argument("options"))?;
     let vocab = vocab.map(|it| it.snapshot());
-    Ok(Box::new(move || ffi::contain(|| ffi::Constraint::load(data, vocab).map(Arc::new))))
+    Ok(Box::new(move || ffi::contain(|| ffi::Constraint::load(data, vocab, options).map(Arc::new))))
 }
 
 fn constraint_cache_bytes<'a>(js: Js<'a>, &[this, ..]: &Arguments<'a>) -> Outcome<Value<'a>> {
@@ -392,11 +395,15 @@ fn grammar_from_tools<'a>(
     ffi::contain(|| ffi::Grammar::from_tools(tools, options, schemas).map(Arc::new))?.lower(js)
 }
 
-fn grammar_bind<'a>(js: Js<'a>, &[this, name, value, ..]: &Arguments<'a>) -> Outcome<Value<'a>> {
+fn grammar_bind<'a>(
+    js: Js<'a>,
+    &[this, name, value, options, ..]: &Arguments<'a>,
+) -> Outcome<Value<'a>> {
     let this: Arc<ffi::Grammar> = Lift::lift(this, Place::Argument("this"))?;
     let name: String = Lift::lift(name, Place::Argument("name"))?;
     let value: ffi::Binding = Lift::lift(value, Place::Argument("value"))?;
-    ffi::contain(|| this.bind(name, value))?.lower(js)
+    let options: ffi::BindOptions = Lift::lift(options, Place::Argument("options"))?;
+    ffi::contain(|| this.bind(name, value, options))?.lower(js)
 }
 
 fn grammar_check(&[this, options, ..]: &Arguments<'_>) -> Outcome<Job<Vec<String>>> {
@@ -439,12 +446,15 @@ fn grammar_snapshot<'a>(js: Js<'a>, &[this, ..]: &Arguments<'a>) -> Outcome<Valu
 }
 
 fn prepared_grammar_load(
-    &[data, vocab, ..]: &Arguments<'_>,
+    &[data, vocab, options, ..]: &Arguments<'_>,
 ) -> Outcome<Job<Arc<ffi::PreparedGrammar>>> {
     let data: Vec<u8> = Lift::lift(data, Place::Argument("data"))?;
     let vocab: Option<Arc<ffi::Vocab>> = lift_or(vocab, Place::Argument("vocab"), None)?;
+    let options: ffi::LoadOptions = Lift::lift(options, Place::Argument("options"))?;
     let vocab = vocab.map(|it| it.snapshot());
-    Ok(Box::new(move || ffi::contain(|| ffi::PreparedGrammar::load(data, vocab).map(Arc::new))))
+    Ok(Box::new(move || {
+        ffi::contain(|| ffi::PreparedGrammar::load(data, vocab, options).map(Arc::new))
+    }))
 }
 
 fn prepared_grammar_bind<'a>(
@@ -599,6 +609,13 @@ impl Class for ffi::Vocab {
     }
 }
 
+impl Lift for ffi::BindOptions {
+    fn lift(value: Value<'_>, place: Place<'_>) -> Outcome<Self> {
+        let fields = Fields::of(value, place, &["limits"])?;
+        Ok(Self { limits: lift_or(fields.get("limits")?, Place::Field(&place, "limits"), None)? })
+    }
+}
+
 impl Lift for ffi::BuildOptions {
     fn lift(value: Value<'_>, place: Place<'_>) -> Outcome<Self> {
         let fields =
@@ -702,7 +719,7 @@ impl Lift for ffi::Limits {
         let fields = Fields::of(
             value,
             place,
-            &["sourceBytes", "nesting", "compileWork", "stepWork", "cacheBytes"],
+            &["sourceBytes", "nesting", "grammarBytes", "compileWork", "stepWork", "cacheBytes"],
         )?;
         Ok(Self {
             source_bytes: lift_or(
@@ -711,6 +728,11 @@ impl Lift for ffi::Limits {
                 None,
             )?,
             nesting: lift_or(fields.get("nesting")?, Place::Field(&place, "nesting"), None)?,
+            grammar_bytes: lift_or(
+                fields.get("grammarBytes")?,
+                Place::Field(&place, "grammarBytes"),
+                None,
+            )?,
             compile_work: lift_or(
                 fields.get("compileWork")?,
                 Place::Field(&place, "compileWork"),
@@ -723,6 +745,13 @@ impl Lift for ffi::Limits {
                 None,
             )?,
         })
+    }
+}
+
+impl Lift for ffi::LoadOptions {
+    fn lift(value: Value<'_>, place: Place<'_>) -> Outcome<Self> {
+        let fields = Fields::of(value, place, &["limits"])?;
+        Ok(Self { limits: lift_or(fields.get("limits")?, Place::Field(&place, "limits"), None)? })
     }
 }
 

@@ -12,6 +12,8 @@ mod lift;
 mod lower;
 mod worker;
 
+use std::sync::Arc;
+
 use js::Function;
 use lower::Lower;
 use napi::JsValue;
@@ -22,6 +24,8 @@ const RUNTIME: &[(&str, Function)] = &[
     ("connect", |js, &[helpers, ..]| js.connect(helpers)?.lower(js)),
     ("describe", |js, &[handle, ..]| handle::describe(handle)?.lower(js)),
     ("dispose", |js, &[handle, ..]| handle::dispose(handle)?.lower(js)),
+    ("newStopper", |js, _| handle::create(js, Arc::<worker::Stopper>::default())),
+    ("stop", |js, &[stopper, ..]| worker::stop(stopper)?.lower(js)),
 ];
 
 #[napi_derive::napi(module_exports)]

@@ -1,18 +1,48 @@
 //! Heavy calls, on Node's thread pool.
 
-use glrmask_ffi as ffi;
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use glrmask_ffi::{self as ffi, Place};
 use napi::{Env, ScopedTask, Unknown};
 
 use crate::error::{Failure, Outcome};
+use crate::handle::Class;
 use crate::js::{Js, Value};
+use crate::lift::Lift;
 use crate::lower::Lower;
 
 /// A call with its own copy of every input. It contains its own panics.
 pub type Job<T> = Box<dyn FnOnce() -> ffi::Result<T> + Send>;
 
-/// Starts the job, and returns the promise of its result.
-pub fn queue<T: Lower + Send + 'static>(js: Js<'_>, job: Job<T>) -> Outcome<Value<'_>> {
-    js.spawn(Task(Some(job)))
+/// What an `AbortSignal` sets, and its job looks at.
+#[derive(Default)]
+pub struct Stopper(AtomicBool);
+
+impl Class for Stopper {
+    const NAME: &str = "Stopper";
+}
+
+impl fmt::Display for Stopper {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if self.0.load(Relaxed) { "stopped" } else { "not stopped" })
+    }
+}
+
+pub fn stop(stopper: Value<'_>) -> Outcome<()> {
+    Arc::<Stopper>::lift(stopper, STOPPER).map(|stopper| stopper.0.store(true, Relaxed))
+}
+
+const STOPPER: Place<'_> = Place::Argument("stopper");
+
+/// Starts the job, and returns the promise of its result. `stopper` may be `undefined`.
+pub fn queue<T: Lower + Send + 'static>(job: Job<T>, stopper: Value<'_>) -> Outcome<Value<'_>> {
+    let job = match Option::<Arc<Stopper>>::lift(stopper, STOPPER)? {
+        Some(it) => Box::new(move || ffi::interruptible(move || it.0.load(Relaxed), job)),
+        None => job,
+    };
+    stopper.js().spawn(Task(Some(job)))
 }
 
 struct Task<T>(Option<Job<T>>);

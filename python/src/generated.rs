@@ -9,6 +9,7 @@ use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 
 use crate::error::{OrRaise, wrong_type};
+use crate::interrupt::detach_interruptibly;
 use crate::lift::{Keyword, Lift, choose, lend_logits, lend_mask};
 use crate::lower::{Lower, PythonClass};
 use crate::{Object, protocols};
@@ -117,9 +118,9 @@ impl Constraint {
             boundary_trigger: boundary_trigger.lift_or("boundary_trigger", None)?,
             limits: limits.lift_or("limits", None)?,
         };
-        py.detach(|| {
+        detach_interruptibly(py, || {
             ffi::contain(|| ffi::Constraint::from_ebnf(ebnf_source, &vocab, options).map(Arc::new))
-        })
+        })?
         .or_raise(py)?
         .lower(py)
     }
@@ -162,7 +163,7 @@ impl Constraint {
             boundary_trigger: boundary_trigger.lift_or("boundary_trigger", None)?,
             limits: limits.lift_or("limits", None)?,
         };
-        py.detach(|| {
+        detach_interruptibly(py, || {
             ffi::contain(|| {
                 ffi::Constraint::from_glrm_grammar(
                     glrm_source,
@@ -173,7 +174,7 @@ impl Constraint {
                 )
                 .map(Arc::new)
             })
-        })
+        })?
         .or_raise(py)?
         .lower(py)
     }
@@ -232,11 +233,11 @@ impl Constraint {
             boundary_trigger: boundary_trigger.lift_or("boundary_trigger", None)?,
             limits: limits.lift_or("limits", None)?,
         };
-        py.detach(|| {
+        detach_interruptibly(py, || {
             ffi::contain(|| {
                 ffi::Constraint::from_json_schema(schema, &vocab, reading, options).map(Arc::new)
             })
-        })
+        })?
         .or_raise(py)?
         .lower(py)
     }
@@ -283,31 +284,39 @@ impl Constraint {
             boundary_trigger: boundary_trigger.lift_or("boundary_trigger", None)?,
             limits: limits.lift_or("limits", None)?,
         };
-        py.detach(|| {
+        detach_interruptibly(py, || {
             ffi::contain(|| {
                 ffi::Constraint::from_lark(lark_source, &vocab, reading, options).map(Arc::new)
             })
-        })
+        })?
         .or_raise(py)?
         .lower(py)
     }
 
     /// Opens an artifact made by `save`. The vocabulary is needed if the artifact does not hold it,
     /// and must be exactly the one that the constraint was compiled against. Passing it is quicker.
+    ///
+    /// Args:
+    ///     limits: The bounds on loading and on all that follows, in place of those in the artifact.
     #[staticmethod]
     #[pyo3(name = "load")]
-    #[pyo3(signature = (data, vocab=Keyword::OMITTED))]
-    #[pyo3(text_signature = "(data, vocab=None)")]
+    #[pyo3(signature = (data, vocab=Keyword::OMITTED, *, limits=Keyword::OMITTED))]
+    #[pyo3(text_signature = "(data, vocab=None, *, limits=None)")]
     fn load<'py>(
         py: Python<'py>,
         data: &Object<'py>,
         vocab: Keyword<'py>,
+        limits: Keyword<'py>,
     ) -> PyResult<Object<'py>> {
         let data: Vec<u8> = Lift::lift(data, Place::Argument("data"))?;
         let vocab: Option<Arc<ffi::Vocab>> = vocab.lift_or("vocab", None)?;
-        py.detach(|| ffi::contain(|| ffi::Constraint::load(data, vocab).map(Arc::new)))
-            .or_raise(py)?
-            .lower(py)
+        let options: ffi::LoadOptions =
+            ffi::LoadOptions { limits: limits.lift_or("limits", None)? };
+        detach_interruptibly(py, || {
+            ffi::contain(|| ffi::Constraint::load(data, vocab, options).map(Arc::new))
+        })?
+        .or_raise(py)?
+        .lower(py)
     }
 
     /// An estimate of the memory in the constraint's own tables, which grow as it is used.
@@ -361,7 +370,9 @@ impl Constraint {
         let this = &self.0;
         let options: ffi::SaveOptions =
             ffi::SaveOptions { external_vocab: external_vocab.lift_or("external_vocab", false)? };
-        py.detach(|| ffi::contain(|| Ok(this.save(options)))).or_raise(py)?.lower(py)
+        detach_interruptibly(py, || ffi::contain(|| Ok(this.save(options))))?
+            .or_raise(py)?
+            .lower(py)
     }
 
     /// Another handle to the same tables.
@@ -518,7 +529,7 @@ impl ConstraintState {
     #[pyo3(text_signature = "($self)")]
     fn forced<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
         let this = &self.0;
-        py.detach(|| ffi::contain(|| this.forced())).or_raise(py)?.lower(py)
+        detach_interruptibly(py, || ffi::contain(|| this.forced()))?.or_raise(py)?.lower(py)
     }
 
     /// The inevitable bytes, which can stop inside a UTF-8 character. At most 10,000. The state does
@@ -538,7 +549,7 @@ impl ConstraintState {
     #[pyo3(text_signature = "($self)")]
     fn forced_tokens<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
         let this = &self.0;
-        py.detach(|| ffi::contain(|| this.forced_tokens())).or_raise(py)?.lower(py)
+        detach_interruptibly(py, || ffi::contain(|| this.forced_tokens()))?.or_raise(py)?.lower(py)
     }
 
     /// Whether the sequence may end here, or has ended. More tokens may be allowed all the same.
@@ -1028,19 +1039,25 @@ impl Grammar {
 
     /// Fills an open slot, in place. A child is taken as it is now, and its own open slots become
     /// `name::slot`. After an error the grammar is unchanged.
+    ///
+    /// Args:
+    ///     limits: The bounds on reading the sources, to find their slots.
     #[pyo3(name = "bind")]
-    #[pyo3(signature = (name, value))]
-    #[pyo3(text_signature = "($self, name, value)")]
+    #[pyo3(signature = (name, value, *, limits=Keyword::OMITTED))]
+    #[pyo3(text_signature = "($self, name, value, *, limits=None)")]
     fn bind<'py>(
         &self,
         py: Python<'py>,
         name: &Object<'py>,
         value: &Object<'py>,
+        limits: Keyword<'py>,
     ) -> PyResult<Object<'py>> {
         let this = &self.0;
         let name: String = Lift::lift(name, Place::Argument("name"))?;
         let value: ffi::Binding = Lift::lift(value, Place::Argument("value"))?;
-        ffi::contain(|| this.bind(name, value)).or_raise(py)?.lower(py)
+        let options: ffi::BindOptions =
+            ffi::BindOptions { limits: limits.lift_or("limits", None)? };
+        ffi::contain(|| this.bind(name, value, options)).or_raise(py)?.lower(py)
     }
 
     /// Fails if anything would stop the grammar from compiling, short of needing a vocabulary.
@@ -1055,7 +1072,7 @@ impl Grammar {
         let this = &self.0;
         let options: ffi::CheckOptions =
             ffi::CheckOptions { limits: limits.lift_or("limits", None)? };
-        py.detach(|| ffi::contain(|| this.check(options))).or_raise(py)?.lower(py)
+        detach_interruptibly(py, || ffi::contain(|| this.check(options)))?.or_raise(py)?.lower(py)
     }
 
     /// The constraint that holds a model with this vocabulary to the language. No slot may be open.
@@ -1088,7 +1105,9 @@ impl Grammar {
             boundary_trigger: boundary_trigger.lift_or("boundary_trigger", None)?,
             limits: limits.lift_or("limits", None)?,
         };
-        py.detach(|| ffi::contain(|| this.compile(&vocab, options))).or_raise(py)?.lower(py)
+        detach_interruptibly(py, || ffi::contain(|| this.compile(&vocab, options)))?
+            .or_raise(py)?
+            .lower(py)
     }
 
     #[pyo3(name = "_pickle")]
@@ -1103,7 +1122,7 @@ impl Grammar {
     ///
     /// Args:
     ///     boundary_trigger: What a later `link` works out about children's ends, unless it is told otherwise.
-    ///     limits: The bounds on preparing.
+    ///     limits: The bounds on preparing, and on saving the result.
     #[pyo3(name = "prepare")]
     #[pyo3(signature = (vocab, *, boundary_trigger=Keyword::OMITTED, limits=Keyword::OMITTED))]
     #[pyo3(text_signature = "($self, vocab, *, boundary_trigger=None, limits=None)")]
@@ -1120,7 +1139,9 @@ impl Grammar {
             boundary_trigger: boundary_trigger.lift_or("boundary_trigger", None)?,
             limits: limits.lift_or("limits", None)?,
         };
-        py.detach(|| ffi::contain(|| this.prepare(&vocab, options))).or_raise(py)?.lower(py)
+        detach_interruptibly(py, || ffi::contain(|| this.prepare(&vocab, options)))?
+            .or_raise(py)?
+            .lower(py)
     }
 
     /// The slots that are still open, those of children included, sorted by name.
@@ -1179,20 +1200,28 @@ struct PreparedGrammar(Arc<ffi::PreparedGrammar>);
 impl PreparedGrammar {
     /// Opens an artifact made by `save`. The vocabulary is needed if the artifact does not hold it,
     /// and must be exactly the one that the grammar was prepared against.
+    ///
+    /// Args:
+    ///     limits: The bounds on loading and on all that follows, in place of those in the artifact.
     #[staticmethod]
     #[pyo3(name = "load")]
-    #[pyo3(signature = (data, vocab=Keyword::OMITTED))]
-    #[pyo3(text_signature = "(data, vocab=None)")]
+    #[pyo3(signature = (data, vocab=Keyword::OMITTED, *, limits=Keyword::OMITTED))]
+    #[pyo3(text_signature = "(data, vocab=None, *, limits=None)")]
     fn load<'py>(
         py: Python<'py>,
         data: &Object<'py>,
         vocab: Keyword<'py>,
+        limits: Keyword<'py>,
     ) -> PyResult<Object<'py>> {
         let data: Vec<u8> = Lift::lift(data, Place::Argument("data"))?;
         let vocab: Option<Arc<ffi::Vocab>> = vocab.lift_or("vocab", None)?;
-        py.detach(|| ffi::contain(|| ffi::PreparedGrammar::load(data, vocab).map(Arc::new)))
-            .or_raise(py)?
-            .lower(py)
+        let options: ffi::LoadOptions =
+            ffi::LoadOptions { limits: limits.lift_or("limits", None)? };
+        detach_interruptibly(py, || {
+            ffi::contain(|| ffi::PreparedGrammar::load(data, vocab, options).map(Arc::new))
+        })?
+        .or_raise(py)?
+        .lower(py)
     }
 
     /// Fills an open slot, in place. A child is taken as it is now, and its own open slots become
@@ -1240,7 +1269,7 @@ impl PreparedGrammar {
             boundary_trigger: boundary_trigger.lift_or("boundary_trigger", None)?,
             limits: limits.lift_or("limits", None)?,
         };
-        py.detach(|| ffi::contain(|| this.link(options))).or_raise(py)?.lower(py)
+        detach_interruptibly(py, || ffi::contain(|| this.link(options)))?.or_raise(py)?.lower(py)
     }
 
     /// The slots that are still open, those of children included, sorted by name.
@@ -1261,7 +1290,7 @@ impl PreparedGrammar {
         let this = &self.0;
         let options: ffi::SaveOptions =
             ffi::SaveOptions { external_vocab: external_vocab.lift_or("external_vocab", false)? };
-        py.detach(|| ffi::contain(|| this.save(options))).or_raise(py)?.lower(py)
+        detach_interruptibly(py, || ffi::contain(|| this.save(options)))?.or_raise(py)?.lower(py)
     }
 
     /// An independent copy: binding into one never changes the other.
@@ -1390,9 +1419,11 @@ impl Vocab {
             special_tokens: special_tokens.lift_or("special_tokens", None)?,
             end_tokens: end_tokens.lift_or("end_tokens", Vec::new())?,
         };
-        py.detach(|| ffi::contain(|| ffi::Vocab::from_dict(token_to_id, options).map(Arc::new)))
-            .or_raise(py)?
-            .lower(py)
+        detach_interruptibly(py, || {
+            ffi::contain(|| ffi::Vocab::from_dict(token_to_id, options).map(Arc::new))
+        })?
+        .or_raise(py)?
+        .lower(py)
     }
 
     /// Reads a tokenizer of `transformers` or `tokenizers`, or has `transformers` load one by a
@@ -1419,9 +1450,9 @@ impl Vocab {
             end_tokens: end_tokens.lift_or("end_tokens", None)?,
             cache_bytes: cache_bytes.lift_or("cache_bytes", None)?,
         };
-        py.detach(|| {
+        detach_interruptibly(py, || {
             ffi::contain(|| ffi::Vocab::from_huggingface(tokenizer, options).map(Arc::new))
-        })
+        })?
         .or_raise(py)?
         .lower(py)
     }
@@ -1456,9 +1487,9 @@ impl Vocab {
             special_tokens: special_tokens.lift_or("special_tokens", None)?,
             end_tokens: end_tokens.lift_or("end_tokens", Vec::new())?,
         };
-        py.detach(|| {
+        detach_interruptibly(py, || {
             ffi::contain(|| ffi::Vocab::from_id_to_bytes(id_to_bytes, options).map(Arc::new))
-        })
+        })?
         .or_raise(py)?
         .lower(py)
     }
@@ -1474,7 +1505,7 @@ impl Vocab {
     #[pyo3(text_signature = "(llm)")]
     fn from_llama_cpp<'py>(py: Python<'py>, llm: &Object<'py>) -> PyResult<Object<'py>> {
         let llm: ffi::LlamaModel = Lift::lift(llm, Place::Argument("llm"))?;
-        py.detach(|| ffi::contain(|| ffi::Vocab::from_llama_cpp(llm).map(Arc::new)))
+        detach_interruptibly(py, || ffi::contain(|| ffi::Vocab::from_llama_cpp(llm).map(Arc::new)))?
             .or_raise(py)?
             .lower(py)
     }
@@ -1501,9 +1532,11 @@ impl Vocab {
             end_tokens: end_tokens.lift_or("end_tokens", None)?,
             cache_bytes: cache_bytes.lift_or("cache_bytes", None)?,
         };
-        py.detach(|| ffi::contain(|| ffi::Vocab::from_sentencepiece(model, options).map(Arc::new)))
-            .or_raise(py)?
-            .lower(py)
+        detach_interruptibly(py, || {
+            ffi::contain(|| ffi::Vocab::from_sentencepiece(model, options).map(Arc::new))
+        })?
+        .or_raise(py)?
+        .lower(py)
     }
 
     /// Reads a `tiktoken.Encoding`. The end token is `<|endoftext|>`, if there is one.
@@ -1527,9 +1560,11 @@ impl Vocab {
             end_tokens: end_tokens.lift_or("end_tokens", None)?,
             cache_bytes: cache_bytes.lift_or("cache_bytes", None)?,
         };
-        py.detach(|| ffi::contain(|| ffi::Vocab::from_tiktoken(encoding, options).map(Arc::new)))
-            .or_raise(py)?
-            .lower(py)
+        detach_interruptibly(py, || {
+            ffi::contain(|| ffi::Vocab::from_tiktoken(encoding, options).map(Arc::new))
+        })?
+        .or_raise(py)?
+        .lower(py)
     }
 
     /// Reads a Hugging Face `tokenizer.json`. Special tokens become named exact-only IDs. The file
@@ -1554,9 +1589,11 @@ impl Vocab {
             end_tokens: end_tokens.lift_or("end_tokens", None)?,
             cache_bytes: cache_bytes.lift_or("cache_bytes", None)?,
         };
-        py.detach(|| ffi::contain(|| ffi::Vocab::from_tokenizer_json(json, options).map(Arc::new)))
-            .or_raise(py)?
-            .lower(py)
+        detach_interruptibly(py, || {
+            ffi::contain(|| ffi::Vocab::from_tokenizer_json(json, options).map(Arc::new))
+        })?
+        .or_raise(py)?
+        .lower(py)
     }
 
     #[staticmethod]
@@ -1699,6 +1736,10 @@ impl Lift for ffi::Limits {
                 Place::Field(&place, "source_bytes"),
             )?,
             nesting: Lift::lift(&value.getattr("nesting")?, Place::Field(&place, "nesting"))?,
+            grammar_bytes: Lift::lift(
+                &value.getattr("grammar_bytes")?,
+                Place::Field(&place, "grammar_bytes"),
+            )?,
             compile_work: Lift::lift(
                 &value.getattr("compile_work")?,
                 Place::Field(&place, "compile_work"),

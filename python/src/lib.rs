@@ -5,6 +5,7 @@
 mod custom;
 mod error;
 mod generated;
+mod interrupt;
 mod lift;
 mod lower;
 mod protocols;

@@ -9,7 +9,7 @@ use super::{BoundaryTrigger, CompileOptions, ConstraintState, Grammar, Linked, O
 use crate::artifact;
 use crate::error::{ErrorKind, Result, Warning};
 use crate::grammar::Cfg;
-use crate::limits::Limits;
+use crate::limits::{Budget, Limits};
 use crate::mask::Engine;
 use crate::parser::Branches;
 use crate::util::TokenRanges;
@@ -50,9 +50,9 @@ pub(super) struct Parse {
 }
 
 impl Parse {
-    fn start(cfg: &Arc<Cfg>, vocab: &Vocab, limits: &Limits) -> Result<Self> {
+    fn start(cfg: &Arc<Cfg>, vocab: &Vocab, budget: &mut Budget) -> Result<Self> {
         let engine = Arc::new(Engine::new(Arc::clone(cfg), vocab.clone()));
-        let branches = engine.parser.start(&mut limits.compile_budget())?;
+        let branches = engine.parser.start(budget)?;
         Ok(Self { engine, branches })
     }
 }
@@ -74,7 +74,7 @@ impl Constraint {
         let extents = cfg.token_sets().iter().map(TokenRanges::extent);
         let extent = extents.fold(vocab.extent(), u64::max);
 
-        let start = Parse::start(cfg, vocab, limits)?;
+        let start = Parse::start(cfg, vocab, &mut limits.compile_budget())?;
         let (mut sightings, mut first_markers) = (Sightings::default(), Markers::default());
         sightings.look(&start.engine.parser, &start.branches, 0, &mut limits.compile_budget())?;
         first_markers.report(sightings, 0);
@@ -201,7 +201,21 @@ impl Constraint {
     /// If the bytes are damaged or of another kind, or `vocab` is needed and missing, or is not the
     /// one that the constraint was compiled against.
     pub fn load(bytes: &[u8], vocab: Option<&Vocab>) -> Result<Self> {
-        let (contents, tables) = artifact::load(artifact::Kind::Constraint, bytes, vocab)?;
+        Self::load_within(bytes, vocab, None)
+    }
+
+    /// Like [`load`](Self::load). Any `limits` take the place of those in the artifact, for loading
+    /// and for every state.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`load`](Self::load), or if a limit is passed.
+    pub fn load_within(
+        bytes: &[u8],
+        vocab: Option<&Vocab>,
+        limits: Option<Limits>,
+    ) -> Result<Self> {
+        let (contents, tables) = artifact::load(artifact::Kind::Constraint, bytes, vocab, limits)?;
         let constraint = Self::unfilled(contents.linked, &contents.vocab, &contents.options)?;
         let budget = &mut constraint.limits().compile_budget();
         if !constraint.locked_start().engine.load_tables(tables, budget)? {
@@ -240,7 +254,8 @@ impl Constraint {
         let engine = {
             let mut start = self.locked_start();
             if Arc::ptr_eq(&start.engine, old) {
-                *start = Parse::start(&old.parser.cfg, &old.vocab, self.limits())?;
+                let budget = &mut self.limits().restart_budget();
+                *start = Parse::start(&old.parser.cfg, &old.vocab, budget)?;
             }
             Arc::clone(&start.engine)
         };

@@ -12,6 +12,9 @@ use crate::grammar::{Requirement, SlotKind};
 use crate::limits::Limits;
 use crate::vocab::{TokenId, Vocab};
 
+/// Dropping a grammar recurses this far, on whatever stack it happens.
+const DEEPEST_BINDING: usize = 256;
+
 /// A description of a language, which may have slots for other grammars and for exact tokens.
 ///
 /// The constructors only keep their source. Errors in it appear when it is first needed. Cloning is
@@ -28,8 +31,8 @@ pub(super) struct Description {
     pub bindings: Vec<(String, Binding)>,
     /// The slots not yet bound. It is set once there are bindings.
     open: OnceLock<BTreeMap<String, Requirement>>,
-    /// The longest chain of children. Linking and dropping recurse this far.
-    depth: usize,
+    /// The longest chain of children.
+    pub depth: usize,
 }
 
 /// What a slot is filled with. Each `bind` takes anything that converts to it.
@@ -78,20 +81,41 @@ impl Grammar {
     ///
     /// # Errors
     ///
-    /// If the source is malformed.
+    /// If the source is malformed, or passes the default limits. Those of a larger one can be had
+    /// from its [`PreparedGrammar`].
     pub fn requirements(&self) -> Result<Vec<Requirement>> {
-        Ok(self.open_slots()?.values().cloned().collect())
+        let open = self.open_slots(&Limits::default()).map_err(|error| match error.kind() {
+            ErrorKind::Limit => {
+                error.noting("`requirements` has no such option, but `prepare` has")
+            }
+            _ => error,
+        });
+        Ok(open?.values().cloned().collect())
     }
 
     /// Fills the slot called `name`. A child's own open slots become `name::slot`.
     ///
     /// # Errors
     ///
-    /// If either source is malformed, there is no such open slot, or it takes only tokens and is
-    /// given a grammar. The grammar is then unchanged.
+    /// If either source is malformed or passes the default limits, there is no such open slot, or it
+    /// takes only tokens and is given a grammar. The grammar is then unchanged.
     pub fn bind(&mut self, name: &str, value: impl Into<Binding>) -> Result<()> {
+        self.bind_within(name, value, &Limits::default())
+    }
+
+    /// Like [`bind`](Self::bind), with other limits on reading the sources for their slots.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`bind`](Self::bind).
+    pub fn bind_within(
+        &mut self,
+        name: &str,
+        value: impl Into<Binding>,
+        limits: &Limits,
+    ) -> Result<()> {
         let value = value.into();
-        let slot = self.open_slots()?.get(name).ok_or_else(|| self.no_such_slot(name))?;
+        let slot = self.open_slots(limits)?.get(name).ok_or_else(|| self.no_such_slot(name))?;
         let (mut brought, mut depth) = (Vec::new(), self.0.depth);
         if let Binding::Grammar(child) = &value {
             if slot.kind == SlotKind::Token {
@@ -99,8 +123,15 @@ impl Grammar {
                 return Err(Error::new(ErrorKind::InvalidArgument, message));
             }
             depth = depth.max(child.0.depth + 1);
-            Limits::default().admit_depth(depth)?;
-            let slots = child.open_slots().map_err(|error| error.within(&child_named(name)))?;
+            if depth > DEEPEST_BINDING {
+                let message = format!(
+                    "grammars are bound more than {DEEPEST_BINDING} levels deep; \
+                     prepare an inner one, which joins its levels into one"
+                );
+                return Err(Error::new(ErrorKind::Limit, message));
+            }
+            let slots =
+                child.open_slots(limits).map_err(|error| error.within(&child_named(name)))?;
             brought.extend(slots.values().map(|slot| slot.within(name)));
         }
         let this = Arc::make_mut(&mut self.0);
@@ -147,22 +178,18 @@ impl Grammar {
     /// If a source is malformed, cannot be enforced exactly or passes a limit, or a bound token is
     /// not of this vocabulary.
     pub fn prepare(&self, vocab: &Vocab, options: &PrepareOptions) -> Result<PreparedGrammar> {
-        Ok(PreparedGrammar::new(
-            link(self, Some(vocab), &options.limits)?,
-            vocab,
-            options.boundary_trigger,
-        ))
+        Ok(PreparedGrammar::new(link(self, Some(vocab), &options.limits)?, vocab, options.clone()))
     }
 
     pub(super) fn from_linked(Linked { cfg, warnings }: Linked, vocab: &Vocab) -> Self {
         Self::new(Source::Cfg(cfg, warnings), Some(vocab.clone()))
     }
 
-    fn open_slots(&self) -> Result<&BTreeMap<String, Requirement>> {
+    fn open_slots(&self, limits: &Limits) -> Result<&BTreeMap<String, Requirement>> {
         if let Some(open) = self.0.open.get() {
             return Ok(open);
         }
-        let slots = self.0.source.requirements()?.into_iter();
+        let slots = self.0.source.requirements(limits)?.into_iter();
         Ok(self.0.open.get_or_init(|| slots.map(|slot| (slot.name.clone(), slot)).collect()))
     }
 

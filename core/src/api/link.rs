@@ -31,7 +31,10 @@ impl Linked {
 
 /// Without a vocabulary, token IDs go unchecked and the result is not to be decoded with.
 pub(super) fn link(grammar: &Grammar, vocab: Option<&Vocab>, limits: &Limits) -> Result<Linked> {
-    Linker { vocab, limits, done: HashMap::default() }.link(&grammar.0)
+    let linked = limits.with_stack(grammar.0.depth, || {
+        Linker { vocab, limits, done: HashMap::default() }.link(&grammar.0)
+    })?;
+    limits.admit_grammar(linked.cfg.bytes()).map(|()| linked)
 }
 
 struct Linker<'a> {

@@ -51,6 +51,6 @@ pub struct CompileOptions {
 pub struct PrepareOptions {
     /// What a later link does unless it is told otherwise.
     pub boundary_trigger: BoundaryTrigger,
-    /// The bounds on preparing.
+    /// The bounds on preparing, and on saving the result.
     pub limits: Limits,
 }

@@ -1,7 +1,7 @@
 //! Grammars that have been read, and can be composed without reading them again.
 
 use super::link::{Linked, link};
-use super::{Binding, BoundaryTrigger, CompileOptions, Constraint, Grammar};
+use super::{Binding, CompileOptions, Constraint, Grammar, PrepareOptions};
 use crate::artifact;
 use crate::error::Result;
 use crate::grammar::Requirement;
@@ -15,7 +15,8 @@ use crate::vocab::Vocab;
 pub struct PreparedGrammar {
     grammar: Grammar,
     vocab: Vocab,
-    boundary_trigger: BoundaryTrigger,
+    /// The most that any part asked for.
+    options: PrepareOptions,
 }
 
 impl From<PreparedGrammar> for Binding<PreparedGrammar> {
@@ -25,12 +26,8 @@ impl From<PreparedGrammar> for Binding<PreparedGrammar> {
 }
 
 impl PreparedGrammar {
-    pub(super) fn new(linked: Linked, vocab: &Vocab, boundary_trigger: BoundaryTrigger) -> Self {
-        Self {
-            grammar: Grammar::from_linked(linked, vocab),
-            vocab: vocab.clone(),
-            boundary_trigger,
-        }
+    pub(super) fn new(linked: Linked, vocab: &Vocab, options: PrepareOptions) -> Self {
+        Self { grammar: Grammar::from_linked(linked, vocab), vocab: vocab.clone(), options }
     }
 
     /// The vocabulary that it was prepared against.
@@ -50,11 +47,12 @@ impl PreparedGrammar {
     /// If there is no such open slot, it takes only tokens and is given a grammar, or the value is
     /// not of this vocabulary. The grammar is then unchanged.
     pub fn bind(&mut self, name: &str, value: impl Into<Binding<Self>>) -> Result<()> {
-        let mut boundary_trigger = self.boundary_trigger;
+        let PrepareOptions { mut boundary_trigger, mut limits } = self.options;
         let value = match value.into() {
             Binding::Grammar(child) => {
                 self.vocab.ensure_same(&child.vocab)?;
-                boundary_trigger = boundary_trigger.max(child.boundary_trigger);
+                boundary_trigger = boundary_trigger.max(child.options.boundary_trigger);
+                limits = limits.loosest(&child.options.limits);
                 Binding::Grammar(child.grammar)
             }
             Binding::Token(token) => Binding::Tokens(self.vocab.tokens([token.0])?),
@@ -65,7 +63,7 @@ impl PreparedGrammar {
             Binding::Ids(ids) => Binding::Ids(ids),
         };
         self.grammar.bind(name, value)?;
-        self.boundary_trigger = boundary_trigger;
+        self.options = PrepareOptions { boundary_trigger, limits };
         Ok(())
     }
 
@@ -75,7 +73,7 @@ impl PreparedGrammar {
     ///
     /// If a slot is open, an end token is repeated, or a limit is passed.
     pub fn link(&self, options: &CompileOptions) -> Result<Constraint> {
-        let boundary_trigger = options.boundary_trigger.or(Some(self.boundary_trigger));
+        let boundary_trigger = options.boundary_trigger.or(Some(self.options.boundary_trigger));
         let linked = link(&self.grammar, Some(&self.vocab), &options.limits)?;
         Constraint::new(
             linked,
@@ -89,11 +87,15 @@ impl PreparedGrammar {
     ///
     /// # Errors
     ///
-    /// If joining the bound parts passes the default limits.
+    /// If joining the bound parts passes the limits that they were prepared with.
     pub fn save(&self, external_vocab: bool) -> Result<Vec<u8>> {
-        let linked = link(&self.grammar, Some(&self.vocab), &Limits::default())?;
-        let options =
-            CompileOptions { boundary_trigger: Some(self.boundary_trigger), ..Default::default() };
+        let PrepareOptions { boundary_trigger, limits } = self.options;
+        let linked = link(&self.grammar, Some(&self.vocab), &limits)?;
+        let options = CompileOptions {
+            boundary_trigger: Some(boundary_trigger),
+            limits,
+            ..Default::default()
+        };
         let contents = artifact::Contents { linked, vocab: self.vocab.clone(), options };
         Ok(artifact::save(artifact::Kind::Prepared, &contents, external_vocab, &[]))
     }
@@ -105,8 +107,22 @@ impl PreparedGrammar {
     /// If the bytes are damaged or of another kind, or `vocab` is needed and missing, or is not the
     /// one that the grammar was prepared against.
     pub fn load(bytes: &[u8], vocab: Option<&Vocab>) -> Result<Self> {
-        let (contents, _) = artifact::load(artifact::Kind::Prepared, bytes, vocab)?;
-        let boundary_trigger = contents.options.boundary_trigger.unwrap_or_default();
-        Ok(Self::new(contents.linked, &contents.vocab, boundary_trigger))
+        Self::load_within(bytes, vocab, None)
+    }
+
+    /// Like [`load`](Self::load). Any `limits` take the place of those in the artifact.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`load`](Self::load), or if a limit is passed.
+    pub fn load_within(
+        bytes: &[u8],
+        vocab: Option<&Vocab>,
+        limits: Option<Limits>,
+    ) -> Result<Self> {
+        let (contents, _) = artifact::load(artifact::Kind::Prepared, bytes, vocab, limits)?;
+        let CompileOptions { boundary_trigger, limits, .. } = contents.options;
+        let boundary_trigger = boundary_trigger.unwrap_or_default();
+        Ok(Self::new(contents.linked, &contents.vocab, PrepareOptions { boundary_trigger, limits }))
     }
 }

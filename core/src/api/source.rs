@@ -41,11 +41,15 @@ impl Source {
     }
 
     /// The slots that the source declares. A format that has none is not read to find that out.
-    pub fn requirements(&self) -> Result<Vec<Requirement>> {
+    pub fn requirements(&self, limits: &Limits) -> Result<Vec<Requirement>> {
         Ok(match self {
-            Self::Text(..) | Self::Cfg(..) => {
-                self.read(&Limits::default(), None)?.0.requirements().cloned().collect()
-            }
+            Self::Text(..) => limits
+                .with_stack(0, || self.read(limits, None))?
+                .0
+                .requirements()
+                .cloned()
+                .collect(),
+            Self::Cfg(cfg, _) => cfg.requirements().cloned().collect(),
             _ => Vec::new(),
         })
     }

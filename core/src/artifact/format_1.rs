@@ -60,7 +60,7 @@ pub(super) fn write(
         };
         (warning.message.clone(), location)
     };
-    let Limits { source_bytes, nesting, compile_work, step_work, cache_bytes } = options.limits;
+    let Limits { source_bytes, nesting, compile_work, step_work, cache_bytes, .. } = options.limits;
     encode(&Body {
         is_prepared: kind == Kind::Prepared,
         vocab_digest: *vocab.digest(),
@@ -83,6 +83,7 @@ pub(super) fn read<'a>(
     kind: Kind,
     body: &'a [u8],
     vocab: Option<&Vocab>,
+    limits: Option<Limits>,
 ) -> Result<(Contents, &'a [u8])> {
     let malformed = || Error::damaged("its contents are malformed");
     let body: Body = decode(body).ok_or_else(malformed)?;
@@ -110,16 +111,21 @@ pub(super) fn read<'a>(
     let [source_bytes, nesting, compile_work, step_work, cache_bytes] = body.limits;
     let [source_bytes, nesting, cache_bytes] =
         [source_bytes, nesting, cache_bytes].map(|it| it.try_into().unwrap_or(usize::MAX));
+    // The grammar's size was admitted before it was saved.
+    let grammar_bytes = usize::MAX;
+    let saved =
+        Limits { source_bytes, nesting, grammar_bytes, compile_work, step_work, cache_bytes };
     let options = CompileOptions {
         optimization: *OPTIMIZATIONS.get(body.optimization).ok_or_else(malformed)?,
         end_tokens: Some(body.end_tokens),
         boundary_trigger: Some(*TRIGGERS.get(body.boundary_trigger).ok_or_else(malformed)?),
-        limits: Limits { source_bytes, nesting, compile_work, step_work, cache_bytes },
+        limits: limits.unwrap_or(saved),
     };
     let cfg = body.cfg.restore(&options.limits)?;
     if kind == Kind::Constraint && cfg.requirements().next().is_some() {
         return Err(malformed());
     }
+    limits.iter().try_for_each(|limits| limits.admit_grammar(cfg.bytes()))?;
     let warning = |(message, location)| {
         let location = match location {
             StoredLocation::Pointer(pointer) => Location::Pointer(pointer),

@@ -13,6 +13,7 @@ use sha2::{Digest, Sha256};
 
 use crate::api::{CompileOptions, Linked};
 use crate::error::{Error, ErrorKind, Result};
+use crate::limits::Limits;
 use crate::vocab::Vocab;
 
 const LABEL: &[u8; 8] = b"GLRMASK\0";
@@ -44,11 +45,12 @@ pub(crate) fn save(
     bytes
 }
 
-/// The contents, and the tables.
+/// The contents, and the tables. Any `limits` take the place of those that were saved.
 pub(crate) fn load<'a>(
     kind: Kind,
     bytes: &'a [u8],
     vocab: Option<&Vocab>,
+    limits: Option<Limits>,
 ) -> Result<(Contents, &'a [u8])> {
     let invalid = |message: String| Err(Error::new(ErrorKind::InvalidArtifact, message));
     if !bytes.starts_with(LABEL) {
@@ -62,7 +64,7 @@ pub(crate) fn load<'a>(
     let (version, body) =
         versioned.ok_or_else(|| Error::damaged("it is cut short, or its checksum is wrong"))?;
     match u32::from_le_bytes(*version) {
-        1 => format_1::read(kind, body, vocab),
+        1 => format_1::read(kind, body, vocab, limits),
         other => invalid(format!(
             "the artifact has format {other}, and this release reads those up to {VERSION}"
         )),

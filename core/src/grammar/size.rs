@@ -1,16 +1,11 @@
 //! How much memory a grammar takes.
 
 use super::Cfg;
-use crate::regex::store_terms;
-use crate::util::encode;
-
-/// About what a node of a pattern takes beside its contents, for which its stored form stands.
-const BYTES_PER_TERM: usize = 192;
+use crate::regex::Regex;
 
 impl Cfg {
     /// An estimate. It visits every node of every pattern.
     pub(crate) fn bytes(&self) -> usize {
-        let (terms, _) = store_terms(self.patterns.iter().map(|pattern| &pattern.language));
         let ranges: usize = self.token_sets.iter().map(|set| set.ranges().count()).sum();
         size_of::<Self>()
             + size_of_val(&*self.rules)
@@ -22,7 +17,6 @@ impl Cfg {
             + size_of_val(&*self.literals)
             + self.literal_bytes.len()
             + ranges * size_of::<(u32, u32)>()
-            + terms.len() * BYTES_PER_TERM
-            + encode(&terms).len()
+            + Regex::bytes_of(self.patterns.iter().map(|pattern| &pattern.language))
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use super::pattern;
-use crate::limits::Limits;
+use crate::limits::{Budget, Limits};
 use crate::regex::Regex;
 
 /// A format's name, a pattern for it, and the most characters it may have.
@@ -51,8 +51,7 @@ pub(super) fn doubtful(name: &str) -> Regex {
 }
 
 fn whole(source: &str) -> Regex {
-    let limits = Limits::default();
-    pattern::language(&format!("^({source})$"), 0, &limits, &mut limits.compile_budget())
+    pattern::language(&format!("^({source})$"), 0, &Limits::default(), &mut Budget::unlimited())
         .expect("the built-in patterns are valid")
 }
 

@@ -87,9 +87,8 @@ impl Engine {
         if let Some(scan) = self.vocab.scans().get(&key) {
             return Ok(scan);
         }
-        if key.view.trie.tokens_below(key.view.node).len() > MOST_SCANNED_BRIEFLY {
-            budget.begin_lengthy()?;
-        }
+        budget
+            .begin_scan(key.view.trie.tokens_below(key.view.node).len() > MOST_SCANNED_BRIEFLY)?;
         let (inside, exits) = match CountedString::of(term) {
             Some(string) if lexing.is_some() && self.can_tally() => {
                 self.scan_counted(&string, &key.view, budget)?

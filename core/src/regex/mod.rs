@@ -9,6 +9,7 @@ mod class;
 mod cover;
 mod facts;
 mod multiples;
+mod size;
 mod stored;
 mod words;
 

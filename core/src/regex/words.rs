@@ -19,6 +19,7 @@ struct List {
     /// Sorted and distinct. UTF-8 sorts as its scalars do.
     words: Vec<Box<str>>,
     longest: usize,
+    bytes: usize,
     fingerprint: Fingerprint,
 }
 
@@ -30,7 +31,8 @@ impl Words {
         words.iter().for_each(|word| digest.bytes(word.as_bytes()));
         let longest = words.iter().map(|word| word.len()).max()?;
         let end = words.len() as u32;
-        let list = Arc::new(List { words, longest, fingerprint: digest.finish() });
+        let bytes = words.iter().map(|word| size_of::<Box<str>>() + word.len()).sum();
+        let list = Arc::new(List { words, longest, bytes, fingerprint: digest.finish() });
         Some(Self { list, start: 0, end, offset: 0 })
     }
 
@@ -45,6 +47,11 @@ impl Words {
 
     pub fn contains(&self, text: &str) -> bool {
         self.words().binary_search_by(|word| word[self.offset as usize..].cmp(text)).is_ok()
+    }
+
+    /// What stands for the whole list, and the memory that it takes.
+    pub fn list_and_bytes(&self) -> (Fingerprint, usize) {
+        (self.list.fingerprint, self.list.bytes)
     }
 
     /// No remainder is longer than this.

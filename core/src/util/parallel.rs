@@ -14,8 +14,11 @@ pub(crate) fn in_parallel<T: Send, E: Send>(
         return jobs.into_iter().try_for_each(work);
     }
     let (helpers, jobs) = (jobs.len().min(*CORES) - 1, Mutex::new(jobs.into_iter()));
-    let next = || jobs.lock().unwrap_or_else(PoisonError::into_inner).next();
-    let run = || std::iter::from_fn(next).try_for_each(&work);
+    let queue = || jobs.lock().unwrap_or_else(PoisonError::into_inner);
+    let run = || {
+        let result = std::iter::from_fn(|| queue().next()).try_for_each(&work);
+        result.inspect_err(|_| *queue() = Vec::new().into_iter())
+    };
     thread::scope(|scope| {
         // If the system has no thread to give, this one does the work.
         let spawn = |_| thread::Builder::new().spawn_scoped(scope, run).ok();

@@ -2,7 +2,10 @@
 
 mod artifacts;
 mod composition;
+mod depth;
 mod forcing;
+mod interruption;
+mod limits;
 mod scale;
 mod states;
 mod vocabularies;

@@ -8,7 +8,7 @@ const vocabOptions: api.VocabOptions = { exactOnlyIds: new Set([1]) };
 const lark: api.LarkOptions = { profile: LarkProfile.Llm, tokenNames: { one: 0, many: [0, 1] } };
 const prepare: api.PrepareOptions = { boundaryTrigger: 'tokens' };
 const build: api.BuildOptions = { optimization: Optimization.Balanced, limits: { nesting: 9 } };
-const save: api.SaveOptions = { externalVocab: true };
+const save: api.SaveOptions & api.Abortable = { externalVocab: true };
 const range: api.TokenRange = { start: 0, end: 1 };
 
 const vocab = new Vocab(new Map([[0, Uint8Array.of(97)]]), vocabOptions);
@@ -44,6 +44,8 @@ export function mistakes(prepared: api.PreparedGrammar, state: api.ConstraintSta
   grammar.compile(vocab, { optimization: 'fast' });
   // @ts-expect-error: end tokens belong to the final step.
   grammar.prepare(vocab, { endTokens: [1] });
+  // @ts-expect-error: a blocking call cannot be aborted.
+  grammar.compileSync(vocab, { signal: undefined });
   // @ts-expect-error: masks are unsigned.
   state.fillMask(new Int32Array(1));
   // @ts-expect-error: there is no public constructor.

@@ -170,9 +170,17 @@ class Constraint:
         """
 
     @staticmethod
-    def load(data: _hints.Bytes, vocab: Vocab | None = None) -> Constraint:
+    def load(
+        data: _hints.Bytes,
+        vocab: Vocab | None = None,
+        *,
+        limits: Limits | None = None,
+    ) -> Constraint:
         """Opens an artifact made by `save`. The vocabulary is needed if the artifact does not hold it,
         and must be exactly the one that the constraint was compiled against. Passing it is quicker.
+
+        Args:
+            limits: The bounds on loading and on all that follows, in place of those in the artifact.
         """
 
     @property
@@ -466,9 +474,18 @@ class Grammar:
             resources: Other schemas that `$ref` may name, by URI. Nothing is ever fetched.
         """
 
-    def bind(self, name: str, value: Grammar | Token | ExactTokens) -> None:
+    def bind(
+        self,
+        name: str,
+        value: Grammar | Token | ExactTokens,
+        *,
+        limits: Limits | None = None,
+    ) -> None:
         """Fills an open slot, in place. A child is taken as it is now, and its own open slots become
         `name::slot`. After an error the grammar is unchanged.
+
+        Args:
+            limits: The bounds on reading the sources, to find their slots.
         """
 
     def check(self, *, limits: Limits | None = None) -> list[str]:
@@ -509,7 +526,7 @@ class Grammar:
 
         Args:
             boundary_trigger: What a later `link` works out about children's ends, unless it is told otherwise.
-            limits: The bounds on preparing.
+            limits: The bounds on preparing, and on saving the result.
         """
 
     @property
@@ -528,9 +545,17 @@ class PreparedGrammar:
     """A grammar that has been read against one vocabulary. Its slots may still be open."""
 
     @staticmethod
-    def load(data: _hints.Bytes, vocab: Vocab | None = None) -> PreparedGrammar:
+    def load(
+        data: _hints.Bytes,
+        vocab: Vocab | None = None,
+        *,
+        limits: Limits | None = None,
+    ) -> PreparedGrammar:
         """Opens an artifact made by `save`. The vocabulary is needed if the artifact does not hold it,
         and must be exactly the one that the grammar was prepared against.
+
+        Args:
+            limits: The bounds on loading and on all that follows, in place of those in the artifact.
         """
 
     def bind(self, name: str, value: PreparedGrammar | Token | ExactTokens) -> None:
@@ -844,7 +869,8 @@ class Limits:
 
     Attributes:
         source_bytes: The longest source, in bytes. 16 MiB if omitted.
-        nesting: The deepest nesting in a source. 256 if omitted.
+        nesting: The deepest nesting in a source, up to 16,384. 256 if omitted.
+        grammar_bytes: The most memory for the grammar once it is read, with all its children. 256 MiB if omitted.
         compile_work: The most work for any one phase of a compilation. 20,000,000 if omitted.
         step_work: The most work for one mask or one commit. 20,000,000 if omitted.
         cache_bytes: The size at which a constraint drops its tables and starts them afresh. 64 MiB if omitted.
@@ -852,6 +878,7 @@ class Limits:
 
     source_bytes: int | None = None
     nesting: int | None = None
+    grammar_bytes: int | None = None
     compile_work: int | None = None
     step_work: int | None = None
     cache_bytes: int | None = None

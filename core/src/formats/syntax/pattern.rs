@@ -85,13 +85,13 @@ impl<'a> Patterns<'a> {
         self.budget.spend(text.len() * WORK_PER_BYTE).at(whole)?;
         let regex = Respelled::new(text, offset, flavor, flags.verbose);
         // A group can hold a choice, a sequence and a repeat, and that parser counts all four.
-        let nest_limit = self.limits.nesting.saturating_add(1).saturating_mul(4);
+        let nest_limit = (self.limits.deepest() as u32 + 1) * 4;
         let tree = ast::parse::ParserBuilder::new()
-            .nest_limit(nest_limit.try_into().unwrap_or(u32::MAX))
+            .nest_limit(nest_limit)
             .ignore_whitespace(flags.verbose)
             .build()
             .parse(&regex.text)
-            .map_err(|error| parse_fault(&error, &regex))?;
+            .map_err(|error| parse_fault(&error, &regex, self.limits))?;
         let translation = Translation {
             patterns: self,
             regex: &regex,
@@ -292,7 +292,7 @@ fn listed_scalars(node: &Ast, class: &hir::ClassUnicode) -> usize {
     if is_negated { (char::MAX as usize + 1).saturating_sub(members) } else { members }
 }
 
-fn parse_fault(error: &ast::Error, regex: &Respelled) -> Fault {
+fn parse_fault(error: &ast::Error, regex: &Respelled, limits: &Limits) -> Fault {
     let span = regex.in_source(error.span());
     match error.kind() {
         ast::ErrorKind::UnsupportedLookAround => span.unsupported(
@@ -303,7 +303,7 @@ fn parse_fault(error: &ast::Error, regex: &Respelled) -> Fault {
             r"a back-reference cannot be enforced; write out each case (or \x00 for a NUL)",
         ),
         ast::ErrorKind::NestLimitExceeded(_) => {
-            span.fault(ErrorKind::Limit, "this is nested more deeply than the nesting limit")
+            span.fault(ErrorKind::Limit, limits.too_deep().message())
         }
         kind => span.syntax(format!("in this regex: {kind}")),
     }

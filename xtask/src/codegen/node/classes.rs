@@ -8,6 +8,7 @@ use crate::codegen::text::{indent, join};
 
 const PRELUDE: &str = "'use strict';
 
+const { abortable } = require('../abort.cjs');
 const { addon } = require('../addon.cjs');
 const { GlrMaskError } = require('../error.cjs');
 const { Adoption, register } = require('../handles.cjs');
@@ -92,13 +93,21 @@ fn asynchrony(entry: &Entry) -> &'static str {
     if entry.is_async { "async " } else { "" }
 }
 
-fn method(Entry { callable, name, native_name, .. }: &Entry) -> String {
+fn method(Entry { callable, name, native_name, is_async }: &Entry) -> String {
     let mut arguments = parameters(callable);
     let head = format!("{name}({})", arguments.join(", "));
     if callable.kind == Kind::Method {
         arguments.insert(0, "this.#handle".into());
     }
-    block(&head, &format!("return addon.{native_name}({});", arguments.join(", ")))
+    let all = arguments.join(", ");
+    let body = match is_async {
+        true => format!(
+            "return abortable(options, (options, stopper) =>\n  \
+             addon.{native_name}({all}, stopper),\n);"
+        ),
+        false => format!("return addon.{native_name}({all});"),
+    };
+    block(&head, &body)
 }
 
 fn parameters(callable: &Callable) -> Vec<String> {

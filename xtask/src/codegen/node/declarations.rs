@@ -16,7 +16,7 @@ dispose(): void;
 [Symbol.dispose](): void;";
 
 pub fn module(api: &Api) -> String {
-    let customs = join(api.custom_types(), ", ", str::to_owned);
+    let customs = join(["Abortable"].into_iter().chain(api.custom_types()), ", ", str::to_owned);
     let mut items = vec![format!(
         "/// <reference lib=\"esnext.disposable\" />\n\n\
          import type {{ {customs} }} from '../support.cjs';\n\n\
@@ -42,7 +42,10 @@ fn class(api: &Api, class: &Class) -> String {
 fn callable(api: &Api, Entry { callable, name, is_async, .. }: &Entry) -> String {
     let result = callable.returns.as_ref().map_or("void".into(), |ty| output(api, ty));
     let returns = if *is_async { format!(": Promise<{result}>;") } else { format!(": {result};") };
-    let parameters: Vec<_> = callable.parameters.iter().map(|it| parameter(api, it)).collect();
+    let mut parameters: Vec<_> = callable.parameters.iter().map(|it| parameter(api, it)).collect();
+    if let Some(options) = parameters.last_mut().filter(|_| *is_async) {
+        *options += " & Abortable";
+    }
     let function = |head: &str, tail: &str| parenthesized(head, &parameters, tail, STEP);
     let declaration = match (&callable.kind, callable.is_getter) {
         (Kind::Function, true) => format!("export declare const {name}{returns}"),

@@ -46,7 +46,11 @@ fn table_rows(class: Option<&Class>, callable: &Callable) -> String {
     let name = function_name(class, callable);
     join(entries(class, callable), "", |entry| {
         let function = match (&callable.effort, entry.is_async) {
-            (Effort::Worker, true) => format!("|js, it| worker::queue(js, {name}(it)?)"),
+            (Effort::Worker, true) => {
+                let stopper =
+                    callable.parameters.len() + usize::from(callable.kind == Kind::Method);
+                format!("|_, it| worker::queue({name}(it)?, it[{stopper}])")
+            }
             (Effort::Worker, false) => format!("|js, it| {name}(it)?()?.lower(js)"),
             _ => name.clone(),
         };

@@ -35,7 +35,11 @@ fn entries<'a>(class: Option<&Class>, callable: &'a Callable) -> Vec<Entry<'a>> 
         Entry { callable, name, native_name, is_async }
     };
     match callable.effort {
-        Effort::Worker => vec![entry("", true), entry("Sync", false)],
+        Effort::Worker => {
+            let has_options = callable.parameters.last().is_some_and(|it| it.name == "options");
+            assert!(has_options, "the worker {} needs `options`, to take a signal", callable.name);
+            vec![entry("", true), entry("Sync", false)]
+        }
         Effort::Brief | Effort::Unlocked | Effort::Warmup(_) => vec![entry("", false)],
     }
 }

@@ -16,6 +16,7 @@ use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 
 use crate::error::{OrRaise, wrong_type};
+use crate::interrupt::detach_interruptibly;
 use crate::lift::{Keyword, Lift, choose, lend_logits, lend_mask};
 use crate::lower::{Lower, PythonClass};
 use crate::{Object, protocols};
@@ -198,9 +199,8 @@ fn outcome(callable: &Callable) -> String {
     let call = lending(facade::call(callable));
     match &callable.effort {
         Effort::Brief => call,
-        Effort::Worker | Effort::Unlocked => {
-            lending(format!("py.detach(|| {})", facade::call(callable)))
-        }
+        Effort::Worker => format!("detach_interruptibly(py, || {call})?"),
+        Effort::Unlocked => lending(format!("py.detach(|| {})", facade::call(callable))),
         Effort::Warmup(helper) => format!(
             "let attempt = {};
             if let Some(result) = attempt.or_raise(py)? {{ return result.lower(py); }}

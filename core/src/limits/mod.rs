@@ -1,0 +1,154 @@
+//! Bounds on the time and memory that a grammar may cost.
+
+mod budget;
+mod interrupt;
+
+pub(crate) use budget::Budget;
+pub use interrupt::interruptible;
+
+use crate::error::{Error, ErrorKind, Result};
+use budget::Purpose;
+
+/// Reading recurses once for each level of a source, and of bound grammars. This many of the two
+/// fit a stack of 512 KiB.
+const USUAL_NESTING: usize = 256;
+const USUAL_BINDING: usize = 16;
+const DEEPEST_NESTING: usize = 16_384;
+/// Enough for a build without optimisation. Only the part that is used takes memory.
+const STACK_PER_LEVEL: usize = 16 << 10;
+
+/// Bounds on the time and memory that a grammar may cost.
+///
+/// Passing a work limit is an error of kind [`ErrorKind::Limit`], never a wrong mask. Work is
+/// counted in steps of roughly 10 to 100 nanoseconds, so the outcome does not depend on the load of
+/// the machine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limits {
+    /// The longest source, in bytes.
+    pub source_bytes: usize,
+    /// The deepest nesting in a source. More than 16,384 counts as that.
+    pub nesting: usize,
+    /// The most memory that the grammar may take once it is read, with all its children.
+    pub grammar_bytes: usize,
+    /// The most work that any one phase of a compilation may do.
+    pub compile_work: u64,
+    /// The most work that one mask or one commit may do.
+    pub step_work: u64,
+    /// The size at which a constraint drops its lazily built tables and starts them afresh.
+    pub cache_bytes: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            source_bytes: 16 << 20,
+            nesting: USUAL_NESTING,
+            grammar_bytes: 256 << 20,
+            compile_work: 20_000_000,
+            step_work: 20_000_000,
+            cache_bytes: 64 << 20,
+        }
+    }
+}
+
+impl Limits {
+    /// The source without its byte-order mark, if it is not too long.
+    pub(crate) fn admit_source<'a>(&self, source: &'a str) -> Result<&'a str> {
+        self.admit_length(source.len())?;
+        Ok(source.strip_prefix('\u{FEFF}').unwrap_or(source))
+    }
+
+    pub(crate) fn admit_length(&self, length: usize) -> Result<()> {
+        if length > self.source_bytes {
+            let limit = self.source_bytes;
+            let cause = format!("the source has {length} bytes, and the limit is {limit}");
+            return Err(passed("source_bytes", &cause));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn admit_depth(&self, depth: usize) -> Result<()> {
+        if depth > self.deepest() { Err(self.too_deep()) } else { Ok(()) }
+    }
+
+    pub(crate) fn deepest(&self) -> usize {
+        self.nesting.min(DEEPEST_NESTING)
+    }
+
+    #[cold]
+    pub(crate) fn too_deep(&self) -> Error {
+        let cause =
+            format!("this is nested more deeply than the nesting limit of {}", self.deepest());
+        match self.nesting < DEEPEST_NESTING {
+            true => passed("nesting", &cause),
+            false => {
+                Error::new(ErrorKind::Limit, format!("{cause}, which is the highest there is"))
+            }
+        }
+    }
+
+    pub(crate) fn admit_grammar(&self, bytes: usize) -> Result<()> {
+        if bytes > self.grammar_bytes {
+            let limit = self.grammar_bytes;
+            let cause = format!("the grammar takes {bytes} bytes, and the limit is {limit}");
+            return Err(passed("grammar_bytes", &cause));
+        }
+        Ok(())
+    }
+
+    /// Reads sources on a stack that has room for the nesting allowed, under this many levels of
+    /// bound grammars. The caller's may be small.
+    pub(crate) fn with_stack<T: Send>(
+        &self,
+        bound: usize,
+        read: impl FnOnce() -> Result<T> + Send,
+    ) -> Result<T> {
+        if self.nesting <= USUAL_NESTING && bound <= USUAL_BINDING {
+            return read();
+        }
+        let levels = self.deepest().max(USUAL_NESTING) + bound;
+        interrupt::on_new_thread(levels * STACK_PER_LEVEL, read).unwrap_or_else(|cause| {
+            let message = format!("there is no stack for a nesting of {}: {cause}", self.deepest());
+            Err(Error::new(ErrorKind::Limit, message))
+        })
+    }
+
+    /// Limits that allow whatever either does.
+    pub(crate) fn loosest(&self, other: &Self) -> Self {
+        Self {
+            source_bytes: self.source_bytes.max(other.source_bytes),
+            nesting: self.nesting.max(other.nesting),
+            grammar_bytes: self.grammar_bytes.max(other.grammar_bytes),
+            compile_work: self.compile_work.max(other.compile_work),
+            step_work: self.step_work.max(other.step_work),
+            cache_bytes: self.cache_bytes.max(other.cache_bytes),
+        }
+    }
+
+    pub(crate) fn compile_budget(&self) -> Budget {
+        Budget::interruptible(self.compile_work, Purpose::Compile)
+    }
+
+    /// For work done ahead, which is to stop after `most`, or else at the limit for compiling.
+    pub(crate) fn prefill_budget(&self, most: u64) -> Budget {
+        Budget::interruptible(self.compile_work.min(most), Purpose::Prefill)
+    }
+
+    /// For the part of compiling that is done again when a constraint starts new tables.
+    pub(crate) fn restart_budget(&self) -> Budget {
+        Budget::new(self.compile_work, Purpose::Compile)
+    }
+
+    pub(crate) fn step_budget(&self) -> Budget {
+        Budget::new(self.step_work, Purpose::Step)
+    }
+
+    /// For an attempt that is to give up after some tens of microseconds.
+    pub(crate) fn brief_budget(&self) -> Budget {
+        Budget::new(self.step_work.min(2000), Purpose::Brief)
+    }
+}
+
+fn passed(limit: &str, cause: &str) -> Error {
+    Error::new(ErrorKind::Limit, format!("{cause}; raise {limit} in the limits option"))
+}
