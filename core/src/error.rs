@@ -120,8 +120,13 @@ impl Error {
     }
 
     /// Gives the error a place, unless it has one: the innermost is the most useful.
-    pub(crate) fn at(mut self, location: Location) -> Self {
-        self.0.location.get_or_insert(location);
+    pub(crate) fn at(self, location: Location) -> Self {
+        self.at_lazily(|| location)
+    }
+
+    /// For an error on its way out of a recursion, where each level would work out a long pointer.
+    pub(crate) fn at_lazily(mut self, locate: impl FnOnce() -> Location) -> Self {
+        self.0.location.get_or_insert_with(locate);
         self
     }
 

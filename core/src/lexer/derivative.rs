@@ -10,6 +10,9 @@ use crate::error::Result;
 use crate::limits::Budget;
 use crate::regex::{Edge, Node, Regex, Symbol};
 
+/// Making a term takes a hash and an allocation.
+const WORK_PER_TERM: usize = 4;
+
 /// The words that may follow a symbol.
 pub(super) struct Derivative {
     /// It may be an empty language without being [`Regex::nothing`].
@@ -125,7 +128,7 @@ impl Alternatives {
         match head.rest.node() {
             Node::Nothing => {}
             Node::Union(heads) => {
-                budget.spend(heads.len())?;
+                budget.spend(WORK_PER_TERM * heads.len())?;
                 self.rests.extend(heads.iter().map(|head| head.clone().then(tail.clone())));
             }
             _ => self.rests.push(head.rest.then(tail.clone())),

@@ -38,8 +38,6 @@ impl LexState {
     pub const DONE: Self = Self(1);
 }
 
-/// A guess at the memory that a new state's term adds to those it was derived from.
-const TERM_BYTES: usize = 300;
 /// Runs and stand-ins only save time, and are not sought in terms of more nodes than this.
 const MOST_NODES_ANALYSED: u32 = 20_000;
 const UNDISCOVERED: u32 = u32::MAX;
@@ -50,7 +48,8 @@ type Row = [AtomicU32; 256];
 pub(crate) struct Lexer {
     states: Table<Fingerprint, State, LexState>,
     emptiness: Emptiness,
-    row_bytes: AtomicUsize,
+    /// Those of rows, and of the terms made for states.
+    heap_bytes: AtomicUsize,
     /// The longest text that [`Lexer::stand_in`] answers for.
     horizon: u64,
 }
@@ -105,7 +104,7 @@ impl Lexer {
         let lexer = Self {
             states: Table::new(),
             emptiness: Emptiness::new(),
-            row_bytes: AtomicUsize::new(0),
+            heap_bytes: AtomicUsize::new(0),
             horizon,
         };
         assert_eq!(lexer.insert(Regex::nothing()), LexState::DEAD);
@@ -114,7 +113,7 @@ impl Lexer {
     }
 
     pub fn bytes(&self) -> usize {
-        self.states.bytes() + self.emptiness.bytes() + self.row_bytes.load(Relaxed)
+        self.states.bytes() + self.emptiness.bytes() + self.heap_bytes.load(Relaxed)
     }
 
     /// The state that matches `term`.
@@ -124,6 +123,18 @@ impl Lexer {
             None if self.emptiness.is_inhabited(term, budget)? => self.insert(term.clone()),
             None => LexState::DEAD,
         })
+    }
+
+    /// The same for a term that was just made, whose memory is the lexer's if it is kept.
+    fn state_of_new(&self, term: Regex, budget: &mut Budget) -> Result<LexState> {
+        if let Some((state, _)) = self.states.find(&term.fingerprint()) {
+            return Ok(state);
+        }
+        if !self.emptiness.is_inhabited(&term, budget)? {
+            return Ok(LexState::DEAD);
+        }
+        self.heap_bytes.fetch_add(term.unshared_bytes(), Relaxed);
+        Ok(self.insert(term))
     }
 
     #[inline]
@@ -154,7 +165,7 @@ impl Lexer {
             return Ok(stand_in);
         }
         let stand_in = match known.analysable() {
-            Some(term) => self.state_of(&horizon::clamp(term, self.horizon), budget)?,
+            Some(term) => self.state_of_new(horizon::clamp(term, self.horizon), budget)?,
             None => state,
         };
         Ok(*known.stand_in.get_or_init(|| stand_in))
@@ -163,12 +174,12 @@ impl Lexer {
     #[cold]
     fn discover(&self, from: &State, byte: u8, budget: &mut Budget) -> Result<LexState> {
         let derivative = derivative::derive(&from.term, byte.into(), budget)?;
-        let target = self.state_of(&derivative.rest, budget)?;
+        let target = self.state_of_new(derivative.rest, budget)?;
         let last = derivative.until.min(0xFF) as u8;
         let edge = u64::from(target.0) << 32 | u64::from(last) << 8 | u64::from(byte);
         if from.first_edge.compare_exchange(NO_EDGE, edge, Release, Relaxed).is_err() {
             let row = from.row.get_or_init(|| {
-                self.row_bytes.fetch_add(size_of::<Row>(), Relaxed);
+                self.heap_bytes.fetch_add(size_of::<Row>(), Relaxed);
                 Box::new([const { AtomicU32::new(UNDISCOVERED) }; 256])
             });
             row[usize::from(byte)..=usize::from(last)]
@@ -188,6 +199,6 @@ impl Lexer {
             first_bytes: OnceLock::new(),
             stand_in: OnceLock::new(),
         };
-        self.states.insert(fingerprint, state, TERM_BYTES).0
+        self.states.insert(fingerprint, state, 0).0
     }
 }

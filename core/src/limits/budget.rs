@@ -78,27 +78,20 @@ impl Budget {
             let before = lock().clone();
             let mut own = Self::interruptible(before.left(), before.purpose);
             let result = work(job, &mut own);
-            lock().deduct(before.left() - own.left());
+            lock().deduct((before.left() - own.left()) as usize);
             result
         })
     }
 
-    /// Comes before a scan, which is lengthy if it has many tokens to visit.
-    pub fn begin_scan(&mut self, is_lengthy: bool) -> Result<()> {
-        if is_lengthy && self.purpose == Purpose::Brief {
-            return Err(self.exhausted());
-        }
-        self.spend(1)
+    /// Comes before a scan of many tokens.
+    pub fn begin_lengthy(&self) -> Result<()> {
+        if self.purpose == Purpose::Brief { Err(self.exhausted()) } else { Ok(()) }
     }
 
-    /// Comes after a scan that visited this many nodes. It does not fail, so the result is kept.
-    pub fn end_scan(&mut self, nodes: usize) {
-        // Work done ahead is optional, so it is held to the short end of a unit's range.
-        let nodes_per_unit = if self.purpose == Purpose::Prefill { 4 } else { 16 };
-        self.deduct(nodes as u64 / nodes_per_unit);
-    }
-
-    fn deduct(&mut self, work: u64) {
+    /// Counts work that is already done. Only the next [`spend`](Self::spend) fails for it, so that
+    /// its result is kept.
+    pub fn deduct(&mut self, work: usize) {
+        let work = work as u64;
         self.reserve = self.reserve.saturating_sub(work.saturating_sub(self.at_hand));
         self.at_hand = self.at_hand.saturating_sub(work);
     }

@@ -5,6 +5,7 @@
 use std::ops::Range;
 
 use super::Engine;
+use super::scanner::NODES_PER_UNIT;
 use crate::error::Result;
 use crate::lexer::{CountedString, LexState};
 use crate::limits::Budget;
@@ -81,7 +82,7 @@ impl Engine {
                 }
             }
         }
-        budget.end_scan(visited);
+        budget.deduct(visited / NODES_PER_UNIT);
         Ok(Tally { begun: begun.into(), closings })
     }
 }

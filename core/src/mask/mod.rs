@@ -51,6 +51,8 @@ pub(crate) struct Engine {
     pub vocab: Vocab,
     /// Each with the bytes that its suffixes start with.
     suffixes: Table<Views, ByteSet, SuffixesId>,
+    /// The addresses of the tries that `suffixes` keeps alive, so that each is counted once.
+    copied_tries: Table<usize, ()>,
     scans: Table<scan::Key, scan::Scanned>,
     steps: Table<step::Key, step::Step>,
     unions: write::Unions,
@@ -62,6 +64,7 @@ impl Engine {
             parser: Parser::new(cfg, vocab.horizon()),
             vocab,
             suffixes: Table::new(),
+            copied_tries: Table::new(),
             scans: Table::new(),
             steps: Table::new(),
             unions: write::Unions::new(),
@@ -74,6 +77,7 @@ impl Engine {
     pub fn bytes(&self) -> usize {
         self.parser.bytes()
             + self.suffixes.bytes()
+            + self.copied_tries.bytes()
             + self.scans.bytes()
             + self.steps.bytes()
             + self.unions.bytes()

@@ -15,6 +15,10 @@ use crate::vocab::{Scan, ScanKey, TokenSet, View};
 
 /// A scan of this many tokens takes some tens of microseconds at worst.
 const MOST_SCANNED_BRIEFLY: usize = 2000;
+/// The work of looking a scan up, of recording a new one, and of making its results.
+const WORK_PER_SCAN: usize = 4;
+const WORK_PER_NEW_SCAN: usize = 16;
+const BYTES_PER_UNIT: usize = 32;
 
 /// With no [`Lexing`], only the tokens inside are wanted.
 pub(super) type Key = (LexState, Option<Lexing>, SuffixesId);
@@ -45,6 +49,7 @@ impl Engine {
     ) -> Result<&Scanned> {
         let (mut inside, mut rest) = (SmallVec::<[Arc<TokenSet>; 2]>::new(), Views::new());
         for view in self.views(suffixes) {
+            budget.spend(WORK_PER_SCAN)?;
             // A view's other bytes mean nothing to a pattern's start, and would only split the cache.
             let first = match view.first {
                 ByteSet::ALL => ByteSet::ALL,
@@ -55,6 +60,10 @@ impl Engine {
             };
             let scan = self.scan_view(state, lexing, View { first, ..view.clone() }, budget)?;
             inside.push(scan.inside);
+            // What is left is in the same trie, but for the last view, which may be of a copy.
+            if let Some(last) = scan.rest.last().filter(|it| !Arc::ptr_eq(&it.trie, &view.trie)) {
+                self.copied_tries.insert(Arc::as_ptr(&last.trie).addr(), (), last.trie.bytes());
+            }
             rest.extend(scan.rest.iter().cloned());
         }
         Ok(self.record_scan(key, Scanned { inside, rest: self.suffixes_of(rest) }))
@@ -87,14 +96,17 @@ impl Engine {
         if let Some(scan) = self.vocab.scans().get(&key) {
             return Ok(scan);
         }
-        budget
-            .begin_scan(key.view.trie.tokens_below(key.view.node).len() > MOST_SCANNED_BRIEFLY)?;
+        if key.view.trie.tokens_below(key.view.node).len() > MOST_SCANNED_BRIEFLY {
+            budget.begin_lengthy()?;
+        }
         let (inside, exits) = match CountedString::of(term) {
             Some(string) if lexing.is_some() && self.can_tally() => {
                 self.scan_counted(&string, &key.view, budget)?
             }
             _ => Scanner::run(lexer, lexer.state_of(term, budget)?, &key, budget)?,
         };
-        Ok(self.vocab.scans().insert(key, &inside, exits))
+        let (scan, new_bytes) = self.vocab.scans().insert(key, &inside, exits);
+        budget.deduct(WORK_PER_NEW_SCAN + new_bytes / BYTES_PER_UNIT);
+        Ok(scan)
     }
 }

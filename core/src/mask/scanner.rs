@@ -11,6 +11,9 @@ use crate::vocab::{Children, Exit, NodeId, ScanKey, Trie};
 /// Below fewer tokens than this, a state's run costs more to find than it can save.
 const FEWEST_WORTH_A_RUN: usize = 12;
 
+/// How many nodes are visited for one unit of work.
+pub(super) const NODES_PER_UNIT: usize = 4;
+
 pub(super) struct Scanner<'a> {
     lexer: &'a Lexer,
     key: &'a ScanKey,
@@ -54,7 +57,7 @@ impl<'a> Scanner<'a> {
             }
             let Some(child) = level.children.next() else {
                 let Some(above) = this.path.pop() else {
-                    budget.end_scan(visited);
+                    budget.deduct(visited / NODES_PER_UNIT);
                     return Ok((this.inside, this.exits));
                 };
                 level = above;

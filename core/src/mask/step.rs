@@ -36,7 +36,8 @@ pub(super) struct Step {
 }
 
 impl Step {
-    fn add(&mut self, sets: &[Arc<TokenSet>]) {
+    fn add(&mut self, sets: &[Arc<TokenSet>], budget: &mut Budget) -> Result<()> {
+        budget.spend(sets.len() * (self.sets.len() + sets.len()) / 64)?;
         for set in sets {
             if set.dense.is_empty() && set.listed.len() <= MOST_COPIED {
                 self.ids.extend_from_slice(&set.listed);
@@ -44,6 +45,7 @@ impl Step {
                 self.sets.push(Arc::clone(set));
             }
         }
+        Ok(())
     }
 }
 
@@ -125,7 +127,7 @@ impl Engine {
             };
             budget.spend(pushed.ids.len() / 8)?;
             draft.step.ids.extend_from_slice(&pushed.ids);
-            draft.step.add(&pushed.sets);
+            draft.step.add(&pushed.sets, budget)?;
             for &(goal, rest) in &pushed.finished {
                 let call = frame.call(goal).expect("a callee's goals are the caller's calls");
                 draft.reach(parser.shift(id, call, budget)?, rest);
@@ -138,7 +140,7 @@ impl Engine {
                 continue;
             }
             let scanned = self.scan((start, Some(lexing), suffixes), budget)?;
-            draft.step.add(&scanned.inside);
+            draft.step.add(&scanned.inside, budget)?;
             if let Some(rest) = scanned.rest {
                 draft.reach(parser.shift(id, shift, budget)?, rest);
             }

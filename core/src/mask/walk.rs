@@ -49,7 +49,7 @@ impl Engine {
                 Lexeme::Literal(range) => Some(Input::Literals(range)),
                 Lexeme::Pattern(state, lexing) => {
                     let scanned = self.scan((state, Some(lexing), SuffixesId::WHOLE), budget)?;
-                    parts.add(&[], &scanned.inside);
+                    parts.add(&[], &scanned.inside, budget)?;
                     scanned.rest.map(Input::Suffixes)
                 }
             };
@@ -58,7 +58,7 @@ impl Engine {
         let mut seen = Seen::new();
         while let Some((frame, input, stack)) = pending.pop() {
             let step = self.step(frame, input, budget)?;
-            parts.add(&step.ids, &step.sets);
+            parts.add(&step.ids, &step.sets, budget)?;
             for &(goal, rest) in &step.finished {
                 for it in stack.returns(goal) {
                     budget.spend(1)?;

@@ -5,6 +5,8 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::Engine;
+use crate::error::Result;
+use crate::limits::Budget;
 use crate::util::{Table, TokenRanges};
 use crate::vocab::{TokenId, TokenSet, set_bits, set_range};
 
@@ -59,7 +61,14 @@ pub(super) type Unions = Table<SmallVec<[usize; 4]>, Arc<TokenSet>>;
 
 impl<'a> Parts<'a> {
     #[inline]
-    pub fn add(&mut self, ids: &'a [TokenId], sets: &'a [Arc<TokenSet>]) {
+    pub fn add(
+        &mut self,
+        ids: &'a [TokenId],
+        sets: &'a [Arc<TokenSet>],
+        budget: &mut Budget,
+    ) -> Result<()> {
+        // Each set is compared with those before it, and each ID will be written.
+        budget.spend((sets.len() * (self.sets.len() + sets.len()) + ids.len()) / 64)?;
         // Ambiguity meets the same few lists over and over, mostly close together.
         if !ids.is_empty()
             && !self.lists.iter().rev().take(8).any(|&known| std::ptr::eq(known, ids))
@@ -71,6 +80,7 @@ impl<'a> Parts<'a> {
                 self.sets.push(set);
             }
         }
+        Ok(())
     }
 
     fn contains(&self, id: TokenId) -> bool {

@@ -90,13 +90,16 @@ impl ScanCache {
         self.read().scans.get(key).cloned()
     }
 
-    /// Records a scan. `inside` are ascending spans of the trie's tokens.
-    pub fn insert(&self, key: ScanKey, inside: &[Range<u32>], exits: Vec<Exit>) -> Scan {
+    /// Records a scan. `inside` are ascending spans of the trie's tokens. Also returns the size of
+    /// what had to be made for it.
+    pub fn insert(&self, key: ScanKey, inside: &[Range<u32>], exits: Vec<Exit>) -> (Scan, usize) {
         let trie = &key.view.trie;
         let inside = self.token_set(trie, inside);
         let recipe = (View::below(trie, Trie::ROOT), exits, key.longest == Some(true));
         let known = self.read().remainders.get(&recipe).cloned();
         let made = known.ok_or_else(|| remainder::of(trie, &recipe.1, recipe.2));
+        let copied = made.as_ref().err().and_then(|(_, copied)| copied.as_ref());
+        let made_bytes = inside.bytes() + size_of_val(&*recipe.1) + copied.map_or(0, Trie::bytes);
 
         let entries = &mut *self.write();
         let rest = made.unwrap_or_else(|(mut views, copied)| {
@@ -110,7 +113,7 @@ impl ScanCache {
         });
         let inside = intern(&mut entries.sets, inside.bytes(), inside, &mut entries.bytes);
         entries.bytes += 2 * size_of::<(ScanKey, Scan)>();
-        entries.scans.entry(key).or_insert(Scan { inside, rest }).clone()
+        (entries.scans.entry(key).or_insert(Scan { inside, rest }).clone(), made_bytes)
     }
 
     /// Some other fact of type `T` about a language and a view. `find` gives it with its size.

@@ -139,6 +139,6 @@ fn scans_of_the_vocabulary_count_as_work() {
         let options = within(Limits { step_work, ..Limits::default() });
         Grammar::from_glrm(&source).compile(&vocab(), &options)?.start().warm_mask()
     };
-    assert_passes(mask(50_000), "step_work");
-    mask(500_000).unwrap();
+    assert_passes(mask(100_000), "step_work");
+    mask(2_000_000).unwrap();
 }

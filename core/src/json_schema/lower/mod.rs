@@ -55,7 +55,7 @@ pub(super) fn lower(
             Container::Array(condition) => lowering.array(rule, condition),
             Container::Object(object) => lowering.object(rule, &object),
         };
-        result.map_err(|error| error.at(lowering.schemas.location(&tests)))?;
+        result.map_err(|error| error.at_lazily(|| lowering.schemas.location(&tests)))?;
     }
     *budget = lowering.builder.solver.budget.clone();
     let cfg = lowering.builder.finish(root);
@@ -138,7 +138,7 @@ impl Lowering<'_, '_> {
         let lexing = if setting.is_followed { Lexing::Any } else { Lexing::Longest };
         let alternatives = self
             .alternatives(&shape, &tests, lexing)
-            .map_err(|error| error.at(self.schemas.location(&tests)))?;
+            .map_err(|error| error.at_lazily(|| self.schemas.location(&tests)))?;
         alternatives.into_iter().for_each(|atom| self.builder.edge(root.start, atom, root.end));
         Ok(root)
     }
@@ -151,7 +151,7 @@ impl Lowering<'_, '_> {
                 let shape = self.schemas.shape(tests)?;
                 let atoms = self
                     .alternatives(&shape, tests, Lexing::Longest)
-                    .map_err(|error| error.at(self.schemas.location(tests)))?;
+                    .map_err(|error| error.at_lazily(|| self.schemas.location(tests)))?;
                 self.values.entry(tests.clone()).or_insert(atoms.into()).clone()
             }
         };

@@ -41,7 +41,9 @@ impl Lowering<'_, '_> {
         } else if let Some(&known) = self.numbers.get(&(range.clone(), lexing)) {
             atoms.push(known);
         } else {
-            self.spend(256)?;
+            let bounds = range.lower.iter().chain(&range.upper).map(|bound| &bound.value);
+            let digits: u32 = bounds.map(|it| it.whole_digits() + it.fraction_digits()).sum();
+            self.spend(256 + 64 * digits as usize)?;
             let atom = self
                 .builder
                 .pattern(numerals(range, self.options.max_digits.get().into()), lexing)?;

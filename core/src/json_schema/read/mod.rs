@@ -125,7 +125,7 @@ impl<'a> Schemas<'a> {
                 self.algebra.intersection(&shape, &later).map(Rc::new)
             })
         };
-        let shape = shape.map_err(|error| error.at(self.location(tests)))?;
+        let shape = shape.map_err(|error| error.at_lazily(|| self.location(tests)))?;
         self.combined.insert(tests.clone(), Rc::clone(&shape));
         Ok(shape)
     }
@@ -220,7 +220,8 @@ impl<'a> Schemas<'a> {
             self.reading.pop();
             shape
         });
-        let shape = shape.map_err(|error| error.at(self.location(&Tests::default().with(test))))?;
+        let shape = shape
+            .map_err(|error| error.at_lazily(|| self.location(&Tests::default().with(test))))?;
         self.subschemas[index] = Some(Rc::clone(&shape));
         Ok(shape)
     }
@@ -271,7 +272,7 @@ impl<'a> Schemas<'a> {
                 _ => Self::scalar_keyword,
             };
             read(self, place, keyword, &mut shape)
-                .map_err(|error| error.at(self.documents.location(keyword)))?;
+                .map_err(|error| error.at_lazily(|| self.documents.location(keyword)))?;
         }
         Ok(shape)
     }
@@ -321,7 +322,7 @@ impl<'a> Schemas<'a> {
                         .solver
                         .budget
                         .spend(8)
-                        .map_err(|error| error.at(self.documents.location(only)))?;
+                        .map_err(|error| error.at_lazily(|| self.documents.location(only)))?;
                     place = self.resolver.resolve(place, only)?;
                 }
                 Some(_) => return Ok(self.intern(Subschema::At(place))),
