@@ -5,7 +5,6 @@ median over a passage of prose, and JSON strings are measured on the same tokens
 """
 
 import argparse
-import base64
 import json
 import sys
 from pathlib import Path
@@ -15,6 +14,7 @@ from typing import Any, Literal
 
 import numpy as np
 from glrmask import Constraint, Grammar, Vocab
+from ranks import read_ranks
 
 TOOLS = 100
 FIRST_MASK_BUDGET_MS = 10
@@ -111,8 +111,7 @@ def steps(tokens: list[bytes]) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("ranks", type=Path, help="lines of a token in base64 and its rank")
-    lines = parser.parse_args().ranks.read_bytes().splitlines()
-    tokens = [base64.b64decode(line.split()[0]) for line in lines]
+    tokens = list(read_ranks(parser.parse_args().ranks))
     slowest, ratio = first_masks(tokens), steps(tokens)
     if slowest > FIRST_MASK_BUDGET_MS:
         sys.exit(f"A first mask takes {slowest:.1f} ms; the budget is {FIRST_MASK_BUDGET_MS} ms.")

@@ -1,7 +1,6 @@
-"""The problems to time, and the Llama 3 vocabulary that they are spelled in."""
+"""The problems to time, and how Llama 3 splits and ends their texts."""
 
 import json
-from base64 import b64decode
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,12 +19,6 @@ class Problem:
     source: str
     valid: list[str]
     invalid: list[str]
-
-
-def read_ranks(path: Path) -> dict[bytes, int]:
-    """A tiktoken file: each line is a token in Base64, and its ID."""
-    rows = map(bytes.split, path.read_bytes().splitlines())
-    return {b64decode(token): int(id) for token, id in rows}
 
 
 def read_problems(path: Path, every: int) -> list[Problem]:

@@ -6,8 +6,9 @@ from importlib import import_module
 from pathlib import Path
 
 import report
-from corpus import LLAMA3_SPLIT, read_problems, read_ranks
+from corpus import LLAMA3_SPLIT, read_problems
 from engines import ENGINES, PEERS
+from ranks import read_ranks
 from trial import Task, Trial
 
 

@@ -14,8 +14,9 @@ from time import perf_counter_ns
 from typing import IO, Any, NamedTuple, cast
 
 import numpy as np
-from corpus import LLAMA3_LOGITS, read_ranks
+from corpus import LLAMA3_LOGITS
 from engines import ENGINES, Compiler, Decoding, Mask
+from ranks import read_ranks
 
 
 class Task(NamedTuple):

@@ -17,6 +17,7 @@ pub fn compare(shell: &Shell, arguments: &[String]) -> Result<()> {
     ours.install_package()?;
     peers.install(&["--requirement", "benches/requirements.txt"])?;
     let (script, vocab) = (shell.current_dir().join("benches/compare/main.py"), vocab(shell)?);
+    let _imports = shell.push_env("PYTHONPATH", shell.current_dir().join("benches"));
     // The paths among the arguments are relative to where the command was typed.
     let _caller = shell.push_dir(path::absolute(".")?);
     let command = peers.python().arg(script).arg("--our-python").arg(ours.interpreter());
@@ -27,6 +28,13 @@ pub fn engine(shell: &Shell) -> Result<()> {
     let vocab = vocab(shell)?;
     Ok(cmd!(shell, "cargo run --quiet --locked --release --package glrmask-benches {vocab}")
         .run()?)
+}
+
+pub fn limits(shell: &Shell) -> Result<()> {
+    let (venv, vocab) = (Venv::open(shell)?, vocab(shell)?);
+    venv.install_package()?;
+    venv.python().arg("benches/costly_grammars.py").arg(&vocab).run()?;
+    Ok(venv.python().arg("benches/soak.py").arg(&vocab).run()?)
 }
 
 fn vocab(shell: &Shell) -> Result<PathBuf> {

@@ -52,6 +52,8 @@ enum Command {
     BenchEngine,
     /// Measure what a call from Python or Node costs over one from Rust
     BenchBindings,
+    /// Measure what costly grammars take before a limit stops them, and memory over long runs
+    BenchLimits,
     /// For npm's scripts: verify the package in the current folder
     #[command(hide = true)]
     Prepack,
@@ -82,6 +84,7 @@ fn run(command: Command) -> Result<()> {
         Command::Bench { arguments } => bench::compare(shell, &arguments),
         Command::BenchEngine => bench::engine(shell),
         Command::BenchBindings => bench_bindings(shell),
+        Command::BenchLimits => bench::limits(shell),
         Command::Prepack => dist::pack::prepack(shell, &path::absolute(".")?),
         Command::CopyShared => node::copy_shared(shell, "node".as_ref()),
     }
