@@ -16,6 +16,7 @@ use crate::owned::Owned;
 extern "C" fn glrmask_constraint_load(
     data: Chars,
     vocab: Handle<ffi::Vocab>,
+    options: Prefix<LoadOptionsIn>,
     result: Out<Owned<Arc<ffi::Constraint>>>,
     error: Out<Owned<ErrorOut>>,
 ) -> Status {
@@ -23,7 +24,10 @@ extern "C" fn glrmask_constraint_load(
         result.clear()?;
         let data: Vec<u8> = data.lift(Place::Argument("data"))?;
         let vocab: Option<Arc<ffi::Vocab>> = vocab.lift(Place::Argument("vocab"))?;
-        ffi::Constraint::load(data, vocab).map(Arc::new).map(|value| result.set(Owned::new(value)))
+        let options: ffi::LoadOptions = options.lift(Place::Argument("options"))?;
+        ffi::Constraint::load(data, vocab, options)
+            .map(Arc::new)
+            .map(|value| result.set(Owned::new(value)))
     })
 }
 
@@ -625,6 +629,7 @@ extern "C" fn glrmask_grammar_bind_grammar(
     this: Handle<ffi::Grammar>,
     name: Chars,
     value: Handle<ffi::Grammar>,
+    options: Prefix<BindOptionsIn>,
     error: Out<Owned<ErrorOut>>,
 ) -> Status {
     report(error, || {
@@ -632,7 +637,8 @@ extern "C" fn glrmask_grammar_bind_grammar(
         let name: String = name.lift(Place::Argument("name"))?;
         let value: ffi::Binding =
             ffi::Binding::Grammar { value: value.lift(Place::Argument("value"))? };
-        this.bind(name, value)
+        let options: ffi::BindOptions = options.lift(Place::Argument("options"))?;
+        this.bind(name, value, options)
     })
 }
 
@@ -641,6 +647,7 @@ extern "C" fn glrmask_grammar_bind_token(
     this: Handle<ffi::Grammar>,
     name: Chars,
     value: Handle<ffi::Token>,
+    options: Prefix<BindOptionsIn>,
     error: Out<Owned<ErrorOut>>,
 ) -> Status {
     report(error, || {
@@ -648,7 +655,8 @@ extern "C" fn glrmask_grammar_bind_token(
         let name: String = name.lift(Place::Argument("name"))?;
         let value: ffi::Binding =
             ffi::Binding::Token { value: value.lift(Place::Argument("value"))? };
-        this.bind(name, value)
+        let options: ffi::BindOptions = options.lift(Place::Argument("options"))?;
+        this.bind(name, value, options)
     })
 }
 
@@ -657,6 +665,7 @@ extern "C" fn glrmask_grammar_bind_tokens(
     this: Handle<ffi::Grammar>,
     name: Chars,
     value: Handle<ffi::ExactTokens>,
+    options: Prefix<BindOptionsIn>,
     error: Out<Owned<ErrorOut>>,
 ) -> Status {
     report(error, || {
@@ -664,7 +673,8 @@ extern "C" fn glrmask_grammar_bind_tokens(
         let name: String = name.lift(Place::Argument("name"))?;
         let value: ffi::Binding =
             ffi::Binding::Tokens { value: value.lift(Place::Argument("value"))? };
-        this.bind(name, value)
+        let options: ffi::BindOptions = options.lift(Place::Argument("options"))?;
+        this.bind(name, value, options)
     })
 }
 
@@ -747,6 +757,7 @@ extern "C" fn glrmask_grammar_clone(
 extern "C" fn glrmask_prepared_grammar_load(
     data: Chars,
     vocab: Handle<ffi::Vocab>,
+    options: Prefix<LoadOptionsIn>,
     result: Out<Owned<Arc<ffi::PreparedGrammar>>>,
     error: Out<Owned<ErrorOut>>,
 ) -> Status {
@@ -754,7 +765,8 @@ extern "C" fn glrmask_prepared_grammar_load(
         result.clear()?;
         let data: Vec<u8> = data.lift(Place::Argument("data"))?;
         let vocab: Option<Arc<ffi::Vocab>> = vocab.lift(Place::Argument("vocab"))?;
-        ffi::PreparedGrammar::load(data, vocab)
+        let options: ffi::LoadOptions = options.lift(Place::Argument("options"))?;
+        ffi::PreparedGrammar::load(data, vocab, options)
             .map(Arc::new)
             .map(|value| result.set(Owned::new(value)))
     })
@@ -1110,6 +1122,12 @@ extern "C" fn glrmask_version(result: Out<Owned<CharsOut>>, error: Out<Owned<Err
 }
 
 options! {
+    BindOptionsIn for ffi::BindOptions, GLRMASK_BIND_OPTIONS_INIT {
+        limits: Prefix<LimitsIn> = None,
+    }
+}
+
+options! {
     BuildOptionsIn for ffi::BuildOptions, GLRMASK_BUILD_OPTIONS_INIT {
         optimization: u32 = ffi::Optimization::Auto,
         end_tokens: Pointer<Slice<u32>> = None,
@@ -1178,9 +1196,16 @@ options! {
     LimitsIn for ffi::Limits, GLRMASK_LIMITS_INIT {
         source_bytes: Pointer<u64> = None,
         nesting: Pointer<u64> = None,
+        grammar_bytes: Pointer<u64> = None,
         compile_work: Pointer<u64> = None,
         step_work: Pointer<u64> = None,
         cache_bytes: Pointer<u64> = None,
+    }
+}
+
+options! {
+    LoadOptionsIn for ffi::LoadOptions, GLRMASK_LOAD_OPTIONS_INIT {
+        limits: Prefix<LimitsIn> = None,
     }
 }
 

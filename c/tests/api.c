@@ -141,7 +141,8 @@ static void test_null_is_refused_by_name(void) {
     REFUSED(glrmask_grammar_clone(NULL, &other, &error), "self must not be NULL");
     CHECK(!other);
     REFUSED(glrmask_grammar_compile(grammar, NULL, NULL, &constraint, &error), "vocab must not");
-    REFUSED(glrmask_grammar_bind_token(grammar, glrmask_str("t"), NULL, &error), "value must not");
+    REFUSED(glrmask_grammar_bind_token(grammar, glrmask_str("t"), NULL, NULL, &error),
+            "value must not");
     REFUSED(glrmask_grammar_from_regex(glrmask_str(NULL), &other, &error), "pattern is NULL");
     REFUSED(glrmask_vocab_new(NULL, 2, NULL, &vocab, &error),
             "entries is NULL, but its length is 2");

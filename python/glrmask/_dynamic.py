@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, SupportsIndex
 
-from ._generated import Constraint, ConstraintState, Optimization, Vocab
+from ._generated import Constraint, ConstraintState, Limits, Optimization, Vocab
 from ._hints import Bytes, OneOrMoreIds, Schema
 
 _FAST = Optimization.FAST_BUILD
@@ -63,9 +63,11 @@ class DynamicConstraint(Constraint):
         return DynamicConstraint(base)
 
     @staticmethod
-    def load(data: Bytes, vocab: Vocab | None = None) -> "DynamicConstraint":
+    def load(
+        data: Bytes, vocab: Vocab | None = None, *, limits: Limits | None = None
+    ) -> "DynamicConstraint":
         """Opens an artifact made by `save`."""
-        return DynamicConstraint(Constraint.load(data, vocab))
+        return DynamicConstraint(Constraint.load(data, vocab, limits=limits))
 
     def start(self, *, end_tokens: Iterable[SupportsIndex] | None = None) -> DynamicConstraintState:
         """The state of a new sequence, before its first token."""

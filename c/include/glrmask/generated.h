@@ -137,6 +137,48 @@ enum {
     GLRMASK_WHITESPACE_SPACED = 3
 };
 
+/// Bounds on the time and memory that a grammar may cost. Passing one is an error, never a wrong
+/// mask. Work is counted in steps of roughly 10 to 100 nanoseconds.
+typedef struct glrmask_limits {
+    /// Set by `GLRMASK_LIMITS_INIT`.
+    uint32_t field_count;
+    /// The longest source, in bytes. 16 MiB if omitted.
+    const uint64_t *source_bytes;
+    /// The deepest nesting in a source, up to 16,384. 256 if omitted.
+    const uint64_t *nesting;
+    /// The most memory for the grammar once it is read, with all its children. 256 MiB if omitted.
+    const uint64_t *grammar_bytes;
+    /// The most work for any one phase of a compilation. 20,000,000 if omitted.
+    const uint64_t *compile_work;
+    /// The most work for one mask or one commit. 20,000,000 if omitted.
+    const uint64_t *step_work;
+    /// The size at which a constraint drops its tables and starts them afresh. 64 MiB if omitted.
+    const uint64_t *cache_bytes;
+} glrmask_limits;
+
+#define GLRMASK_LIMITS_INIT { \
+    /* field_count */ 7, \
+    /* source_bytes */ NULL, \
+    /* nesting */ NULL, \
+    /* grammar_bytes */ NULL, \
+    /* compile_work */ NULL, \
+    /* step_work */ NULL, \
+    /* cache_bytes */ NULL, \
+}
+
+/// The options of `load`.
+typedef struct glrmask_load_options {
+    /// Set by `GLRMASK_LOAD_OPTIONS_INIT`.
+    uint32_t field_count;
+    /// The bounds on loading and on all that follows, in place of those in the artifact.
+    const glrmask_limits *limits;
+} glrmask_load_options;
+
+#define GLRMASK_LOAD_OPTIONS_INIT { \
+    /* field_count */ 2, \
+    /* limits */ NULL, \
+}
+
 /// The options of `save`.
 typedef struct glrmask_save_options {
     /// Set by `GLRMASK_SAVE_OPTIONS_INIT`.
@@ -273,30 +315,17 @@ typedef struct glrmask_tool_options {
     /* reasoning */ GLRMASK_REASONING_NONE, \
 }
 
-/// Bounds on the time and memory that a grammar may cost. Passing one is an error, never a wrong
-/// mask. Work is counted in steps of roughly 10 to 100 nanoseconds.
-typedef struct glrmask_limits {
-    /// Set by `GLRMASK_LIMITS_INIT`.
+/// The options of `bind`.
+typedef struct glrmask_bind_options {
+    /// Set by `GLRMASK_BIND_OPTIONS_INIT`.
     uint32_t field_count;
-    /// The longest source, in bytes. 16 MiB if omitted.
-    const uint64_t *source_bytes;
-    /// The deepest nesting in a source. 256 if omitted.
-    const uint64_t *nesting;
-    /// The most work for any one phase of a compilation. 20,000,000 if omitted.
-    const uint64_t *compile_work;
-    /// The most work for one mask or one commit. 20,000,000 if omitted.
-    const uint64_t *step_work;
-    /// The size at which a constraint drops its tables and starts them afresh. 64 MiB if omitted.
-    const uint64_t *cache_bytes;
-} glrmask_limits;
+    /// The bounds on reading the sources, to find their slots.
+    const glrmask_limits *limits;
+} glrmask_bind_options;
 
-#define GLRMASK_LIMITS_INIT { \
-    /* field_count */ 6, \
-    /* source_bytes */ NULL, \
-    /* nesting */ NULL, \
-    /* compile_work */ NULL, \
-    /* step_work */ NULL, \
-    /* cache_bytes */ NULL, \
+#define GLRMASK_BIND_OPTIONS_INIT { \
+    /* field_count */ 2, \
+    /* limits */ NULL, \
 }
 
 /// The options of `check`.
@@ -341,7 +370,7 @@ typedef struct glrmask_prepare_options {
     uint32_t field_count;
     /// What a later `link` works out about children's ends, unless it is told otherwise.
     const glrmask_boundary_trigger_detail *boundary_trigger;
-    /// The bounds on preparing.
+    /// The bounds on preparing, and on saving the result.
     const glrmask_limits *limits;
 } glrmask_prepare_options;
 
@@ -482,6 +511,7 @@ typedef struct glrmask_requirement_list {
 glrmask_status glrmask_constraint_load(
     glrmask_bytes data,
     const glrmask_vocab *vocab,
+    const glrmask_load_options *options,
     glrmask_constraint **result,
     glrmask_error **error);
 
@@ -801,6 +831,7 @@ glrmask_status glrmask_grammar_bind_grammar(
     glrmask_grammar *self,
     glrmask_string name,
     const glrmask_grammar *value,
+    const glrmask_bind_options *options,
     glrmask_error **error);
 
 /// Fills an open slot, in place. A child is taken as it is now, and its own open slots become
@@ -809,6 +840,7 @@ glrmask_status glrmask_grammar_bind_token(
     glrmask_grammar *self,
     glrmask_string name,
     const glrmask_token *value,
+    const glrmask_bind_options *options,
     glrmask_error **error);
 
 /// Fills an open slot, in place. A child is taken as it is now, and its own open slots become
@@ -817,6 +849,7 @@ glrmask_status glrmask_grammar_bind_tokens(
     glrmask_grammar *self,
     glrmask_string name,
     const glrmask_exact_tokens *value,
+    const glrmask_bind_options *options,
     glrmask_error **error);
 
 /// Fails if anything would stop the grammar from compiling, short of needing a vocabulary.
@@ -866,6 +899,7 @@ glrmask_status glrmask_grammar_clone(
 glrmask_status glrmask_prepared_grammar_load(
     glrmask_bytes data,
     const glrmask_vocab *vocab,
+    const glrmask_load_options *options,
     glrmask_prepared_grammar **result,
     glrmask_error **error);
 

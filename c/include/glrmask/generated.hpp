@@ -106,6 +106,29 @@ enum class Whitespace : glrmask_whitespace {
     Spaced = GLRMASK_WHITESPACE_SPACED,
 };
 
+/// Bounds on the time and memory that a grammar may cost. Passing one is an error, never a wrong
+/// mask. Work is counted in steps of roughly 10 to 100 nanoseconds.
+struct Limits {
+    /// The longest source, in bytes. 16 MiB if omitted.
+    std::optional<std::uint64_t> source_bytes = {};
+    /// The deepest nesting in a source, up to 16,384. 256 if omitted.
+    std::optional<std::uint64_t> nesting = {};
+    /// The most memory for the grammar once it is read, with all its children. 256 MiB if omitted.
+    std::optional<std::uint64_t> grammar_bytes = {};
+    /// The most work for any one phase of a compilation. 20,000,000 if omitted.
+    std::optional<std::uint64_t> compile_work = {};
+    /// The most work for one mask or one commit. 20,000,000 if omitted.
+    std::optional<std::uint64_t> step_work = {};
+    /// The size at which a constraint drops its tables and starts them afresh. 64 MiB if omitted.
+    std::optional<std::uint64_t> cache_bytes = {};
+};
+
+/// The options of `load`.
+struct LoadOptions {
+    /// The bounds on loading and on all that follows, in place of those in the artifact.
+    std::optional<Limits> limits = {};
+};
+
 /// The options of `save`.
 struct SaveOptions {
     /// Whether to store only a digest of the vocabulary, which `load` must then be given.
@@ -164,19 +187,10 @@ struct ToolOptions {
     Reasoning reasoning = Reasoning::None;
 };
 
-/// Bounds on the time and memory that a grammar may cost. Passing one is an error, never a wrong
-/// mask. Work is counted in steps of roughly 10 to 100 nanoseconds.
-struct Limits {
-    /// The longest source, in bytes. 16 MiB if omitted.
-    std::optional<std::uint64_t> source_bytes = {};
-    /// The deepest nesting in a source. 256 if omitted.
-    std::optional<std::uint64_t> nesting = {};
-    /// The most work for any one phase of a compilation. 20,000,000 if omitted.
-    std::optional<std::uint64_t> compile_work = {};
-    /// The most work for one mask or one commit. 20,000,000 if omitted.
-    std::optional<std::uint64_t> step_work = {};
-    /// The size at which a constraint drops its tables and starts them afresh. 64 MiB if omitted.
-    std::optional<std::uint64_t> cache_bytes = {};
+/// The options of `bind`.
+struct BindOptions {
+    /// The bounds on reading the sources, to find their slots.
+    std::optional<Limits> limits = {};
 };
 
 /// The options of `check`.
@@ -202,7 +216,7 @@ struct BuildOptions {
 struct PrepareOptions {
     /// What a later `link` works out about children's ends, unless it is told otherwise.
     std::optional<BoundaryTriggerDetail> boundary_trigger = {};
-    /// The bounds on preparing.
+    /// The bounds on preparing, and on saving the result.
     std::optional<Limits> limits = {};
 };
 
@@ -300,7 +314,10 @@ public:
 
     /// Opens an artifact made by `save`. The vocabulary is needed if the artifact does not hold it,
     /// and must be exactly the one that the constraint was compiled against. Passing it is quicker.
-    static Constraint load(std::string_view data, const Vocab *vocab = {});
+    static Constraint load(
+        std::string_view data,
+        const Vocab *vocab = {},
+        const LoadOptions &options = {});
 
     /// An estimate of the memory in the constraint's own tables, which grow as it is used.
     std::uint64_t cache_bytes() const;
@@ -496,15 +513,15 @@ public:
 
     /// Fills an open slot, in place. A child is taken as it is now, and its own open slots become
     /// `name::slot`. After an error the grammar is unchanged.
-    void bind(std::string_view name, const Grammar &value);
+    void bind(std::string_view name, const Grammar &value, const BindOptions &options = {});
 
     /// Fills an open slot, in place. A child is taken as it is now, and its own open slots become
     /// `name::slot`. After an error the grammar is unchanged.
-    void bind(std::string_view name, const Token &value);
+    void bind(std::string_view name, const Token &value, const BindOptions &options = {});
 
     /// Fills an open slot, in place. A child is taken as it is now, and its own open slots become
     /// `name::slot`. After an error the grammar is unchanged.
-    void bind(std::string_view name, const ExactTokens &value);
+    void bind(std::string_view name, const ExactTokens &value, const BindOptions &options = {});
 
     /// Fails if anything would stop the grammar from compiling, short of needing a vocabulary.
     /// Returns its warnings.
@@ -537,7 +554,10 @@ public:
 
     /// Opens an artifact made by `save`. The vocabulary is needed if the artifact does not hold it,
     /// and must be exactly the one that the grammar was prepared against.
-    static PreparedGrammar load(std::string_view data, const Vocab *vocab = {});
+    static PreparedGrammar load(
+        std::string_view data,
+        const Vocab *vocab = {},
+        const LoadOptions &options = {});
 
     /// Fills an open slot, in place. A child is taken as it is now, and its own open slots become
     /// `name::slot`. After an error the grammar is unchanged.
@@ -656,6 +676,29 @@ inline std::string version();
 // What follows only converts and calls.
 
 template <>
+struct detail::Record<Limits> {
+    static glrmask_limits to_c(Call &call, const Limits &value) {
+        glrmask_limits c = GLRMASK_LIMITS_INIT;
+        c.source_bytes = call.to_c<const uint64_t *>(value.source_bytes);
+        c.nesting = call.to_c<const uint64_t *>(value.nesting);
+        c.grammar_bytes = call.to_c<const uint64_t *>(value.grammar_bytes);
+        c.compile_work = call.to_c<const uint64_t *>(value.compile_work);
+        c.step_work = call.to_c<const uint64_t *>(value.step_work);
+        c.cache_bytes = call.to_c<const uint64_t *>(value.cache_bytes);
+        return c;
+    }
+};
+
+template <>
+struct detail::Record<LoadOptions> {
+    static glrmask_load_options to_c(Call &call, const LoadOptions &value) {
+        glrmask_load_options c = GLRMASK_LOAD_OPTIONS_INIT;
+        c.limits = call.to_c<const glrmask_limits *>(value.limits);
+        return c;
+    }
+};
+
+template <>
 struct detail::Record<SaveOptions> {
     static glrmask_save_options to_c(Call &call, const SaveOptions &value) {
         glrmask_save_options c = GLRMASK_SAVE_OPTIONS_INIT;
@@ -721,14 +764,10 @@ struct detail::Record<ToolOptions> {
 };
 
 template <>
-struct detail::Record<Limits> {
-    static glrmask_limits to_c(Call &call, const Limits &value) {
-        glrmask_limits c = GLRMASK_LIMITS_INIT;
-        c.source_bytes = call.to_c<const uint64_t *>(value.source_bytes);
-        c.nesting = call.to_c<const uint64_t *>(value.nesting);
-        c.compile_work = call.to_c<const uint64_t *>(value.compile_work);
-        c.step_work = call.to_c<const uint64_t *>(value.step_work);
-        c.cache_bytes = call.to_c<const uint64_t *>(value.cache_bytes);
+struct detail::Record<BindOptions> {
+    static glrmask_bind_options to_c(Call &call, const BindOptions &value) {
+        glrmask_bind_options c = GLRMASK_BIND_OPTIONS_INIT;
+        c.limits = call.to_c<const glrmask_limits *>(value.limits);
         return c;
     }
 };
@@ -857,12 +896,16 @@ struct detail::Record<Requirement> {
     }
 };
 
-inline Constraint Constraint::load(std::string_view data, const Vocab *vocab) {
+inline Constraint Constraint::load(
+    std::string_view data,
+    const Vocab *vocab,
+    const LoadOptions &options) {
     detail::Call call;
     glrmask_constraint *result;
     call.check(glrmask_constraint_load(
         call.to_c<glrmask_bytes>(data),
         call.to_c<const glrmask_vocab *>(vocab),
+        call.to_c<const glrmask_load_options *>(options),
         &result,
         call.error()));
     return detail::take<Constraint>(result);
@@ -1213,30 +1256,39 @@ inline Grammar Grammar::from_tools(
     return detail::take<Grammar>(result);
 }
 
-inline void Grammar::bind(std::string_view name, const Grammar &value) {
+inline void Grammar::bind(
+    std::string_view name,
+    const Grammar &value,
+    const BindOptions &options) {
     detail::Call call;
     call.check(glrmask_grammar_bind_grammar(
         get(),
         call.to_c<glrmask_string>(name),
         value.get(),
+        call.to_c<const glrmask_bind_options *>(options),
         call.error()));
 }
 
-inline void Grammar::bind(std::string_view name, const Token &value) {
+inline void Grammar::bind(std::string_view name, const Token &value, const BindOptions &options) {
     detail::Call call;
     call.check(glrmask_grammar_bind_token(
         get(),
         call.to_c<glrmask_string>(name),
         value.get(),
+        call.to_c<const glrmask_bind_options *>(options),
         call.error()));
 }
 
-inline void Grammar::bind(std::string_view name, const ExactTokens &value) {
+inline void Grammar::bind(
+    std::string_view name,
+    const ExactTokens &value,
+    const BindOptions &options) {
     detail::Call call;
     call.check(glrmask_grammar_bind_tokens(
         get(),
         call.to_c<glrmask_string>(name),
         value.get(),
+        call.to_c<const glrmask_bind_options *>(options),
         call.error()));
 }
 
@@ -1289,12 +1341,16 @@ inline Grammar Grammar::clone() const {
     return detail::take<Grammar>(result);
 }
 
-inline PreparedGrammar PreparedGrammar::load(std::string_view data, const Vocab *vocab) {
+inline PreparedGrammar PreparedGrammar::load(
+    std::string_view data,
+    const Vocab *vocab,
+    const LoadOptions &options) {
     detail::Call call;
     glrmask_prepared_grammar *result;
     call.check(glrmask_prepared_grammar_load(
         call.to_c<glrmask_bytes>(data),
         call.to_c<const glrmask_vocab *>(vocab),
+        call.to_c<const glrmask_load_options *>(options),
         &result,
         call.error()));
     return detail::take<PreparedGrammar>(result);

@@ -142,3 +142,26 @@ fn scans_of_the_vocabulary_count_as_work() {
     assert_passes(mask(100_000), "step_work");
     mask(2_000_000).unwrap();
 }
+
+#[test]
+fn the_digits_of_a_bound_count_as_work() {
+    let compile = |digits| {
+        let range = |index| format!(r#"{{"minimum": {index}.1, "maximum": {index}.{digits}}}"#);
+        let ranges = Vec::from_iter((0..50).map(range)).join(", ");
+        let schema = format!(r#"{{"type": "number", "anyOf": [{ranges}]}}"#);
+        let limits = Limits { compile_work: 300_000, ..Limits::default() };
+        Grammar::from_json_schema(&schema, Default::default()).check(&limits)
+    };
+    compile("5".to_owned()).unwrap();
+    assert_passes(compile("5".repeat(300)), "compile_work");
+}
+
+#[test]
+fn the_terms_of_a_wide_state_count_towards_the_cache() {
+    let branches = Vec::from_iter((0..500).map(|index| format!("[ab]{{100}}c{index}")));
+    let grammar = Grammar::from_regex(&branches.join("|"));
+    let constraint = grammar.compile(&byte_vocab(), &within(Limits::default())).unwrap();
+    let before = constraint.cache_bytes();
+    constraint.start().commit_bytes(&[b'a'; 50]).unwrap();
+    assert!(constraint.cache_bytes() - before > 50 * 500 * 100, "each branch has a new term");
+}
