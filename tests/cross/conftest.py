@@ -17,6 +17,8 @@ SANITIZERS = "-fsanitize=address,undefined -fno-sanitize-recover=all"
 @pytest.fixture(scope="session")
 def cmake_build(tmp_path_factory):
     """Builds a project strictly, with the library installed, and gives the build's folder."""
+    if os.name == "nt":
+        pytest.skip("the flags and the sanitizers are those of GCC and Clang")
     # `cargo xtask test` puts CMake among Python's scripts if the machine has none.
     cmake = shutil.which("cmake") or shutil.which("cmake", path=sysconfig.get_path("scripts"))
     metadata = ["cargo", "metadata", "--no-deps", "--format-version", "1"]

@@ -10,6 +10,7 @@ C++ has no reader of JSON, so beside the job is the same as plain numbers.
 
 import itertools
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -23,7 +24,8 @@ DRIVERS = {
     "python": [sys.executable, "driver.py"],
     "node": ["node", "driver.mjs"],
 }
-LANGUAGES = [*DRIVERS, "cpp"]
+# The C++ driver is built with sanitizers that MSVC lacks.
+LANGUAGES = [*DRIVERS] if os.name == "nt" else [*DRIVERS, "cpp"]
 MODES = ["auto", "fast-build", "balanced", "fast-runtime"]
 
 CASES = [
@@ -57,9 +59,11 @@ def as_numbers(value):
 
 
 @pytest.fixture(scope="module")
-def run(tmp_path_factory, c_programs):
+def run(tmp_path_factory, request):
     root = tmp_path_factory.mktemp("languages")
-    drivers = {**DRIVERS, "cpp": [c_programs / "driver"]}
+    drivers = dict(DRIVERS)
+    if "cpp" in LANGUAGES:
+        drivers["cpp"] = [request.getfixturevalue("c_programs") / "driver"]
     cases = [
         {
             "format": case["format"],
@@ -101,7 +105,7 @@ def test_the_traces_show_what_the_cases_expect(compiled):
     assert any(markers for *_, markers in steps)
 
 
-@pytest.mark.parametrize("language", ["python", "node", "cpp"])
+@pytest.mark.parametrize("language", [name for name in LANGUAGES if name != "rust"])
 def test_masks_equal_those_of_rust(compiled, language):
     expected = compiled["rust"]
     assert [id for id in expected if compiled[language][id] != expected[id]] == []
