@@ -27,7 +27,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: ./.github/actions/tools
       - run: cargo xtask dist --target ${{ matrix.target }}
-      - name: Test Rust, Python, Node, C and C++, and the packed files
+      - name: Test Rust, Python, Node, the packed files and, except on Windows, C and C++
         run: cargo xtask test
       - uses: actions/upload-artifact@v4
         with:

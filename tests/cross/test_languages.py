@@ -58,12 +58,7 @@ def as_numbers(value):
     return " ".join(map(as_numbers, [len(items), *items]))
 
 
-@pytest.fixture(scope="module")
-def run(tmp_path_factory, request):
-    root = tmp_path_factory.mktemp("languages")
-    drivers = dict(DRIVERS)
-    if "cpp" in LANGUAGES:
-        drivers["cpp"] = [request.getfixturevalue("c_programs") / "driver"]
+def write_job(folder):
     cases = [
         {
             "format": case["format"],
@@ -74,14 +69,26 @@ def run(tmp_path_factory, request):
         for case, texts, mode in zip(CASES, TEXTS, itertools.cycle(MODES))
     ]
     job = {"tokens": list(map(list, TOKENS)), "end_token": END_TOKEN, "cases": cases}
-    (root / "job.json").write_text(json.dumps(job))
-    (root / "job.numbers").write_text(as_numbers(job))
+    (folder / "job.json").write_text(json.dumps(job))
+    (folder / "job.numbers").write_text(as_numbers(job))
+    return folder / "job.json"
+
+
+def traces(driver, job, action, folder, env=None):
+    printed = subprocess.check_output([*driver, job, action, folder], cwd=HERE, env=env)
+    return {case["id"]: trace for case, trace in zip(CASES, json.loads(printed), strict=True)}
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory, request):
+    root = tmp_path_factory.mktemp("languages")
+    job, drivers = write_job(root), dict(DRIVERS)
+    if "cpp" in LANGUAGES:
+        drivers["cpp"] = [request.getfixturevalue("c_programs") / "driver"]
 
     def run(language, action, author):
         (root / author).mkdir(exist_ok=True)
-        command = [*drivers[language], root / "job.json", action, root / author]
-        traces = json.loads(subprocess.check_output(command, cwd=HERE))
-        return {case["id"]: trace for case, trace in zip(CASES, traces, strict=True)}
+        return traces(drivers[language], job, action, root / author)
 
     return run
 
