@@ -19,12 +19,14 @@ pub fn load(input: &[u8]) -> bool {
     let has_own_vocab = repair_vocab_digest(&mut body).is_some();
     let vocab = (!has_own_vocab).then(|| walk::vocab(walk::cache_bytes(&mut random)));
     let is_prepared = body.first() == Some(&1);
-    let bytes = framed(&body);
+    let (bytes, limits) = (framed(&body), Some(walk::limits()));
     if is_prepared {
-        let prepared = unless(BAD_ARTIFACT, PreparedGrammar::load(&bytes, vocab.as_ref()));
+        let prepared =
+            unless(BAD_ARTIFACT, PreparedGrammar::load_within(&bytes, vocab.as_ref(), limits));
         prepared.map(|prepared| link(prepared, &mut random)).is_some()
     } else {
-        let constraint = unless(BAD_ARTIFACT, Constraint::load(&bytes, vocab.as_ref()));
+        let constraint =
+            unless(BAD_ARTIFACT, Constraint::load_within(&bytes, vocab.as_ref(), limits));
         constraint.map(|constraint| exercise(&constraint, &mut random)).is_some()
     }
 }

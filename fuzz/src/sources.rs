@@ -2,10 +2,12 @@
 
 use fastrand::Rng;
 use glrmask::{Binding, ErrorKind, Grammar, JsonSchemaOptions, KeyOrder, LarkOptions, LarkProfile};
+use glrmask::{CompileOptions, ToolChoice, ToolOptions, ToolStyle, Vocab, Whitespace};
 use glrmask::{Lexing, OnUnsupported, Reasoning, SlotKind, StructuralTagOptions, TokenizerOptions};
-use glrmask::{ToolChoice, ToolOptions, ToolStyle, Vocab, Whitespace};
+use serde::de::IgnoredAny;
 use serde_json::json;
 
+use super::json::members;
 use super::walk::{self, walk};
 use super::{pick, split_header};
 
@@ -112,12 +114,44 @@ fn decode(mut grammar: Grammar, random: &mut Rng) -> Option<Vec<Vec<u8>>> {
 }
 
 fn decode_json(random: &mut Rng, schema: &str) -> bool {
-    let texts = decode(Grammar::from_json_schema(schema, schema_options(random)), random);
-    for text in texts.iter().flatten() {
-        let text = str::from_utf8(text).unwrap();
-        assert!(serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok(), "not JSON: {text}");
+    let options = schema_options(random);
+    let Some(texts) = decode(Grammar::from_json_schema(schema, options.clone()), random) else {
+        return false;
+    };
+    let texts: Vec<_> = texts.iter().map(|text| str::from_utf8(text).unwrap()).collect();
+    for text in &texts {
+        assert!(serde_json::from_str::<IgnoredAny>(text).is_ok(), "not JSON: {text}");
     }
-    texts.is_some()
+    if options.on_unsupported == OnUnsupported::Error {
+        compare_with_opposite(schema, options, &texts);
+    }
+    true
+}
+
+/// What a schema accepts, its negation must not.
+fn compare_with_opposite(
+    schema: &str,
+    mut options: JsonSchemaOptions,
+    texts: &[&str],
+) -> Option<()> {
+    // An object with a repeated key is no one value.
+    let is_one_value = |text: &&&str| {
+        let value = serde_json::from_str(text);
+        value.is_ok_and(|value| members(&value).len() == text.matches(':').count())
+    };
+    let texts =
+        Some(texts.iter().filter(is_one_value).collect::<Vec<_>>()).filter(|it| !it.is_empty())?;
+    options.resources.insert("urn:schema".into(), schema.into());
+    let opposite = Grammar::from_json_schema(r#"{"not": {"$ref": "urn:schema"}}"#, options);
+    let options = CompileOptions { limits: walk::limits(), ..Default::default() };
+    let no_tokens = Vocab::new::<&str>([]).unwrap();
+    let opposite = walk::unless(walk::BAD_SOURCE, opposite.compile(&no_tokens, &options))?;
+    for text in texts {
+        let mut state = opposite.start();
+        let is_accepted = state.commit_bytes(text.as_bytes()).is_ok() && state.is_accepting();
+        assert!(!is_accepted, "both the schema and its negation accept {text}");
+    }
+    Some(())
 }
 
 fn schema_options(random: &mut Rng) -> JsonSchemaOptions {

@@ -12,7 +12,7 @@ pub const BAD_SOURCE: &[ErrorKind] = {
     &[Syntax, InvalidGrammar, Unsupported, Unsatisfiable, Limit, ErrorKind::InvalidArgument]
 };
 
-const STEPS: usize = 12;
+const STEPS: usize = 16;
 /// A grammar may name any ID, and a mask that holds the last takes 512 MiB.
 const LONGEST_MASK: usize = 1 << 12;
 
@@ -108,12 +108,19 @@ impl Walk<'_> {
             self.accepted.extend(state.is_accepting().then(|| text.clone()));
             let mask = allowed(&state)?;
             self.compare_with_commits(&state, &mask)?;
-            let Some(&token) = self.random.choice(&mask) else { break };
+            let Some(token) = self.choose(&mask) else { break };
             within_limits(state.commit_token(token))?;
             text.extend(constraint.vocab().bytes_of(token).unwrap_or_default());
             self.steps.push((mask, token));
         }
         Some(state)
+    }
+
+    /// Favours the signs that close something, or few walks would come to an end.
+    fn choose(&mut self, mask: &[TokenId]) -> Option<TokenId> {
+        let closers = b"\"]}:".map(TokenId::from).into_iter().filter(|id| mask.contains(id));
+        let closer = self.random.choice(closers.collect::<Vec<_>>());
+        closer.filter(|_| self.random.bool()).or_else(|| self.random.choice(mask).copied())
     }
 
     fn compare_with_commits(&mut self, state: &ConstraintState, mask: &[TokenId]) -> Option<()> {
