@@ -15,6 +15,11 @@ impl CfgBuilder {
         self.ignored.extend(terminal.symbol);
     }
 
+    /// At most how many edges [`finish`](Self::finish) adds for the ignored terminals.
+    pub(crate) fn work_of_ignoring(&self) -> usize {
+        self.ignored.len().saturating_mul(self.cfg.states.len())
+    }
+
     /// Adds the loops to all edges so far, and returns a state that skips ignored text to `first`.
     pub(super) fn skip_ignored(&mut self, first: StateId) -> StateId {
         if self.ignored.is_empty() {
