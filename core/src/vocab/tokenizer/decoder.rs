@@ -5,6 +5,11 @@ use serde_json::Value;
 use super::unsupported;
 use crate::error::Result;
 
+/// Each replacement passes over every piece, and works on what the one before made.
+const MOST_REPLACEMENTS: usize = 16;
+/// How many times as long they may make a piece.
+const MOST_GROWTH: usize = 16;
+
 /// A decoder under which a text is the bytes of its tokens, end to end. Any other is refused.
 #[derive(Default)]
 pub(super) struct Decoder<'a> {
@@ -22,6 +27,18 @@ impl<'a> Decoder<'a> {
     pub fn read(decoder: &'a Value, has_byte_fallback: bool) -> Result<Self> {
         let mut this = Self { has_byte_fallback, ..Self::default() };
         this.add(decoder, "/decoder")?;
+        let lengthen = |growth: usize, (from, to): &(&str, &str)| {
+            growth.saturating_mul(to.len().div_ceil(from.len()).max(1))
+        };
+        if this.replacements.len() > MOST_REPLACEMENTS
+            || this.replacements.iter().fold(1, lengthen) > MOST_GROWTH
+        {
+            let message = format!(
+                "there can be at most {MOST_REPLACEMENTS} replacements, and they can make a token at \
+                 most {MOST_GROWTH} times as long"
+            );
+            return Err(unsupported("/decoder", message));
+        }
         Ok(this)
     }
 
@@ -43,7 +60,11 @@ impl<'a> Decoder<'a> {
             ("ByteLevel", false) => (self.is_byte_level, self.is_fused) = (true, true),
             ("ByteFallback", false) => self.has_byte_fallback = true,
             ("Metaspace", false) => {
-                self.replacements.push((step["replacement"].as_str().unwrap_or("▁"), " "));
+                let mark = step["replacement"].as_str().unwrap_or("▁");
+                if mark.is_empty() {
+                    return Err(refuse("Metaspace needs a character to replace"));
+                }
+                self.replacements.push((mark, " "));
             }
             ("Replace", false) => {
                 let texts = step["pattern"]["String"].as_str().zip(step["content"].as_str());
