@@ -36,6 +36,8 @@ struct Node<'a> {
     /// The member's key, or for a root the document's URI.
     key: Cow<'a, str>,
     parent: Option<NodeId>,
+    /// How many of its parent's children come before it.
+    position: u32,
     /// Nodes are in document order, and this is the first that is not a descendant.
     end: u32,
     children: u32,
@@ -158,6 +160,17 @@ impl<'a> Documents<'a> {
         self.siblings(node.0 + 1, self.nodes[node.index()].end)
     }
 
+    pub fn child_count(&self, node: NodeId) -> usize {
+        self.nodes[node.index()].children as usize
+    }
+
+    /// The items that following a pointer to `node` passes over.
+    pub fn items_before(&self, node: NodeId) -> usize {
+        let way = std::iter::successors(Some(node), |&it| self.parent(it));
+        let items = way.filter(|&it| self.parent(it).is_some_and(|parent| self.is_array(parent)));
+        items.map(|item| self.nodes[item.index()].position as usize).sum()
+    }
+
     fn siblings(&self, first: u32, end: u32) -> impl Iterator<Item = NodeId> + Clone {
         let within = move |index| (index < end).then_some(NodeId(index));
         std::iter::successors(within(first), move |node| within(self.nodes[node.index()].end))
@@ -200,9 +213,7 @@ impl<'a> Documents<'a> {
         let mut pointer = String::new();
         while let Some(parent) = self.parent(node) {
             let segment = match self.value(parent) {
-                Value::Array => {
-                    self.children(parent).take_while(|&item| item != node).count().to_string()
-                }
+                Value::Array => self.nodes[node.index()].position.to_string(),
                 _ => self.key(node).replace('~', "~0").replace('/', "~1"),
             };
             pointer.insert_str(0, &format!("/{segment}"));
@@ -275,7 +286,11 @@ impl<'a> Parser<'a, '_> {
             Peek::Object => Value::Object,
             _ => Value::Number(&text[start..start + self.json.known_number_bytes(peek)?.len()]),
         };
-        self.nodes.push(Node { value, key, parent, end: 0, children: 0 });
+        let position = parent.map_or(0, |parent| {
+            let children = &mut self.nodes[parent.index()].children;
+            std::mem::replace(children, *children + 1)
+        });
+        self.nodes.push(Node { value, key, parent, position, end: 0, children: 0 });
         if peek == Peek::Array {
             let mut item = self.json.known_array()?;
             while let Some(peek) = item {
@@ -301,7 +316,6 @@ impl<'a> Parser<'a, '_> {
             }
             let peek = self.json.peek()?;
             self.value(peek, key, Some(object), depth)?;
-            self.nodes[object.index()].children += 1;
             next = self.json.next_key()?.map(|key| borrow_from(text, key));
         }
         Ok(())

@@ -155,6 +155,6 @@ impl<'a> SchemaReader<'a> {
             result => result?,
         };
         self.reading = schemas.algebra.solver.budget.clone();
-        Ok((cfg, schemas.into_warnings()))
+        Ok((cfg, schemas.into_warnings(&mut self.reading)?))
     }
 }

@@ -9,10 +9,13 @@ use percent_encoding::percent_decode_str;
 use super::document::{Documents, NodeId, Value};
 use super::draft::Draft;
 use crate::error::{Error, ErrorKind, Result};
+use crate::limits::Budget;
 use crate::util::{Id, id};
 
 /// The base of a schema that has no absolute `$id`. It only gives relative references a meaning.
 const DEFAULT_BASE: &str = "json-schema:///";
+/// The bytes of a URI or a name that count as one unit of work. One long one can be used often.
+const BYTES_PER_UNIT: usize = 8;
 
 id! {
     /// For each dynamic anchor's name, the outermost subschema so named on the way here.
@@ -82,15 +85,15 @@ impl<'a> Resolver<'a> {
         Self { documents, drafts, scopes, index: None, has_dynamic_anchors, reads_plain_id }
     }
 
-    pub fn root(&mut self) -> Result<Place> {
+    pub fn root(&mut self, budget: &mut Budget) -> Result<Place> {
         let (node, scope) = (Documents::ROOT, ScopeId::new(0));
-        self.enter(Place { node, resource: node, scope, is_for_keys: false })
+        self.enter(Place { node, resource: node, scope, is_for_keys: false }, budget)
     }
 
     /// The place of `node`, a subschema within that at `outer`.
-    pub fn inner(&mut self, outer: Place, node: NodeId) -> Result<Place> {
+    pub fn inner(&mut self, outer: Place, node: NodeId, budget: &mut Budget) -> Result<Place> {
         match self.declared_uri(node, self.draft(outer)) {
-            Some(_) => self.enter(Place { node, resource: node, ..outer }),
+            Some(_) => self.enter(Place { node, resource: node, ..outer }, budget),
             None => Ok(Place { node, ..outer }),
         }
     }
@@ -100,20 +103,24 @@ impl<'a> Resolver<'a> {
     }
 
     /// The target of `keyword`, which is a `$ref`, `$dynamicRef` or `$recursiveRef` of `from`.
-    pub fn resolve(&mut self, from: Place, keyword: NodeId) -> Result<Place> {
+    pub fn resolve(&mut self, from: Place, keyword: NodeId, budget: &mut Budget) -> Result<Place> {
         let documents = self.documents;
         let reference = documents
             .as_str(keyword)
             .ok_or_else(|| documents.invalid(keyword, "a reference must be a string"))?;
         let missing =
             |why: &str| documents.invalid(keyword, format!("cannot resolve {reference:?}: {why}"));
+        budget.spend(reference.len() / BYTES_PER_UNIT)?;
         let (address, fragment) = reference.split_once('#').unwrap_or((reference, ""));
         let fragment = percent_decode_str(fragment).decode_utf8_lossy();
         let resource = match address {
             "" => from.resource,
             _ => {
-                let index = self.index()?;
-                let uri = index.uris.get(&from.resource).and_then(|base| join(base, address));
+                let index = self.index(budget)?;
+                let uri = match index.uris.get(&from.resource) {
+                    Some(base) => join(base, address, budget)?,
+                    None => None,
+                };
                 let found = uri.and_then(|uri| index.resources.get(uri.as_str()));
                 *found.ok_or_else(|| {
                     missing("nothing is fetched, so pass that document in `resources`")
@@ -123,9 +130,10 @@ impl<'a> Resolver<'a> {
         let target = if fragment.is_empty() || fragment.starts_with('/') {
             documents.follow(resource, &fragment)
         } else {
-            self.index()?.anchors.get(&(resource, &*fragment)).copied()
+            self.index(budget)?.anchors.get(&(resource, &*fragment)).copied()
         };
         let mut target = target.ok_or_else(|| missing("the schema has nothing there"))?;
+        budget.spend(documents.items_before(target) / 8)?;
         if documents.key(keyword) != "$ref" && dynamic_anchor(documents, target) == Some(&*fragment)
         {
             let outermost =
@@ -133,16 +141,18 @@ impl<'a> Resolver<'a> {
             target = outermost.map_or(target, |&(_, node)| node);
         }
         let resource = self.resource_of(target)?;
-        self.enter(Place { node: target, resource, ..from })
+        self.enter(Place { node: target, resource, ..from }, budget)
     }
 
     /// `place`, with the dynamic anchors of its resource in scope.
-    fn enter(&mut self, place: Place) -> Result<Place> {
+    fn enter(&mut self, place: Place, budget: &mut Budget) -> Result<Place> {
         let Place { resource, mut scope, .. } = place;
         self.draft_of(resource)?;
         if self.has_dynamic_anchors {
             let mut anchors = self.scopes[scope.index()].clone();
-            anchors.extend(self.index()?.dynamic_anchors.get(&resource).into_iter().flatten());
+            anchors
+                .extend(self.index(budget)?.dynamic_anchors.get(&resource).into_iter().flatten());
+            budget.spend(anchors.iter().map(|(name, _)| 1 + name.len() / BYTES_PER_UNIT).sum())?;
             anchors.sort_by_key(|&(name, _)| name);
             anchors.dedup_by_key(|&mut (name, _)| name);
             scope = ScopeId::new(self.scopes.insert_full(anchors).0);
@@ -204,7 +214,7 @@ impl<'a> Resolver<'a> {
             .map(|(uri, _)| uri)
     }
 
-    fn index(&mut self) -> Result<&Index<'a>> {
+    fn index(&mut self, budget: &mut Budget) -> Result<&Index<'a>> {
         if self.index.is_none() {
             let mut index = Index::default();
             let default = Iri::parse(DEFAULT_BASE.to_owned()).expect("the constant is a URI");
@@ -216,13 +226,13 @@ impl<'a> Resolver<'a> {
                         format!("the resource name {given:?} is not a URI"),
                     )
                 };
-                let uri = join(&default, given).ok_or_else(invalid)?;
+                let uri = join(&default, given, budget)?.ok_or_else(invalid)?;
                 index.resources.entry(uri.to_string()).or_insert(root);
                 index.uris.insert(root, uri);
-                self.index_schema(root, root, &mut index)?;
+                self.index_schema(root, root, &mut index, budget)?;
             }
             while let Some((node, resource)) = index.deferred.pop() {
-                self.index_schema(node, resource, &mut index)?;
+                self.index_schema(node, resource, &mut index, budget)?;
             }
             for (uri, resource) in index.aliases.drain(..) {
                 index.resources.entry(uri).or_insert(resource);
@@ -237,19 +247,20 @@ impl<'a> Resolver<'a> {
         node: NodeId,
         mut resource: NodeId,
         index: &mut Index<'a>,
+        budget: &mut Budget,
     ) -> Result<()> {
         let documents = self.documents;
         let draft = self.draft_of(resource)?;
         if let Some(declared) = self.declared_uri(node, draft) {
             let base = &index.uris[&resource];
-            let uri = join(base, declared).unwrap_or_else(|| base.clone());
+            let uri = join(base, declared, budget)?.unwrap_or_else(|| base.clone());
             index.resources.entry(uri.to_string()).or_insert(node);
             index.uris.insert(node, uri);
             resource = node;
         } else if let Some((uri, _)) = self.id(node, draft) {
-            index
-                .aliases
-                .extend(join(&index.uris[&resource], uri).map(|it| (it.to_string(), resource)));
+            index.aliases.extend(
+                join(&index.uris[&resource], uri, budget)?.map(|it| (it.to_string(), resource)),
+            );
         }
         let named = |keyword| documents.get(node, keyword).and_then(|name| documents.as_str(name));
         let names =
@@ -268,12 +279,12 @@ impl<'a> Resolver<'a> {
                 "const" | "enum" | "default" | "examples" => {}
                 "properties" | "patternProperties" | "definitions" | "$defs" | "dependencies"
                 | "dependentSchemas" => {
-                    documents
-                        .children(keyword)
-                        .try_for_each(|schema| self.index_schema(schema, resource, index))?;
+                    documents.children(keyword).try_for_each(|schema| {
+                        self.index_schema(schema, resource, index, budget)
+                    })?;
                 }
                 name if documents.is_array(node) || Draft::Unstated.asserts(name) => {
-                    self.index_schema(keyword, resource, index)?;
+                    self.index_schema(keyword, resource, index, budget)?;
                 }
                 _ => index.deferred.push((keyword, resource)),
             }
@@ -289,6 +300,8 @@ fn dynamic_anchor<'a>(documents: &'a Documents, node: NodeId) -> Option<&'a str>
 }
 
 /// Resolves `reference`, which has no fragment, against `base`.
-fn join(base: &Iri<String>, reference: &str) -> Option<Iri<String>> {
-    Some(IriRef::parse(reference).ok()?.resolve_against(base).ok()?.normalize())
+fn join(base: &Iri<String>, reference: &str, budget: &mut Budget) -> Result<Option<Iri<String>>> {
+    budget.spend((base.as_str().len() + reference.len()) / BYTES_PER_UNIT)?;
+    let resolved = IriRef::parse(reference).ok().and_then(|it| it.resolve_against(base).ok());
+    Ok(resolved.map(|uri| uri.normalize()))
 }

@@ -6,6 +6,7 @@ mod crafted;
 mod fuzz;
 mod mutations;
 mod sources;
+mod work;
 
 use glrmask::{ErrorKind, Result};
 

@@ -2,6 +2,7 @@
 
 mod bnf;
 mod class;
+mod class_work;
 mod cursor;
 mod glrm;
 mod lark;

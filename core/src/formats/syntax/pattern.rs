@@ -4,6 +4,7 @@ use foldhash::{HashMap, HashSet};
 use regex_syntax::ast::{self, AssertionKind, Ast, Flag, RepetitionKind, RepetitionRange};
 use regex_syntax::hir::{self, HirKind};
 
+use super::class_work::class_work;
 use super::cursor::Cursor;
 use super::respell::Respelled;
 use crate::error::ErrorKind;
@@ -83,6 +84,9 @@ impl<'a> Patterns<'a> {
     ) -> Fallible<Language> {
         let whole = Span::new(offset, offset + text.len());
         self.budget.spend(text.len() * WORK_PER_BYTE).at(whole)?;
+        // That parser inserts each group's name into a sorted list.
+        let names = text.matches("(?<").count() + text.matches("(?P<").count();
+        self.budget.spend(names.saturating_mul(names) / 16).at(whole)?;
         let regex = Respelled::new(text, offset, flavor, flags.verbose);
         // A group can hold a choice, a sequence and a repeat, and that parser counts all four.
         let nest_limit = (self.limits.deepest() as u32 + 1) * 4;
@@ -253,6 +257,7 @@ impl Translation<'_, '_> {
         if let Some(known) = self.patterns.classes.get(&key) {
             return Ok(known.clone());
         }
+        self.patterns.budget.spend(class_work(node, flags.ignore_case))?;
         let translated = hir::translate::TranslatorBuilder::new()
             .unicode(!flags.bytes)
             .utf8(!flags.bytes)

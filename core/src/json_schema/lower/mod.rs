@@ -162,7 +162,8 @@ impl Lowering<'_, '_> {
 
     /// `lexing` is that of numbers, the only values that can be the start of a longer one.
     fn alternatives(&mut self, shape: &Shape, tests: &Tests, lexing: Lexing) -> Result<Vec<Atom>> {
-        self.spend(16 + shape.strings.constants.len() + shape.objects.0.len())?;
+        let spelling = self.schemas.algebra.spelling_work(&shape.strings.constants);
+        self.spend(16 + spelling + shape.objects.0.len())?;
         let keywords = Shape::KEYWORDS.iter().zip(shape.keywords).filter(|&(_, allowed)| allowed);
         let mut atoms: Vec<_> =
             keywords.map(|(word, _)| self.builder.literal(word.as_bytes())).collect();

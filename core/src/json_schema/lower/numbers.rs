@@ -43,7 +43,7 @@ impl Lowering<'_, '_> {
         } else {
             let bounds = range.lower.iter().chain(&range.upper).map(|bound| &bound.value);
             let digits: u32 = bounds.map(|it| it.whole_digits() + it.fraction_digits()).sum();
-            self.spend(256 + 64 * digits as usize)?;
+            self.spend(256 * (1 + range.not_multiple_of.len()) + 64 * digits as usize)?;
             let atom = self
                 .builder
                 .pattern(numerals(range, self.options.max_digits.get().into()), lexing)?;

@@ -196,6 +196,7 @@ impl Lowering<'_, '_> {
             }
         }
 
+        self.spend(self.schemas.algebra.spelling_work(names.keys()))?;
         let others = self.other_members(names.keys(), languages.into_iter().collect(), &general)?;
         let in_order = match (self.options.key_order, layout) {
             (KeyOrder::Declared, Some(layout)) if layout.contested.is_empty() => {

@@ -240,6 +240,11 @@ impl<'a> Algebra<'a> {
         }))
     }
 
+    /// The work of copying these names. One long name can be used often.
+    pub fn spelling_work<'n>(&self, names: impl IntoIterator<Item = &'n NameId>) -> usize {
+        names.into_iter().map(|&id| 1 + self.name(id).len() / 16).sum()
+    }
+
     pub fn complement(&mut self, shape: &Shape) -> Result<Shape> {
         Ok(Shape {
             keywords: shape.keywords.map(Not::not),

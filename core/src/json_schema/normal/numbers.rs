@@ -145,7 +145,7 @@ impl Numbers {
     }
 
     pub fn intersection(&self, other: &Self, budget: &mut Budget) -> Result<Self> {
-        budget.spend(self.0.len() * other.0.len())?;
+        budget.spend(self.size() * other.size())?;
         let mut ranges = Vec::new();
         for ours in &self.0 {
             for theirs in &other.0 {
@@ -160,12 +160,17 @@ impl Numbers {
         Ok(Self(ranges))
     }
 
+    /// The ranges, and the steps that they ban.
+    fn size(&self) -> usize {
+        self.0.iter().map(|range| 1 + range.not_multiple_of.len()).sum()
+    }
+
     pub(super) fn union<'a>(
         sets: impl Iterator<Item = &'a Self> + Clone,
         budget: &mut Budget,
     ) -> Result<Self> {
+        budget.spend(8 * sets.clone().map(Self::size).sum::<usize>())?;
         let ranges = sets.flat_map(|set| &set.0);
-        budget.spend(8 * ranges.clone().count())?;
         if ranges.clone().any(|range| *range == NumberRange::default()) {
             return Ok(Self::all());
         }

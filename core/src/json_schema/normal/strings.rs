@@ -32,14 +32,22 @@ impl Strings {
     }
 
     /// The whole set as one language.
-    pub fn to_language(&self, algebra: &Algebra) -> Regex {
-        self.language.clone().or(Regex::one_of(self.constants.iter().map(|&id| algebra.name(id))))
+    fn to_language(&self, algebra: &mut Algebra) -> Result<Regex> {
+        let work = 2 * self.constants.len() + algebra.spelling_work(&self.constants);
+        algebra.solver.budget.spend(work + self.copying_work())?;
+        let constants = Regex::one_of(self.constants.iter().map(|&id| algebra.name(id)));
+        Ok(self.language.clone().or(constants))
+    }
+
+    /// What a union or an intersection with this set spends on copying from it.
+    fn copying_work(&self) -> usize {
+        self.constants.len() + (self.language.breadth() + self.doubtful.breadth()) / 2
     }
 
     pub fn intersection(&self, other: &Self, algebra: &mut Algebra) -> Result<Self> {
         let mut constants = Vec::new();
         for (ours, theirs) in [(self, other), (other, self)] {
-            algebra.solver.budget.spend(ours.constants.len())?;
+            algebra.solver.budget.spend(ours.copying_work())?;
             for &id in &ours.constants {
                 let text = algebra.name(id);
                 if theirs.constants.binary_search(&id).is_ok()
@@ -50,23 +58,23 @@ impl Strings {
             }
         }
         sort_distinct!(constants);
-        let doubtful = self.doubts_within(other, algebra).or(other.doubts_within(self, algebra));
+        let doubtful = self.doubts_within(other, algebra)?.or(other.doubts_within(self, algebra)?);
         Self::checked(constants, self.language.clone().and(other.language.clone()), doubtful)
     }
 
-    fn doubts_within(&self, other: &Self, algebra: &Algebra) -> Regex {
+    fn doubts_within(&self, other: &Self, algebra: &mut Algebra) -> Result<Regex> {
         if self.doubtful.is_nothing() {
-            return Regex::nothing();
+            return Ok(Regex::nothing());
         }
-        self.doubtful.clone().and(other.to_language(algebra).or(other.doubtful.clone()))
+        Ok(self.doubtful.clone().and(other.to_language(algebra)?.or(other.doubtful.clone())))
     }
 
     pub(super) fn union<'a>(
         sets: impl Iterator<Item = &'a Self> + Clone,
         budget: &mut Budget,
     ) -> Result<Self> {
+        budget.spend(sets.clone().map(Self::copying_work).sum())?;
         let mut constants: Vec<_> = sets.clone().flat_map(|set| &set.constants).copied().collect();
-        budget.spend(constants.len())?;
         sort_distinct!(constants);
         let language = Regex::union(sets.clone().map(|set| set.language.clone()));
         if language.is_any_text() {
@@ -76,8 +84,7 @@ impl Strings {
     }
 
     pub(super) fn complement(&self, algebra: &mut Algebra) -> Result<Self> {
-        algebra.solver.budget.spend(4 * self.constants.len())?;
-        let possible = self.to_language(algebra).or(self.doubtful.clone());
+        let possible = self.to_language(algebra)?.or(self.doubtful.clone());
         Self::checked(Vec::new(), Regex::any_text().minus(possible), self.doubtful.clone())
     }
 

@@ -219,7 +219,9 @@ impl Parser<'_> {
             None => return Err(self.invalid("the property needs a name in braces")),
         };
         let class = named_class(&format!("\\p{{{name}}}"));
-        self.in_any_case(class.ok_or_else(|| self.unsupported(&format!("the property {name}")))?)
+        let class = class.ok_or_else(|| self.unsupported(&format!("the property {name}")))?;
+        self.budget.spend(64 + class.ranges().len())?;
+        self.in_any_case(class)
     }
 }
 

@@ -23,7 +23,8 @@ impl Schemas<'_> {
                 return self.narrow(shape, &combined);
             }
             _ => {
-                let target = self.resolver.resolve(place, keyword)?;
+                let target =
+                    self.resolver.resolve(place, keyword, &mut self.algebra.solver.budget)?;
                 vec![self.test_at(target)?]
             }
         };

@@ -89,7 +89,7 @@ impl<'a> Schemas<'a> {
     }
 
     pub fn root(&mut self) -> Result<Test> {
-        let place = self.resolver.root()?;
+        let place = self.resolver.root(&mut self.algebra.solver.budget)?;
         if self.keywords(place).next().is_none() {
             let inner = ["schema", "json_schema", "parameters", "input_schema"]
                 .into_iter()
@@ -180,13 +180,17 @@ impl<'a> Schemas<'a> {
         !self.relaxed.is_empty()
     }
 
-    pub fn into_warnings(self) -> Vec<Warning> {
+    pub fn into_warnings(self, budget: &mut Budget) -> Result<Vec<Warning>> {
         let relaxed =
             self.relaxed.into_iter().map(|(node, why)| (node, format!("not enforced: {why}")));
         let idle = self.idle.into_iter().map(|(node, advice)| (node, advice.to_owned()));
         let mut all: Vec<_> = relaxed.chain(idle).collect();
         all.sort_unstable();
-        let warn = |(node, message)| Warning { message, location: self.documents.location(node) };
+        let warn = |(node, message)| {
+            // Each pointer repeats the keys above it, however long they are.
+            let warning = Warning { message, location: self.documents.location(node) };
+            budget.spend(warning.location.to_string().len() / 8).map(|()| warning)
+        };
         all.into_iter().map(warn).collect()
     }
 
@@ -294,7 +298,7 @@ impl<'a> Schemas<'a> {
 
     /// The test for `node`, a subschema within that at `outer`.
     fn test(&mut self, outer: Place, node: NodeId) -> Result<Test> {
-        let place = self.resolver.inner(outer, node)?;
+        let place = self.resolver.inner(outer, node, &mut self.algebra.solver.budget)?;
         self.test_at(place)
     }
 
@@ -311,6 +315,7 @@ impl<'a> Schemas<'a> {
                         .invalid(place.node, "a schema must be an object or a Boolean"));
                 }
             }
+            self.algebra.solver.budget.spend(self.documents.child_count(place.node) / 2)?;
             let mut keywords = self.keywords(place);
             match keywords.next() {
                 None => return Ok(Test::ANY),
@@ -318,12 +323,11 @@ impl<'a> Schemas<'a> {
                     if !followed.insert(place) {
                         return Err(endless_reference().at(self.documents.location(only)));
                     }
-                    self.algebra
-                        .solver
-                        .budget
+                    let budget = &mut self.algebra.solver.budget;
+                    place = budget
                         .spend(8)
+                        .and_then(|()| self.resolver.resolve(place, only, budget))
                         .map_err(|error| error.at_lazily(|| self.documents.location(only)))?;
-                    place = self.resolver.resolve(place, only)?;
                 }
                 Some(_) => return Ok(self.intern(Subschema::At(place))),
             }

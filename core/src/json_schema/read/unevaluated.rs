@@ -161,7 +161,8 @@ impl Schemas<'_> {
     ) -> Result<()> {
         match (self.documents.key(keyword), evaluated.for_arrays) {
             ("$ref" | "$dynamicRef" | "$recursiveRef", _) => {
-                let target = self.resolver.resolve(place, keyword)?;
+                let target =
+                    self.resolver.resolve(place, keyword, &mut self.algebra.solver.budget)?;
                 let test = self.test_at(target)?;
                 self.gather(test, guard, false, evaluated)?;
             }
