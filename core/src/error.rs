@@ -186,6 +186,12 @@ pub struct Warning {
 }
 
 impl Warning {
+    /// The work of making it. Each pointer repeats the keys above it, however long they are.
+    pub(crate) fn work(&self) -> usize {
+        let pointer = if let Location::Pointer(pointer) = &self.location { pointer } else { "" };
+        8 + (self.message.len() + pointer.len()) / 8
+    }
+
     /// Says which of several sources the warning is about.
     pub(crate) fn within(self, source: &str) -> Self {
         Self { message: format!("in {source}: {}", self.message), ..self }

@@ -112,7 +112,9 @@ impl Constraint {
 
     /// The state of a new sequence, before its first token.
     pub fn start(&self) -> ConstraintState {
-        let (parse, markers) = (self.locked_start().clone(), self.shared.first_markers.clone());
+        let (mut parse, markers) = (self.locked_start().clone(), self.shared.first_markers.clone());
+        // Masks alone can outgrow the budget. If this fails, the first commit says so.
+        let _ = self.keep_within_budget(&mut parse);
         ConstraintState::new(
             self.clone(),
             Position { parse, offset: 0, terminated: false, markers },

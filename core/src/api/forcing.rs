@@ -1,8 +1,9 @@
 //! Forcing: what must come next, so that a host can skip the model for it. Nothing here changes the
-//! state that it is asked of.
+//! state that it is asked of, and each call has the work of one step.
 
 use super::ConstraintState;
 use crate::error::Result;
+use crate::limits::Budget;
 use crate::mask::Allowed;
 use crate::vocab::{TokenId, Trie};
 
@@ -18,8 +19,9 @@ impl ConstraintState {
     /// If the work limit is passed.
     pub fn forced_tokens(&self) -> Result<Vec<TokenId>> {
         let (mut ahead, mut tokens) = (self.clone(), Vec::new());
-        while let Some(token) = ahead.only_token()?.filter(|_| tokens.len() < MOST_FORCED) {
-            ahead.commit_token(token)?;
+        let budget = &mut self.constraint().limits().step_budget();
+        while let Some(token) = ahead.only_token(budget)?.filter(|_| tokens.len() < MOST_FORCED) {
+            ahead.take_allowed(token, budget)?;
             tokens.push(token);
         }
         Ok(tokens)
@@ -32,9 +34,13 @@ impl ConstraintState {
     ///
     /// If the work limit is passed.
     pub fn forced_bytes(&self) -> Result<Vec<u8>> {
+        self.only_bytes(&mut self.constraint().limits().step_budget())
+    }
+
+    fn only_bytes(&self, budget: &mut Budget) -> Result<Vec<u8>> {
         let (parser, mut branches) =
             (&self.position.parse.engine.parser, self.position.parse.branches.clone());
-        let (mut bytes, budget) = (Vec::new(), &mut self.constraint().limits().step_budget());
+        let mut bytes = Vec::new();
         while bytes.len() < MOST_FORCED && !parser.is_accepting(&branches) {
             let Some((byte, after)) = parser.only_byte(&branches, budget)? else { break };
             bytes.push(byte);
@@ -52,35 +58,46 @@ impl ConstraintState {
     pub fn forced(&self) -> Result<Vec<TokenId>> {
         let (mut ahead, mut tokens) = (self.clone(), Vec::new());
         let (mut bytes, mut spelled) = (Vec::new(), 0);
+        let budget = &mut self.constraint().limits().step_budget();
         while tokens.len() < MOST_FORCED {
             if spelled == bytes.len() {
-                (bytes, spelled) = (ahead.forced_bytes()?, 0);
+                (bytes, spelled) = (ahead.only_bytes(budget)?, 0);
             }
             let next = match &bytes[spelled..] {
-                [] => ahead.only_token()?.map(|token| (token, 0)),
-                rest => ahead.longest_token(rest)?,
+                [] => ahead.only_token(budget)?.map(|token| (token, 0)),
+                rest => ahead.longest_token(rest, budget)?,
             };
             let Some((token, length)) = next else { break };
-            ahead.commit_token(token)?;
+            ahead.take_allowed(token, budget)?;
             tokens.push(token);
             spelled += length;
         }
         Ok(tokens)
     }
 
-    fn only_token(&self) -> Result<Option<TokenId>> {
+    /// Only for a copy that looks ahead: it keeps no history.
+    fn take_allowed(&mut self, token: TokenId, budget: &mut Budget) -> Result<()> {
+        let is_taken = self.position.take_token_within(token, &self.constraint, budget)?;
+        if is_taken { Ok(()) } else { Err(self.position.refuse_token(token, &self.constraint)) }
+    }
+
+    fn only_token(&self, budget: &mut Budget) -> Result<Option<TokenId>> {
         if self.is_accepting() {
             return Ok(None);
         }
         let mut allowed = Allowed::default();
-        self.gather(&mut allowed, self.constraint().limits().step_budget())?;
+        self.gather(&mut allowed, budget)?;
         let mut ids = allowed.ids().filter(|&id| !self.end_tokens().contains(id));
         Ok(ids.next().filter(|&first| ids.all(|id| id == first)))
     }
 
     /// The longest token that `forced` starts with, and its length, unless an allowed token goes on
     /// past the end of `forced`.
-    fn longest_token(&self, forced: &[u8]) -> Result<Option<(TokenId, usize)>> {
+    fn longest_token(
+        &self,
+        forced: &[u8],
+        budget: &mut Budget,
+    ) -> Result<Option<(TokenId, usize)>> {
         let trie = self.constraint().vocab().whole().trie;
         let is_text = |&id: &TokenId| !self.end_tokens().contains(id);
         let (mut node, mut longest) = (Trie::ROOT, None);
@@ -96,7 +113,7 @@ impl ConstraintState {
                 .or(longest);
         }
         let mut allowed = Allowed::default();
-        self.gather(&mut allowed, self.constraint().limits().step_budget())?;
+        self.gather(&mut allowed, budget)?;
         let is_extended =
             trie.tokens_below(node).iter().copied().filter(is_text).any(|id| allowed.contains(id));
         Ok(longest.filter(|_| !is_extended))

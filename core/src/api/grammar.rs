@@ -132,6 +132,7 @@ impl Grammar {
             }
             let slots =
                 child.open_slots(limits).map_err(|error| error.within(&child_named(name)))?;
+            limits.admit_grammar(slots.keys().map(|slot| name.len() + slot.len()).sum())?;
             brought.extend(slots.values().map(|slot| slot.within(name)));
         }
         let this = Arc::make_mut(&mut self.0);

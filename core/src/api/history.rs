@@ -1,7 +1,8 @@
 //! What a state keeps so that it can roll back: its commits, with a checkpoint now and then.
 //!
 //! A checkpoint does not keep its engine alive, or history would defeat the cache's budget. If the
-//! engine has gone, the replay starts further back. The first checkpoint of each era is the exception.
+//! engine has gone, the replay starts further back. At the start of the sequence none is needed, and
+//! the first checkpoint of each later era is the exception.
 
 use std::sync::{Arc, Weak};
 
@@ -13,7 +14,7 @@ use crate::mask::Engine;
 use crate::parser::Branches;
 use crate::vocab::TokenId;
 
-/// A commit pays a sixteenth of a checkpoint, and a rollback replays at most this many commits.
+/// A commit pays a sixteenth of a checkpoint, and a rollback mostly replays fewer commits than this.
 const CHUNK: usize = 16;
 /// The last whole era is kept beside the current one, so at least this many commits can be undone.
 const ERA: usize = 4096 * CHUNK;
@@ -32,6 +33,7 @@ pub(super) enum Input {
 pub(super) struct History {
     latest: Option<Arc<Chunk>>,
     previous_era: Option<Arc<Chunk>>,
+    has_had_two_eras: bool,
 }
 
 #[derive(Clone)]
@@ -67,30 +69,28 @@ impl History {
         }
     }
 
-    /// Goes back to a checkpoint at least `count` commits ago. Returns it, with the commits to make
-    /// again from there. `count` is from one to [`History::len`].
-    pub fn rewind(&mut self, mut count: usize) -> (Position, Vec<Input>) {
+    /// Goes back to a checkpoint at least `count` commits ago. Returns it, or `None` for the start of
+    /// the sequence, with the commits to make again from there. `count` is from one to
+    /// [`History::len`].
+    pub fn rewind(&mut self, mut count: usize) -> (Option<Position>, Vec<Input>) {
         if count > self.in_this_era() {
             count -= self.in_this_era();
             self.latest = self.previous_era.take();
         }
         let (kept, mut replay) = (self.in_this_era() - count, Vec::new());
-        loop {
-            let chunk =
-                self.latest.take().expect("the first checkpoint of an era keeps its engine");
+        let mut checkpoint = None;
+        while let Some(chunk) = self.latest.take() {
             self.latest = chunk.earlier.clone();
             let Some(within) = kept.checked_sub(chunk.first) else { continue };
             replay.extend(chunk.inputs.iter().take(within).rev().cloned());
             if let Some(engine) = chunk.before.parse.0.upgrade() {
-                replay.reverse();
-                return (
-                    chunk
-                        .before
-                        .with_parse(Parse { engine, branches: chunk.before.parse.1.clone() }),
-                    replay,
-                );
+                let branches = chunk.before.parse.1.clone();
+                checkpoint = Some(chunk.before.with_parse(Parse { engine, branches }));
+                break;
             }
         }
+        replay.reverse();
+        (checkpoint, replay)
     }
 
     fn in_this_era(&self) -> usize {
@@ -100,14 +100,15 @@ impl History {
     #[cold]
     fn begin_chunk(&mut self, before: &Position, input: Input) {
         if self.in_this_era() == ERA {
-            self.previous_era = self.latest.take();
+            (self.previous_era, self.has_had_two_eras) = (self.latest.take(), true);
         }
+        let begins_later_era = self.latest.is_none() && self.has_had_two_eras;
         let Parse { engine, branches } = &before.parse;
         self.latest = Some(Arc::new(Chunk {
             before: before.with_parse((Arc::downgrade(engine), branches.clone())),
             first: self.in_this_era(),
             inputs: [input].into_iter().collect(),
-            _engine_of_era: self.latest.is_none().then(|| Arc::clone(engine)),
+            _engine_of_era: begins_later_era.then(|| Arc::clone(engine)),
             earlier: self.latest.take(),
         }));
     }

@@ -21,7 +21,7 @@ pub struct MarkerEvent {
 #[derive(Clone, Default)]
 pub(super) struct Markers {
     batch: Option<Arc<[MarkerEvent]>>,
-    /// The events so far at the end of the text. A token without bytes can reach them again.
+    /// The events so far at the end of the text, in order. A token without bytes can reach them again.
     at_end: Option<Arc<[MarkerEvent]>>,
 }
 
@@ -44,11 +44,12 @@ impl Markers {
         }
         let earlier = self.at_end.as_deref().unwrap_or_default();
         settled.extend(guarded.into_iter().map(|(event, _)| event));
-        settled.retain(|event| !earlier.contains(event));
+        settled.retain(|event| earlier.binary_search(event).is_err());
         sort_distinct!(settled);
-        self.at_end = Some(
-            earlier.iter().chain(&settled).copied().filter(|it| it.byte_offset == end).collect(),
-        );
+        let mut at_end: Vec<_> =
+            earlier.iter().chain(&settled).copied().filter(|it| it.byte_offset == end).collect();
+        at_end.sort_unstable();
+        self.at_end = Some(at_end.into());
         self.batch = Some(settled.into());
     }
 }

@@ -41,6 +41,16 @@ impl Position {
     /// Takes a token if it is allowed. If it is not, only the marker events change.
     #[inline]
     pub fn take_token(&mut self, token: TokenId, constraint: &Constraint) -> Result<bool> {
+        self.take_token_within(token, constraint, &mut constraint.limits().step_budget())
+    }
+
+    #[inline]
+    pub fn take_token_within(
+        &mut self,
+        token: TokenId,
+        constraint: &Constraint,
+        budget: &mut Budget,
+    ) -> Result<bool> {
         self.markers.clear_batch();
         if self.terminated {
             return Ok(false);
@@ -51,7 +61,7 @@ impl Position {
         }
         constraint.keep_within_budget(&mut self.parse)?;
 
-        let (parser, budget) = (&self.parse.engine.parser, &mut constraint.limits().step_budget());
+        let parser = &self.parse.engine.parser;
         let bytes = constraint.vocab().bytes_of(token).unwrap_or_default();
         let end = self.offset + bytes.len() as u64;
         if parser.try_advance_within_lexeme(&mut self.parse.branches, bytes, budget)?

@@ -17,7 +17,7 @@ use crate::vocab::TokenId;
 /// A clone is an independent snapshot, and its cost does not depend on the length of the sequence.
 #[derive(Clone)]
 pub struct ConstraintState {
-    constraint: Constraint,
+    pub(super) constraint: Constraint,
     pub(super) position: Position,
     history: History,
 }
@@ -62,17 +62,17 @@ impl ConstraintState {
     ///
     /// If the work limit is passed.
     pub fn warm_mask(&self) -> Result<()> {
-        self.gather(&mut Allowed::default(), self.constraint.limits().step_budget())
+        self.gather(&mut Allowed::default(), &mut self.constraint.limits().step_budget())
     }
 
-    fn fill_within(&self, mask: &mut [u32], budget: Budget) -> Result<()> {
+    fn fill_within(&self, mask: &mut [u32], mut budget: Budget) -> Result<()> {
         let needed = self.constraint.mask_len();
         if mask.len() < needed {
             let message = format!("the mask has {} words, but {needed} are needed", mask.len());
             return Err(Error::new(ErrorKind::InvalidArgument, message));
         }
         let mut allowed = Allowed::default();
-        self.gather(&mut allowed, budget)?;
+        self.gather(&mut allowed, &mut budget)?;
         allowed.write(mask, &self.position.parse.engine);
         if !self.end_tokens().is_empty() {
             let may_end = u32::from(!self.is_terminated() && self.is_accepting());
@@ -190,7 +190,8 @@ impl ConstraintState {
             return Ok(());
         }
         let mut history = self.history.clone();
-        let (mut position, inputs) = history.rewind(count);
+        let (checkpoint, inputs) = history.rewind(count);
+        let mut position = checkpoint.unwrap_or_else(|| self.constraint.start().position);
         for input in inputs {
             history.record(&position, input.clone());
             match input {
@@ -251,11 +252,11 @@ impl ConstraintState {
     pub(super) fn gather<'a>(
         &'a self,
         allowed: &mut Allowed<'a>,
-        mut budget: Budget,
+        budget: &mut Budget,
     ) -> Result<()> {
         let parse = &self.position.parse;
         let branches = if self.is_terminated() { &[] } else { &parse.branches[..] };
-        parse.engine.gather(branches, allowed, &mut budget)
+        parse.engine.gather(branches, allowed, budget)
     }
 
     pub(super) fn end_tokens(&self) -> &TokenRanges {

@@ -111,11 +111,10 @@ pub(super) fn read<'a>(
     let [source_bytes, nesting, compile_work, step_work, cache_bytes] = body.limits;
     let [source_bytes, nesting, cache_bytes] =
         [source_bytes, nesting, cache_bytes].map(|it| it.try_into().unwrap_or(usize::MAX));
-    // The grammar's size was admitted before it was saved.
-    let grammar_bytes = usize::MAX;
+    let grammar_bytes = Limits::default().grammar_bytes;
     let saved =
         Limits { source_bytes, nesting, grammar_bytes, compile_work, step_work, cache_bytes };
-    let options = CompileOptions {
+    let mut options = CompileOptions {
         optimization: *OPTIMIZATIONS.get(body.optimization).ok_or_else(malformed)?,
         end_tokens: Some(body.end_tokens),
         boundary_trigger: Some(*TRIGGERS.get(body.boundary_trigger).ok_or_else(malformed)?),
@@ -125,7 +124,11 @@ pub(super) fn read<'a>(
     if kind == Kind::Constraint && cfg.requirements().next().is_some() {
         return Err(malformed());
     }
-    limits.iter().try_for_each(|limits| limits.admit_grammar(cfg.bytes()))?;
+    match limits {
+        Some(limits) => limits.admit_grammar(cfg.bytes())?,
+        // That limit is not stored, but it admitted this grammar.
+        None => options.limits.grammar_bytes = grammar_bytes.max(cfg.bytes()),
+    }
     let warning = |(message, location)| {
         let location = match location {
             StoredLocation::Pointer(pointer) => Location::Pointer(pointer),

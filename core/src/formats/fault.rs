@@ -43,6 +43,11 @@ impl Span {
 }
 
 impl Fault {
+    /// Whether reading was cut short, so that the source may yet be sound.
+    pub fn is_inconclusive(&self) -> bool {
+        matches!(self.0.0.kind(), ErrorKind::Limit | ErrorKind::Interrupted)
+    }
+
     pub fn into_parts(self) -> (Error, Option<Span>) {
         *self.0
     }

@@ -102,6 +102,7 @@ impl CfgBuilder {
         }
         for (slot, rule) in child.slots.values() {
             let slot = rename(slot);
+            self.solver.budget.spend(8 + slot.name.len() / 8)?;
             cfg.slots.insert(slot.name.clone(), (slot, new.rule(*rule)));
         }
         Ok(new.rule(child.root))

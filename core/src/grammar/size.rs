@@ -16,6 +16,7 @@ impl Cfg {
             + size_of_val(&*self.patterns)
             + size_of_val(&*self.literals)
             + self.literal_bytes.len()
+            + self.slots.iter().map(|it| size_of_val(it.1) + 2 * it.0.len()).sum::<usize>()
             + ranges * size_of::<(u32, u32)>()
             + Regex::bytes_of(self.patterns.iter().map(|pattern| &pattern.language))
     }

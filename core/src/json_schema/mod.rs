@@ -101,6 +101,21 @@ pub(crate) fn read(
     SchemaReader::new(limits).read(schema, options, Setting::default())
 }
 
+/// Like [`read`], for a schema inside another source, whose budget it shares.
+pub(crate) fn read_within(
+    schema: &str,
+    options: &JsonSchemaOptions,
+    limits: &Limits,
+    budget: &mut Budget,
+) -> Result<Cfg> {
+    let mut reader = SchemaReader { limits, reading: budget.clone(), building: budget.clone() };
+    let schema = Documents::parse(schema, "the schema", limits)?;
+    let (cfg, _) = reader.read(schema, options, Setting::default())?;
+    let spent = |used: &Budget| (budget.left() - used.left()) as usize;
+    budget.deduct(spent(&reader.reading) + spent(&reader.building));
+    Ok(cfg)
+}
+
 fn blaming_closed_objects(error: Error) -> Error {
     let message = format!(
         "{} with additional_properties off; that option takes keys away but never changes what is \

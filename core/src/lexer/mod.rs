@@ -40,6 +40,8 @@ impl LexState {
 
 /// Runs and stand-ins only save time, and are not sought in terms of more nodes than this.
 const MOST_NODES_ANALYSED: u32 = 20_000;
+/// Nor in deeper ones, since the search takes more of the stack for each level than a derivative.
+const DEEPEST_ANALYSED: u32 = 128;
 const UNDISCOVERED: u32 = u32::MAX;
 
 type Row = [AtomicU32; 256];
@@ -95,7 +97,8 @@ impl State {
     }
 
     fn analysable(&self) -> Option<&Regex> {
-        (self.term.facts().size <= MOST_NODES_ANALYSED).then_some(&self.term)
+        let facts = self.term.facts();
+        (facts.size <= MOST_NODES_ANALYSED && facts.depth <= DEEPEST_ANALYSED).then_some(&self.term)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Counts the work of one operation.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::{interrupt, passed};
 use crate::error::{Error, Result};
@@ -17,6 +18,8 @@ const SLICE: u64 = 1 << 14;
 pub(crate) struct Budget {
     at_hand: u64,
     reserve: u64,
+    /// What the jobs of [`Budget::in_parallel`] share. It tops up the reserve.
+    pool: Option<Arc<AtomicU64>>,
     purpose: Purpose,
 }
 
@@ -31,11 +34,11 @@ pub(super) enum Purpose {
 
 impl Budget {
     pub(super) fn new(work: u64, purpose: Purpose) -> Self {
-        Self { at_hand: work, reserve: 0, purpose }
+        Self { at_hand: work, reserve: 0, pool: None, purpose }
     }
 
     pub(super) fn interruptible(work: u64, purpose: Purpose) -> Self {
-        Self { at_hand: 0, reserve: work, purpose }
+        Self { at_hand: 0, reserve: work, pool: None, purpose }
     }
 
     /// For work that no caller's input decides.
@@ -54,6 +57,7 @@ impl Budget {
 
     #[cold]
     fn draw(&mut self, work: u64) -> Result<()> {
+        self.reserve += self.borrow(work.saturating_add(SLICE));
         let left = self.left().checked_sub(work).ok_or_else(|| self.exhausted())?;
         interrupt::check()?;
         self.at_hand = left.min(SLICE);
@@ -61,26 +65,32 @@ impl Budget {
         Ok(())
     }
 
-    fn left(&self) -> u64 {
+    pub fn left(&self) -> u64 {
         self.at_hand + self.reserve
     }
 
-    /// Runs jobs on all cores. Each may spend what is left when it starts.
+    /// Runs jobs on all cores, which share what is left. When one fails, nothing is left for the others.
     pub fn in_parallel<T: Send>(
         &mut self,
         jobs: Vec<T>,
         work: impl Fn(T, &mut Self) -> Result<()> + Sync,
     ) -> Result<()> {
-        let shared = Mutex::new(self);
-        let lock = || shared.lock().unwrap_or_else(PoisonError::into_inner);
-        util::in_parallel(jobs, |job| {
-            // With nothing at hand, each job begins with a look for an interruption.
-            let before = lock().clone();
-            let mut own = Self::interruptible(before.left(), before.purpose);
-            let result = work(job, &mut own);
-            lock().deduct((before.left() - own.left()) as usize);
-            result
-        })
+        let pool = Arc::new(AtomicU64::new(self.left()));
+        let result = util::in_parallel(jobs, |job| {
+            let mut own = Self { pool: Some(Arc::clone(&pool)), ..Self::new(0, self.purpose) };
+            work(job, &mut own).inspect_err(|_| pool.store(0, Relaxed))?;
+            pool.fetch_add(own.left(), Relaxed);
+            Ok(())
+        });
+        *self = Self::interruptible(pool.load(Relaxed), self.purpose);
+        result
+    }
+
+    /// Takes as much of `work` from the pool as it has.
+    fn borrow(&self, work: u64) -> u64 {
+        let take = |left: u64| Some(left.saturating_sub(work));
+        let before = self.pool.as_ref().and_then(|it| it.fetch_update(Relaxed, Relaxed, take).ok());
+        before.map_or(0, |left| left.min(work))
     }
 
     /// Comes before a scan of many tokens.
@@ -92,6 +102,7 @@ impl Budget {
     /// its result is kept.
     pub fn deduct(&mut self, work: usize) {
         let work = work as u64;
+        self.reserve += self.borrow(work.saturating_sub(self.left()));
         self.reserve = self.reserve.saturating_sub(work.saturating_sub(self.at_hand));
         self.at_hand = self.at_hand.saturating_sub(work);
     }

@@ -96,6 +96,16 @@ impl Limits {
         Ok(())
     }
 
+    /// A mask has a flag for each ID up to the largest, so one past the vocabulary takes memory.
+    pub(crate) fn admit_token(&self, id: u32, vocab_extent: u64) -> Result<()> {
+        let bytes = u64::from(id).saturating_sub(vocab_extent);
+        if bytes > self.grammar_bytes as u64 {
+            let cause = format!("token {id} would make each mask up to {bytes} bytes longer");
+            return Err(passed("grammar_bytes", &cause));
+        }
+        Ok(())
+    }
+
     /// Reads sources on a stack that has room for the nesting allowed, under this many levels of
     /// bound grammars. The caller's may be small.
     pub(crate) fn with_stack<T: Send>(

@@ -300,6 +300,8 @@ impl Reader<'_> {
                 heads.push((lexeme, parser.shift(id, shift, self.budget)?));
             }
         }
+        // Each head becomes a branch, which takes memory long before the next byte counts it.
+        self.budget.spend(frame.patterns.len() / 2 + heads.len() / 2 * 4)?;
         Ok(heads)
     }
 

@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::grammar::Lexing;
 use crate::lexer::LexState;
 use crate::limits::Budget;
-use crate::util::{ByteSet, TokenRanges};
+use crate::util::{ByteSet, Seen, TokenRanges, sort_distinct};
 
 /// All that can be read next, guards aside.
 #[derive(Default)]
@@ -36,6 +36,7 @@ impl Parser {
         }
         self.for_each_frame(self.ended(branches), budget, |frame| {
             frame.tokens.iter().for_each(|shift| each(self.cfg.token_set(shift.on)));
+            frame.tokens.len()
         })
     }
 
@@ -53,6 +54,7 @@ impl Parser {
             };
             self.for_each_frame([branch].into_iter(), budget, |frame| {
                 frame.markers.iter().for_each(|&id| each(id, [branch.guard, longer]));
+                frame.markers.len()
             })?;
         }
         Ok(())
@@ -70,6 +72,7 @@ impl Parser {
             match branch.lexeme {
                 Lexeme::Between => {}
                 Lexeme::Literal(range) => {
+                    budget.spend((range.end - range.start) as usize)?;
                     ahead.literals.extend(rests(self.frame(branch.frame), range))
                 }
                 Lexeme::Pattern(state, _) => states.push(state),
@@ -79,7 +82,10 @@ impl Parser {
             ahead.literals.extend(rests(frame, LiteralRange::all(frame)));
             ahead.token_sets.extend(frame.tokens.iter().map(|shift| self.cfg.token_set(shift.on)));
             states.extend(frame.patterns.iter().map(|shift| shift.on.0));
+            frame.literals.len() + frame.tokens.len() + frame.patterns.len()
         })?;
+        sort_distinct!(states);
+        budget.spend(32 * states.len())?;
         for state in states.into_iter().map(|state| self.lexer.get(state)) {
             for byte in (0..=u8::MAX).filter(|&byte| state.first_bytes().contains(byte)) {
                 if self.lexer.next(state, byte, budget)? != LexState::DEAD {
@@ -124,18 +130,20 @@ impl Parser {
     }
 
     /// Calls `each` with every frame that can read next, once `branches` have ended their lexemes.
+    /// It returns the work that it did.
     pub(super) fn for_each_frame<'a, 'b>(
         &'a self,
         branches: impl Iterator<Item = &'b Branch>,
         budget: &mut Budget,
-        mut each: impl FnMut(&'a Frame),
+        mut each: impl FnMut(&'a Frame) -> usize,
     ) -> Result<()> {
+        let mut seen = Seen::new();
         for (frame, _) in self.reduce(branches) {
             budget.spend(1)?;
-            each(self.frame(frame));
-            self.callee(self.frame(frame), budget)?
-                .into_iter()
-                .for_each(|callee| each(self.frame(callee)));
+            let callee = self.callee(self.frame(frame), budget)?;
+            for id in [frame].into_iter().chain(callee).filter(|&id| seen.insert(id)) {
+                budget.spend(each(self.frame(id)))?;
+            }
         }
         Ok(())
     }

@@ -41,6 +41,7 @@ impl Parser {
         if could_end {
             self.for_each_frame(branches.iter(), budget, |frame| {
                 could_fork = could_fork || self.may_start_in(frame, token, bytes);
+                frame.tokens.len() + frame.patterns.len() * bytes.len() / 8
             })?;
         }
         if !could_fork {

@@ -72,7 +72,7 @@ impl<'a> Reader<'a> {
         if !warnings.is_empty() {
             let outer = self.json.location(node);
             let placed = |it: Warning| Warning { location: nested(&outer, &it.location), ..it };
-            self.warnings.extend(warnings.into_iter().map(placed));
+            warnings.into_iter().try_for_each(|it| self.warn(node, placed(it)))?;
         }
         Ok(Format::Child(cfg.into()))
     }
@@ -84,10 +84,17 @@ impl<'a> Reader<'a> {
         let (cfg, warnings) =
             formats::read_within(source, notation, self.limits, known_ids, &mut self.budget)
                 .map_err(|error| self.error(node, error.kind(), error.to_string()))?;
-        let placed =
-            |it: &Warning| Warning { message: it.to_string(), location: self.json.location(node) };
-        self.warnings.extend(warnings.iter().map(placed));
+        for it in warnings {
+            self.warn(
+                node,
+                Warning { message: it.to_string(), location: self.json.location(node) },
+            )?;
+        }
         Ok(Format::Child(cfg.into()))
+    }
+
+    fn warn(&mut self, node: NodeId, warning: Warning) -> Result<()> {
+        self.spend(node, warning.work()).map(|()| self.warnings.push(warning))
     }
 
     /// The value under `key`. A null counts as none.

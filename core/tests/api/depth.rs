@@ -93,3 +93,13 @@ fn raising_the_nesting_limit_cannot_overflow_the_stack() {
         }
     });
 }
+
+#[test]
+fn the_deepest_terminal_is_scanned() {
+    on_a_small_stack(|| {
+        let link = |index| format!("t T{index} = ('b'? T{} | 'c')* ", index + 1);
+        let links: String = (0..298).map(link).collect();
+        let grammar = Grammar::from_glrm(&format!("start T0 {links} t T298 = /a+/"));
+        check(&compile(&grammar, &byte_vocab()), "c");
+    });
+}

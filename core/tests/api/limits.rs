@@ -3,12 +3,12 @@ use glrmask::{PrepareOptions, PreparedGrammar, Result, Token, Vocab};
 
 use crate::{allowed, byte_vocab, compile, matches};
 
-fn within(limits: Limits) -> CompileOptions {
+pub fn within(limits: Limits) -> CompileOptions {
     CompileOptions { limits, optimization: Optimization::FastBuild, ..Default::default() }
 }
 
 #[track_caller]
-fn assert_passes<T>(result: Result<T>, limit: &str) {
+pub fn assert_passes<T>(result: Result<T>, limit: &str) {
     let error = result.err().expect("the limit is passed");
     assert_eq!(error.kind(), ErrorKind::Limit, "{error}");
     assert!(error.message().contains(&format!("raise {limit} in the limits option")), "{error}");
@@ -164,4 +164,32 @@ fn the_terms_of_a_wide_state_count_towards_the_cache() {
     let before = constraint.cache_bytes();
     constraint.start().commit_bytes(&[b'a'; 50]).unwrap();
     assert!(constraint.cache_bytes() - before > 50 * 500 * 100, "each branch has a new term");
+}
+
+#[test]
+fn a_limit_does_not_turn_a_character_into_a_comment() {
+    let source = format!("s ::= 'a' #x62 {}'c'{}", "(".repeat(300), ")".repeat(300));
+    let compile = |limits| Grammar::from_ebnf(&source).compile(&byte_vocab(), &within(limits));
+    assert_passes(compile(Limits::default()), "nesting");
+    assert!(matches(&compile(Limits { nesting: 300, ..Limits::default() }).unwrap(), "abc"));
+}
+
+#[test]
+fn a_token_far_past_the_vocabulary_counts_towards_the_size() {
+    let grammar = Grammar::from_ebnf("s ::= @token(4294967295)");
+    let compile = |limits| grammar.compile(&byte_vocab(), &within(limits));
+    assert_passes(compile(Limits::default()), "grammar_bytes");
+    let limits = Limits { grammar_bytes: usize::MAX, ..Limits::default() };
+    assert_eq!(compile(limits).unwrap().extent(), 1 << 32);
+}
+
+#[test]
+fn starting_a_sequence_drops_tables_that_a_mask_outgrew() {
+    let vocab = Vocab::new((0..2000).map(|id| (id, format!("{id:b}")))).unwrap();
+    let options = within(Limits { cache_bytes: 20_000, ..Limits::default() });
+    let constraint = Grammar::from_regex("[01]*1[01]{9}").compile(&vocab, &options).unwrap();
+    constraint.start().warm_mask().unwrap();
+    assert!(constraint.cache_bytes() > 100_000);
+    constraint.start();
+    assert!(constraint.cache_bytes() < 20_000);
 }

@@ -6,6 +6,7 @@ mod depth;
 mod forcing;
 mod interruption;
 mod limits;
+mod products;
 mod scale;
 mod states;
 mod vocabularies;

@@ -8,6 +8,7 @@ use crate::formats::ast::{Kind, Tokens};
 use crate::formats::fault::{At, Fallible, Fault, Span};
 use crate::formats::{Context, Format};
 use crate::json_schema::{self, JsonSchemaOptions, Whitespace};
+use crate::limits::Budget;
 use crate::util::TokenRanges;
 
 impl Lowering<'_, '_> {
@@ -23,7 +24,8 @@ impl Lowering<'_, '_> {
                 // Only the slots are wanted, so any token will do.
                 (Kind::Tokens(_) | Kind::Json, None) => self.builder.tokens([0..=0]),
                 (Kind::Tokens(tokens), Some(known)) => {
-                    let ids = token_ids(tokens, known, context.format).at(span)?;
+                    let budget = &mut self.builder.solver.budget;
+                    let ids = token_ids(tokens, known, context, budget).at(span)?;
                     self.builder.spend(1 + ids.ranges().count()).at(span)?;
                     self.builder.tokens(ids.ranges())
                 }
@@ -31,7 +33,8 @@ impl Lowering<'_, '_> {
                     let options =
                         JsonSchemaOptions { whitespace: Whitespace::Spaced, ..Default::default() };
                     let schema = &context.source[span];
-                    let (child, _) = json_schema::read(schema, &options, context.limits)
+                    let budget = &mut self.builder.solver.budget;
+                    let child = json_schema::read_within(schema, &options, context.limits, budget)
                         .map_err(|error| schema_fault(&error, schema, span))?;
                     self.builder.embed("json", &child).at(span)?
                 }
@@ -43,7 +46,12 @@ impl Lowering<'_, '_> {
     }
 }
 
-fn token_ids(tokens: &Tokens, known: &TokenRanges, format: &Format) -> Result<TokenRanges, Error> {
+fn token_ids(
+    tokens: &Tokens,
+    known: &TokenRanges,
+    context: &Context,
+    budget: &mut Budget,
+) -> Result<TokenRanges, Error> {
     let invalid = |message| Error::new(ErrorKind::InvalidGrammar, message);
     let checked = |ids: TokenRanges| match ids.minus(known).ids().next() {
         Some(unknown) => Err(invalid(format!("token {unknown} is not in the vocabulary"))),
@@ -51,13 +59,20 @@ fn token_ids(tokens: &Tokens, known: &TokenRanges, format: &Format) -> Result<To
     };
     let listed = |ranges: &[RangeInclusive<u32>]| checked(TokenRanges::new(ranges.to_vec()));
     match tokens {
-        Tokens::Unchecked(id) => Ok(TokenRanges::of([*id])),
+        Tokens::Unchecked(id) => {
+            context.limits.admit_token(*id, known.extent()).map(|()| TokenRanges::of([*id]))
+        }
         Tokens::Listed(ranges) => listed(ranges),
         Tokens::AllBut(ranges) => Ok(known.minus(&listed(ranges)?)),
         Tokens::Named(name) => {
-            let Format::Lark(options) = format else { unreachable!("only Lark names tokens") };
+            let Format::Lark(options) = context.format else {
+                unreachable!("only Lark names tokens")
+            };
             match options.token_names.get(*name) {
-                Some(ids) if !ids.is_empty() => checked(TokenRanges::of(ids.iter().copied())),
+                Some(ids) if !ids.is_empty() => {
+                    budget.spend(ids.len())?;
+                    checked(TokenRanges::of(ids.iter().copied()))
+                }
                 _ => Err(invalid(format!("token_names gives no token for {name}"))),
             }
         }

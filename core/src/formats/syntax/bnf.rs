@@ -29,7 +29,7 @@ pub(super) fn parse_ebnf<'a>(
             .all(|it| !matches!(ast[it].kind, Kind::Name(name) if ast.find(name).is_none()))
     };
     let with_characters = read(w3c_trivia);
-    if !with_characters.as_ref().is_ok_and(is_whole)
+    if with_characters.as_ref().map_or_else(|fault| !fault.is_inconclusive(), |ast| !is_whole(ast))
         && let Some(ast) = read(ebnf_trivia).ok().filter(is_whole)
     {
         let message = "each #xN starts a comment here, since the grammar has an error if they are \

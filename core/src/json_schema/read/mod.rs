@@ -187,9 +187,8 @@ impl<'a> Schemas<'a> {
         let mut all: Vec<_> = relaxed.chain(idle).collect();
         all.sort_unstable();
         let warn = |(node, message)| {
-            // Each pointer repeats the keys above it, however long they are.
             let warning = Warning { message, location: self.documents.location(node) };
-            budget.spend(warning.location.to_string().len() / 8).map(|()| warning)
+            budget.spend(warning.work()).map(|()| warning)
         };
         all.into_iter().map(warn).collect()
     }

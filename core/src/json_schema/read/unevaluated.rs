@@ -136,6 +136,7 @@ impl Schemas<'_> {
         }
         self.algebra.solver.budget.spend(16)?;
         if let Some((&Subschema::At(place), _)) = self.subschemas.get_index(test.subschema()) {
+            self.algebra.solver.budget.spend(self.documents.child_count(place.node))?;
             self.keywords(place)
                 .try_for_each(|keyword| self.gather_keyword(place, keyword, guard, evaluated))?;
         }
@@ -159,6 +160,7 @@ impl Schemas<'_> {
         guard: Condition,
         evaluated: &mut Evaluated,
     ) -> Result<()> {
+        self.algebra.solver.budget.spend(2 * self.documents.child_count(keyword))?;
         match (self.documents.key(keyword), evaluated.for_arrays) {
             ("$ref" | "$dynamicRef" | "$recursiveRef", _) => {
                 let target =
