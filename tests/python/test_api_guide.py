@@ -12,7 +12,13 @@ DOCS = Path(__file__).parents[2] / "docs"
 
 @pytest.mark.parametrize(
     ("page", "least", "printed"),
-    [("python.md", 10, "True\n"), ("serving.md", 3, ""), ("vocabularies.md", 3, "")],
+    [
+        ("python.md", 10, "True\n"),
+        ("serving.md", 3, ""),
+        ("vocabularies.md", 3, ""),
+        ("json-schema.md", 1, ""),
+        ("formats/regex.md", 1, ""),
+    ],
 )
 def test_the_examples_run(page, least, printed, monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "llama_cpp", llama_cpp_stand_in())
