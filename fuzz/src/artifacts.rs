@@ -11,6 +11,8 @@ use super::walk::{self, allowed, is_refusal, unless, walk, within_limits};
 pub const START: &[u8] = b"GLRMASK\0\x01\0\0\0";
 const BAD_ARTIFACT: &[ErrorKind] =
     &[ErrorKind::InvalidArtifact, ErrorKind::VocabMismatch, ErrorKind::Limit];
+/// A child that can be empty is unsupported in a separated list.
+const BAD_LINK: &[ErrorKind] = &[ErrorKind::Unsupported, ErrorKind::Limit];
 
 /// Returns whether the artifact opened.
 pub fn load(input: &[u8]) -> bool {
@@ -59,14 +61,8 @@ fn link(mut prepared: PreparedGrammar, random: &mut Rng) -> Option<()> {
         };
         prepared.bind(&slot.name, value).unwrap();
     }
-    within_limits(PreparedGrammar::load(&within_limits(prepared.save(true))?, Some(&vocab)));
-    walk(
-        &unless(
-            &[ErrorKind::Unsupported, ErrorKind::Limit],
-            prepared.link(&walk::options(random)),
-        )?,
-        random,
-    );
+    within_limits(PreparedGrammar::load(&unless(BAD_LINK, prepared.save(true))?, Some(&vocab)));
+    walk(&unless(BAD_LINK, prepared.link(&walk::options(random)))?, random);
     Some(())
 }
 

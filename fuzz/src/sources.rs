@@ -122,7 +122,8 @@ fn decode_json(random: &mut Rng, schema: &str) -> bool {
     for text in &texts {
         assert!(serde_json::from_str::<IgnoredAny>(text).is_ok(), "not JSON: {text}");
     }
-    if options.on_unsupported == OnUnsupported::Error {
+    // The negation refers to the schema by a URI, and that decides whether a plain `id` counts.
+    if options.on_unsupported == OnUnsupported::Error && !schema.contains(r#""id""#) {
         compare_with_opposite(schema, options, &texts);
     }
     true
