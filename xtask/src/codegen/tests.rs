@@ -39,7 +39,7 @@ fn one_method_reaches_every_layer_with_its_documentation() {
 #[test]
 fn a_tag_can_apply_to_one_host() {
     let definition = counter("/// Slow.\n/// @worker[python]\nu32 total();");
-    assert_eq!(files_with(&definition, "py.detach"), ["python/src/generated.rs"]);
+    assert_eq!(files_with(&definition, "detach_interruptibly(py"), ["python/src/generated.rs"]);
     assert!(files_with(&definition, "totalSync").is_empty());
     let definition = counter("/// Rare.\n/// @only node\nu32 total();");
     assert_eq!(files_with(&definition, "this.total()"), ["node/src/generated.rs"]);
@@ -47,7 +47,8 @@ fn a_tag_can_apply_to_one_host() {
 
 #[test]
 fn a_worker_snapshots_the_objects_in_a_list() {
-    let definition = "namespace test {\n/// Sums.\n/// @worker\nu32 sum(sequence<Counter> all); };
+    let definition = "namespace test {\n/// Sums.\n/// @worker\nu32 sum(sequence<Counter> all, Options options); };
+        dictionary Options { u32 step = 1; };
         interface Counter {\n/// Copies.\n/// @role clone\nCounter snapshot(); };";
     assert_eq!(
         files_with(definition, "all.iter().map(|it| it.snapshot())"),
