@@ -46,6 +46,11 @@ def doubling_terminals() -> Grammar:
     return Grammar.from_lark(f'start: T0\n{rules}T60: "a"')
 
 
+def doubling_differences() -> Grammar:
+    rules = "".join(f"t T{it + 1} = T{it} - (T{it} 'b') " for it in range(60))
+    return Grammar.from_glrm(f"start s nt s = T60 'x' t T0 = /a+/ {rules}")
+
+
 def ambiguous_rules() -> Grammar:
     def rule(it: int) -> str:
         first, second, third = (it * 7 + 1) % 300, (it * 3 + 2) % 300, (it + 1) % 300
@@ -93,6 +98,7 @@ GRAMMARS = (
     wide_patterns_that_end_anywhere,
     competing_longest_matches,
     doubling_terminals,
+    doubling_differences,
     ambiguous_rules,
     optional_symbols,
     a_pattern_less_itself,

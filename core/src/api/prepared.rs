@@ -87,7 +87,8 @@ impl PreparedGrammar {
     ///
     /// # Errors
     ///
-    /// If joining the bound parts passes the limits that they were prepared with.
+    /// If joining the bound parts passes the limits that they were prepared with, or puts a child
+    /// that can be empty in a list of separated items.
     pub fn save(&self, external_vocab: bool) -> Result<Vec<u8>> {
         let PrepareOptions { boundary_trigger, limits } = self.options;
         let linked = link(&self.grammar, Some(&self.vocab), &limits)?;
