@@ -8,14 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 
-class PydanticModel(Protocol):
-    def model_json_schema(self) -> dict[str, Any]: ...
-
-
-class PydanticAdapter(Protocol):
-    def json_schema(self) -> dict[str, Any]: ...
-
-
 class LlamaModel(Protocol):
     """A `llama_cpp.Llama`."""
 
@@ -60,7 +52,8 @@ Json: TypeAlias = str | bytes | Mapping[str, Any] | Sequence[Mapping[str, Any]]
 LogitBytes: TypeAlias = NDArray[np.uint8]
 OneOrMoreIds: TypeAlias = SupportsIndex | Iterable[SupportsIndex]
 PackedMask: TypeAlias = Bitmask
-Schema: TypeAlias = str | bytes | bool | Mapping[str, Any] | PydanticModel | PydanticAdapter
+# JSON text, a mapping, a bool, or a type such as `list[int] | None`, which no annotation describes.
+Schema: TypeAlias = object
 SentencePieceModel: TypeAlias = SentencePieceProcessor | str | PathLike[str]
 TokenEntries: TypeAlias = Mapping[int, Bytes]
 TokenRanges: TypeAlias = Iterable[range | tuple[SupportsIndex, SupportsIndex]]

@@ -1,25 +1,51 @@
 """Turns the forms in which a schema or another document may be given into JSON text."""
 
 import json
+import typing
 from collections.abc import Mapping
 from decimal import Decimal
+from types import FunctionType, MethodType
 
 _ANNOTATIONS = ("default", "example", "examples", "title", "description", "$comment")
+# Where a tool, a structural tag or a wrapper has a whole schema, which may so be a type.
+_SCHEMA_KEYS = ("parameters", "inputSchema", "input_schema", "schema", "json_schema")
 
 
 def json_text(schema: object) -> str:
     if isinstance(schema, bytes):
         return schema.decode()
-    # A Pydantic model, or a TypeAdapter. Pydantic itself is never imported.
-    for name in ("model_json_schema", "json_schema"):
-        if callable(describe := getattr(schema, name, None)):
-            return json_text(describe())
-    if not isinstance(schema, Mapping | bool):
+    described = _described(schema)
+    if not isinstance(described, Mapping | bool):
         raise TypeError(
-            "a schema must be JSON text, a mapping, a bool, or a Pydantic model or TypeAdapter, "
+            "a schema must be JSON text, a mapping, a bool, a type or a TypeAdapter, "
             f"not {type(schema).__name__}"
         )
-    return _dump(schema)
+    return _dump(described)
+
+
+def _described(value: object) -> object:
+    """The schema of a type, or of an object that can give its own. Any other value as it is."""
+    if not _is_pydantics(value) and typing.get_origin(value) is None:
+        for name in ("model_json_schema", "json_schema"):
+            if callable(describe := getattr(value, name, None)):
+                return describe()
+        if not _is_type(value):
+            return value
+    from ._types import schema_of  # Imports Pydantic, which nothing else needs.
+
+    return schema_of(value)
+
+
+def _is_pydantics(value: object) -> bool:
+    """Whether it is a model, an instance of one, or a `TypeAdapter`."""
+    cls = value if isinstance(value, type) else type(value)
+    return any(base.__module__.startswith("pydantic.") for base in cls.__mro__)
+
+
+def _is_type(value: object) -> bool:
+    """Aliases and `NewType`s count, and a function stands for its parameters."""
+    is_alias = type(value).__module__ in ("typing", "typing_extensions")
+    return is_alias or isinstance(value, type | FunctionType | MethodType)
 
 
 def document_text(document: object) -> str | None:
@@ -57,6 +83,8 @@ def _dump_parts(value: object, is_annotation: bool | None) -> str:
                 text = _dump_parts(item, False)
             elif name in _ANNOTATIONS or name.startswith("x-"):
                 text = _dump_parts(item, True)
+            elif name in _SCHEMA_KEYS and not is_annotation:
+                text = _dump_parts(_described(item), None)
             else:
                 text = _dump_parts(item, is_annotation)
             members.append(f"{json.dumps(name)}:{text}")
