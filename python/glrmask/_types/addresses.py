@@ -7,6 +7,7 @@ import re
 import string
 from collections.abc import Collection
 from functools import cache
+from itertools import pairwise
 
 from .digits import naturals
 from .ip import IPV4, ipv6
@@ -15,6 +16,8 @@ from .shapes import Schema, either, verbatim_text
 
 # The URL standard demands a host after these schemes.
 _WEB_SCHEMES = ("http", "https", "ws", "wss", "ftp")
+_WEB_PORTS = (21, 80, 443)
+_LAST_PORT = 65535
 _LONGEST_EMAIL = 254
 # A label has up to 63 characters, and here a hyphen may come before each letter or digit.
 _MOST_IN_LABEL = 32
@@ -45,7 +48,7 @@ def _url(node: Node, *, may_grow: bool) -> str:
     ending = rf"(?:\?{characters(signs + '/?')}*)?(?:#{characters(signs + '/?')}*)?"
     user = f"(?:{characters('!$&*+')}*(?::{characters('!$&*+')}+)?@)?"
     host = either([_domain("A-Za-z"), IPV4, rf"\[{ipv6(is_distinct=not may_grow)}\]"])
-    authority = f"{user}{host}(?::{naturals(0, 65535)})?"
+    authority = f"{user}{host}(?::{naturals(0, _LAST_PORT)})?"
     has_one_host = node["type"] == "url"
     if not has_one_host and may_grow:
         authority = f"{authority}(?:,{authority})*"
@@ -67,13 +70,18 @@ def _normal_url(node: Node) -> str:
     # Pydantic puts the default in place of an empty path.
     path = f"(?:/{segment})+/?" if node.get("default_path") else f"(?:/{segment})*/|(?:/{segment})+"
     after_mark = f"(?:{character}|[./:?]|%[0-9A-F]{{2}})+"
-    ports = _other_than(string.digits, ["21", "80", "443", str(node.get("default_port"))], 4)
-    host = f"{either([_domain('a-z'), IPV4])}(?::(?=[1-9]){ports})?"
+    host = f"{either([_domain('a-z'), IPV4])}(?::{_unusual_ports(node)})?"
     allowed = node.get("allowed_schemes")
     starts = [f"{_schemes(allowed, ['file'])}://{host}"]
     if allowed is None or "file" in allowed:
         starts.append(_file_start(node))
     return rf"{either(starts)}(?:{path})(?:\?{after_mark})?(?:#{after_mark})?"
+
+
+def _unusual_ports(node: Node) -> str:
+    """Those that no scheme takes for granted."""
+    fences = sorted({0, *_WEB_PORTS, node.get("default_port") or 0, _LAST_PORT + 1})
+    return either(naturals(low + 1, high - 1) for low, high in pairwise(fences))
 
 
 def _file_start(node: Node) -> str:

@@ -12,7 +12,7 @@ from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import PydanticOmit, to_jsonable_python
 
 from .place import Node, Place, Undescribed
-from .shapes import Schema, all_of, json_types
+from .shapes import Schema, all_of, defined_name, json_types
 
 _ASSERTIONS = frozenset(
     """
@@ -30,6 +30,10 @@ _TAKE_RAW_INPUT = ("function-before", "function-wrap", "function-plain")
 class _Generator(GenerateJsonSchema):
     def emit_warning(self, kind: Any, detail: str) -> None:
         """Its warnings are about parts of the schema that are not used."""
+
+    def definition_ref_schema(self, schema: Any) -> Schema:
+        """Each definition is read in its own turn, so following them would take quadratic time."""
+        return {}
 
 
 def is_skipped(node: Node) -> bool:
@@ -117,14 +121,9 @@ def _converts_its_input(node: Node) -> bool:
 
 def _generated(node: Node, place: Place) -> Schema:
     """Pydantic's JSON Schema of `node`, or an empty one if it has none."""
-    root = {key: value for key, value in node.items() if key != "ref"}
-    tree: Any = {
-        "type": "definitions",
-        "schema": root,
-        "definitions": [*place.reader.nodes.values()],
-    }
+    root: Any = {**place.resolved(node), "metadata": node.get("metadata", {})}
     try:
-        return _adopted(_Generator().generate(tree), place)
+        return _adopted(_Generator().generate(root), place)
     except (PydanticInvalidForJsonSchema, PydanticOmit):
         return {}
 
@@ -133,8 +132,7 @@ def _adopted(document: Schema, place: Place) -> Schema:
     """Moves a document's definitions beside ours. Their names differ, as ours end in a number."""
     definitions: dict[str, Schema] = document.get("$defs", {})
     place.reader.definitions.update(definitions)
-    root = document.get("$ref", "").removeprefix("#/$defs/")
-    return definitions.get(root, document)
+    return definitions.get(defined_name(document), document)
 
 
 def _changes(before: Schema, after: Schema) -> Schema:

@@ -1,6 +1,8 @@
 """Patterns for the numbers in a range, where JSON has them in a string. Ranges are inclusive."""
 
+from collections.abc import Iterable
 from fractions import Fraction
+from functools import lru_cache
 
 from .shapes import either
 
@@ -10,6 +12,7 @@ _MOST_ENDINGS = 250
 WITHOUT_TRAILING_ZEROS = r"-?\d+(?:\.\d*[1-9])?"
 
 
+@lru_cache(maxsize=1024)
 def between(low: str, high: str, *, may_stop: bool = False) -> str:
     """The texts from `low` to `high`, which differ only in digits, as two dates do.
 
@@ -114,3 +117,16 @@ def multiples(step: Fraction) -> str | None:
         after = rf"\.{f'{rest:0{places}}'.rstrip('0')}0*" if rest else r"(?:\.0+)?"
         endings.append(before + after)
     return f"-?{either(endings)}"
+
+
+def spellings(numbers: Iterable[Fraction]) -> str:
+    """Each of `numbers`, which are decimals, with any trailing zeros."""
+    return either(map(_spelling, numbers))
+
+
+def _spelling(number: Fraction) -> str:
+    places = places_of(number)
+    if not places:
+        return rf"{number}(?:\.0+)?"
+    whole, rest = divmod(int(abs(number) * 10**places), 10**places)
+    return rf"{'-' if number < 0 else ''}{whole}\.{rest:0{places}}0*"

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from .digits import magnitudes, naturals
+from .digits import magnitudes, multiples, naturals, spellings
 from .interval import Interval
 from .place import Node, Place, Unfollowable
 from .shapes import Schema, all_of, either, text, verbatim_text
@@ -15,8 +15,11 @@ _MICROSECOND = dt.timedelta(microseconds=1)
 _PLACES = 6
 _SECOND = 10**_PLACES
 _DAY = 86_400 * _SECOND
-_UNITS = (("D", _DAY), ("H", 3600 * _SECOND), ("M", 60 * _SECOND))
+_YEAR = 365 * _DAY
+_UNITS = (("Y", _YEAR), ("D", _DAY), ("H", 3600 * _SECOND), ("M", 60 * _SECOND))
 _LONGEST = 10**6 * _DAY
+# Where no pattern describes the multiples of a step, this many are listed for each unit.
+_MOST_STEPS_IN_PART = 100
 
 
 def _in_order(*parts: str) -> str:
@@ -53,16 +56,28 @@ def read_timedelta(node: Node, place: Place) -> Schema:
     low, high = interval.in_units(Fraction(1))
     if low > high:
         raise Unfollowable(place, "no duration under a million days is within its bounds")
-    if interval.step:
-        spans = [(int(multiple), int(multiple)) for multiple in interval.listed()]
-        return all_of(syntax, text(either(_signed(*span) for span in spans)))
-    return all_of(syntax, text(_signed(low, high)))
+    schema = all_of(syntax, text(_signed(low, high)))
+    return all_of(schema, text(_in_steps(interval.step))) if interval.step else schema
 
 
 def _microseconds(bound: Any) -> Fraction:
     if not isinstance(bound, dt.timedelta):
         bound = TypeAdapter(dt.timedelta).validate_python(bound)
     return Fraction(bound // _MICROSECOND)
+
+
+def _in_steps(step: Fraction) -> str:
+    """The durations of which each part is a multiple of `step`, given that the syntax is right."""
+
+    def part(letter: str, size: int) -> str:
+        in_units = step / size
+        # Only the seconds may have a fraction.
+        count = in_units if letter == "S" else Fraction(in_units.numerator)
+        listed = (count * index for index in range(_MOST_STEPS_IN_PART))
+        return f"(?:{multiples(count) or spellings(listed)}{letter})?"
+
+    year, day, hour, minute = (part(*unit) for unit in _UNITS)
+    return f"-?P{year}{part('W', 7 * _DAY)}{day}(?:T{hour}{minute}{part('S', _SECOND)})?"
 
 
 def _signed(low: int, high: int) -> str:
@@ -77,10 +92,10 @@ def _signed(low: int, high: int) -> str:
 
 def _unsigned(low: int, high: int) -> str:
     """Any unit may come first and be of any size, as in `PT90M`. Those after it carry over."""
-    from_days = _counted(low, high, 0)
-    from_clock = ("T" + _counted(low, high, first) for first in range(1, len(_UNITS) + 1))
+    from_days = (_counted(low, high, first) for first in ((0, 1) if high >= _YEAR else (1,)))
+    from_clock = ("T" + _counted(low, high, first) for first in range(2, len(_UNITS) + 1))
     weeks = naturals(-(-low // (7 * _DAY)), high // (7 * _DAY)) + "W"
-    return either([from_days, *from_clock, weeks])
+    return either([*from_days, *from_clock, weeks])
 
 
 def _counted(low: int, high: int, first_unit: int) -> str:
@@ -100,7 +115,13 @@ def _counted(low: int, high: int, first_unit: int) -> str:
     (least, low_rest), (most, high_rest) = divmod(low, size), divmod(high, size)
     if least == most:
         return part(least, most, low_rest, high_rest)
-    alternatives = [part(least, least, low_rest, size - 1), part(most, most, 0, high_rest)]
-    if most - least > 1:
-        alternatives.append(part(least + 1, most - 1, 0, size - 1))
+    alternatives = []
+    if low_rest > 0:
+        alternatives.append(part(least, least, low_rest, size - 1))
+        least += 1
+    if high_rest < size - 1:
+        alternatives.append(part(most, most, 0, high_rest))
+        most -= 1
+    if least <= most:
+        alternatives.append(part(least, most, 0, size - 1))
     return either(alternatives)

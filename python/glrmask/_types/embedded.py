@@ -9,7 +9,7 @@ from . import digits, strings, times
 from .interval import exact
 from .ip import IPV4, ipv6
 from .place import Node, Place, Undescribed
-from .shapes import Schema, Verbatim, either, text
+from .shapes import Schema, Verbatim, defined_name, either, text
 
 # How deep a free-form value nests.
 _FREE_DEPTH = 2
@@ -40,7 +40,7 @@ class _Speller:
 
     def __init__(self, place: Place) -> None:
         self._place = place
-        self._open_references: list[str] = []
+        self._open_names: list[str] = []
 
     def value(self, schema: Schema | bool, free_depth: int) -> str:
         if schema is False:
@@ -54,7 +54,7 @@ class _Speller:
         if unknown := sorted(schema.keys() - _FOLLOWED):
             raise Undescribed(self._place, f"{unknown[0]} cannot be enforced on JSON in a string")
         if "$ref" in schema:
-            return self._referred(schema["$ref"], free_depth)
+            return self._referred(defined_name(schema), free_depth)
         if "anyOf" in schema:
             return either(self.value(branch, free_depth) for branch in schema["anyOf"])
         if "enum" in schema:
@@ -80,14 +80,12 @@ class _Speller:
         kinds = ["null", "boolean", "number", "string", *(["array", "object"] if depth else [])]
         return either(self.value({"type": kind}, depth - 1) for kind in kinds)
 
-    def _referred(self, reference: str, free_depth: int) -> str:
-        if reference in self._open_references:
+    def _referred(self, name: str, free_depth: int) -> str:
+        if name in self._open_names:
             return either([])
-        self._open_references.append(reference)
-        pattern = self.value(
-            self._place.reader.definitions[reference.rpartition("/")[2]], free_depth
-        )
-        self._open_references.pop()
+        self._open_names.append(name)
+        pattern = self.value(self._place.reader.definitions[name], free_depth)
+        self._open_names.pop()
         return pattern
 
     def _array(self, schema: Schema, free_depth: int) -> str:

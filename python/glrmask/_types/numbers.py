@@ -99,10 +99,9 @@ def read_fraction(node: Node, place: Place) -> Schema:
     decimals = digits.numerals(*interval.in_units(Fraction(1, 10**places)), places)
     if place.use is Use.KEY:
         return verbatim_text(either([decimals, *ratios]))
-    integers = read_int(node, place)
     if place.use is Use.ITEM:
-        return any_of(integers, verbatim_text(either(ratios)))
-    return any_of(integers, verbatim_text(either([decimals, *ratios])))
+        return any_of(read_int(node, place), verbatim_text(either(ratios)))
+    return any_of(_number(interval), verbatim_text(either([decimals, *ratios])))
 
 
 def read_complex(node: Node, place: Place) -> Schema:
@@ -175,18 +174,14 @@ def _strings(interval: Interval, layouts: list[_Layout], place: Place) -> Schema
         digits.numerals(*it.in_units(Fraction(1, 10**places)), places) for it, places in parts
     )
     schema = verbatim_text(either(ranges))
-    if interval.step and (multiples := digits.multiples(interval.step)):
-        schema = all_of(schema, text(multiples))
-    elif interval.step:
-        listed = (format(_decimal(multiple), "f") for multiple in parts[-1][0].listed())
-        schema = all_of(schema, text(either(it.replace(".", r"\.") + _zeros(it) for it in listed)))
+    if interval.step:
+        widest, _ = parts[-1]
+        schema = all_of(
+            schema, text(digits.multiples(interval.step) or digits.spellings(widest.listed()))
+        )
     if place.is_distinct and any(places for _, places in parts):
         schema = all_of(schema, text(digits.WITHOUT_TRAILING_ZEROS))
     return schema
-
-
-def _zeros(numeral: str) -> str:
-    return "0*" if "." in numeral else r"(?:\.0+)?"
 
 
 def _number(interval: Interval) -> Schema:

@@ -3,7 +3,9 @@
 import math
 from collections.abc import Iterable
 from itertools import product
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, cast
+
+from pydantic_core import SchemaValidator, ValidationError
 
 from . import declared
 from .containers import fixed_array, read_keys, refuse_if_hashed
@@ -70,7 +72,7 @@ def read_arguments(node: Node, place: Place) -> Schema:
     named = [(it["name"], {**it, "validation_alias": it.get("alias")}) for it in parameters]
     rest = node.get("var_kwargs_schema")
     if rest is not None and node.get("var_kwargs_mode") == "unpacked-typed-dict":
-        rest = _resolved(rest, place)
+        rest = place.resolved(rest)
         return _object(rest, [*named, *rest["fields"].items()], place)
     extras = {"extra_behavior": "forbid" if rest is None else "allow", "extras_schema": rest}
     return _object(extras, named, place)
@@ -119,7 +121,7 @@ def _field(name: str, node: Node, paths: list[_Path], place: Place) -> _Field | 
     """`None` if the field is not to be written."""
     if node.get("init") is False:
         return None
-    has_default = _has_default(node)
+    has_default = _has_default(node) and not _refuses_default(node["schema"], place)
     is_required = (node.get("required", True) and not has_default) or _is_tag(name, node, place)
     if not is_required and declared.is_skipped(node["schema"]):
         return None
@@ -138,6 +140,21 @@ def _has_default(field: Node) -> bool:
     return node["type"] == "default" and ("default" in node or "default_factory" in node)
 
 
+def _refuses_default(node: Node, place: Place) -> bool:
+    """Whether the default is validated and fails. Types that may run code are not tried."""
+    if "default" not in node or not node.get(
+        "validate_default", place.config.get("validate_default")
+    ):
+        return False
+    if node["schema"]["type"] not in ("str", "int", "float", "decimal", "bool", "literal"):
+        return False
+    try:
+        SchemaValidator(node["schema"], cast(Any, place.config)).validate_python(node["default"])
+    except ValidationError:
+        return True
+    return False
+
+
 def _is_tag(name: str, field: Node, place: Place) -> bool:
     """Whether a union chooses by this field. A function most likely looks at the literal ones."""
     if None in place.tags:
@@ -145,10 +162,6 @@ def _is_tag(name: str, field: Node, place: Place) -> bool:
         if (node["schema"] if node["type"] == "default" else node)["type"] == "literal":
             return True
     return name in place.tags
-
-
-def _resolved(node: Node, place: Place) -> Node:
-    return place.reader.nodes[node["schema_ref"]] if node["type"] == "definition-ref" else node
 
 
 def _namings(fields: list[_Field], place: Place) -> list[tuple[_Path, ...]]:
@@ -190,13 +203,19 @@ def _nested(fields: list[_Field], place: Place) -> Schema:
     from_end = max(-min(members), 0)
     length = max(max(members) + 1, 0) + from_end
     items = [members.get(index, members.get(index - length, {})) for index in range(length)]
-    return fixed_array(items, length if from_end else max(required, default=-1) + 1)
+    return fixed_array(items, length if from_end else max(required, default=min(members)) + 1)
 
 
 def _member(fields: list[_Field], place: Place) -> Schema:
     here = [field.schema for field in fields if not field.paths[0]]
     deeper = [field for field in fields if field.paths[0]]
-    return all_of(*here, *([_nested(deeper, place)] if deeper else []))
+    if not deeper:
+        return all_of(*here)
+    # Pydantic takes an empty one, in which it finds no field, for an extra key.
+    holder = _nested(deeper, place)
+    if holder["type"] == "object":
+        return all_of(*here, holder if "required" in holder else holder | {"minProperties": 1})
+    return all_of(*here, holder)
 
 
 def _with_extras(schema: Schema, node: Node, names: set[str], place: Place) -> Schema:

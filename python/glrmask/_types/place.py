@@ -72,6 +72,9 @@ class Place:
     def read(self, node: Node) -> Schema:
         return self.reader.read(node, self)
 
+    def resolved(self, node: Node) -> Node:
+        return self.reader.nodes[node["schema_ref"]] if node["type"] == "definition-ref" else node
+
     def but(self, **changes: Any) -> "Place":
         return replace(self, **changes)
 

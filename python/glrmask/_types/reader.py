@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
 from . import (
@@ -21,9 +22,11 @@ from . import (
 )
 from .interval import RANGE_CHECKS
 from .place import BOUNDS, LENGTHS, Node, NotJson, Place, Undescribed, Use
-from .shapes import Schema
+from .shapes import Schema, defined_name
 
 _NO_CHECKS: frozenset[str] = frozenset()
+# References are followed at once up to this depth, which keeps within Python's recursion limit.
+_DEEPEST_REFERENCE = 16
 
 
 class Reader:
@@ -31,12 +34,20 @@ class Reader:
         self.nodes: dict[str, Node] = {}
         self.definitions: dict[str, Schema] = {}
         self._references: dict[object, Schema] = {}
+        self._depth = 0
+        self._put_off: list[tuple[Schema, Node, Place]] = []
 
     def read(self, node: Node, place: Place) -> Schema:
         if node["type"] == "definitions":
             self.nodes |= {it["ref"]: it for it in node["definitions"]}
             node = node["schema"]
         return declared.applied(node, place, self._read_own)
+
+    def finish(self) -> None:
+        """Reads the definitions that lay too deep."""
+        while self._put_off:
+            with suppress(NotJson):
+                self._fill(*self._put_off.pop())
 
     def define(self, name: str, schema: Schema) -> Schema:
         """A reference to `schema`. Errors from compiling it will show `name` in their pointer."""
@@ -60,23 +71,33 @@ class Reader:
     def _refer(self, reference: str, place: Place) -> Schema:
         """A node is read once for each kind of place that it is in."""
         node = self.nodes[reference]
-        config = None if "config" in node else id(place.config)
+        config = None if "config" in node else repr(place.config)
         key = (reference, config, place.use, place.is_hashed, repr(place.checks), place.tags)
         if key in self._references:
             return self._references[key]
         # The definition has its name before it is read, since it may refer to itself.
         name = reference.partition(":")[0].partition("[")[0].rpartition(".")[2]
         self._references[key] = pointer = self.define(name, {"not": {}})
+        if self._depth == _DEEPEST_REFERENCE:
+            self._put_off.append((pointer, node, place))
+            return pointer
         try:
-            schema = place.read(node)
+            schema = self._fill(pointer, node, place)
         except NotJson:
             del self._references[key]
             raise
-        self.definitions[pointer["$ref"].rpartition("/")[2]] = schema
         # Unions and sets look at a list of values, so that is not hidden behind a reference.
         if "enum" in schema:
             self._references[key] = schema
         return self._references[key]
+
+    def _fill(self, pointer: Schema, node: Node, place: Place) -> Schema:
+        self._depth += 1
+        try:
+            schema = self.definitions[defined_name(pointer)] = place.read(node)
+        finally:
+            self._depth -= 1
+        return schema
 
 
 def _within(key: str) -> Callable[[Node, Place], Schema]:

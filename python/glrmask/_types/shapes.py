@@ -70,6 +70,11 @@ def _stands_alone(schema: Schema) -> bool:
     return schema.keys() <= {"type", "pattern", "format", "minLength", "maxLength", "enum"}
 
 
+def defined_name(reference: Schema) -> str:
+    """The key in `$defs` that a schema refers to. It is empty if there is no `$ref`."""
+    return str(reference.get("$ref", "")).removeprefix("#/$defs/")
+
+
 def json_types(schema: Schema) -> set[str]:
     """The types that an instance may have, and perhaps more. An integer counts as a number."""
     if "type" in schema:

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from . import declared
 from .place import Node, NotJson, Place, Use
-from .shapes import Schema, all_of, any_of, branches_of, json_types
+from .shapes import Schema, all_of, any_of, branches_of, defined_name, json_types
 
-_BOOLEANS = ({"type": "boolean"}, {"enum": ["true", "false"]})
+_BOOLEAN_KEYS = {"enum": ["true", "false"]}
 
 
 def read_nullable(node: Node, place: Place) -> Schema:
@@ -49,10 +49,19 @@ def _union(choices: Iterable[Node], place: Place) -> Schema:
 
 
 def _without_booleans_beside_numbers(schema: Schema, place: Place) -> Schema:
-    """To Python, `True` is 1."""
-    others = [branch for branch in branches_of(schema) if branch not in _BOOLEANS]
-    may_be_one = place.use is Use.KEY or any("number" in json_types(it) for it in others)
-    return any_of(*others) if others and may_be_one else schema
+    """To Python, `True` is 1 and `False` is 0."""
+
+    def may_be_either(branch: Schema) -> bool:
+        if "enum" in branch:
+            return any(value in (0, 1, "0", "1") for value in branch["enum"])
+        return place.use is Use.KEY or "number" in json_types(branch)
+
+    others = [
+        branch
+        for branch in branches_of(schema)
+        if branch != _BOOLEAN_KEYS and json_types(branch) != {"boolean"}
+    ]
+    return any_of(*others) if any(map(may_be_either, others)) else schema
 
 
 def _unshadowed(schema: Schema, place: Place) -> Schema:
@@ -60,21 +69,13 @@ def _unshadowed(schema: Schema, place: Place) -> Schema:
     branches: list[Schema] = []
     earlier: list[Schema] = []
     for branch in branches_of(schema):
-        fields = _fields_of(branch, place)
+        own = place.reader.definitions.get(defined_name(branch), branch)
+        keys = own.get("properties", ())
         for shadow in earlier:
-            if lost := [
-                key for key in fields.get("properties", ()) if key not in shadow["properties"]
-            ]:
+            if lost := [key for key in keys if key not in shadow["properties"]]:
                 loses_a_key = any_of(*({"required": [key]} for key in lost))
                 branch = all_of(branch, {"not": all_of(shadow, loses_a_key)})
         branches.append(branch)
-        if fields.get("additionalProperties") is False:
-            earlier.append(
-                {key: fields[key] for key in ("properties", "required") if key in fields}
-            )
+        if own.get("additionalProperties") is False:
+            earlier.append({"properties": own["properties"], "required": own.get("required", [])})
     return any_of(*branches)
-
-
-def _fields_of(branch: Schema, place: Place) -> Schema:
-    name = branch.get("$ref", "").rpartition("/")[2]
-    return place.reader.definitions.get(name, branch)

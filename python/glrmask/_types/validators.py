@@ -12,6 +12,7 @@ from .interval import RANGE_CHECKS
 from .place import LENGTHS, Check, Node, NotJson, Place, Undescribed, Use
 from .shapes import Schema, all_of, any_of, json_types, verbatim_text
 
+_LATE_CHECKS = RANGE_CHECKS | LENGTHS | {"max_digits", "decimal_places"}
 _ALPHABETS = {Base64Encoder: binary.STANDARD_BASE64, Base64UrlEncoder: binary.URL_SAFE_BASE64}
 
 # What the predicates of `annotated_types` accept, within ASCII.
@@ -79,7 +80,7 @@ def _other_than_lengths(place: Place) -> tuple[Check, ...]:
 def _checks_of(function: Any, name: str) -> list[Check]:
     """The constraints that one of Pydantic's functions applies."""
     if isinstance(function, partial):
-        return list(function.keywords.items())
+        return [check for check in function.keywords.items() if check[0] in _LATE_CHECKS]
     if name == "apply_known_metadata.<locals>.val_func":
         annotation = inspect.getclosurevars(function).nonlocals["annotation"]
         if type(annotation).__name__ == "Predicate":
@@ -130,11 +131,7 @@ def read_plain(node: Node, place: Place) -> Schema:
         reason = _OUT_OF_REACH.get(name or "", "only its validator knows what it accepts")
         raise Undescribed(place, reason)
     place = place.but(checks=())
-    return (
-        read_unvalidated(node, place) or place.read(given)
-        if given["type"] == "any"
-        else place.read(given)
-    )
+    return read_unvalidated(node, place) if given["type"] == "any" else place.read(given)
 
 
 def read_unvalidated(node: Node, place: Place) -> Schema:
