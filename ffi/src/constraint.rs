@@ -11,11 +11,21 @@ use crate::{BuildOptions, ConstraintState, Error, JsonSchemaOptions, LarkOptions
 use crate::{LoadOptions, Result, SaveOptions, Schema, StartOptions, Vocab};
 
 #[derive(Clone)]
-pub struct Constraint(pub(crate) glrmask::Constraint);
+pub struct Constraint {
+    core: glrmask::Constraint,
+    /// How many of the last warnings came with compiled children, and so have been reported.
+    inherited_warnings: usize,
+}
+
+impl From<glrmask::Constraint> for Constraint {
+    fn from(core: glrmask::Constraint) -> Self {
+        Self { core, inherited_warnings: 0 }
+    }
+}
 
 impl Constraint {
     pub(crate) fn compile(grammar: &Grammar, vocab: &Vocab, options: BuildOptions) -> Result<Self> {
-        Ok(Self(grammar.compile(&vocab.core, &options.into())?))
+        Ok(grammar.compile(&vocab.core, &options.into())?.into())
     }
 
     pub fn from_json_schema(
@@ -49,8 +59,10 @@ impl Constraint {
     ) -> Result<Self> {
         let mut grammar = Grammar::from_glrm(&source);
         let limits = options.limits.map(Into::into).unwrap_or_default();
+        let mut inherited_warnings = 0;
         for (name, child) in sorted(subgrammars) {
-            grammar.bind_within(&name, child.0.to_grammar(), &limits)?;
+            grammar.bind_within(&name, child.core.to_grammar(), &limits)?;
+            inherited_warnings += child.core.warnings().len();
         }
         for (name, OneOrMoreIds(ids)) in sorted(bindings) {
             if ids.is_empty() {
@@ -58,52 +70,57 @@ impl Constraint {
             }
             grammar.bind_within(&name, Binding::Ids(ids), &limits)?;
         }
-        Self::compile(&grammar, vocab, options)
+        Ok(Self { inherited_warnings, ..Self::compile(&grammar, vocab, options)? })
     }
 
     pub fn load(data: Vec<u8>, vocab: Option<Arc<Vocab>>, options: LoadOptions) -> Result<Self> {
         let (vocab, limits) = (vocab.as_ref().map(|it| &it.core), options.limits.map(Into::into));
-        Ok(Self(glrmask::Constraint::load_within(&data, vocab, limits)?))
+        Ok(glrmask::Constraint::load_within(&data, vocab, limits)?.into())
     }
 
     pub fn start(&self, options: StartOptions) -> Result<Arc<ConstraintState>> {
         let state = match options.end_tokens {
-            Some(end_tokens) => self.0.with_end_tokens(&end_tokens)?.start(),
-            None => self.0.start(),
+            Some(end_tokens) => self.core.with_end_tokens(&end_tokens)?.start(),
+            None => self.core.start(),
         };
         Ok(Arc::new(ConstraintState::wrap(state)))
     }
 
     pub fn vocab(&self) -> Arc<Vocab> {
-        Arc::new(Vocab { core: self.0.vocab().clone() })
+        Arc::new(Vocab { core: self.core.vocab().clone() })
     }
 
     pub fn end_tokens(&self) -> Vec<u32> {
-        self.0.end_tokens()
+        self.core.end_tokens()
     }
 
     pub fn mask_len(&self) -> u64 {
-        self.0.mask_len() as u64
+        self.core.mask_len() as u64
     }
 
     pub fn marker_ids(&self) -> Vec<u32> {
-        self.0.marker_ids()
+        self.core.marker_ids()
     }
 
     pub fn warnings(&self) -> Vec<String> {
-        self.0.warnings().iter().map(ToString::to_string).collect()
+        self.core.warnings().iter().map(ToString::to_string).collect()
+    }
+
+    pub fn new_warnings(&self) -> Vec<String> {
+        let all = self.core.warnings();
+        all[..all.len() - self.inherited_warnings].iter().map(ToString::to_string).collect()
     }
 
     pub fn cache_bytes(&self) -> u64 {
-        self.0.cache_bytes() as u64
+        self.core.cache_bytes() as u64
     }
 
     pub fn memory_bytes(&self) -> u64 {
-        self.0.memory_bytes() as u64
+        self.core.memory_bytes() as u64
     }
 
     pub fn save(&self, options: SaveOptions) -> Vec<u8> {
-        self.0.save(options.external_vocab)
+        self.core.save(options.external_vocab)
     }
 
     pub fn snapshot(&self) -> Arc<Self> {
@@ -118,7 +135,7 @@ fn sorted<T>(slots: Option<HashMap<String, T>>) -> BTreeMap<String, T> {
 
 impl fmt::Display for Constraint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let tokens = counted(self.0.vocab().len() as u64, "token");
+        let tokens = counted(self.core.vocab().len() as u64, "token");
         write!(f, "{tokens}, masks of {}", counted(self.mask_len(), "word"))
     }
 }

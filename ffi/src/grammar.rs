@@ -142,8 +142,8 @@ impl Grammar {
     }
 
     pub fn prepare(&self, vocab: &Vocab, options: PrepareOptions) -> Result<Arc<PreparedGrammar>> {
-        let core = self.core().prepare(&vocab.core, &options.into())?;
-        Ok(Arc::new(PreparedGrammar::wrap(core, self.footprint())))
+        let (core, warnings) = self.core().prepare_with_warnings(&vocab.core, &options.into())?;
+        Ok(Arc::new(PreparedGrammar::wrap(core, self.footprint(), warnings)))
     }
 
     pub fn snapshot(&self) -> Arc<Self> {

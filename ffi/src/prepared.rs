@@ -13,6 +13,8 @@ pub struct PreparedGrammar {
     core: Locked<glrmask::PreparedGrammar>,
     /// Estimated from the size of what it was read from.
     footprint: u64,
+    /// Those of the sources that were read to make it. An artifact is no such source.
+    new_warnings: Arc<[glrmask::Warning]>,
 }
 
 pub enum PreparedBinding {
@@ -22,14 +24,18 @@ pub enum PreparedBinding {
 }
 
 impl PreparedGrammar {
-    pub(crate) fn wrap(core: glrmask::PreparedGrammar, footprint: u64) -> Self {
-        Self { core: Locked::new(core), footprint }
+    pub(crate) fn wrap(
+        core: glrmask::PreparedGrammar,
+        footprint: u64,
+        new_warnings: Vec<glrmask::Warning>,
+    ) -> Self {
+        Self { core: Locked::new(core), footprint, new_warnings: new_warnings.into() }
     }
 
     pub fn load(data: Vec<u8>, vocab: Option<Arc<Vocab>>, options: LoadOptions) -> Result<Self> {
         let (vocab, limits) = (vocab.as_ref().map(|it| &it.core), options.limits.map(Into::into));
         let core = glrmask::PreparedGrammar::load_within(&data, vocab, limits)?;
-        Ok(Self::wrap(core, data.len() as u64))
+        Ok(Self::wrap(core, data.len() as u64, Vec::new()))
     }
 
     pub fn requirements(&self) -> Vec<Requirement> {
@@ -47,7 +53,7 @@ impl PreparedGrammar {
     }
 
     pub fn link(&self, options: BuildOptions) -> Result<Arc<Constraint>> {
-        Ok(Arc::new(Constraint(self.core.get().link(&options.into())?)))
+        Ok(Arc::new(self.core.get().link(&options.into())?.into()))
     }
 
     pub fn save(&self, options: SaveOptions) -> Result<Vec<u8>> {
@@ -56,6 +62,10 @@ impl PreparedGrammar {
 
     pub fn snapshot(&self) -> Arc<Self> {
         Arc::new(self.clone())
+    }
+
+    pub fn new_warnings(&self) -> Vec<String> {
+        self.new_warnings.iter().map(ToString::to_string).collect()
     }
 
     pub fn footprint(&self) -> u64 {

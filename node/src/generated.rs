@@ -30,6 +30,7 @@ pub const FUNCTIONS: &[(&str, Function)] = &[
     ("Constraint_start", constraint_start),
     ("Constraint_vocab", constraint_vocab),
     ("Constraint_warnings", constraint_warnings),
+    ("Constraint_newWarnings", constraint_new_warnings),
     ("ConstraintState_commitBytes", constraint_state_commit_bytes),
     ("ConstraintState_commitToken", constraint_state_commit_token),
     ("ConstraintState_expected", constraint_state_expected),
@@ -80,6 +81,7 @@ pub const FUNCTIONS: &[(&str, Function)] = &[
     ("PreparedGrammar_save", |_, it| worker::queue(prepared_grammar_save(it)?, it[2])),
     ("PreparedGrammar_saveSync", |js, it| prepared_grammar_save(it)?()?.lower(js)),
     ("PreparedGrammar_clone", prepared_grammar_snapshot),
+    ("PreparedGrammar_newWarnings", prepared_grammar_new_warnings),
     ("Token_new", token_new),
     ("Token_id", token_id),
     ("Vocab_fromTokenizerJson", |_, it| worker::queue(vocab_from_tokenizer_json(it)?, it[2])),
@@ -179,6 +181,11 @@ fn constraint_vocab<'a>(js: Js<'a>, &[this, ..]: &Arguments<'a>) -> Outcome<Valu
 fn constraint_warnings<'a>(js: Js<'a>, &[this, ..]: &Arguments<'a>) -> Outcome<Value<'a>> {
     let this: Arc<ffi::Constraint> = Lift::lift(this, Place::Argument("this"))?;
     ffi::contain(|| Ok(this.warnings()))?.lower(js)
+}
+
+fn constraint_new_warnings<'a>(js: Js<'a>, &[this, ..]: &Arguments<'a>) -> Outcome<Value<'a>> {
+    let this: Arc<ffi::Constraint> = Lift::lift(this, Place::Argument("this"))?;
+    ffi::contain(|| Ok(this.new_warnings()))?.lower(js)
 }
 
 fn constraint_state_commit_bytes<'a>(
@@ -494,6 +501,14 @@ fn prepared_grammar_save(&[this, options, ..]: &Arguments<'_>) -> Outcome<Job<Ve
 fn prepared_grammar_snapshot<'a>(js: Js<'a>, &[this, ..]: &Arguments<'a>) -> Outcome<Value<'a>> {
     let this: Arc<ffi::PreparedGrammar> = Lift::lift(this, Place::Argument("this"))?;
     ffi::contain(|| Ok(this.snapshot()))?.lower(js)
+}
+
+fn prepared_grammar_new_warnings<'a>(
+    js: Js<'a>,
+    &[this, ..]: &Arguments<'a>,
+) -> Outcome<Value<'a>> {
+    let this: Arc<ffi::PreparedGrammar> = Lift::lift(this, Place::Argument("this"))?;
+    ffi::contain(|| Ok(this.new_warnings()))?.lower(js)
 }
 
 fn token_new<'a>(js: Js<'a>, &[id, ..]: &Arguments<'a>) -> Outcome<Value<'a>> {

@@ -1,4 +1,4 @@
-"""The package's exception."""
+"""The package's exception and its warning."""
 
 
 class GlrMaskError(ValueError):
@@ -26,3 +26,9 @@ class GlrMaskError(ValueError):
         self.pointer = pointer
         self.line = line
         self.column = column
+
+
+class GlrMaskWarning(UserWarning):
+    """A grammar compiled, but may not mean what was intended. The message starts with the place."""
+
+    __module__ = "glrmask"

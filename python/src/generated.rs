@@ -12,6 +12,7 @@ use crate::error::{OrRaise, wrong_type};
 use crate::interrupt::detach_interruptibly;
 use crate::lift::{Keyword, Lift, choose, lend_logits, lend_mask};
 use crate::lower::{Lower, PythonClass};
+use crate::warnings::warn;
 use crate::{Object, protocols};
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
@@ -121,7 +122,8 @@ impl Constraint {
         detach_interruptibly(py, || {
             ffi::contain(|| ffi::Constraint::from_ebnf(ebnf_source, &vocab, options).map(Arc::new))
         })?
-        .or_raise(py)?
+        .or_raise(py)
+        .and_then(|made| warn(py, made.new_warnings()).map(|()| made))?
         .lower(py)
     }
 
@@ -175,7 +177,8 @@ impl Constraint {
                 .map(Arc::new)
             })
         })?
-        .or_raise(py)?
+        .or_raise(py)
+        .and_then(|made| warn(py, made.new_warnings()).map(|()| made))?
         .lower(py)
     }
 
@@ -238,7 +241,8 @@ impl Constraint {
                 ffi::Constraint::from_json_schema(schema, &vocab, reading, options).map(Arc::new)
             })
         })?
-        .or_raise(py)?
+        .or_raise(py)
+        .and_then(|made| warn(py, made.new_warnings()).map(|()| made))?
         .lower(py)
     }
 
@@ -289,7 +293,8 @@ impl Constraint {
                 ffi::Constraint::from_lark(lark_source, &vocab, reading, options).map(Arc::new)
             })
         })?
-        .or_raise(py)?
+        .or_raise(py)
+        .and_then(|made| warn(py, made.new_warnings()).map(|()| made))?
         .lower(py)
     }
 
@@ -1061,7 +1066,7 @@ impl Grammar {
     }
 
     /// Fails if anything would stop the grammar from compiling, short of needing a vocabulary.
-    /// Returns its warnings.
+    /// Returns its warnings, and reports them in no other way.
     ///
     /// Args:
     ///     limits: The bounds on checking.
@@ -1106,7 +1111,8 @@ impl Grammar {
             limits: limits.lift_or("limits", None)?,
         };
         detach_interruptibly(py, || ffi::contain(|| this.compile(&vocab, options)))?
-            .or_raise(py)?
+            .or_raise(py)
+            .and_then(|made| warn(py, made.new_warnings()).map(|()| made))?
             .lower(py)
     }
 
@@ -1140,7 +1146,8 @@ impl Grammar {
             limits: limits.lift_or("limits", None)?,
         };
         detach_interruptibly(py, || ffi::contain(|| this.prepare(&vocab, options)))?
-            .or_raise(py)?
+            .or_raise(py)
+            .and_then(|made| warn(py, made.new_warnings()).map(|()| made))?
             .lower(py)
     }
 

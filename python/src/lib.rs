@@ -9,6 +9,7 @@ mod interrupt;
 mod lift;
 mod lower;
 mod protocols;
+mod warnings;
 
 use pyo3::prelude::*;
 

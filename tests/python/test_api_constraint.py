@@ -158,6 +158,7 @@ def test_errors_wait_until_the_source_is_needed_and_have_a_place():
     assert (in_schema.value.pointer, in_schema.value.line) == ("/minLength", None)
 
 
+@pytest.mark.filterwarnings("ignore::glrmask.GlrMaskWarning")
 def test_warnings_list_what_was_left_out():
     schema = {"type": "array", "uniqueItems": True}
     [warning] = Constraint.from_json_schema(schema, VOCAB, on_unsupported="relax").warnings

@@ -37,6 +37,7 @@ def test_cases_are_found_and_named_apart() -> None:
 
 @pytest.mark.parametrize("mode", Optimization)
 @pytest.mark.parametrize("case", CASES)
+@pytest.mark.filterwarnings("ignore::glrmask.GlrMaskWarning")
 def test_case(case: dict[str, Any], mode: Optimization) -> None:
     try:
         constraint = build(case, mode)

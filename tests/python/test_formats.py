@@ -34,6 +34,7 @@ def test_a_token_name_stands_for_one_id_or_several(
     assert allowed(grammar) == expected
 
 
+@pytest.mark.filterwarnings("ignore::glrmask.GlrMaskWarning")
 def test_the_way_out_that_a_warning_names_silences_it() -> None:
     source = 'start: /[ab]+/ "b"'
     assert 'lexing="any"' in Grammar.from_lark(source).compile(VOCAB).warnings[0]

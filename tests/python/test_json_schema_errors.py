@@ -115,6 +115,7 @@ def test_unsatisfiable_blames_closed_objects_only_if_they_are_the_cause() -> Non
         ({"type": "string", "schema": {}}, []),
     ],
 )
+@pytest.mark.filterwarnings("ignore::glrmask.GlrMaskWarning")
 def test_annotations_that_pass_for_assertions_get_a_warning(schema: Any, pointers: list) -> None:
     assert [it.split(":")[0] for it in compile_schema(schema).warnings] == pointers
 

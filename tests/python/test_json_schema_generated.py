@@ -86,6 +86,7 @@ def test_masks_allow_exactly_the_valid_values(key_order: str) -> None:
     assert walked > 0.8 * SEEDS
 
 
+@pytest.mark.filterwarnings("ignore::glrmask.GlrMaskWarning")
 def test_relaxing_loses_no_valid_value_and_warns_if_it_adds_any() -> None:
     walked = sum(check(seed, "any", relax=True) for seed in range(SEEDS))
     assert walked > 0.8 * SEEDS

@@ -144,6 +144,7 @@ def test_check_formats() -> None:
         ),
     ],
 )
+@pytest.mark.filterwarnings("ignore::glrmask.GlrMaskWarning")
 def test_relax_only_widens(schema: Any, pointer: str, allowed: list, refused: list) -> None:
     with pytest.raises(GlrMaskError, match='set on_unsupported to "relax"') as caught:
         compile_schema(schema)
@@ -153,6 +154,7 @@ def test_relax_only_widens(schema: Any, pointer: str, allowed: list, refused: li
     assert accepted(constraint, *allowed, *refused) == allowed
 
 
+@pytest.mark.filterwarnings("ignore::glrmask.GlrMaskWarning")
 def test_relax_lists_each_assertion_left_out() -> None:
     loose = {"pattern": BACK_REFERENCE}
     schema = {"properties": {"a": loose, "b": {"pattern": "a"}, "c": loose}}

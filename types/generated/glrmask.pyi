@@ -490,7 +490,7 @@ class Grammar:
 
     def check(self, *, limits: Limits | None = None) -> list[str]:
         """Fails if anything would stop the grammar from compiling, short of needing a vocabulary.
-        Returns its warnings.
+        Returns its warnings, and reports them in no other way.
 
         Args:
             limits: The bounds on checking.

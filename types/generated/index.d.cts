@@ -284,7 +284,7 @@ export declare class Grammar {
 
   /**
    * Fails if anything would stop the grammar from compiling, short of needing a vocabulary.
-   * Returns its warnings.
+   * Returns its warnings, and reports them in no other way.
    *
    * It copies its inputs before it returns, and works on another thread.
    */
@@ -292,7 +292,7 @@ export declare class Grammar {
 
   /**
    * Fails if anything would stop the grammar from compiling, short of needing a vocabulary.
-   * Returns its warnings.
+   * Returns its warnings, and reports them in no other way.
    *
    * It blocks the calling thread.
    */

@@ -853,7 +853,7 @@ glrmask_status glrmask_grammar_bind_tokens(
     glrmask_error **error);
 
 /// Fails if anything would stop the grammar from compiling, short of needing a vocabulary.
-/// Returns its warnings.
+/// Returns its warnings, and reports them in no other way.
 /// `*result` is yours to free.
 glrmask_status glrmask_grammar_check(
     const glrmask_grammar *self,

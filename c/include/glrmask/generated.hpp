@@ -524,7 +524,7 @@ public:
     void bind(std::string_view name, const ExactTokens &value, const BindOptions &options = {});
 
     /// Fails if anything would stop the grammar from compiling, short of needing a vocabulary.
-    /// Returns its warnings.
+    /// Returns its warnings, and reports them in no other way.
     std::vector<std::string> check(const CheckOptions &options = {}) const;
 
     /// The constraint that holds a model with this vocabulary to the language. No slot may be open.

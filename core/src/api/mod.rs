@@ -14,6 +14,7 @@ mod position;
 mod prepared;
 mod source;
 mod state;
+mod warnings;
 
 pub use batch::{apply_mask, fill_masks};
 pub use constraint::Constraint;

@@ -4,7 +4,8 @@
 const { abortable } = require('../abort.cjs');
 const { addon } = require('../addon.cjs');
 const { GlrMaskError } = require('../error.cjs');
-const { Adoption, register } = require('../handles.cjs');
+const { Adoption, register, unwrap } = require('../handles.cjs');
+const { warn } = require('../warnings.cjs');
 
 const inspect = Symbol.for('nodejs.util.inspect.custom');
 
@@ -365,23 +366,31 @@ class Grammar {
   }
 
   async compile(vocab, options) {
-    return abortable(options, (options, stopper) =>
+    const made = await abortable(options, (options, stopper) =>
       addon.Grammar_compile(this.#handle, vocab, options, stopper),
     );
+    warn(addon.Constraint_newWarnings(unwrap('Constraint', made)));
+    return made;
   }
 
   compileSync(vocab, options) {
-    return addon.Grammar_compileSync(this.#handle, vocab, options);
+    const made = addon.Grammar_compileSync(this.#handle, vocab, options);
+    warn(addon.Constraint_newWarnings(unwrap('Constraint', made)));
+    return made;
   }
 
   async prepare(vocab, options) {
-    return abortable(options, (options, stopper) =>
+    const made = await abortable(options, (options, stopper) =>
       addon.Grammar_prepare(this.#handle, vocab, options, stopper),
     );
+    warn(addon.PreparedGrammar_newWarnings(unwrap('PreparedGrammar', made)));
+    return made;
   }
 
   prepareSync(vocab, options) {
-    return addon.Grammar_prepareSync(this.#handle, vocab, options);
+    const made = addon.Grammar_prepareSync(this.#handle, vocab, options);
+    warn(addon.PreparedGrammar_newWarnings(unwrap('PreparedGrammar', made)));
+    return made;
   }
 
   get requirements() {

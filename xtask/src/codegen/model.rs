@@ -70,6 +70,8 @@ pub struct Callable {
     pub is_getter: bool,
     /// Whether it changes its object.
     pub mutates: bool,
+    /// Whether the host reports the warnings of the object that it returns.
+    pub warns: bool,
     pub effort: Effort,
     pub role: Option<Role>,
 }
@@ -103,6 +105,7 @@ pub enum Role {
     Footprint,
     Pickle,
     Unpickle,
+    Warnings,
 }
 
 /// A parameter, or a field of a record.
@@ -175,6 +178,15 @@ impl Api {
     pub fn variant_value(&self, of: &str, name: &str) -> &str {
         let variant = self.enumeration(of).variants.iter().find(|it| it.name == name);
         &variant.expect("defaults were checked on reading").value
+    }
+
+    /// The class that `callable` returns and its member that has the warnings, if it reports them.
+    pub fn warnings_of(&self, callable: &Callable) -> Option<(&Class, &Callable)> {
+        let (true, Some(Type::Class(name))) = (callable.warns, &callable.returns) else {
+            return None;
+        };
+        let class = self.classes.iter().find(|it| it.name == *name)?;
+        Some((class, class.with_role(Role::Warnings)?))
     }
 
     pub fn custom_types(&self) -> impl Iterator<Item = &str> {

@@ -55,6 +55,13 @@ pub fn read(definition: &str, host: &str, customs: Customs) -> Result<Api> {
         }
     }
     keep_what_is_used(&mut api);
+    for callable in api.callables().filter(|it| it.warns) {
+        let (name, has_warnings) = (&callable.name, api.warnings_of(callable).is_some());
+        ensure!(
+            has_warnings,
+            "{name}: @warns needs a result that has a member with @role warnings"
+        );
+    }
     Ok(api)
 }
 
@@ -151,8 +158,10 @@ impl Reader<'_> {
         kind: Kind,
         returns: Option<&meta::Type>,
     ) -> Result<Option<Callable>> {
-        let tags =
-            ["only", "name", "getter", "worker", "unlocked", "warmup", "logits", "role", "mutates"];
+        let tags = [
+            "only", "name", "getter", "worker", "unlocked", "warmup", "logits", "role", "mutates",
+            "warns",
+        ];
         let comment = self.comment(signature.docstring, &tags)?;
         if comment.is_excluded {
             return Ok(None);
@@ -173,6 +182,7 @@ impl Reader<'_> {
             throws: signature.throws.is_some(),
             is_getter: comment.has("getter"),
             mutates: comment.has("mutates"),
+            warns: comment.has("warns"),
             effort: match (
                 comment.has("worker"),
                 comment.has("unlocked"),
@@ -305,6 +315,7 @@ fn role(name: &str) -> Result<Role> {
         "footprint" => Role::Footprint,
         "pickle" => Role::Pickle,
         "unpickle" => Role::Unpickle,
+        "warnings" => Role::Warnings,
         _ => bail!("{name:?} is not a role"),
     })
 }

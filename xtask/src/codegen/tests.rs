@@ -46,6 +46,17 @@ fn a_tag_can_apply_to_one_host() {
 }
 
 #[test]
+fn a_call_that_warns_reports_the_warnings_of_its_result() {
+    let definition = counter(
+        "/// Reads.\n/// @warns\nCounter read();\n/// @role warnings\nsequence<string> doubts();",
+    );
+    assert_eq!(files_with(&definition, "warn(py, made.doubts())"), ["python/src/generated.rs"]);
+    let node = "warn(addon.Counter_doubts(unwrap('Counter', made)));";
+    assert_eq!(files_with(&definition, node), ["node/lib/generated/index.cjs"]);
+    assert_eq!(files_with(&definition, "doubts").len(), 3, "it is declared nowhere");
+}
+
+#[test]
 fn a_worker_snapshots_the_objects_in_a_list() {
     let definition = "namespace test {\n/// Sums.\n/// @worker\nu32 sum(sequence<Counter> all, Options options); };
         dictionary Options { u32 step = 1; };
@@ -94,6 +105,7 @@ fn what_cannot_be_generated_is_refused_by_name() {
         ("/// A.\n/// @hot\nvoid a();", "Counter: a: @hot is not one of the tags"),
         ("/// A.\n/// @only ruby\nvoid a();", "\"ruby\" is not one of the hosts"),
         ("/// A.\n/// @role boss\nvoid a();", "\"boss\" is not a role"),
+        ("/// A.\n/// @warns\nCounter a();", "a: @warns needs a result that has a member"),
         ("void a();", "Counter: a: it needs a doc comment"),
         ("/// A.\nvoid a(f64 b);", "Counter: a: b: this type is not supported: Float64"),
         ("/// A.\n/// @getter\nu32 a(u32 b);", "a getter has no parameters"),

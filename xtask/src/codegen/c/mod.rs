@@ -131,6 +131,7 @@ fn equals(class: &str) -> Callable {
         throws: false,
         is_getter: false,
         mutates: false,
+        warns: false,
         effort: Effort::Brief,
         role: None,
     }

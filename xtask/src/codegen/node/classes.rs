@@ -2,7 +2,7 @@
 
 use heck::ToLowerCamelCase;
 
-use super::{Entry, function_entries, member_entries};
+use super::{Entry, entries, function_entries, member_entries};
 use crate::codegen::model::{Api, Callable, Class, Enum, Kind, Role};
 use crate::codegen::text::{indent, join};
 
@@ -11,7 +11,8 @@ const PRELUDE: &str = "'use strict';
 const { abortable } = require('../abort.cjs');
 const { addon } = require('../addon.cjs');
 const { GlrMaskError } = require('../error.cjs');
-const { Adoption, register } = require('../handles.cjs');
+const { Adoption, register, unwrap } = require('../handles.cjs');
+const { warn } = require('../warnings.cjs');
 
 const inspect = Symbol.for('nodejs.util.inspect.custom');";
 
@@ -19,10 +20,10 @@ pub fn common_js(api: &Api) -> String {
     let mut items = vec![PRELUDE.to_owned()];
     items.extend(function_entries(api).map(|entry| match entry.callable.is_getter {
         true => format!("const {} = addon.{}();", entry.name, entry.native_name),
-        false => format!("{}function {}", asynchrony(&entry), method(&entry)),
+        false => format!("{}function {}", asynchrony(&entry), method(api, &entry)),
     }));
     items.extend(api.enums.iter().map(enumeration));
-    items.extend(api.classes.iter().map(class));
+    items.extend(api.classes.iter().map(|it| class(api, it)));
     items.push(format!("module.exports = {};\n", exports(api)));
     items.join("\n\n")
 }
@@ -45,7 +46,7 @@ fn enumeration(enumeration: &Enum) -> String {
     format!("const {} = Object.freeze({{\n{members}}});", enumeration.name)
 }
 
-fn class(class: &Class) -> String {
+fn class(api: &Api, class: &Class) -> String {
     let name = &class.name;
     let mut members = vec![
         "#handle;".to_owned(),
@@ -60,7 +61,7 @@ fn class(class: &Class) -> String {
         let body = format!("this.#handle = Adoption.required(adoption, '{name}');");
         members.push(block("constructor(adoption)", &body));
     }
-    members.extend(member_entries(class).map(|entry| member(&entry)));
+    members.extend(member_entries(class).map(|entry| member(api, &entry)));
     if class.with_role(Role::Clone).is_some() {
         members.push(block("dispose()", "addon.dispose(this.#handle);"));
         members.push(block("[Symbol.dispose]()", "this.dispose();"));
@@ -72,7 +73,7 @@ fn class(class: &Class) -> String {
     block(&format!("class {name}"), &members.join("\n\n"))
 }
 
-fn member(entry: &Entry) -> String {
+fn member(api: &Api, entry: &Entry) -> String {
     let Entry { callable, native_name, .. } = entry;
     match (&callable.kind, callable.is_getter) {
         (Kind::Constructor(_), _) => {
@@ -82,9 +83,9 @@ fn member(entry: &Entry) -> String {
                 format!("this.#handle = Adoption.offered({first}) ?? addon.{native_name}({all});");
             block(&format!("constructor({all})"), &body)
         }
-        (Kind::Factory(_), _) => format!("static {}{}", asynchrony(entry), method(entry)),
-        (_, true) => format!("get {}", method(entry)),
-        (_, false) => format!("{}{}", asynchrony(entry), method(entry)),
+        (Kind::Factory(_), _) => format!("static {}{}", asynchrony(entry), method(api, entry)),
+        (_, true) => format!("get {}", method(api, entry)),
+        (_, false) => format!("{}{}", asynchrony(entry), method(api, entry)),
     }
 }
 
@@ -93,19 +94,27 @@ fn asynchrony(entry: &Entry) -> &'static str {
     if entry.is_async { "async " } else { "" }
 }
 
-fn method(Entry { callable, name, native_name, is_async }: &Entry) -> String {
+fn method(api: &Api, Entry { callable, name, native_name, is_async }: &Entry) -> String {
     let mut arguments = parameters(callable);
     let head = format!("{name}({})", arguments.join(", "));
     if callable.kind == Kind::Method {
         arguments.insert(0, "this.#handle".into());
     }
     let all = arguments.join(", ");
-    let body = match is_async {
+    let call = match is_async {
         true => format!(
-            "return abortable(options, (options, stopper) =>\n  \
-             addon.{native_name}({all}, stopper),\n);"
+            "abortable(options, (options, stopper) =>\n  addon.{native_name}({all}, stopper),\n)"
         ),
-        false => format!("return addon.{native_name}({all});"),
+        false => format!("addon.{native_name}({all})"),
+    };
+    let body = match api.warnings_of(callable) {
+        Some((class, warnings)) => format!(
+            "const made = {wait}{call};\nwarn(addon.{getter}(unwrap('{class}', made)));\nreturn made;",
+            wait = if *is_async { "await " } else { "" },
+            getter = entries(Some(class), warnings)[0].native_name,
+            class = class.name,
+        ),
+        None => format!("return {call};"),
     };
     block(&head, &body)
 }

@@ -24,7 +24,10 @@ use crate::worker::{self, Job};
 ";
 
 pub fn module(api: &Api) -> String {
-    let members = api.classes.iter().flat_map(|it| it.public_members().map(move |m| (Some(it), m)));
+    let members = api.classes.iter().flat_map(|class| {
+        let called = class.public_members().chain(class.with_role(Role::Warnings));
+        called.map(move |member| (Some(class), member))
+    });
     let callables: Vec<_> = api.functions.iter().map(|it| (None, it)).chain(members).collect();
     let table = join(&callables, "", |&(class, callable)| table_rows(class, callable));
     let mut items =

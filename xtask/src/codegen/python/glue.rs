@@ -19,6 +19,7 @@ use crate::error::{OrRaise, wrong_type};
 use crate::interrupt::detach_interruptibly;
 use crate::lift::{Keyword, Lift, choose, lend_logits, lend_mask};
 use crate::lower::{Lower, PythonClass};
+use crate::warnings::warn;
 use crate::{Object, protocols};
 ";
 
@@ -51,7 +52,9 @@ fn class(api: &Api, class: &Class) -> String {
     let subclass = if class.is_base { ", subclass" } else { "" };
     let equality = if class.has_equality { ", eq, hash" } else { "" };
     let derive = if class.has_equality { "#[derive(PartialEq, Hash)]" } else { "" };
-    let is_needed = |it: &&Callable| it.is_public() || it.role != Some(Role::Footprint);
+    let is_needed = |it: &&Callable| {
+        it.is_public() || !matches!(it.role, Some(Role::Footprint | Role::Warnings))
+    };
     let members = join(class.members.iter().filter(is_needed), "\n\n", |it| callable(api, it));
     let protocols = protocols(class).join("\n\n");
     format!(
@@ -142,10 +145,13 @@ fn callable(api: &Api, callable: &Callable) -> String {
         Kind::Constructor(_) => ("Self", ".map(Self)"),
         _ => ("Object<'py>", "?.lower(py)"),
     };
+    let warning = join(api.warnings_of(callable), "", |(_, Callable { rust_name, .. })| {
+        format!(".and_then(|made| warn(py, made.{rust_name}()).map(|()| made))")
+    });
     format!(
         "{doc}\n{attributes}
         fn {name}<'py>({receiver} py: Python<'py>, {parameters}) -> PyResult<{returns}> {{
-            {this} {lifts} {outcome}.or_raise(py){finish}
+            {this} {lifts} {outcome}.or_raise(py){warning}{finish}
         }}",
         doc = indent("/// ", &docstring(api, callable)),
         attributes = attributes(api, callable),
