@@ -711,6 +711,23 @@ extern "C" fn glrmask_grammar_compile(
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn glrmask_grammar_explain(
+    this: Handle<ffi::Grammar>,
+    text: Chars,
+    options: Prefix<ExplainOptionsIn>,
+    result: Out<Owned<SliceOut<*const MismatchOut>>>,
+    error: Out<Owned<ErrorOut>>,
+) -> Status {
+    report(error, || {
+        result.clear()?;
+        let this = this.required(Place::Argument("self"))?;
+        let text: String = text.lift(Place::Argument("text"))?;
+        let options: ffi::ExplainOptions = options.lift(Place::Argument("options"))?;
+        this.explain(text, options).map(|value| result.set(Owned::new(value)))
+    })
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn glrmask_grammar_prepare(
     this: Handle<ffi::Grammar>,
     vocab: Handle<ffi::Vocab>,
@@ -1142,6 +1159,12 @@ options! {
     }
 }
 
+options! {
+    ExplainOptionsIn for ffi::ExplainOptions, GLRMASK_EXPLAIN_OPTIONS_INIT {
+        limits: Prefix<LimitsIn> = None,
+    }
+}
+
 #[repr(C)]
 struct IdsAndNamesIn {
     ids: Slice<u32>,
@@ -1445,6 +1468,29 @@ impl Lower<MarkerEventOut> for ffi::MarkerEvent {
 
 impl Lower<*const MarkerEventOut> for ffi::MarkerEvent {
     fn lower(self, store: &mut Store) -> *const MarkerEventOut {
+        Some(self).lower(store)
+    }
+}
+
+#[repr(C)]
+struct MismatchOut {
+    pointer: CharsOut,
+    message: CharsOut,
+    schema_pointer: *const CharsOut,
+}
+
+impl Lower<MismatchOut> for ffi::Mismatch {
+    fn lower(self, store: &mut Store) -> MismatchOut {
+        MismatchOut {
+            pointer: self.pointer.lower(store),
+            message: self.message.lower(store),
+            schema_pointer: self.schema_pointer.lower(store),
+        }
+    }
+}
+
+impl Lower<*const MismatchOut> for ffi::Mismatch {
+    fn lower(self, store: &mut Store) -> *const MismatchOut {
         Some(self).lower(store)
     }
 }

@@ -134,6 +134,19 @@ static void test_errors_have_a_kind_and_a_place(void) {
     glrmask_free(grammar);
 }
 
+static void test_a_mismatch_is_explained(void) {
+    glrmask_grammar *grammar;
+    glrmask_mismatch_list *found;
+    const char *schema = "{\"items\": {\"maximum\": 30}}";
+    OK(glrmask_grammar_from_json_schema(glrmask_str(schema), NULL, &grammar, &error));
+    OK(glrmask_grammar_explain(grammar, glrmask_str("[1,41,"), NULL, &found, &error));
+    glrmask_free(grammar);
+    CHECK(found->length == 2 && is(found->items[0]->pointer, "/1"));
+    CHECK(is(found->items[0]->message, "41 is over maximum 30"));
+    CHECK(is(*found->items[0]->schema_pointer, "/items/maximum") && !found->items[1]->schema_pointer);
+    glrmask_free(found);
+}
+
 static void test_null_is_refused_by_name(void) {
     glrmask_grammar *grammar = new_regex("yes"), *other = grammar;
     glrmask_constraint *constraint;
@@ -271,6 +284,7 @@ int main(void) {
     test_nothing_that_is_passed_in_is_kept();
     test_results_outlive_their_objects();
     test_errors_have_a_kind_and_a_place();
+    test_a_mismatch_is_explained();
     test_null_is_refused_by_name();
     test_invalid_values_are_refused_by_name();
     test_masks_stay_within_their_arrays();

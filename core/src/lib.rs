@@ -52,6 +52,7 @@ pub use api::{MarkerEvent, Optimization, PrepareOptions, PreparedGrammar, apply_
 pub use error::{Error, ErrorKind, Location, Result, Warning};
 pub use formats::{LarkOptions, LarkProfile};
 pub use grammar::{Atom, Cfg, CfgBuilder, Expr, Lexing, Requirement, Rule, SlotKind, SourceSpan};
+pub use json_schema::explain::Mismatch;
 pub use json_schema::{JsonSchemaOptions, KeyOrder, OnUnsupported, Whitespace};
 pub use limits::{Limits, interruptible};
 pub use regex::Regex;

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::locked::Locked;
 use crate::{BindOptions, Json, Schema, StructuralTagOptions, Token, ToolOptions, Vocab};
 use crate::{BuildOptions, CheckOptions, Constraint, Error, ExactTokens, JsonSchemaOptions};
+use crate::{ExplainOptions, Mismatch};
 use crate::{LarkOptions, PrepareOptions, PreparedGrammar, Requirement, Result};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -135,6 +136,11 @@ impl Grammar {
     pub fn check(&self, options: CheckOptions) -> Result<Vec<String>> {
         let warnings = self.core().check(&options.limits.map(Into::into).unwrap_or_default())?;
         Ok(warnings.iter().map(ToString::to_string).collect())
+    }
+
+    pub fn explain(&self, text: String, options: ExplainOptions) -> Result<Vec<Mismatch>> {
+        let limits = options.limits.map(Into::into).unwrap_or_default();
+        Ok(self.core().explain(&text, &limits)?.into_iter().map(Into::into).collect())
     }
 
     pub fn compile(&self, vocab: &Vocab, options: BuildOptions) -> Result<Arc<Constraint>> {

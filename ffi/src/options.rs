@@ -166,6 +166,10 @@ pub struct CheckOptions {
     pub limits: Option<Limits>,
 }
 
+pub struct ExplainOptions {
+    pub limits: Option<Limits>,
+}
+
 pub struct PrepareOptions {
     pub boundary_trigger: Option<BoundaryTriggerDetail>,
     pub limits: Option<Limits>,

@@ -41,6 +41,18 @@ pub struct InclusiveRange {
     pub last: u32,
 }
 
+pub struct Mismatch {
+    pub pointer: String,
+    pub message: String,
+    pub schema_pointer: Option<String>,
+}
+
+impl From<glrmask::Mismatch> for Mismatch {
+    fn from(glrmask::Mismatch { pointer, message, schema_pointer, .. }: glrmask::Mismatch) -> Self {
+        Self { pointer, message, schema_pointer }
+    }
+}
+
 pub struct Requirement {
     pub name: String,
     pub path: Vec<String>,

@@ -68,6 +68,8 @@ pub const FUNCTIONS: &[(&str, Function)] = &[
     ("Grammar_checkSync", |js, it| grammar_check(it)?()?.lower(js)),
     ("Grammar_compile", |_, it| worker::queue(grammar_compile(it)?, it[3])),
     ("Grammar_compileSync", |js, it| grammar_compile(it)?()?.lower(js)),
+    ("Grammar_explain", |_, it| worker::queue(grammar_explain(it)?, it[3])),
+    ("Grammar_explainSync", |js, it| grammar_explain(it)?()?.lower(js)),
     ("Grammar_prepare", |_, it| worker::queue(grammar_prepare(it)?, it[3])),
     ("Grammar_prepareSync", |js, it| grammar_prepare(it)?()?.lower(js)),
     ("Grammar_requirements", grammar_requirements),
@@ -431,6 +433,14 @@ fn grammar_compile(
     Ok(Box::new(move || ffi::contain(|| this.compile(&vocab, options))))
 }
 
+fn grammar_explain(&[this, text, options, ..]: &Arguments<'_>) -> Outcome<Job<Vec<ffi::Mismatch>>> {
+    let this: Arc<ffi::Grammar> = Lift::lift(this, Place::Argument("this"))?;
+    let text: String = Lift::lift(text, Place::Argument("text"))?;
+    let options: ffi::ExplainOptions = Lift::lift(options, Place::Argument("options"))?;
+    let this = this.snapshot();
+    Ok(Box::new(move || ffi::contain(|| this.explain(text, options))))
+}
+
 fn grammar_prepare(
     &[this, vocab, options, ..]: &Arguments<'_>,
 ) -> Outcome<Job<Arc<ffi::PreparedGrammar>>> {
@@ -659,6 +669,13 @@ impl Lift for ffi::CheckOptions {
     }
 }
 
+impl Lift for ffi::ExplainOptions {
+    fn lift(value: Value<'_>, place: Place<'_>) -> Outcome<Self> {
+        let fields = Fields::of(value, place, &["limits"])?;
+        Ok(Self { limits: lift_or(fields.get("limits")?, Place::Field(&place, "limits"), None)? })
+    }
+}
+
 impl Lift for ffi::JsonSchemaOptions {
     fn lift(value: Value<'_>, place: Place<'_>) -> Outcome<Self> {
         let fields = Fields::of(
@@ -775,6 +792,19 @@ impl Lower for ffi::MarkerEvent {
         frozen_record(
             js,
             &[("id", self.id.lower(js)?), ("byteOffset", self.byte_offset.lower(js)?)],
+        )
+    }
+}
+
+impl Lower for ffi::Mismatch {
+    fn lower(self, js: Js<'_>) -> Outcome<Value<'_>> {
+        frozen_record(
+            js,
+            &[
+                ("pointer", self.pointer.lower(js)?),
+                ("message", self.message.lower(js)?),
+                ("schemaPointer", self.schema_pointer.lower(js)?),
+            ],
         )
     }
 }

@@ -1116,6 +1116,29 @@ impl Grammar {
             .lower(py)
     }
 
+    /// Why the grammar of a JSON Schema refuses a text, in the schema's terms. There are at most 20
+    /// reasons, and none if and only if the grammar accepts the text. Each call compiles the schema.
+    ///
+    /// Args:
+    ///     limits: The bounds on compiling the schema, and on reading and judging the text.
+    #[pyo3(name = "explain")]
+    #[pyo3(signature = (text, *, limits=Keyword::OMITTED))]
+    #[pyo3(text_signature = "($self, text, *, limits=None)")]
+    fn explain<'py>(
+        &self,
+        py: Python<'py>,
+        text: &Object<'py>,
+        limits: Keyword<'py>,
+    ) -> PyResult<Object<'py>> {
+        let this = &self.0;
+        let text: String = Lift::lift(text, Place::Argument("text"))?;
+        let options: ffi::ExplainOptions =
+            ffi::ExplainOptions { limits: limits.lift_or("limits", None)? };
+        detach_interruptibly(py, || ffi::contain(|| this.explain(text, options)))?
+            .or_raise(py)?
+            .lower(py)
+    }
+
     #[pyo3(name = "_pickle")]
     #[pyo3(signature = ())]
     #[pyo3(text_signature = "($self)")]
@@ -1764,6 +1787,17 @@ impl Lower for ffi::MarkerEvent {
     fn lower(self, py: Python<'_>) -> PyResult<Object<'_>> {
         static CLASS: PythonClass = PythonClass::named("MarkerEvent");
         CLASS.get(py)?.call1((self.id.lower(py)?, self.byte_offset.lower(py)?))
+    }
+}
+
+impl Lower for ffi::Mismatch {
+    fn lower(self, py: Python<'_>) -> PyResult<Object<'_>> {
+        static CLASS: PythonClass = PythonClass::named("Mismatch");
+        CLASS.get(py)?.call1((
+            self.pointer.lower(py)?,
+            self.message.lower(py)?,
+            self.schema_pointer.lower(py)?,
+        ))
     }
 }
 

@@ -313,6 +313,22 @@ export declare class Grammar {
   compileSync(vocab: Vocab, options?: BuildOptions): Constraint;
 
   /**
+   * Why the grammar of a JSON Schema refuses a text, in the schema's terms. There are at most 20
+   * reasons, and none if and only if the grammar accepts the text. Each call compiles the schema.
+   *
+   * It copies its inputs before it returns, and works on another thread.
+   */
+  explain(text: string, options?: ExplainOptions & Abortable): Promise<Mismatch[]>;
+
+  /**
+   * Why the grammar of a JSON Schema refuses a text, in the schema's terms. There are at most 20
+   * reasons, and none if and only if the grammar accepts the text. Each call compiles the schema.
+   *
+   * It blocks the calling thread.
+   */
+  explainSync(text: string, options?: ExplainOptions): Mismatch[];
+
+  /**
    * Reads the sources once, so that the result can be linked many times. Slots may stay open.
    *
    * It copies its inputs before it returns, and works on another thread.
@@ -525,6 +541,12 @@ export interface CheckOptions {
   readonly limits?: Limits | null | undefined;
 }
 
+/** The options of `explain`. */
+export interface ExplainOptions {
+  /** The bounds on compiling the schema, and on reading and judging the text. */
+  readonly limits?: Limits | null | undefined;
+}
+
 /** How a schema is read, and how its values are spelled. */
 export interface JsonSchemaOptions {
   /**
@@ -605,6 +627,19 @@ export interface MarkerEvent {
   readonly id: number;
   /** The number of bytes from the start of the sequence to the marker. */
   readonly byteOffset: ByteOffset;
+}
+
+/** One reason why the grammar of a schema refuses a text. */
+export interface Mismatch {
+  /** The JSON pointer to the value in the text. The root is the empty string. */
+  readonly pointer: string;
+  /** What is wrong with it, such as "41 is over maximum 30". */
+  readonly message: string;
+  /**
+   * The JSON pointer to the keyword that it fails. There is none if the text is not JSON, repeats
+   * a key, or is only spelled in a way that the options do not allow.
+   */
+  readonly schemaPointer: string | null;
 }
 
 /** The options of `prepare`. */

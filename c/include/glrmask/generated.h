@@ -364,6 +364,19 @@ typedef struct glrmask_build_options {
     /* limits */ NULL, \
 }
 
+/// The options of `explain`.
+typedef struct glrmask_explain_options {
+    /// Set by `GLRMASK_EXPLAIN_OPTIONS_INIT`.
+    uint32_t field_count;
+    /// The bounds on compiling the schema, and on reading and judging the text.
+    const glrmask_limits *limits;
+} glrmask_explain_options;
+
+#define GLRMASK_EXPLAIN_OPTIONS_INIT { \
+    /* field_count */ 2, \
+    /* limits */ NULL, \
+}
+
 /// The options of `prepare`.
 typedef struct glrmask_prepare_options {
     /// Set by `GLRMASK_PREPARE_OPTIONS_INIT`.
@@ -475,6 +488,22 @@ typedef struct glrmask_inclusive_range_list {
     const glrmask_inclusive_range *items;
     size_t length;
 } glrmask_inclusive_range_list;
+
+/// One reason why the grammar of a schema refuses a text.
+typedef struct glrmask_mismatch {
+    /// The JSON pointer to the value in the text. The root is the empty string.
+    glrmask_string pointer;
+    /// What is wrong with it, such as "41 is over maximum 30".
+    glrmask_string message;
+    /// The JSON pointer to the keyword that it fails. There is none if the text is not JSON, repeats
+    /// a key, or is only spelled in a way that the options do not allow.
+    const glrmask_string *schema_pointer;
+} glrmask_mismatch;
+
+typedef struct glrmask_mismatch_list {
+    const glrmask_mismatch *const *items;
+    size_t length;
+} glrmask_mismatch_list;
 
 /// A piece of a grammar's source.
 typedef struct glrmask_source_span {
@@ -868,6 +897,16 @@ glrmask_status glrmask_grammar_compile(
     const glrmask_vocab *vocab,
     const glrmask_build_options *options,
     glrmask_constraint **result,
+    glrmask_error **error);
+
+/// Why the grammar of a JSON Schema refuses a text, in the schema's terms. There are at most 20
+/// reasons, and none if and only if the grammar accepts the text. Each call compiles the schema.
+/// `*result` is yours to free.
+glrmask_status glrmask_grammar_explain(
+    const glrmask_grammar *self,
+    glrmask_string text,
+    const glrmask_explain_options *options,
+    glrmask_mismatch_list **result,
     glrmask_error **error);
 
 /// Reads the sources once, so that the result can be linked many times. Slots may stay open.

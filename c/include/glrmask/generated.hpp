@@ -212,6 +212,12 @@ struct BuildOptions {
     std::optional<Limits> limits = {};
 };
 
+/// The options of `explain`.
+struct ExplainOptions {
+    /// The bounds on compiling the schema, and on reading and judging the text.
+    std::optional<Limits> limits = {};
+};
+
 /// The options of `prepare`.
 struct PrepareOptions {
     /// What a later `link` works out about children's ends, unless it is told otherwise.
@@ -271,6 +277,17 @@ struct MarkerEvent {
     std::uint32_t id = {};
     /// The number of bytes from the start of the sequence to the marker.
     std::uint64_t byte_offset = {};
+};
+
+/// One reason why the grammar of a schema refuses a text.
+struct Mismatch {
+    /// The JSON pointer to the value in the text. The root is the empty string.
+    std::string pointer = {};
+    /// What is wrong with it, such as "41 is over maximum 30".
+    std::string message = {};
+    /// The JSON pointer to the keyword that it fails. There is none if the text is not JSON, repeats
+    /// a key, or is only spelled in a way that the options do not allow.
+    std::optional<std::string> schema_pointer = {};
 };
 
 /// A piece of a grammar's source.
@@ -529,6 +546,10 @@ public:
 
     /// The constraint that holds a model with this vocabulary to the language. No slot may be open.
     Constraint compile(const Vocab &vocab, const BuildOptions &options = {}) const;
+
+    /// Why the grammar of a JSON Schema refuses a text, in the schema's terms. There are at most 20
+    /// reasons, and none if and only if the grammar accepts the text. Each call compiles the schema.
+    std::vector<Mismatch> explain(std::string_view text, const ExplainOptions &options = {}) const;
 
     /// Reads the sources once, so that the result can be linked many times. Slots may stay open.
     PreparedGrammar prepare(const Vocab &vocab, const PrepareOptions &options = {}) const;
@@ -794,6 +815,15 @@ struct detail::Record<BuildOptions> {
 };
 
 template <>
+struct detail::Record<ExplainOptions> {
+    static glrmask_explain_options to_c(Call &call, const ExplainOptions &value) {
+        glrmask_explain_options c = GLRMASK_EXPLAIN_OPTIONS_INIT;
+        c.limits = call.to_c<const glrmask_limits *>(value.limits);
+        return c;
+    }
+};
+
+template <>
 struct detail::Record<PrepareOptions> {
     static glrmask_prepare_options to_c(Call &call, const PrepareOptions &value) {
         glrmask_prepare_options c = GLRMASK_PREPARE_OPTIONS_INIT;
@@ -868,6 +898,17 @@ struct detail::Record<MarkerEvent> {
         return {
             detail::from_c<std::uint32_t>(c.id),
             detail::from_c<std::uint64_t>(c.byte_offset),
+        };
+    }
+};
+
+template <>
+struct detail::Record<Mismatch> {
+    static Mismatch from_c(const glrmask_mismatch &c) {
+        return {
+            detail::from_c<std::string>(c.pointer),
+            detail::from_c<std::string>(c.message),
+            detail::from_c<std::optional<std::string>>(c.schema_pointer),
         };
     }
 };
@@ -1313,6 +1354,20 @@ inline Constraint Grammar::compile(const Vocab &vocab, const BuildOptions &optio
         &result,
         call.error()));
     return detail::take<Constraint>(result);
+}
+
+inline std::vector<Mismatch> Grammar::explain(
+    std::string_view text,
+    const ExplainOptions &options) const {
+    detail::Call call;
+    glrmask_mismatch_list *result;
+    call.check(glrmask_grammar_explain(
+        get(),
+        call.to_c<glrmask_string>(text),
+        call.to_c<const glrmask_explain_options *>(options),
+        &result,
+        call.error()));
+    return detail::take<std::vector<Mismatch>>(result);
 }
 
 inline PreparedGrammar Grammar::prepare(const Vocab &vocab, const PrepareOptions &options) const {

@@ -4,6 +4,7 @@
 mod batch;
 mod constraint;
 mod expected;
+mod explain;
 mod forcing;
 mod grammar;
 mod history;

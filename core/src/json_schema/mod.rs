@@ -7,6 +7,7 @@
 mod decimal;
 mod document;
 mod draft;
+pub(crate) mod explain;
 mod formats;
 mod lower;
 mod normal;

@@ -3,6 +3,7 @@
 mod artifacts;
 mod composition;
 mod depth;
+mod explain;
 mod forcing;
 mod interruption;
 mod limits;

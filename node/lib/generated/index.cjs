@@ -379,6 +379,16 @@ class Grammar {
     return made;
   }
 
+  async explain(text, options) {
+    return abortable(options, (options, stopper) =>
+      addon.Grammar_explain(this.#handle, text, options, stopper),
+    );
+  }
+
+  explainSync(text, options) {
+    return addon.Grammar_explainSync(this.#handle, text, options);
+  }
+
   async prepare(vocab, options) {
     const made = await abortable(options, (options, stopper) =>
       addon.Grammar_prepare(this.#handle, vocab, options, stopper),

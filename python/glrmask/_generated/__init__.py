@@ -32,6 +32,7 @@ __all__ = [
     "Lexing",
     "Limits",
     "MarkerEvent",
+    "Mismatch",
     "OnUnsupported",
     "Optimization",
     "PreparedGrammar",
@@ -186,6 +187,21 @@ class MarkerEvent(NamedTuple):
 
     id: int
     byte_offset: _hints.ByteOffset
+
+
+class Mismatch(NamedTuple):
+    """One reason why the grammar of a schema refuses a text.
+
+    Attributes:
+        pointer: The JSON pointer to the value in the text. The root is the empty string.
+        message: What is wrong with it, such as "41 is over maximum 30".
+        schema_pointer: The JSON pointer to the keyword that it fails. There is none if the text is not JSON, repeats
+            a key, or is only spelled in a way that the options do not allow.
+    """
+
+    pointer: str
+    message: str
+    schema_pointer: str | None
 
 
 class Requirement(NamedTuple):

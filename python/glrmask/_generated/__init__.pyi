@@ -21,6 +21,7 @@ __all__ = [
     "Lexing",
     "Limits",
     "MarkerEvent",
+    "Mismatch",
     "OnUnsupported",
     "Optimization",
     "PreparedGrammar",
@@ -515,6 +516,14 @@ class Grammar:
             limits: The bounds on compiling, and on every state of the constraint.
         """
 
+    def explain(self, text: str, *, limits: Limits | None = None) -> list[Mismatch]:
+        """Why the grammar of a JSON Schema refuses a text, in the schema's terms. There are at most 20
+        reasons, and none if and only if the grammar accepts the text. Each call compiles the schema.
+
+        Args:
+            limits: The bounds on compiling the schema, and on reading and judging the text.
+        """
+
     def prepare(
         self,
         vocab: Vocab,
@@ -893,6 +902,20 @@ class MarkerEvent(NamedTuple):
 
     id: int
     byte_offset: _hints.ByteOffset
+
+class Mismatch(NamedTuple):
+    """One reason why the grammar of a schema refuses a text.
+
+    Attributes:
+        pointer: The JSON pointer to the value in the text. The root is the empty string.
+        message: What is wrong with it, such as "41 is over maximum 30".
+        schema_pointer: The JSON pointer to the keyword that it fails. There is none if the text is not JSON, repeats
+            a key, or is only spelled in a way that the options do not allow.
+    """
+
+    pointer: str
+    message: str
+    schema_pointer: str | None
 
 class Requirement(NamedTuple):
     """A slot that has yet to be bound.

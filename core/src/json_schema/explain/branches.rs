@@ -1,0 +1,116 @@
+//! `anyOf` and `oneOf`. If no branch fits, the faults to show are those of the one that was meant.
+
+use std::cmp::Reverse;
+use std::rc::Rc;
+
+use super::judge::{Case, Judge};
+use super::text::ValueId;
+use super::verdict::{Fault, Verdict};
+use super::wording::{self, Choices};
+use crate::error::Result;
+
+/// How many branches a message quotes if none stands out, and how many characters of each.
+const MOST_QUOTED: usize = 3;
+const LONGEST_QUOTED: usize = 120;
+
+impl Judge<'_> {
+    pub(super) fn branches(&mut self, case: Case, verdict: &mut Verdict) -> Result<()> {
+        let mut branches = Vec::new();
+        for node in self.schema.children(case.keyword) {
+            branches.push(self.inner(case, node, case.value)?);
+        }
+        match branches.iter().all(Verdict::fails) {
+            true => self.none_fits(case, &branches, verdict),
+            false => self.some_may_fit(case, &branches, verdict),
+        }
+    }
+
+    #[inline(never)]
+    fn some_may_fit(
+        &mut self,
+        case: Case,
+        branches: &[Verdict],
+        verdict: &mut Verdict,
+    ) -> Result<()> {
+        let takes_one = self.name(case) == "oneOf";
+        let passing: Vec<_> = (0..branches.len()).filter(|&it| branches[it].passes()).collect();
+        let has_undecided = branches.iter().any(|it| !it.passes() && !it.fails());
+        verdict.is_unsure |=
+            has_undecided && (passing.is_empty() || takes_one || self.has_unevaluated);
+        branches.iter().filter(|it| !it.fails()).for_each(|it| verdict.learn_from(it));
+        match passing[..] {
+            [first, second, ..] if takes_one => {
+                let subject = self.subject(case);
+                let message = format!(
+                    "{subject} matches branches {first} and {second} of oneOf, and may match only one"
+                );
+                self.fail(case, message, verdict)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    #[inline(never)]
+    fn none_fits(&mut self, case: Case, branches: &[Verdict], verdict: &mut Verdict) -> Result<()> {
+        // The value fails already, and no child is to be blamed for being unevaluated as well.
+        branches.iter().for_each(|it| verdict.evaluated.extend(&it.evaluated));
+        let is_of_its_kind = |branch: &&Verdict| choices_for(branch, case.value).is_none();
+        let mut candidates: Vec<_> = branches.iter().filter(is_of_its_kind).collect();
+        if candidates.is_empty() {
+            verdict.is_listed = branches.iter().find_map(|it| it.is_listed).map(|_| false);
+            let all: Vec<_> = branches.iter().collect();
+            return self.deny(case, all_choices(&all, case.value).unwrap_or_default(), verdict);
+        }
+        if let Some((value, choices)) = stray_tag(&candidates) {
+            return self.deny(Case { value, ..case }, choices, verdict);
+        }
+        let closeness = |it: &Verdict| (it.likeness, Reverse(it.faults.len()));
+        let best = candidates.iter().map(|it| closeness(it)).max();
+        candidates.retain(|it| Some(closeness(it)) == best);
+        if let [meant] = candidates[..] {
+            verdict.require(meant);
+            return Ok(());
+        }
+        self.fail(case, self.rival_reasons(case, &candidates), verdict)
+    }
+
+    /// The first fault of each of several branches that are equally close.
+    fn rival_reasons(&self, case: Case, rivals: &[&Verdict]) -> String {
+        let own_pointer = self.text.pointer(case.value);
+        let reason = |fault: &Rc<Fault>| match self.text.pointer(fault.value) {
+            pointer if pointer == own_pointer => wording::shortened(&fault.message, LONGEST_QUOTED),
+            pointer => wording::shortened(&format!("{pointer}: {}", fault.message), LONGEST_QUOTED),
+        };
+        let mut reasons: Vec<_> =
+            rivals.iter().take(MOST_QUOTED).map(|it| reason(&it.faults[0])).collect();
+        reasons.dedup();
+        reasons.extend((rivals.len() > MOST_QUOTED).then(|| "...".to_owned()));
+        format!(
+            "{} fits no branch of {}: {}",
+            self.subject(case),
+            self.name(case),
+            reasons.join("; ")
+        )
+    }
+}
+
+/// A value that each of several branches wants to be something else, as with an unknown tag.
+fn stray_tag(branches: &[&Verdict]) -> Option<(ValueId, Choices)> {
+    let [first, _, ..] = branches else { return None };
+    let is_tagged = branches.iter().any(|it| it.likeness.tags > 0);
+    let shared = |fault: &Rc<Fault>| Some((fault.value, all_choices(branches, fault.value)?));
+    first.faults.iter().find_map(shared).filter(|_| !is_tagged)
+}
+
+/// All that `value` could have been, if every branch has a list that it is not in.
+fn all_choices(branches: &[&Verdict], value: ValueId) -> Option<Choices> {
+    let mut all = Choices::default();
+    for branch in branches {
+        all.add(choices_for(branch, value)?);
+    }
+    Some(all)
+}
+
+fn choices_for(branch: &Verdict, value: ValueId) -> Option<&Choices> {
+    branch.faults.iter().filter(|it| it.value == value).find_map(|it| it.choices.as_ref())
+}

@@ -1,0 +1,216 @@
+//! Applies subschemas to the values of a text, and hands each keyword to the file of its kind.
+
+use std::rc::Rc;
+
+use foldhash::HashMap;
+
+use super::text::{Entry, Role, Text, ValueId};
+use super::verdict::{Fault, Verdict};
+use super::wording::{self, Choices};
+use crate::error::Result;
+use crate::json_schema::resolve::{Place, Resolver};
+use crate::json_schema::{Documents, JsonSchemaOptions, NodeId, Value};
+use crate::lexer::Solver;
+use crate::limits::Limits;
+use crate::regex::Regex;
+
+/// The work of a verdict or a fault, each of which allocates.
+const WORK_PER_FINDING: usize = 8;
+
+pub(super) struct Judge<'a> {
+    pub schema: &'a Documents<'a>,
+    pub options: &'a JsonSchemaOptions,
+    pub text: &'a Text<'a>,
+    pub limits: &'a Limits,
+    pub resolver: Resolver<'a>,
+    /// It also holds the budget.
+    pub solver: Solver,
+    /// By source. One that cannot be enforced has no language.
+    pub patterns: HashMap<&'a str, Option<Regex>>,
+    /// The verdicts of the targets of references. Without them, branches that share a definition
+    /// would take time exponential in the depth of the text.
+    pub shared: HashMap<(Place, ValueId), Rc<Verdict>>,
+    pub has_unevaluated: bool,
+    pub depth: usize,
+}
+
+/// One keyword, applied to one value.
+#[derive(Clone, Copy)]
+pub(super) struct Case {
+    /// The subschema that has the keyword.
+    pub place: Place,
+    pub keyword: NodeId,
+    pub value: ValueId,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(
+        schema: &'a Documents<'a>,
+        options: &'a JsonSchemaOptions,
+        text: &'a Text<'a>,
+        limits: &'a Limits,
+    ) -> Self {
+        Self {
+            schema,
+            options,
+            text,
+            limits,
+            resolver: Resolver::new(schema),
+            solver: Solver::new(limits.compile_budget()),
+            patterns: HashMap::default(),
+            shared: HashMap::default(),
+            has_unevaluated: schema.has_key(|key| key.starts_with("unevaluated")),
+            depth: 0,
+        }
+    }
+
+    /// The faults of the whole text, in the order in which their values end.
+    pub fn faults(mut self) -> Result<Vec<Rc<Fault>>> {
+        let Some(value) = self.text.root() else { return Ok(Vec::new()) };
+        let place = self.resolver.root(&mut self.solver.budget)?;
+        let mut faults = self.verdict(place, value)?.faults;
+        faults.sort_by_key(|fault| self.text[fault.value].span.end);
+        Ok(faults)
+    }
+
+    pub fn verdict(&mut self, place: Place, value: ValueId) -> Result<Verdict> {
+        self.limits.admit_depth(self.depth).map_err(|error| error.within("the text"))?;
+        self.spend(WORK_PER_FINDING + self.schema.child_count(place.node))?;
+        let is_unsure = self.text[value].identity.is_none();
+        let mut verdict = Verdict { is_unsure, ..Verdict::default() };
+        if *self.schema.value(place.node) == Value::Bool(false) {
+            self.forbid(Case { place, keyword: place.node, value }, &mut verdict)?;
+        }
+        self.depth += 1;
+        for keyword in self.keywords(place) {
+            self.apply(Case { place, keyword, value }, &mut verdict)?;
+        }
+        self.depth -= 1;
+        self.spend(verdict.faults.len() + verdict.evaluated.len())?;
+        Ok(verdict)
+    }
+
+    /// The verdict of `node`, a subschema within that of `case`.
+    pub fn inner(&mut self, case: Case, node: NodeId, value: ValueId) -> Result<Verdict> {
+        let place = self.resolver.inner(case.place, node, &mut self.solver.budget)?;
+        self.verdict(place, value)
+    }
+
+    /// Holds a child to the subschema `node`, which so evaluates it.
+    pub fn require_of_child(
+        &mut self,
+        case: Case,
+        node: NodeId,
+        child: ValueId,
+        verdict: &mut Verdict,
+    ) -> Result<()> {
+        verdict.require_of_child(&self.inner(case, node, child)?);
+        verdict.evaluated.extend(self.has_unevaluated.then_some(child));
+        Ok(())
+    }
+
+    fn apply(&mut self, case: Case, verdict: &mut Verdict) -> Result<()> {
+        let apply = match (self.name(case), &self.entry(case).value) {
+            ("$ref" | "$dynamicRef" | "$recursiveRef" | "allOf" | "not" | "if", _) => {
+                Self::applicator
+            }
+            ("anyOf" | "oneOf", _) => Self::branches,
+            ("type", _) => Self::types,
+            ("enum" | "const", _) => Self::constants,
+            ("unevaluatedItems", Value::Array) | ("unevaluatedProperties", Value::Object) => {
+                Self::unevaluated
+            }
+            (_, Value::Array) => Self::array_keyword,
+            (_, Value::Object) => Self::object_keyword,
+            (_, Value::String(_)) => Self::string_keyword,
+            (_, Value::Number(_)) => Self::number_keyword,
+            (_, Value::Null | Value::Bool(_)) => return Ok(()),
+        };
+        apply(self, case, verdict)
+    }
+
+    /// Those at `place` that assert something. The `unevaluated` ones need the others, and are last.
+    pub fn keywords(&self, place: Place) -> Vec<NodeId> {
+        let (schema, draft) = (self.schema, self.resolver.draft(place));
+        if let Some(alone) = schema.get(place.node, "$ref").filter(|_| draft.ref_stands_alone()) {
+            return vec![alone];
+        }
+        let asserts = |&keyword: &NodeId| draft.asserts(schema.key(keyword));
+        let mut keywords: Vec<_> = schema.children(place.node).filter(asserts).collect();
+        keywords.sort_by_key(|&keyword| schema.key(keyword).starts_with("unevaluated"));
+        keywords
+    }
+
+    /// The keyword `name` beside that of `case`, if the draft has it.
+    pub fn sibling(&self, case: Case, name: &str) -> Option<NodeId> {
+        let is_known = self.resolver.draft(case.place).asserts(name);
+        self.schema.get(case.place.node, name).filter(|_| is_known)
+    }
+
+    pub fn name(&self, case: Case) -> &'a str {
+        self.schema.key(case.keyword)
+    }
+
+    pub fn entry(&self, case: Case) -> &'a Entry<'a> {
+        &self.text[case.value]
+    }
+
+    pub fn subject(&self, case: Case) -> String {
+        wording::subject(self.text, case.value)
+    }
+
+    pub fn fail(&mut self, case: Case, message: String, verdict: &mut Verdict) -> Result<()> {
+        verdict.add(Fault { value: case.value, keyword: case.keyword, message, choices: None });
+        self.spend(WORK_PER_FINDING)
+    }
+
+    /// Fails because the value is none of `choices`.
+    pub fn deny(&mut self, case: Case, choices: Choices, verdict: &mut Verdict) -> Result<()> {
+        let (message, choices) = (choices.denied(&self.subject(case)), Some(choices));
+        verdict.add(Fault { value: case.value, keyword: case.keyword, message, choices });
+        self.spend(WORK_PER_FINDING)
+    }
+
+    /// Fails under the schema `false`. If no value may stand under a key, the key is the fault.
+    fn forbid(&mut self, case: Case, verdict: &mut Verdict) -> Result<()> {
+        let is_for_members = |node| {
+            matches!(self.schema.key(node), "additionalProperties" | "unevaluatedProperties")
+        };
+        let is_declared =
+            |node| matches!(self.schema.key(node), "properties" | "patternProperties");
+        let is_about_key = is_for_members(case.keyword)
+            || self.schema.parent(case.keyword).is_some_and(is_declared);
+        match self.entry(case).role {
+            Role::Member { key, .. } if is_about_key => {
+                let key = Case { value: key, ..case };
+                self.fail(key, format!("{} is not allowed", self.subject(key)), verdict)
+            }
+            _ => self.deny(case, Choices::default(), verdict),
+        }
+    }
+
+    /// Applies a keyword named `min...` or `max...` to how many of `noun` the value has.
+    pub fn bound_count(
+        &mut self,
+        case: Case,
+        count: usize,
+        noun: &str,
+        verdict: &mut Verdict,
+    ) -> Result<()> {
+        let (name, Some(bound)) = (self.name(case), self.count(case.keyword)) else {
+            return Ok(());
+        };
+        let side = match name.starts_with("min") {
+            true if count < bound && self.entry(case).identity.is_some() => "under",
+            false if count > bound => "over",
+            _ => return Ok(()),
+        };
+        let (subject, has) = (self.subject(case), wording::counted(count, noun));
+        let bound = wording::constant(self.schema, case.keyword);
+        self.fail(case, format!("{subject} has {has}, {side} {name} {bound}"), verdict)
+    }
+
+    pub fn spend(&mut self, work: usize) -> Result<()> {
+        self.solver.budget.spend(work)
+    }
+}
