@@ -111,7 +111,7 @@ def test_files_as_editors_save_them(glrmask, suffix, mark, line_break):
         ('{"type": "null"} /* Why. */', "JSON has no comments"),
         ('{"type": "null",\r\n}', "line 2.*trailing comma"),
         ('{"enum": [1, 2,]}', "trailing comma"),
-        ('{"type": "array", "uniqueItems": true}', "/uniqueItems"),
+        (r'{"pattern": "(a)\\1"}', "/pattern"),
         ("{}".encode("utf-16"), "line 1 is not UTF-8"),
         (codecs.BOM_UTF8 + b'{\n"title": "\xe9"}', "line 2 is not UTF-8"),
         ("", "not JSON"),
@@ -154,7 +154,7 @@ def test_trouble_is_status_two(glrmask, line, message):
     [
         (PERSON, "--key-order any", '{"age":1,"name":""}'),
         ({"format": "date"}, "--no-check-formats", '"soon"'),
-        ({"type": "array", "uniqueItems": True}, "--relax", "[1,1]"),
+        ({"pattern": r"(a)\1"}, "--relax", '"ab"'),
         ({"$ref": "urn:person"}, "--resource urn:person person.json", '{"name":"","age":1}'),
     ],
 )
@@ -163,7 +163,7 @@ def test_options_that_widen_a_schema(glrmask, schema, option, text):
     assert glrmask(f"match schema.json --text '{text}'").status != 0
     status, _, err = glrmask(f"match schema.json {option} --text '{text}'")
     assert status == 0
-    assert ("warning: /uniqueItems" in err) == (option == "--relax")
+    assert ("warning: /pattern" in err) == (option == "--relax")
 
 
 @pytest.mark.parametrize("option", ["--no-additional-properties", "--whitespace compact"])

@@ -1,11 +1,14 @@
 """The `glrmask` command."""
 
 import argparse
+import errno
 import io
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 
+from .._error import GlrMaskWarning
 from .._generated import __version__
 from . import bench, check, compile, match, sample
 from .failure import Failure, Status
@@ -15,6 +18,8 @@ _EPILOG = """\
 examples:
   glrmask check person.json
   glrmask match person.json answer.txt
+  glrmask sample models:Person
+  glrmask sample tools.yaml --tool-choice required
   glrmask sample query.lark -n 5
   glrmask compile person.json --tokenizer tokenizer.json -o person.glrmask
   glrmask bench person.json --tokenizer tokenizer.json
@@ -32,18 +37,29 @@ def main(arguments: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="backslashreplace")
     options = _parser().parse_args(arguments)
     try:
-        status: Status = options.run(options)
+        # The commands print a grammar's warnings themselves, after the name of its file.
+        with warnings.catch_warnings(action="ignore", category=GlrMaskWarning):
+            status: Status = options.run(options)
         sys.stdout.flush()
     except Failure as failure:
         print(f"glrmask: {failure}", file=sys.stderr)
         return Status.TROUBLE
-    except BrokenPipeError:
+    except OSError as error:
+        if not _is_closed_pipe(error):
+            print(f"glrmask: {error.strerror or error}", file=sys.stderr)
+            return Status.TROUBLE
         # The reader has had enough, as `head` does. Python would try to flush again at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return Status.SUCCESS
     except KeyboardInterrupt:
         return Status.INTERRUPTED
     return status
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    return isinstance(error, BrokenPipeError) or (
+        sys.platform == "win32" and error.errno == errno.EINVAL
+    )
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -11,13 +11,13 @@ from .._generated import Constraint, Vocab
 from .failure import Status, about
 from .inputs import (
     GRAMMAR_HELP,
-    Source,
     add_grammar_arguments,
     add_optimization_argument,
     read_vocab,
 )
 from .progress import with_progress
 from .sample import add_sampling_arguments, samples
+from .source import Source
 
 DESCRIPTION = """\
 Time the compiling, the masks and the commits of one grammar

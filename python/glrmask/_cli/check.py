@@ -4,7 +4,8 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from .failure import Failure, Refusal, Status, shown
-from .inputs import GRAMMAR_HELP, Source, add_grammar_arguments, read_vocab
+from .inputs import GRAMMAR_HELP, add_grammar_arguments, read_vocab
+from .source import Source
 
 DESCRIPTION = """\
 Find what would stop a grammar or schema from compiling

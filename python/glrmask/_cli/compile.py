@@ -7,11 +7,11 @@ from pathlib import Path
 from .failure import Failure, Status, about
 from .inputs import (
     GRAMMAR_HELP,
-    Source,
     add_grammar_arguments,
     add_optimization_argument,
     read_vocab,
 )
+from .source import Source
 
 DESCRIPTION = """\
 Save a compiled grammar as an artifact
@@ -34,11 +34,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> Status:
-    output = Path(options.output)
-    for path in (options.grammar, options.tokenizer, *(path for _, path in options.resource)):
-        if output.exists() and os.path.exists(path) and output.samefile(path):
+    output, source = Path(options.output), Source(options.grammar, options)
+    for path in (source.file, options.tokenizer, *(path for _, path in options.resource)):
+        if path and output.exists() and os.path.exists(path) and output.samefile(path):
             raise Failure(f"{output}: the artifact would overwrite an input")
-    source = Source(options.grammar, options)
     constraint = source.compile(read_vocab(options), options.optimization)
     source.warn(constraint.warnings)
     if not constraint.end_tokens:

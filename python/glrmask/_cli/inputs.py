@@ -1,35 +1,34 @@
-"""The arguments that commands share, and the files that they name."""
+"""The arguments that commands share."""
 
-import io
-import sys
+import inspect
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
-from .._generated import Constraint, Grammar, KeyOrder, LarkProfile, Optimization, Vocab, Whitespace
-from .._hosts.requests import lark_token_names
-from .failure import Failure, about, shown
+from .._generated import (
+    Grammar,
+    KeyOrder,
+    LarkProfile,
+    Optimization,
+    Reasoning,
+    ToolStyle,
+    Vocab,
+    Whitespace,
+)
+from .failure import Failure
+from .source import FORMAT_BY_SUFFIX, FORMATS, TOOL_CHOICES
 
-GRAMMAR_HELP = "a schema, a grammar or an artifact; - is standard input"
-_FORMATS = {
-    ".json": "json-schema",
-    ".glrm": "glrm",
-    ".ebnf": "ebnf",
-    ".gbnf": "gbnf",
-    ".lark": "lark",
-    ".regex": "regex",
-    ".glrmask": "artifact",
-}
+GRAMMAR_HELP = "a schema, module:Type, tool list, grammar or artifact; - is standard input"
 
 
 def add_grammar_arguments(
-    parser: ArgumentParser, *, needs_tokenizer: bool = False, whitespace: str = "flexible"
+    parser: ArgumentParser, *, needs_tokenizer: bool = False, whitespace: str | None = None
 ) -> None:
     parser.add_argument(
         "-f",
         "--format",
-        choices=[*_FORMATS.values(), "structural-tag"],
+        choices=FORMATS,
         metavar="FORMAT",
-        help=f"one of %(choices)s; needed unless the name ends in {', '.join(_FORMATS)}",
+        help=f"one of %(choices)s; needed unless the name ends in {', '.join(FORMAT_BY_SUFFIX)}",
     )
     parser.add_argument(
         "-t",
@@ -51,17 +50,23 @@ def add_grammar_arguments(
         default="recognition",
         help="llm adds exact tokens, lazy terminals and %%json to Lark (default: %(default)s)",
     )
+    parser.add_argument("-q", "--no-warnings", action="store_true", help="print no warnings")
+    _add_schema_arguments(parser, whitespace)
+    _add_tool_arguments(parser)
+
+
+def _add_schema_arguments(parser: ArgumentParser, whitespace: str | None) -> None:
     schema = parser.add_argument_group("options for a JSON Schema")
     schema.add_argument(
         "--whitespace",
         choices=[layout.value for layout in Whitespace],
-        default=whitespace,
+        default=whitespace or _library_default("whitespace"),
         help="the white space between the parts of a value (default: %(default)s)",
     )
     schema.add_argument(
         "--key-order",
         choices=[order.value for order in KeyOrder],
-        default="declared",
+        default=_library_default("key_order"),
         help="the order of an object's keys (default: %(default)s)",
     )
     schema.add_argument(
@@ -80,6 +85,33 @@ def add_grammar_arguments(
         default=[],
         metavar=("URI", "FILE"),
         help="another schema that $ref may name; may be repeated",
+    )
+
+
+def _library_default(option: str) -> str:
+    return str(inspect.signature(Grammar.from_json_schema).parameters[option].default)
+
+
+def _add_tool_arguments(parser: ArgumentParser) -> None:
+    tools = parser.add_argument_group("options for a list of tools")
+    tools.add_argument(
+        "--tool-style",
+        choices=[style.value for style in ToolStyle],
+        default="hermes",
+        help="how the model writes a call (default: %(default)s)",
+    )
+    tools.add_argument(
+        "--tool-choice",
+        default="auto",
+        metavar="CHOICE",
+        help=f"{', '.join(TOOL_CHOICES)}, or the name of a tool to call (default: %(default)s)",
+    )
+    tools.add_argument("--no-parallel", action="store_true", help="allow at most one call")
+    tools.add_argument(
+        "--reasoning",
+        choices=[mode.value for mode in Reasoning],
+        default="none",
+        help="whether text between <think> and </think> comes first (default: %(default)s)",
     )
 
 
@@ -112,78 +144,3 @@ def read_vocab(options: Namespace) -> Vocab | None:
         raise Failure(f"{name}: install transformers, or give a tokenizer.json") from None
     except (OSError, TypeError, ValueError) as error:
         raise Failure(f"{name}: {getattr(error, 'strerror', None) or error}") from None
-
-
-class Source:
-    """A grammar's file, read once."""
-
-    def __init__(self, path: str, options: Namespace) -> None:
-        self.path, self._options = path, options
-        self.bytes = read_bytes(path)
-        self.format = options.format or _FORMATS.get(Path(path).suffix.lower())
-        if self.format is None:
-            raise Failure(f"{shown(path)}: the name does not tell the format; give --format")
-
-    def compile(
-        self, vocab: Vocab | None, optimization: Optimization | str = Optimization.AUTO
-    ) -> Constraint:
-        """With no vocabulary, an artifact has its own and a grammar gets one of single bytes."""
-        with about(self.path):
-            if self.format == "artifact":
-                return Constraint.load(self.bytes, vocab)
-            if vocab is None:
-                vocab = Vocab.from_id_to_bytes({byte: bytes([byte]) for byte in range(256)})
-            return self._grammar(vocab).compile(vocab, optimization=Optimization(optimization))
-
-    def check(self, vocab: Vocab | None) -> list[str]:
-        """Returns the warnings."""
-        if vocab is not None or self.format == "artifact":
-            return self.compile(vocab).warnings
-        with about(self.path):
-            return self._grammar(None).check()
-
-    def warn(self, warnings: list[str]) -> None:
-        for warning in warnings:
-            print(f"{shown(self.path)}: warning: {warning}", file=sys.stderr)
-
-    def _grammar(self, vocab: Vocab | None) -> Grammar:
-        text, options = _decode(self.bytes), self._options
-        match self.format:
-            case "glrm":
-                return Grammar.from_glrm(text)
-            case "ebnf":
-                return Grammar.from_ebnf(text)
-            case "gbnf":
-                return Grammar.from_gbnf(text)
-            case "lark":
-                names = None if vocab is None else lark_token_names(vocab)
-                return Grammar.from_lark(text, profile=options.lark_profile, token_names=names)
-            case "regex":
-                # Spaces at the end of the pattern's own line are part of it.
-                end = text.find("\n", len(text.rstrip(" \t\n")))
-                return Grammar.from_regex(text if end < 0 else text[:end])
-        is_tag = self.format == "structural-tag"
-        return (Grammar.from_structural_tag if is_tag else Grammar.from_json_schema)(
-            text,
-            whitespace=options.whitespace,
-            key_order=options.key_order,
-            additional_properties=not options.no_additional_properties,
-            check_formats=not options.no_check_formats,
-            on_unsupported="relax" if options.relax else "error",
-            resources={uri: read_text(path) for uri, path in options.resource},
-        )
-
-
-def read_bytes(path: str) -> bytes:
-    with about(path):
-        return sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
-
-
-def read_text(path: str) -> str:
-    with about(path):
-        return _decode(read_bytes(path))
-
-
-def _decode(data: bytes) -> str:
-    """UTF-8 with no byte-order mark, and with each kind of line break as a line feed."""
-    return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read()

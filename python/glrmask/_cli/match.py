@@ -4,13 +4,16 @@ import unicodedata
 from argparse import ArgumentParser, Namespace
 
 from .._error import GlrMaskError
-from .._generated import ConstraintState
+from .._generated import ConstraintState, Grammar
 from .failure import Failure, Status, about, shown
-from .inputs import GRAMMAR_HELP, Source, add_grammar_arguments, read_bytes, read_text, read_vocab
+from .files import read_bytes, read_text
+from .inputs import GRAMMAR_HELP, add_grammar_arguments, read_vocab
+from .source import Source
 
 DESCRIPTION = """\
 Match a text, or show where it fails and what was expected there
 
+For a JSON Schema it also says why, in the schema's terms.
 A file is read as text: CRLF counts as LF, and a byte-order mark and final white
 space that the grammar does not want are ignored. Exits with 1 if it fails."""
 
@@ -45,11 +48,26 @@ def run(options: Namespace) -> Status:
     state = constraint.start()
     with about(name):
         offset = _advance(state, needed)
-        if offset == len(needed) and _accepts_with_some(state.clone(), text[offset:]):
-            print(f"{name}: ok")
-            return Status.SUCCESS
-        print(_report(name, needed, offset, state.expected()))
+        matches = offset == len(needed) and _accepts_with_some(state.clone(), text[offset:])
+        expected = state.expected()
+    if matches:
+        print(f"{name}: ok")
+        return Status.SUCCESS
+    print(_report(name, needed, offset, expected))
+    if source.format == "json-schema":
+        for reason in _reasons(source.grammar(None), needed):
+            print(_visible(reason))
     return Status.NO
+
+
+def _reasons(grammar: Grammar, text: str) -> list[str]:
+    if any(map(_is_stray_byte, text)):
+        return ["the text is not UTF-8"]
+    try:
+        mismatches = grammar.explain(text)
+    except GlrMaskError as error:
+        return [f"there is no explanation: {error}"]
+    return [f"{it.pointer}: {it.message}" if it.pointer else it.message for it in mismatches]
 
 
 def _advance(state: ConstraintState, text: str) -> int:
@@ -97,10 +115,14 @@ def _visible(text: str) -> str:
     """Escapes what a terminal would hide or obey, and the bytes that were not UTF-8."""
 
     def escape(character: str) -> str:
-        is_byte = "\udc80" <= character <= "\udcff"
+        is_byte = _is_stray_byte(character)
         return f"\\x{ord(character) & 0xFF:02x}" if is_byte else ascii(character)[1:-1]
 
     return "".join(it if it.isprintable() else escape(it) for it in text)
+
+
+def _is_stray_byte(character: str) -> bool:
+    return "\udc80" <= character <= "\udcff"
 
 
 def _width(text: str) -> int:

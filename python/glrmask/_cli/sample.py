@@ -7,8 +7,9 @@ from collections.abc import Iterator
 
 from .._generated import Constraint
 from .failure import Failure, Status, about, shown
-from .inputs import GRAMMAR_HELP, Source, add_grammar_arguments, positive, read_vocab
+from .inputs import GRAMMAR_HELP, add_grammar_arguments, positive, read_vocab
 from .sampler import Sampler
+from .source import Source
 
 DESCRIPTION = """\
 Print random texts that the grammar allows
