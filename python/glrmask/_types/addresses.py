@@ -11,7 +11,7 @@ from itertools import pairwise
 
 from .digits import naturals
 from .ip import IPV4, ipv6
-from .place import Node, Place
+from .place import Node, NotJson, Place, Use
 from .shapes import Schema, either, verbatim_text
 
 # The URL standard demands a host after these schemes.
@@ -57,7 +57,7 @@ def _url(node: Node, *, may_grow: bool) -> str:
     alternatives = [f"{_schemes(allowed, ['file'])}://{authority}(?:{path})?"]
     if allowed is None or "file" in allowed:
         alternatives.append(_file_start(node) + path)
-    if has_one_host and not node.get("host_required") and not node.get("default_host"):
+    if has_one_host and not any(map(node.get, ("host_required", "default_host", "default_port"))):
         hostless = f"(?:(?://)?/)?{characters(signs)}{characters(signs + '/')}*"
         alternatives.append(f"{_schemes(allowed, ['file', *_WEB_SCHEMES])}:{hostless}")
     return either(alternatives) + ending
@@ -106,10 +106,11 @@ def email(place: Place) -> Schema:
 
 
 def name_and_email(place: Place) -> Schema:
+    if place.is_hashed or place.use is Use.KEY:
+        raise NotJson(place, "a NameEmail has no hash, so it cannot be a key or in a set")
     word = r"[A-Za-z0-9\xC0-\xD6\xD8-\xF6\xF8-\u024F.'-]+"
-    mailbox = _mailbox(place.is_distinct)
-    named = f"{word}(?: {word})* <{mailbox}>"
-    return _within_email_length(named if place.is_distinct else f"{named}|{mailbox}", place)
+    mailbox = _mailbox(is_lower_case=False)
+    return _within_email_length(f"{word}(?: {word})* <{mailbox}>|{mailbox}", place)
 
 
 def _within_email_length(pattern: str, place: Place) -> Schema:

@@ -16,6 +16,8 @@ _MOST_IN_MIDDLE = 8
 
 def read_any(node: Node, place: Place) -> Schema:
     if any(name in RANGE_CHECKS for name, _ in place.checks):
+        if place.use is Use.KEY:
+            raise NotJson(place, "a key of a JSON object is a string")
         return numbers.read_float(node, place)
     if place.checks or place.use is Use.KEY:
         return strings.read_str({}, place.but(config={}))

@@ -46,23 +46,22 @@ def is_skipped(node: Node) -> bool:
 def applied(node: Node, place: Place, read: Callable[[Node, Place], Schema]) -> Schema:
     """The node's own schema, which `read` makes, narrowed by what is declared about it."""
     extra = _extra(node)
-    if not callable(extra) and not any(map(_is_users, _hooks(node))):
-        if not extra:
-            return read(node, place)
-        stated = {key: value for key, value in extra.items() if key in _ASSERTIONS}
-        whole = added = to_jsonable_python(stated)
+    if callable(extra) or any(map(_is_users, _hooks(node))):
+        generated = _generated(node, place)
+        added = _changes(_generated(_undeclared(node), place), generated)
+        whole = _changes({}, generated)
+    elif extra:
+        whole = added = to_jsonable_python(_changes({}, extra))
     else:
-        whole = _generated(node, place)
-        plain = node["schema"] if node["type"] in _CLASSES[:2] else _without_hooks(node)
-        added = _changes(_generated(plain, place), whole)
-        if added and _converts_its_input(node):
-            return _changes({}, whole)
+        return read(node, place)
     try:
         own = read(node, place)
     except Undescribed as error:
         if error.path != place.path or not added:
             raise
-        return _changes({}, whole)
+        return whole
+    if _converts_its_input(node) and _is_another_notation(added, own):
+        return whole
     # A declaration that contradicts the validator describes something else, such as the output.
     return own if json_types(own).isdisjoint(json_types(added)) else all_of(own, added)
 
@@ -102,13 +101,23 @@ def _extra(node: Node) -> Any:
     return extra
 
 
-def _without_hooks(node: Node) -> Node:
-    kept = {"pydantic_js_functions": [hook for hook in _hooks(node) if not _is_users(hook)]}
-    return (
-        {**node, "metadata": kept, "cls": None}
-        if node["type"] == "typed-dict"
-        else {**node, "metadata": kept}
-    )
+def _undeclared(node: Node) -> Node:
+    """The node without what users declare on it, or in the settings of its class."""
+    if node["type"] in ("model", "dataclass"):
+        return dict(node["schema"])
+    kept = [hook for hook in _hooks(node) if not _is_users(hook)]
+    bare = {
+        key: value for key, value in node.items() if (key, node["type"]) != ("cls", "typed-dict")
+    }
+    return bare | {"metadata": {"pydantic_js_functions": kept}}
+
+
+def _is_another_notation(declaration: Schema, own: Schema) -> bool:
+    """Whether it describes other JSON than the type within takes, such as a date as `31/12`."""
+    types = json_types(declaration)
+    if types == json_types({}):
+        return "pattern" in declaration
+    return not types <= json_types(own) or ("string" in types and declaration.keys() != {"type"})
 
 
 def _converts_its_input(node: Node) -> bool:

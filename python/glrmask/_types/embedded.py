@@ -59,7 +59,7 @@ class _Speller:
             return either(self.value(branch, free_depth) for branch in schema["anyOf"])
         if "enum" in schema:
             return either(map(_literal, schema["enum"]))
-        match schema["type"]:
+        match schema.get("type"):
             case "null":
                 return "null"
             case "boolean":
@@ -74,7 +74,9 @@ class _Speller:
                 )
             case "array":
                 return self._array(schema, free_depth)
-        return self._object(schema, free_depth)
+            case "object":
+                return self._object(schema, free_depth)
+        raise Undescribed(self._place, "JSON in a string needs one type for each value")
 
     def _free(self, depth: int) -> str:
         kinds = ["null", "boolean", "number", "string", *(["array", "object"] if depth else [])]

@@ -59,7 +59,9 @@ def read_decimal(node: Node, place: Place) -> Schema:
         places = digits.places_of(interval.step) or 0
         interval = _limited(interval, Fraction(10) ** (_FLOAT_DIGITS - places), place)
     # Pydantic counts a lone 0 as a digit before the point, but not that of 0.0 in a string.
-    refuses_zero = most_digits is not None and most_digits == most_places
+    refuses_zero = (
+        most_digits is not None and most_places is not None and most_digits <= most_places
+    )
 
     if place.use is Use.ITEM:
         numbers = _numbers(interval, _overlap(layouts, _float_layouts()), place)
@@ -107,7 +109,11 @@ def read_fraction(node: Node, place: Place) -> Schema:
 def read_complex(node: Node, place: Place) -> Schema:
     if place.is_distinct:
         positive = r"(?:[1-9]\d{0,6}(?:\.\d{0,6}[1-9])?|0\.\d{0,6}[1-9])"
-        return verbatim_text(f"0|-?{positive}(?:j|[+-]{positive}j)?")
+        imaginary = f"-?{positive}(?:[+-]{positive})?j"
+        if place.use is Use.KEY or place.is_strict(node):
+            return verbatim_text(f"{imaginary}|0|-?{positive}")
+        # As a number, a real one is seen to equal the same number of another type.
+        return any_of(verbatim_text(imaginary), read_float({}, place))
     part = r"\d{1,28}(?:\.\d{1,28})?(?:e[+-]?\d{1,2})?"
     strings = verbatim_text(f"-?{part}(?:j|[+-]{part}j)?")
     if place.is_strict(node):

@@ -34,7 +34,8 @@ _ESCAPE = re.compile(
 _SHARED_ESCAPE = re.compile(r"\\(?:[tnvfr]|[pPxu].+|[^0-9A-Za-z])", re.S)
 _FLAGS = re.compile(r"\(\?([A-Za-z]*)(?:-([A-Za-z]*))?([:)])")
 _GROUP = re.compile(r"\((?:\?(?:P?<\w[^>]*>|<?[=!]|[>(]|P=))?")
-_COUNT = re.compile(r"\{[\d,]*\}")
+_PYTHON_COUNT = re.compile(r"\{[\d,]*\}")
+_RUST_COUNT = re.compile(r"\{[\d,\s]*\}")
 _CLASS_START = re.compile(r"\[\^?\]?")
 _CLASS_OPERATOR = re.compile(r"^\[\^?\]|.\[|&&|--|~~", re.S)
 
@@ -76,8 +77,8 @@ class _Translation:
             return self._character(self._take_class())
         if first == "\\":
             return self._escape(self._take(_ESCAPE))
-        if count := self._take(_COUNT):
-            return "*" if count == "{,}" else count
+        if count := self._take(_PYTHON_COUNT if self._is_python else _RUST_COUNT):
+            return "*" if count == "{,}" else "".join(count.split())
         self._at += 1
         if "x" in self._flags and (first.isspace() or first == "#"):
             if first == "#":

@@ -70,6 +70,11 @@ def regular_expression(_: Place) -> Schema:
     return text(expression)
 
 
+def colour(place: Place) -> Schema:
+    """`pydantic.color.Color`, in CSS's hexadecimal notation."""
+    return verbatim_text("#[0-9a-f]{6}" if place.is_distinct else "#(?:[0-9a-fA-F]{3}){1,2}")
+
+
 def time_zone(_: Place) -> Schema:
     return {"type": "string", "enum": _time_zones()}
 

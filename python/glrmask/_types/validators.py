@@ -30,6 +30,7 @@ _STRINGS: dict[str, Callable[[Place], Schema]] = {
     "GenerateSchema._path_schema.<locals>.path_validator": strings.path,
     "pattern_either_validator": strings.regular_expression,
     "pattern_str_validator": strings.regular_expression,
+    "Color._validate": strings.colour,
     "validate_str_is_valid_iana_tz": strings.time_zone,
 }
 for _kind, _read in ("Address", ip.address), ("Interface", ip.interface), ("Network", ip.network):
@@ -147,7 +148,7 @@ def read_chain(node: Node, place: Place) -> Schema:
     """Each step takes the result of the last. Pydantic adds one for a late string constraint."""
     first, *later = node["steps"]
     if first["type"] == "any" and any(step.get("cls") is Hashable for step in later):
-        scalars = {"type": ["string", "number", "boolean", "null"]}
+        scalars = any_of(*({"type": it} for it in ("string", "number", "boolean", "null")))
         return place.read(first) or scalars
     others = []
     for step in later:
