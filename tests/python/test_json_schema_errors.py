@@ -25,6 +25,14 @@ def refusal(schema: Any, **options: Any) -> GlrMaskError:
         ({"type": ["string", 1]}, "/type/1", "must be a string"),
         ({"properties": {"a/b~": {"minLength": -1}}}, "/properties/a~1b~0/minLength", "whole"),
         ({"maxItems": 1.5}, "/maxItems", "a whole number"),
+        ({"maxItems": "few"}, "/maxItems", "must be a number"),
+        ({"maxItems": "-1"}, "/maxItems", "a whole number"),
+        ({"items": {"maximum": None}}, "/items/maximum", "must be a number"),
+        ({"type": None}, "/type", "must be a string"),
+        ({"type": "String"}, "/type", '"String" is not a type'),
+        ({"type": "ARRAY", "max_items": []}, "/max_items", "must be a number"),
+        ({"name": "a", "schema": {"items": {"type": 1}}}, "/schema/items/type", "must be a string"),
+        ({"json_schema": {"schema": {"$ref": "#/schema"}}}, "/json_schema/schema/$ref", "nothing"),
         ({"minimum": "1"}, "/minimum", "must be a number"),
         ({"multipleOf": 0}, "/multipleOf", "above zero"),
         ({"required": True}, "/required", "must be an array"),
@@ -103,21 +111,6 @@ def test_unsatisfiable_blames_closed_objects_only_if_they_are_the_cause() -> Non
     branches = [{"type": "object", "properties": {key: {"type": "string"}}} for key in "ab"]
     assert "oneOf" in str(refusal({"oneOf": branches}, additional_properties=False))
     assert "oneOf" not in str(refusal(False, additional_properties=False))
-
-
-@pytest.mark.parametrize(
-    ("schema", "pointers"),
-    [
-        ({"items": {"type": "string", "nullable": True}}, ["/items/nullable"]),
-        ({"type": ["string", "null"], "nullable": True}, []),
-        ({"type": "string", "nullable": False}, []),
-        ({"name": "a", "schema": {"type": "string"}, "strict": True}, ["/schema"]),
-        ({"type": "string", "schema": {}}, []),
-    ],
-)
-@pytest.mark.filterwarnings("ignore::glrmask.GlrMaskWarning")
-def test_annotations_that_pass_for_assertions_get_a_warning(schema: Any, pointers: list) -> None:
-    assert [it.split(":")[0] for it in compile_schema(schema).warnings] == pointers
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Each format against examples, and against the standard library where it has a parser."""
 
+import base64
 import datetime
 import ipaddress
 import json
@@ -46,6 +47,9 @@ EXAMPLES = {
         "123e4567-e89b-12d3-A456-426614174000",
         "123e4567e89b12d3a456426614174000 123e4567-e89b-12d3-a456-42661417400g",
     ),
+    "byte": ("aGk= eA== +/8A aGVsbG8h", "a aGk eA= a=Gk eA==eA== -_8A ===="),
+    "base64": ("aGk= eA== +/8A", "a aGk -_8A"),
+    "base64url": ("aGk= eA== -_8A", "a aGk +/8A"),
     "uri": (
         "https://u:p@example.com:8080/a%20b?q=1#f urn:isbn:0451450523 x://[2001:db8::1]/ a:",
         "//example.com /a a 1a:b x://example.com/%2 x://example.com/é x://example.com:p/ x:a#b#c",
@@ -68,9 +72,30 @@ def test_examples(name: str) -> None:
     assert matches(constraint, "12"), "a format is only about strings"
 
 
-@pytest.mark.parametrize("name", ["regex", "idn-hostname", "color", "int32"])
+@pytest.mark.parametrize("name", ["idn-hostname", "color", "uuid9", "int7", "point8"])
 def test_other_formats_are_annotations(name: str) -> None:
-    assert matches(compile_schema({"format": name}), '"(( _"')
+    constraint = compile_schema({"format": name})
+    assert matches(constraint, '"(( _"')
+    assert matches(constraint, "-1000.5")
+
+
+@pytest.mark.parametrize("bits", [8, 16, 32, 64, 128])
+@pytest.mark.parametrize("sign", ["", "u"])
+def test_integer_widths(sign: str, bits: int) -> None:
+    constraint = compile_schema({"format": f"{sign}int{bits}"})
+    least = 0 if sign else -(2 ** (bits - 1))
+    most = least + 2**bits - 1
+    probes = [least - 1, least, 0.5, most, most + 1]
+    assert [it for it in probes if matches(constraint, str(it))] == [least, most]
+    assert matches(constraint, '"text"'), "a width is only about numbers"
+
+
+@pytest.mark.parametrize("version", range(1, 9))
+def test_uuids_have_their_version(version: int) -> None:
+    constraint = compile_schema({"type": "string", "format": f"uuid{version}"})
+    walker, rng = Walker(BYTES), random.Random(version)
+    walks = [uuid.UUID(json.loads(walker.walk(constraint, rng))) for _ in range(20)]
+    assert {it.version for it in walks} == {version}
 
 
 @pytest.mark.parametrize("year", [1, 4, 100, 400, 1900, 2000, 2023, 2024, 2096, 2100])
@@ -89,10 +114,11 @@ def test_dates_follow_the_calendar(year: int) -> None:
         ("ipv4", ipaddress.IPv4Address),
         ("ipv6", ipaddress.IPv6Address),
         ("uuid", uuid.UUID),
+        ("base64", lambda text: base64.b64decode(text, validate=True)),
     ],
 )
 def test_the_standard_library_reads_every_walk(name: str, parse: Callable[[str], object]) -> None:
     constraint, rng = compile_schema({"type": "string", "format": name}), random.Random(0)
     walker = Walker(BYTES)
     values = {parse(json.loads(walker.walk(constraint, rng))) for _ in range(100)}
-    assert len(values) > 50
+    assert len(values) > (10 if name == "base64" else 50), "base64 may end at once"

@@ -1,5 +1,6 @@
 """Random ranges of numbers against exact fractions."""
 
+import math
 import random
 import re
 from collections.abc import Iterator
@@ -113,3 +114,43 @@ def test_ranges_hold_exactly_their_numbers() -> None:
 @pytest.mark.parametrize("text", ["01", "+1", "1.", ".5", "-", "1e", "1e+", "-01", "1.e1", "NaN"])
 def test_only_json_numerals_are_numbers(schema: dict[str, float], text: str) -> None:
     assert not matches(compile_schema(schema), text)
+
+
+@pytest.mark.parametrize("max_digits", [None, 5, 309, 1000])
+@pytest.mark.parametrize("schema", [{}, {"format": "double"}, {"minimum": -1.7976931348623157e308}])
+def test_exponents_stop_where_floats_do(schema: dict[str, object], max_digits: int | None) -> None:
+    constraint = compile_schema({"type": "number", **schema}, max_digits=max_digits)
+    finite = ["1e308", "-1.797E+308", "9.9e307", "1e007", "5e-324"]
+    infinite = ["1e579", "-1e309", "1.8e308", "2e308", "18e307", "1.7976931348623159e308"]
+    infinite += ["9" * 100 + "e209", "9" * 200 + "e200", "2" + "0" * 308, "1" + "0" * 309]
+    assert [it for it in finite + infinite if matches(constraint, it)] == finite
+
+
+@pytest.mark.parametrize("text", ["0e0", "0.0e-999", "12.5e2", "9" * 100 + "e208", "-10E+05"])
+def test_a_number_without_bounds_has_any_mantissa(text: str) -> None:
+    assert matches(compile_schema({"type": "number"}), text)
+    assert matches(compile_schema({"type": "number"}, max_digits=1000), text)
+
+
+@pytest.mark.parametrize("schema", [{}, {"type": "integer"}, {"multipleOf": 2}, {"minimum": 1e308}])
+def test_many_digits_stop_where_floats_do(schema: dict[str, object]) -> None:
+    constraint, largest = compile_schema(schema, max_digits=1000), 17976931348623157 * 10**292
+    assert matches(constraint, str(largest))
+    assert not matches(constraint, str(largest + 2))
+    assert not matches(constraint, str(-2 * largest))
+
+
+@pytest.mark.parametrize("keyword", ["const", "minimum", "maximum"])
+def test_a_schema_may_ask_for_more_than_a_float_holds(keyword: str) -> None:
+    assert matches(compile_schema(f'{{"{keyword}": 1e350}}'), str(10**350))
+
+
+def test_random_numerals_are_offered_only_if_finite() -> None:
+    constraint, rng = compile_schema({"type": "number"}), random.Random(0)
+    for _ in range(2000):
+        width = rng.choice([1, 1, 2, 99, 100])
+        whole = rng.randrange(10 ** (width - 1), 10**width)
+        text = f"{whole}.{rng.randrange(100)}e{rng.randint(306, 311) - width}"
+        is_offered, is_finite = matches(constraint, text), math.isfinite(float(text))
+        assert is_offered <= is_finite, text
+        assert is_offered == is_finite or width > 1, text

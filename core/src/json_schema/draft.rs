@@ -10,6 +10,8 @@ pub(super) enum Draft {
     V2020,
     /// No `$schema`, or one that is not known: 2020-12, with the older spellings understood too.
     Unstated,
+    /// No `$schema` either, and written for Gemini: keywords may be null, or in snake case.
+    Gemini,
 }
 
 impl Draft {
@@ -25,6 +27,11 @@ impl Draft {
             "draft/2020-12" => Self::V2020,
             _ => Self::Unstated,
         })
+    }
+
+    /// Whether `$schema` names this draft. If so, OpenAPI's and Gemini's additions mean nothing.
+    pub fn is_stated(self) -> bool {
+        self < Self::Unstated
     }
 
     /// Whether `$ref` voids the keywords beside it.
@@ -71,7 +78,7 @@ impl Draft {
             | "maxContains"
             | "unevaluatedItems"
             | "unevaluatedProperties" => self >= Self::V2019,
-            "$recursiveRef" => matches!(self, Self::V2019 | Self::Unstated),
+            "$recursiveRef" => self == Self::V2019 || !self.is_stated(),
             "prefixItems" | "$dynamicRef" => self >= Self::V2020,
             _ => false,
         }

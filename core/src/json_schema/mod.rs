@@ -5,15 +5,18 @@
 //! complement, and [`lower`] turns only that form into rules and terminals.
 
 mod decimal;
+mod dialect;
 mod document;
 mod draft;
 pub(crate) mod explain;
 mod formats;
 mod lower;
+mod mistakes;
 mod normal;
 mod pattern;
 mod read;
 mod resolve;
+mod wrapper;
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU16;
@@ -23,6 +26,8 @@ pub(crate) use document::{Documents, NodeId, Value};
 use crate::error::{Error, ErrorKind, Result, Warning};
 use crate::grammar::Cfg;
 use crate::limits::{Budget, Limits};
+
+const DEFAULT_MAX_DIGITS: NonZeroU16 = NonZeroU16::new(100).unwrap();
 
 /// How a schema is read, and how its values are spelled.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -53,7 +58,7 @@ impl Default for JsonSchemaOptions {
             additional_properties: true,
             check_formats: true,
             on_unsupported: OnUnsupported::default(),
-            max_digits: const { NonZeroU16::new(100).unwrap() },
+            max_digits: DEFAULT_MAX_DIGITS,
             resources: BTreeMap::new(),
         }
     }

@@ -1,4 +1,8 @@
 //! Finds the subschema that a reference names: `$id`, anchors, pointers and dynamic scope.
+//!
+//! This is not left to a resolver crate. It works on the one parsed document, which keeps each number
+//! as written, and builds no index for a schema that refers only by pointers. A crate would need a
+//! second copy of the schema, with floats, at each compilation.
 
 use fluent_uri::{Iri, IriRef};
 use foldhash::HashMap;
@@ -8,6 +12,7 @@ use percent_encoding::percent_decode_str;
 
 use super::document::{Documents, NodeId, Value};
 use super::draft::Draft;
+use super::{dialect, wrapper};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Budget;
 use crate::util::{Id, id};
@@ -46,6 +51,8 @@ impl Place {
 
 pub(super) struct Resolver<'a> {
     documents: &'a Documents<'a>,
+    /// The schema in each document, inside its wrapper if it has one. The main one is first.
+    roots: Vec<NodeId>,
     drafts: HashMap<NodeId, Draft>,
     scopes: IndexSet<Vec<(&'a str, NodeId)>, RandomState>,
     /// Made when first needed: most schemas refer only by pointers.
@@ -82,12 +89,18 @@ impl<'a> Resolver<'a> {
                 && has("id")
                 && !has("$id");
         let drafts = HashMap::default();
-        Self { documents, drafts, scopes, index: None, has_dynamic_anchors, reads_plain_id }
+        let roots = documents.roots().map(|root| wrapper::unwrapped(documents, root)).collect();
+        Self { documents, roots, drafts, scopes, index: None, has_dynamic_anchors, reads_plain_id }
     }
 
     pub fn root(&mut self, budget: &mut Budget) -> Result<Place> {
-        let (node, scope) = (Documents::ROOT, ScopeId::new(0));
+        let (node, scope) = (self.roots[0], ScopeId::new(0));
         self.enter(Place { node, resource: node, scope, is_for_keys: false }, budget)
+    }
+
+    /// Whether `node` is the whole of the schema or of a resource passed with it.
+    pub fn is_root(&self, node: NodeId) -> bool {
+        self.roots.binary_search(&node).is_ok()
     }
 
     /// The place of `node`, a subschema within that at `outer`.
@@ -134,7 +147,8 @@ impl<'a> Resolver<'a> {
         };
         let mut target = target.ok_or_else(|| missing("the schema has nothing there"))?;
         budget.spend(documents.items_before(target) / 8)?;
-        if documents.key(keyword) != "$ref" && dynamic_anchor(documents, target) == Some(&*fragment)
+        if dialect::canonical_name(documents.key(keyword)) != "$ref"
+            && dynamic_anchor(documents, target) == Some(&*fragment)
         {
             let outermost =
                 self.scopes[from.scope.index()].iter().find(|(name, _)| *name == fragment);
@@ -160,9 +174,13 @@ impl<'a> Resolver<'a> {
         Ok(Place { scope, ..place })
     }
 
+    /// The value around `node`, but never a wrapper.
+    fn parent(&self, node: NodeId) -> Option<NodeId> {
+        self.documents.parent(node).filter(|_| !self.is_root(node))
+    }
+
     fn resource_of(&mut self, node: NodeId) -> Result<NodeId> {
-        let ancestors: Vec<_> =
-            std::iter::successors(Some(node), |&it| self.documents.parent(it)).collect();
+        let ancestors: Vec<_> = std::iter::successors(Some(node), |&it| self.parent(it)).collect();
         let mut resource = ancestors[ancestors.len() - 1];
         for &ancestor in ancestors.iter().rev().skip(1) {
             let draft = self.draft_of(resource)?;
@@ -182,7 +200,7 @@ impl<'a> Resolver<'a> {
         let stated = documents
             .get(resource, "$schema")
             .and_then(|node| Some((node, documents.as_str(node)?)));
-        let draft = match (stated, documents.parent(resource)) {
+        let draft = match (stated, self.parent(resource)) {
             (Some((node, uri)), _) => Draft::named(uri).ok_or_else(|| {
                 Error::new(ErrorKind::Unsupported, "drafts before 4 are not supported")
                     .at(documents.location(node))
@@ -190,8 +208,12 @@ impl<'a> Resolver<'a> {
             (None, Some(parent)) => {
                 self.resource_of(parent).and_then(|outer| self.draft_of(outer))?
             }
-            (None, None) if resource == Documents::ROOT => Draft::Unstated,
-            (None, None) => self.draft_of(Documents::ROOT)?,
+            (None, None)
+                if resource != self.roots[0] && self.draft_of(self.roots[0])?.is_stated() =>
+            {
+                self.draft_of(self.roots[0])?
+            }
+            (None, None) => dialect::unstated_draft(documents, resource),
         };
         self.drafts.insert(resource, draft);
         Ok(draft)
@@ -218,8 +240,8 @@ impl<'a> Resolver<'a> {
         if self.index.is_none() {
             let mut index = Index::default();
             let default = Iri::parse(DEFAULT_BASE.to_owned()).expect("the constant is a URI");
-            for root in self.documents.roots() {
-                let given = self.documents.key(root).trim_end_matches('#');
+            for (document, root) in self.documents.roots().zip(self.roots.clone()) {
+                let given = self.documents.key(document).trim_end_matches('#');
                 let invalid = || {
                     Error::new(
                         ErrorKind::InvalidArgument,

@@ -60,7 +60,7 @@ fn resolving_references_counts() {
 fn copies_of_long_strings_count() {
     let long = "a".repeat(20_000);
     is_counted(1000, |count| {
-        schema(json!({"properties": {&long: {"allOf": vec![json!({"nullable": true}); count]}}}))
+        schema(json!({"properties": {&long: {"allOf": vec![json!({"max_items": 1}); count]}}}))
     });
     is_counted(1000, |count| {
         let other = json!({"not": {"$ref": "#/x", "type": "string"}});

@@ -4,17 +4,32 @@
 //! *tight*; after the first that differs, the rest is free. So a range is a plain regular language
 //! with one short chain of terms for each bound, and `multipleOf` only changes what "free" means.
 
+use std::sync::LazyLock;
+
 use super::Lowering;
 use crate::error::Result;
 use crate::grammar::{Atom, Lexing};
+use crate::json_schema::DEFAULT_MAX_DIGITS;
 use crate::json_schema::decimal::{Decimal, Step};
 use crate::json_schema::normal::{Bound, NumberRange};
 use crate::regex::{Count, Multiples, Regex};
 use crate::util::sort_distinct;
 
-/// The least and the most magnitude that a bounded number may have with an exponent. Beyond them a
-/// 64-bit float is zero or infinite, and so might not be within the bounds for the program that reads it.
-const FLOATS: [&str; 2] = ["4.9e-324", "1.7976931348623157e308"];
+/// The least magnitude that a bounded number may have with an exponent. Below it a 64-bit float is
+/// zero, and so might not be within the bounds for the program that reads it.
+const LEAST_FLOAT: &str = "4.9e-324";
+/// Above this magnitude, a 64-bit float is infinite.
+const LARGEST_FLOAT: &str = "1.7976931348623157e308";
+/// The exponent of [`LARGEST_FLOAT`]. Every number below this power of ten is finite.
+const LARGEST_EXPONENT: u32 = 308;
+/// The least exponent with three digits.
+const LEAST_EXPONENT: i32 = -999;
+/// The most digits before the point of a number that has an exponent too.
+const WIDEST_MANTISSA: u32 = 100;
+
+/// Most schemas have a number without conditions, and its exponents take a while to build.
+static ANY_NUMBER: LazyLock<Regex> =
+    LazyLock::new(|| numerals(&NumberRange::default(), DEFAULT_MAX_DIGITS.get().into()));
 
 impl Lowering<'_, '_> {
     pub(super) fn number(
@@ -44,9 +59,11 @@ impl Lowering<'_, '_> {
             let bounds = range.lower.iter().chain(&range.upper).map(|bound| &bound.value);
             let digits: u32 = bounds.map(|it| it.whole_digits() + it.fraction_digits()).sum();
             self.spend(256 * (1 + range.not_multiple_of.len()) + 64 * digits as usize)?;
-            let atom = self
-                .builder
-                .pattern(numerals(range, self.options.max_digits.get().into()), lexing)?;
+            let language = match self.options.max_digits {
+                DEFAULT_MAX_DIGITS if *range == NumberRange::default() => ANY_NUMBER.clone(),
+                max_digits => numerals(range, max_digits.get().into()),
+            };
+            let atom = self.builder.pattern(language, lexing)?;
             atoms.push(*self.numbers.entry((range.clone(), lexing)).or_insert(atom));
         }
         Ok(())
@@ -73,15 +90,15 @@ fn numerals(range: &NumberRange, max_digits: u32) -> Regex {
         Style { step: (step != Step { units: 1, scale: most_fraction }).then_some(step), ..style }
     };
     let magnitudes = |lower: &Bound, upper: Option<&Bound>| {
+        let ceiling = if upper.is_none() { style.float_ceiling(lower) } else { None };
+        let upper = upper.or(ceiling.as_ref());
         let plain = range.multiple_of.map_or(style, with_step).between(lower, upper);
         let banned = range
             .not_multiple_of
             .iter()
             .map(|&step| with_step(step).between(&Bound::inclusive(Decimal::default()), None));
         match (range.multiple_of, &range.not_multiple_of[..]) {
-            (None, []) if bounds().next().is_none() => {
-                plain.then(exponent_mark().then(sign_or_none()).then(digits(1, 3)).optional())
-            }
+            (None, []) if bounds().next().is_none() => style.with_any_exponent(plain),
             (None, []) => plain.or(style.scientific(lower, upper)),
             _ => plain.minus(Regex::union(banned)),
         }
@@ -116,8 +133,8 @@ fn exponent_mark() -> Regex {
     Regex::byte_in([b'E'..=b'E', b'e'..=b'e'])
 }
 
-fn sign_or_none() -> Regex {
-    Regex::byte_in([b'+'..=b'+', b'-'..=b'-']).optional()
+fn float_bound(numeral: &str) -> Bound {
+    Bound::inclusive(Decimal::parse(numeral).expect("a float fits"))
 }
 
 /// How numerals without a sign are written.
@@ -155,6 +172,31 @@ impl Style {
         )
     }
 
+    /// The bound that keeps the numerals from `lower` on finite as floats, if they have the digits to
+    /// overflow, and `lower` does not force them to.
+    fn float_ceiling(&self, lower: &Bound) -> Option<Bound> {
+        let largest = (self.most_whole > LARGEST_EXPONENT).then(|| float_bound(LARGEST_FLOAT))?;
+        ((&lower.value, lower.exclusive) <= (&largest.value, false)).then_some(largest)
+    }
+
+    /// `plain`, which is every numeral without an exponent, and those with one that are surely finite.
+    ///
+    /// One digit before the point may have every exponent that fits. Wider numerals all share one
+    /// limit, since a limit for each width would multiply the lexer's states.
+    fn with_any_exponent(&self, plain: Regex) -> Regex {
+        let fraction = Regex::bytes(b".").then(digits(1, self.most_fraction)).optional();
+        let ending = |width: u32| {
+            let exponent = exponents(LEAST_EXPONENT, (LARGEST_EXPONENT - width) as i32);
+            fraction.clone().then(exponent_mark().then(exponent).optional())
+        };
+        let narrow = digit(0, 9).then(ending(1));
+        let more_digits = digits(1, self.most_whole.min(WIDEST_MANTISSA) - 1);
+        let wide = Regex::sequence([digit(1, 9), more_digits, ending(WIDEST_MANTISSA)]);
+        let largest = self.scientific(&float_bound(&format!("1e{LARGEST_EXPONENT}")), None);
+        let wider = if self.most_whole > WIDEST_MANTISSA { plain } else { Regex::nothing() };
+        Regex::union([narrow, wide, largest, wider])
+    }
+
     /// One digit, an optional fraction and an exponent, from `lower` to `upper`.
     fn scientific(&self, lower: &Bound, upper: Option<&Bound>) -> Regex {
         if upper.is_some_and(|upper| upper.value <= Decimal::default()) {
@@ -165,8 +207,7 @@ impl Style {
             (exponent, Bound { value, ..*bound })
         };
         let (one, ten) = (Bound::inclusive(1.into()), Bound { value: 10.into(), exclusive: true });
-        let [tiny, huge] =
-            FLOATS.map(|it| Bound::inclusive(Decimal::parse(it).expect("a float fits")));
+        let [tiny, huge] = [LEAST_FLOAT, LARGEST_FLOAT].map(float_bound);
         let (least, low) = split(if lower.value < tiny.value { &tiny } else { lower });
         let (most, high) = split(upper.filter(|it| it.value <= huge.value).unwrap_or(&huge));
         let part = |low, high, first, last| {

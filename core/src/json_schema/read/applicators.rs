@@ -15,7 +15,7 @@ impl Schemas<'_> {
         keyword: NodeId,
         shape: &mut Shape,
     ) -> Result<()> {
-        let tests = match self.documents.key(keyword) {
+        let tests = match self.name_of(keyword) {
             "allOf" => self.tests(place, keyword)?,
             "not" => vec![!self.test(place, keyword)?],
             "anyOf" | "oneOf" | "if" => {
@@ -43,13 +43,13 @@ impl Schemas<'_> {
     /// Boxed, since its callers' frames are on the native stack once for each level of nesting.
     #[inline(never)]
     fn combination(&mut self, place: Place, keyword: NodeId) -> Result<Box<Shape>> {
-        if self.documents.key(keyword) == "if" {
+        if self.name_of(keyword) == "if" {
             return self.conditional(place, keyword);
         }
         let tests = self.tests(place, keyword)?;
         let branches = tests.iter().map(|&test| self.shape_of(test)).collect::<Result<Vec<_>>>()?;
         let branches: Vec<_> = branches.iter().map(Rc::as_ref).collect();
-        match self.documents.key(keyword) {
+        match self.name_of(keyword) {
             "anyOf" => self.algebra.union(&branches).map(Box::new),
             _ => self.exactly_one(&branches).map(Box::new),
         }

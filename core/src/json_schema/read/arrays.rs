@@ -22,7 +22,7 @@ impl Schemas<'_> {
         keyword: NodeId,
         shape: &mut Shape,
     ) -> Result<()> {
-        let condition = match self.documents.key(keyword) {
+        let condition = match self.name_of(keyword) {
             "minItems" | "maxItems" => {
                 let count = self.bounded_count(keyword)?;
                 self.algebra.conditions.counted(count, Test::ANY)

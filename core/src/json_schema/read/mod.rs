@@ -6,17 +6,20 @@ mod arrays;
 mod objects;
 mod scalars;
 mod unevaluated;
+mod warnings;
 
 use std::rc::Rc;
 
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
+use warnings::Warnings;
 
 use super::document::{Documents, NodeId, Value};
+use super::mistakes::{self, Review};
 use super::normal::{Algebra, Conditions, Shape, Test, Tests};
 use super::resolve::{Place, Resolver};
-use super::{JsonSchemaOptions, OnUnsupported};
+use super::{JsonSchemaOptions, OnUnsupported, dialect};
 use crate::error::{Error, ErrorKind, Location, Result, Warning};
 use crate::lexer::Solver;
 use crate::limits::{Budget, Limits};
@@ -52,10 +55,7 @@ pub(super) struct Schemas<'a> {
     depth: usize,
     /// The patterns translated so far, by their source.
     patterns: HashMap<&'a str, Regex>,
-    /// The keywords left out under [`OnUnsupported::Relax`], and why.
-    relaxed: IndexSet<(NodeId, String), RandomState>,
-    /// The annotations that were surely meant to assert something, and what to write instead.
-    idle: IndexSet<(NodeId, &'static str), RandomState>,
+    warnings: Warnings,
 }
 
 impl AsMut<Conditions> for Schemas<'_> {
@@ -83,20 +83,12 @@ impl<'a> Schemas<'a> {
             reading: Vec::new(),
             depth: 0,
             patterns: HashMap::default(),
-            relaxed: IndexSet::default(),
-            idle: IndexSet::default(),
+            warnings: Warnings::default(),
         }
     }
 
     pub fn root(&mut self) -> Result<Test> {
         let place = self.resolver.root(&mut self.algebra.solver.budget)?;
-        if self.keywords(place).next().is_none() {
-            let inner = ["schema", "json_schema", "parameters", "input_schema"]
-                .into_iter()
-                .find_map(|key| self.documents.get(place.node, key));
-            let advice = "this is not a keyword, so any JSON is allowed; pass the schema without its wrapper";
-            self.idle.extend(inner.map(|node| (node, advice)));
-        }
         self.test_at(place)
     }
 
@@ -167,7 +159,7 @@ impl<'a> Schemas<'a> {
     /// Fails because `keyword` cannot be enforced, or notes that it is left out if that was asked for.
     pub fn unsupported(&mut self, keyword: NodeId, reason: &str) -> Result<()> {
         if self.options.on_unsupported == OnUnsupported::Relax {
-            self.relaxed.insert((keyword, reason.to_owned()));
+            self.warnings.relax(keyword, reason);
             return Ok(());
         }
         let message =
@@ -177,33 +169,11 @@ impl<'a> Schemas<'a> {
 
     /// Whether any assertion has been left out so far.
     pub fn has_relaxed(&self) -> bool {
-        !self.relaxed.is_empty()
+        self.warnings.has_relaxed()
     }
 
     pub fn into_warnings(self, budget: &mut Budget) -> Result<Vec<Warning>> {
-        let relaxed =
-            self.relaxed.into_iter().map(|(node, why)| (node, format!("not enforced: {why}")));
-        let idle = self.idle.into_iter().map(|(node, advice)| (node, advice.to_owned()));
-        let mut all: Vec<_> = relaxed.chain(idle).collect();
-        all.sort_unstable();
-        let warn = |(node, message)| {
-            let warning = Warning { message, location: self.documents.location(node) };
-            budget.spend(warning.work()).map(|()| warning)
-        };
-        all.into_iter().map(warn).collect()
-    }
-
-    /// Warns of OpenAPI's `nullable: true`, unless a list of types may say the same.
-    fn note_nullable(&mut self, schema: NodeId) {
-        let documents = self.documents;
-        if let Some(flag) = documents.get(schema, "nullable")
-            && *documents.value(flag) == Value::Bool(true)
-            && !documents.get(schema, "type").is_some_and(|it| documents.is_array(it))
-        {
-            let advice =
-                "this is not a keyword and does not allow null; list \"null\" in type or anyOf";
-            self.idle.insert((flag, advice));
-        }
+        self.warnings.finish(self.documents, budget)
     }
 
     /// The shape of a test that is not negated.
@@ -253,8 +223,7 @@ impl<'a> Schemas<'a> {
     fn read_keywords(&mut self, place: Place) -> Result<Shape> {
         let mut shape = Shape::all();
         for keyword in self.keywords(place) {
-            let name = self.documents.key(keyword);
-            let read = match name {
+            let read = match self.name_of(keyword) {
                 "$ref" | "$dynamicRef" | "$recursiveRef" | "allOf" | "anyOf" | "oneOf" | "not"
                 | "if" => Self::applicator,
                 "items" | "prefixItems" | "additionalItems" | "contains" | "minItems"
@@ -268,31 +237,37 @@ impl<'a> Schemas<'a> {
                 | "maxProperties"
                 | "dependencies"
                 | "dependentRequired"
-                | "dependentSchemas" => Self::object_keyword,
+                | "dependentSchemas"
+                | "discriminator" => Self::object_keyword,
                 "unevaluatedItems" | "unevaluatedProperties" => Self::unevaluated,
                 // These are read with `if` and `contains`.
                 "then" | "else" | "minContains" | "maxContains" => continue,
+                // This overrules the others, so it comes last.
+                "nullable" => continue,
                 _ => Self::scalar_keyword,
             };
             read(self, place, keyword, &mut shape)
                 .map_err(|error| error.at_lazily(|| self.documents.location(keyword)))?;
         }
+        let draft = self.resolver.draft(place);
+        shape.keywords[0] |= dialect::is_nullable(self.documents, draft, place.node);
         Ok(shape)
     }
 
     /// The values of the keywords at `place` that assert something.
     fn keywords(&self, place: Place) -> impl Iterator<Item = NodeId> + use<'a> {
-        let (documents, draft) = (self.documents, self.resolver.draft(place));
-        let alone = draft.ref_stands_alone().then(|| documents.get(place.node, "$ref")).flatten();
-        let asserts = move |&keyword: &NodeId| {
-            alone.map_or_else(|| draft.asserts(documents.key(keyword)), |it| it == keyword)
-        };
-        documents.children(place.node).filter(asserts)
+        dialect::keywords(self.documents, self.resolver.draft(place), place.node)
+    }
+
+    fn name_of(&self, keyword: NodeId) -> &'a str {
+        dialect::canonical_name(self.documents.key(keyword))
     }
 
     /// The value of the keyword `name` at `place`, if the draft has that keyword.
     fn sibling(&self, place: Place, name: &str) -> Option<NodeId> {
-        self.documents.get(place.node, name).filter(|_| self.resolver.draft(place).asserts(name))
+        let asserts =
+            |&it: &NodeId| dialect::asserts(self.documents, self.resolver.draft(place), it);
+        self.documents.get(place.node, name).filter(asserts)
     }
 
     /// The test for `node`, a subschema within that at `outer`.
@@ -307,18 +282,17 @@ impl<'a> Schemas<'a> {
         loop {
             match self.documents.value(place.node) {
                 Value::Bool(truth) => return Ok(if *truth { Test::ANY } else { Test::NONE }),
-                Value::Object => self.note_nullable(place.node),
+                Value::Object => self.review(place)?,
                 _ => {
-                    return Err(self
-                        .documents
-                        .invalid(place.node, "a schema must be an object or a Boolean"));
+                    let message = mistakes::instead_of_schema(self.documents, place.node);
+                    return Err(self.documents.invalid(place.node, message));
                 }
             }
             self.algebra.solver.budget.spend(self.documents.child_count(place.node) / 2)?;
             let mut keywords = self.keywords(place);
             match keywords.next() {
                 None => return Ok(Test::ANY),
-                Some(only) if self.documents.key(only) == "$ref" && keywords.next().is_none() => {
+                Some(only) if self.name_of(only) == "$ref" && keywords.next().is_none() => {
                     if !followed.insert(place) {
                         return Err(endless_reference().at(self.documents.location(only)));
                     }
@@ -331,6 +305,16 @@ impl<'a> Schemas<'a> {
                 Some(_) => return Ok(self.intern(Subschema::At(place))),
             }
         }
+    }
+
+    fn review(&mut self, place: Place) -> Result<()> {
+        let review = Review {
+            documents: self.documents,
+            draft: self.resolver.draft(place),
+            schema: place.node,
+            is_root: self.resolver.is_root(place.node),
+        };
+        self.warnings.review(review, &mut self.algebra.solver.budget)
     }
 
     fn intern(&mut self, subschema: Subschema) -> Test {

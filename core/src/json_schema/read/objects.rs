@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::Schemas;
 use crate::error::Result;
+use crate::json_schema::dialect;
 use crate::json_schema::document::NodeId;
 use crate::json_schema::normal::{Condition, Keys, Layout, NameId, Objects, Shape, Test};
 use crate::json_schema::resolve::Place;
@@ -17,7 +18,7 @@ impl Schemas<'_> {
         shape: &mut Shape,
     ) -> Result<()> {
         let (mut parts, mut layout) = (Vec::new(), Layout::default());
-        match self.documents.key(keyword) {
+        match self.name_of(keyword) {
             "properties" => {
                 layout.declared = self.names_in(keyword)?;
                 for (node, &name) in self.map(keyword)?.zip(&layout.declared) {
@@ -48,6 +49,11 @@ impl Schemas<'_> {
             "propertyNames" if place.is_for_keys => {}
             "propertyNames" => parts.push(self.property_names(place, keyword, &mut layout)?),
             "required" => parts.push(self.required(keyword)?),
+            "discriminator" => {
+                let key = dialect::discriminator_key(self.documents, keyword);
+                let name = self.algebra.intern(self.expect(keyword, key, "a discriminator")?);
+                parts.push(self.algebra.conditions.has(name));
+            }
             "minProperties" | "maxProperties" => {
                 let count = self.bounded_count(keyword)?;
                 parts.push(self.algebra.conditions.counted(count, Test::ANY));
@@ -116,7 +122,7 @@ impl Schemas<'_> {
     /// `dependencies`, `dependentRequired` or `dependentSchemas`.
     fn dependencies(&mut self, place: Place, keyword: NodeId, shape: &mut Shape) -> Result<()> {
         for (node, name) in self.map(keyword)?.zip(self.names_in(keyword)?) {
-            let lists_names = match self.documents.key(keyword) {
+            let lists_names = match self.name_of(keyword) {
                 "dependencies" => self.documents.is_array(node),
                 name => name == "dependentRequired",
             };

@@ -8,7 +8,7 @@ use crate::json_schema::normal::{
     Bound, Condition, Keys, Layout, NumberRange, Numbers, Objects, Shape, Strings, Test,
 };
 use crate::json_schema::resolve::Place;
-use crate::json_schema::{formats, pattern};
+use crate::json_schema::{dialect, formats, pattern};
 use crate::regex::{Count, Regex, UNBOUNDED};
 use crate::util::sort_distinct;
 
@@ -20,15 +20,13 @@ impl Schemas<'_> {
         shape: &mut Shape,
     ) -> Result<()> {
         let mut doubtful = Regex::nothing();
-        let language = match self.documents.key(keyword) {
+        let language = match self.name_of(keyword) {
             "type" => return self.types(keyword).and_then(|types| self.narrow(shape, &types)),
             "const" => {
                 return self.constants([keyword]).and_then(|value| self.narrow(shape, &value));
             }
             "enum" => {
-                return self
-                    .constants(self.list(keyword)?)
-                    .and_then(|values| self.narrow(shape, &values));
+                return self.listed(place, keyword).and_then(|values| self.narrow(shape, &values));
             }
             "minLength" => Some(Regex::any_char().repeat(self.count(keyword)?, None)),
             "maxLength" => Some(Regex::any_char().repeat(0, Some(self.count(keyword)?))),
@@ -39,6 +37,9 @@ impl Schemas<'_> {
             }
             "format" if self.options.check_formats => {
                 let name = self.string(keyword)?;
+                if let Some(range) = formats::range(name) {
+                    return self.narrow_numbers(shape, range);
+                }
                 doubtful = formats::doubtful(name);
                 formats::language(name)
             }
@@ -46,15 +47,18 @@ impl Schemas<'_> {
             name => {
                 let range = self.number_keyword(place, keyword)?;
                 shape.widened.numbers |= name == "multipleOf" && range.multiple_of.is_none();
-                shape.numbers =
-                    shape.numbers.intersection(&range.into(), &mut self.algebra.solver.budget)?;
-                None
+                return self.narrow_numbers(shape, range);
             }
         };
         if let Some(language) = language {
             let strings = Strings { doubtful, ..Strings::matching(language) };
             shape.strings = shape.strings.intersection(&strings, &mut self.algebra)?;
         }
+        Ok(())
+    }
+
+    fn narrow_numbers(&mut self, shape: &mut Shape, to: NumberRange) -> Result<()> {
+        shape.numbers = shape.numbers.intersection(&to.into(), &mut self.algebra.solver.budget)?;
         Ok(())
     }
 
@@ -67,7 +71,8 @@ impl Schemas<'_> {
             .filter(|_| several)
             .chain((!several).then_some(keyword))
         {
-            match self.string(node)? {
+            let written = self.string(node)?;
+            match dialect::type_name(written).unwrap_or(written) {
                 "null" => shape.keywords[0] = true,
                 "boolean" => shape.keywords[1..].fill(true),
                 "integer" if shape.numbers.0.is_empty() => {
@@ -87,6 +92,22 @@ impl Schemas<'_> {
             }
         }
         Ok(shape)
+    }
+
+    /// The values of an `enum`.
+    fn listed(&mut self, place: Place, keyword: NodeId) -> Result<Shape> {
+        let (documents, values) = (self.documents, self.list(keyword)?);
+        if !dialect::enum_quotes_numbers(documents, self.resolver.draft(place), place.node) {
+            return self.constants(values);
+        }
+        let constant = |node| {
+            let numeral = self.string(node)?;
+            Ok(NumberRange::constant(self.decimal(node, Some(numeral))?, numeral))
+        };
+        Ok(Shape {
+            numbers: Numbers(values.map(constant).collect::<Result<_>>()?),
+            ..Shape::none()
+        })
     }
 
     /// The shape that holds exactly these values.
@@ -143,7 +164,7 @@ impl Schemas<'_> {
     }
 
     fn number_keyword(&mut self, place: Place, keyword: NodeId) -> Result<NumberRange> {
-        let (documents, name) = (self.documents, self.documents.key(keyword));
+        let (documents, name) = (self.documents, self.name_of(keyword));
         // Draft 4 makes `minimum` and `maximum` exclusive with a Boolean beside them.
         let flagged = |flag| {
             self.sibling(place, flag)
@@ -188,7 +209,12 @@ impl Schemas<'_> {
     fn number(&self, node: NodeId) -> Result<Decimal> {
         let text =
             if let Value::Number(text) = self.documents.value(node) { Some(text) } else { None };
-        Decimal::parse(self.expect(node, text, "a number")?).ok_or_else(|| {
+        self.decimal(node, text.copied())
+    }
+
+    /// The value of the numeral that `node` must have.
+    fn decimal(&self, node: NodeId, numeral: Option<&str>) -> Result<Decimal> {
+        Decimal::parse(self.expect(node, numeral, "a number")?).ok_or_else(|| {
             let message =
                 format!("a schema's number may reach at most {MOST_PLACES} digits from its point");
             Error::new(ErrorKind::Limit, message).at(self.documents.location(node))
@@ -197,7 +223,7 @@ impl Schemas<'_> {
 
     /// A length or count. No text reaches 2^64, so any larger one is as good as that.
     pub(super) fn count(&self, node: NodeId) -> Result<u64> {
-        let number = self.number(node)?;
+        let number = self.decimal(node, dialect::count_numeral(self.documents, node))?;
         let is_count = !number.is_negative() && number.fraction_digits() == 0;
         let count =
             number.truncated().and_then(|count| u64::try_from(count).ok()).unwrap_or(UNBOUNDED);
@@ -211,7 +237,7 @@ impl Schemas<'_> {
     /// The count that a keyword named `min...` or `max...` sets.
     pub(super) fn bounded_count(&self, keyword: NodeId) -> Result<Count> {
         let count = self.count(keyword)?;
-        Ok(if self.documents.key(keyword).starts_with("min") {
+        Ok(if self.name_of(keyword).starts_with("min") {
             Count::new(count, None)
         } else {
             Count::new(0, Some(count))

@@ -35,7 +35,7 @@ impl Schemas<'_> {
         keyword: NodeId,
         shape: &mut Shape,
     ) -> Result<()> {
-        let for_arrays = self.documents.key(keyword) == "unevaluatedItems";
+        let for_arrays = self.name_of(keyword) == "unevaluatedItems";
         let mut evaluated = Evaluated { for_arrays, ..Evaluated::default() };
         for other in self.keywords(place).filter(|&other| other != keyword) {
             self.gather_keyword(place, other, Condition::TRUE, &mut evaluated)?;
@@ -161,7 +161,7 @@ impl Schemas<'_> {
         evaluated: &mut Evaluated,
     ) -> Result<()> {
         self.algebra.solver.budget.spend(2 * self.documents.child_count(keyword))?;
-        match (self.documents.key(keyword), evaluated.for_arrays) {
+        match (self.name_of(keyword), evaluated.for_arrays) {
             ("$ref" | "$dynamicRef" | "$recursiveRef", _) => {
                 let target =
                     self.resolver.resolve(place, keyword, &mut self.algebra.solver.budget)?;

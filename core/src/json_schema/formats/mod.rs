@@ -1,6 +1,11 @@
-//! The standard `format`s that are regular languages, written from their RFCs' grammars.
+//! The `format`s that are enforced. Those of strings are written from their RFCs' grammars.
 
-use std::sync::OnceLock;
+mod numbers;
+mod regex;
+
+use std::sync::{LazyLock, OnceLock};
+
+pub(super) use numbers::range;
 
 use super::pattern;
 use crate::limits::{Budget, Limits};
@@ -9,7 +14,7 @@ use crate::regex::Regex;
 /// A format's name, a pattern for it, and the most characters it may have.
 type Format = (&'static str, fn() -> String, Option<u64>);
 
-const FORMATS: [Format; 17] = [
+const FORMATS: [Format; 28] = [
     ("date", date, None),
     ("time", time, None),
     ("date-time", || format!("{}[Tt]{}", date(), time()), None),
@@ -20,6 +25,17 @@ const FORMATS: [Format; 17] = [
     ("ipv4", ipv4, None),
     ("ipv6", ipv6, None),
     ("uuid", || format!("{HEX}{{8}}(-{HEX}{{4}}){{3}}-{HEX}{{12}}"), None),
+    ("uuid1", || versioned_uuid(1), None),
+    ("uuid2", || versioned_uuid(2), None),
+    ("uuid3", || versioned_uuid(3), None),
+    ("uuid4", || versioned_uuid(4), None),
+    ("uuid5", || versioned_uuid(5), None),
+    ("uuid6", || versioned_uuid(6), None),
+    ("uuid7", || versioned_uuid(7), None),
+    ("uuid8", || versioned_uuid(8), None),
+    ("byte", || base64("+/"), None),
+    ("base64", || base64("+/"), None),
+    ("base64url", || base64("_-"), None),
     ("uri", || Identifier::URI.absolute(), None),
     ("uri-reference", || Identifier::URI.reference(), None),
     ("iri", || Identifier::IRI.absolute(), None),
@@ -32,22 +48,33 @@ const FORMATS: [Format; 17] = [
 /// The strings of a format, or `None` if the format is an annotation.
 pub(super) fn language(name: &str) -> Option<Regex> {
     static BUILT: [OnceLock<Regex>; FORMATS.len()] = [const { OnceLock::new() }; FORMATS.len()];
+    if name == "regex" {
+        return Some(regex::SUBSET.clone());
+    }
     let index = FORMATS.iter().position(|format| format.0 == name)?;
     let build = || whole(&FORMATS[index].1()).with_length(0, FORMATS[index].2);
     Some(BUILT[index].get_or_init(build).clone())
 }
 
-/// Covers the strings that the format's RFC allows and [`language`] leaves out.
+/// Covers the strings that [`language`] leaves out, although some validators take them.
 pub(super) fn doubtful(name: &str) -> Regex {
-    const NAMES: [&str; 3] = ["date", "time", "date-time"];
-    static BUILT: [OnceLock<Regex>; NAMES.len()] = [const { OnceLock::new() }; NAMES.len()];
-    let Some(index) = NAMES.iter().position(|&it| it == name) else { return Regex::nothing() };
-    let build = || {
-        let (early, leap) = (r"0000-\d\d-\d\d", r"\d\d:\d\d:60(\.\d+)?[+-]\d\d:\d\d");
-        let both = format!("{early}[Tt]({}|{leap})|{}[Tt]{leap}", time(), date());
-        whole([early, leap, &both][index])
-    };
-    BUILT[index].get_or_init(build).clone()
+    const YEAR_ZERO: &str = r"0000-\d\d-\d\d";
+    const LEAP_SECOND: &str = r"\d\d:\d\d:60(\.\d+)?[+-]\d\d:\d\d";
+    static DOUBTFUL: [(&str, LazyLock<Regex>); 5] = [
+        ("date", LazyLock::new(|| whole(YEAR_ZERO))),
+        ("time", LazyLock::new(|| whole(LEAP_SECOND))),
+        (
+            "date-time",
+            LazyLock::new(|| {
+                let (date, time) = (date(), time());
+                whole(&format!("{YEAR_ZERO}[Tt]({time}|{LEAP_SECOND})|{date}[Tt]{LEAP_SECOND}"))
+            }),
+        ),
+        // Many leave out the padding, but not every decoder does without it.
+        ("base64url", LazyLock::new(|| whole(r"([\w-]{4})*[\w-]{2,3}"))),
+        ("regex", LazyLock::new(regex::doubtful)),
+    ];
+    DOUBTFUL.iter().find(|it| it.0 == name).map_or_else(Regex::nothing, |it| it.1.clone())
 }
 
 fn whole(source: &str) -> Regex {
@@ -84,6 +111,17 @@ fn mailbox(extra: &str) -> String {
     let quoted = format!(r#""([ !#-\[\]-~{extra}]|\\[ -~])*""#);
     let label = format!("[A-Za-z0-9{extra}]+(-+[A-Za-z0-9{extra}]+)*");
     format!(r"({atom}(\.{atom})*|{quoted})@({label}(\.{label})*|\[({}|IPv6:{})\])", ipv4(), ipv6())
+}
+
+/// RFC 9562: a UUID of the variant that has versions.
+fn versioned_uuid(version: u8) -> String {
+    format!("{HEX}{{8}}-{HEX}{{4}}-{version}{HEX}{{3}}-[89ABab]{HEX}{{3}}-{HEX}{{12}}")
+}
+
+/// RFC 4648, with padding. `signs` are the last two of the 64 digits.
+fn base64(signs: &str) -> String {
+    let digit = format!("[A-Za-z0-9{signs}]");
+    format!("({digit}{{4}})*({digit}{{2}}==|{digit}{{3}}=)?")
 }
 
 /// RFC 1123.

@@ -1,0 +1,129 @@
+//! Finds what a schema's author surely or probably did not mean.
+//!
+//! The drafts ignore a key that they do not know, so a slip leaves a schema valid and makes it
+//! enforce less. A sure mistake is an error, and a probable one a warning.
+
+mod fields;
+mod near_miss;
+
+use fields::StrayFields;
+pub(super) use fields::instead_of_schema;
+
+use super::dialect;
+use super::document::{Documents, NodeId, Value};
+use super::draft::Draft;
+use crate::error::Result;
+
+/// Where the definition of a tool holds a schema, or the definition proper.
+const TOOL_FIELDS: [&str; 5] =
+    ["parameters", "input_schema", "inputSchema", "parametersJsonSchema", "function"];
+
+/// A warning: its place, and what it says.
+pub(super) type Doubt = (NodeId, String);
+
+/// A subschema that is an object.
+#[derive(Clone, Copy)]
+pub(super) struct Review<'a> {
+    pub documents: &'a Documents<'a>,
+    pub draft: Draft,
+    pub schema: NodeId,
+    /// It is the whole of a schema or of a resource.
+    pub is_root: bool,
+}
+
+impl Review<'_> {
+    /// Whether there may be a mistake. For most subschemas this is all the work.
+    pub fn is_needed(self) -> bool {
+        self.unknown_members().next().is_some()
+    }
+
+    pub fn run(self) -> Result<Vec<Doubt>> {
+        self.refuse_tool()?;
+        let mut doubts: Vec<_> = self.ignored_nullable().into_iter().collect();
+        let mut unexplained = Vec::new();
+        for member in self.unknown_members() {
+            match near_miss::keyword_meant(self.documents, self.schema, member) {
+                Some(meant) => doubts.push((member, near_miss::advice(meant))),
+                None => unexplained.push(member),
+            }
+        }
+        match StrayFields::among(self, &unexplained) {
+            Some(stray) if stray.are_sure() => {
+                return Err(self.documents.invalid(self.schema, stray.advice()));
+            }
+            Some(stray) => doubts.push((self.schema, stray.advice())),
+            None if self.is_root && doubts.is_empty() && self.asserts_nothing() => {
+                let advice = "no key here is a keyword that asserts, so any JSON is allowed";
+                doubts.push((self.schema, advice.into()));
+            }
+            None => {}
+        }
+        Ok(doubts)
+    }
+
+    /// The members that are neither keywords nor known annotations, and are not left unset.
+    fn unknown_members(self) -> impl Iterator<Item = NodeId> {
+        let documents = self.documents;
+        documents.children(self.schema).filter(move |&member| {
+            !Draft::Unstated.asserts(documents.key(member))
+                && !is_annotation(documents, member)
+                && !dialect::asserts(documents, self.draft, member)
+        })
+    }
+
+    fn asserts_nothing(self) -> bool {
+        dialect::keywords(self.documents, self.draft, self.schema).next().is_none()
+    }
+
+    /// A tool is not unwrapped, since either its arguments or a whole call may be wanted.
+    fn refuse_tool(self) -> Result<()> {
+        let documents = self.documents;
+        let text = |key| documents.get(self.schema, key).and_then(|it| documents.as_str(it));
+        let is_labelled_as_tool = self.is_root
+            && (text("type") == Some("function")
+                || text("name").is_some() && self.asserts_nothing());
+        let inner = TOOL_FIELDS.iter().filter_map(|key| documents.get(self.schema, key));
+        match inner.into_iter().find(|&it| is_labelled_as_tool && documents.is_object(it)) {
+            Some(inner) => {
+                let arguments = documents.get(inner, "parameters").unwrap_or(inner);
+                let message = format!(
+                    "this is the definition of a tool, not a schema; pass the schema of its \
+                     arguments, at {}, or make a grammar from a list of tools",
+                    documents.location(arguments)
+                );
+                Err(documents.invalid(self.schema, message))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// OpenAPI's `nullable: true` under a draft, unless a list of types may say the same.
+    fn ignored_nullable(self) -> Option<Doubt> {
+        let documents = self.documents;
+        let flag = documents.get(self.schema, "nullable")?;
+        let lists_types =
+            documents.get(self.schema, "type").is_some_and(|it| documents.is_array(it));
+        let advice = "the draft that $schema names has no such keyword, so this does not allow \
+                      null; list \"null\" in type or anyOf, or remove $schema";
+        (self.draft.is_stated() && *documents.value(flag) == Value::Bool(true) && !lists_types)
+            .then(|| (flag, advice.into()))
+    }
+}
+
+/// Whether a member that asserts nothing is plainly meant not to.
+fn is_annotation(documents: &Documents, member: NodeId) -> bool {
+    match (documents.key(member), documents.value(member)) {
+        (_, Value::Null) => true,
+        ("title" | "description" | "id", value) => matches!(value, Value::String(_)),
+        ("nullable", value) => *value == Value::Bool(false),
+        (
+            "$schema" | "$id" | "$comment" | "$anchor" | "$dynamicAnchor" | "$recursiveAnchor"
+            | "$vocabulary" | "$defs" | "defs" | "definitions" | "default" | "example" | "examples"
+            | "deprecated" | "readOnly" | "writeOnly" | "contentEncoding" | "contentMediaType"
+            | "contentSchema" | "propertyOrdering" | "property_ordering",
+            _,
+        ) => true,
+        // These mark an extension, or a keyword that is switched off.
+        (key, _) => key.starts_with("x-") || key.starts_with(['_', '/', '#', '@']),
+    }
+}

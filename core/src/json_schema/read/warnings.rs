@@ -1,0 +1,51 @@
+//! What reading a schema has to tell its author.
+
+use std::collections::BTreeSet;
+
+use foldhash::HashSet;
+
+use crate::error::{Result, Warning};
+use crate::json_schema::document::{Documents, NodeId};
+use crate::json_schema::mistakes::{Doubt, Review};
+use crate::limits::Budget;
+
+/// The work of comparing one key with the keywords.
+const WORK_PER_KEY: usize = 4;
+
+#[derive(Default)]
+pub(super) struct Warnings {
+    /// In document order, and each once however often its subschema is used.
+    doubts: BTreeSet<Doubt>,
+    reviewed: HashSet<NodeId>,
+    has_relaxed: bool,
+}
+
+impl Warnings {
+    /// Fails on a sure mistake in a subschema, and notes the probable ones.
+    #[inline(never)] // Kept out of the frames that nesting repeats.
+    pub fn review(&mut self, review: Review, budget: &mut Budget) -> Result<()> {
+        if review.is_needed() && self.reviewed.insert(review.schema) {
+            budget.spend(WORK_PER_KEY * review.documents.child_count(review.schema))?;
+            self.doubts.extend(review.run()?);
+        }
+        Ok(())
+    }
+
+    /// Notes that `keyword` is left out, as the caller allowed.
+    pub fn relax(&mut self, keyword: NodeId, reason: &str) {
+        self.has_relaxed = true;
+        self.doubts.insert((keyword, format!("not enforced: {reason}")));
+    }
+
+    pub fn has_relaxed(&self) -> bool {
+        self.has_relaxed
+    }
+
+    pub fn finish(self, documents: &Documents, budget: &mut Budget) -> Result<Vec<Warning>> {
+        let place = |(node, message)| {
+            let warning = Warning { message, location: documents.location(node) };
+            budget.spend(warning.work()).map(|()| warning)
+        };
+        self.doubts.into_iter().map(place).collect()
+    }
+}
