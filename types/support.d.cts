@@ -33,7 +33,7 @@ export interface Abortable {
 /** A position in a stream, which may pass `Number.MAX_SAFE_INTEGER`. */
 export type ByteOffset = bigint;
 
-/** JSON text, or the object or array that it parses to. */
+/** JSON text, or the object or array that it parses to, with any `Schema` where it holds one. */
 export type Json = string | object;
 
 /** One token ID, or several. */
@@ -43,8 +43,8 @@ export type OneOrMoreIds = number | Iterable<number>;
 export type PackedMask = Uint32Array;
 
 /**
- * A JSON Schema: its text, its value, or the type of a schema library that has Standard JSON Schema
- * or `toJSONSchema()`, such as Zod.
+ * A JSON Schema: its text or its value. Or a Zod 4 type, which allows only what it parses with
+ * nothing dropped. Or another library's type that has Standard JSON Schema or `toJSONSchema()`.
  */
 export type Schema = string | boolean | object;
 

@@ -5,6 +5,12 @@
 const { inspect, types } = require('node:util');
 const { GlrMaskError } = require('./error.cjs');
 const { unwrap, wrap } = require('./handles.cjs');
+const { isZodType, zodSchema } = require('./zod/index.cjs');
+
+/** The keys under which a tool, a structural tag or a response format holds a schema. */
+const SCHEMA_KEYS = new Set(['inputSchema', 'input_schema', 'json_schema', 'parameters', 'schema']);
+/** The keywords of a schema under which those same words are only names. */
+const NAMING_KEYWORDS = new Set(['$defs', 'definitions', 'patternProperties', 'properties']);
 
 /**
  * Whether it is an object, and not an array, a map or another built-in container.
@@ -41,17 +47,26 @@ function entriesOf(value) {
 }
 
 /**
- * A schema library's type describes what a model should write, which is that type's input.
- * @param {any} schema
+ * @param {unknown} schema
  * @returns {string | undefined}
  */
 function schemaText(schema) {
   if (typeof schema === 'string') return schema;
+  return isZodType(schema) ? JSON.stringify(zodSchema(schema)) : jsonText(jsonSchemaOf(schema));
+}
+
+/**
+ * A schema library's type describes what a model should write, which is that type's input.
+ * @param {any} schema
+ * @returns {unknown} Anything else is returned as it is.
+ */
+function jsonSchemaOf(schema) {
+  if (isZodType(schema)) return zodSchema(schema);
   const standard = schema?.['~standard']?.jsonSchema;
   if (typeof standard?.input === 'function' && !isJsonSchemaOutput(schema)) {
-    return jsonText(standard.input({ target: 'draft-2020-12' }));
+    return standard.input({ target: 'draft-2020-12' });
   }
-  return jsonText(typeof schema?.toJSONSchema === 'function' ? schema.toJSONSchema() : schema);
+  return typeof schema?.toJSONSchema === 'function' ? schema.toJSONSchema() : schema;
 }
 
 /**
@@ -75,7 +90,10 @@ function documentText(document) {
 
 /** @param {unknown} json */
 function stringify(json) {
-  return JSON.stringify(json, (key, value) => {
+  const namings = new WeakSet();
+  return JSON.stringify(json, function (key, given) {
+    const value = SCHEMA_KEYS.has(key) && !namings.has(this) ? jsonSchemaOf(this[key]) : given;
+    if (NAMING_KEYWORDS.has(key) && isRecord(value)) namings.add(value);
     // `JSON.stringify` would write `null` or `{}` for these, and so change the schema's meaning.
     const isLost =
       typeof value === 'number'

@@ -113,7 +113,9 @@ describe('JSON Schema', () => {
   test("a Zod type stands for its input, and Zod's output for itself", () => {
     const length = z.string().transform((text) => text.length);
     expect([matches(length, '"a"'), matches(length, '1')]).toEqual([true, false]);
-    expect(matches(z.toJSONSchema(Pet), '{"name":"Rex","age":3,"x":1}')).toBe(false);
+    const extra = '{"name":"Rex","age":3,"x":1}';
+    const schemas = [Pet, z.toJSONSchema(Pet), z.toJSONSchema(Pet, { io: 'input' })];
+    expect(schemas.map((schema) => matches(schema, extra))).toEqual([false, false, true]);
   });
 
   test.each([
