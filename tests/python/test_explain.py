@@ -71,6 +71,11 @@ def test_a_mismatch_names_the_value_and_the_keyword():
         ),
         ({"properties": {"a/b": {"type": "null"}}}, '{"a/b":1}', "/a~1b: 1 is not null"),
         ({"patternProperties": {"^a": {"type": "null"}}}, '{"ab":1}', "/ab: 1 is not null"),
+        (
+            {"properties": {"properties": {"if": {"const": 1}, "then": False}}},
+            '{"properties":1}',
+            "/properties: 1 is not allowed",
+        ),
         ({"additionalProperties": False}, '{"a b":1}', 'the key "a b" is not allowed'),
         (
             {"allOf": [{"properties": {"a": True}}], "unevaluatedProperties": False},
@@ -125,6 +130,11 @@ def test_the_branch_that_was_meant(keyword, text, reason):
     pets = [{"type": "object"} | it for it in (CAT, DOG)]
     expected = reason.format(keyword)
     assert reasons({keyword: [*pets, {"type": "null"}]}, text) == [expected]
+
+
+def test_what_all_the_closest_branches_object_to():
+    branches = [{"required": ["id", name]} for name in "ab"]
+    assert reasons({"anyOf": branches}, "{}") == ["the key id is missing"]
 
 
 def test_two_branches_of_one_of():

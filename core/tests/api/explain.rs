@@ -33,8 +33,14 @@ fn a_small_stack_is_enough() {
     let explain_all = move || {
         for (schema, text) in [
             (r##"{"type": "array", "items": {"$ref": "#"}}"##, &deep),
-            (r##"{"type": "array", "anyOf": [{"maxItems": 0}, {"contains": {"$ref": "#"}}]}"##, &deep),
-            (r##"{"type": "object", "additionalProperties": {"allOf": [{"$ref": "#"}]}}"##, &nested),
+            (
+                r##"{"type": "array", "anyOf": [{"maxItems": 0}, {"contains": {"$ref": "#"}}]}"##,
+                &deep,
+            ),
+            (
+                r##"{"type": "object", "additionalProperties": {"allOf": [{"$ref": "#"}]}}"##,
+                &nested,
+            ),
             (r##"{"type": "object", "unevaluatedProperties": {"$ref": "#"}}"##, &nested),
         ] {
             let error = grammar(schema).explain(text, &Limits::default()).unwrap_err();

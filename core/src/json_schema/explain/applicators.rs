@@ -84,7 +84,7 @@ impl Judge<'_> {
         evaluated.sort_unstable();
         let children = &self.entry(case).children;
         for &child in children.iter().filter(|it| evaluated.binary_search(it).is_err()) {
-            verdict.require_of_child(&self.inner(case, case.keyword, child)?);
+            self.require_of_child(case, case.keyword, child, verdict)?;
         }
         verdict.evaluated.clone_from(children);
         Ok(())

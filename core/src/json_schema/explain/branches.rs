@@ -71,26 +71,31 @@ impl Judge<'_> {
             verdict.require(meant);
             return Ok(());
         }
-        self.fail(case, self.rival_reasons(case, &candidates), verdict)
+        let is_common = |fault: &&Rc<Fault>| candidates.iter().all(|it| it.has(fault));
+        let common: Vec<_> = candidates[0].faults.iter().filter(is_common).collect();
+        if !common.is_empty() {
+            common.into_iter().for_each(|fault| verdict.add(Rc::clone(fault)));
+            return Ok(());
+        }
+        let reasons = self.rival_reasons(case, &candidates)?.join("; ");
+        let (subject, name) = (self.subject(case), self.name(case));
+        self.fail(case, format!("{subject} fits no branch of {name}: {reasons}"), verdict)
     }
 
     /// The first fault of each of several branches that are equally close.
-    fn rival_reasons(&self, case: Case, rivals: &[&Verdict]) -> String {
+    fn rival_reasons(&mut self, case: Case, rivals: &[&Verdict]) -> Result<Vec<String>> {
         let own_pointer = self.text.pointer(case.value);
-        let reason = |fault: &Rc<Fault>| match self.text.pointer(fault.value) {
-            pointer if pointer == own_pointer => wording::shortened(&fault.message, LONGEST_QUOTED),
-            pointer => wording::shortened(&format!("{pointer}: {}", fault.message), LONGEST_QUOTED),
-        };
-        let mut reasons: Vec<_> =
-            rivals.iter().take(MOST_QUOTED).map(|it| reason(&it.faults[0])).collect();
+        let mut reasons = Vec::new();
+        for Fault { value, message, .. } in rivals.iter().take(MOST_QUOTED).map(|it| &*it.faults[0])
+        {
+            let pointer = self.text.pointer(*value);
+            self.spend(pointer.len())?;
+            let place = if pointer == own_pointer { String::new() } else { pointer + ": " };
+            reasons.push(wording::shortened(&(place + message), LONGEST_QUOTED));
+        }
         reasons.dedup();
         reasons.extend((rivals.len() > MOST_QUOTED).then(|| "...".to_owned()));
-        format!(
-            "{} fits no branch of {}: {}",
-            self.subject(case),
-            self.name(case),
-            reasons.join("; ")
-        )
+        Ok(reasons)
     }
 }
 

@@ -16,6 +16,8 @@ use crate::regex::Regex;
 
 /// The work of a verdict or a fault, each of which allocates.
 const WORK_PER_FINDING: usize = 8;
+/// The bytes of a string or a number that count as one unit of work. A long one can be used often.
+pub(super) const BYTES_PER_UNIT: usize = 16;
 
 pub(super) struct Judge<'a> {
     pub schema: &'a Documents<'a>,
@@ -79,7 +81,11 @@ impl<'a> Judge<'a> {
         let is_unsure = self.text[value].identity.is_none();
         let mut verdict = Verdict { is_unsure, ..Verdict::default() };
         if *self.schema.value(place.node) == Value::Bool(false) {
-            self.forbid(Case { place, keyword: place.node, value }, &mut verdict)?;
+            self.deny(
+                Case { place, keyword: place.node, value },
+                Choices::default(),
+                &mut verdict,
+            )?;
         }
         self.depth += 1;
         for keyword in self.keywords(place) {
@@ -104,12 +110,18 @@ impl<'a> Judge<'a> {
         child: ValueId,
         verdict: &mut Verdict,
     ) -> Result<()> {
-        verdict.require_of_child(&self.inner(case, node, child)?);
         verdict.evaluated.extend(self.has_unevaluated.then_some(child));
-        Ok(())
+        match (self.schema.value(node), self.text[child].role) {
+            // If no value may stand under a key, the key is the fault.
+            (Value::Bool(false), Role::Member { key, .. }) => {
+                self.forbid(Case { keyword: node, value: key, ..case }, verdict)
+            }
+            _ => self.inner(case, node, child).map(|child| verdict.require_of_child(&child)),
+        }
     }
 
     fn apply(&mut self, case: Case, verdict: &mut Verdict) -> Result<()> {
+        self.spend(self.operand_work(case.keyword))?;
         let apply = match (self.name(case), &self.entry(case).value) {
             ("$ref" | "$dynamicRef" | "$recursiveRef" | "allOf" | "not" | "if", _) => {
                 Self::applicator
@@ -171,22 +183,8 @@ impl<'a> Judge<'a> {
         self.spend(WORK_PER_FINDING)
     }
 
-    /// Fails under the schema `false`. If no value may stand under a key, the key is the fault.
-    fn forbid(&mut self, case: Case, verdict: &mut Verdict) -> Result<()> {
-        let is_for_members = |node| {
-            matches!(self.schema.key(node), "additionalProperties" | "unevaluatedProperties")
-        };
-        let is_declared =
-            |node| matches!(self.schema.key(node), "properties" | "patternProperties");
-        let is_about_key = is_for_members(case.keyword)
-            || self.schema.parent(case.keyword).is_some_and(is_declared);
-        match self.entry(case).role {
-            Role::Member { key, .. } if is_about_key => {
-                let key = Case { value: key, ..case };
-                self.fail(key, format!("{} is not allowed", self.subject(key)), verdict)
-            }
-            _ => self.deny(case, Choices::default(), verdict),
-        }
+    fn forbid(&mut self, key: Case, verdict: &mut Verdict) -> Result<()> {
+        self.fail(key, format!("{} is not allowed", self.subject(key)), verdict)
     }
 
     /// Applies a keyword named `min...` or `max...` to how many of `noun` the value has.
@@ -208,6 +206,23 @@ impl<'a> Judge<'a> {
         let (subject, has) = (self.subject(case), wording::counted(count, noun));
         let bound = wording::constant(self.schema, case.keyword);
         self.fail(case, format!("{subject} has {has}, {side} {name} {bound}"), verdict)
+    }
+
+    /// The work of reading a string or a number of the text once.
+    pub fn scalar_work(&self, value: ValueId) -> usize {
+        match self.text[value].value {
+            Value::Array | Value::Object => 0,
+            _ => self.text[value].span.len() / BYTES_PER_UNIT,
+        }
+    }
+
+    /// The same for one of the schema.
+    pub fn operand_work(&self, node: NodeId) -> usize {
+        match self.schema.value(node) {
+            Value::Number(written) => written.len() / BYTES_PER_UNIT,
+            Value::String(string) => string.len() / BYTES_PER_UNIT,
+            _ => 0,
+        }
     }
 
     pub fn spend(&mut self, work: usize) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use super::judge::{Case, Judge};
+use super::judge::{BYTES_PER_UNIT, Case, Judge};
 use super::text::ValueId;
 use super::verdict::Verdict;
 use super::wording;
@@ -29,7 +29,7 @@ impl<'a> Judge<'a> {
     }
 
     fn property(&mut self, case: Case, member: ValueId, verdict: &mut Verdict) -> Result<()> {
-        let Some(node) = self.entry_for(case.keyword, member) else { return Ok(()) };
+        let Some(node) = self.entry_for(case.keyword, member)? else { return Ok(()) };
         verdict.likeness.declared_keys = verdict.likeness.declared_keys.saturating_add(1);
         self.require_of_child(case, node, member, verdict)
     }
@@ -56,7 +56,9 @@ impl<'a> Judge<'a> {
         member: ValueId,
         verdict: &mut Verdict,
     ) -> Result<()> {
-        if self.sibling(case, "properties").and_then(|it| self.entry_for(it, member)).is_some() {
+        if let Some(declared) = self.sibling(case, "properties")
+            && self.entry_for(declared, member)?.is_some()
+        {
             return Ok(());
         }
         let schema = self.schema;
@@ -78,7 +80,7 @@ impl<'a> Judge<'a> {
     }
 
     fn dependency(&mut self, case: Case, member: ValueId, verdict: &mut Verdict) -> Result<()> {
-        let Some(node) = self.entry_for(case.keyword, member) else { return Ok(()) };
+        let Some(node) = self.entry_for(case.keyword, member)? else { return Ok(()) };
         if self.schema.is_array(node) {
             let reason = format!(", which {} needs", wording::key(self.text.name(member)));
             return self.required(Case { keyword: node, ..case }, &reason, verdict);
@@ -105,16 +107,20 @@ impl<'a> Judge<'a> {
         if object.identity.is_none() {
             return Ok(());
         }
-        self.spend(object.children.len() + self.schema.child_count(case.keyword))?;
+        self.spend(object.children.iter().map(|&it| 1 + self.scalar_work(text.key(it))).sum())?;
         let present: HashSet<_> = object.children.iter().map(|&it| text.name(it)).collect();
-        for name in names.filter(|name| !present.contains(name)) {
-            self.fail(case, format!("{} is missing{reason}", wording::key(name)), verdict)?;
+        for name in names {
+            self.spend(1 + name.len() / BYTES_PER_UNIT)?;
+            if !present.contains(name) {
+                self.fail(case, format!("{} is missing{reason}", wording::key(name)), verdict)?;
+            }
         }
         Ok(())
     }
 
     /// What `map`, an object of the schema, has under the key of `member`.
-    fn entry_for(&self, map: NodeId, member: ValueId) -> Option<NodeId> {
-        self.schema.get(map, self.text.name(member))
+    pub(super) fn entry_for(&mut self, map: NodeId, member: ValueId) -> Result<Option<NodeId>> {
+        self.spend(self.scalar_work(self.text.key(member)))?;
+        Ok(self.schema.get(map, self.text.name(member)))
     }
 }

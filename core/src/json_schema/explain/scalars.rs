@@ -1,15 +1,12 @@
 //! `type`, `enum` and `const`, and the keywords about strings and numbers.
 
-use super::judge::{Case, Judge};
+use super::judge::{BYTES_PER_UNIT, Case, Judge};
 use super::text::ValueId;
 use super::verdict::Verdict;
 use super::wording::{self, Choices};
 use crate::error::{ErrorKind, Result};
 use crate::json_schema::decimal::{Decimal, Step};
 use crate::json_schema::{NodeId, Value, formats, pattern};
-
-/// The bytes of a string or a number that count as one unit of work.
-const BYTES_PER_UNIT: usize = 16;
 
 impl<'a> Judge<'a> {
     pub(super) fn types(&mut self, case: Case, verdict: &mut Verdict) -> Result<()> {
@@ -45,7 +42,7 @@ impl<'a> Judge<'a> {
 
     /// `value` is settled. The recursion is as deep as the constant, which parsing has bounded.
     fn equals(&mut self, constant: NodeId, value: ValueId) -> Result<bool> {
-        self.spend(1 + self.scalar_work(value))?;
+        self.spend(1 + self.scalar_work(value) + self.operand_work(constant))?;
         let (schema, text) = (self.schema, self.text);
         let (kind, children) = (&text[value].value, &text[value].children);
         if let (Value::Number(ours), Value::Number(theirs)) = (schema.value(constant), kind) {
@@ -56,7 +53,7 @@ impl<'a> Judge<'a> {
         }
         for (in_order, &child) in schema.children(constant).zip(children) {
             let counterpart = match kind {
-                Value::Object => schema.get(constant, text.name(child)),
+                Value::Object => self.entry_for(constant, child)?,
                 _ => Some(in_order),
             };
             if !counterpart.map_or(Ok(false), |it| self.equals(it, child))? {
@@ -84,7 +81,7 @@ impl<'a> Judge<'a> {
 
     /// Whether the pattern finds a match in `string`, unless it is one that cannot be enforced.
     pub(super) fn finds(&mut self, source: &'a str, string: &str) -> Result<Option<bool>> {
-        self.spend(1 + source.len() / BYTES_PER_UNIT)?;
+        self.spend(1 + (source.len() + string.len()) / BYTES_PER_UNIT)?;
         if !self.patterns.contains_key(source) {
             let budget = &mut self.solver.budget;
             let language = match pattern::language(source, self.depth, self.limits, budget) {
@@ -154,13 +151,6 @@ impl<'a> Judge<'a> {
     pub(super) fn count(&self, node: NodeId) -> Option<usize> {
         let count = self.number(node).filter(|it| !it.is_negative())?.truncated();
         Some(count.and_then(|it| it.try_into().ok()).unwrap_or(usize::MAX))
-    }
-
-    fn scalar_work(&self, value: ValueId) -> usize {
-        match self.text[value].value {
-            Value::Array | Value::Object => 0,
-            _ => self.text[value].span.len() / BYTES_PER_UNIT,
-        }
     }
 }
 

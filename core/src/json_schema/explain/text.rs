@@ -13,8 +13,11 @@ use super::{Flaw, MOST_MISMATCHES, wording};
 use crate::error::{Error, Location, Result};
 use crate::json_schema::Value;
 use crate::json_schema::decimal::Decimal;
-use crate::limits::Limits;
+use crate::limits::{Budget, Limits};
 use crate::util::{Id, id};
+
+/// The work of reading a value, which bounds the memory that they take.
+const WORK_PER_VALUE: usize = 32;
 
 id! {
     /// A value or a key of the [`Text`]. They are numbered in the order written.
@@ -67,8 +70,14 @@ impl<'a> Text<'a> {
             breakage: None,
         };
         let json = Jiter::new(source.as_bytes());
-        let mut reader =
-            Reader { text, json, limits, open: Vec::new(), forms: IndexSet::default() };
+        let mut reader = Reader {
+            text,
+            json,
+            limits,
+            budget: limits.compile_budget(),
+            open: Vec::new(),
+            forms: IndexSet::default(),
+        };
         match reader.document() {
             Ok(()) => reader.text.read_up_to = source.len(),
             Err(Failure::Json(error)) => reader.text.breakage = Some(reader.breakage(&error)),
@@ -162,6 +171,7 @@ struct Reader<'a, 'l> {
     text: Text<'a>,
     json: Jiter<'a>,
     limits: &'l Limits,
+    budget: Budget,
     /// The arrays and objects being read, outermost first.
     open: Vec<ValueId>,
     forms: IndexSet<Form, RandomState>,
@@ -177,6 +187,7 @@ impl<'a> Reader<'a, '_> {
     /// Unless the value `counts`, it is left out of its parent's children.
     fn value(&mut self, peek: Peek, role: Role, counts: bool) -> Result<(), Failure> {
         self.limits.admit_depth(self.open.len()).map_err(Failure::Limit)?;
+        self.budget.spend(WORK_PER_VALUE).map_err(Failure::Limit)?;
         let (source, start) = (self.text.source, self.json.current_index());
         let value = match peek {
             Peek::Null => self.json.known_null().map(|()| Value::Null)?,

@@ -48,10 +48,14 @@ impl Verdict {
         !self.fails() && !self.is_unsure
     }
 
+    /// Whether the same is already said of the same value, for whatever keyword.
+    pub fn has(&self, fault: &Fault) -> bool {
+        self.faults.iter().any(|it| it.value == fault.value && it.message == fault.message)
+    }
+
     pub fn add(&mut self, fault: impl Into<Rc<Fault>>) {
         let fault = fault.into();
-        let is_same = |it: &Rc<Fault>| it.value == fault.value && it.message == fault.message;
-        if self.faults.len() < MOST_MISMATCHES && !self.faults.iter().any(is_same) {
+        if self.faults.len() < MOST_MISMATCHES && !self.has(&fault) {
             self.faults.push(fault);
         }
     }
