@@ -143,6 +143,29 @@ def test_two_branches_of_one_of():
     ]
 
 
+@pytest.mark.parametrize(
+    ("schema", "text", "reason"),
+    [
+        ({"name": "pet", "schema": PET, "strict": True}, "1", "1 is not an object"),
+        ({"items": {"enum": ["a"], "nullable": True}}, "[null,1]", '/1: 1 is not "a" or null'),
+        (DRAFT_4 | {"type": "string", "nullable": True}, "null", "null is not a string"),
+        (
+            {"discriminator": {"propertyName": "kind"}},
+            "{}",
+            "the key kind is missing, which is the discriminator",
+        ),
+        ({"type": "ARRAY", "max_items": "1"}, "[1,2]", "the array has 2 items, over maxItems 1"),
+        ({"type": "STRING", "pattern": None}, "1", "1 is not a string"),
+        ({"items": {"type": "INTEGER", "enum": ["1", "2"]}}, "[1,3]", "/1: 3 is not 1 or 2"),
+        ({"items": {"format": "int8"}}, '[127,"a",128]', '/2: 128 does not have format "int8"'),
+        ({"format": "byte"}, '"a"', '"a" does not have format "byte"'),
+        ({"type": "number"}, "1e579", "1e579 overflows a 64-bit float"),
+    ],
+)
+def test_schemas_as_people_write_them(schema, text, reason):
+    assert reasons(schema, text) == [reason]
+
+
 def test_a_keyword_in_a_resource():
     grammar = Grammar.from_json_schema({"$ref": "urn:pet"}, resources={"urn:pet": PET})
     assert grammar.explain("1") == [Mismatch("", "1 is not an object", "urn:pet#/type")]

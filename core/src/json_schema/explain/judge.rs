@@ -9,7 +9,7 @@ use super::verdict::{Fault, Verdict};
 use super::wording::{self, Choices};
 use crate::error::Result;
 use crate::json_schema::resolve::{Place, Resolver};
-use crate::json_schema::{Documents, JsonSchemaOptions, NodeId, Value};
+use crate::json_schema::{Documents, JsonSchemaOptions, NodeId, Value, dialect};
 use crate::lexer::Solver;
 use crate::limits::Limits;
 use crate::regex::Regex;
@@ -78,6 +78,9 @@ impl<'a> Judge<'a> {
     pub fn verdict(&mut self, place: Place, value: ValueId) -> Result<Verdict> {
         self.limits.admit_depth(self.depth).map_err(|error| error.within("the text"))?;
         self.spend(WORK_PER_FINDING + self.schema.child_count(place.node))?;
+        if self.text[value].value == Value::Null && self.is_nullable(place) {
+            return Ok(Verdict::default());
+        }
         let is_unsure = self.text[value].identity.is_none();
         let mut verdict = Verdict { is_unsure, ..Verdict::default() };
         if *self.schema.value(place.node) == Value::Bool(false) {
@@ -142,25 +145,25 @@ impl<'a> Judge<'a> {
     }
 
     /// Those at `place` that assert something. The `unevaluated` ones need the others, and are last.
-    pub fn keywords(&self, place: Place) -> Vec<NodeId> {
+    fn keywords(&self, place: Place) -> Vec<NodeId> {
         let (schema, draft) = (self.schema, self.resolver.draft(place));
-        if let Some(alone) = schema.get(place.node, "$ref").filter(|_| draft.ref_stands_alone()) {
-            return vec![alone];
-        }
-        let asserts = |&keyword: &NodeId| draft.asserts(schema.key(keyword));
-        let mut keywords: Vec<_> = schema.children(place.node).filter(asserts).collect();
+        let mut keywords: Vec<_> = dialect::keywords(schema, draft, place.node).collect();
         keywords.sort_by_key(|&keyword| schema.key(keyword).starts_with("unevaluated"));
         keywords
     }
 
     /// The keyword `name` beside that of `case`, if the draft has it.
     pub fn sibling(&self, case: Case, name: &str) -> Option<NodeId> {
-        let is_known = self.resolver.draft(case.place).asserts(name);
-        self.schema.get(case.place.node, name).filter(|_| is_known)
+        let (schema, draft) = (self.schema, self.resolver.draft(case.place));
+        schema.get(case.place.node, name).filter(|&it| dialect::asserts(schema, draft, it))
     }
 
     pub fn name(&self, case: Case) -> &'a str {
-        self.schema.key(case.keyword)
+        dialect::canonical_name(self.schema.key(case.keyword))
+    }
+
+    fn is_nullable(&self, place: Place) -> bool {
+        dialect::is_nullable(self.schema, self.resolver.draft(place), place.node)
     }
 
     pub fn entry(&self, case: Case) -> &'a Entry<'a> {
@@ -174,6 +177,17 @@ impl<'a> Judge<'a> {
     pub fn fail(&mut self, case: Case, message: String, verdict: &mut Verdict) -> Result<()> {
         verdict.add(Fault { value: case.value, keyword: case.keyword, message, choices: None });
         self.spend(WORK_PER_FINDING)
+    }
+
+    /// Like [`Self::deny`], for the choices that the keyword itself lists.
+    pub fn deny_listed(
+        &mut self,
+        case: Case,
+        listed: impl Iterator<Item = String>,
+        verdict: &mut Verdict,
+    ) -> Result<()> {
+        let null = self.is_nullable(case.place).then(|| "null".to_owned());
+        self.deny(case, Choices::of(listed.chain(null)), verdict)
     }
 
     /// Fails because the value is none of `choices`.
@@ -205,6 +219,8 @@ impl<'a> Judge<'a> {
         };
         let (subject, has) = (self.subject(case), wording::counted(count, noun));
         let bound = wording::constant(self.schema, case.keyword);
+        // Gemini quotes it.
+        let bound = bound.trim_matches('"');
         self.fail(case, format!("{subject} has {has}, {side} {name} {bound}"), verdict)
     }
 

@@ -7,7 +7,7 @@ use super::text::ValueId;
 use super::verdict::Verdict;
 use super::wording;
 use crate::error::Result;
-use crate::json_schema::NodeId;
+use crate::json_schema::{NodeId, dialect};
 
 impl<'a> Judge<'a> {
     pub(super) fn object_keyword(&mut self, case: Case, verdict: &mut Verdict) -> Result<()> {
@@ -20,6 +20,15 @@ impl<'a> Judge<'a> {
             "propertyNames" => Self::property_name,
             "dependencies" | "dependentRequired" | "dependentSchemas" => Self::dependency,
             "required" => return self.required(case, "", verdict),
+            "discriminator" => {
+                let name = dialect::discriminator_key(self.schema, case.keyword);
+                return self.require_keys(
+                    case,
+                    name.into_iter(),
+                    ", which is the discriminator",
+                    verdict,
+                );
+            }
             "minProperties" | "maxProperties" => {
                 return self.bound_count(case, members.len(), "key", verdict);
             }
@@ -96,7 +105,7 @@ impl<'a> Judge<'a> {
     }
 
     #[inline(never)]
-    pub(super) fn require_keys(
+    fn require_keys(
         &mut self,
         case: Case,
         names: impl Iterator<Item = &'a str>,

@@ -3,21 +3,23 @@
 use super::judge::{BYTES_PER_UNIT, Case, Judge};
 use super::text::ValueId;
 use super::verdict::Verdict;
-use super::wording::{self, Choices};
+use super::wording;
 use crate::error::{ErrorKind, Result};
 use crate::json_schema::decimal::{Decimal, Step};
-use crate::json_schema::{NodeId, Value, formats, pattern};
+use crate::json_schema::normal::NumberRange;
+use crate::json_schema::{NodeId, Value, dialect, formats, pattern};
 
 impl<'a> Judge<'a> {
     pub(super) fn types(&mut self, case: Case, verdict: &mut Verdict) -> Result<()> {
         let schema = self.schema;
         let nodes = schema.children(case.keyword).chain([case.keyword]);
-        let names: Vec<_> = nodes.filter_map(|node| schema.as_str(node)).collect();
+        let names: Vec<_> =
+            nodes.filter_map(|node| dialect::type_name(schema.as_str(node)?)).collect();
         self.spend(names.len() + self.scalar_work(case.value))?;
         if names.iter().any(|name| may_have_type(&self.entry(case).value, name)) {
             return Ok(());
         }
-        self.deny(case, Choices::of(names.into_iter().map(with_article)), verdict)
+        self.deny_listed(case, names.into_iter().map(with_article), verdict)
     }
 
     pub(super) fn constants(&mut self, case: Case, verdict: &mut Verdict) -> Result<()> {
@@ -29,15 +31,28 @@ impl<'a> Judge<'a> {
             "enum" => schema.children(case.keyword).collect(),
             _ => vec![case.keyword],
         };
+        let are_quoted_numbers = self.name(case) == "enum"
+            && dialect::enum_quotes_numbers(
+                schema,
+                self.resolver.draft(case.place),
+                case.place.node,
+            );
+        let numeral = |node| schema.as_str(node).filter(|_| are_quoted_numbers);
         for &constant in &constants {
-            if self.equals(constant, case.value)? {
+            self.spend(1 + self.scalar_work(case.value) + self.operand_work(constant))?;
+            let is_equal = match numeral(constant) {
+                Some(numeral) => is_number(&self.entry(case).value, numeral),
+                None => self.equals(constant, case.value)?,
+            };
+            if is_equal {
                 verdict.is_listed = Some(true);
                 return Ok(());
             }
         }
         verdict.is_listed = Some(false);
-        let choices = Choices::of(constants.into_iter().map(|it| wording::constant(schema, it)));
-        self.deny(case, choices, verdict)
+        let shown =
+            |node| numeral(node).map_or_else(|| wording::constant(schema, node), wording::excerpt);
+        self.deny_listed(case, constants.into_iter().map(shown), verdict)
     }
 
     /// `value` is settled. The recursion is as deep as the constant, which parsing has bounded.
@@ -45,8 +60,8 @@ impl<'a> Judge<'a> {
         self.spend(1 + self.scalar_work(value) + self.operand_work(constant))?;
         let (schema, text) = (self.schema, self.text);
         let (kind, children) = (&text[value].value, &text[value].children);
-        if let (Value::Number(ours), Value::Number(theirs)) = (schema.value(constant), kind) {
-            return Ok(Decimal::parse(ours) == Decimal::parse(theirs));
+        if let Value::Number(numeral) = schema.value(constant) {
+            return Ok(is_number(kind, numeral));
         }
         if schema.value(constant) != kind || schema.child_count(constant) != children.len() {
             return Ok(false);
@@ -104,10 +119,13 @@ impl<'a> Judge<'a> {
     pub(super) fn number_keyword(&mut self, case: Case, verdict: &mut Verdict) -> Result<()> {
         self.spend(self.scalar_work(case.value))?;
         // The verdict on a number that is too long to read is unsure already.
-        let number = Decimal::parse(self.text.written(case.value));
-        let (Some(number), Some(operand)) = (number, self.number(case.keyword)) else {
-            return Ok(());
-        };
+        let Some(number) = Decimal::parse(self.text.written(case.value)) else { return Ok(()) };
+        if self.name(case) == "format" {
+            let name = self.schema.as_str(case.keyword).filter(|_| self.options.check_formats);
+            let holds = name.and_then(formats::range).is_none_or(|it| is_within(&number, &it));
+            return self.conclude(case, Some(holds), "does not have format", verdict);
+        }
+        let Some(operand) = self.number(case.keyword) else { return Ok(()) };
         // Draft 4 makes `minimum` and `maximum` exclusive with a Boolean beside them.
         let is_set = |flag| {
             self.sibling(case, flag).is_some_and(|it| *self.schema.value(it) == Value::Bool(true))
@@ -149,9 +167,20 @@ impl<'a> Judge<'a> {
 
     /// A length or a count. One too large to hold is as good as the largest.
     pub(super) fn count(&self, node: NodeId) -> Option<usize> {
-        let count = self.number(node).filter(|it| !it.is_negative())?.truncated();
+        let count = Decimal::parse(dialect::count_numeral(self.schema, node)?)?.truncated();
         Some(count.and_then(|it| it.try_into().ok()).unwrap_or(usize::MAX))
     }
+}
+
+fn is_number(value: &Value, numeral: &str) -> bool {
+    matches!(value, Value::Number(written) if Decimal::parse(written) == Decimal::parse(numeral))
+}
+
+/// The range of a format includes its bounds.
+fn is_within(number: &Decimal, range: &NumberRange) -> bool {
+    range.lower.as_ref().is_none_or(|bound| *number >= bound.value)
+        && range.upper.as_ref().is_none_or(|bound| *number <= bound.value)
+        && range.admits(number)
 }
 
 fn may_have_type(value: &Value, name: &str) -> bool {

@@ -13,7 +13,6 @@ use crate::json_schema::decimal::Decimal;
 use crate::json_schema::{JsonSchemaOptions, KeyOrder, Value, Whitespace};
 
 const WHITE_SPACE: [char; 4] = [' ', '\t', '\r', '\n'];
-const LONGEST_SPELLING: usize = 60;
 
 pub(super) struct Speller<'a> {
     pub text: &'a Text<'a>,
@@ -93,8 +92,7 @@ impl Speller<'_> {
         if !self.passes_with(self.text[value].span.clone(), &plain)? {
             return Ok(None);
         }
-        let [written, plain] =
-            [self.text.written(value), &plain].map(|it| wording::shortened(it, LONGEST_SPELLING));
+        let [written, plain] = [self.text.written(value), &plain].map(wording::excerpt);
         let message = format!("{written} is not allowed in this spelling; write {plain}");
         Ok(Some(Flaw { value, message }))
     }

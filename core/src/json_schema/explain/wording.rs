@@ -13,7 +13,7 @@ pub(super) fn subject(text: &Text, value: ValueId) -> String {
         (Value::String(name), Role::Key { .. }) => key(name),
         (Value::Array, _) => "the array".to_owned(),
         (Value::Object, _) => "the object".to_owned(),
-        _ => shortened(text.written(value), LONGEST_SHOWN),
+        _ => excerpt(text.written(value)),
     }
 }
 
@@ -31,7 +31,7 @@ pub(super) fn bare(name: &str) -> String {
 }
 
 pub(super) fn quoted(string: &str) -> String {
-    serde_json::Value::from(shortened(string, LONGEST_SHOWN)).to_string()
+    serde_json::Value::from(excerpt(string)).to_string()
 }
 
 /// A value of the schema, as JSON.
@@ -39,7 +39,7 @@ pub(super) fn constant(schema: &Documents, node: NodeId) -> String {
     let mut json = String::new();
     write_start_of(schema, node, &mut json);
     match schema.value(node) {
-        Value::Array | Value::Object => shortened(&json, LONGEST_SHOWN),
+        Value::Array | Value::Object => excerpt(&json),
         _ => json,
     }
 }
@@ -49,7 +49,7 @@ fn write_start_of(schema: &Documents, node: NodeId, json: &mut String) {
     let [open, close] = match schema.value(node) {
         Value::Null => return json.push_str("null"),
         Value::Bool(truth) => return json.push_str(&truth.to_string()),
-        Value::Number(written) => return json.push_str(&shortened(written, LONGEST_SHOWN)),
+        Value::Number(written) => return json.push_str(&excerpt(written)),
         Value::String(string) => return json.push_str(&quoted(string)),
         Value::Array => ['[', ']'],
         Value::Object => ['{', '}'],
@@ -66,6 +66,10 @@ fn write_start_of(schema: &Documents, node: NodeId, json: &mut String) {
         write_start_of(schema, child, json);
     }
     json.push(close);
+}
+
+pub(super) fn excerpt(text: &str) -> String {
+    shortened(text, LONGEST_SHOWN)
 }
 
 pub(super) fn shortened(text: &str, most: usize) -> String {
