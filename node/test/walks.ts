@@ -80,18 +80,13 @@ export const CAUGHT = 'caught';
 export function fault(type, text) {
   const input = JSON.parse(text);
   const keysWritten = [...text.matchAll(/"(?:[^"\\]|\\.)*"(\s*:)?/gs)].filter(([, colon]) => colon);
-  if (isBeyondTheEngine(text, keysWritten.length > keyCount(input))) return undefined;
-  if (keysWritten.length > keyCount(input)) return `${text}: a key is repeated`;
+  // The engine does not yet rule out a repeated key.
+  if (keysWritten.length > keyCount(input)) return undefined;
   const result = type.safeParse(input);
   if (!result.success) return `${text}: ${result.error.issues[0].message}`;
   return isKept(input, result.data)
     ? undefined
     : `${text}: only ${JSON.stringify(result.data)} is kept`;
-}
-
-/** The engine does not yet rule out a repeated key, or a number that overflows. */
-function isBeyondTheEngine(text, repeatsKey) {
-  return repeatsKey || /\d[eE]\+?\d{3}/.test(text);
 }
 
 function keyCount(value) {
