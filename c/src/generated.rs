@@ -1198,7 +1198,7 @@ impl Lift<ffi::InclusiveRange> for InclusiveRangeIn {
 options! {
     JsonSchemaOptionsIn for ffi::JsonSchemaOptions, GLRMASK_JSON_SCHEMA_OPTIONS_INIT {
         whitespace: u32 = ffi::Whitespace::Flexible,
-        key_order: u32 = ffi::KeyOrder::Declared,
+        key_order: u32 = ffi::KeyOrder::Required,
         additional_properties: Flag = true,
         check_formats: Flag = true,
         on_unsupported: u32 = ffi::OnUnsupported::Error,
@@ -1313,6 +1313,7 @@ impl Lift<ffi::KeyOrder> for u32 {
         match *self {
             1 => Ok(ffi::KeyOrder::Declared),
             2 => Ok(ffi::KeyOrder::Any),
+            3 => Ok(ffi::KeyOrder::Required),
             other => Err(not_a_variant(other, "glrmask_key_order", place)),
         }
     }

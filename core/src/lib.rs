@@ -24,7 +24,8 @@
 //! - A *terminal* is a grammar symbol that matches bytes: a *literal*, or a *pattern* ([`Regex`]).
 //! - A *lexeme* is the bytes that a terminal matched. Tokens and lexemes need not line up.
 //! - A text is *live* if it splits into whole lexemes and at most one unfinished one, the rules can
-//!   begin that way, and no lexeme breaks its terminal's [`Lexing`].
+//!   begin that way, no lexeme breaks its terminal's [`Lexing`], and JSON in it can be finished
+//!   without repeating a key, or an item that must be unique.
 //! - A *mask* holds a token if and only if the token has bytes and they keep the text live.
 //!
 //! `docs/architecture.md` in the repository maps the layers.
@@ -43,12 +44,13 @@ mod limits;
 mod mask;
 mod parser;
 mod regex;
+mod sequence;
 mod tags;
 mod util;
 mod vocab;
 
 pub use api::{Binding, BoundaryTrigger, CompileOptions, Constraint, ConstraintState, Grammar};
-pub use api::{MarkerEvent, Optimization, PrepareOptions, PreparedGrammar, apply_mask, fill_masks};
+pub use api::{Optimization, PrepareOptions, PreparedGrammar, apply_mask, fill_masks};
 pub use error::{Error, ErrorKind, Location, Result, Warning};
 pub use formats::{LarkOptions, LarkProfile};
 pub use grammar::{Atom, Cfg, CfgBuilder, Expr, Lexing, Requirement, Rule, SlotKind, SourceSpan};
@@ -56,6 +58,7 @@ pub use json_schema::explain::Mismatch;
 pub use json_schema::{JsonSchemaOptions, KeyOrder, OnUnsupported, Whitespace};
 pub use limits::{Limits, interruptible};
 pub use regex::Regex;
+pub use sequence::MarkerEvent;
 pub use tags::{Reasoning, StructuralTagOptions, ToolChoice, ToolOptions, ToolStyle};
 pub use vocab::{ExactTokens, Token, TokenId, TokenRef, TokenizerOptions, Vocab, VocabOptions};
 

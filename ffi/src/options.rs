@@ -37,7 +37,7 @@ macro_rules! mirrored_enums {
 
 mirrored_enums! {
     BoundaryTriggerDetail = BoundaryTrigger { None, Tokens, Exact }
-    KeyOrder = KeyOrder { Declared, Any }
+    KeyOrder = KeyOrder { Declared, Any, Required }
     LarkProfile = LarkProfile { Recognition, Llm }
     Lexing = Lexing { Longest, Any }
     OnUnsupported = OnUnsupported { Error, Relax }

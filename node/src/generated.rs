@@ -700,7 +700,7 @@ impl Lift for ffi::JsonSchemaOptions {
             key_order: lift_or(
                 fields.get("keyOrder")?,
                 Place::Field(&place, "keyOrder"),
-                ffi::KeyOrder::Declared,
+                ffi::KeyOrder::Required,
             )?,
             additional_properties: lift_or(
                 fields.get("additionalProperties")?,
@@ -986,7 +986,11 @@ impl Lower for ffi::ErrorCode {
 
 impl Lift for ffi::KeyOrder {
     fn lift(value: Value<'_>, place: Place<'_>) -> Outcome<Self> {
-        choose(value, place, &[("declared", Self::Declared), ("any", Self::Any)])
+        choose(
+            value,
+            place,
+            &[("declared", Self::Declared), ("any", Self::Any), ("required", Self::Required)],
+        )
     }
 }
 

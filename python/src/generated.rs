@@ -201,7 +201,7 @@ impl Constraint {
     #[pyo3(name = "from_json_schema")]
     #[pyo3(signature = (schema, vocab, *, whitespace=Keyword::OMITTED, key_order=Keyword::OMITTED, additional_properties=Keyword::OMITTED, check_formats=Keyword::OMITTED, on_unsupported=Keyword::OMITTED, max_digits=Keyword::OMITTED, resources=Keyword::OMITTED, optimization=Keyword::OMITTED, end_tokens=Keyword::OMITTED, boundary_trigger=Keyword::OMITTED, limits=Keyword::OMITTED))]
     #[pyo3(
-        text_signature = "(schema, vocab, *, whitespace='flexible', key_order='declared', additional_properties=True, check_formats=True, on_unsupported='error', max_digits=None, resources=None, optimization='auto', end_tokens=None, boundary_trigger=None, limits=None)"
+        text_signature = "(schema, vocab, *, whitespace='flexible', key_order='required', additional_properties=True, check_formats=True, on_unsupported='error', max_digits=None, resources=None, optimization='auto', end_tokens=None, boundary_trigger=None, limits=None)"
     )]
     fn from_json_schema<'py>(
         py: Python<'py>,
@@ -223,7 +223,7 @@ impl Constraint {
         let vocab: Arc<ffi::Vocab> = Lift::lift(vocab, Place::Argument("vocab"))?;
         let reading: ffi::JsonSchemaOptions = ffi::JsonSchemaOptions {
             whitespace: whitespace.lift_or("whitespace", ffi::Whitespace::Flexible)?,
-            key_order: key_order.lift_or("key_order", ffi::KeyOrder::Declared)?,
+            key_order: key_order.lift_or("key_order", ffi::KeyOrder::Required)?,
             additional_properties: additional_properties.lift_or("additional_properties", true)?,
             check_formats: check_formats.lift_or("check_formats", true)?,
             on_unsupported: on_unsupported.lift_or("on_unsupported", ffi::OnUnsupported::Error)?,
@@ -860,7 +860,7 @@ impl Grammar {
     #[pyo3(name = "from_json_schema")]
     #[pyo3(signature = (schema, *, whitespace=Keyword::OMITTED, key_order=Keyword::OMITTED, additional_properties=Keyword::OMITTED, check_formats=Keyword::OMITTED, on_unsupported=Keyword::OMITTED, max_digits=Keyword::OMITTED, resources=Keyword::OMITTED))]
     #[pyo3(
-        text_signature = "(schema, *, whitespace='flexible', key_order='declared', additional_properties=True, check_formats=True, on_unsupported='error', max_digits=None, resources=None)"
+        text_signature = "(schema, *, whitespace='flexible', key_order='required', additional_properties=True, check_formats=True, on_unsupported='error', max_digits=None, resources=None)"
     )]
     fn from_json_schema<'py>(
         py: Python<'py>,
@@ -876,7 +876,7 @@ impl Grammar {
         let schema: ffi::Schema = Lift::lift(schema, Place::Argument("schema"))?;
         let options: ffi::JsonSchemaOptions = ffi::JsonSchemaOptions {
             whitespace: whitespace.lift_or("whitespace", ffi::Whitespace::Flexible)?,
-            key_order: key_order.lift_or("key_order", ffi::KeyOrder::Declared)?,
+            key_order: key_order.lift_or("key_order", ffi::KeyOrder::Required)?,
             additional_properties: additional_properties.lift_or("additional_properties", true)?,
             check_formats: check_formats.lift_or("check_formats", true)?,
             on_unsupported: on_unsupported.lift_or("on_unsupported", ffi::OnUnsupported::Error)?,
@@ -944,7 +944,7 @@ impl Grammar {
     #[pyo3(name = "from_structural_tag")]
     #[pyo3(signature = (tag, *, allow_special_tokens=Keyword::OMITTED, whitespace=Keyword::OMITTED, key_order=Keyword::OMITTED, additional_properties=Keyword::OMITTED, check_formats=Keyword::OMITTED, on_unsupported=Keyword::OMITTED, max_digits=Keyword::OMITTED, resources=Keyword::OMITTED))]
     #[pyo3(
-        text_signature = "(tag, *, allow_special_tokens=False, whitespace='flexible', key_order='declared', additional_properties=True, check_formats=True, on_unsupported='error', max_digits=None, resources=None)"
+        text_signature = "(tag, *, allow_special_tokens=False, whitespace='flexible', key_order='required', additional_properties=True, check_formats=True, on_unsupported='error', max_digits=None, resources=None)"
     )]
     fn from_structural_tag<'py>(
         py: Python<'py>,
@@ -964,7 +964,7 @@ impl Grammar {
         };
         let schemas: ffi::JsonSchemaOptions = ffi::JsonSchemaOptions {
             whitespace: whitespace.lift_or("whitespace", ffi::Whitespace::Flexible)?,
-            key_order: key_order.lift_or("key_order", ffi::KeyOrder::Declared)?,
+            key_order: key_order.lift_or("key_order", ffi::KeyOrder::Required)?,
             additional_properties: additional_properties.lift_or("additional_properties", true)?,
             check_formats: check_formats.lift_or("check_formats", true)?,
             on_unsupported: on_unsupported.lift_or("on_unsupported", ffi::OnUnsupported::Error)?,
@@ -995,7 +995,7 @@ impl Grammar {
     #[pyo3(name = "from_tools")]
     #[pyo3(signature = (tools, *, style=Keyword::OMITTED, tool_choice=Keyword::OMITTED, parallel=Keyword::OMITTED, reasoning=Keyword::OMITTED, whitespace=Keyword::OMITTED, key_order=Keyword::OMITTED, additional_properties=Keyword::OMITTED, check_formats=Keyword::OMITTED, on_unsupported=Keyword::OMITTED, max_digits=Keyword::OMITTED, resources=Keyword::OMITTED))]
     #[pyo3(
-        text_signature = "(tools, *, style='hermes', tool_choice=None, parallel=True, reasoning='none', whitespace='flexible', key_order='declared', additional_properties=True, check_formats=True, on_unsupported='error', max_digits=None, resources=None)"
+        text_signature = "(tools, *, style='hermes', tool_choice=None, parallel=True, reasoning='none', whitespace='flexible', key_order='required', additional_properties=True, check_formats=True, on_unsupported='error', max_digits=None, resources=None)"
     )]
     fn from_tools<'py>(
         py: Python<'py>,
@@ -1021,7 +1021,7 @@ impl Grammar {
         };
         let schemas: ffi::JsonSchemaOptions = ffi::JsonSchemaOptions {
             whitespace: whitespace.lift_or("whitespace", ffi::Whitespace::Flexible)?,
-            key_order: key_order.lift_or("key_order", ffi::KeyOrder::Declared)?,
+            key_order: key_order.lift_or("key_order", ffi::KeyOrder::Required)?,
             additional_properties: additional_properties.lift_or("additional_properties", true)?,
             check_formats: check_formats.lift_or("check_formats", true)?,
             on_unsupported: on_unsupported.lift_or("on_unsupported", ffi::OnUnsupported::Error)?,
@@ -1844,7 +1844,11 @@ impl Lift for ffi::BoundaryTriggerDetail {
 
 impl Lift for ffi::KeyOrder {
     fn lift(value: &Object<'_>, place: Place<'_>) -> PyResult<Self> {
-        choose(value, place, &[("declared", Self::Declared), ("any", Self::Any)])
+        choose(
+            value,
+            place,
+            &[("declared", Self::Declared), ("any", Self::Any), ("required", Self::Required)],
+        )
     }
 }
 

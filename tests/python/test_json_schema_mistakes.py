@@ -133,3 +133,9 @@ def test_mistakes_are_found_in_tools_and_resources() -> None:
     tools = Grammar.from_tools([{"name": "f", "parameters": CITY | {"requried": ["city"]}}])
     [warning] = tools.compile(BYTE_VOCAB).warnings
     assert warning.startswith("/0/parameters/requried: ")
+
+
+def test_a_schema_within_lark_is_warned_of() -> None:
+    grammar = Grammar.from_lark('start: "a"\n  | %json {"max_items": 1}', profile="llm")
+    [warning] = grammar.compile(BYTE_VOCAB).warnings
+    assert warning.startswith("line 2, column 11: in this schema: /max_items: ")

@@ -116,7 +116,7 @@ class Constraint:
         vocab: Vocab,
         *,
         whitespace: Whitespace | Literal["flexible", "compact", "spaced"] = "flexible",
-        key_order: KeyOrder | Literal["declared", "any"] = "declared",
+        key_order: KeyOrder | Literal["declared", "any", "required"] = "required",
         additional_properties: bool = True,
         check_formats: bool = True,
         on_unsupported: OnUnsupported | Literal["error", "relax"] = "error",
@@ -376,7 +376,7 @@ class Grammar:
         schema: _hints.Schema,
         *,
         whitespace: Whitespace | Literal["flexible", "compact", "spaced"] = "flexible",
-        key_order: KeyOrder | Literal["declared", "any"] = "declared",
+        key_order: KeyOrder | Literal["declared", "any", "required"] = "required",
         additional_properties: bool = True,
         check_formats: bool = True,
         on_unsupported: OnUnsupported | Literal["error", "relax"] = "error",
@@ -421,7 +421,7 @@ class Grammar:
         *,
         allow_special_tokens: bool = False,
         whitespace: Whitespace | Literal["flexible", "compact", "spaced"] = "flexible",
-        key_order: KeyOrder | Literal["declared", "any"] = "declared",
+        key_order: KeyOrder | Literal["declared", "any", "required"] = "required",
         additional_properties: bool = True,
         check_formats: bool = True,
         on_unsupported: OnUnsupported | Literal["error", "relax"] = "error",
@@ -451,7 +451,7 @@ class Grammar:
         parallel: bool = True,
         reasoning: Reasoning | Literal["none", "optional", "required", "started"] = "none",
         whitespace: Whitespace | Literal["flexible", "compact", "spaced"] = "flexible",
-        key_order: KeyOrder | Literal["declared", "any"] = "declared",
+        key_order: KeyOrder | Literal["declared", "any", "required"] = "required",
         additional_properties: bool = True,
         check_formats: bool = True,
         on_unsupported: OnUnsupported | Literal["error", "relax"] = "error",
@@ -794,6 +794,8 @@ class KeyOrder(StrEnum):
     """The keys of `properties` in the order written, then any others."""
     ANY = "any"
     """Any order."""
+    REQUIRED = "required"
+    """The required keys in the order of `properties`, and every other key anywhere."""
 
 class LarkProfile(StrEnum):
     """Which notation a Lark grammar may use."""

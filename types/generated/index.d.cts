@@ -556,7 +556,7 @@ export interface JsonSchemaOptions {
   readonly whitespace?: Whitespace | undefined;
   /**
    * The order of an object's keys.
-   * @default 'declared'
+   * @default 'required'
    */
   readonly keyOrder?: KeyOrder | undefined;
   /**
@@ -785,6 +785,8 @@ export declare const KeyOrder: {
   readonly Declared: 'declared';
   /** Any order. */
   readonly Any: 'any';
+  /** The required keys in the order of `properties`, and every other key anywhere. */
+  readonly Required: 'required';
 };
 export type KeyOrder = (typeof KeyOrder)[keyof typeof KeyOrder];
 

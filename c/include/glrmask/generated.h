@@ -50,7 +50,9 @@ enum {
     /// The keys of `properties` in the order written, then any others.
     GLRMASK_KEY_ORDER_DECLARED = 1,
     /// Any order.
-    GLRMASK_KEY_ORDER_ANY = 2
+    GLRMASK_KEY_ORDER_ANY = 2,
+    /// The required keys in the order of `properties`, and every other key anywhere.
+    GLRMASK_KEY_ORDER_REQUIRED = 3
 };
 
 /// Which notation a Lark grammar may use.
@@ -243,7 +245,7 @@ typedef struct glrmask_json_schema_options {
 #define GLRMASK_JSON_SCHEMA_OPTIONS_INIT { \
     /* field_count */ 8, \
     /* whitespace */ GLRMASK_WHITESPACE_FLEXIBLE, \
-    /* key_order */ GLRMASK_KEY_ORDER_DECLARED, \
+    /* key_order */ GLRMASK_KEY_ORDER_REQUIRED, \
     /* additional_properties */ true, \
     /* check_formats */ true, \
     /* on_unsupported */ GLRMASK_ON_UNSUPPORTED_ERROR, \

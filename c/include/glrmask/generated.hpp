@@ -28,6 +28,8 @@ enum class KeyOrder : glrmask_key_order {
     Declared = GLRMASK_KEY_ORDER_DECLARED,
     /// Any order.
     Any = GLRMASK_KEY_ORDER_ANY,
+    /// The required keys in the order of `properties`, and every other key anywhere.
+    Required = GLRMASK_KEY_ORDER_REQUIRED,
 };
 
 /// Which notation a Lark grammar may use.
@@ -146,7 +148,7 @@ struct JsonSchemaOptions {
     /// The white space between the parts of a value.
     Whitespace whitespace = Whitespace::Flexible;
     /// The order of an object's keys.
-    KeyOrder key_order = KeyOrder::Declared;
+    KeyOrder key_order = KeyOrder::Required;
     /// Whether an object may have keys that its schema does not mention, unless the schema says.
     bool additional_properties = true;
     /// Whether `format` is enforced.

@@ -1,17 +1,13 @@
 //! A grammar compiled against a vocabulary.
 
 use std::fmt;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
-use super::markers::{Markers, Sightings};
-use super::position::Position;
 use super::{BoundaryTrigger, CompileOptions, ConstraintState, Grammar, Linked, Optimization};
 use crate::artifact;
 use crate::error::{ErrorKind, Result, Warning};
-use crate::grammar::Cfg;
-use crate::limits::{Budget, Limits};
-use crate::mask::Engine;
-use crate::parser::Branches;
+use crate::limits::Limits;
+use crate::sequence::{Context, Engines};
 use crate::util::TokenRanges;
 use crate::vocab::{self, TokenId, Vocab};
 
@@ -32,29 +28,11 @@ pub struct Constraint {
 
 struct Shared {
     linked: Linked,
-    vocab: Vocab,
     options: CompileOptions,
     /// That of the vocabulary and the exact tokens.
     extent: u64,
-    /// The empty text, in the engine that new work goes to.
-    start: Mutex<Parse>,
-    first_markers: Markers,
+    engines: Engines,
     grammar_bytes: OnceLock<usize>,
-}
-
-/// The readings of some text, with the engine whose tables they point into.
-#[derive(Clone)]
-pub(super) struct Parse {
-    pub engine: Arc<Engine>,
-    pub branches: Branches,
-}
-
-impl Parse {
-    fn start(cfg: &Arc<Cfg>, vocab: &Vocab, budget: &mut Budget) -> Result<Self> {
-        let engine = Arc::new(Engine::new(Arc::clone(cfg), vocab.clone()));
-        let branches = engine.parser.start(budget)?;
-        Ok(Self { engine, branches })
-    }
 }
 
 impl Constraint {
@@ -65,7 +43,7 @@ impl Constraint {
     }
 
     fn unfilled(linked: Linked, vocab: &Vocab, options: &CompileOptions) -> Result<Self> {
-        let (cfg, limits) = (&linked.cfg, &options.limits);
+        let cfg = &linked.cfg;
         linked.ensure_closed()?;
         let end_tokens = match &options.end_tokens {
             Some(given) => end_token_set(given)?,
@@ -74,17 +52,11 @@ impl Constraint {
         let extents = cfg.token_sets().iter().map(TokenRanges::extent);
         let extent = extents.fold(vocab.extent(), u64::max);
 
-        let start = Parse::start(cfg, vocab, &mut limits.compile_budget())?;
-        let (mut sightings, mut first_markers) = (Sightings::default(), Markers::default());
-        sightings.look(&start.engine.parser, &start.branches, 0, &mut limits.compile_budget())?;
-        first_markers.report(sightings, 0);
         let shared = Arc::new(Shared {
+            engines: Engines::new(cfg, vocab, options.limits)?,
             linked,
-            vocab: vocab.clone(),
             options: options.clone(),
             extent,
-            start: Mutex::new(start),
-            first_markers,
             grammar_bytes: OnceLock::new(),
         });
         Ok(Self { shared, end_tokens })
@@ -92,7 +64,7 @@ impl Constraint {
 
     /// Running out of budget only ends the prefilling: the rest is made when it is needed.
     fn prefill(&self) {
-        let (engine, limits) = (&self.locked_start().engine, self.limits());
+        let (engine, limits) = (self.shared.engines.current(), self.limits());
         let (most_bytes, budget) = (limits.cache_bytes / 2, &mut limits.prefill_budget(u64::MAX));
         let _ = match self.shared.options.boundary_trigger.unwrap_or_default() {
             BoundaryTrigger::None => Ok(()),
@@ -112,13 +84,7 @@ impl Constraint {
 
     /// The state of a new sequence, before its first token.
     pub fn start(&self) -> ConstraintState {
-        let (mut parse, markers) = (self.locked_start().clone(), self.shared.first_markers.clone());
-        // Masks alone can outgrow the budget. If this fails, the first commit says so.
-        let _ = self.keep_within_budget(&mut parse);
-        ConstraintState::new(
-            self.clone(),
-            Position { parse, offset: 0, terminated: false, markers },
-        )
+        ConstraintState::new(self.clone(), self.shared.engines.start())
     }
 
     /// The same constraint with other end tokens. Nothing is compiled, and the tables are shared.
@@ -137,7 +103,7 @@ impl Constraint {
 
     /// The vocabulary that the constraint was compiled against.
     pub fn vocab(&self) -> &Vocab {
-        &self.shared.vocab
+        &self.shared.engines.vocab
     }
 
     /// The IDs that end the sequence, in ascending order.
@@ -163,7 +129,7 @@ impl Constraint {
 
     /// An estimate of the memory in the constraint's own tables, which grow as it is used.
     pub fn cache_bytes(&self) -> usize {
-        self.locked_start().engine.bytes()
+        self.shared.engines.current().bytes()
     }
 
     /// An estimate of all the memory that dropping the constraint and its states would free: the
@@ -176,20 +142,19 @@ impl Constraint {
     /// The same language without the end tokens, to be bound as a child. Nothing is read again. It
     /// compiles only against this vocabulary.
     pub fn to_grammar(&self) -> Grammar {
-        Grammar::from_linked(self.shared.linked.clone(), &self.shared.vocab)
+        Grammar::from_linked(self.shared.linked.clone(), self.vocab())
     }
 
     /// An artifact that [`Constraint::load`] opens, in this release or any later one. With
     /// `external_vocab` it holds only a digest of the vocabulary.
     pub fn save(&self, external_vocab: bool) -> Vec<u8> {
-        let Shared { linked, vocab, options, .. } = &*self.shared;
+        let Shared { linked, engines, options, .. } = &*self.shared;
         let is_lazy = matches!(options.optimization, Optimization::Auto | Optimization::FastBuild)
             && options.boundary_trigger.unwrap_or_default() == BoundaryTrigger::None;
-        let engine = Arc::clone(&self.locked_start().engine);
-        let tables = if is_lazy { Vec::new() } else { engine.save_tables() };
+        let tables = if is_lazy { Vec::new() } else { engines.current().save_tables() };
         let contents = artifact::Contents {
             linked: linked.clone(),
-            vocab: vocab.clone(),
+            vocab: self.vocab().clone(),
             options: CompileOptions { end_tokens: Some(self.end_tokens()), ..options.clone() },
         };
         artifact::save(artifact::Kind::Constraint, &contents, external_vocab, &tables)
@@ -220,7 +185,7 @@ impl Constraint {
         let (contents, tables) = artifact::load(artifact::Kind::Constraint, bytes, vocab, limits)?;
         let constraint = Self::unfilled(contents.linked, &contents.vocab, &contents.options)?;
         let budget = &mut constraint.limits().compile_budget();
-        if !constraint.locked_start().engine.load_tables(tables, budget)? {
+        if !constraint.shared.engines.current().load_tables(tables, budget)? {
             constraint.prefill();
         }
         Ok(constraint)
@@ -230,44 +195,9 @@ impl Constraint {
         &self.shared.options.limits
     }
 
-    pub(super) fn end_token_set(&self) -> &TokenRanges {
-        &self.end_tokens
-    }
-
-    /// Whether the ID is in the vocabulary or in one of the grammar's sets of exact tokens.
-    pub(super) fn knows(&self, token: TokenId) -> bool {
-        let sets = self.shared.linked.cfg.token_sets();
-        self.shared.vocab.known_ids().contains(token) || sets.iter().any(|set| set.contains(token))
-    }
-
-    /// Moves `parse` to a fresh engine if its own has outgrown the budget.
     #[inline]
-    pub(super) fn keep_within_budget(&self, parse: &mut Parse) -> Result<()> {
-        if parse.engine.bytes() > self.limits().cache_bytes {
-            *parse = self.evacuate(parse)?;
-        }
-        Ok(())
-    }
-
-    /// The old engine is freed once the last state has left it.
-    #[cold]
-    fn evacuate(&self, parse: &Parse) -> Result<Parse> {
-        let old = &parse.engine;
-        let engine = {
-            let mut start = self.locked_start();
-            if Arc::ptr_eq(&start.engine, old) {
-                let budget = &mut self.limits().restart_budget();
-                *start = Parse::start(&old.parser.cfg, &old.vocab, budget)?;
-            }
-            Arc::clone(&start.engine)
-        };
-        let branches =
-            engine.parser.adopt(&old.parser, &parse.branches, &mut self.limits().step_budget())?;
-        Ok(Parse { engine, branches })
-    }
-
-    fn locked_start(&self) -> MutexGuard<'_, Parse> {
-        self.shared.start.lock().unwrap_or_else(PoisonError::into_inner)
+    pub(super) fn context(&self) -> Context<'_> {
+        Context { engines: &self.shared.engines, end_tokens: &self.end_tokens }
     }
 }
 

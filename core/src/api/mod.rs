@@ -3,15 +3,10 @@
 
 mod batch;
 mod constraint;
-mod expected;
 mod explain;
-mod forcing;
 mod grammar;
-mod history;
 mod link;
-mod markers;
 mod options;
-mod position;
 mod prepared;
 mod source;
 mod state;
@@ -21,7 +16,6 @@ pub use batch::{apply_mask, fill_masks};
 pub use constraint::Constraint;
 pub use grammar::{Binding, Grammar};
 pub(crate) use link::Linked;
-pub use markers::MarkerEvent;
 pub use options::{BoundaryTrigger, CompileOptions, Optimization, PrepareOptions};
 pub use prepared::PreparedGrammar;
 pub use state::ConstraintState;

@@ -3,13 +3,11 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::history::{History, Input};
-use super::position::Position;
-use super::{Constraint, MarkerEvent, expected};
+use super::Constraint;
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Budget;
 use crate::mask::Allowed;
-use crate::util::TokenRanges;
+use crate::sequence::{History, Input, MarkerEvent, Position};
 use crate::vocab::TokenId;
 
 /// Where one sequence stands under a [`Constraint`].
@@ -17,8 +15,8 @@ use crate::vocab::TokenId;
 /// A clone is an independent snapshot, and its cost does not depend on the length of the sequence.
 #[derive(Clone)]
 pub struct ConstraintState {
-    pub(super) constraint: Constraint,
-    pub(super) position: Position,
+    constraint: Constraint,
+    position: Position,
     history: History,
 }
 
@@ -62,7 +60,8 @@ impl ConstraintState {
     ///
     /// If the work limit is passed.
     pub fn warm_mask(&self) -> Result<()> {
-        self.gather(&mut Allowed::default(), &mut self.constraint.limits().step_budget())
+        let budget = &mut self.constraint.limits().step_budget();
+        self.position.gather(&mut Allowed::default(), self.constraint.context(), budget)
     }
 
     fn fill_within(&self, mask: &mut [u32], mut budget: Budget) -> Result<()> {
@@ -71,12 +70,12 @@ impl ConstraintState {
             let message = format!("the mask has {} words, but {needed} are needed", mask.len());
             return Err(Error::new(ErrorKind::InvalidArgument, message));
         }
-        let mut allowed = Allowed::default();
-        self.gather(&mut allowed, &mut budget)?;
+        let (mut allowed, context) = (Allowed::default(), self.constraint.context());
+        self.position.gather(&mut allowed, context, &mut budget)?;
         allowed.write(mask, &self.position.parse.engine);
-        if !self.end_tokens().is_empty() {
+        if !context.end_tokens.is_empty() {
             let may_end = u32::from(!self.is_terminated() && self.is_accepting());
-            for id in self.end_tokens().ids() {
+            for id in context.end_tokens.ids() {
                 let (word, bit) = (&mut mask[id as usize / 32], id % 32);
                 *word = *word & !(1 << bit) | may_end << bit;
             }
@@ -118,9 +117,9 @@ impl ConstraintState {
     /// Any other error leaves the state as it was, but for its marker events.
     pub fn commit_token(&mut self, token: TokenId) -> Result<()> {
         self.history.record(&self.position, Input::Token(token));
-        match self.position.take_token(token, &self.constraint) {
+        match self.position.take_token(token, self.constraint.context()) {
             Ok(true) => Ok(()),
-            Ok(false) => Err(self.position.refuse_token(token, &self.constraint)),
+            Ok(false) => Err(self.position.refuse_token(token, self.constraint.context())),
             Err(limit) => Err(self.void(limit)),
         }
     }
@@ -134,9 +133,9 @@ impl ConstraintState {
     /// good. Any other error leaves the state as it was, but for its marker events.
     pub fn commit_bytes(&mut self, bytes: &[u8]) -> Result<()> {
         self.history.record(&self.position, Input::Bytes(Arc::new(bytes.into())));
-        match self.position.take_bytes(bytes, &self.constraint) {
+        match self.position.take_bytes(bytes, self.constraint.context()) {
             Ok(true) => Ok(()),
-            Ok(false) => Err(self.position.refuse("the text", bytes, &self.constraint)),
+            Ok(false) => Err(self.position.refuse("the text", bytes, self.constraint.context())),
             Err(limit) => Err(self.void(limit)),
         }
     }
@@ -149,7 +148,7 @@ impl ConstraintState {
     pub fn validate_tokens(&self, tokens: &[TokenId]) -> Result<usize> {
         let mut ahead = self.position.clone();
         for (count, &token) in tokens.iter().enumerate() {
-            if !ahead.take_token(token, &self.constraint)? {
+            if !ahead.take_token(token, self.constraint.context())? {
                 return Ok(count);
             }
         }
@@ -165,7 +164,7 @@ impl ConstraintState {
         let (mut position, mut history) = (self.position.clone(), self.history.clone());
         for &token in tokens {
             history.record(&position, Input::Token(token));
-            if !position.take_token(token, &self.constraint)? {
+            if !position.take_token(token, self.constraint.context())? {
                 return Ok(false);
             }
         }
@@ -189,23 +188,7 @@ impl ConstraintState {
         if count == 0 {
             return Ok(());
         }
-        let mut history = self.history.clone();
-        let (checkpoint, inputs) = history.rewind(count);
-        let mut position = checkpoint.unwrap_or_else(|| self.constraint.start().position);
-        for input in inputs {
-            history.record(&position, input.clone());
-            match input {
-                Input::Token(token) if !position.take_token(token, &self.constraint)? => {
-                    position.refuse_token(token, &self.constraint);
-                }
-                Input::Bytes(bytes) if !position.take_bytes(&bytes, &self.constraint)? => {
-                    position.refuse("the text", &[], &self.constraint);
-                }
-                Input::Void => position.markers.clear_batch(),
-                _ => {}
-            }
-        }
-        (self.position, self.history) = (position, history);
+        (self.position, self.history) = self.history.undo(count, self.constraint.context())?;
         Ok(())
     }
 
@@ -241,26 +224,37 @@ impl ConstraintState {
     ///
     /// If the work limit is passed.
     pub fn expected(&self) -> Result<String> {
-        match self.is_terminated() {
-            true => Ok("nothing".into()),
-            false => expected::describe(&self.position.parse, self.constraint.limits()),
-        }
+        self.position.expected(self.constraint.limits())
     }
 
-    /// Adds the tokens that may come next, were none of them end tokens.
-    #[inline]
-    pub(super) fn gather<'a>(
-        &'a self,
-        allowed: &mut Allowed<'a>,
-        budget: &mut Budget,
-    ) -> Result<()> {
-        let parse = &self.position.parse;
-        let branches = if self.is_terminated() { &[] } else { &parse.branches[..] };
-        parse.engine.gather(branches, allowed, budget)
+    /// The inevitable token IDs: while the state is not accepting and its mask has one ID, that ID.
+    /// So there are none where both `a` and `ab` fit. At most 10,000.
+    ///
+    /// # Errors
+    ///
+    /// If the work limit is passed.
+    pub fn forced_tokens(&self) -> Result<Vec<TokenId>> {
+        self.position.forced_tokens(self.constraint.context())
     }
 
-    pub(super) fn end_tokens(&self) -> &TokenRanges {
-        self.constraint.end_token_set()
+    /// The inevitable bytes, up to where the text may end, may go two ways, or may take an exact
+    /// token. At most 10,000. They can stop inside a UTF-8 character.
+    ///
+    /// # Errors
+    ///
+    /// If the work limit is passed.
+    pub fn forced_bytes(&self) -> Result<Vec<u8>> {
+        self.position.forced_bytes(&mut self.constraint.limits().step_budget())
+    }
+
+    /// The inevitable bytes spelled with the longest tokens, and the inevitable exact tokens among
+    /// them. A tail that a longer allowed token could extend is left for the model to choose.
+    ///
+    /// # Errors
+    ///
+    /// If the work limit is passed.
+    pub fn forced(&self) -> Result<Vec<TokenId>> {
+        self.position.forced(self.constraint.context())
     }
 
     /// A commit that passed a limit might not pass it again, so it must not be replayed.

@@ -4,10 +4,10 @@
 //! "GLRMASK\0"   format version (u32, little-endian)   body   SHA-256 of all that precedes
 //! ```
 //!
-//! This frame never changes. A new body gets a new version and its own module, and the old modules
-//! stay, so that every artifact ever written still opens.
+//! This frame never changes. A new body gets a new version, and the old ones stay readable, so that
+//! every artifact ever written still opens.
 
-mod format_1;
+mod body;
 
 use sha2::{Digest, Sha256};
 
@@ -17,7 +17,7 @@ use crate::limits::Limits;
 use crate::vocab::Vocab;
 
 const LABEL: &[u8; 8] = b"GLRMASK\0";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -39,7 +39,7 @@ pub(crate) fn save(
     external_vocab: bool,
     tables: &[u8],
 ) -> Vec<u8> {
-    let body = format_1::write(kind, contents, external_vocab, tables);
+    let body = body::write(kind, contents, external_vocab, tables);
     let mut bytes = [LABEL, &VERSION.to_le_bytes()[..], &body].concat();
     bytes.extend(Sha256::digest(&bytes));
     bytes
@@ -64,7 +64,7 @@ pub(crate) fn load<'a>(
     let (version, body) =
         versioned.ok_or_else(|| Error::damaged("it is cut short, or its checksum is wrong"))?;
     match u32::from_le_bytes(*version) {
-        1 => format_1::read(kind, body, vocab, limits),
+        format @ 1..=VERSION => body::read(format, kind, body, vocab, limits),
         other => invalid(format!(
             "the artifact has format {other}, and this release reads those up to {VERSION}"
         )),

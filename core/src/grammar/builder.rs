@@ -7,7 +7,7 @@ use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
 use super::{Cfg, Edge, Label, Lexing, LiteralId, Loop, LoopId, Pattern, PatternId};
-use super::{RuleId, RuleInfo, Shuffle, ShuffleId, State, StateId, Symbol, TokensId, trim};
+use super::{Role, RuleId, RuleInfo, Shuffle, ShuffleId, State, StateId, Symbol, TokensId, trim};
 use crate::error::{Error, ErrorKind, Result};
 use crate::lexer::Solver;
 use crate::limits::Limits;
@@ -36,6 +36,11 @@ impl Atom {
     pub const EMPTY: Self = Self { symbol: None, optional: true };
     /// Matches nothing at all.
     pub(crate) const NOTHING: Self = Self { symbol: None, optional: false };
+
+    /// What reads its nonempty matches, if it has any.
+    pub(crate) fn symbol(self) -> Option<Symbol> {
+        self.symbol
+    }
 
     /// The edges that read it: none, one or two.
     pub(super) fn edges(
@@ -158,6 +163,15 @@ impl CfgBuilder {
     /// If the language is over scalars that were not encoded, is nested too deeply, or takes more
     /// than the limit on work to show that it is not empty.
     pub fn pattern(&mut self, language: Regex, lexing: Lexing) -> Result<Atom> {
+        self.pattern_with_role(language, lexing, Role::Plain)
+    }
+
+    pub(crate) fn pattern_with_role(
+        &mut self,
+        language: Regex,
+        lexing: Lexing,
+        role: Role,
+    ) -> Result<Atom> {
         if !language.facts().over_bytes {
             let message = "a terminal is over bytes; encode its characters with Regex::utf8";
             return Err(Error::new(ErrorKind::InvalidGrammar, message));
@@ -165,7 +179,7 @@ impl CfgBuilder {
         let optional = language.is_nullable();
         let language = language.minus(Regex::empty());
         let is_inhabited = self.solver.is_inhabited(&language)?;
-        let id = is_inhabited.then(|| self.pattern_id(Pattern { language, lexing }));
+        let id = is_inhabited.then(|| self.pattern_id(Pattern { language, lexing, role }));
         Ok(Atom { symbol: id.map(Symbol::Pattern), optional })
     }
 
@@ -230,19 +244,11 @@ impl CfgBuilder {
         }
     }
 
-    /// Reads the members of any one path from `paths`, in any order. See [`Shuffle`].
-    pub(crate) fn shuffle(
-        &mut self,
-        from: StateId,
-        paths: StateId,
-        separator: Atom,
-        separated_first: bool,
-        target: StateId,
-    ) {
-        let separator = separator.symbol.expect("a separator is a terminal that matches some text");
+    /// Reads the members of any one of a shuffle's paths.
+    pub(crate) fn shuffle(&mut self, from: StateId, shuffle: Shuffle, target: StateId) {
         let choosing = self.step(from, Atom::EMPTY);
         let label = Label::Shuffle(ShuffleId::new(self.cfg.shuffles.len()));
-        self.cfg.shuffles.push(Shuffle { paths, separator, separated_first });
+        self.cfg.shuffles.push(shuffle);
         self.edges.push((choosing, Edge { label, target }));
     }
 }

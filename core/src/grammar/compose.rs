@@ -3,8 +3,10 @@
 //! A child is copied into its parent's tables, so the parser sees one flat grammar and tokens cross
 //! the boundary like any other. A child without slots is already trimmed, and is not looked at again.
 
+use std::sync::Arc;
+
 use super::{Atom, Cfg, CfgBuilder, Edge, Label, LiteralId, Loop, LoopId, PatternId, Requirement};
-use super::{RuleId, RuleInfo, Shuffle, ShuffleId, State, StateId, Symbol, TokensId};
+use super::{RuleId, RuleInfo, Shuffle, ShuffleId, ShuffleKeys, State, StateId, Symbol, TokensId};
 use crate::error::Result;
 use crate::util::Id;
 
@@ -57,7 +59,8 @@ impl CfgBuilder {
         child: &Cfg,
         rename: impl Fn(&Requirement) -> Requirement,
     ) -> Result<RuleId> {
-        self.spend(child.states.len() + child.edges.len() + child.literal_bytes.len() / 16)?;
+        let parts = child.states.len() + child.edges.len() + child.required_keys();
+        self.spend(parts + child.literal_bytes.len() / 16)?;
         let patterns = child.patterns.iter().map(|pattern| self.pattern_id(pattern.clone()));
         let patterns = patterns.collect();
         let cfg = &mut self.cfg;
@@ -77,11 +80,7 @@ impl CfgBuilder {
         cfg.token_sets.extend_from_slice(&child.token_sets);
         cfg.has_markers |= child.has_markers;
         cfg.loops.extend(child.loops.iter().map(|it| Loop { item: new.symbol(it.item), ..*it }));
-        cfg.shuffles.extend(child.shuffles.iter().map(|it| Shuffle {
-            paths: new.state(it.paths),
-            separator: new.symbol(it.separator),
-            ..*it
-        }));
+        cfg.shuffles.extend(child.shuffles.iter().map(|it| new.shuffle(it)));
         cfg.rules.extend(child.rules.iter().map(|it| RuleInfo {
             start: new.state(it.start),
             end: new.state(it.end),
@@ -137,6 +136,16 @@ impl Renumbering {
             Symbol::Rule(id) => Symbol::Rule(self.rule(id)),
             Symbol::Tokens(id) => Symbol::Tokens(TokensId::new(self.tokens + id.index())),
             Symbol::Marker(_) => symbol,
+        }
+    }
+
+    fn shuffle(&self, shuffle: &Shuffle) -> Shuffle {
+        let required = shuffle.keys.required.iter().map(|&key| self.symbol(key)).collect();
+        Shuffle {
+            paths: self.state(shuffle.paths),
+            separator: self.symbol(shuffle.separator),
+            keys: Arc::new(ShuffleKeys { required, ..*shuffle.keys }),
+            ..*shuffle
         }
     }
 

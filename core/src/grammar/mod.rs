@@ -17,11 +17,12 @@ mod trim;
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 pub use builder::{Atom, CfgBuilder, Rule};
 pub use expr::Expr;
 pub use slot::{Requirement, SlotKind, SourceSpan};
-pub(crate) use stored::StoredCfg;
+pub(crate) use stored::{StoredCfg, StoredDetails};
 
 use crate::regex::{Count, Regex};
 use crate::util::{Id, TokenRanges, id};
@@ -97,6 +98,36 @@ pub(crate) struct Edge {
 pub(crate) struct Pattern {
     pub language: Regex,
     pub lexing: Lexing,
+    pub role: Role,
+}
+
+/// The part that a pattern plays in a JSON container whose keys or items must differ.
+///
+/// No grammar can say that they differ. The roles only say where it matters, and `sequence::distinct`
+/// compares the values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Role {
+    Plain,
+    /// A key that the grammar does not spell out, and so could read twice.
+    Key(Supply),
+    /// The colon after such a key. It cannot follow a repeated one.
+    AfterKey(Supply),
+    /// The opening bracket of an array whose items must differ.
+    OpensSet(Supply),
+    /// A comma or the closing bracket of such an array. It cannot follow a repeated item.
+    AfterItem,
+}
+
+/// How many different keys or items there are at least, and how many strings if there are any.
+///
+/// While a container has fewer, a comma and an opening quote cannot lead into a dead end, and masks
+/// need not check. Zero is always right, but slow.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Supply(pub u32);
+
+impl Supply {
+    pub const UNKNOWN: Self = Self(0);
+    pub const PLENTY: Self = Self(u32::MAX);
 }
 
 /// `count.max` is not zero, and `count.min` is zero if the item can be empty.
@@ -111,13 +142,27 @@ pub(crate) struct Loop {
 /// An edge from a state of the paths is empty, or starts a member with a terminal. The member's
 /// second and last edge is the only one from the next state. A member that starts with a pattern is
 /// *repeatable*. One that starts with a literal is on a path at most once, after all the repeatable.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Shuffle {
     /// Where the paths start.
     pub paths: StateId,
     pub separator: Symbol,
     /// Whether the first member has a separator before it too.
     pub separated_first: bool,
+    /// Whether there may be no members, if a path has none.
+    pub may_be_empty: bool,
+    pub keys: Arc<ShuffleKeys>,
+}
+
+/// What a [`Shuffle`] asks of its members beyond lying on one path. It never rules out all paths.
+#[derive(Debug, Default)]
+pub(crate) struct ShuffleKeys {
+    /// Literals that each start a member on every path.
+    pub required: Vec<Symbol>,
+    /// How many of those, from the first on, must come in that order.
+    pub in_order: usize,
+    /// The most members there may be beside those. Paths would need states for each count.
+    pub most_others: Option<u64>,
 }
 
 #[derive(Clone, Debug)]
@@ -203,8 +248,8 @@ impl Cfg {
         self.loops[id.index()]
     }
 
-    pub(crate) fn shuffle(&self, id: ShuffleId) -> Shuffle {
-        self.shuffles[id.index()]
+    pub(crate) fn shuffle(&self, id: ShuffleId) -> &Shuffle {
+        &self.shuffles[id.index()]
     }
 
     pub(crate) fn pattern(&self, id: PatternId) -> &Pattern {
@@ -225,6 +270,11 @@ impl Cfg {
 
     pub(crate) fn has_markers(&self) -> bool {
         self.has_markers
+    }
+
+    /// Whether some keys or items must differ.
+    pub(crate) fn has_roles(&self) -> bool {
+        self.patterns.iter().any(|pattern| pattern.role != Role::Plain)
     }
 
     /// The order of a frame's symbols. Literals go by their bytes.

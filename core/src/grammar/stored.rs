@@ -1,12 +1,12 @@
 //! A grammar as artifacts hold it. These types are part of the format, and must not change.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Cfg, Edge, Label, Lexing, LiteralId, Loop, LoopId, Pattern, PatternId, Requirement};
-use super::{
-    RuleId, RuleInfo, Shuffle, ShuffleId, SlotKind, SourceSpan, State, StateId, Symbol, TokensId,
-    trim,
-};
+use super::{Role, RuleId, RuleInfo, Shuffle, ShuffleId, ShuffleKeys, SlotKind, SourceSpan, State};
+use super::{StateId, Supply, Symbol, TokensId, trim};
 use crate::error::{Error, Result};
 use crate::limits::Limits;
 use crate::regex::{Count, Regex, StoredTerm, restore_terms, store_terms};
@@ -29,6 +29,31 @@ pub(crate) struct StoredCfg {
     literals: Vec<Vec<u8>>,
     token_sets: Vec<Vec<(u32, u32)>>,
     slots: Vec<StoredSlot>,
+}
+
+/// What format 2 adds to a [`StoredCfg`]. A grammar of format 1 has none of it.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct StoredDetails {
+    /// The patterns that have a role.
+    roles: Vec<(u32, StoredRole)>,
+    /// One for each shuffle, or none at all.
+    shuffles: Vec<StoredShuffle>,
+}
+
+#[derive(Serialize, Deserialize)]
+enum StoredRole {
+    Key(u32),
+    AfterKey(u32),
+    OpensSet(u32),
+    AfterItem,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredShuffle {
+    may_be_empty: bool,
+    required: Vec<StoredSymbol>,
+    in_order: usize,
+    most_others: Option<u64>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -121,11 +146,57 @@ impl From<&Cfg> for StoredCfg {
     }
 }
 
+impl From<&Cfg> for StoredDetails {
+    fn from(cfg: &Cfg) -> Self {
+        let role = |(index, pattern): (u32, &Pattern)| {
+            let role = match pattern.role {
+                Role::Plain => return None,
+                Role::Key(Supply(supply)) => StoredRole::Key(supply),
+                Role::AfterKey(Supply(supply)) => StoredRole::AfterKey(supply),
+                Role::OpensSet(Supply(supply)) => StoredRole::OpensSet(supply),
+                Role::AfterItem => StoredRole::AfterItem,
+            };
+            Some((index, role))
+        };
+        let shuffle = |Shuffle { may_be_empty, keys, .. }: &Shuffle| StoredShuffle {
+            may_be_empty: *may_be_empty,
+            required: keys.required.iter().map(|&key| key.into()).collect(),
+            in_order: keys.in_order,
+            most_others: keys.most_others,
+        };
+        Self {
+            roles: (0..).zip(&cfg.patterns).filter_map(role).collect(),
+            shuffles: cfg.shuffles.iter().map(shuffle).collect(),
+        }
+    }
+}
+
 impl StoredCfg {
     /// The grammar, with the same IDs as when it was stored.
-    pub fn restore(mut self, limits: &Limits) -> Result<Cfg> {
+    pub fn restore(mut self, details: &StoredDetails, limits: &Limits) -> Result<Cfg> {
         let terms = restore_terms(std::mem::take(&mut self.terms), &mut limits.compile_budget())?;
-        self.assemble(&terms).ok_or_else(|| Error::damaged("its grammar is malformed"))
+        let cfg = self.assemble(&terms).and_then(|cfg| self.add_details(cfg, details));
+        cfg.ok_or_else(|| Error::damaged("its grammar is malformed"))
+    }
+
+    fn add_details(&self, mut cfg: Cfg, details: &StoredDetails) -> Option<Cfg> {
+        for (index, role) in &details.roles {
+            cfg.patterns.get_mut(*index as usize)?.role = match *role {
+                StoredRole::Key(supply) => Role::Key(Supply(supply)),
+                StoredRole::AfterKey(supply) => Role::AfterKey(Supply(supply)),
+                StoredRole::OpensSet(supply) => Role::OpensSet(Supply(supply)),
+                StoredRole::AfterItem => Role::AfterItem,
+            };
+        }
+        require([0, cfg.shuffles.len()].contains(&details.shuffles.len()))?;
+        for (shuffle, stored) in cfg.shuffles.iter_mut().zip(&details.shuffles) {
+            let StoredShuffle { may_be_empty, ref required, in_order, most_others } = *stored;
+            let required = required.iter().map(|&key| self.symbol(key)).collect::<Option<_>>()?;
+            require(in_order <= stored.required.len())?;
+            shuffle.may_be_empty = may_be_empty;
+            shuffle.keys = Arc::new(ShuffleKeys { required, in_order, most_others });
+        }
+        Some(cfg)
     }
 
     /// Returns `None` if the grammar breaks an invariant on which the parser's indexing or recursion
@@ -148,7 +219,14 @@ impl StoredCfg {
         }
         for &(paths, separator, separated_first) in &self.shuffles {
             let (paths, separator) = (self.state(paths)?, self.symbol(separator)?);
-            cfg.shuffles.push(Shuffle { paths, separator, separated_first });
+            let keys = Arc::default();
+            cfg.shuffles.push(Shuffle {
+                paths,
+                separator,
+                separated_first,
+                may_be_empty: true,
+                keys,
+            });
         }
         for &(term, longest) in &self.patterns {
             let language = terms.get(usize::try_from(term).ok()?)?.clone();
@@ -157,6 +235,7 @@ impl StoredCfg {
             cfg.patterns.push(Pattern {
                 language,
                 lexing: if longest { Lexing::Longest } else { Lexing::Any },
+                role: Role::Plain,
             });
         }
         for literal in &self.literals {

@@ -79,10 +79,12 @@ pub enum Whitespace {
 /// The order of an object's keys.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum KeyOrder {
-    /// The keys of `properties` in the order written, then any others in any order.
+    /// The required keys in the order of `properties`, and every other key anywhere.
     #[default]
+    Required,
+    /// The keys of `properties` in the order written, then any others in any order.
     Declared,
-    /// Any order. Required keys are still required, and no declared key comes twice.
+    /// Any order. Required keys are still required.
     Any,
 }
 
@@ -113,13 +115,13 @@ pub(crate) fn read_within(
     options: &JsonSchemaOptions,
     limits: &Limits,
     budget: &mut Budget,
-) -> Result<Cfg> {
+) -> Result<(Cfg, Vec<Warning>)> {
     let mut reader = SchemaReader { limits, reading: budget.clone(), building: budget.clone() };
     let schema = Documents::parse(schema, "the schema", limits)?;
-    let (cfg, _) = reader.read(schema, options, Setting::default())?;
+    let read = reader.read(schema, options, Setting::default())?;
     let spent = |used: &Budget| (budget.left() - used.left()) as usize;
     budget.deduct(spent(&reader.reading) + spent(&reader.building));
-    Ok(cfg)
+    Ok(read)
 }
 
 fn blaming_closed_objects(error: Error) -> Error {

@@ -1,18 +1,18 @@
-//! Lists the words of a small language.
+//! Lists the words of a small language, and counts those of a large one.
+
+use std::cmp::Reverse;
 
 use super::Solver;
-use super::derivative::derive;
+use super::derivative::{derive, edges};
 use crate::error::Result;
-use crate::regex::Regex;
+use crate::regex::{Edge, Regex};
+
+/// How far a count looks. Most languages have shown billions of words by then, or all that they have.
+const LONGEST_COUNTED: usize = 48;
 
 impl Solver {
-    /// The words of a language over scalars, if they are at most `most`, with at most `longest` bytes.
-    pub fn words(
-        &mut self,
-        language: &Regex,
-        most: usize,
-        longest: usize,
-    ) -> Result<Option<Vec<String>>> {
+    /// The words of a language over scalars, if they are at most `most`.
+    pub fn words(&mut self, language: &Regex, most: usize) -> Result<Option<Vec<String>>> {
         Self::check_depth(language)?;
         // Each prefix that is pending leads to a word of its own.
         let (mut words, mut pending) = (Vec::new(), vec![(String::new(), language.clone())]);
@@ -23,9 +23,11 @@ impl Solver {
                 let next = derive(&rest, first.into(), &mut self.budget)?;
                 let last = char::from_u32(next.until.min(char::MAX.into())).unwrap_or('\u{D7FF}');
                 if self.is_inhabited(&next.rest)? {
-                    let longer = (first..=last).take(most + 1).map(|it| format!("{prefix}{it}"));
-                    pending.extend(longer.map(|it| (it, next.rest.clone())));
-                    if words.len() + pending.len() > most || prefix.len() >= longest {
+                    for scalar in (first..=last).take(most.saturating_add(1)) {
+                        self.budget.spend(2 + prefix.len() / 16)?;
+                        pending.push((format!("{prefix}{scalar}"), next.rest.clone()));
+                    }
+                    if words.len() + pending.len() > most {
                         return Ok(None);
                     }
                 }
@@ -34,5 +36,32 @@ impl Solver {
             }
         }
         Ok(Some(words))
+    }
+
+    /// A quick lower bound on the number of words. It counts the ways along one path, which takes the
+    /// widest range of ASCII symbols at each step. Billions count as endless, since no text holds them.
+    pub fn fewest_words(&mut self, language: &Regex) -> Result<u64> {
+        if language.is_any_text() {
+            return Ok(u64::MAX);
+        }
+        let (mut rest, mut count) = (language.clone(), u64::from(self.is_inhabited(language)?));
+        for _ in 0..LONGEST_COUNTED {
+            let mut ranges = edges(&rest, (0, 0x7F), &mut self.budget)?;
+            ranges.sort_by_key(|edge| Reverse(edge.last - edge.first));
+            let mut widest = None;
+            for edge in ranges {
+                if self.is_inhabited(&edge.target)? {
+                    widest = Some(edge);
+                    break;
+                }
+            }
+            let Some(Edge { first, last, target }) = widest else { break };
+            count = count.saturating_mul((last - first + 1).into());
+            if target == rest || count > u32::MAX.into() {
+                return Ok(u64::MAX);
+            }
+            rest = target;
+        }
+        Ok(count)
     }
 }

@@ -34,7 +34,7 @@ impl Engine {
     pub fn prefill_wide_scans(&self, budget: &mut Budget) -> Result<()> {
         struct Prefilled;
         let (lexer, whole) = (&self.parser.lexer, &self.views(SuffixesId::WHOLE)[0]);
-        for Pattern { language, lexing } in self.parser.cfg.patterns() {
+        for Pattern { language, lexing, .. } in self.parser.cfg.patterns() {
             let language = without_exceptions(language).map_or(language, |(general, _)| general);
             self.vocab.scans().note(language.fingerprint(), whole, || {
                 let start = lexer.state_of(language, budget)?;
@@ -180,7 +180,7 @@ impl Engine {
         for shift in &frame.patterns {
             let after = reach(parser.shift(id, shift, budget), plan, budget)?;
             rests
-                .get(&shift.on)
+                .get(&(shift.on.state, shift.on.lexing))
                 .into_iter()
                 .flatten()
                 .for_each(|&rest| plan.add(after, Input::Suffixes(rest)));

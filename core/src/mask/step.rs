@@ -8,7 +8,7 @@ use super::{Engine, SuffixesId, Views};
 use crate::error::Result;
 use crate::grammar::RuleId;
 use crate::limits::Budget;
-use crate::parser::{FrameId, LiteralRange};
+use crate::parser::{FrameId, LiteralRange, PatternStart};
 use crate::util::{Seen, sort_distinct};
 use crate::vocab::{TokenId, TokenSet, View};
 
@@ -135,7 +135,7 @@ impl Engine {
         }
         draft.step.finished.extend(frame.finished.iter().map(|&goal| (goal, suffixes)));
         for shift in &frame.patterns {
-            let (start, lexing) = shift.on;
+            let PatternStart { state: start, lexing, .. } = shift.on;
             if !parser.lexer.get(start).first_bytes().intersects(&self.suffixes[suffixes]) {
                 continue;
             }

@@ -16,25 +16,40 @@ pub(crate) struct Allowed<'a> {
     pub(super) text: Parts<'a>,
     /// What guarded branches allow, each with the tokens that pass its guard.
     pub(super) guarded: Vec<(Parts<'a>, &'a TokenSet)>,
+    /// The tokens that are not allowed as text after all. Sorted.
+    vetoed: Vec<TokenId>,
     pub(super) exact: Vec<&'a TokenRanges>,
 }
 
 impl Allowed<'_> {
+    /// Takes tokens out, unless they are also allowed as exact tokens.
+    pub fn veto(&mut self, tokens: Vec<TokenId>) {
+        self.vetoed.extend(tokens);
+        self.vetoed.sort_unstable();
+    }
+
     /// Writes all of `mask`, which has a bit for every token. The sets must be those of `engine`.
     #[inline]
     pub fn write(&self, mask: &mut [u32], engine: &Engine) {
         self.text.write(mask, engine);
         self.guarded.iter().for_each(|(parts, passing)| parts.add_within(passing, mask));
+        self.vetoed.iter().for_each(|&id| mask[id as usize / 32] &= !(1 << (id % 32)));
         self.exact.iter().flat_map(|set| set.ranges()).for_each(|range| set_range(mask, range));
     }
 
     pub fn contains(&self, id: TokenId) -> bool {
-        self.text.contains(id)
-            || self
-                .guarded
-                .iter()
-                .any(|(parts, passing)| passing.contains(id) && parts.contains(id))
-            || self.exact.iter().any(|set| set.contains(id))
+        self.contains_as_text(id) || self.exact.iter().any(|set| set.contains(id))
+    }
+
+    #[inline]
+    pub fn contains_as_text(&self, id: TokenId) -> bool {
+        let is_guarded =
+            |(parts, passing): &(Parts, &TokenSet)| passing.contains(id) && parts.contains(id);
+        (self.text.contains(id) || self.guarded.iter().any(is_guarded)) && !self.is_vetoed(id)
+    }
+
+    fn is_vetoed(&self, id: TokenId) -> bool {
+        self.vetoed.binary_search(&id).is_ok()
     }
 
     /// The IDs, in no order and with repeats.
@@ -43,7 +58,8 @@ impl Allowed<'_> {
             .guarded
             .iter()
             .flat_map(|(parts, passing)| parts.ids().filter(|&id| passing.contains(id)));
-        self.text.ids().chain(guarded).chain(self.exact.iter().flat_map(|set| set.ids()))
+        let text = self.text.ids().chain(guarded).filter(|&id| !self.is_vetoed(id));
+        text.chain(self.exact.iter().flat_map(|set| set.ids()))
     }
 }
 

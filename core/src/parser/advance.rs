@@ -7,7 +7,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Frame, FrameId, Parser, Stack};
+use super::{Begun, Frame, FrameId, Parser, PatternStart, Stack};
 use crate::error::Result;
 use crate::grammar::Lexing;
 use crate::lexer::LexState;
@@ -127,16 +127,23 @@ impl Parser {
         }
     }
 
-    /// Reads one byte. After an error, `branches` is not to be used.
-    pub fn advance(&self, branches: &mut Branches, byte: u8, budget: &mut Budget) -> Result<()> {
+    /// Reads one byte. `after_repeat` says that a repeated key or item ends right before it. After an
+    /// error, `branches` is not to be used.
+    pub fn advance(
+        &self,
+        branches: &mut Branches,
+        byte: u8,
+        after_repeat: bool,
+        budget: &mut Budget,
+    ) -> Result<Begun> {
         if let [Branch { lexeme, frame, guard: LexState::DEAD, .. }] = &mut branches[..]
             && let Some(moved) = self.within_lexeme(*lexeme, *frame, &[byte], budget)?
         {
             *lexeme = moved;
-            return Ok(());
+            return Ok(Begun::default());
         }
         budget.spend(branches.len())?;
-        let mut reader = Reader { parser: self, budget, read: Branches::new() };
+        let mut reader = Reader { after_repeat, ..Reader::new(self, budget) };
         let mut between = Branches::new();
         for branch in branches.drain(..) {
             reader.continue_lexeme(branch, byte, &mut between)?;
@@ -147,8 +154,9 @@ impl Parser {
                 reader.begin_lexemes(frame, byte)
             })?;
         }
+        let begun = reader.begun;
         *branches = reader.finish();
-        Ok(())
+        Ok(begun)
     }
 
     /// The branches after `token` is read as an exact token. That ends every lexeme for good.
@@ -158,7 +166,7 @@ impl Parser {
         token: u32,
         budget: &mut Budget,
     ) -> Result<Branches> {
-        let mut reader = Reader { parser: self, budget, read: Branches::new() };
+        let mut reader = Reader::new(self, budget);
         reader.begin(self.ended(branches), LexState::DEAD, |reader, id| {
             let shifts = self.frame(id).tokens.iter();
             let taking = shifts.filter(|shift| self.cfg.token_set(shift.on).contains(token));
@@ -213,13 +221,19 @@ impl Parser {
 struct Reader<'a> {
     parser: &'a Parser,
     budget: &'a mut Budget,
+    after_repeat: bool,
     read: Branches,
+    begun: Begun,
 }
 
 /// A lexeme and frame just after a byte, not yet on a stack.
 type Heads = SmallVec<[(Lexeme, FrameId); 4]>;
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    fn new(parser: &'a Parser, budget: &'a mut Budget) -> Self {
+        Self { parser, budget, after_repeat: false, read: Branches::new(), begun: Begun::default() }
+    }
+
     /// Reads the byte into the branch's lexeme. If the lexeme can end before the byte, the branch
     /// also joins `between`.
     fn continue_lexeme(
@@ -294,9 +308,13 @@ impl Reader<'_> {
         let mut heads = Heads::new();
         self.read_literals(id, LiteralRange::all(frame), byte, &mut heads)?;
         for shift in &frame.patterns {
-            let (start, lexing) = shift.on;
-            let next = parser.lexer.next(parser.lexer.get(start), byte, self.budget)?;
+            let PatternStart { state, lexing, role } = shift.on;
+            if self.after_repeat && !role.can_follow_repeat() {
+                continue;
+            }
+            let next = parser.lexer.next(parser.lexer.get(state), byte, self.budget)?;
             if let Some(lexeme) = pattern_lexeme(next, lexing) {
+                self.begun.add(role);
                 heads.push((lexeme, parser.shift(id, shift, self.budget)?));
             }
         }

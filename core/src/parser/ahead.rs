@@ -1,6 +1,6 @@
 //! Questions about what lies just ahead of a parse. None of them changes it.
 
-use super::{Branch, Branches, Frame, Lexeme, LiteralRange, Parser};
+use super::{Branch, Frame, Lexeme, LiteralRange, Parser};
 use crate::error::Result;
 use crate::grammar::Lexing;
 use crate::lexer::LexState;
@@ -81,13 +81,13 @@ impl Parser {
         self.for_each_frame(self.ended(branches), budget, |frame| {
             ahead.literals.extend(rests(frame, LiteralRange::all(frame)));
             ahead.token_sets.extend(frame.tokens.iter().map(|shift| self.cfg.token_set(shift.on)));
-            states.extend(frame.patterns.iter().map(|shift| shift.on.0));
+            states.extend(frame.patterns.iter().map(|shift| shift.on.state));
             frame.literals.len() + frame.tokens.len() + frame.patterns.len()
         })?;
         sort_distinct!(states);
         budget.spend(32 * states.len())?;
         for state in states.into_iter().map(|state| self.lexer.get(state)) {
-            for byte in (0..=u8::MAX).filter(|&byte| state.first_bytes().contains(byte)) {
+            for byte in state.first_bytes().iter() {
                 if self.lexer.next(state, byte, budget)? != LexState::DEAD {
                     ahead.pattern_bytes.insert(byte);
                 }
@@ -96,28 +96,31 @@ impl Parser {
         Ok(ahead)
     }
 
-    /// The next byte and the parse after it, if there is just one and no exact token can come.
-    pub fn only_byte(
-        &self,
-        branches: &Branches,
-        budget: &mut Budget,
-    ) -> Result<Option<(u8, Branches)>> {
-        let Ahead { literals, pattern_bytes: mut bytes, token_sets } =
-            self.ahead(branches, budget)?;
-        if !token_sets.is_empty() {
-            return Ok(None);
-        }
-        bytes |= literals.iter().map(|rest| rest[0]).collect();
-        // Guards can still rule a byte out, so each is tried.
-        let mut only = None;
-        for byte in (0..=u8::MAX).filter(|&byte| bytes.contains(byte)) {
-            let mut after = branches.clone();
-            self.advance(&mut after, byte, budget)?;
-            if !after.is_empty() && only.replace((byte, after)).is_some() {
-                return Ok(None);
+    /// At least the bytes that `branches` can read next. It is far cheaper than [`Parser::ahead`].
+    pub fn possible_bytes(&self, branches: &[Branch], budget: &mut Budget) -> Result<ByteSet> {
+        let mut bytes = ByteSet::EMPTY;
+        let next_in = |frame: &Frame, range: LiteralRange| -> ByteSet {
+            let literals = frame.literals[range.start as usize..range.end as usize].iter();
+            literals.map(|shift| self.cfg.literal(shift.on)[range.read as usize]).collect()
+        };
+        for branch in branches {
+            match branch.lexeme {
+                Lexeme::Between => {}
+                Lexeme::Literal(range) => {
+                    budget.spend((range.end - range.start) as usize / 8)?;
+                    bytes |= next_in(self.frame(branch.frame), range);
+                }
+                Lexeme::Pattern(state, _) => bytes |= *self.lexer.get(state).first_bytes(),
             }
         }
-        Ok(only)
+        self.for_each_frame(self.ended(branches), budget, |frame| {
+            bytes |= next_in(frame, LiteralRange::all(frame));
+            for shift in &frame.patterns {
+                bytes |= *self.lexer.get(shift.on.state).first_bytes();
+            }
+            (frame.literals.len() + frame.patterns.len()) / 8
+        })?;
+        Ok(bytes)
     }
 
     /// The branches whose lexeme can end here.

@@ -11,7 +11,8 @@ use smallvec::SmallVec;
 
 use super::Parser;
 use crate::error::Result;
-use crate::grammar::{Label, Lexing, LiteralId, Loop, RuleId, StateId, Symbol, TokensId};
+use crate::grammar::{Label, Lexing, LiteralId, Loop, Pattern, Role, RuleId, StateId};
+use crate::grammar::{Symbol, TokensId};
 use crate::lexer::LexState;
 use crate::limits::Budget;
 use crate::regex::UNBOUNDED;
@@ -60,7 +61,7 @@ pub(crate) struct Frame {
     pub finished: Rules,
     /// In the order of their bytes, which are distinct.
     pub literals: Box<[Shift<LiteralId>]>,
-    pub patterns: Box<[Shift<(LexState, Lexing)>]>,
+    pub patterns: Box<[Shift<PatternStart>]>,
     pub tokens: Box<[Shift<TokensId>]>,
     /// Those that stand right here.
     pub markers: Box<[u32]>,
@@ -71,6 +72,14 @@ pub(crate) struct Frame {
     counts: bool,
     callee: OnceLock<FrameId>,
     stand_in: OnceLock<FrameId>,
+}
+
+/// A pattern, as a frame begins to read it.
+#[derive(Clone, Copy)]
+pub(crate) struct PatternStart {
+    pub state: LexState,
+    pub lexing: Lexing,
+    pub role: Role,
 }
 
 /// What a frame does on one symbol.
@@ -289,9 +298,9 @@ impl Parser {
                 Symbol::Tokens(set) => tokens.push(Shift::new(set, group)),
                 Symbol::Marker(id) => markers.push(id),
                 Symbol::Pattern(id) => {
-                    let pattern = self.cfg.pattern(id);
-                    let start = self.lexer.state_of(&pattern.language, budget)?;
-                    patterns.push(Shift::new((start, pattern.lexing), group));
+                    let &Pattern { ref language, lexing, role } = self.cfg.pattern(id);
+                    let state = self.lexer.state_of(language, budget)?;
+                    patterns.push(Shift::new(PatternStart { state, lexing, role }, group));
                 }
             }
         }

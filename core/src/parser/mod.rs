@@ -9,6 +9,7 @@ mod ahead;
 mod frame;
 mod migrate;
 mod paths;
+mod roles;
 mod shortcut;
 mod shuffle;
 mod stack;
@@ -17,7 +18,9 @@ mod stored;
 use std::sync::Arc;
 
 pub(crate) use advance::{Branch, Branches, Lexeme, LiteralRange};
-pub(crate) use frame::{Frame, FrameId};
+pub(crate) use ahead::Ahead;
+pub(crate) use frame::{Frame, FrameId, PatternStart};
+pub(crate) use roles::Begun;
 pub(crate) use stack::{Stack, StackId};
 pub(crate) use stored::StoredFrame;
 

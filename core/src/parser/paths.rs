@@ -1,17 +1,23 @@
 //! The paths of a shuffle as a graph, and the members that a set of members can be extended with.
 
+use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
 use crate::error::Result;
-use crate::grammar::{Cfg, Label, StateId, Symbol};
+use crate::grammar::{Cfg, Label, ShuffleKeys, StateId, Symbol};
 use crate::limits::Budget;
 
 /// A terminal, and the symbol after it if there is one.
 pub(super) type Member = (Symbol, Option<Symbol>);
 
-/// A member that can be read, with the state that it leads to if it is repeatable.
-type Choice = (Member, Option<StateId>);
+/// A member that can be read.
+#[derive(Clone, Copy)]
+pub(super) struct Choice {
+    pub member: Member,
+    /// The state that it leads to, if it is repeatable.
+    pub repeats_to: Option<StateId>,
+}
 
 pub(super) struct Choices {
     /// Whether the members read are a whole path.
@@ -20,14 +26,17 @@ pub(super) struct Choices {
     pub next: Vec<Choice>,
 }
 
-/// The paths from one state on, which has index zero.
+/// The paths from one state on. States and members are named by their indexes, and the first state
+/// has index zero.
 pub(super) struct Paths {
     states: Vec<StateId>,
     members: IndexSet<Member, RandomState>,
+    /// For each member.
+    duties: Vec<Duty>,
+    most_others: Option<u64>,
     /// In order of their source.
     links: Vec<Link>,
-    /// Whether every link leads to its source or a later state, so that one pass settles all.
-    is_ordered: bool,
+    form: Form,
     ends: Vec<usize>,
 }
 
@@ -37,8 +46,35 @@ struct Link {
     member: Option<usize>,
 }
 
+/// What [`ShuffleKeys`] says of a member.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Duty {
+    Other,
+    Required,
+    /// Required, after so many others of this kind.
+    InTurn(usize),
+}
+
+enum Form {
+    /// No member depends on another, as in most objects. Holds those that no path avoids.
+    Independent {
+        needed: Vec<usize>,
+    },
+    /// Every link leads to its source or a later state, so that one pass over them settles all.
+    Forward,
+    Any,
+}
+
+/// The members that lie on one path with all that have been read.
+struct Open {
+    can_end: bool,
+    /// For each member that is not repeatable.
+    once: Vec<bool>,
+    repeatable: Vec<Choice>,
+}
+
 impl Paths {
-    pub fn new(cfg: &Cfg, start: StateId) -> Self {
+    pub fn new(cfg: &Cfg, start: StateId, keys: &ShuffleKeys) -> Self {
         let symbol = |label| if let Label::Symbol(symbol) = label { Some(symbol) } else { None };
         let (mut states, mut found) = (IndexSet::<_, RandomState>::from_iter([start]), Vec::new());
         let mut from = 0;
@@ -53,65 +89,142 @@ impl Paths {
             from += 1;
         }
         let mut members: IndexSet<Member, RandomState> =
-            found.iter().filter_map(|link| link.2).collect();
+            found.iter().filter_map(|&(.., member)| member).collect();
         members.sort_unstable_by(|a, b| cfg.compare(a.0, b.0).then(a.cmp(b)));
         let link = |(from, to, member): (_, _, Option<Member>)| Link {
             from,
             to,
             member: member.and_then(|it| members.get_index_of(&it)),
         };
-        let links: Vec<_> = found.into_iter().map(link).collect();
-        Self {
-            is_ordered: links.iter().all(|link| link.from <= link.to),
+        let mut paths = Self {
+            links: found.into_iter().map(link).collect(),
             ends: (0..states.len()).filter(|&index| cfg.ends(states[index]).is_some()).collect(),
             states: states.into_iter().collect(),
+            duties: duties(&members, keys),
+            most_others: keys.most_others,
             members,
-            links,
+            form: Form::Any,
+        };
+        if let Some(needed) = paths.needed_if_independent() {
+            paths.form = Form::Independent { needed };
+        } else if paths.links.iter().all(|link| link.from <= link.to) {
+            paths.form = Form::Forward;
         }
+        paths
     }
 
     pub fn bytes(&self) -> usize {
-        size_of_val(&self.links[..]) + size_of_val(&self.states[..]) + 2 * self.most_choice_bytes()
+        size_of_val(&self.links[..]) + size_of_val(&self.states[..]) + 3 * self.most_choice_bytes()
     }
 
     pub fn most_choice_bytes(&self) -> usize {
         self.members.len() * size_of::<Choice>()
     }
 
+    /// What may follow the members `read`, and `repeated` repeatable ones that led to these paths.
     pub fn choices(
         &self,
         read: impl Iterator<Item = Member>,
+        repeated: u64,
         budget: &mut Budget,
     ) -> Result<Choices> {
-        let (mut chosen, mut count) = (vec![false; self.members.len()], 0);
+        let mut chosen = vec![false; self.members.len()];
+        let (mut count, mut turn, mut others) = (0, 0, repeated);
         for member in read {
-            self.members.get_index_of(&member).into_iter().for_each(|index| chosen[index] = true);
             count += 1;
-        }
-        let is_chosen = |link: &Link| link.member.is_some_and(|member| chosen[member]);
-        let forward = || self.links.iter().map(|link| (link.from, link.to, is_chosen(link)));
-        let backward = forward().rev().map(|(from, to, is_chosen)| (to, from, is_chosen));
-        let before = self.most_chosen(&[0], forward(), budget)?;
-        let after = self.most_chosen(&self.ends, backward, budget)?;
-        let unaided =
-            forward().zip(&self.links).filter(|(way, link)| way.2 || link.member.is_none());
-        let unaided = self.most_chosen(&[0], unaided.map(|(way, _)| way), budget)?;
-
-        let (mut once, mut repeatable) = (vec![false; self.members.len()], Vec::new());
-        for link in &self.links {
-            let Some(member) = link.member.filter(|&member| !chosen[member]) else { continue };
-            match (before[link.from].zip(after[link.to]), self.members[member]) {
-                (Some((a, b)), (Symbol::Literal(_), _)) if a + b == count => once[member] = true,
-                (Some((a, b)), member) if a + b == count && unaided[link.from].is_some() => {
-                    repeatable.push((member, Some(self.states[link.to])));
-                }
-                _ => {}
+            let Some(index) = self.members.get_index_of(&member) else { continue };
+            chosen[index] = true;
+            match self.duties[index] {
+                Duty::Other => others += 1,
+                Duty::InTurn(_) => turn += 1,
+                Duty::Required => {}
             }
         }
-        let once =
-            self.members.iter().zip(once).filter(|it| it.1).map(|(&member, _)| (member, None));
-        let can_end = self.ends.iter().any(|&end| unaided[end] == Some(count));
-        Ok(Choices { can_end, next: once.chain(repeatable).collect() })
+        let Open { can_end, once, repeatable } = match &self.form {
+            Form::Independent { needed } => self.open_independently(&chosen, needed, budget)?,
+            _ => self.open_along_paths(&chosen, count, budget)?,
+        };
+        let has_room = self.most_others.is_none_or(|most| others < most);
+        let is_due = |&index: &usize| match self.duties[index] {
+            Duty::Other => has_room,
+            Duty::InTurn(its_turn) => its_turn == turn,
+            Duty::Required => true,
+        };
+        let once = (0..once.len()).filter(|&index| once[index]).filter(is_due);
+        let once = once.map(|index| Choice { member: self.members[index], repeats_to: None });
+        let next = once.chain(repeatable.into_iter().filter(|_| has_room)).collect();
+        Ok(Choices { can_end, next })
+    }
+
+    fn is_repeatable(&self, member: usize) -> bool {
+        !matches!(self.members[member], (Symbol::Literal(_), _))
+    }
+
+    /// The members on every path, if the states form one line with repeatable members at its start,
+    /// and at most one other member at each stop.
+    fn needed_if_independent(&self) -> Option<Vec<usize>> {
+        let mut needed = Vec::new();
+        for links in self.links.chunk_by(|a, b| a.from == b.from) {
+            let (mut member, mut can_skip) = (None, false);
+            for link in links {
+                let leads_on = link.to == link.from + 1;
+                match link.member {
+                    Some(it) if self.is_repeatable(it) && (link.from, link.to) == (0, 0) => {}
+                    Some(it) if !self.is_repeatable(it) && leads_on && member.is_none() => {
+                        member = Some(it)
+                    }
+                    None if leads_on => can_skip = true,
+                    _ => return None,
+                }
+            }
+            needed.extend(member.filter(|_| !can_skip));
+        }
+        (self.ends == [self.states.len() - 1]).then_some(needed)
+    }
+
+    fn open_independently(
+        &self,
+        chosen: &[bool],
+        needed: &[usize],
+        budget: &mut Budget,
+    ) -> Result<Open> {
+        budget.spend(1 + chosen.len() / 8)?;
+        let repeatable = (0..chosen.len()).filter(|&index| self.is_repeatable(index));
+        let repeats_to = Some(self.states[0]);
+        Ok(Open {
+            can_end: needed.iter().all(|&index| chosen[index]),
+            once: (0..chosen.len()).map(|it| !chosen[it] && !self.is_repeatable(it)).collect(),
+            repeatable: repeatable
+                .map(|it| Choice { member: self.members[it], repeats_to })
+                .collect(),
+        })
+    }
+
+    /// A member is open if the best paths to it and from it hold all `count` of those chosen.
+    fn open_along_paths(&self, chosen: &[bool], count: u32, budget: &mut Budget) -> Result<Open> {
+        let is_chosen = |link: &Link| link.member.is_some_and(|member| chosen[member]);
+        let way = |link: &Link| (link.from, link.to, is_chosen(link));
+        let backward = self.links.iter().rev().map(|link| (link.to, link.from, is_chosen(link)));
+        let needs_no_more = self.links.iter().filter(|it| is_chosen(it) || it.member.is_none());
+        let before = self.most_chosen(&[0], self.links.iter().map(way), budget)?;
+        let after = self.most_chosen(&self.ends, backward, budget)?;
+        let reached = self.most_chosen(&[0], needs_no_more.map(way), budget)?;
+
+        let can_end = self.ends.iter().any(|&end| reached[end] == Some(count));
+        let mut open = Open { can_end, once: vec![false; chosen.len()], repeatable: Vec::new() };
+        for link in &self.links {
+            let Some(index) = link.member.filter(|&member| !chosen[member]) else { continue };
+            if before[link.from].zip(after[link.to]).is_none_or(|(a, b)| a + b != count) {
+                continue;
+            }
+            if !self.is_repeatable(index) {
+                open.once[index] = true;
+            } else if reached[link.from].is_some() {
+                let repeats_to = Some(self.states[link.to]);
+                open.repeatable.push(Choice { member: self.members[index], repeats_to });
+            }
+        }
+        Ok(open)
     }
 
     /// For each state, the most chosen members on a path to it from `sources`, if there is a path.
@@ -131,9 +244,15 @@ impl Paths {
                 changed |= through > most[to];
                 most[to] = most[to].max(through);
             }
-            if self.is_ordered || !changed {
+            if matches!(self.form, Form::Forward) || !changed {
                 return Ok(most);
             }
         }
     }
+}
+
+fn duties(members: &IndexSet<Member, RandomState>, keys: &ShuffleKeys) -> Vec<Duty> {
+    let duty = |turn| if turn < keys.in_order { Duty::InTurn(turn) } else { Duty::Required };
+    let of_keys: HashMap<_, _> = keys.required.iter().copied().zip((0..).map(duty)).collect();
+    members.iter().map(|(key, _)| of_keys.get(key).copied().unwrap_or(Duty::Other)).collect()
 }

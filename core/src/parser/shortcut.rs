@@ -53,7 +53,7 @@ impl Parser {
     fn may_start_in(&self, frame: &Frame, token: u32, bytes: &[u8]) -> bool {
         let may_start_with = |&byte: &u8| {
             let (ended, longer) = self.read_literals(frame, LiteralRange::all(frame), byte);
-            let mut patterns = frame.patterns.iter().map(|shift| self.lexer.get(shift.on.0));
+            let mut patterns = frame.patterns.iter().map(|shift| self.lexer.get(shift.on.state));
             ended.is_some()
                 || !longer.is_empty()
                 || patterns.any(|it| it.first_bytes().contains(byte))

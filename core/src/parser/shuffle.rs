@@ -6,7 +6,7 @@
 
 use std::sync::OnceLock;
 
-use super::paths::{Choices, Member, Paths};
+use super::paths::{Choice, Choices, Member, Paths};
 use crate::error::Result;
 use crate::grammar::{Cfg, Shuffle, StateId, Symbol};
 use crate::limits::Budget;
@@ -28,6 +28,8 @@ struct Progress {
     at: StateId,
     /// The others.
     chosen: Option<ChosenId>,
+    /// How many repeatable ones there were, if the shuffle has a most. Otherwise zero.
+    repeated: u64,
 }
 
 /// What has been read since. A member is named by its index among the [`Choices`].
@@ -78,36 +80,39 @@ impl Shuffles {
     pub fn expand(
         &self,
         cfg: &Cfg,
-        shuffle: Shuffle,
+        shuffle: &Shuffle,
         register: u64,
         budget: &mut Budget,
         mut read: impl FnMut(Symbol, u64),
     ) -> Result<bool> {
         let (id, needs_separator, may_end) = match unpack(register) {
-            None => (
-                self.intern(cfg, Progress { at: shuffle.paths, chosen: None }),
-                shuffle.separated_first,
-                true,
-            ),
+            None => {
+                let nothing = Progress { at: shuffle.paths, chosen: None, repeated: 0 };
+                (self.intern(cfg, shuffle, nothing), shuffle.separated_first, shuffle.may_be_empty)
+            }
             Some((id, Since::Separator)) => (id, false, false),
             Some((id, since @ (Since::FirstHalfOf(index) | Since::AllOf(index)))) => {
-                let (member, repeated_to) = self.choices(cfg, id, budget)?.next[index as usize];
+                let Choice { member, repeats_to } =
+                    self.choices(cfg, shuffle, id, budget)?.next[index as usize];
                 if let (Since::FirstHalfOf(_), Some(rest)) = (since, member.1) {
                     read(rest, pack(id, Since::AllOf(index)));
                     return Ok(false);
                 }
                 let before = *self.progress.key(id);
-                let after = match repeated_to {
-                    Some(at) => Progress { at, ..before },
+                let after = match repeats_to {
+                    Some(at) => {
+                        let counted = u64::from(shuffle.keys.most_others.is_some());
+                        Progress { at, repeated: before.repeated + counted, ..before }
+                    }
                     None => Progress { chosen: Some(self.choose(before.chosen, member)), ..before },
                 };
-                (self.intern(cfg, after), true, true)
+                (self.intern(cfg, shuffle, after), true, true)
             }
         };
-        let Choices { can_end, next } = self.choices(cfg, id, budget)?;
+        let Choices { can_end, next } = self.choices(cfg, shuffle, id, budget)?;
         if !needs_separator {
-            (0..).zip(next).for_each(|(index, (member, _))| {
-                read(member.0, pack(id, Since::FirstHalfOf(index)))
+            (0..).zip(next).for_each(|(index, choice)| {
+                read(choice.member.0, pack(id, Since::FirstHalfOf(index)))
             });
         } else if !next.is_empty() {
             read(shuffle.separator, pack(id, Since::Separator));
@@ -116,17 +121,17 @@ impl Shuffles {
     }
 
     /// The register that means here what `register` means in `old`.
-    pub fn adopt(&self, cfg: &Cfg, old: &Self, register: u64) -> u64 {
+    pub fn adopt(&self, cfg: &Cfg, shuffle: &Shuffle, old: &Self, register: u64) -> u64 {
         let Some((id, since)) = unpack(register) else { return 0 };
         let progress = *old.progress.key(id);
         let members: Vec<_> = old.members(progress.chosen).collect();
         let chosen =
             members.into_iter().rfold(None, |earlier, member| Some(self.choose(earlier, member)));
-        pack(self.intern(cfg, Progress { chosen, ..progress }), since)
+        pack(self.intern(cfg, shuffle, Progress { chosen, ..progress }), since)
     }
 
-    fn intern(&self, cfg: &Cfg, progress: Progress) -> ProgressId {
-        let bytes = self.paths(cfg, progress.at).most_choice_bytes();
+    fn intern(&self, cfg: &Cfg, shuffle: &Shuffle, progress: Progress) -> ProgressId {
+        let bytes = self.paths(cfg, shuffle, progress.at).most_choice_bytes();
         self.progress.insert(progress, OnceLock::new(), bytes).0
     }
 
@@ -138,20 +143,28 @@ impl Shuffles {
         std::iter::successors(chosen, |&id| self.chosen.key(id).0).map(|id| self.chosen.key(id).1)
     }
 
-    fn paths(&self, cfg: &Cfg, start: StateId) -> &Paths {
+    /// Shuffles that share states of their paths have the same keys.
+    fn paths(&self, cfg: &Cfg, shuffle: &Shuffle, start: StateId) -> &Paths {
         self.paths.get(&start).unwrap_or_else(|| {
-            let paths = Paths::new(cfg, start);
+            let paths = Paths::new(cfg, start, &shuffle.keys);
             let bytes = paths.bytes();
             self.paths.insert(start, paths, bytes).1
         })
     }
 
-    fn choices(&self, cfg: &Cfg, id: ProgressId, budget: &mut Budget) -> Result<&Choices> {
+    fn choices(
+        &self,
+        cfg: &Cfg,
+        shuffle: &Shuffle,
+        id: ProgressId,
+        budget: &mut Budget,
+    ) -> Result<&Choices> {
         if let Some(known) = self.progress[id].get() {
             return Ok(known);
         }
-        let Progress { at, chosen } = *self.progress.key(id);
-        let choices = self.paths(cfg, at).choices(self.members(chosen), budget)?;
+        let Progress { at, chosen, repeated } = *self.progress.key(id);
+        let paths = self.paths(cfg, shuffle, at);
+        let choices = paths.choices(self.members(chosen), repeated, budget)?;
         Ok(self.progress[id].get_or_init(|| choices))
     }
 }

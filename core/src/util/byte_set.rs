@@ -31,6 +31,15 @@ impl ByteSet {
         }
     }
 
+    /// In ascending order.
+    pub fn iter(self) -> impl Iterator<Item = u8> {
+        (0..4).flat_map(move |index| {
+            let word = Some(self.0[usize::from(index)]).filter(|&word| word != 0);
+            let rests = std::iter::successors(word, |it| Some(it & (it - 1)).filter(|&it| it != 0));
+            rests.map(move |rest| index * 64 + rest.trailing_zeros() as u8)
+        })
+    }
+
     #[inline]
     pub fn intersects(&self, other: &Self) -> bool {
         *self & *other != Self::EMPTY

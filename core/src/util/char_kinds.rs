@@ -42,6 +42,15 @@ impl CharKinds {
         Self(1 << index)
     }
 
+    /// The kinds of some ASCII characters.
+    pub const fn of_ascii(mut characters: &[u8]) -> Self {
+        let mut kinds = 0;
+        while let [first, rest @ ..] = characters {
+            (kinds, characters) = (kinds | Self::of(*first as u32).0, rest);
+        }
+        Self(kinds)
+    }
+
     /// The kinds that lie wholly within a range of scalars.
     pub fn within(scalars: RangeInclusive<u32>) -> Self {
         let (first, last) = scalars.into_inner();

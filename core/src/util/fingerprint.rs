@@ -11,6 +11,20 @@ use siphasher::sip128::{Hasher128, SipHasher13};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Fingerprint(u64, u64);
 
+impl Fingerprint {
+    /// That of a set with no members, to which [`Fingerprint::plus`] adds them.
+    pub const ZERO: Self = Self(0, 0);
+
+    /// A sum does not depend on the order of its terms, and so stands for a set.
+    pub fn plus(self, other: Self) -> Self {
+        Self(self.0.wrapping_add(other.0), self.1.wrapping_add(other.1))
+    }
+
+    pub fn to_bytes(self) -> [u8; 16] {
+        (u128::from(self.0) << 64 | u128::from(self.1)).to_le_bytes()
+    }
+}
+
 /// Digests a sequence of fields. The caller keeps the sequence unambiguous.
 pub(crate) struct Fingerprinter(SipHasher13);
 

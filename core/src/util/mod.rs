@@ -1,6 +1,7 @@
 //! Containers that know nothing of grammars or vocabularies.
 
 mod byte_set;
+mod chain;
 mod char_kinds;
 mod codec;
 mod fingerprint;
@@ -12,6 +13,7 @@ mod token_ranges;
 use std::ops::Range;
 
 pub(crate) use byte_set::ByteSet;
+pub(crate) use chain::Chain;
 pub(crate) use char_kinds::CharKinds;
 pub(crate) use codec::{decode, encode, require};
 pub(crate) use fingerprint::{Fingerprint, Fingerprinter};

@@ -195,6 +195,10 @@ impl Vocab {
         self.0.longest.max(1) as u64
     }
 
+    pub(crate) fn trie(&self) -> &Trie {
+        &self.0.trie
+    }
+
     /// Every token that has bytes.
     pub(crate) fn whole(&self) -> View {
         View::below(&self.0.trie, Trie::ROOT)

@@ -36,6 +36,7 @@ const ErrorCode = Object.freeze({
 const KeyOrder = Object.freeze({
   Declared: 'declared',
   Any: 'any',
+  Required: 'required',
 });
 
 const LarkProfile = Object.freeze({

@@ -69,6 +69,8 @@ class KeyOrder(StrEnum):
     """The keys of `properties` in the order written, then any others."""
     ANY = "any"
     """Any order."""
+    REQUIRED = "required"
+    """The required keys in the order of `properties`, and every other key anywhere."""
 
 
 class LarkProfile(StrEnum):

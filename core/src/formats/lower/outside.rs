@@ -13,7 +13,7 @@ use crate::util::TokenRanges;
 
 impl Lowering<'_, '_> {
     /// Lowers them all, since one that is never used must still be sound, and bound.
-    pub(super) fn add_outside_atoms(&mut self, context: &Context) -> Fallible<()> {
+    pub(super) fn add_outside_atoms(&mut self, context: &mut Context) -> Fallible<()> {
         for node in self.ast.node_ids() {
             let span = self.ast[node].span;
             let atom = match (&self.ast[node].kind, context.known_ids) {
@@ -34,8 +34,12 @@ impl Lowering<'_, '_> {
                         JsonSchemaOptions { whitespace: Whitespace::Spaced, ..Default::default() };
                     let schema = &context.source[span];
                     let budget = &mut self.builder.solver.budget;
-                    let child = json_schema::read_within(schema, &options, context.limits, budget)
-                        .map_err(|error| schema_fault(&error, schema, span))?;
+                    let (child, warnings) =
+                        json_schema::read_within(schema, &options, context.limits, budget)
+                            .map_err(|error| schema_fault(&error, schema, span))?;
+                    for warning in warnings {
+                        context.warn(span, format!("in this schema: {warning}"));
+                    }
                     self.builder.embed("json", &child).at(span)?
                 }
                 _ => continue,

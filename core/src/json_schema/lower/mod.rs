@@ -5,6 +5,9 @@
 
 mod arrays;
 mod cases;
+mod census;
+mod distinct;
+mod members;
 mod numbers;
 mod objects;
 mod punctuation;
@@ -16,6 +19,7 @@ use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
 use punctuation::Punctuation;
+use tail::Lead;
 
 use super::normal::{Condition, NameId, NumberRange, Object, Shape, Tests};
 use super::read::Schemas;
@@ -23,7 +27,6 @@ use super::{JsonSchemaOptions, Setting};
 use crate::error::{Error, ErrorKind, Location, Result};
 use crate::grammar::{Atom, Cfg, CfgBuilder, Lexing, Rule, StateId};
 use crate::limits::Budget;
-use crate::regex::Regex;
 
 /// A value with more alternatives than this gets a rule, so that each use of it is one edge.
 const MOST_INLINED: usize = 8;
@@ -46,6 +49,7 @@ pub(super) fn lower(
         containers: HashMap::default(),
         pending: Vec::new(),
         numbers: HashMap::default(),
+        after_key: HashMap::default(),
         spelling: Vec::new(),
     };
     let root = lowering.root(setting)?;
@@ -123,6 +127,9 @@ struct Lowering<'s, 'a> {
     /// The containers whose rules have no body yet, each with a value that it is part of.
     pending: Vec<(Rule, Container, Tests)>,
     numbers: HashMap<(NumberRange, Lexing), Atom>,
+    /// The rules for a colon and a value. Members that differ only in their key share one, and with
+    /// it the parser's frames.
+    after_key: HashMap<(Atom, Rc<[Atom]>), Rule>,
     /// Scratch space.
     spelling: Vec<u8>,
 }
@@ -143,8 +150,8 @@ impl Lowering<'_, '_> {
         Ok(root)
     }
 
-    /// Reads a value that passes `tests`.
-    fn value(&mut self, from: StateId, tests: &Tests, to: StateId) -> Result<()> {
+    /// The alternatives for a value that passes `tests`.
+    fn value(&mut self, tests: &Tests) -> Result<Rc<[Atom]>> {
         let alternatives = match self.values.get(tests) {
             Some(known) => Rc::clone(known),
             None => {
@@ -156,8 +163,7 @@ impl Lowering<'_, '_> {
             }
         };
         self.spend(4 + alternatives.len())?;
-        alternatives.iter().for_each(|&atom| self.builder.edge(from, atom, to));
-        Ok(())
+        Ok(alternatives)
     }
 
     /// `lexing` is that of numbers, the only values that can be the start of a longer one.
@@ -172,7 +178,8 @@ impl Lowering<'_, '_> {
         }
         atoms.extend(shape.strings.constants.iter().map(|&name| self.constant(name)));
         if !shape.strings.language.is_nothing() {
-            atoms.push(self.string(shape.strings.language.clone())?);
+            let spellings = shape.strings.language.clone().json_string();
+            atoms.push(self.builder.pattern(spellings, Lexing::Longest)?);
         }
         let arrays = self
             .schemas
@@ -197,35 +204,28 @@ impl Lowering<'_, '_> {
         Ok(atoms)
     }
 
-    fn constant(&mut self, name: NameId) -> Atom {
-        self.spelled(self.schemas.algebra.name(name))
-    }
-
     /// The one spelling of a string: raw UTF-8, with only the escapes that JSON demands.
-    fn spelled(&mut self, text: &str) -> Atom {
+    fn constant(&mut self, name: NameId) -> Atom {
         self.spelling.clear();
+        let text = self.schemas.algebra.name(name);
         serde_json::to_writer(&mut self.spelling, text).expect("a vector takes any string");
         self.builder.literal(&self.spelling)
     }
 
-    /// Every spelling of every string in `language`.
-    fn string(&mut self, language: Regex) -> Result<Atom> {
-        self.builder.pattern(language.json_string(), Lexing::Longest)
-    }
-
-    /// Reads a key, if there is one, and a value that passes `tests`.
+    /// Reads a key and its colon, if there is one, and a value that passes `tests`.
     fn member(
         &mut self,
         mut from: StateId,
-        key: Option<Atom>,
+        lead: Option<Lead>,
         tests: &Tests,
         to: StateId,
     ) -> Result<()> {
-        if let Some(key) = key {
+        if let Some(Lead { key, colon }) = lead {
             from = self.builder.step(from, key);
-            from = self.builder.step(from, self.punctuation.colon);
+            from = self.builder.step(from, colon);
         }
-        self.value(from, tests, to)
+        self.value(tests)?.iter().for_each(|&atom| self.builder.edge(from, atom, to));
+        Ok(())
     }
 
     fn spend(&mut self, work: usize) -> Result<()> {

@@ -70,7 +70,7 @@ impl Lowering<'_, '_> {
     }
 }
 
-fn numerals(range: &NumberRange, max_digits: u32) -> Regex {
+pub(super) fn numerals(range: &NumberRange, max_digits: u32) -> Regex {
     let bounds = || range.lower.iter().chain(&range.upper).map(|bound| &bound.value);
     // Being whole asks for no digits.
     let multiple_of = range.multiple_of.filter(|&step| step != Step::ONE);

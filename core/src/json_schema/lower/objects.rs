@@ -1,21 +1,18 @@
-//! Objects: the declared keys in order, and then the others.
+//! Objects: the keys that have a fixed order, and then the others.
 
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
 
 use super::Lowering;
-use super::cases::{Key, Split};
+use super::members::Members;
 use super::tail::{Slot, Tail};
-use super::unordered::Layer;
+use super::unordered::{Layer, Unordered};
 use crate::error::Result;
-use crate::grammar::{Atom, Rule, StateId};
+use crate::grammar::{Atom, Rule, ShuffleKeys, StateId};
 use crate::json_schema::KeyOrder;
-use crate::json_schema::normal::{
-    Condition, Keys, KeysId, Layout, Leaf, NameId, Object, Test, Tests,
-};
-use crate::regex::Regex;
-use crate::util::sort_distinct;
+use crate::json_schema::normal::{Condition, Layout, NameId, Object, Test};
+use crate::regex::{Count, UNBOUNDED};
 
 /// A member whose key the schema spells out. It occurs at most once.
 pub(super) struct Named {
@@ -24,95 +21,133 @@ pub(super) struct Named {
     pub slot: Slot,
 }
 
-/// What each kind of member must satisfy by itself, and what they must satisfy together.
-struct Members {
-    ordered: Vec<Named>,
-    /// These follow the ordered ones, mixed with the others.
-    unordered: Vec<Named>,
-    others: Vec<Slot>,
-    condition: Condition,
+/// A state at which the members in a fixed order can end.
+#[derive(Clone, Copy)]
+pub(super) struct Exit {
+    pub state: StateId,
+    pub after_member: bool,
+    /// What the later members must satisfy.
+    pub left: Condition,
 }
 
-/// The states of the declared keys. Each stands before a key, with a condition on what is left.
+/// The states of the keys in a fixed order. Each stands before a key, with a condition on what is left.
 #[derive(Default)]
-struct Declared {
+struct Ordered {
     /// For each that can follow a member, the state right after that member.
     after_member: IndexMap<StateId, StateId, RandomState>,
-    /// For each from which all later declared keys can be left out, the condition then left.
+    /// For each from which all later keys can be left out, the condition then left.
     leavable: HashMap<StateId, Condition>,
 }
 
 impl Lowering<'_, '_> {
     pub(super) fn object(&mut self, rule: Rule, object: &Object) -> Result<()> {
-        let layout = object.layout.as_deref();
-        let condition = match layout {
-            Some(layout) if !self.options.additional_properties && !layout.covers_others => {
-                self.closed(object.condition, layout)
-            }
-            _ => object.condition,
-        };
         let opened = self.builder.step(rule.start, self.punctuation.object.open);
-        for alternative in self.schemas.simplified(condition)? {
-            let members = self.members(alternative, layout)?;
-            self.read_members(opened, members, rule.end)?;
+        for alternative in self.alternatives_of(object)? {
+            let members = self.members(alternative, object.layout.as_deref())?;
+            self.read_members(opened, members, object.layout.as_deref(), rule.end)?;
         }
         Ok(())
-    }
-
-    /// `condition`, with no keys but those that `layout` declares and those that it may require.
-    fn closed(&mut self, condition: Condition, layout: &Layout) -> Condition {
-        let conditions = &self.schemas.algebra.conditions;
-        let wanted = conditions.leaves(condition).into_iter().filter(|leaf| !leaf.is_negated());
-        let wanted = wanted.filter_map(|leaf| self.schemas.named_test(conditions.as_leaf(leaf)?));
-        let required = wanted.filter(|&(_, test)| test == Test::ANY).map(|(name, _)| name);
-        let mut names: Vec<_> = required.chain(layout.declared.iter().copied()).collect();
-        sort_distinct!(names);
-        let others = Regex::any_text().minus(Regex::union(layout.patterns.iter().cloned()));
-        let conditions = &mut self.schemas.algebra.conditions;
-        let no_others = conditions.each(Keys::Matching(others, names.into()), Test::NONE);
-        conditions.all([condition, no_others])
     }
 
     /// Reads all that follows the opening brace.
-    fn read_members(&mut self, opened: StateId, members: Members, end: StateId) -> Result<()> {
-        let Members { ordered, unordered, others, condition } = members;
-        let brackets = self.punctuation.object;
-        let first = self.builder.step(opened, Atom::EMPTY);
-        let Declared { after_member, leavable } = self.declared(first, &ordered, condition)?;
-
-        let mut exits = Vec::from_iter(leavable.get(&first).map(|&left| (opened, false, left)));
-        for (&before_key, &after) in &after_member {
-            self.builder.edge(after, self.punctuation.comma, before_key);
-            exits.extend(leavable.get(&before_key).map(|&left| (after, true, left)));
+    fn read_members(
+        &mut self,
+        opened: StateId,
+        mut members: Members,
+        layout: Option<&Layout>,
+        end: StateId,
+    ) -> Result<()> {
+        let fixed = self.in_fixed_order(&members, layout);
+        let mut keys = self.shuffle_keys(&members.named[fixed..], layout);
+        if fixed == 0 && !members.named.is_empty() {
+            self.leave_most_to_shuffle(&mut members.condition, &mut keys);
         }
-        if unordered.is_empty() {
-            let mut tail = Tail::new(vec![others.clone(), others], brackets, end);
-            for (state, after_member, left) in exits {
-                let rest = self.tail(&mut tail, after_member.into(), left)?;
-                self.builder.edge(state, Atom::EMPTY, rest);
-            }
-        } else {
-            if let Some((_, false, left)) = exits.first_mut()
-                && !unordered.iter().any(|member| member.required)
-            {
-                *left = self.close_if_empty(opened, *left, brackets, end)?;
-            }
-            let paths =
-                self.unordered_members(exits.iter().map(|&(.., left)| left), &others, &unordered)?;
-            for (state, after_member, left) in exits {
-                self.shuffled(state, paths[&left], after_member, brackets, end);
-            }
+        let (ordered, named) = members.named.split_at(fixed);
+        let others: Vec<_> = members.others.into_iter().map(|other| other.slot).collect();
+        let exits = self.ordered(opened, ordered, members.condition)?;
+        if !named.is_empty() {
+            return self.unordered(&exits, Unordered { named, others: &others, keys }, end);
+        }
+        let mut tail = Tail::new(vec![others.clone(), others], self.punctuation.object, end);
+        for Exit { state, after_member, left } in exits {
+            let rest = self.tail(&mut tail, after_member.into(), left)?;
+            self.builder.edge(state, Atom::EMPTY, rest);
         }
         Ok(())
     }
 
-    fn declared(
+    /// How many of the named members, from the first on, come before all others and in their order.
+    fn in_fixed_order(&self, members: &Members, layout: Option<&Layout>) -> usize {
+        let is_all_declared = members.declared == members.named.len() && members.others.is_empty();
+        let has_no_free_key = is_all_declared && members.named.iter().all(|it| it.required);
+        let is_fixed = match self.options.key_order {
+            KeyOrder::Declared => true,
+            KeyOrder::Required => has_no_free_key,
+            KeyOrder::Any => false,
+        };
+        if is_fixed && layout.is_some_and(|it| it.contested.is_empty()) {
+            members.declared
+        } else {
+            0
+        }
+    }
+
+    fn shuffle_keys(&self, named: &[Named], layout: Option<&Layout>) -> ShuffleKeys {
+        let key = |member: &Named| Some((member.name, member.slot.lead?.key.symbol()?));
+        let mut required: IndexMap<_, _, RandomState> =
+            named.iter().filter(|member| member.required).filter_map(key).collect();
+        let order = match (self.options.key_order, layout) {
+            (KeyOrder::Required, Some(layout)) => layout.order_of(|it| required.contains_key(&it)),
+            _ => Vec::new(),
+        };
+        let mut keys: Vec<_> = order.iter().filter_map(|it| required.swap_remove(it)).collect();
+        let in_order = keys.len();
+        keys.extend(required.into_values());
+        ShuffleKeys { required: keys, in_order, most_others: None }
+    }
+
+    /// Takes `maxProperties` out of a condition that only counts. It can be huge, and a shuffle keeps
+    /// it without a state for each count.
+    fn leave_most_to_shuffle(&mut self, condition: &mut Condition, keys: &mut ShuffleKeys) {
+        let required = keys.required.len() as u64;
+        if let Some(Count { min, max }) = self.schemas.as_count(*condition)
+            && (min.max(required)..UNBOUNDED).contains(&max)
+        {
+            keys.most_others = Some(max - required);
+            *condition = self.schemas.algebra.conditions.counted(Count::new(min, None), Test::ANY);
+        }
+    }
+
+    /// Reads `members` in their order, leaving out any that may be.
+    fn ordered(
+        &mut self,
+        opened: StateId,
+        members: &[Named],
+        condition: Condition,
+    ) -> Result<Vec<Exit>> {
+        if members.is_empty() {
+            return Ok(vec![Exit { state: opened, after_member: false, left: condition }]);
+        }
+        let first = self.builder.step(opened, Atom::EMPTY);
+        let Ordered { after_member, leavable } = self.ordered_states(first, members, condition)?;
+        let exit = |state, after_member, before_key| {
+            leavable.get(&before_key).map(|&left| Exit { state, after_member, left })
+        };
+        let mut exits = Vec::from_iter(exit(opened, false, first));
+        for (before_key, after) in after_member {
+            self.builder.edge(after, self.punctuation.object.comma, before_key);
+            exits.extend(exit(after, true, before_key));
+        }
+        Ok(exits)
+    }
+
+    fn ordered_states(
         &mut self,
         first: StateId,
         members: &[Named],
         condition: Condition,
-    ) -> Result<Declared> {
-        let mut declared = Declared::default();
+    ) -> Result<Ordered> {
+        let mut ordered = Ordered::default();
         let mut skips = Vec::new();
         let (mut layer, mut next) = (Layer::from_iter([(condition, first)]), Layer::default());
         for member in members {
@@ -122,11 +157,11 @@ impl Lowering<'_, '_> {
                     self.schemas.cases(condition, &member.slot.key, &member.slot.tests)?
                 {
                     let before_next = self.state_in(&mut next, left);
-                    let after = *declared
+                    let after = *ordered
                         .after_member
                         .entry(before_next)
                         .or_insert_with(|| self.builder.state());
-                    self.member(state, member.slot.terminal, &tests, after)?;
+                    self.member(state, member.slot.lead, &tests, after)?;
                 }
                 if let Some(left) = self.skip(condition, member)? {
                     let before_next = self.state_in(&mut next, left);
@@ -136,13 +171,13 @@ impl Lowering<'_, '_> {
             }
             std::mem::swap(&mut layer, &mut next);
         }
-        declared.leavable.extend(layer.into_iter().map(|(condition, state)| (state, condition)));
+        ordered.leavable.extend(layer.into_iter().map(|(condition, state)| (state, condition)));
         for (state, before_next) in skips.into_iter().rev() {
-            if let Some(&left) = declared.leavable.get(&before_next) {
-                declared.leavable.insert(state, left);
+            if let Some(&left) = ordered.leavable.get(&before_next) {
+                ordered.leavable.insert(state, left);
             }
         }
-        Ok(declared)
+        Ok(ordered)
     }
 
     /// What is left of `condition` if `member` is absent, unless it cannot be.
@@ -156,91 +191,5 @@ impl Lowering<'_, '_> {
         }
         Ok(Some(self.schemas.without(condition, member.name)?)
             .filter(|&left| left != Condition::FALSE))
-    }
-
-    fn members(&mut self, condition: Condition, layout: Option<&Layout>) -> Result<Members> {
-        let Split { each, present, rest } = self.schemas.split(condition);
-        let declared = layout.iter().flat_map(|layout| &layout.declared);
-        let mut names: IndexMap<_, _, RandomState> =
-            declared.map(|&name| (name, (false, Tests::default()))).collect();
-        for &(name, test) in &present {
-            let (required, tests) = names.entry(name).or_default();
-            *required = true;
-            tests.add(test);
-        }
-        let mut general = Vec::new();
-        for (keys, test) in each {
-            match self.schemas.algebra.conditions.keys(keys) {
-                Keys::Name(name) => names.entry(*name).or_default().1.add(test),
-                _ => general.push((keys, test)),
-            }
-        }
-
-        let condition = self.schemas.algebra.conditions.all(rest);
-        let conditions = &self.schemas.algebra.conditions;
-        let in_condition = conditions.leaves(condition).into_iter().filter_map(|leaf| {
-            match conditions.as_leaf(leaf)? {
-                Leaf::AtLeast { keys, .. } => Some(keys),
-                _ => None,
-            }
-        });
-        let mut languages = IndexSet::<Regex, RandomState>::default();
-        for keys in general.iter().map(|&(keys, _)| keys).chain(in_condition) {
-            match conditions.keys(keys) {
-                Keys::Name(name) => _ = names.entry(*name).or_default(),
-                Keys::Matching(language, except) => {
-                    except.iter().for_each(|&name| _ = names.entry(name).or_default());
-                    languages.extend((!language.is_any_text()).then(|| language.clone()));
-                }
-                _ => {}
-            }
-        }
-
-        self.spend(self.schemas.algebra.spelling_work(names.keys()))?;
-        let others = self.other_members(names.keys(), languages.into_iter().collect(), &general)?;
-        let in_order = match (self.options.key_order, layout) {
-            (KeyOrder::Declared, Some(layout)) if layout.contested.is_empty() => {
-                layout.declared.len()
-            }
-            _ => 0,
-        };
-        let (ordered, unordered) = (Vec::with_capacity(in_order), Vec::new());
-        let mut members = Members { ordered, unordered, others, condition };
-        for (index, (name, (required, tests))) in names.into_iter().enumerate() {
-            let key = Key::Name(name);
-            let tests = self.schemas.tests_for(&general, &key, tests)?;
-            // A key that cannot occur needs no states, and no shuffle for its sake.
-            if tests.is_contradiction() && !required {
-                members.condition = self.schemas.without(members.condition, name)?;
-                continue;
-            }
-            let slot = Slot { key, terminal: Some(self.constant(name)), tests };
-            let list = if index < in_order { &mut members.ordered } else { &mut members.unordered };
-            list.push(Named { name, required, slot });
-        }
-        Ok(members)
-    }
-
-    /// The kinds of member whose keys are not among `names`.
-    fn other_members<'n>(
-        &mut self,
-        names: impl Iterator<Item = &'n NameId> + Clone,
-        languages: Vec<Regex>,
-        each: &[(KeysId, Test)],
-    ) -> Result<Vec<Slot>> {
-        let (mut slots, mut taken) = (Vec::new(), None);
-        for region in self.schemas.algebra.solver.partition(&languages)? {
-            let key =
-                Key::Other(region.within.iter().map(|&index| languages[index].clone()).collect());
-            let tests = self.schemas.tests_for(each, &key, Tests::default())?;
-            if !tests.is_contradiction() {
-                let taken = taken.get_or_insert_with(|| {
-                    Regex::one_of(names.clone().map(|&name| self.schemas.algebra.name(name)))
-                });
-                let keys = region.language.minus(taken.clone());
-                slots.push(Slot { key, terminal: Some(self.string(keys)?), tests });
-            }
-        }
-        Ok(slots)
     }
 }

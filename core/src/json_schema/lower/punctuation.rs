@@ -6,28 +6,58 @@
 use std::sync::LazyLock;
 
 use crate::error::Result;
-use crate::grammar::{Atom, CfgBuilder, Lexing};
+use crate::grammar::{Atom, CfgBuilder, Lexing, Role, Supply};
 use crate::json_schema::Whitespace;
 use crate::regex::Regex;
 
 const MOST_IN_GAP: u64 = 20;
 const MOST_INDENTATION: u64 = 256;
 
-#[derive(Clone, Copy)]
 pub(super) struct Punctuation {
-    pub comma: Atom,
     pub colon: Atom,
     pub array: Brackets,
     pub object: Brackets,
+    /// For the terminals that have a [`Role`], which only patterns can.
+    signs: Signs,
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Brackets {
     pub open: Atom,
+    pub comma: Atom,
     /// The closing bracket after a member.
     pub close: Atom,
     /// The closing bracket right after the opening one, which has taken the gap.
     pub close_empty: Atom,
+}
+
+/// In the order of their [`Sign`]s.
+enum Signs {
+    Fixed([&'static str; 6]),
+    Padded([Regex; 6]),
+}
+
+#[derive(Clone, Copy)]
+enum Sign {
+    Comma,
+    Colon,
+    OpenArray,
+    CloseArray,
+    OpenObject,
+    CloseObject,
+}
+
+impl Signs {
+    fn terminal(&self, sign: Sign, role: Role, builder: &mut CfgBuilder) -> Result<Atom> {
+        let language = match (self, role) {
+            (Self::Fixed(texts), Role::Plain) => {
+                return Ok(builder.literal(texts[sign as usize].as_bytes()));
+            }
+            (Self::Fixed(texts), _) => Regex::bytes(texts[sign as usize].as_bytes()),
+            (Self::Padded(languages), _) => languages[sign as usize].clone(),
+        };
+        builder.pattern_with_role(language, Lexing::Longest, role)
+    }
 }
 
 impl Punctuation {
@@ -38,28 +68,42 @@ impl Punctuation {
         builder: &mut CfgBuilder,
     ) -> Result<Self> {
         static FLEXIBLE: LazyLock<[Regex; 6]> = LazyLock::new(|| signs_with(flexible_gap()));
-        let mut fixed = |texts: [&str; 6]| texts.map(|text| builder.literal(text.as_bytes()));
-        let [comma, colon, open_array, close_array, open_object, close_object] =
-            match (most_in_gap, whitespace) {
-                (Some(0), _) | (None, Whitespace::Compact) => fixed([",", ":", "[", "]", "{", "}"]),
-                (None, Whitespace::Spaced) => fixed([", ", ": ", "[", "]", "{", "}"]),
-                (None, Whitespace::Flexible) => patterns(&FLEXIBLE, builder)?,
-                (Some(most), _) => patterns(&signs_with(gap(most)), builder)?,
-            };
-        Ok(Self {
-            comma,
-            colon,
-            array: Brackets {
-                open: open_array,
-                close: close_array,
-                close_empty: builder.literal(b"]"),
-            },
-            object: Brackets {
-                open: open_object,
-                close: close_object,
-                close_empty: builder.literal(b"}"),
-            },
+        let signs = match (most_in_gap, whitespace) {
+            (Some(0), _) | (None, Whitespace::Compact) => {
+                Signs::Fixed([",", ":", "[", "]", "{", "}"])
+            }
+            (None, Whitespace::Spaced) => Signs::Fixed([", ", ": ", "[", "]", "{", "}"]),
+            (None, Whitespace::Flexible) => Signs::Padded(FLEXIBLE.clone()),
+            (Some(most), _) => Signs::Padded(signs_with(gap(most))),
+        };
+        let comma = signs.terminal(Sign::Comma, Role::Plain, builder)?;
+        let colon = signs.terminal(Sign::Colon, Role::Plain, builder)?;
+        let mut brackets = |open, close, close_empty| {
+            Result::<_>::Ok(Brackets {
+                open: signs.terminal(open, Role::Plain, builder)?,
+                comma,
+                close: signs.terminal(close, Role::Plain, builder)?,
+                close_empty: builder.literal(close_empty),
+            })
+        };
+        let array = brackets(Sign::OpenArray, Sign::CloseArray, b"]")?;
+        let object = brackets(Sign::OpenObject, Sign::CloseObject, b"}")?;
+        Ok(Self { colon, array, object, signs })
+    }
+
+    /// Those of an array whose items must differ.
+    pub fn set(&self, supply: Supply, builder: &mut CfgBuilder) -> Result<Brackets> {
+        Ok(Brackets {
+            open: self.signs.terminal(Sign::OpenArray, Role::OpensSet(supply), builder)?,
+            comma: self.signs.terminal(Sign::Comma, Role::AfterItem, builder)?,
+            close: self.signs.terminal(Sign::CloseArray, Role::AfterItem, builder)?,
+            close_empty: self.array.close_empty,
         })
+    }
+
+    /// The colon after a key that the schema does not spell out.
+    pub fn colon_after_other(&self, supply: Supply, builder: &mut CfgBuilder) -> Result<Atom> {
+        self.signs.terminal(Sign::Colon, Role::AfterKey(supply), builder)
     }
 }
 
@@ -68,14 +112,6 @@ fn signs_with(gap: Regex) -> [Regex; 6] {
     let separator = |it| Regex::sequence([gap.clone(), sign(it), gap.clone()]);
     let (open, close) = (|it| sign(it).then(gap.clone()), |it| gap.clone().then(sign(it)));
     [separator(b','), separator(b':'), open(b'['), close(b']'), open(b'{'), close(b'}')]
-}
-
-fn patterns(languages: &[Regex; 6], builder: &mut CfgBuilder) -> Result<[Atom; 6]> {
-    let mut atoms = [Atom::EMPTY; 6];
-    for (atom, language) in atoms.iter_mut().zip(languages) {
-        *atom = builder.pattern(language.clone(), Lexing::Longest)?;
-    }
-    Ok(atoms)
 }
 
 /// Enough for any pretty-printer, yet too little for a model to pad with.

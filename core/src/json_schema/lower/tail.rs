@@ -17,10 +17,17 @@ const MOST_UNROLLED: u64 = 4;
 #[derive(Clone)]
 pub(super) struct Slot {
     pub key: Key,
-    /// The terminal for the key. An array's items have none.
-    pub terminal: Option<Atom>,
+    /// An array's items have none.
+    pub lead: Option<Lead>,
     /// What its value must pass in any case.
     pub tests: Tests,
+}
+
+/// The terminals before a member's value.
+#[derive(Clone, Copy)]
+pub(super) struct Lead {
+    pub key: Atom,
+    pub colon: Atom,
 }
 
 /// The states that read the rest of one container.
@@ -68,9 +75,9 @@ impl Lowering<'_, '_> {
                 .filter(|it| read == last && (is_large(it.min) || is_large(it.max)));
             if let Some(count) = count {
                 let (item, full) = (self.builder.rule(), self.builder.state());
-                let separated = self.builder.step(item.start, self.punctuation.comma);
+                let separated = self.builder.step(item.start, brackets.comma);
                 for slot in &slots[last] {
-                    self.member(separated, slot.terminal, &slot.tests, item.end)?;
+                    self.member(separated, slot.lead, &slot.tests, item.end)?;
                 }
                 self.builder.counted(state, item.into(), count, full);
                 self.builder.edge(full, brackets.close, *end);
@@ -84,11 +91,11 @@ impl Lowering<'_, '_> {
                 );
             }
             let separated =
-                if read == 0 { state } else { self.builder.step(state, self.punctuation.comma) };
+                if read == 0 { state } else { self.builder.step(state, brackets.comma) };
             for slot in &slots[read] {
                 for (tests, rest) in self.schemas.cases(condition, &slot.key, &slot.tests)? {
                     let next = state_for(self, &mut pending, read + 1, rest);
-                    self.member(separated, slot.terminal, &tests, next)?;
+                    self.member(separated, slot.lead, &tests, next)?;
                 }
             }
         }

@@ -1,61 +1,93 @@
-//! Members that come in any order, as the paths of a [shuffle](crate::grammar::Shuffle).
+//! Members that come in any order, as the paths of a [`Shuffle`].
 
-use foldhash::HashMap;
+use std::sync::Arc;
+
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
 use super::Lowering;
-use super::objects::Named;
-use super::punctuation::Brackets;
+use super::objects::{Exit, Named};
 use super::tail::Slot;
 use crate::error::Result;
-use crate::grammar::{Atom, Rule, StateId};
-use crate::json_schema::normal::{Condition, Keys, Test, Tests};
+use crate::grammar::{Atom, Shuffle, ShuffleKeys, StateId};
+use crate::json_schema::normal::{Condition, Tests};
 
 /// The states after some keys have been dealt with, by the condition that is left.
 pub(super) type Layer = IndexMap<Condition, StateId, RandomState>;
+
+/// The members that follow any in a fixed order.
+pub(super) struct Unordered<'m> {
+    pub named: &'m [Named],
+    pub others: &'m [Slot],
+    pub keys: ShuffleKeys,
+}
 
 impl Lowering<'_, '_> {
     pub(super) fn state_in(&mut self, layer: &mut Layer, condition: Condition) -> StateId {
         *layer.entry(condition).or_insert_with(|| self.builder.state())
     }
 
-    /// Paths of any number of `others`, then each of `named` at most once. Returns where they start
-    /// for each of `conditions`.
-    pub(super) fn unordered_members(
+    /// Reads `members` and the closing brace from each of `exits`.
+    pub(super) fn unordered(
         &mut self,
-        conditions: impl Iterator<Item = Condition>,
-        others: &[Slot],
-        named: &[Named],
-    ) -> Result<Layer> {
+        exits: &[Exit],
+        members: Unordered,
+        end: StateId,
+    ) -> Result<()> {
+        let starts = self.paths(exits, &members)?;
+        let (brackets, keys) = (self.punctuation.object, Arc::new(members.keys));
+        let separator = brackets.comma.symbol().expect("a comma matches some text");
+        for &Exit { state, after_member, left } in exits {
+            // An empty shuffle would give an empty object two gaps of white space.
+            if !after_member && keys.required.is_empty() && self.schemas.holds_at_end(left)? {
+                self.builder.edge(state, brackets.close_empty, end);
+            }
+            let shuffle = Shuffle {
+                paths: starts[&left],
+                separator,
+                separated_first: after_member,
+                may_be_empty: after_member,
+                keys: Arc::clone(&keys),
+            };
+            let full = self.builder.state();
+            self.builder.shuffle(state, shuffle, full);
+            self.builder.edge(full, brackets.close, end);
+        }
+        Ok(())
+    }
+
+    /// Paths of any number of the other members, then each named one at most once. Returns where they
+    /// start for the condition of each exit.
+    fn paths(&mut self, exits: &[Exit], members: &Unordered) -> Result<Layer> {
         let paths = self.builder.rule();
-        // The rule for a colon and a value, which with the key identifies a member.
-        let mut rests = HashMap::default();
-        let mut starts: Layer =
-            conditions.map(|condition| (condition, self.builder.state())).collect();
+        let mut starts: Layer = exits.iter().map(|it| (it.left, self.builder.state())).collect();
         let mut visited = 0;
         while let Some((&condition, &state)) = starts.get_index(visited) {
             visited += 1;
-            for slot in others {
-                self.unordered_member(state, condition, slot, &mut starts, &mut rests)?;
+            for slot in members.others {
+                self.unordered_member(state, condition, slot, &mut starts)?;
             }
         }
         let mut layer: Layer = starts
             .iter()
             .map(|(&condition, &state)| (condition, self.builder.step(state, Atom::EMPTY)))
             .collect();
-        for member in named {
-            let mut next = Layer::default();
-            for (&condition, &state) in &layer {
-                self.unordered_member(state, condition, &member.slot, &mut next, &mut rests)?;
+        let mut next = Layer::default();
+        for member in members.named {
+            for (condition, state) in layer.drain(..) {
+                self.unordered_member(state, condition, &member.slot, &mut next)?;
                 if let Some(rest) = self.skip(condition, member)? {
                     let absent = self.state_in(&mut next, rest);
                     self.builder.edge(state, Atom::EMPTY, absent);
                 }
             }
-            layer = next;
+            std::mem::swap(&mut layer, &mut next);
         }
-        self.end_paths(&layer, paths.end)?;
+        for (condition, state) in layer {
+            if self.schemas.holds_at_end(condition)? {
+                self.builder.edge(state, Atom::EMPTY, paths.end);
+            }
+        }
         Ok(starts)
     }
 
@@ -65,62 +97,26 @@ impl Lowering<'_, '_> {
         condition: Condition,
         slot: &Slot,
         next: &mut Layer,
-        rests: &mut HashMap<Tests, Rule>,
     ) -> Result<()> {
+        let lead = slot.lead.expect("an object's member has a key");
         for (tests, left) in self.schemas.cases(condition, &slot.key, &slot.tests)? {
-            self.spend(32)?;
-            if !rests.contains_key(&tests) {
-                let rest = self.builder.rule();
-                self.member(rest.start, Some(Atom::EMPTY), &tests, rest.end)?;
-                rests.insert(tests.clone(), rest);
-            }
-            let (keyed, to) = (
-                self.builder.step(from, slot.terminal.expect("an object's member has a key")),
-                self.state_in(next, left),
-            );
-            self.builder.edge(keyed, rests[&tests].into(), to);
+            self.spend(16)?;
+            let rest = self.rest_of_member(lead.colon, &tests)?;
+            let (keyed, to) = (self.builder.step(from, lead.key), self.state_in(next, left));
+            self.builder.edge(keyed, rest, to);
         }
         Ok(())
     }
 
-    pub(super) fn end_paths(&mut self, layer: &Layer, end: StateId) -> Result<()> {
-        for (&condition, &state) in layer {
-            if self.schemas.holds_at_end(condition)? {
-                self.builder.edge(state, Atom::EMPTY, end);
-            }
-        }
-        Ok(())
-    }
-
-    /// Closes a container right after its opening bracket if `condition` allows, and returns the
-    /// condition for one with members. An empty shuffle would give it two gaps of white space.
-    pub(super) fn close_if_empty(
-        &mut self,
-        opened: StateId,
-        condition: Condition,
-        brackets: Brackets,
-        end: StateId,
-    ) -> Result<Condition> {
-        if !self.schemas.holds_at_end(condition)? {
-            return Ok(condition);
-        }
-        self.builder.edge(opened, brackets.close_empty, end);
-        let conditions = &mut self.schemas.algebra.conditions;
-        let has_member = conditions.at_least(1, Keys::All, Test::ANY);
-        Ok(conditions.all([condition, has_member]))
-    }
-
-    /// Reads the members of one of `paths` in any order, and the closing bracket.
-    pub(super) fn shuffled(
-        &mut self,
-        from: StateId,
-        paths: StateId,
-        after_member: bool,
-        brackets: Brackets,
-        end: StateId,
-    ) {
-        let full = self.builder.state();
-        self.builder.shuffle(from, paths, self.punctuation.comma, after_member, full);
-        self.builder.edge(full, brackets.close, end);
+    /// The rule for a colon and a value, which with the key identifies a member.
+    fn rest_of_member(&mut self, colon: Atom, tests: &Tests) -> Result<Atom> {
+        let alternatives = self.value(tests)?;
+        let rule = self.after_key.entry((colon, alternatives)).or_insert_with_key(|(_, values)| {
+            let rule = self.builder.rule();
+            let before_value = self.builder.step(rule.start, colon);
+            values.iter().for_each(|&atom| self.builder.edge(before_value, atom, rule.end));
+            rule
+        });
+        Ok((*rule).into())
     }
 }

@@ -29,6 +29,8 @@ pub(crate) struct Object {
 pub(crate) struct Layout {
     /// The keys of `properties`, in order.
     pub declared: Vec<NameId>,
+    /// Whether there is a `properties` at all. An empty one declares that there are no keys.
+    pub has_properties: bool,
     /// The lists that declare the keys, if none of them holds all the others in their order. No
     /// order is then the schema's own, so none is enforced.
     pub contested: Vec<Rc<[NameId]>>,
@@ -39,6 +41,17 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
+    /// The declared keys that are `wanted`, in the schema's order. None if it has no order for them.
+    pub fn order_of(&self, wanted: impl Fn(NameId) -> bool) -> Vec<NameId> {
+        let among = |list: &[NameId]| list.iter().copied().filter(|&it| wanted(it)).collect();
+        let lists: Vec<Vec<_>> = self.contested.iter().map(|list| among(list)).collect();
+        match lists.iter().max_by_key(|list| list.len()) {
+            None => among(&self.declared),
+            Some(longest) if lists.iter().all(|it| holds_in_order(longest, it)) => longest.clone(),
+            Some(_) => Vec::new(),
+        }
+    }
+
     fn merge<'a>(layouts: impl IntoIterator<Item = &'a Option<Rc<Self>>>) -> Option<Rc<Self>> {
         let layouts: SmallVec<[_; 4]> = layouts.into_iter().flatten().collect();
         let informative: SmallVec<[_; 4]> =
@@ -57,16 +70,13 @@ impl Layout {
         let longest = Rc::clone(lists.iter().max_by_key(|list| list.len())?);
         let all = longest.iter().chain(informative.iter().flat_map(|it| &it.declared));
         let declared: Vec<_> = all.copied().filter(|&it| names.insert(it)).collect();
-        let agrees = |list: &Rc<[NameId]>| {
-            let mut later = longest.iter();
-            list.iter().all(|name| later.any(|it| it == name))
-        };
-        if declared.len() == longest.len() && lists.iter().all(agrees) {
+        if declared.len() == longest.len() && lists.iter().all(|it| holds_in_order(&longest, it)) {
             lists.clear();
         }
         sort_distinct!(lists);
         Some(Rc::new(Self {
             declared,
+            has_properties: layouts.iter().any(|it| it.has_properties),
             contested: lists,
             patterns: layouts
                 .iter()
@@ -77,6 +87,11 @@ impl Layout {
             covers_others: layouts.iter().any(|it| it.covers_others),
         }))
     }
+}
+
+fn holds_in_order(whole: &[NameId], part: &[NameId]) -> bool {
+    let mut later = whole.iter();
+    part.iter().all(|name| later.any(|it| it == name))
 }
 
 impl Object {

@@ -317,6 +317,11 @@ impl<'a> Schemas<'a> {
         self.warnings.review(review, &mut self.algebra.solver.budget)
     }
 
+    /// The test that a value passes if it passes all of `tests`.
+    pub fn all_of(&mut self, tests: &Tests) -> Test {
+        !self.intern(Subschema::Either(tests.as_slice().iter().map(|&test| !test).collect()))
+    }
+
     fn intern(&mut self, subschema: Subschema) -> Test {
         let entry = self.subschemas.entry(subschema);
         let test = Test::matches(entry.index());

@@ -20,7 +20,7 @@ impl Schemas<'_> {
         let (mut parts, mut layout) = (Vec::new(), Layout::default());
         match self.name_of(keyword) {
             "properties" => {
-                layout.declared = self.names_in(keyword)?;
+                (layout.declared, layout.has_properties) = (self.names_in(keyword)?, true);
                 for (node, &name) in self.map(keyword)?.zip(&layout.declared) {
                     let test = self.test(place, node)?;
                     parts.push(self.algebra.conditions.each(Keys::Name(name), test));

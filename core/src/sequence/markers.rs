@@ -19,7 +19,7 @@ pub struct MarkerEvent {
 
 /// What a state remembers of markers. Most have nothing to remember, and pay for no allocation.
 #[derive(Clone, Default)]
-pub(super) struct Markers {
+pub(crate) struct Markers {
     batch: Option<Arc<[MarkerEvent]>>,
     /// The events so far at the end of the text, in order. A token without bytes can reach them again.
     at_end: Option<Arc<[MarkerEvent]>>,
@@ -37,7 +37,7 @@ impl Markers {
 
     /// Makes the new events of a commit the batch. `end` is the offset after the commit.
     #[inline]
-    pub fn report(&mut self, sightings: Sightings, end: u64) {
+    pub(super) fn report(&mut self, sightings: Sightings, end: u64) {
         let Sightings { mut settled, guarded } = sightings;
         if settled.is_empty() && guarded.is_empty() {
             return;

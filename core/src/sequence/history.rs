@@ -8,8 +8,9 @@ use std::sync::{Arc, Weak};
 
 use smallvec::SmallVec;
 
-use super::constraint::Parse;
-use super::position::Position;
+use super::engines::Parse;
+use super::{Context, Position};
+use crate::error::Result;
 use crate::mask::Engine;
 use crate::parser::Branches;
 use crate::vocab::TokenId;
@@ -21,7 +22,7 @@ const ERA: usize = 4096 * CHUNK;
 
 /// One commit.
 #[derive(Clone)]
-pub(super) enum Input {
+pub(crate) enum Input {
     Token(TokenId),
     Bytes(Arc<Box<[u8]>>),
     /// One that passed a limit, and so only cleared the marker events.
@@ -30,7 +31,7 @@ pub(super) enum Input {
 
 /// Persistent: a clone is two reference counts.
 #[derive(Clone, Default)]
-pub(super) struct History {
+pub(crate) struct History {
     latest: Option<Arc<Chunk>>,
     previous_era: Option<Arc<Chunk>>,
     has_had_two_eras: bool,
@@ -69,10 +70,31 @@ impl History {
         }
     }
 
-    /// Goes back to a checkpoint at least `count` commits ago. Returns it, or `None` for the start of
-    /// the sequence, with the commits to make again from there. `count` is from one to
+    /// The position and the history as they were `count` commits ago. `count` is from one to
     /// [`History::len`].
-    pub fn rewind(&mut self, mut count: usize) -> (Option<Position>, Vec<Input>) {
+    pub fn undo(&self, count: usize, context: Context) -> Result<(Position, Self)> {
+        let mut history = self.clone();
+        let (checkpoint, inputs) = history.rewind(count);
+        let mut position = checkpoint.unwrap_or_else(|| context.engines.start());
+        for input in inputs {
+            history.record(&position, input.clone());
+            match input {
+                Input::Token(token) if !position.take_token(token, context)? => {
+                    position.refuse_token(token, context);
+                }
+                Input::Bytes(bytes) if !position.take_bytes(&bytes, context)? => {
+                    position.refuse("the text", &[], context);
+                }
+                Input::Void => position.markers.clear_batch(),
+                _ => {}
+            }
+        }
+        Ok((position, history))
+    }
+
+    /// Goes back to a checkpoint at least `count` commits ago. Returns it, or `None` for the start of
+    /// the sequence, with the commits to make again from there.
+    fn rewind(&mut self, mut count: usize) -> (Option<Position>, Vec<Input>) {
         if count > self.in_this_era() {
             count -= self.in_this_era();
             self.latest = self.previous_era.take();

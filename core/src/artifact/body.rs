@@ -1,4 +1,9 @@
-//! The body of an artifact of format 1. Its types, and the stored types under them, must not change.
+//! The body of an artifact. Its types, and the stored types under them, must not change.
+//!
+//! | Format | Body |
+//! | --- | --- |
+//! | 1 | [`Body`] |
+//! | 2 | [`Body`], then [`Additions`] |
 
 use std::sync::Arc;
 
@@ -7,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::{Contents, Kind};
 use crate::api::{BoundaryTrigger, CompileOptions, Linked, Optimization};
 use crate::error::{Error, ErrorKind, Location, Result, Warning};
-use crate::grammar::StoredCfg;
+use crate::grammar::{StoredCfg, StoredDetails};
 use crate::limits::Limits;
 use crate::util::{decode, encode};
 use crate::vocab::{TokenId, Vocab};
@@ -39,6 +44,13 @@ struct Body<'a> {
     tables: &'a [u8],
 }
 
+/// What format 2 adds. The default is what an artifact of format 1 means.
+#[derive(Default, Serialize, Deserialize)]
+struct Additions {
+    details: StoredDetails,
+    grammar_bytes: Option<u64>,
+}
+
 #[derive(Serialize, Deserialize)]
 enum StoredLocation {
     Pointer(String),
@@ -60,8 +72,11 @@ pub(super) fn write(
         };
         (warning.message.clone(), location)
     };
-    let Limits { source_bytes, nesting, compile_work, step_work, cache_bytes, .. } = options.limits;
-    encode(&Body {
+    let Limits { source_bytes, nesting, grammar_bytes, compile_work, step_work, cache_bytes } =
+        options.limits;
+    let additions =
+        Additions { details: (&*linked.cfg).into(), grammar_bytes: Some(grammar_bytes as u64) };
+    let body = Body {
         is_prepared: kind == Kind::Prepared,
         vocab_digest: *vocab.digest(),
         vocab: embedded.as_deref(),
@@ -72,7 +87,8 @@ pub(super) fn write(
         boundary_trigger: index_in(&TRIGGERS, options.boundary_trigger.unwrap_or_default()),
         limits: [source_bytes as u64, nesting as u64, compile_work, step_work, cache_bytes as u64],
         tables,
-    })
+    };
+    encode(&(body, additions))
 }
 
 fn index_in<T: PartialEq>(all: &[T], value: T) -> usize {
@@ -80,13 +96,18 @@ fn index_in<T: PartialEq>(all: &[T], value: T) -> usize {
 }
 
 pub(super) fn read<'a>(
+    format: u32,
     kind: Kind,
     body: &'a [u8],
     vocab: Option<&Vocab>,
     limits: Option<Limits>,
 ) -> Result<(Contents, &'a [u8])> {
     let malformed = || Error::damaged("its contents are malformed");
-    let body: Body = decode(body).ok_or_else(malformed)?;
+    let decoded = match format {
+        1 => decode(body).map(|body| (body, Additions::default())),
+        _ => decode(body),
+    };
+    let (body, additions): (Body, _) = decoded.ok_or_else(malformed)?;
     if body.is_prepared != (kind == Kind::Prepared) {
         let (found, wanted) = ("a prepared grammar", "a constraint");
         let (found, wanted) = if body.is_prepared { (found, wanted) } else { (wanted, found) };
@@ -109,9 +130,10 @@ pub(super) fn read<'a>(
     }
 
     let [source_bytes, nesting, compile_work, step_work, cache_bytes] = body.limits;
-    let [source_bytes, nesting, cache_bytes] =
-        [source_bytes, nesting, cache_bytes].map(|it| it.try_into().unwrap_or(usize::MAX));
-    let grammar_bytes = Limits::default().grammar_bytes;
+    let grammar_bytes = additions.grammar_bytes.unwrap_or(Limits::default().grammar_bytes as u64);
+    let [source_bytes, nesting, grammar_bytes, cache_bytes] =
+        [source_bytes, nesting, grammar_bytes, cache_bytes]
+            .map(|it| it.try_into().unwrap_or(usize::MAX));
     let saved =
         Limits { source_bytes, nesting, grammar_bytes, compile_work, step_work, cache_bytes };
     let mut options = CompileOptions {
@@ -120,13 +142,13 @@ pub(super) fn read<'a>(
         boundary_trigger: Some(*TRIGGERS.get(body.boundary_trigger).ok_or_else(malformed)?),
         limits: limits.unwrap_or(saved),
     };
-    let cfg = body.cfg.restore(&options.limits)?;
+    let cfg = body.cfg.restore(&additions.details, &options.limits)?;
     if kind == Kind::Constraint && cfg.requirements().next().is_some() {
         return Err(malformed());
     }
     match limits {
         Some(limits) => limits.admit_grammar(cfg.bytes())?,
-        // That limit is not stored, but it admitted this grammar.
+        // The limit admitted this grammar, though format 1 does not say what it was.
         None => options.limits.grammar_bytes = grammar_bytes.max(cfg.bytes()),
     }
     let warning = |(message, location)| {

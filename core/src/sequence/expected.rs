@@ -2,19 +2,45 @@
 
 use std::ascii::escape_default;
 
-use super::constraint::Parse;
+use super::Position;
 use crate::error::Result;
-use crate::limits::Limits;
+use crate::limits::{Budget, Limits};
+use crate::parser::Ahead;
 use crate::util::{ByteSet, TokenRanges, sort_distinct};
 
 const MOST_LISTED: usize = 8;
 const LONGEST_QUOTED: usize = 40;
 
-/// For example: `null`, `true`, `one of [0-9]` or `the end`.
-pub(super) fn describe(parse: &Parse, limits: &Limits) -> Result<String> {
-    let (parser, budget) = (&parse.engine.parser, &mut limits.step_budget());
-    let mut ahead = parser.ahead(&parse.branches, budget)?;
-    sort_distinct!(ahead.literals);
+impl Position {
+    /// For example: `null`, `true`, `one of [0-9]` or `the end`.
+    pub fn expected(&self, limits: &Limits) -> Result<String> {
+        if self.terminated {
+            return Ok("nothing".into());
+        }
+        Ok(describe(self.ahead(&mut limits.step_budget())?, self.is_accepting()))
+    }
+
+    /// What the parser can read next, less what the veto removes.
+    fn ahead(&self, budget: &mut Budget) -> Result<Ahead<'_>> {
+        let (parser, probe) = (&self.parse.engine.parser, self.probe());
+        let mut ahead = parser.ahead(&probe.branches, budget)?;
+        sort_distinct!(ahead.literals);
+        if self.ledger.is_empty() {
+            return Ok(ahead);
+        }
+        for rest in std::mem::take(&mut ahead.literals) {
+            ahead.literals.extend(probe.live_after(parser, rest, budget)?.map(|_| rest));
+        }
+        for byte in std::mem::take(&mut ahead.pattern_bytes).iter() {
+            if probe.live_after(parser, &[byte], budget)?.is_some() {
+                ahead.pattern_bytes.insert(byte);
+            }
+        }
+        Ok(ahead)
+    }
+}
+
+fn describe(ahead: Ahead, may_end: bool) -> String {
     let mut parts = listed(ahead.literals.iter().map(|rest| quoted(rest)));
     if ahead.pattern_bytes != ByteSet::EMPTY {
         parts.push(class(&ahead.pattern_bytes));
@@ -24,12 +50,12 @@ pub(super) fn describe(parse: &Parse, limits: &Limits) -> Result<String> {
         (first, last) if first == last => format!("token {first}"),
         (first, last) => format!("a token from {first} to {last}"),
     })));
-    parts.extend(parser.is_accepting(&parse.branches).then(|| "the end".into()));
-    Ok(match parts.split_last() {
+    parts.extend(may_end.then(|| "the end".into()));
+    match parts.split_last() {
         None => "nothing".into(),
         Some((only, [])) => only.clone(),
         Some((last, others)) => format!("{} or {last}", others.join(", ")),
-    })
+    }
 }
 
 fn listed(mut all: impl Iterator<Item = String>) -> Vec<String> {
@@ -39,7 +65,7 @@ fn listed(mut all: impl Iterator<Item = String>) -> Vec<String> {
 }
 
 fn class(bytes: &ByteSet) -> String {
-    let members: Vec<_> = (0..=u8::MAX).filter(|&byte| bytes.contains(byte)).collect();
+    let members: Vec<_> = bytes.iter().collect();
     if let [only] = members[..] {
         return quoted(&[only]);
     }

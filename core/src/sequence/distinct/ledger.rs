@@ -1,0 +1,82 @@
+//! The keys and items that one sequence must not write again.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::reader::Reader;
+use crate::parser::Begun;
+
+/// Persistent: a copy is one reference count. It is empty until the parser begins a key or a set.
+///
+/// Where a value ends and which container it belongs to follow from the text, and so one reader serves
+/// every reading of it. But where JSON is embedded in other text, readings can disagree on which side
+/// of a quote is the string. Then there is a reader for each side, and never a third.
+#[derive(Clone, Default)]
+pub(crate) struct Ledger(Option<Arc<SmallVec<[Reader; 1]>>>);
+
+impl Ledger {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.0.is_none()
+    }
+
+    /// Whether no value that is being written, or is due, can turn out to be a repeat.
+    #[inline]
+    pub fn is_clear(&self) -> bool {
+        self.readers().iter().all(Reader::is_clear)
+    }
+
+    /// Whether `bytes` would change nothing here, given that they begin no terminal.
+    #[inline]
+    pub fn ignores(&self, bytes: &[u8]) -> bool {
+        let is_plain = |byte: &u8| !matches!(byte, ..b' ' | b'"' | b'\\');
+        self.readers().iter().all(|it| it.is_in_free_string() && bytes.iter().all(is_plain))
+    }
+
+    #[inline]
+    pub(super) fn readers(&self) -> &[Reader] {
+        self.0.as_deref().map_or(&[], |readers| readers)
+    }
+
+    /// The reader that is not clear, if there is just one.
+    pub(super) fn only_unclear(&self) -> Option<&Reader> {
+        let mut unclear = self.readers().iter().filter(|it| !it.is_clear());
+        unclear.next().filter(|_| unclear.next().is_none())
+    }
+
+    /// Comes before the parser reads `byte`. Returns whether a repeated key or item ends before it.
+    #[inline]
+    pub(super) fn prepare_for(&mut self, byte: u8) -> bool {
+        let Some(readers) = &mut self.0 else { return false };
+        Arc::make_mut(readers).iter_mut().fold(false, |any, it| it.prepare_for(byte) | any)
+    }
+
+    /// Comes after the parser has read `byte`.
+    #[inline]
+    pub(super) fn read(&mut self, byte: u8, begun: Begun) {
+        let mut is_followed = false;
+        if let Some(shared) = &mut self.0 {
+            let readers = Arc::make_mut(shared);
+            readers.retain(|reader| {
+                let was_in_string = reader.is_in_string();
+                let goes_on =
+                    reader.read(byte, if was_in_string { Begun::default() } else { begun });
+                is_followed |= goes_on && !was_in_string;
+                goes_on
+            });
+            if readers.is_empty() {
+                self.0 = None;
+            }
+        }
+        if !is_followed && begun.key.or(begun.set).is_some() {
+            self.add_reader(byte, begun);
+        }
+    }
+
+    fn add_reader(&mut self, byte: u8, begun: Begun) {
+        if let Some(reader) = Reader::begin(byte, begun) {
+            Arc::make_mut(self.0.get_or_insert_default()).push(reader);
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! Whether a text can go on to where nothing in it is a repeat.
+//!
+//! The search tries bytes only while the open value follows one that was seen, and stops at the first
+//! that leaves them all. Lowering has made sure that any new value leaves a way to finish.
+
+use super::ledger::Ledger;
+use super::outlook::Outlook;
+use super::reader::Reader;
+use super::word::{self, Decoder};
+use crate::error::Result;
+use crate::limits::Budget;
+use crate::parser::{Branch, Branches, Lexeme, Parser};
+use crate::util::{ByteSet, Seen};
+
+/// Copying a probe and reading a byte with it, beside the parser's own work.
+pub(super) const WORK_PER_PROBE: usize = 4;
+
+/// The readings of a text with its ledger: all that decides which bytes may follow.
+#[derive(Clone, Default)]
+pub(crate) struct Probe {
+    pub branches: Branches,
+    pub ledger: Ledger,
+}
+
+impl Probe {
+    /// Returns whether a repeat ended before the byte, so that some readings may have died of it.
+    #[inline]
+    pub fn read(&mut self, parser: &Parser, byte: u8, budget: &mut Budget) -> Result<bool> {
+        let after_repeat = self.ledger.prepare_for(byte);
+        let begun = parser.advance(&mut self.branches, byte, after_repeat, budget)?;
+        if !self.branches.is_empty() {
+            self.ledger.read(byte, begun);
+        }
+        Ok(after_repeat)
+    }
+
+    /// The probe after `bytes`, if the text is then live.
+    pub fn live_after(
+        &self,
+        parser: &Parser,
+        bytes: &[u8],
+        budget: &mut Budget,
+    ) -> Result<Option<Self>> {
+        let mut after = self.clone();
+        budget.spend(WORK_PER_PROBE)?;
+        for &byte in bytes {
+            after.read(parser, byte, budget)?;
+            if after.branches.is_empty() {
+                return Ok(None);
+            }
+        }
+        Ok(after.is_live(parser, budget)?.then_some(after))
+    }
+
+    /// Whether the text can be finished without a repeat.
+    #[inline]
+    pub fn is_live(&self, parser: &Parser, budget: &mut Budget) -> Result<bool> {
+        if self.ledger.is_clear() {
+            return Ok(!self.branches.is_empty());
+        }
+        can_get_clear(parser, &self.branches, &self.ledger, budget)
+    }
+}
+
+/// Whether any of `branches` can get to where `ledger` is clear.
+pub(super) fn can_get_clear(
+    parser: &Parser,
+    branches: &[Branch],
+    ledger: &Ledger,
+    budget: &mut Budget,
+) -> Result<bool> {
+    let mut search = Search { parser, budget, pending: Vec::new() };
+    for branch in branches {
+        if search.visit(branch, ledger)? {
+            return Ok(true);
+        }
+    }
+    let mut visited = Seen::new();
+    while let Some((branch, ledger)) = search.pending.pop() {
+        // Without this, an object's keys would be tried in every order.
+        if let [reader] = ledger.readers()
+            && let Some(contents) = reader.contents()
+            && !visited.insert((
+                contents,
+                branch.frame,
+                branch.lexeme,
+                branch.guard,
+                branch.stack.id(),
+            ))
+        {
+            continue;
+        }
+        if search.visit(&branch, &ledger)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+struct Search<'a> {
+    parser: &'a Parser,
+    budget: &'a mut Budget,
+    /// One reading each, with a ledger that is not clear.
+    pending: Vec<(Branch, Ledger)>,
+}
+
+impl Search<'_> {
+    /// Returns true if the branch is sure to get clear. Otherwise adds where one more byte leads.
+    fn visit(&mut self, branch: &Branch, ledger: &Ledger) -> Result<bool> {
+        let (parser, branches) = (self.parser, std::slice::from_ref(branch));
+        let reader = ledger.only_unclear();
+        let mut bytes = ByteSet::ALL;
+        if let (Some(reader), Lexeme::Pattern(state, _)) = (reader, branch.lexeme)
+            && let Some(trace) = reader.trace()
+        {
+            if !(Outlook { lexer: &parser.lexer, budget: self.budget }).is_used_up(state, &trace)? {
+                return Ok(true);
+            }
+            if !reader.is_watching() {
+                return parser.tolerates_repeat(branch, self.budget);
+            }
+            // Other ways to write the same characters would lead to the same values.
+            if trace.decoder == Decoder::PLAIN_STRING {
+                let plainest = trace.cursor.next_bytes().iter().map(|it| word::spelling(it)[0]);
+                bytes = plainest.chain(0..b' ').collect();
+            }
+        }
+        bytes = bytes & parser.possible_bytes(branches, self.budget)?;
+
+        // White space changes no value, so it is tried only where nothing else can come.
+        let may_skip_space = reader.is_some_and(|it| !Reader::is_in_string(it));
+        let is_space = |byte: &u8| may_skip_space && word::WHITE_SPACE.contains(byte);
+        let before = self.pending.len();
+        if self.try_bytes(branch, ledger, bytes.iter().filter(|it| !is_space(it)))? {
+            return Ok(true);
+        }
+        if self.pending.len() == before
+            && self.try_bytes(branch, ledger, bytes.iter().filter(is_space))?
+        {
+            return Ok(true);
+        }
+        // A reading of the text as something other than JSON can end anywhere.
+        let mut leaves_text = parser.is_accepting(branches);
+        parser.for_each_token_set(branches, self.budget, |_| leaves_text = true)?;
+        Ok(leaves_text)
+    }
+
+    /// Returns true if one of `bytes` makes the ledger clear. Otherwise adds where each leads.
+    fn try_bytes(
+        &mut self,
+        branch: &Branch,
+        ledger: &Ledger,
+        bytes: impl Iterator<Item = u8>,
+    ) -> Result<bool> {
+        for byte in bytes {
+            self.budget.spend(WORK_PER_PROBE)?;
+            let mut after = Probe { branches: Branches::new(), ledger: ledger.clone() };
+            after.branches.push(branch.clone());
+            after.read(self.parser, byte, self.budget)?;
+            if !after.branches.is_empty() && after.ledger.is_clear() {
+                return Ok(true);
+            }
+            self.pending.extend(after.branches.into_iter().map(|it| (it, after.ledger.clone())));
+        }
+        Ok(false)
+    }
+}

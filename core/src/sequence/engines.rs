@@ -1,0 +1,93 @@
+//! The engines of one constraint: the one that new work goes to, and its renewal when it is full.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use super::distinct::{Ledger, Suspects};
+use super::markers::{Markers, Sightings};
+use super::position::Position;
+use crate::error::Result;
+use crate::grammar::Cfg;
+use crate::limits::{Budget, Limits};
+use crate::mask::Engine;
+use crate::parser::Branches;
+use crate::vocab::Vocab;
+
+pub(crate) struct Engines {
+    pub vocab: Vocab,
+    pub limits: Limits,
+    /// `None` if no keys or items must differ.
+    pub(super) suspects: Option<Arc<Suspects>>,
+    /// The empty text, in the engine that new work goes to.
+    start: Mutex<Parse>,
+    first_markers: Markers,
+}
+
+/// The readings of some text, with the engine whose tables they point into.
+#[derive(Clone)]
+pub(crate) struct Parse {
+    pub engine: Arc<Engine>,
+    pub branches: Branches,
+}
+
+impl Parse {
+    fn start(cfg: &Arc<Cfg>, vocab: &Vocab, budget: &mut Budget) -> Result<Self> {
+        let engine = Arc::new(Engine::new(Arc::clone(cfg), vocab.clone()));
+        let branches = engine.parser.start(budget)?;
+        Ok(Self { engine, branches })
+    }
+}
+
+impl Engines {
+    pub fn new(cfg: &Arc<Cfg>, vocab: &Vocab, limits: Limits) -> Result<Self> {
+        let budget = &mut limits.compile_budget();
+        let start = Parse::start(cfg, vocab, budget)?;
+        let (mut sightings, mut first_markers) = (Sightings::default(), Markers::default());
+        sightings.look(&start.engine.parser, &start.branches, 0, budget)?;
+        first_markers.report(sightings, 0);
+        let suspects = cfg.has_roles().then(|| Suspects::of(vocab)).transpose()?;
+        Ok(Self { vocab: vocab.clone(), limits, suspects, start: Mutex::new(start), first_markers })
+    }
+
+    /// The engine that new work goes to.
+    pub fn current(&self) -> Arc<Engine> {
+        Arc::clone(&self.locked_start().engine)
+    }
+
+    /// Where a new sequence stands.
+    pub fn start(&self) -> Position {
+        let (mut parse, markers) = (self.locked_start().clone(), self.first_markers.clone());
+        // Masks alone can outgrow the budget. If this fails, the first commit says so.
+        let _ = self.keep_within_budget(&mut parse);
+        Position { parse, ledger: Ledger::default(), offset: 0, terminated: false, markers }
+    }
+
+    /// Moves `parse` to a fresh engine if its own has outgrown the budget.
+    #[inline]
+    pub(super) fn keep_within_budget(&self, parse: &mut Parse) -> Result<()> {
+        if parse.engine.bytes() > self.limits.cache_bytes {
+            *parse = self.evacuate(parse)?;
+        }
+        Ok(())
+    }
+
+    /// The old engine is freed once the last state has left it.
+    #[cold]
+    fn evacuate(&self, parse: &Parse) -> Result<Parse> {
+        let old = &parse.engine;
+        let engine = {
+            let mut start = self.locked_start();
+            if Arc::ptr_eq(&start.engine, old) {
+                let budget = &mut self.limits.restart_budget();
+                *start = Parse::start(&old.parser.cfg, &old.vocab, budget)?;
+            }
+            Arc::clone(&start.engine)
+        };
+        let branches =
+            engine.parser.adopt(&old.parser, &parse.branches, &mut self.limits.step_budget())?;
+        Ok(Parse { engine, branches })
+    }
+
+    fn locked_start(&self) -> MutexGuard<'_, Parse> {
+        self.start.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

@@ -1,0 +1,34 @@
+//! What belongs to one sequence: where it stands, how a commit moves it, and what it may not write.
+//!
+//! The layers below are shared by every sequence of a constraint. Whatever depends on one sequence's
+//! own past stays here, as a *veto*:
+//!
+//! ```text
+//! mask = the shared mask, less the tokens that the veto removes
+//! ```
+//!
+//! Masks, commits and forcing all ask the veto the same question, so they cannot disagree. Its state
+//! is persistent, so a copy of a [`Position`] is cheap, and rollback needs no case for it. The veto is
+//! that of [`distinct`]: no key twice in a JSON object, and no item twice under `uniqueItems`.
+
+mod distinct;
+mod engines;
+mod expected;
+mod forcing;
+mod history;
+mod markers;
+mod position;
+
+pub(crate) use engines::Engines;
+pub(crate) use history::{History, Input};
+pub use markers::MarkerEvent;
+pub(crate) use position::Position;
+
+use crate::util::TokenRanges;
+
+/// All that a sequence needs of its constraint.
+#[derive(Clone, Copy)]
+pub(crate) struct Context<'a> {
+    pub engines: &'a Engines,
+    pub end_tokens: &'a TokenRanges,
+}

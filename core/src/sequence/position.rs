@@ -1,0 +1,220 @@
+//! Where a sequence stands, what it may write next, and how a commit moves it.
+
+use super::distinct::{self, Ledger, Probe};
+use super::engines::Parse;
+use super::markers::{Markers, Sightings};
+use super::{Context, expected};
+use crate::error::{Error, ErrorKind, Result};
+use crate::limits::Budget;
+use crate::mask::Allowed;
+use crate::parser::Parser;
+use crate::vocab::TokenId;
+
+#[derive(Clone)]
+pub(crate) struct Position<P = Parse> {
+    pub parse: P,
+    pub(super) ledger: Ledger,
+    /// The number of bytes committed.
+    pub offset: u64,
+    /// Whether an end token has been committed.
+    pub terminated: bool,
+    pub markers: Markers,
+}
+
+impl<P> Position<P> {
+    pub(super) fn with_parse<Q>(&self, parse: Q) -> Position<Q> {
+        Position {
+            parse,
+            ledger: self.ledger.clone(),
+            offset: self.offset,
+            terminated: self.terminated,
+            markers: self.markers.clone(),
+        }
+    }
+}
+
+impl Position {
+    pub fn is_accepting(&self) -> bool {
+        self.parse.engine.parser.is_accepting(&self.parse.branches)
+    }
+
+    pub fn is_rejected(&self) -> bool {
+        self.parse.branches.is_empty()
+    }
+
+    /// Adds the tokens that may come next, were none of them end tokens.
+    #[inline]
+    pub fn gather<'a>(
+        &'a self,
+        allowed: &mut Allowed<'a>,
+        context: Context,
+        budget: &mut Budget,
+    ) -> Result<()> {
+        let Parse { engine, branches } = &self.parse;
+        let branches = if self.terminated { &[] } else { &branches[..] };
+        engine.gather(branches, allowed, budget)?;
+        match &context.engines.suspects {
+            Some(suspects) => {
+                distinct::veto(engine, branches, &self.ledger, suspects, allowed, budget)
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Takes a token if it is allowed. If it is not, only the marker events change.
+    #[inline]
+    pub fn take_token(&mut self, token: TokenId, context: Context) -> Result<bool> {
+        self.take_token_within(token, context, &mut context.engines.limits.step_budget())
+    }
+
+    #[inline]
+    pub(super) fn take_token_within(
+        &mut self,
+        token: TokenId,
+        context: Context,
+        budget: &mut Budget,
+    ) -> Result<bool> {
+        self.markers.clear_batch();
+        if self.terminated {
+            return Ok(false);
+        }
+        if context.end_tokens.contains(token) {
+            self.terminated = self.is_accepting();
+            return Ok(self.terminated);
+        }
+        context.engines.keep_within_budget(&mut self.parse)?;
+
+        let (parser, branches) = (&self.parse.engine.parser, &mut self.parse.branches);
+        let bytes = context.engines.vocab.bytes_of(token).unwrap_or_default();
+        if self.ledger.ignores(bytes)
+            && (parser.try_advance_within_lexeme(branches, bytes, budget)?
+                || parser.try_advance_past_matches(branches, (token, bytes), budget)?)
+        {
+            self.offset += bytes.len() as u64;
+            return Ok(true);
+        }
+        self.read_token(token, bytes, budget)
+    }
+
+    /// Reads a token as its bytes and as an exact token, and keeps the readings that are live.
+    fn read_token(&mut self, token: TokenId, bytes: &[u8], budget: &mut Budget) -> Result<bool> {
+        let (parser, end) = (&self.parse.engine.parser, self.offset + bytes.len() as u64);
+        let (mut probe, mut sightings) = (self.probe(), Sightings::default());
+        for (offset, &byte) in (self.offset..).zip(bytes) {
+            read_byte(parser, &mut probe, &mut sightings, byte, offset, budget)?;
+        }
+        if bytes.is_empty() || !probe.is_live(parser, budget)? {
+            probe = Probe::default();
+        }
+        if !parser.cfg.token_sets().is_empty() {
+            let exact = parser.read_exact(&self.parse.branches, token, budget)?;
+            sightings.look(parser, &exact, end, budget)?;
+            probe.branches.extend(exact);
+        }
+        if probe.branches.is_empty() {
+            return Ok(false);
+        }
+        (self.parse.branches, self.ledger, self.offset) = (probe.branches, probe.ledger, end);
+        self.markers.report(sightings, end);
+        Ok(true)
+    }
+
+    /// Takes bytes if they are allowed. If they are not, only the marker events change.
+    pub fn take_bytes(&mut self, bytes: &[u8], context: Context) -> Result<bool> {
+        self.markers.clear_batch();
+        if self.terminated {
+            return Ok(false);
+        }
+        let (mut parse, mut ledger) = (self.parse.clone(), self.ledger.clone());
+        let (limits, mut sightings) = (&context.engines.limits, Sightings::default());
+        // Each byte is a step of its own, so that the limits hold however long the text is.
+        for (offset, &byte) in (self.offset..).zip(bytes) {
+            if !sightings.are_pending() {
+                context.engines.keep_within_budget(&mut parse)?;
+            }
+            let mut probe = Probe { branches: parse.branches, ledger };
+            let (parser, budget) = (&parse.engine.parser, &mut limits.step_budget());
+            read_byte(parser, &mut probe, &mut sightings, byte, offset, budget)?;
+            let is_last = offset + 1 == self.offset + bytes.len() as u64;
+            if probe.branches.is_empty() || is_last && !probe.is_live(parser, budget)? {
+                return Ok(false);
+            }
+            (parse.branches, ledger) = (probe.branches, probe.ledger);
+        }
+        (self.parse, self.ledger, self.offset) = (parse, ledger, self.offset + bytes.len() as u64);
+        self.markers.report(sightings, self.offset);
+        Ok(true)
+    }
+
+    /// Rejects the sequence for a token that was not taken, unless the ID means nothing.
+    #[cold]
+    pub fn refuse_token(&mut self, token: TokenId, context: Context) -> Error {
+        if context.end_tokens.contains(token) {
+            return self.refuse(&format!("the end token {token}"), &[], context);
+        }
+        let (vocab, exact) = (&context.engines.vocab, self.parse.engine.parser.cfg.token_sets());
+        if let Some(bytes) = vocab.bytes_of(token) {
+            self.refuse(&format!("token {token} ({})", expected::quoted(bytes)), bytes, context)
+        } else if vocab.known_ids().contains(token) || exact.iter().any(|set| set.contains(token)) {
+            self.refuse(&format!("token {token}"), &[], context)
+        } else {
+            Error::new(ErrorKind::UnknownToken, format!("token {token} is not in the vocabulary"))
+        }
+    }
+
+    /// Rejects the sequence for `what`, which was not taken, and says where its `bytes` went wrong.
+    #[cold]
+    pub fn refuse(&mut self, what: &str, bytes: &[u8], context: Context) -> Error {
+        if self.terminated {
+            return Error::new(ErrorKind::Terminated, "an end token has ended this sequence");
+        }
+        if self.is_rejected() {
+            return Error::new(ErrorKind::Rejected, "an earlier commit rejected this state");
+        }
+        let mut last = self.clone();
+        let wrong = bytes.iter().position(|&byte| last.take_bytes(&[byte], context) != Ok(true));
+        let found = wrong.map_or_else(String::new, |at| {
+            let is_vetoed = last.is_vetoed(bytes[at], context) == Ok(true);
+            let cause =
+                if is_vetoed { ", which can only lead to a repeated key or item" } else { "" };
+            format!(", found {}{cause}", expected::quoted_char(&bytes[at..]))
+        });
+        let expected =
+            last.expected(&context.engines.limits).unwrap_or_else(|_| "something else".into());
+        self.parse.branches.clear();
+        Error::new(
+            ErrorKind::Rejected,
+            format!("{what} is not allowed: at byte {}, expected {expected}{found}", last.offset),
+        )
+    }
+
+    /// Whether the grammar alone would take a byte that was refused.
+    fn is_vetoed(&self, byte: u8, context: Context) -> Result<bool> {
+        let (mut branches, budget) =
+            (self.parse.branches.clone(), &mut context.engines.limits.step_budget());
+        self.parse.engine.parser.advance(&mut branches, byte, false, budget)?;
+        Ok(!self.ledger.is_empty() && !branches.is_empty())
+    }
+
+    /// A copy to try bytes on.
+    #[inline]
+    pub(super) fn probe(&self) -> Probe {
+        Probe { branches: self.parse.branches.clone(), ledger: self.ledger.clone() }
+    }
+}
+
+#[inline]
+fn read_byte(
+    parser: &Parser,
+    probe: &mut Probe,
+    sightings: &mut Sightings,
+    byte: u8,
+    offset: u64,
+    budget: &mut Budget,
+) -> Result<()> {
+    probe.read(parser, byte, budget)?;
+    if sightings.are_pending() {
+        sightings.read(parser, byte, budget)?;
+    }
+    sightings.look(parser, &probe.branches, offset + 1, budget)
+}
