@@ -17,6 +17,7 @@ _FLOAT_WHOLE_DIGITS = (1, 3, 6, 9, 12, 15)
 _LARGEST_INEXACT_MULTIPLE = 10**6
 # The precision of the `decimal` module, which is also the most digits on either side in a string.
 _DECIMAL_DIGITS = 28
+_DIGITS = rf"\d{{1,{_DECIMAL_DIGITS}}}"
 # A fraction with bounds gets a range of numerators for each of these.
 _DENOMINATORS = (*range(1, 17), 20, 25, 32, 50, 64, 100)
 
@@ -82,28 +83,28 @@ def read_decimal(node: Node, place: Place) -> Schema:
 def read_fraction(node: Node, place: Place) -> Schema:
     interval = Interval.of(node, place)
     if interval.is_everything and not place.is_distinct:
-        return any_of(
-            {"type": "number"}, verbatim_text(r"-?\d{1,28}(?:/[1-9]\d{0,27}|\.\d{1,28})?")
-        )
+        strings = verbatim_text(rf"-?{_DIGITS}(?:/[1-9](?:{_DIGITS})?|\.{_DIGITS})?")
+        return any_of(_number(interval), strings)
     interval = _limited(interval, 10**_FLOAT_DIGITS, place)
     if interval.step:
         return {"enum": [str(multiple) for multiple in interval.listed()]}
-    ratios = []
-    for denominator in _DENOMINATORS:
-        low, high = interval.in_units(Fraction(1, denominator))
-        if not place.is_distinct:
-            ratios.append(f"{digits.numerals(low, high)}/{denominator}")
-        elif denominator > 1:
-            # Proper fractions in their lowest terms, since no pattern can reduce the others.
-            numerators = range(max(low, 1 - denominator), min(high + 1, denominator))
-            ratios += [f"{it}/{denominator}" for it in numerators if math.gcd(it, denominator) == 1]
-    places = 0 if place.is_distinct else _FLOAT_DIGITS
-    decimals = digits.numerals(*interval.in_units(Fraction(1, 10**places)), places)
-    if place.use is Use.KEY:
-        return verbatim_text(either([decimals, *ratios]))
-    if place.use is Use.ITEM:
-        return any_of(read_int(node, place), verbatim_text(either(ratios)))
+    if place.is_distinct:
+        return any_of(read_int(node, place), verbatim_text(_proper_fractions(interval)))
+    decimals = digits.numerals(*interval.in_units(Fraction(1, 10**_FLOAT_DIGITS)), _FLOAT_DIGITS)
+    ratios = (
+        f"{digits.numerals(*interval.in_units(Fraction(1, it)))}/{it}" for it in _DENOMINATORS
+    )
     return any_of(_number(interval), verbatim_text(either([decimals, *ratios])))
+
+
+def _proper_fractions(interval: Interval) -> str:
+    """In their lowest terms. They are listed, since no pattern can tell which terms are lowest."""
+    ratios = []
+    for denominator in _DENOMINATORS[1:]:
+        low, high = interval.in_units(Fraction(1, denominator))
+        numerators = range(max(low, 1 - denominator), min(high + 1, denominator))
+        ratios += [f"{it}/{denominator}" for it in numerators if math.gcd(it, denominator) == 1]
+    return either(ratios)
 
 
 def read_complex(node: Node, place: Place) -> Schema:
@@ -114,7 +115,7 @@ def read_complex(node: Node, place: Place) -> Schema:
             return verbatim_text(f"{imaginary}|0|-?{positive}")
         # As a number, a real one is seen to equal the same number of another type.
         return any_of(verbatim_text(imaginary), read_float({}, place))
-    part = r"\d{1,28}(?:\.\d{1,28})?(?:e[+-]?\d{1,2})?"
+    part = rf"{_DIGITS}(?:\.{_DIGITS})?(?:e[+-]?\d\d?)?"
     strings = verbatim_text(f"-?{part}(?:j|[+-]{part}j)?")
     if place.is_strict(node):
         return strings

@@ -155,9 +155,8 @@ def read_chain(node: Node, place: Place) -> Schema:
         if step["type"] == "function-wrap" and own_name(step):
             step = step["schema"]
         if step["type"] == "str":
-            place = place.checking(
-                *((it, step[it]) for it in sorted(strings.STRING_CHECKS & step.keys()))
-            )
+            names = sorted(strings.STRING_CHECKS & step.keys())
+            place = place.checking(*((name, step[name]) for name in names))
         elif step["type"] not in ("function-plain", "is-instance"):
             others.append(step)
     schema = place.read(first)
