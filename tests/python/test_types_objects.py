@@ -291,6 +291,7 @@ FromYear = Annotated[
             ["1"],
             ["0"],
         ),
+        "converted-and-checked": (Annotated[FromYear, p.AfterValidator(str)], ['"1999"']),
         "converted": (FromYear, ['"1999"'], ['"1999-01-01"']),
         "import": (Annotated[p.ImportString, WithJsonSchema({"enum": ["math"]})], ['"math"']),
     }

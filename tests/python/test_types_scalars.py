@@ -152,6 +152,7 @@ def test_choices(annotation, accepted, refused):
         "base64-sized": (having(p.Base64Bytes, min_length=2, max_length=4), quoted("aGk=")),
         "base64-text": (p.Base64Str, quoted("aGVsbG8="), ['"/w=="']),
         "base64-text-sized": (having(p.Base64Str, min_length=2, max_length=4), quoted("aGk=")),
+        "base64-lowered": (configured(p.Base64Str, str_to_lower=True), ['""'], ['"aGk="']),
         "base64-url": (p.Base64UrlBytes, quoted("-w=="), quoted("+w==")),
         "base64-url-text": (p.Base64UrlStr, quoted("Pz8_")),
         "uuid": (uuid.UUID, quoted(AN_ID, AN_ID.upper())),

@@ -24,7 +24,7 @@ _ASSERTIONS = frozenset(
     """.split()  # noqa: SIM905
 )
 _CLASSES = ("model", "dataclass", "typed-dict")
-_TAKE_RAW_INPUT = ("function-before", "function-wrap", "function-plain")
+_TAKE_RAW_INPUT = frozenset({"function-before", "function-wrap", "function-plain"})
 
 
 class _Generator(GenerateJsonSchema):
@@ -122,10 +122,12 @@ def _is_another_notation(declaration: Schema, own: Schema) -> bool:
 
 def _converts_its_input(node: Node) -> bool:
     """Whether a user's function sees the input first, so that the type within says little."""
-    inner = node
-    while inner["type"].startswith("function-") and "schema" in inner:
-        inner = inner["schema"]
-    return node["type"] in _TAKE_RAW_INPUT and inner["type"] not in (*_CLASSES, "url")
+    kinds = [node["type"]]
+    while node["type"].startswith("function-") and "schema" in node:
+        node = node["schema"]
+        kinds.append(node["type"])
+    # Pydantic's own function wraps a URL, and a model's validator seldom changes its notation.
+    return not _TAKE_RAW_INPUT.isdisjoint(kinds) and node["type"] not in (*_CLASSES, "url")
 
 
 def _generated(node: Node, place: Place) -> Schema:

@@ -98,12 +98,15 @@ def _byte_size(place: Place) -> Schema:
 
 
 def _encoded(encoder: type, inner: Node, place: Place) -> Schema:
-    before = place.but(checks=()).read(inner)
     if encoder not in _ALPHABETS:
-        return before
+        return place.but(checks=()).read(inner)
     is_text = inner["type"] == "str"
-    if _other_than_lengths(place) or (not is_text and "pattern" in before):
-        raise Undescribed(place, "it has constraints both before and after it is decoded")
+    if not is_text and place.config.get("val_json_bytes", "utf8") != "utf8":
+        raise Undescribed(place, "val_json_bytes has it decoded twice")
+    if _other_than_lengths(place):
+        raise Undescribed(place, "only the length of its decoded value can be enforced")
+    # As for a key, settings such as `str_to_lower` must leave the text as it is.
+    before = place.but(checks=(), use=Use.KEY).read(inner)
     return all_of(binary.base64(_ALPHABETS[encoder], *place.lengths({}), is_ascii=is_text), before)
 
 
