@@ -11,8 +11,8 @@ from .shapes import Schema, all_of, any_of, either, text, verbatim_text
 
 # Decimals of up to this many significant digits all become different floats, and come back.
 _FLOAT_DIGITS = 15
-# The ways to share those out: each is the most digits before the point.
-_FLOAT_WHOLE_DIGITS = (1, 3, 6, 9, 12, 15)
+# The ways to share those out, by the most digits before the point. Each makes masks slower.
+_FLOAT_WHOLE_DIGITS = (3, 9, 15)
 # Pydantic takes a float within 1e-9 of a multiple. Rounding can pass that from about 1e7.
 _LARGEST_INEXACT_MULTIPLE = 10**6
 # The precision of the `decimal` module, which is also the most digits on either side in a string.
