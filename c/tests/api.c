@@ -143,7 +143,8 @@ static void test_a_mismatch_is_explained(void) {
     glrmask_free(grammar);
     CHECK(found->length == 2 && is(found->items[0]->pointer, "/1"));
     CHECK(is(found->items[0]->message, "41 is over maximum 30"));
-    CHECK(is(*found->items[0]->schema_pointer, "/items/maximum") && !found->items[1]->schema_pointer);
+    CHECK(is(*found->items[0]->schema_pointer, "/items/maximum"));
+    CHECK(!found->items[1]->schema_pointer);
     glrmask_free(found);
 }
 

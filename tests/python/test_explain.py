@@ -69,6 +69,11 @@ def test_a_mismatch_names_the_value_and_the_keyword():
             "[1,2,1.0]",
             "items 0 and 2 are equal, against uniqueItems",
         ),
+        (
+            {"uniqueItems": True},
+            '[{"a":1,"b":[]},null,{"b":[ ],"\\u0061":1e0}]',
+            "items 0 and 2 are equal, against uniqueItems",
+        ),
         ({"properties": {"a/b": {"type": "null"}}}, '{"a/b":1}', "/a~1b: 1 is not null"),
         ({"patternProperties": {"^a": {"type": "null"}}}, '{"ab":1}', "/ab: 1 is not null"),
         (
@@ -182,6 +187,10 @@ def test_a_keyword_in_a_resource():
             '{"kind": "cow", "age": 4',
             ['/kind: "cow" is not "cat" or "dog"', "the text ends before the object is closed"],
         ),
+        (
+            '{"kind": "cat", "age": 3, "x": {"y": 1, "y": 2}}',
+            ["/x: the key y occurs more than once"],
+        ),
         ("```json", ["the text is not JSON: expected value, at line 1, column 1"]),
         ('{"kind": "cat",\n}', ["the text is not JSON: trailing comma, at line 2, column 1"]),
         ('{"kind": "cat", "age": 3}.', ["more text follows the value, at line 1, column 26"]),
@@ -195,6 +204,11 @@ def test_a_text_that_is_broken(text, expected):
 @pytest.mark.parametrize(
     ("options", "text", "reason"),
     [
+        (
+            {},
+            '{"x": 1, "age": 3, "kind": "cat"}',
+            'the key age is out of order under key_order "required"',
+        ),
         (
             {"key_order": "declared"},
             '{"age": 3, "kind": "cat"}',
