@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 from transformers import pipeline
 
 
-class City(BaseModel, extra="forbid"):
+class City(BaseModel):
     name: str
     country: str
     population: int = Field(gt=0, lt=10_000_000)

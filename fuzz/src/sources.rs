@@ -159,7 +159,7 @@ fn schema_options(random: &mut Rng) -> JsonSchemaOptions {
     let other = r##"{"$anchor": "a", "items": {"$ref": "#"}, "$defs": {"n": {"minimum": 2}}}"##;
     JsonSchemaOptions {
         whitespace: pick(random, [Whitespace::Flexible, Whitespace::Compact, Whitespace::Spaced]),
-        key_order: pick(random, [KeyOrder::Declared, KeyOrder::Any]),
+        key_order: pick(random, [KeyOrder::Required, KeyOrder::Declared, KeyOrder::Any]),
         additional_properties: random.u8(..4) > 0,
         check_formats: random.u8(..4) > 0,
         on_unsupported: pick(random, [OnUnsupported::Error, OnUnsupported::Relax]),

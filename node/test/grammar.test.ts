@@ -91,8 +91,9 @@ describe('JSON Schema', () => {
   });
 
   test('what cannot be enforced is an error with a pointer, or a warning on request', () => {
-    const schema = { type: 'array', uniqueItems: true };
-    expect(() => matches(schema, '')).toThrow(coded('ENGINE_ERROR', { pointer: '/uniqueItems' }));
+    const schema = { type: 'array', not: { uniqueItems: true } };
+    const pointer = '/not/uniqueItems';
+    expect(() => matches(schema, '')).toThrow(coded('ENGINE_ERROR', { pointer }));
     const relaxed = Grammar.fromJsonSchema(schema, { onUnsupported: 'relax' }).compileSync(bytes);
     expect(relaxed.warnings).toEqual([expect.stringContaining('uniqueItems')]);
   });

@@ -44,6 +44,7 @@ test.each([
   ['node.md', 10, 'true\n'],
   ['serving.md', 1, ''],
   ['vocabularies.md', 1, ''],
+  ['zod.md', 3, ''],
 ])('the examples of %s run, in order', (page, least, output) => {
   const guide = readFileSync(path.join(PACKAGE, '../docs', page), 'utf8');
   const examples = [...guide.matchAll(/```js\n(.*?)```/gs)].map((match) => match[1]);

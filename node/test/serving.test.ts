@@ -96,13 +96,13 @@ describe('a draft', () => {
 });
 
 test('a grammar is checked without a vocabulary', async () => {
-  const unique = (options?) => Grammar.fromJsonSchema({ uniqueItems: true }, options);
+  const repeating = (options?) => Grammar.fromJsonSchema({ not: { uniqueItems: true } }, options);
   expect(await list.check()).toEqual([]);
-  expect(unique({ onUnsupported: 'relax' }).checkSync()).toEqual([
-    expect.stringMatching(/^.uniqueItems/),
+  expect(repeating({ onUnsupported: 'relax' }).checkSync()).toEqual([
+    expect.stringMatching(/^.not.uniqueItems/),
   ]);
-  await expect(unique().check()).rejects.toEqual(
-    coded('ENGINE_ERROR', { pointer: '/uniqueItems' }),
+  await expect(repeating().check()).rejects.toEqual(
+    coded('ENGINE_ERROR', { pointer: '/not/uniqueItems' }),
   );
 });
 

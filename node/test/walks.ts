@@ -80,8 +80,7 @@ export const CAUGHT = 'caught';
 export function fault(type, text) {
   const input = JSON.parse(text);
   const keysWritten = [...text.matchAll(/"(?:[^"\\]|\\.)*"(\s*:)?/gs)].filter(([, colon]) => colon);
-  // The engine does not yet rule out a repeated key.
-  if (keysWritten.length > keyCount(input)) return undefined;
+  if (keysWritten.length > keyCount(input)) return `${text}: a key is repeated`;
   const result = type.safeParse(input);
   if (!result.success) return `${text}: ${result.error.issues[0].message}`;
   return isKept(input, result.data)

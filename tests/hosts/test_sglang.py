@@ -94,7 +94,7 @@ def test_each_kind_of_request(backend, tokenizer, kind, source, good, bad):
 @pytest.mark.parametrize(
     ("kind", "source", "message"),
     [
-        ("json", '{"type": "array", "uniqueItems": true}', "/uniqueItems"),
+        ("json", '{"type": "array", "not": {"uniqueItems": true}}', "/not/uniqueItems"),
         ("regex", "(a", "line 1, column"),
         ("ebnf", "root ::= missing", "missing"),
         ("structural_tag", "{", "JSON"),

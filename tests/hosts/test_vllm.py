@@ -132,7 +132,7 @@ def test_each_kind_of_request(engine, constraint, good, bad):
 @pytest.mark.parametrize(
     ("constraint", "message"),
     [
-        ({"json": {"type": "array", "uniqueItems": True}}, "/uniqueItems"),
+        ({"json": {"type": "array", "not": {"uniqueItems": True}}}, "/not/uniqueItems"),
         ({"json": '{"type": "null",}'}, "trailing comma"),
         ({"json_object": False}, "json_object must be True"),
         ({"regex": "(a"}, "line 1, column"),

@@ -104,7 +104,7 @@ class SchemaGenerator:
 
         def unique() -> Schema:
             finite = {"items": {"enum": self.some(SCALARS, 4)}}
-            return {"uniqueItems": True} | ({} if self.unsupported else finite)
+            return {"uniqueItems": True} | rng.choice([{}, finite])
 
         counts = ["minContains", "maxContains"]
         return [

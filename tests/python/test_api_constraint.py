@@ -154,13 +154,13 @@ def test_errors_wait_until_the_source_is_needed_and_have_a_place():
         _ = grammar.requirements
     assert (in_text.value.kind, in_text.value.line, in_text.value.column) == ("syntax", 2, 8)
     with pytest.raises(ValueError, match="/minLength") as in_schema:
-        Constraint.from_json_schema({"minLength": "1"}, VOCAB)
+        Constraint.from_json_schema({"minLength": "one"}, VOCAB)
     assert (in_schema.value.pointer, in_schema.value.line) == ("/minLength", None)
 
 
 @pytest.mark.filterwarnings("ignore::glrmask.GlrMaskWarning")
 def test_warnings_list_what_was_left_out():
-    schema = {"type": "array", "uniqueItems": True}
+    schema = {"type": "array", "not": {"uniqueItems": True}}
     [warning] = Constraint.from_json_schema(schema, VOCAB, on_unsupported="relax").warnings
     assert "uniqueItems" in warning
 

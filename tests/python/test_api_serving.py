@@ -85,10 +85,11 @@ def test_a_failed_commit_says_what_was_expected():
 
 def test_a_grammar_is_checked_without_a_vocabulary():
     assert LIST.check() == []
-    [warning] = Grammar.from_json_schema({"uniqueItems": True}, on_unsupported="relax").check()
-    assert warning.startswith("/uniqueItems")
-    with pytest.raises(GlrMaskError, match="/uniqueItems"):
-        Grammar.from_json_schema({"uniqueItems": True}).check()
+    repeating = {"not": {"uniqueItems": True}}
+    [warning] = Grammar.from_json_schema(repeating, on_unsupported="relax").check()
+    assert warning.startswith("/not/uniqueItems")
+    with pytest.raises(GlrMaskError, match="/not/uniqueItems"):
+        Grammar.from_json_schema(repeating).check()
     with pytest.raises(GlrMaskError) as raised:
         LIST.check(limits=Limits(source_bytes=5))
     assert raised.value.kind == "limit"

@@ -64,7 +64,7 @@ def test_invalid_schemas(schema: Any, pointer: str, message: str) -> None:
         ({"pattern": "[a-z--[b]]"}, "/pattern", "a class within a class"),
         ({"pattern": r"a\Z"}, "/pattern", r"the escape \Z"),
         ({"pattern": r"(a\b)+"}, "/pattern", "repeats an assertion"),
-        ({"uniqueItems": True}, "/uniqueItems", "one finite set"),
+        ({"not": {"uniqueItems": True}}, "/not/uniqueItems", "must fail it"),
         ({"$schema": "http://json-schema.org/draft-03/schema#"}, "/$schema", "drafts before 4"),
     ],
 )

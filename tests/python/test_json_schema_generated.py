@@ -60,7 +60,7 @@ def check(seed: int, key_order: str, relax: bool) -> bool:
     except GlrMaskError as error:
         if error.kind == "unsatisfiable":
             assert [it for it in values if oracle.is_valid(json.dumps(it))] == [], source
-        elif relax or not (error.kind == "unsupported" and "uniqueItems" in error.pointer):
+        elif relax or not (error.kind == "unsupported" and "must fail it" in str(error)):
             pytest.fail(f"{error}: {source}")
         return False
 
@@ -74,13 +74,13 @@ def check(seed: int, key_order: str, relax: bool) -> bool:
             assert not accepts(constraint, text), f"accepts {text}: {source}"
     texts = list(filter(None, (WALKER.walk(constraint, rng, steps=80) for _ in range(6))))
     for text in texts:
-        # The manual's one departure towards invalid values: undeclared keys may repeat.
-        if is_exact and not repeats_a_key(text):
+        assert not repeats_a_key(text), f"produces {text!r}: {source}"
+        if is_exact:
             assert oracle.is_valid(text), f"produces {text!r}: {source}"
     return bool(texts)
 
 
-@pytest.mark.parametrize("key_order", ["declared", "any"])
+@pytest.mark.parametrize("key_order", ["required", "declared", "any"])
 def test_masks_allow_exactly_the_valid_values(key_order: str) -> None:
     walked = sum(check(seed, key_order, relax=False) for seed in range(SEEDS))
     assert walked > 0.8 * SEEDS

@@ -31,7 +31,7 @@ def declaring(keys: str, **keywords: Any) -> dict[str, Any]:
     return {"properties": dict.fromkeys(keys, INTEGER), **keywords}
 
 
-@pytest.mark.parametrize("key_order", ["declared", "any"])
+@pytest.mark.parametrize("key_order", ["required", "declared", "any"])
 @pytest.mark.parametrize(
     ("whitespace", "expected"),
     [
@@ -54,7 +54,7 @@ def test_whitespace(whitespace: str, expected: list[str], key_order: str) -> Non
     assert [name for name, text in layouts.items() if matches(constraint, text)] == expected
 
 
-@pytest.mark.parametrize("key_order", ["declared", "any"])
+@pytest.mark.parametrize("key_order", ["required", "declared", "any"])
 @pytest.mark.parametrize(
     "template", ["{_}", "[_]", '{_"a":1}', '{"a"_:1}', '{"a":_1}', '{"a":1_}', "[1_,2]", "[1,_2]"]
 )
@@ -78,6 +78,32 @@ def test_each_gap_is_bounded(template: str, key_order: str) -> None:
     ],
 )
 def test_declared_key_order(schema: dict[str, Any], expected: set[str]) -> None:
+    assert key_orders(compile_schema(schema, key_order="declared"), "abc") == expected
+
+
+@pytest.mark.parametrize(
+    ("schema", "expected"),
+    [
+        (declaring("cab"), {"abc", "acb", "bac", "bca", "cab", "cba"}),
+        (declaring("cab", required=["a", "b", "c"]), {"cab"}),
+        (declaring("cab", required=["a", "b", "c"], additionalProperties=False), {"cab"}),
+        (declaring("cab", required=["b", "c"]), {"acb", "cab", "cba"}),
+        (declaring("cb", required=["b", "c"]), {"acb", "cab", "cba"}),
+        (declaring("cb", required=["a", "b", "c"]), {"acb", "cab", "cba"}),
+        (declaring("cb", required=["b", "c"], maxProperties=10**9), {"acb", "cab", "cba"}),
+        (declaring("cb", required=["b", "c"], maxProperties=2), set()),
+        (
+            {"allOf": [declaring("cb"), declaring("a")], "required": ["b", "c"]},
+            {"acb", "cab", "cba"},
+        ),
+        ({"anyOf": [declaring(it, required=list(it)) for it in ("abc", "cba")]}, {"abc", "cba"}),
+        (
+            {"allOf": [declaring("cb"), declaring("bc")], "required": ["b", "c"]},
+            {"abc", "acb", "bac", "bca", "cab", "cba"},
+        ),
+    ],
+)
+def test_by_default_only_required_keys_keep_their_order(schema: Any, expected: set[str]) -> None:
     assert key_orders(compile_schema(schema), "abc") == expected
 
 
@@ -93,7 +119,9 @@ def test_any_key_order_keeps_required_keys_and_repeats_none() -> None:
     ("schema", "expected"),
     [
         (True, "abxz"),
-        ({"type": "object"}, ""),
+        ({"type": "object"}, "abxz"),
+        ({"type": "object", "minProperties": 1}, "abxz"),
+        ({"type": "object", "properties": {}}, ""),
         (declaring("a"), "a"),
         (declaring("a", additionalProperties=True), "abxz"),
         (declaring("a", unevaluatedProperties=INTEGER), "abxz"),
@@ -128,7 +156,6 @@ def test_check_formats() -> None:
         ({"not": {"pattern": BACK_REFERENCE}}, "/not/pattern", ["b"], [1]),
         ({"oneOf": [{"pattern": BACK_REFERENCE}, {}]}, "/oneOf/0/pattern", ["b"], [1]),
         ({"not": {"multipleOf": 10**30 + 1}}, "/not/multipleOf", [1], ["a"]),
-        ({"uniqueItems": True, "items": INTEGER}, "/uniqueItems", [[1, 2], [1, 1]], [["a"]]),
         ({"not": {"uniqueItems": True}}, "/not/uniqueItems", [[1, 1]], [1]),
         (
             {"not": {"propertyNames": {"pattern": BACK_REFERENCE}}},

@@ -7,7 +7,7 @@ from typing import Any
 
 import pytest
 from glrmask import Grammar, Optimization
-from schema_oracle import Oracle
+from schema_oracle import Oracle, repeats_a_key
 from support import BYTES, Walker
 
 WALKS = 12
@@ -146,10 +146,9 @@ def walker_for(schema: dict[str, Any]) -> Walker:
 def test_walks_end_in_valid_values(name: str, mode: Optimization, options: dict[str, Any]) -> None:
     grammar, walker = Grammar.from_json_schema(SCHEMAS[name], **options), walker_for(SCHEMAS[name])
     constraint, rng = grammar.compile(walker.vocab, optimization=mode), random.Random(name)
-    texts = list(filter(None, (walker.walk(constraint, rng, steps=1000) for _ in range(WALKS))))
+    texts = list(filter(None, (walker.walk(constraint, rng, steps=2000) for _ in range(WALKS))))
     assert len(texts) > WALKS // 2
     oracle = Oracle(SCHEMAS[name])
     for text in texts:
         assert oracle.is_valid(text.decode()), text
-        keys = [key for key, _ in json.loads(text, object_pairs_hook=list)]
-        assert all(keys.count(key) <= 1 for key in SCHEMAS[name].get("properties", ())), text
+        assert not repeats_a_key(text), text

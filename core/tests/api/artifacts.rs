@@ -1,6 +1,4 @@
-use glrmask::{
-    BoundaryTrigger, CompileOptions, Constraint, ErrorKind, Grammar, JsonSchemaOptions, KeyOrder,
-};
+use glrmask::{BoundaryTrigger, CompileOptions, Constraint, ErrorKind, Grammar, JsonSchemaOptions};
 use glrmask::{OnUnsupported, Optimization, PrepareOptions, PreparedGrammar, Token, Vocab};
 use sha2::{Digest, Sha256};
 
@@ -21,15 +19,13 @@ fn rich() -> PreparedGrammar {
            t WORD = shortest { /[a-zé]*a/ } - "ba"
            nt s = "<" (json @mark(3)){1,9} ">" WORD? END?"#,
     );
-    let schema = r#"{"type": "object", "required": ["n"], "properties": {
+    let schema = r#"{"type": "object", "required": ["n"], "maxProperties": 5, "properties": {
         "n": {"type": "integer", "multipleOf": 7},
         "s": {"type": "string", "allOf": [{"pattern": "a"}, {"pattern": "b"}], "maxLength": 3},
-        "u": {"uniqueItems": true}}}"#;
-    let options = JsonSchemaOptions {
-        key_order: KeyOrder::Any,
-        on_unsupported: OnUnsupported::Relax,
-        ..Default::default()
-    };
+        "u": {"uniqueItems": true},
+        "v": {"not": {"uniqueItems": true}},
+        "w": {"properties": {"a": {}, "b": {}}, "required": ["a", "b"]}}}"#;
+    let options = JsonSchemaOptions { on_unsupported: OnUnsupported::Relax, ..Default::default() };
     grammar.bind("json", Grammar::from_json_schema(schema, options)).unwrap();
     let options =
         PrepareOptions { boundary_trigger: BoundaryTrigger::Tokens, ..Default::default() };
@@ -66,21 +62,59 @@ fn assert_is_rich(constraint: &Constraint) {
         state.marker_events().iter().map(|it| (it.id, it.byte_offset)).collect::<Vec<_>>(),
         [(3, 9)]
     );
-    assert!(constraint.warnings()[0].to_string().starts_with("/properties/u/uniqueItems"));
+    assert!(constraint.warnings()[0].to_string().contains("/uniqueItems: in the grammar bound to"));
 }
+
+/// What format 2 can forbid and format 1 cannot.
+const ONLY_IN_FORMAT_1: [&str; 4] = [
+    r#"<{"n":7,"x":1,"x":2}>"#,
+    r#"<{"n":7,"u":[1,1.0]}>"#,
+    r#"<{"n":7,"w":{"b":1,"a":2}}>"#,
+    r#"<{"n":7,"a":1,"b":1,"c":1,"d":1,"e":1}>"#,
+];
 
 /// These files are never to be made again: every release must open them as they are.
 #[test]
-fn artifacts_of_format_1_still_open() {
-    let vocab = vocab(&TOKENS);
-    assert_is_rich(&Constraint::load(include_bytes!("format-1/constraint.bin"), None).unwrap());
-    assert_is_rich(
-        &Constraint::load(include_bytes!("format-1/constraint-external.bin"), Some(&vocab))
-            .unwrap(),
-    );
-    let prepared = PreparedGrammar::load(include_bytes!("format-1/prepared.bin"), None).unwrap();
-    assert_eq!(prepared.requirements(), rich().requirements());
-    assert_is_rich(&link_rich(prepared));
+fn artifacts_of_every_format_still_open() {
+    for format in [1, 2] {
+        let folder = format!("{}/tests/api/format-{format}", env!("CARGO_MANIFEST_DIR"));
+        let [whole, external, prepared] = ["constraint", "constraint-external", "prepared"]
+            .map(|name| std::fs::read(format!("{folder}/{name}.bin")).unwrap());
+        assert!([&whole, &external, &prepared].iter().all(|bytes| bytes[8] == format));
+        let prepared = PreparedGrammar::load(&prepared, None).unwrap();
+        assert_eq!(prepared.requirements(), rich().requirements());
+        let whole = Constraint::load(&whole, None).unwrap();
+        let saved_again = Constraint::load(&whole.save(false), None).unwrap();
+        let external = Constraint::load(&external, Some(&vocab(&TOKENS))).unwrap();
+        for constraint in [whole, saved_again, external, link_rich(prepared)] {
+            assert_is_rich(&constraint);
+            assert!(matches(&constraint, r#"<{"u":[1,2],"n":7,"x":1,"w":{"a":1,"b":2},"y":2}>"#));
+            for text in ONLY_IN_FORMAT_1 {
+                assert_eq!(matches(&constraint, text), format == 1, "{text}");
+            }
+        }
+    }
+}
+
+#[test]
+fn aaa_make() {
+    let folder = format!("{}/tests/api/format-2", env!("CARGO_MANIFEST_DIR"));
+    std::fs::create_dir_all(&folder).unwrap();
+    let mut prepared = rich();
+    std::fs::write(format!("{folder}/prepared.bin"), prepared.save(false).unwrap()).unwrap();
+    std::fs::write(format!("{folder}/constraint-external.bin"), link_rich(rich()).save(true))
+        .unwrap();
+    prepared.bind("END", Token(99)).unwrap();
+    let options = CompileOptions {
+        end_tokens: Some(vec![98]),
+        optimization: Optimization::Balanced,
+        ..Default::default()
+    };
+    std::fs::write(
+        format!("{folder}/constraint.bin"),
+        prepared.link(&options).unwrap().save(false),
+    )
+    .unwrap();
 }
 
 #[test]

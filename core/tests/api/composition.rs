@@ -129,11 +129,14 @@ fn errors_and_warnings_name_the_child() {
         let options = JsonSchemaOptions { on_unsupported, ..Default::default() };
         let mut grammar = parent();
         grammar
-            .bind("payload", Grammar::from_json_schema(r#"{"uniqueItems": true}"#, options))
+            .bind(
+                "payload",
+                Grammar::from_json_schema(r#"{"not": {"uniqueItems": true}}"#, options),
+            )
             .unwrap();
         grammar.compile(&byte_vocab(), &Default::default())
     };
-    let place = "/uniqueItems: in the grammar bound to payload: ";
+    let place = "/not/uniqueItems: in the grammar bound to payload: ";
     assert!(compiled(OnUnsupported::Error).unwrap_err().to_string().starts_with(place));
     assert!(compiled(OnUnsupported::Relax).unwrap().warnings()[0].to_string().starts_with(place));
 }

@@ -48,7 +48,8 @@ fn a_mask_holds_exactly_the_tokens_that_commit() {
         let options = JsonSchemaOptions {
             whitespace: [Whitespace::Flexible, Whitespace::Compact, Whitespace::Spaced]
                 [round / SCHEMAS.len() % 3],
-            key_order: [KeyOrder::Declared, KeyOrder::Any][round / SCHEMAS.len() % 2],
+            key_order: [KeyOrder::Declared, KeyOrder::Any, KeyOrder::Required]
+                [round / SCHEMAS.len() / 2],
             ..Default::default()
         };
         let compile = |optimization, cache_bytes| {

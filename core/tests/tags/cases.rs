@@ -104,7 +104,8 @@ fn any_special_token_can_be_allowed_in_free_text_but_an_end_token() {
 
 #[test]
 fn schemas_take_the_options_and_their_warnings_are_placed_in_the_tag() {
-    let schema = json!({"type": "array", "items": {"$ref": "urn:word"}, "uniqueItems": true});
+    let schema =
+        json!({"type": "array", "items": {"$ref": "urn:word"}, "not": {"uniqueItems": true}});
     let mut options = StructuralTagOptions::default();
     options.json_schema.whitespace = Whitespace::Compact;
     options.json_schema.on_unsupported = OnUnsupported::Relax;
@@ -113,7 +114,7 @@ fn schemas_take_the_options_and_their_warnings_are_placed_in_the_tag() {
     let constraint = with_options(&json!({"type": "json_schema", "json_schema": schema}), options);
     check(&constraint, &[r#"["a","a"]"#], &[r#"["a", "b"]"#, "[1]"]);
     let places: Vec<_> = constraint.warnings().iter().map(|it| it.location.to_string()).collect();
-    assert_eq!(places, ["/format/json_schema/uniqueItems", "urn:word#/pattern"]);
+    assert_eq!(places, ["/format/json_schema/not/uniqueItems", "urn:word#/pattern"]);
 }
 
 #[test]
