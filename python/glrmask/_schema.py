@@ -9,6 +9,9 @@ from types import FunctionType, MethodType
 _ANNOTATIONS = ("default", "example", "examples", "title", "description", "$comment")
 # Where a tool, a structural tag or a wrapper has a whole schema, which may so be a type.
 _SCHEMA_KEYS = ("parameters", "inputSchema", "input_schema", "schema", "json_schema")
+# Stands for what JSON cannot hold. No keyword takes it, so the schema of a property that is only
+# named like an annotation is still refused.
+_UNWRITABLE = "[[]]"
 
 
 def json_text(schema: object) -> str:
@@ -71,7 +74,7 @@ def _dump_plain(value: object) -> str:
 
 
 def _dump_parts(value: object, is_annotation: bool | None) -> str:
-    """Also takes any mapping and exact decimals. In an annotation, what JSON lacks becomes null.
+    """Also takes any mapping and exact decimals. In an annotation, what JSON lacks is replaced.
 
     `is_annotation` is `None` until a key decides it. Nothing within a constant is an annotation.
     """
@@ -97,7 +100,7 @@ def _dump_parts(value: object, is_annotation: bool | None) -> str:
         try:
             return _dump_plain(value)
         except (TypeError, ValueError):
-            return "null"
+            return _UNWRITABLE
     if not isinstance(value, str | int | float | None):
         raise TypeError(f"a schema cannot hold a value of type {type(value).__name__}")
     return json.dumps(value, allow_nan=False)

@@ -14,6 +14,7 @@ DOCS = Path(__file__).parents[2] / "docs"
     ("page", "least", "printed"),
     [
         ("python.md", 10, "True\n"),
+        ("python-types.md", 2, ""),
         ("serving.md", 3, ""),
         ("vocabularies.md", 3, ""),
         ("json-schema.md", 1, ""),

@@ -118,10 +118,11 @@ pub(crate) enum Role {
     AfterItem,
 }
 
-/// How many different keys or items there are at least, and how many strings if there are any.
+/// A lower bound on the different keys or items that a container can hold.
 ///
-/// While a container has fewer, a comma and an opening quote cannot lead into a dead end, and masks
-/// need not check. Zero is always right, but slow.
+/// While it holds fewer, a comma cannot lead into a dead end, and masks need not check. Many tokens
+/// have a quote after the comma, so if some items are strings, the bound holds of those alone: it is 2
+/// for `"a"`, `"b"` and all integers. Zero is always right, but slow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Supply(pub u32);
 
@@ -163,6 +164,8 @@ pub(crate) struct ShuffleKeys {
     pub in_order: usize,
     /// The most members there may be beside those. Paths would need states for each count.
     pub most_others: Option<u64>,
+    /// The fewest. It is zero unless all members are literals, and every set of them lies on a path.
+    pub fewest_others: u64,
 }
 
 #[derive(Clone, Debug)]

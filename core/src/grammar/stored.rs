@@ -54,6 +54,7 @@ struct StoredShuffle {
     required: Vec<StoredSymbol>,
     in_order: usize,
     most_others: Option<u64>,
+    fewest_others: u64,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -163,6 +164,7 @@ impl From<&Cfg> for StoredDetails {
             required: keys.required.iter().map(|&key| key.into()).collect(),
             in_order: keys.in_order,
             most_others: keys.most_others,
+            fewest_others: keys.fewest_others,
         };
         Self {
             roles: (0..).zip(&cfg.patterns).filter_map(role).collect(),
@@ -190,11 +192,12 @@ impl StoredCfg {
         }
         require([0, cfg.shuffles.len()].contains(&details.shuffles.len()))?;
         for (shuffle, stored) in cfg.shuffles.iter_mut().zip(&details.shuffles) {
-            let StoredShuffle { may_be_empty, ref required, in_order, most_others } = *stored;
+            let StoredShuffle { may_be_empty, ref required, in_order, most_others, fewest_others } =
+                *stored;
             let required = required.iter().map(|&key| self.symbol(key)).collect::<Option<_>>()?;
             require(in_order <= stored.required.len())?;
             shuffle.may_be_empty = may_be_empty;
-            shuffle.keys = Arc::new(ShuffleKeys { required, in_order, most_others });
+            shuffle.keys = Arc::new(ShuffleKeys { required, in_order, most_others, fewest_others });
         }
         Some(cfg)
     }

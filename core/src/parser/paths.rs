@@ -1,5 +1,8 @@
 //! The paths of a shuffle as a graph, and the members that a set of members can be extended with.
 
+use std::cmp::Reverse;
+use std::ops::Add;
+
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
@@ -7,6 +10,7 @@ use indexmap::IndexSet;
 use crate::error::Result;
 use crate::grammar::{Cfg, Label, ShuffleKeys, StateId, Symbol};
 use crate::limits::Budget;
+use crate::regex::Count;
 
 /// A terminal, and the symbol after it if there is one.
 pub(super) type Member = (Symbol, Option<Symbol>);
@@ -33,7 +37,8 @@ pub(super) struct Paths {
     members: IndexSet<Member, RandomState>,
     /// For each member.
     duties: Vec<Duty>,
-    most_others: Option<u64>,
+    /// How many members of [`Duty::Other`] there may be.
+    others: Count,
     /// In order of their source.
     links: Vec<Link>,
     form: Form,
@@ -65,7 +70,25 @@ enum Form {
     Any,
 }
 
-/// The members that lie on one path with all that have been read.
+/// How well a path, or a piece of one, suits the members that have been read. Greater is better.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Fit {
+    /// How many of them it holds.
+    chosen: u32,
+    /// How many more members of [`Duty::Other`] it needs.
+    further: Reverse<u32>,
+}
+
+impl Add for Fit {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        let further = Reverse(self.further.0 + other.further.0);
+        Self { chosen: self.chosen + other.chosen, further }
+    }
+}
+
+/// The members that lie on one path with all that have been read, if there is room for that path.
 struct Open {
     can_end: bool,
     /// For each member that is not repeatable.
@@ -101,7 +124,7 @@ impl Paths {
             ends: (0..states.len()).filter(|&index| cfg.ends(states[index]).is_some()).collect(),
             states: states.into_iter().collect(),
             duties: duties(&members, keys),
-            most_others: keys.most_others,
+            others: Count::new(keys.fewest_others, keys.most_others),
             members,
             form: Form::Any,
         };
@@ -140,20 +163,21 @@ impl Paths {
                 Duty::Required => {}
             }
         }
+        let room = self.others.max.saturating_sub(others);
         let Open { can_end, once, repeatable } = match &self.form {
-            Form::Independent { needed } => self.open_independently(&chosen, needed, budget)?,
-            _ => self.open_along_paths(&chosen, count, budget)?,
+            Form::Independent { needed } => {
+                self.open_independently(&chosen, needed, room, budget)?
+            }
+            _ => self.open_along_paths(&chosen, count, room, budget)?,
         };
-        let has_room = self.most_others.is_none_or(|most| others < most);
         let is_due = |&index: &usize| match self.duties[index] {
-            Duty::Other => has_room,
             Duty::InTurn(its_turn) => its_turn == turn,
-            Duty::Required => true,
+            Duty::Required | Duty::Other => true,
         };
         let once = (0..once.len()).filter(|&index| once[index]).filter(is_due);
         let once = once.map(|index| Choice { member: self.members[index], repeats_to: None });
-        let next = once.chain(repeatable.into_iter().filter(|_| has_room)).collect();
-        Ok(Choices { can_end, next })
+        let can_end = can_end && others >= self.others.min;
+        Ok(Choices { can_end, next: once.chain(repeatable).collect() })
     }
 
     fn is_repeatable(&self, member: usize) -> bool {
@@ -179,42 +203,59 @@ impl Paths {
             }
             needed.extend(member.filter(|_| !can_skip));
         }
-        (self.ends == [self.states.len() - 1]).then_some(needed)
+        // Room would have to be kept for any other needed member.
+        let are_required = needed.iter().all(|&member| self.duties[member] != Duty::Other);
+        (are_required && self.ends == [self.states.len() - 1]).then_some(needed)
     }
 
     fn open_independently(
         &self,
         chosen: &[bool],
         needed: &[usize],
+        room: u64,
         budget: &mut Budget,
     ) -> Result<Open> {
         budget.spend(1 + chosen.len() / 8)?;
-        let repeatable = (0..chosen.len()).filter(|&index| self.is_repeatable(index));
+        let is_open = |it: usize| !chosen[it] && (room > 0 || self.duties[it] != Duty::Other);
+        let repeatable = (0..chosen.len()).filter(|&it| self.is_repeatable(it) && is_open(it));
         let repeats_to = Some(self.states[0]);
         Ok(Open {
             can_end: needed.iter().all(|&index| chosen[index]),
-            once: (0..chosen.len()).map(|it| !chosen[it] && !self.is_repeatable(it)).collect(),
+            once: (0..chosen.len()).map(|it| is_open(it) && !self.is_repeatable(it)).collect(),
             repeatable: repeatable
                 .map(|it| Choice { member: self.members[it], repeats_to })
                 .collect(),
         })
     }
 
-    /// A member is open if the best paths to it and from it hold all `count` of those chosen.
-    fn open_along_paths(&self, chosen: &[bool], count: u32, budget: &mut Budget) -> Result<Open> {
-        let is_chosen = |link: &Link| link.member.is_some_and(|member| chosen[member]);
-        let way = |link: &Link| (link.from, link.to, is_chosen(link));
-        let backward = self.links.iter().rev().map(|link| (link.to, link.from, is_chosen(link)));
-        let needs_no_more = self.links.iter().filter(|it| is_chosen(it) || it.member.is_none());
-        let before = self.most_chosen(&[0], self.links.iter().map(way), budget)?;
-        let after = self.most_chosen(&self.ends, backward, budget)?;
-        let reached = self.most_chosen(&[0], needs_no_more.map(way), budget)?;
+    /// A member is open if the best path through it holds all `count` of those chosen, and needs no
+    /// more others than there is `room` for.
+    fn open_along_paths(
+        &self,
+        chosen: &[bool],
+        count: u32,
+        room: u64,
+        budget: &mut Budget,
+    ) -> Result<Open> {
+        let fit = |link: &Link| match link.member {
+            Some(it) if chosen[it] => Fit { chosen: 1, further: Reverse(0) },
+            Some(it) if self.duties[it] == Duty::Other => Fit { chosen: 0, further: Reverse(1) },
+            _ => Fit::default(),
+        };
+        let forward = |link: &Link| (link.from, link.to, fit(link));
+        let backward = self.links.iter().rev().map(|link| (link.to, link.from, fit(link)));
+        let needs_no_more = self.links.iter().filter(|it| it.member.is_none_or(|it| chosen[it]));
+        let before = self.best_fits(&[0], self.links.iter().map(forward), budget)?;
+        let after = self.best_fits(&self.ends, backward, budget)?;
+        let reached = self.best_fits(&[0], needs_no_more.map(forward), budget)?;
 
-        let can_end = self.ends.iter().any(|&end| reached[end] == Some(count));
+        let can_end =
+            self.ends.iter().any(|&end| reached[end].is_some_and(|it| it.chosen == count));
         let mut open = Open { can_end, once: vec![false; chosen.len()], repeatable: Vec::new() };
         for link in &self.links {
             let Some(index) = link.member.filter(|&member| !chosen[member]) else { continue };
-            if before[link.from].zip(after[link.to]).is_none_or(|(a, b)| a + b != count) {
+            let through = before[link.from].zip(after[link.to]).map(|(a, b)| a + fit(link) + b);
+            if through.is_none_or(|it| it.chosen != count || u64::from(it.further.0) > room) {
                 continue;
             }
             if !self.is_repeatable(index) {
@@ -227,25 +268,25 @@ impl Paths {
         Ok(open)
     }
 
-    /// For each state, the most chosen members on a path to it from `sources`, if there is a path.
-    fn most_chosen(
+    /// For each state, the best fit of a path to it from `sources`, if there is a path.
+    fn best_fits(
         &self,
         sources: &[usize],
-        links: impl Iterator<Item = (usize, usize, bool)> + Clone,
+        links: impl Iterator<Item = (usize, usize, Fit)> + Clone,
         budget: &mut Budget,
-    ) -> Result<Vec<Option<u32>>> {
-        let mut most = vec![None; self.states.len()];
-        sources.iter().for_each(|&source| most[source] = Some(0));
+    ) -> Result<Vec<Option<Fit>>> {
+        let mut best = vec![None; self.states.len()];
+        sources.iter().for_each(|&source| best[source] = Some(Fit::default()));
         loop {
             budget.spend(1 + self.links.len() / 4)?;
             let mut changed = false;
-            for (from, to, is_chosen) in links.clone() {
-                let through = most[from].map(|count| count + u32::from(is_chosen));
-                changed |= through > most[to];
-                most[to] = most[to].max(through);
+            for (from, to, fit) in links.clone() {
+                let through = best[from].map(|so_far| so_far + fit);
+                changed |= through > best[to];
+                best[to] = best[to].max(through);
             }
             if matches!(self.form, Form::Forward) || !changed {
-                return Ok(most);
+                return Ok(best);
             }
         }
     }

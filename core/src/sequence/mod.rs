@@ -7,7 +7,8 @@
 //! mask = the shared mask, less the tokens that the veto removes
 //! ```
 //!
-//! Masks, commits and forcing all ask the veto the same question, so they cannot disagree. Its state
+//! Masks, commits and forcing all ask the veto the same question, so they cannot disagree. A mask
+//! passes over a token without asking only where the answer is sure to be that it is live. The state
 //! is persistent, so a copy of a [`Position`] is cheap, and rollback needs no case for it. The veto is
 //! that of [`distinct`]: no key twice in a JSON object, and no item twice under `uniqueItems`.
 

@@ -91,6 +91,63 @@ fn a_prefix_is_refused_when_all_its_completions_are_used() {
 }
 
 #[test]
+fn listed_items_come_once_in_any_spelling_and_are_counted() {
+    let listed = r#"{"type": "array", "uniqueItems": true, "minItems": 2, "maxItems": 3,
+        "items": {"anyOf": [{"enum": [1, "a", null, 12]}, {"type": "integer", "const": 1}]}}"#;
+    let texts = [
+        "[|]",
+        "[1|]",
+        "[1.0, 12]",
+        "[1.0, 1|]",
+        "[1, 1|.0]",
+        r#"[null, "a", 1|, 12]"#,
+        "[null, |null]",
+    ];
+    check(&schema(listed), &texts);
+}
+
+#[test]
+fn room_is_kept_for_a_key_that_another_needs() {
+    let with_most = |most: u32| {
+        schema(&format!(
+            r#"{{"type": "object", "properties": {{"a": {{}}, "b": {{}}}},
+                 "dependentRequired": {{"a": ["b"]}}, "maxProperties": {most}}}"#
+        ))
+    };
+    let texts = [
+        r#"{"x": 1, "a": 1, "b": 1}"#,
+        r#"{"x": 1, "y": 1, "a|": 1}"#,
+        r#"{"a": 1, "x": 1, "|y": 1}"#,
+        r#"{"x": 1, "y": 1, "b": 1|, "a": 1}"#,
+    ];
+    check(&with_most(3), &texts);
+    check(&with_most(1 << 30), &[r#"{"x": 1, "y": 1, "a": 1, "z": 1|}"#]);
+}
+
+#[test]
+fn a_search_does_not_try_every_spelling() {
+    let row = r#"{"type": "array", "items": {"const": 1}, "minItems": 30, "maxItems": 30}"#;
+    let numbers = r#"{"type": "number"}"#;
+    let pair = r#"{"type": "array", "prefixItems": [{"type": "number"}, {"const": true}],
+                   "minItems": 2, "maxItems": 2}"#;
+    let ones = format!("[[{}1], ", "1,".repeat(29));
+    for (items, used) in [
+        (format!(r#"{{"anyOf": [{row}, {{"const": 0}}]}}"#), &*ones),
+        (numbers.into(), "[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 0"),
+        (pair.into(), "[[0, true], [0"),
+    ] {
+        let limits = Limits { step_work: 50_000, ..Limits::default() };
+        let options = CompileOptions { limits, ..Default::default() };
+        let mut state = set_of(&items).compile(&bytes(), &options).unwrap().start();
+        for byte in used.bytes() {
+            state.commit_token(byte.into()).unwrap();
+            state.warm_mask().unwrap_or_else(|error| panic!("{items}: {error}"));
+        }
+        assert!(mask(&state).is_disjoint(&b"[e".map(u32::from).into()), "{items}");
+    }
+}
+
+#[test]
 fn a_key_that_must_fail_a_schema_is_kept_for_that() {
     let one_is_not_null = r#"{"type": "object", "propertyNames": {"pattern": "^[ab]$"},
         "not": {"additionalProperties": {"type": "null"}}}"#;
@@ -160,9 +217,9 @@ fn a_repeat_ends_only_the_readings_that_forbid_it() {
 
 #[test]
 fn masks_hold_exactly_the_tokens_that_commit() {
-    const PIECES: [&str; 26] = [
+    const PIECES: [&str; 28] = [
         "\"", "\"a\"", "\"\"", "\":", "\",", ",\"", "{\"", "{", "}", "[", "]", ",", ",", ":", " ",
-        "\n", "a", "b", "0", "1", ".", "e", "\\u0061", "null", "\"a\":1", "!",
+        "\n", "a", "b", "0", "1", ".", "e", "\\u0061", "null", "\"a\":1", "!", "\\n", ",\"\\",
     ];
     let grammars = [
         schema("true"),
@@ -171,6 +228,8 @@ fn masks_hold_exactly_the_tokens_that_commit() {
         set_of(r#"{"type": "number", "minimum": 0, "maximum": 10}"#),
         set_of(r#"{"type": "integer", "minimum": 0, "maximum": 111}"#),
         set_of(r#"{"type": "object", "properties": {"a": {"enum": [0, 1]}}, "required": ["a"]}"#),
+        set_of(r#"{"enum": ["\n", "a", "b", "ab", "\"", [0]]}"#),
+        set_of(r#"{"type": "array", "items": {"enum": [0, 1]}, "maxItems": 2}"#),
         set_of(r##"{"anyOf": [{"enum": [0, "a"]}, {"$ref": "#"}]}"##),
         schema(
             r#"{"type": "array", "anyOf": [{"uniqueItems": true}, {"items": {"enum": [1, "a"]}}]}"#,
@@ -205,7 +264,7 @@ fn masks_hold_exactly_the_tokens_that_commit() {
 
 #[test]
 fn forcing_errors_clones_and_batches_know_what_is_used() {
-    let constraint = compile(&set_of(r#"{"enum": ["red", "rose", "blue"]}"#));
+    let constraint = compile(&set_of(r#"{"enum": ["red", "rose", "blue", [1]]}"#));
     let mut state = constraint.start();
     state.commit_bytes(br#"["blue", "#).unwrap();
     let before = state.clone();

@@ -32,6 +32,9 @@ impl Items {
 impl Lowering<'_, '_> {
     pub(super) fn array(&mut self, rule: Rule, condition: Condition) -> Result<()> {
         for mut items in self.kinds_of_array(condition)? {
+            if items.unique.is_some() && self.listed_set(rule, &items)? {
+                continue;
+            }
             let mut brackets = self.punctuation.array;
             if let Some(keyword) = items.unique
                 && let Some(supply) = self.cap_scarce_items(&mut items, keyword)?

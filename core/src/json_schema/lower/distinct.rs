@@ -109,6 +109,11 @@ impl Lowering<'_, '_> {
         Ok(supply(if strings == 0 { values } else { values.min(strings) }))
     }
 
+    /// If `condition` can be met, it can with no more members than this that have no name.
+    pub(super) fn most_members_needed(&self, condition: Condition) -> u64 {
+        self.needs(condition).iter().map(|need| need.count).fold(0, u64::saturating_add)
+    }
+
     /// The needs in `condition` that members without a name can help to meet.
     fn needs(&self, condition: Condition) -> Vec<Need> {
         let conditions = &self.schemas.algebra.conditions;

@@ -7,6 +7,7 @@ mod arrays;
 mod cases;
 mod census;
 mod distinct;
+mod listed_sets;
 mod members;
 mod numbers;
 mod objects;

@@ -11,8 +11,8 @@ use super::unordered::{Layer, Unordered};
 use crate::error::Result;
 use crate::grammar::{Atom, Rule, ShuffleKeys, StateId};
 use crate::json_schema::KeyOrder;
-use crate::json_schema::normal::{Condition, Layout, NameId, Object, Test};
-use crate::regex::{Count, UNBOUNDED};
+use crate::json_schema::normal::{Condition, Layout, NameId, Object};
+use crate::regex::UNBOUNDED;
 
 /// A member whose key the schema spells out. It occurs at most once.
 pub(super) struct Named {
@@ -60,7 +60,7 @@ impl Lowering<'_, '_> {
         let fixed = self.in_fixed_order(&members, layout);
         let mut keys = self.shuffle_keys(&members.named[fixed..], layout);
         if fixed == 0 && !members.named.is_empty() {
-            self.leave_most_to_shuffle(&mut members.condition, &mut keys);
+            self.leave_most_to_shuffle(&mut members, &mut keys);
         }
         let (ordered, named) = members.named.split_at(fixed);
         let others: Vec<_> = members.others.into_iter().map(|other| other.slot).collect();
@@ -103,18 +103,29 @@ impl Lowering<'_, '_> {
         let mut keys: Vec<_> = order.iter().filter_map(|it| required.swap_remove(it)).collect();
         let in_order = keys.len();
         keys.extend(required.into_values());
-        ShuffleKeys { required: keys, in_order, most_others: None }
+        ShuffleKeys { required: keys, in_order, ..Default::default() }
     }
 
-    /// Takes `maxProperties` out of a condition that only counts. It can be huge, and a shuffle keeps
-    /// it without a state for each count.
-    fn leave_most_to_shuffle(&mut self, condition: &mut Condition, keys: &mut ShuffleKeys) {
-        let required = keys.required.len() as u64;
-        if let Some(Count { min, max }) = self.schemas.as_count(*condition)
-            && (min.max(required)..UNBOUNDED).contains(&max)
-        {
-            keys.most_others = Some(max - required);
-            *condition = self.schemas.algebra.conditions.counted(Count::new(min, None), Test::ANY);
+    /// Takes `maxProperties` out of the condition, if it is sure to leave the object possible. It can
+    /// be huge, and a shuffle keeps it without a state for each count.
+    fn leave_most_to_shuffle(&mut self, members: &mut Members, keys: &mut ShuffleKeys) {
+        let mut conjuncts = self.schemas.algebra.conditions.conjuncts(members.condition).to_vec();
+        let mut most = UNBOUNDED;
+        conjuncts.retain(|&conjunct| {
+            let bound = self.schemas.as_count(conjunct).filter(|count| count.min == 0);
+            bound.inspect(|count| most = most.min(count.max)).is_none()
+        });
+        if most == UNBOUNDED {
+            return;
+        }
+        let (rest, required) =
+            (self.schemas.algebra.conditions.all(conjuncts), keys.required.len());
+        let enough = match self.schemas.as_count(rest) {
+            Some(count) => count.min.max(required as u64),
+            None => self.most_members_needed(rest).saturating_add(members.named.len() as u64),
+        };
+        if most >= enough {
+            (members.condition, keys.most_others) = (rest, Some(most - required as u64));
         }
     }
 

@@ -55,10 +55,14 @@ impl Digest {
 }
 
 impl Container {
-    /// `set` is the supply of an array whose items must differ.
-    pub fn new(is_object: bool, set: Option<Supply>) -> Self {
+    pub fn object() -> Self {
+        Self { is_object: true, ..Self::array(None) }
+    }
+
+    /// `set` is the supply of its items, if they must differ.
+    pub fn array(set: Option<Supply>) -> Self {
         Self {
-            is_object,
+            is_object: false,
             is_set: set.is_some(),
             awaits_member: true,
             seen: Words::default(),

@@ -104,15 +104,21 @@ impl Outlook<'_> {
             if matches!(self.recall(state, &trace), Some(Finding::UsedUp)) {
                 continue;
             }
-            if self.lexer.get(state).is_accepting() && trace.ends_new() {
+            let has_one_word = trace.decoder.is_zero_for_good();
+            if (has_one_word || self.lexer.get(state).is_accepting()) && trace.ends_new() {
                 return Ok(false);
             }
+            if has_one_word {
+                continue;
+            }
             pending.push((state, trace.clone(), true));
+            let first = pending.len();
             for spelling in trace.spellings() {
                 let Some(next) = self.state_after(state, &spelling)? else { continue };
                 let Some(further) = trace.after(&spelling) else { return Ok(false) };
                 pending.push((next, further, false));
             }
+            pending[first..].reverse();
             self.budget.spend(16)?;
         }
         Ok(true)

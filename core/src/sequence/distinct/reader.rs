@@ -10,7 +10,9 @@ use super::container::{Container, Digest, Watch};
 use super::outlook::Trace;
 use super::seen::{Cursor, Words};
 use super::word::{self, Decoder, Escape, Word};
+use crate::error::Result;
 use crate::grammar::Supply;
+use crate::limits::Budget;
 use crate::parser::Begun;
 use crate::util::{ByteSet, Chain, Fingerprint, Fingerprinter};
 
@@ -82,7 +84,7 @@ impl Reader {
     /// The reader after `byte`, if that began a key or a set.
     pub fn begin(byte: u8, begun: Begun) -> Option<Self> {
         let mut reader = Self {
-            innermost: Container::new(begun.set.is_none(), begun.set),
+            innermost: begun.set.map_or_else(Container::object, |it| Container::array(Some(it))),
             outer: Chain::default(),
             scalar: None,
             ended: None,
@@ -119,8 +121,8 @@ impl Reader {
         }
         match byte {
             b',' => self.innermost.awaits_member = true,
-            b'[' => self.open(Container::new(false, begun.set)),
-            b'{' => self.open(Container::new(true, None)),
+            b'[' => self.open(Container::array(begun.set)),
+            b'{' => self.open(Container::object()),
             b']' | b'}' => return self.close(),
             _ if byte == b':' || word::WHITE_SPACE.contains(&byte) => {}
             _ => return self.begin_scalar(byte, begun.key),
@@ -334,17 +336,18 @@ impl Reader {
         }
     }
 
-    /// After a comma in an object within a set: what the open items hold so far. Texts that differ only
-    /// in spelling or in the order of keys have the same.
-    pub fn contents(&self) -> Option<Fingerprint> {
-        let Container { is_object: true, awaits_member: true, digest: Some(_), .. } =
-            self.innermost
-        else {
-            return None;
-        };
-        let mut digest = Fingerprinter::new();
+    /// Where a member is due within an item of a set: what the open items hold so far. Texts that
+    /// differ only in spelling or in the order of keys have the same.
+    pub fn contents(&self, budget: &mut Budget) -> Result<Option<Fingerprint>> {
+        if !self.innermost.awaits_member || self.innermost.digest.is_none() {
+            return Ok(None);
+        }
+        let mut contents = Fingerprinter::new();
         let open = [&self.innermost].into_iter().chain(self.outer.iter());
-        open.map_while(|it| it.digest).for_each(|it| it.write_to(&mut digest));
-        Some(digest.finish())
+        for digest in open.map_while(|it| it.digest) {
+            budget.spend(1)?;
+            digest.write_to(&mut contents);
+        }
+        Ok(Some(contents.finish()))
     }
 }

@@ -77,9 +77,9 @@ pub(super) fn can_get_clear(
     }
     let mut visited = Seen::new();
     while let Some((branch, ledger)) = search.pending.pop() {
-        // Without this, an object's keys would be tried in every order.
+        // Without this, values would be tried in every spelling, and keys in every order.
         if let [reader] = ledger.readers()
-            && let Some(contents) = reader.contents()
+            && let Some(contents) = reader.contents(search.budget)?
             && !visited.insert((
                 contents,
                 branch.frame,
@@ -123,6 +123,8 @@ impl Search<'_> {
             if trace.decoder == Decoder::PLAIN_STRING {
                 let plainest = trace.cursor.next_bytes().iter().map(|it| word::spelling(it)[0]);
                 bytes = plainest.chain(0..b' ').collect();
+            } else if trace.decoder.is_zero_for_good() && parser.lexer.get(state).is_accepting() {
+                bytes = (0..=u8::MAX).filter(|it| !word::IN_NUMERALS.contains(it)).collect();
             }
         }
         bytes = bytes & parser.possible_bytes(branches, self.budget)?;

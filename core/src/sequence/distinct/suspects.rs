@@ -62,14 +62,14 @@ struct Leading {
 enum Start {
     /// It ends, perhaps after a quote.
     Bare,
-    /// It ends after a quote and a backslash, which rules out the empty string.
-    Backslash,
+    /// It starts a value. See [`Leading::lead`].
     Lead(Option<u8>),
 }
 
 impl Suspects {
     /// They are found once for each vocabulary.
     pub fn of(vocab: &Vocab) -> Result<Arc<Self>> {
+        // They depend on no pattern, and no pattern has this fingerprint.
         vocab.scans().note(Fingerprint::ZERO, &vocab.whole(), || {
             let mut suspects = Self::default();
             let with_comma = vocab.entries().filter(|(_, bytes)| bytes.contains(&b','));
@@ -133,16 +133,13 @@ impl Suspects {
             }
             let comma = Comma::new(token, before, commas > 0);
             commas += 1;
-            let values = match start {
-                Start::Bare => commas,
-                Start::Backslash => commas + 1,
-                Start::Lead(lead) => {
-                    self.add_leading(comma, lead, before);
-                    continue;
+            match start {
+                Start::Bare => {
+                    self.bare.push(Bare { comma, values: commas });
+                    self.most_values = self.most_values.max(commas);
                 }
-            };
-            self.bare.push(Bare { comma, values });
-            self.most_values = self.most_values.max(values);
+                Start::Lead(lead) => self.add_leading(comma, lead, before),
+            }
         }
     }
 
@@ -187,7 +184,6 @@ impl Start {
         let is_keyword = |it: &[u8]| bytes.starts_with(it) || it.starts_with(bytes);
         match bytes {
             [] | [b'"'] => return Some(Self::Bare),
-            [b'"', b'\\'] => return Some(Self::Backslash),
             [b'[', ..] => return Some(Self::Lead(Some(word::ARRAY))),
             [b'{', ..] => return Some(Self::Lead(Some(word::OBJECT))),
             [b'a'..=b'z', ..] if ![&b"true"[..], b"false", b"null"].into_iter().any(is_keyword) => {

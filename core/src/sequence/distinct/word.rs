@@ -174,6 +174,11 @@ impl Decoder {
         }
     }
 
+    /// Whether this is a number that is zero whatever follows.
+    pub fn is_zero_for_good(&self) -> bool {
+        self.is_in_exponent() && matches!(self, Self::Number(Numeral { is_nonzero: false, .. }))
+    }
+
     pub fn is_in_exponent(&self) -> bool {
         matches!(self, Self::Number(Numeral { part: Part::Exponent { .. }, .. }))
     }
