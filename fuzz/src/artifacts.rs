@@ -8,7 +8,9 @@ use sha2::{Digest, Sha256};
 use super::split_header;
 use super::walk::{self, allowed, is_refusal, unless, walk, within_limits};
 
-pub const START: &[u8] = b"GLRMASK\0\x01\0\0\0";
+const LABEL: &[u8] = b"GLRMASK\0";
+/// After the label and the format.
+pub const BODY_START: usize = LABEL.len() + size_of::<u32>();
 const BAD_ARTIFACT: &[ErrorKind] =
     &[ErrorKind::InvalidArtifact, ErrorKind::VocabMismatch, ErrorKind::Limit];
 /// A child that can be empty is unsupported in a separated list.
@@ -16,12 +18,16 @@ const BAD_LINK: &[ErrorKind] = &[ErrorKind::Unsupported, ErrorKind::Limit];
 
 /// Returns whether the artifact opened.
 pub fn load(input: &[u8]) -> bool {
+    [1, 2].into_iter().any(|format| load_as(format, input))
+}
+
+fn load_as(format: u32, input: &[u8]) -> bool {
     let Some((mut random, body)) = split_header(input) else { return false };
     let mut body = body.to_vec();
     let has_own_vocab = repair_vocab_digest(&mut body).is_some();
     let vocab = (!has_own_vocab).then(|| walk::vocab(walk::cache_bytes(&mut random)));
     let is_prepared = body.first() == Some(&1);
-    let (bytes, limits) = (framed(&body), Some(walk::limits()));
+    let (bytes, limits) = (framed(format, &body), Some(walk::limits()));
     if is_prepared {
         let prepared =
             unless(BAD_ARTIFACT, PreparedGrammar::load_within(&bytes, vocab.as_ref(), limits));
@@ -34,8 +40,8 @@ pub fn load(input: &[u8]) -> bool {
 }
 
 /// The artifact with this body.
-pub fn framed(body: &[u8]) -> Vec<u8> {
-    let mut bytes = [START, body].concat();
+pub fn framed(format: u32, body: &[u8]) -> Vec<u8> {
+    let mut bytes = [LABEL, &format.to_le_bytes(), body].concat();
     bytes.extend(Sha256::digest(&bytes));
     bytes
 }

@@ -3,7 +3,7 @@
 use glrmask::{CompileOptions, Grammar, JsonSchemaOptions, KeyOrder, Optimization, Vocab};
 use serde_json::{Value, json};
 
-use super::{HEADER, artifacts::START, json::members, walk};
+use super::{HEADER, artifacts::BODY_START, json::members, walk};
 
 const CASES: [&str; 5] = [
     include_str!("../../tests/cases/formats.jsonl"),
@@ -65,7 +65,7 @@ pub fn artifacts() -> Vec<Vec<u8>> {
         Some(grammar.compile(vocab, &options).ok()?.save(is_external))
     };
     let saved = grammars.enumerate().filter_map(save).filter(|bytes| bytes.len() < 4000);
-    let body = |bytes: Vec<u8>| bytes[START.len()..bytes.len() - 32].to_vec();
+    let body = |bytes: Vec<u8>| bytes[BODY_START..bytes.len() - 32].to_vec();
     with_headers(saved.chain(FIXTURES.map(Vec::from)).map(body))
 }
 

@@ -190,7 +190,7 @@ impl Constraint {
     ///     additional_properties: Whether an object may have keys that its schema does not mention, unless the schema says.
     ///     check_formats: Whether `format` is enforced.
     ///     on_unsupported: What to do about an assertion that cannot be enforced.
-    ///     max_digits: The most digits on either side of a number's point. 100 if omitted.
+    ///     max_digits: The most digits on either side of a number's point. 64 if omitted.
     ///     resources: Other schemas that `$ref` may name, by URI. Nothing is ever fetched.
     ///     optimization: How much is worked out ahead.
     ///     end_tokens: IDs that end the sequence. They are allowed exactly when the state accepts. If omitted, the
@@ -854,7 +854,7 @@ impl Grammar {
     ///     additional_properties: Whether an object may have keys that its schema does not mention, unless the schema says.
     ///     check_formats: Whether `format` is enforced.
     ///     on_unsupported: What to do about an assertion that cannot be enforced.
-    ///     max_digits: The most digits on either side of a number's point. 100 if omitted.
+    ///     max_digits: The most digits on either side of a number's point. 64 if omitted.
     ///     resources: Other schemas that `$ref` may name, by URI. Nothing is ever fetched.
     #[staticmethod]
     #[pyo3(name = "from_json_schema")]
@@ -938,7 +938,7 @@ impl Grammar {
     ///     additional_properties: Whether an object may have keys that its schema does not mention, unless the schema says.
     ///     check_formats: Whether `format` is enforced.
     ///     on_unsupported: What to do about an assertion that cannot be enforced.
-    ///     max_digits: The most digits on either side of a number's point. 100 if omitted.
+    ///     max_digits: The most digits on either side of a number's point. 64 if omitted.
     ///     resources: Other schemas that `$ref` may name, by URI. Nothing is ever fetched.
     #[staticmethod]
     #[pyo3(name = "from_structural_tag")]
@@ -989,7 +989,7 @@ impl Grammar {
     ///     additional_properties: Whether an object may have keys that its schema does not mention, unless the schema says.
     ///     check_formats: Whether `format` is enforced.
     ///     on_unsupported: What to do about an assertion that cannot be enforced.
-    ///     max_digits: The most digits on either side of a number's point. 100 if omitted.
+    ///     max_digits: The most digits on either side of a number's point. 64 if omitted.
     ///     resources: Other schemas that `$ref` may name, by URI. Nothing is ever fetched.
     #[staticmethod]
     #[pyo3(name = "from_tools")]

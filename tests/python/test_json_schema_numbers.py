@@ -126,7 +126,7 @@ def test_exponents_stop_where_floats_do(schema: dict[str, object], max_digits: i
     assert [it for it in finite + infinite if matches(constraint, it)] == finite
 
 
-@pytest.mark.parametrize("text", ["0e0", "0.0e-999", "12.5e2", "9" * 100 + "e208", "-10E+05"])
+@pytest.mark.parametrize("text", ["0e0", "0.0e-999", "12.5e2", "9" * 64 + "e208", "-10E+05"])
 def test_a_number_without_bounds_has_any_mantissa(text: str) -> None:
     assert matches(compile_schema({"type": "number"}), text)
     assert matches(compile_schema({"type": "number"}, max_digits=1000), text)

@@ -192,7 +192,8 @@ def test_relax_lists_each_assertion_left_out() -> None:
 @pytest.mark.parametrize(
     ("schema", "max_digits", "longest", "too_long"),
     [
-        (INTEGER, None, "9" * 100, "9" * 101),
+        (INTEGER, None, "9" * 64, "9" * 65),
+        (INTEGER, 100, "9" * 100, "9" * 101),
         (INTEGER, 1, "9", "10"),
         ({}, 3, "999.999", "1.0001"),
         ({"minimum": 12345}, 3, "999999", "1000000"),

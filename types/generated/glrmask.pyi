@@ -135,7 +135,7 @@ class Constraint:
             additional_properties: Whether an object may have keys that its schema does not mention, unless the schema says.
             check_formats: Whether `format` is enforced.
             on_unsupported: What to do about an assertion that cannot be enforced.
-            max_digits: The most digits on either side of a number's point. 100 if omitted.
+            max_digits: The most digits on either side of a number's point. 64 if omitted.
             resources: Other schemas that `$ref` may name, by URI. Nothing is ever fetched.
             optimization: How much is worked out ahead.
             end_tokens: IDs that end the sequence. They are allowed exactly when the state accepts. If omitted, the
@@ -391,7 +391,7 @@ class Grammar:
             additional_properties: Whether an object may have keys that its schema does not mention, unless the schema says.
             check_formats: Whether `format` is enforced.
             on_unsupported: What to do about an assertion that cannot be enforced.
-            max_digits: The most digits on either side of a number's point. 100 if omitted.
+            max_digits: The most digits on either side of a number's point. 64 if omitted.
             resources: Other schemas that `$ref` may name, by URI. Nothing is ever fetched.
         """
 
@@ -438,7 +438,7 @@ class Grammar:
             additional_properties: Whether an object may have keys that its schema does not mention, unless the schema says.
             check_formats: Whether `format` is enforced.
             on_unsupported: What to do about an assertion that cannot be enforced.
-            max_digits: The most digits on either side of a number's point. 100 if omitted.
+            max_digits: The most digits on either side of a number's point. 64 if omitted.
             resources: Other schemas that `$ref` may name, by URI. Nothing is ever fetched.
         """
 
@@ -471,7 +471,7 @@ class Grammar:
             additional_properties: Whether an object may have keys that its schema does not mention, unless the schema says.
             check_formats: Whether `format` is enforced.
             on_unsupported: What to do about an assertion that cannot be enforced.
-            max_digits: The most digits on either side of a number's point. 100 if omitted.
+            max_digits: The most digits on either side of a number's point. 64 if omitted.
             resources: Other schemas that `$ref` may name, by URI. Nothing is ever fetched.
         """
 

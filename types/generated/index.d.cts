@@ -574,7 +574,7 @@ export interface JsonSchemaOptions {
    * @default 'error'
    */
   readonly onUnsupported?: OnUnsupported | undefined;
-  /** The most digits on either side of a number's point. 100 if omitted. */
+  /** The most digits on either side of a number's point. 64 if omitted. */
   readonly maxDigits?: number | null | undefined;
   /** Other schemas that `$ref` may name, by URI. Nothing is ever fetched. */
   readonly resources?: Readonly<Record<string, Schema>> | ReadonlyMap<string, Schema> | null | undefined;

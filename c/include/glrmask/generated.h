@@ -236,7 +236,7 @@ typedef struct glrmask_json_schema_options {
     bool check_formats;
     /// What to do about an assertion that cannot be enforced.
     glrmask_on_unsupported on_unsupported;
-    /// The most digits on either side of a number's point. 100 if omitted.
+    /// The most digits on either side of a number's point. 64 if omitted.
     const uint16_t *max_digits;
     /// Other schemas that `$ref` may name, by URI. Nothing is ever fetched.
     const glrmask_string_map *resources;

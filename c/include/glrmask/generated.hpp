@@ -155,7 +155,7 @@ struct JsonSchemaOptions {
     bool check_formats = true;
     /// What to do about an assertion that cannot be enforced.
     OnUnsupported on_unsupported = OnUnsupported::Error;
-    /// The most digits on either side of a number's point. 100 if omitted.
+    /// The most digits on either side of a number's point. 64 if omitted.
     std::optional<std::uint16_t> max_digits = {};
     /// Other schemas that `$ref` may name, by URI. Nothing is ever fetched.
     std::map<std::string, std::string> resources = {};

@@ -27,7 +27,8 @@ use crate::error::{Error, ErrorKind, Result, Warning};
 use crate::grammar::Cfg;
 use crate::limits::{Budget, Limits};
 
-const DEFAULT_MAX_DIGITS: NonZeroU16 = NonZeroU16::new(100).unwrap();
+/// More than any machine integer has, yet a model that repeats a digit stops within a short reply.
+const DEFAULT_MAX_DIGITS: NonZeroU16 = NonZeroU16::new(64).unwrap();
 
 /// How a schema is read, and how its values are spelled.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -68,7 +68,7 @@ impl Parser {
         Ok([root].into_iter().collect())
     }
 
-    /// Reads `bytes` if they only move the one branch within its lexeme, as most tokens do. That
+    /// Reads `bytes` if they only move the branches within their lexemes, as most tokens do. That
     /// needs no copy of the parse to fall back on. Otherwise it changes nothing.
     #[inline]
     pub fn try_advance_within_lexeme(
@@ -77,32 +77,51 @@ impl Parser {
         bytes: &[u8],
         budget: &mut Budget,
     ) -> Result<bool> {
-        let [Branch { lexeme, frame, guard: LexState::DEAD, .. }] = &mut branches[..] else {
-            return Ok(false);
-        };
         if bytes.is_empty() || self.cfg.has_markers() || !self.cfg.token_sets().is_empty() {
             return Ok(false);
         }
-        let Some(moved) = self.within_lexeme(*lexeme, *frame, bytes, budget)? else {
-            return Ok(false);
-        };
-        *lexeme = moved;
+        self.move_within_lexemes(branches, bytes, budget)
+    }
+
+    /// Two branches are as common as one: a key may be a declared one, or any other.
+    #[inline]
+    fn move_within_lexemes(
+        &self,
+        branches: &mut Branches,
+        bytes: &[u8],
+        budget: &mut Budget,
+    ) -> Result<bool> {
+        match &mut branches[..] {
+            [only] => {
+                let Some(moved) = self.within_lexeme(only, bytes, budget)? else {
+                    return Ok(false);
+                };
+                only.lexeme = moved;
+            }
+            [first, second] => {
+                let Some(a) = self.within_lexeme(first, bytes, budget)? else { return Ok(false) };
+                let Some(b) = self.within_lexeme(second, bytes, budget)? else { return Ok(false) };
+                (first.lexeme, second.lexeme) = (a, b);
+            }
+            _ => return Ok(false),
+        }
         Ok(true)
     }
 
-    /// The lexeme after `bytes`, unless it dies, or ends or may have ended on the way.
+    /// The lexeme of `branch` after `bytes`, unless it has a guard, dies, or may have ended on the way.
     #[inline]
     fn within_lexeme(
         &self,
-        lexeme: Lexeme,
-        frame: FrameId,
+        branch: &Branch,
         bytes: &[u8],
         budget: &mut Budget,
     ) -> Result<Option<Lexeme>> {
-        match lexeme {
+        match branch.lexeme {
+            _ if branch.guard != LexState::DEAD => Ok(None),
             Lexeme::Between => Ok(None),
             Lexeme::Literal(range) => {
-                let read = |range, &byte| match self.read_literals(self.frame(frame), range, byte) {
+                let frame = self.frame(branch.frame);
+                let read = |range, &byte| match self.read_literals(frame, range, byte) {
                     (None, rest) if !rest.is_empty() => Some(rest),
                     _ => None,
                 };
@@ -136,10 +155,7 @@ impl Parser {
         after_repeat: bool,
         budget: &mut Budget,
     ) -> Result<Begun> {
-        if let [Branch { lexeme, frame, guard: LexState::DEAD, .. }] = &mut branches[..]
-            && let Some(moved) = self.within_lexeme(*lexeme, *frame, &[byte], budget)?
-        {
-            *lexeme = moved;
+        if self.move_within_lexemes(branches, &[byte], budget)? {
             return Ok(Begun::default());
         }
         budget.spend(branches.len())?;
@@ -188,8 +204,13 @@ impl Parser {
     ) -> (Option<usize>, LiteralRange) {
         let literals = &frame.literals[range.start as usize..range.end as usize];
         let next = |literal| self.cfg.literal(literal)[range.read as usize];
-        let before = literals.partition_point(|shift| next(shift.on) < byte);
-        let matching = literals[before..].partition_point(|shift| next(shift.on) == byte);
+        let (before, matching) = match literals {
+            [only] => (usize::from(next(only.on) < byte), usize::from(next(only.on) == byte)),
+            _ => {
+                let before = literals.partition_point(|shift| next(shift.on) < byte);
+                (before, literals[before..].partition_point(|shift| next(shift.on) == byte))
+            }
+        };
         let (start, read) = (range.start + before as u32, range.read + 1);
         let ends = matching > 0 && self.cfg.literal(literals[before].on).len() == read as usize;
         let rest =

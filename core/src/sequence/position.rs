@@ -86,10 +86,11 @@ impl Position {
 
         let (parser, branches) = (&self.parse.engine.parser, &mut self.parse.branches);
         let bytes = context.engines.vocab.bytes_of(token).unwrap_or_default();
-        if self.ledger.ignores(bytes)
+        if self.ledger.is_only_lengthened_by(bytes)
             && (parser.try_advance_within_lexeme(branches, bytes, budget)?
                 || parser.try_advance_past_matches(branches, (token, bytes), budget)?)
         {
+            self.ledger.lengthen(bytes);
             self.offset += bytes.len() as u64;
             return Ok(true);
         }

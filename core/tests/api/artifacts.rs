@@ -97,27 +97,6 @@ fn artifacts_of_every_format_still_open() {
 }
 
 #[test]
-fn aaa_make() {
-    let folder = format!("{}/tests/api/format-2", env!("CARGO_MANIFEST_DIR"));
-    std::fs::create_dir_all(&folder).unwrap();
-    let mut prepared = rich();
-    std::fs::write(format!("{folder}/prepared.bin"), prepared.save(false).unwrap()).unwrap();
-    std::fs::write(format!("{folder}/constraint-external.bin"), link_rich(rich()).save(true))
-        .unwrap();
-    prepared.bind("END", Token(99)).unwrap();
-    let options = CompileOptions {
-        end_tokens: Some(vec![98]),
-        optimization: Optimization::Balanced,
-        ..Default::default()
-    };
-    std::fs::write(
-        format!("{folder}/constraint.bin"),
-        prepared.link(&options).unwrap().save(false),
-    )
-    .unwrap();
-}
-
-#[test]
 fn saving_what_was_loaded_gives_the_same_bytes() {
     let bytes = rich().save(false).unwrap();
     let loaded = PreparedGrammar::load(&bytes, None).unwrap();
@@ -227,7 +206,8 @@ fn tables_from_another_release_are_made_again() {
     let mut bytes = small(Optimization::FastRuntime).save(false);
     let version = env!("CARGO_PKG_VERSION").as_bytes();
     let at = bytes.windows(version.len()).position(|it| it == version).unwrap();
-    bytes[at..].fill(b'9');
+    // The release's number, and the start of its tables.
+    bytes[at..][..32].fill(b'9');
     let loaded = Constraint::load(&with_new_checksum(bytes), None).unwrap();
     assert_eq!(loaded.cache_bytes(), small(Optimization::FastRuntime).cache_bytes());
 }

@@ -3,7 +3,7 @@
 use glrmask::{Constraint, Grammar, Result, Vocab};
 use serde::Serialize;
 
-use crate::fuzz::artifacts::{START, framed};
+use crate::fuzz::artifacts::{BODY_START, framed};
 
 /// Each variant has the number that the format gives it.
 #[derive(Clone, Serialize)]
@@ -71,7 +71,7 @@ impl Crafted {
 
     pub fn bytes(&self, is_prepared: bool, vocab: &Vocab) -> Vec<u8> {
         let honest = Grammar::from_regex("").compile(vocab, &Default::default()).unwrap();
-        let digest: [u8; 32] = honest.save(true)[START.len() + 1..][..32].try_into().unwrap();
+        let digest: [u8; 32] = honest.save(true)[BODY_START + 1..][..32].try_into().unwrap();
         let none: &[u8] = &[];
         let edge_for_first_pattern: (u8, u8, u8, u8) = (1, 1, 0, 1);
         let states = vec![vec![edge_for_first_pattern], vec![]];
@@ -83,7 +83,7 @@ impl Crafted {
         let tables = self.tables.as_ref().map_or(Vec::new(), |it| [layout, &encode(it)].concat());
         let (fast_build, limits) = (1_u8, [1_u64 << 20, 256, 1_000_000, 1_000_000, 1 << 20]);
         let options = (&self.end_tokens, fast_build, 0_u8, limits);
-        framed(&encode(&(is_prepared, digest, None::<()>, cfg, none, options, tables)))
+        framed(1, &encode(&(is_prepared, digest, None::<()>, cfg, none, options, tables)))
     }
 }
 

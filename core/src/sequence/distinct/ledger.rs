@@ -5,6 +5,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::reader::Reader;
+use super::word;
 use crate::parser::Begun;
 
 /// Persistent: a copy is one reference count. It is empty until the parser begins a key or a set.
@@ -13,7 +14,9 @@ use crate::parser::Begun;
 /// every reading of it. But where JSON is embedded in other text, readings can disagree on which side
 /// of a quote is the string. Then there is a reader for each side, and never a third.
 #[derive(Clone, Default)]
-pub(crate) struct Ledger(Option<Arc<SmallVec<[Reader; 1]>>>);
+pub(crate) struct Ledger(Option<Arc<Readers>>);
+
+type Readers = SmallVec<[Reader; 1]>;
 
 impl Ledger {
     #[inline]
@@ -27,11 +30,20 @@ impl Ledger {
         self.readers().iter().all(Reader::is_clear)
     }
 
-    /// Whether `bytes` would change nothing here, given that they begin no terminal.
+    /// Whether `bytes` only lengthen strings that can no longer be repeats, given that they begin no
+    /// terminal. Then they are live, and [`Ledger::lengthen`] reads them.
     #[inline]
-    pub fn ignores(&self, bytes: &[u8]) -> bool {
-        let is_plain = |byte: &u8| !matches!(byte, ..b' ' | b'"' | b'\\');
-        self.readers().iter().all(|it| it.is_in_free_string() && bytes.iter().all(is_plain))
+    pub fn is_only_lengthened_by(&self, bytes: &[u8]) -> bool {
+        let is_plain = |byte: &u8| !matches!(byte, ..b' ' | b'"' | b'\\' | word::NUMBER..);
+        self.readers().iter().all(|it| it.is_in_new_string() && bytes.iter().all(is_plain))
+    }
+
+    #[inline]
+    pub fn lengthen(&mut self, bytes: &[u8]) {
+        let keeps_a_word = |readers: &&mut Arc<Readers>| readers.iter().any(Reader::keeps_word);
+        if let Some(readers) = self.0.as_mut().filter(keeps_a_word) {
+            Arc::make_mut(readers).iter_mut().for_each(|reader| reader.lengthen(bytes));
+        }
     }
 
     #[inline]

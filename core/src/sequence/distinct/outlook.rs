@@ -128,6 +128,18 @@ impl Outlook<'_> {
     /// having ended. Any number over `horizon` stands for all such. The scalar is not in an escape or
     /// an exponent.
     pub fn leeway(&mut self, state: LexState, trace: &Trace, horizon: u8) -> Result<u8> {
+        self.leeway_within(state, trace, horizon, char::MAX_LEN_UTF8 * (usize::from(horizon) + 2))
+    }
+
+    /// `depth` bounds the recursion. Only a damaged grammar, whose strings are not UTF-8, uses it up.
+    fn leeway_within(
+        &mut self,
+        state: LexState,
+        trace: &Trace,
+        horizon: u8,
+        depth: usize,
+    ) -> Result<u8> {
+        let Some(depth) = depth.checked_sub(1) else { return Ok(0) };
         match self.recall(state, trace) {
             Some(Finding::UsedUp) => return Ok(0),
             Some(Finding::Leeway { characters, horizon: seen })
@@ -143,7 +155,7 @@ impl Outlook<'_> {
             let Some(horizon) = horizon.checked_sub(length) else { continue };
             let Some(next) = self.state_after(state, &spelling)? else { continue };
             let further = match trace.after(&spelling) {
-                Some(further) => self.leeway(next, &further, horizon)?,
+                Some(further) => self.leeway_within(next, &further, horizon, depth)?,
                 None => horizon + 1,
             };
             has_way_out |= further > 0;

@@ -130,6 +130,14 @@ impl Reader {
         true
     }
 
+    /// Reads characters that need no escape, [in a new string](Self::is_in_new_string).
+    #[inline]
+    pub fn lengthen(&mut self, bytes: &[u8]) {
+        if let Some(Scalar { word: Some(word), .. }) = &mut self.scalar {
+            bytes.iter().for_each(|&byte| word.push(byte));
+        }
+    }
+
     /// Keeps the key or item that has ended, if some reading needs later ones to differ from it.
     /// Returns whether the reader has anything to remember.
     fn keep(&mut self, word: &[u8], begun: Begun) -> bool {
@@ -282,9 +290,16 @@ impl Reader {
         matches!(self.scalar, Some(Scalar { decoder: Decoder::String(_), .. }))
     }
 
-    /// Whether it is in a string that it keeps nothing of, and not in an escape.
-    pub fn is_in_free_string(&self) -> bool {
-        matches!(self.scalar, Some(Scalar { decoder: Decoder::PLAIN_STRING, word: None, .. }))
+    /// Whether it is in a string, where a character that needs no escape can only lengthen the word.
+    #[inline]
+    pub fn is_in_new_string(&self) -> bool {
+        matches!(self.scalar, Some(Scalar { decoder: Decoder::PLAIN_STRING, .. }))
+            && self.is_clear()
+            && !self.awaits_lead()
+    }
+
+    pub fn keeps_word(&self) -> bool {
+        matches!(self.scalar, Some(Scalar { word: Some(_), .. }))
     }
 
     /// Whether a key that may have to differ is open, or has just ended.
