@@ -234,6 +234,7 @@ fn masks_hold_exactly_the_tokens_that_commit() {
         schema(
             r#"{"type": "array", "anyOf": [{"uniqueItems": true}, {"items": {"enum": [1, "a"]}}]}"#,
         ),
+        schema(r#"{"type": "object", "propertyNames": {"pattern": "^[ab]?$"}}"#),
         after_free_text(set_of("true")),
     ];
     let random = &mut Rng::with_seed(0);

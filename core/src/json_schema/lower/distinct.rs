@@ -98,9 +98,19 @@ impl Lowering<'_, '_> {
         Ok(())
     }
 
-    /// The supply of the keys in `language`, less `named` of them.
-    pub(super) fn supply_of_keys(&mut self, language: &Regex, named: usize) -> Result<Supply> {
-        Ok(supply(self.count_strings(language)?.saturating_sub(named as u64)))
+    /// The supply of `keys`, which are those in `language` but for `named` names.
+    pub(super) fn supply_of_keys(
+        &mut self,
+        keys: &Regex,
+        language: &Regex,
+        named: usize,
+    ) -> Result<Supply> {
+        // The language is quicker to count, and nearly always so large that the names do not matter.
+        let at_least = supply(self.count_strings(language)?.saturating_sub(named as u64));
+        Ok(match at_least {
+            Supply::PLENTY => at_least,
+            _ => at_least.max(supply(self.count_strings(keys)?)),
+        })
     }
 
     fn supply_of_items(&mut self, tests: &Tests, values: u64) -> Result<Supply> {

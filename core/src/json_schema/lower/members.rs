@@ -160,7 +160,7 @@ impl Lowering<'_, '_> {
                 Regex::one_of(names.keys().map(|&name| self.schemas.algebra.name(name)))
             });
             let keys = region.language.clone().minus(taken.clone());
-            let supply = self.supply_of_keys(&region.language, names.len())?;
+            let supply = self.supply_of_keys(&keys, &region.language, names.len())?;
             let (spellings, role) = (keys.clone().json_string(), Role::Key(supply));
             let lead = Some(Lead {
                 key: self.builder.pattern_with_role(spellings, Lexing::Longest, role)?,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::reader::Reader;
+use super::reader::{KeyOutset, Reader};
 use super::word;
 use crate::parser::Begun;
 
@@ -34,7 +34,7 @@ impl Ledger {
     /// terminal. Then they are live, and [`Ledger::lengthen`] reads them.
     #[inline]
     pub fn is_only_lengthened_by(&self, bytes: &[u8]) -> bool {
-        let is_plain = |byte: &u8| !matches!(byte, ..b' ' | b'"' | b'\\' | word::NUMBER..);
+        let is_plain = |&byte: &u8| word::is_spelled_as_itself(byte);
         self.readers().iter().all(|it| it.is_in_new_string() && bytes.iter().all(is_plain))
     }
 
@@ -55,6 +55,10 @@ impl Ledger {
     pub(super) fn only_unclear(&self) -> Option<&Reader> {
         let mut unclear = self.readers().iter().filter(|it| !it.is_clear());
         unclear.next().filter(|_| unclear.next().is_none())
+    }
+
+    pub(super) fn key_outset(&self) -> Option<KeyOutset> {
+        if let [only] = self.readers() { only.key_outset() } else { None }
     }
 
     /// Comes before the parser reads `byte`. Returns whether a repeated key or item ends before it.

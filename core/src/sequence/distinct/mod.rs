@@ -32,6 +32,8 @@ pub(super) use ledger::Ledger;
 pub(super) use search::Probe;
 pub(super) use suspects::Suspects;
 
+use search::Verdicts;
+
 use crate::error::Result;
 use crate::limits::Budget;
 use crate::mask::{Allowed, Engine};
@@ -56,9 +58,11 @@ pub(super) fn veto(
     }
     let probe = Probe { branches: branches.iter().cloned().collect(), ledger: ledger.clone() };
     let mut vetoed = walk::dead_tokens(engine, &probe, budget)?;
+    let mut verdicts = Verdicts::default();
     for token in suspects {
         let bytes = engine.vocab.bytes_of(token).unwrap_or_default();
-        if probe.live_after(&engine.parser, bytes, budget)?.is_none() {
+        let after = probe.after(&engine.parser, bytes, budget)?;
+        if !verdicts.is_live(after, &engine.parser, budget)? {
             vetoed.push(token);
         }
     }

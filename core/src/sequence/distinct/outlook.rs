@@ -63,7 +63,8 @@ impl Trace {
     }
 
     /// One way to write each thing that could come next in the scalar, the likeliest to fit first.
-    fn spellings(&self) -> impl Iterator<Item = Spelling> {
+    /// Some that start with none of `first_bytes` are left out.
+    fn spellings(&self, first_bytes: &ByteSet) -> impl Iterator<Item = Spelling> {
         let (decoded, raw) = match self.decoder {
             Decoder::String(Escape::None) => (true, &[][..]),
             Decoder::String(_) => (false, &b"0123456789abcdefnrtu/\"\\"[..]),
@@ -71,7 +72,9 @@ impl Trace {
             Decoder::Closed | Decoder::Keyword => (false, &[][..]),
         };
         let all = (b'0'..word::NUMBER).chain((0..b'0').rev()).chain([word::END]);
-        let decoded = decoded.then_some(all).into_iter().flatten().map(word::spelling);
+        let may_fit = |&byte: &u8| first_bytes.contains(byte) || !word::is_spelled_as_itself(byte);
+        let decoded = decoded.then_some(all).into_iter().flatten().filter(may_fit);
+        let decoded = decoded.map(word::spelling);
         decoded.chain(raw.iter().map(|&byte| Spelling::from_slice(&[byte])))
     }
 
@@ -113,7 +116,8 @@ impl Outlook<'_> {
             }
             pending.push((state, trace.clone(), true));
             let first = pending.len();
-            for spelling in trace.spellings() {
+            let first_bytes = self.lexer.get(state).first_bytes();
+            for spelling in trace.spellings(first_bytes) {
                 let Some(next) = self.state_after(state, &spelling)? else { continue };
                 let Some(further) = trace.after(&spelling) else { return Ok(false) };
                 pending.push((next, further, false));

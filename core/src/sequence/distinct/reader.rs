@@ -52,6 +52,14 @@ struct Ended {
     is_repeat: bool,
 }
 
+/// Where a key is due, or has only its opening quote: all that decides whether it can be a new one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct KeyOutset {
+    /// The address of the object's set of keys, which tells sets apart while they are kept.
+    seen: usize,
+    is_quoted: bool,
+}
+
 /// Bytes that are cheap to copy however many they are.
 #[derive(Clone, Default)]
 struct Rope {
@@ -305,6 +313,21 @@ impl Reader {
     /// Whether a key that may have to differ is open, or has just ended.
     pub fn is_at_key(&self) -> bool {
         self.open_key.is_some()
+    }
+
+    /// `None` within a set too, where more than the keys matters.
+    pub fn key_outset(&self) -> Option<KeyOutset> {
+        let is_quoted = match &self.scalar {
+            None if self.innermost.awaits_member => false,
+            Some(Scalar { decoder: Decoder::PLAIN_STRING, word: Some(word), .. })
+                if word.is_empty() && self.is_at_key() =>
+            {
+                true
+            }
+            _ => return None,
+        };
+        let seen = self.innermost.seen.address().filter(|_| !self.is_in_set())?;
+        Some(KeyOutset { seen, is_quoted })
     }
 
     pub fn is_in_set(&self) -> bool {

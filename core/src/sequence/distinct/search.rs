@@ -3,6 +3,8 @@
 //! The search tries bytes only while the open value follows one that was seen, and stops at the first
 //! that leaves them all. Lowering has made sure that any new value leaves a way to finish.
 
+use std::hash::Hash;
+
 use super::ledger::Ledger;
 use super::outlook::Outlook;
 use super::reader::Reader;
@@ -41,15 +43,20 @@ impl Probe {
         bytes: &[u8],
         budget: &mut Budget,
     ) -> Result<Option<Self>> {
+        let after = self.after(parser, bytes, budget)?;
+        Ok(after.is_live(parser, budget)?.then_some(after))
+    }
+
+    pub(super) fn after(&self, parser: &Parser, bytes: &[u8], budget: &mut Budget) -> Result<Self> {
         let mut after = self.clone();
         budget.spend(WORK_PER_PROBE)?;
         for &byte in bytes {
             after.read(parser, byte, budget)?;
             if after.branches.is_empty() {
-                return Ok(None);
+                break;
             }
         }
-        Ok(after.is_live(parser, budget)?.then_some(after))
+        Ok(after)
     }
 
     /// Whether the text can be finished without a repeat.
@@ -60,6 +67,38 @@ impl Probe {
         }
         can_get_clear(parser, &self.branches, &self.ledger, budget)
     }
+}
+
+/// The probes that one mask has searched from, each with whether it is live.
+///
+/// When an object is about to run out of keys, a hundred tokens such as `",` and `.",` end a value and
+/// ask for another key. They lead to only a few different places.
+#[derive(Default)]
+pub(super) struct Verdicts(Vec<(Probe, bool)>);
+
+impl Verdicts {
+    const MOST_KEPT: usize = 32;
+
+    pub fn is_live(&mut self, probe: Probe, parser: &Parser, budget: &mut Budget) -> Result<bool> {
+        let Some(outset) = probe.ledger.key_outset() else { return probe.is_live(parser, budget) };
+        let is_alike = |(known, _): &&(Probe, bool)| {
+            known.branches.iter().map(identity).eq(probe.branches.iter().map(identity))
+                && known.ledger.key_outset() == Some(outset)
+        };
+        if let Some(&(_, is_live)) = self.0.iter().find(is_alike) {
+            return Ok(is_live);
+        }
+        let is_live = probe.is_live(parser, budget)?;
+        if self.0.len() < Self::MOST_KEPT {
+            self.0.push((probe, is_live));
+        }
+        Ok(is_live)
+    }
+}
+
+/// Equal for branches that are the same, while both are kept.
+fn identity(branch: &Branch) -> impl Eq + Hash + use<> {
+    (branch.frame, branch.lexeme, branch.guard, branch.stack.id())
 }
 
 /// Whether any of `branches` can get to where `ledger` is clear.
@@ -75,20 +114,17 @@ pub(super) fn can_get_clear(
             return Ok(true);
         }
     }
-    let mut visited = Seen::new();
+    // A stack is known by its address, so those that were visited are kept until the end.
+    let (mut visited, mut kept) = (Seen::new(), Vec::new());
     while let Some((branch, ledger)) = search.pending.pop() {
         // Without this, values would be tried in every spelling, and keys in every order.
         if let [reader] = ledger.readers()
             && let Some(contents) = reader.contents(search.budget)?
-            && !visited.insert((
-                contents,
-                branch.frame,
-                branch.lexeme,
-                branch.guard,
-                branch.stack.id(),
-            ))
         {
-            continue;
+            if !visited.insert((contents, identity(&branch))) {
+                continue;
+            }
+            kept.push(branch.stack.clone());
         }
         if search.visit(&branch, &ledger)? {
             return Ok(true);

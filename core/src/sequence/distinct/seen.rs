@@ -39,6 +39,11 @@ impl Words {
         self.0.is_none()
     }
 
+    /// `None` if it is empty.
+    pub fn address(&self) -> Option<usize> {
+        self.0.as_ref().map(|root| Arc::as_ptr(root).addr())
+    }
+
     pub fn start(&self) -> Option<Cursor> {
         self.0.clone().map(|node| Cursor { node, read: 0 })
     }

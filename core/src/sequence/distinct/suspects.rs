@@ -24,11 +24,12 @@ pub(crate) struct Suspects {
     bare: Vec<Bare>,
     /// The most of [`Bare::values`].
     most_values: u32,
-    /// Those that start a value after a comma. They are dead only if an earlier one started alike.
+    /// Those that start a value after a comma, in the order of their leads. They are dead only if an
+    /// earlier value started alike.
     leading: Vec<Leading>,
-    /// Those of `leading`.
+    /// The leads of those.
     leads: ByteSet,
-    /// The few of `leading` that can be dead whatever the ledger's leads are.
+    /// The few of `leading` in which that earlier value can lie within the token.
     echoing: Vec<Leading>,
 }
 
@@ -74,6 +75,7 @@ impl Suspects {
             let mut suspects = Self::default();
             let with_comma = vocab.entries().filter(|(_, bytes)| bytes.contains(&b','));
             with_comma.for_each(|(token, bytes)| suspects.add(token, bytes));
+            suspects.leading.sort_by_key(|it| it.lead);
             let bytes = size_of_val(&*suspects.bare) + 2 * size_of_val(&*suspects.leading);
             Ok((suspects, bytes))
         })
@@ -107,18 +109,25 @@ impl Suspects {
     }
 
     fn for_each_leading(&self, reader: &Reader, each: &mut impl FnMut(TokenId)) {
-        let shares_a_lead = self.leads.intersects(reader.leads());
-        for Leading { comma, lead, is_echo } in
-            if shares_a_lead { &self.leading } else { &self.echoing }
-        {
-            // The earlier value can also be one that starts, or as a key ends, within the token.
-            let follows_item = reader.awaits_lead() || comma.is_later && reader.is_in_set();
-            let may_be_alike = lead.is_none_or(|lead| reader.leads().contains(lead))
-                || *is_echo && follows_item
-                || comma.has_colon && reader.is_at_key();
-            if may_be_alike && comma.is_reached_from(reader) {
+        let mut suspect = |Leading { comma, .. }: &Leading| {
+            if comma.is_reached_from(reader) {
                 each(comma.token);
             }
+        };
+        self.leading.iter().take_while(|it| it.lead.is_none()).for_each(&mut suspect);
+        for lead in (self.leads & *reader.leads()).iter().map(Some) {
+            let first = self.leading.partition_point(|it| it.lead < lead);
+            self.leading[first..].iter().take_while(|it| it.lead == lead).for_each(&mut suspect);
+        }
+
+        // The earlier value can also be one that starts, or as a key ends, within the token.
+        let (awaits_lead, is_in_set) = (reader.awaits_lead(), reader.is_in_set());
+        let may_follow_alike = |Leading { comma, is_echo, .. }: &&Leading| {
+            *is_echo && (awaits_lead || comma.is_later && is_in_set)
+                || comma.has_colon && reader.is_at_key()
+        };
+        if is_in_set || reader.is_at_key() {
+            self.echoing.iter().filter(may_follow_alike).for_each(suspect);
         }
     }
 
@@ -154,7 +163,7 @@ impl Suspects {
         let leading = Leading { comma, lead, is_echo: is_echo && !before.is_empty() };
         self.leading.push(leading);
         self.leads |= lead.into_iter().collect();
-        if lead.is_none() || leading.is_echo || comma.has_colon {
+        if leading.is_echo || comma.has_colon {
             self.echoing.push(leading);
         }
     }

@@ -34,6 +34,11 @@ pub(super) fn of_container(tag: u8, members: Fingerprint) -> Word {
         .collect()
 }
 
+/// Whether a byte stands in a string as it does in the string's word.
+pub(super) fn is_spelled_as_itself(byte: u8) -> bool {
+    !matches!(byte, ..b' ' | b'"' | b'\\' | NUMBER..)
+}
+
 /// The plainest way to write a byte of a string's word.
 pub(super) fn spelling(byte: u8) -> SmallVec<[u8; 8]> {
     let hex = |digit: u8| b"0123456789abcdef"[usize::from(digit)];
