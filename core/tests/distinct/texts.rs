@@ -293,7 +293,8 @@ fn a_step_takes_no_more_work_after_many_items() {
         Vocab::new((0..).zip((0..=u8::MAX).map(|byte| vec![byte]).chain(numerals))).unwrap();
     let row = r#"{"type": "object", "properties": {"host": {"type": "string"}, "port": {"type": "integer"}},
                   "required": ["host", "port"], "additionalProperties": false}"#;
-    let kinds: [(Grammar, &str, fn(u32) -> String); 5] = [
+    type Item = fn(u32) -> String;
+    let kinds: [(Grammar, &str, Item); 5] = [
         (schema(r#"{"type": "object"}"#), "{", |it| format!(r#""k{it}":0,"#)),
         (set_of(r#"{"type": "string", "pattern": "^[a-z0-9]{1,20}$"}"#), "[", |it| {
             format!(r#""{it}","#)
