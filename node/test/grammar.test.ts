@@ -75,7 +75,12 @@ describe('JSON Schema', () => {
 
   test.each([
     [{ whitespace: 'compact' }, true, '[ 1 ]', false],
-    [{ keyOrder: 'any' }, { properties: { a: {}, b: {} } }, '{"b":1,"a":1}', true],
+    [
+      { keyOrder: 'any' },
+      { properties: { a: {}, b: {} }, required: ['a', 'b'] },
+      '{"b":1,"a":1}',
+      true,
+    ],
     [{ additionalProperties: false }, { properties: { a: {} } }, '{"b":1}', false],
     [{ checkFormats: false }, { format: 'date' }, '"soon"', true],
     [{ maxDigits: 2 }, { type: 'integer' }, '123', false],

@@ -38,7 +38,7 @@ export function seeded(seed) {
 }
 
 /** A random text, or `undefined` if it ran on. Each walk favours a few tokens, so values recur. */
-function walk(constraint, random) {
+function walk(constraint, random, start) {
   const weights = TOKENS.map((_, id) => ((id >= 32 && id < 127) || id >= 256 ? 1 : 0.01));
   const favour = (text, weight) => {
     for (const byte of Buffer.from(text)) weights[byte] = weight;
@@ -50,7 +50,8 @@ function walk(constraint, random) {
 
   const patience = random.pick([8, 30, 80]);
   const state = constraint.start();
-  const written = [];
+  state.commitBytes(start);
+  const written = [start];
   while (written.length < LONGEST) {
     const ids = allowed(state);
     const text = () => Buffer.concat(written).toString();
@@ -67,10 +68,18 @@ function walk(constraint, random) {
   }
 }
 
-/** The texts of the walks that ended. */
-export function walks(constraint, count, seed = 0) {
-  const random = seeded(seed);
-  return Array.from({ length: count }, () => walk(constraint, random)).filter(Boolean);
+/**
+ * The texts of the walks that ended. Half start part-way into one of `examples`, since chance alone
+ * seldom spells the keys that an open object requires.
+ */
+export function walks(constraint, count, examples = []) {
+  const random = seeded(0);
+  const start = (index) => {
+    const example = Buffer.from((index % 2 && random.pick(examples)) || '');
+    return example.subarray(0, Math.floor(Math.sqrt(random.next()) * example.length));
+  };
+  const texts = Array.from({ length: count }, (_, index) => walk(constraint, random, start(index)));
+  return texts.filter(Boolean);
 }
 
 /** What a `.catch()` gives in the tests, so that its use can be seen. */

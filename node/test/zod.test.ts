@@ -14,7 +14,7 @@ function check(type, values) {
   expect(texts.map((text) => fault(type, text)).find(Boolean)).toBeUndefined();
   expect(texts.find((text) => !allows(constraint, text))).toBeUndefined();
 
-  const outputs = walks(constraint, WALKS);
+  const outputs = walks(constraint, WALKS, texts);
   expect(outputs.map((text) => fault(type, text)).find(Boolean)).toBeUndefined();
   expect(outputs.length).toBeGreaterThanOrEqual(WALKS / 10);
 }

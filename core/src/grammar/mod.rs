@@ -128,7 +128,10 @@ pub(crate) struct Supply(pub u32);
 
 impl Supply {
     pub const UNKNOWN: Self = Self(0);
-    pub const PLENTY: Self = Self(u32::MAX);
+    /// More than any text holds.
+    pub const PLENTY: Self = Self(u32::MAX - 1);
+    /// Every string but a few, and nothing else. No prefix of one is ever used up.
+    pub const ANY_STRING: Self = Self(u32::MAX);
 }
 
 /// `count.max` is not zero, and `count.min` is zero if the item can be empty.

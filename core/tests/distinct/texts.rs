@@ -224,6 +224,7 @@ fn masks_hold_exactly_the_tokens_that_commit() {
     let grammars = [
         schema("true"),
         set_of("true"),
+        set_of(r#"{"type": "string"}"#),
         set_of(r#"{"type": "string", "maxLength": 2}"#),
         set_of(r#"{"type": "number", "minimum": 0, "maximum": 10}"#),
         set_of(r#"{"type": "integer", "minimum": 0, "maximum": 111}"#),

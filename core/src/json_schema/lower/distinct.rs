@@ -13,11 +13,11 @@ use super::Lowering;
 use super::arrays::Items;
 use super::cases::Key;
 use super::census::Tally;
-use super::members::Members;
+use super::members::{Kind, Members};
 use crate::error::Result;
 use crate::grammar::Supply;
 use crate::json_schema::document::NodeId;
-use crate::json_schema::normal::{Condition, Keys, Leaf, Test, Tests};
+use crate::json_schema::normal::{Condition, Keys, Leaf, Shape, Test, Tests};
 use crate::regex::Regex;
 use crate::util::sort_distinct;
 
@@ -82,7 +82,7 @@ impl Lowering<'_, '_> {
         };
         let enough = self.needs(members.condition).into_iter().map(enough).max().unwrap_or(0);
         for other in &mut members.others {
-            if enough <= u64::from(other.supply.0).max(1) || other.supply == Supply::PLENTY {
+            if enough <= u64::from(other.supply.0).max(1) || other.supply >= Supply::PLENTY {
                 continue;
             }
             let solver = &mut self.schemas.algebra.solver;
@@ -105,6 +105,9 @@ impl Lowering<'_, '_> {
         language: &Regex,
         named: usize,
     ) -> Result<Supply> {
+        if language.is_any_text() {
+            return Ok(Supply::ANY_STRING);
+        }
         // The language is quicker to count, and nearly always so large that the names do not matter.
         let at_least = supply(self.count_strings(language)?.saturating_sub(named as u64));
         Ok(match at_least {
@@ -113,8 +116,34 @@ impl Lowering<'_, '_> {
         })
     }
 
+    /// The supply of keys of all `kinds` together, which is that of each if any can always come next.
+    pub(super) fn joint_supply(&mut self, kinds: &[Kind], condition: Condition) -> Result<Supply> {
+        if kinds.len() < 2 || self.schemas.as_count(condition).is_none() {
+            return Ok(Supply::UNKNOWN);
+        }
+        let mut count = 0;
+        for kind in kinds {
+            // Whether a container has any value shows only when the grammar is trimmed.
+            let Shape { keywords, strings, numbers, .. } = &*self.schemas.shape(&kind.tests)?;
+            let has_value = keywords.contains(&true)
+                || !strings.constants.is_empty()
+                || strings.language.facts().inhabited
+                || numbers.0.iter().any(|it| it.upper.is_none() && it.not_multiple_of.is_empty());
+            count += if has_value { u64::from(kind.supply.0) } else { 0 };
+        }
+        Ok(supply(count))
+    }
+
     fn supply_of_items(&mut self, tests: &Tests, values: u64) -> Result<Supply> {
-        let strings = &self.schemas.shape(tests)?.strings;
+        let shape = self.schemas.shape(tests)?;
+        let strings = &shape.strings;
+        let has_others = shape.keywords.contains(&true)
+            || !shape.numbers.0.is_empty()
+            || shape.arrays != Condition::FALSE
+            || !shape.objects.0.is_empty();
+        if strings.language.is_any_text() && strings.constants.is_empty() && !has_others {
+            return Ok(Supply::ANY_STRING);
+        }
         let strings = self.count_strings(&strings.language)?.max(strings.constants.len() as u64);
         Ok(supply(if strings == 0 { values } else { values.min(strings) }))
     }
@@ -169,5 +198,5 @@ impl Lowering<'_, '_> {
 }
 
 fn supply(count: u64) -> Supply {
-    count.try_into().map_or(Supply::PLENTY, Supply)
+    count.try_into().map_or(Supply::PLENTY, Supply).min(Supply::PLENTY)
 }

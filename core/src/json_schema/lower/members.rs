@@ -31,6 +31,14 @@ pub(super) struct Other {
     pub slot: Slot,
 }
 
+/// An [`Other`] that has no terminals yet.
+pub(super) struct Kind {
+    key: Key,
+    keys: Regex,
+    pub supply: Supply,
+    pub tests: Tests,
+}
+
 /// What holds of a named member, whatever else the object has.
 #[derive(Default)]
 struct Known {
@@ -94,7 +102,9 @@ impl Lowering<'_, '_> {
         let languages = self.key_languages(&general, condition, &mut names);
 
         self.spend(self.schemas.algebra.spelling_work(names.keys()))?;
-        let others = self.other_members(&names, &languages, &general)?;
+        let kinds = self.kinds_of_other(&names, &languages, &general)?;
+        let joint = self.joint_supply(&kinds, condition)?;
+        let others = kinds.into_iter().map(|it| self.other(it, joint)).collect::<Result<_>>()?;
         let named = Vec::with_capacity(names.len());
         let mut members = Members { named, declared: 0, others, condition };
         for (index, (name, Known { required, tests })) in names.into_iter().enumerate() {
@@ -142,13 +152,13 @@ impl Lowering<'_, '_> {
     }
 
     /// The kinds of member whose keys are not among `names`.
-    fn other_members(
+    fn kinds_of_other(
         &mut self,
         names: &Names,
         languages: &[Regex],
         each: &[(KeysId, Test)],
-    ) -> Result<Vec<Other>> {
-        let (mut others, mut taken) = (Vec::new(), None);
+    ) -> Result<Vec<Kind>> {
+        let (mut kinds, mut taken) = (Vec::new(), None);
         for region in self.schemas.algebra.solver.partition(languages)? {
             let key =
                 Key::Other(region.within.iter().map(|&index| languages[index].clone()).collect());
@@ -161,13 +171,17 @@ impl Lowering<'_, '_> {
             });
             let keys = region.language.clone().minus(taken.clone());
             let supply = self.supply_of_keys(&keys, &region.language, names.len())?;
-            let (spellings, role) = (keys.clone().json_string(), Role::Key(supply));
-            let lead = Some(Lead {
-                key: self.builder.pattern_with_role(spellings, Lexing::Longest, role)?,
-                colon: self.punctuation.colon_after_other(supply, &mut self.builder)?,
-            });
-            others.push(Other { keys, supply, slot: Slot { key, lead, tests } });
+            kinds.push(Kind { key, keys, supply, tests });
         }
-        Ok(others)
+        Ok(kinds)
+    }
+
+    fn other(&mut self, Kind { key, keys, supply, tests }: Kind, joint: Supply) -> Result<Other> {
+        let (spellings, at_hand) = (keys.clone().json_string(), supply.max(joint));
+        let lead = Some(Lead {
+            key: self.builder.pattern_with_role(spellings, Lexing::Longest, Role::Key(at_hand))?,
+            colon: self.punctuation.colon_after_other(at_hand, &mut self.builder)?,
+        });
+        Ok(Other { keys, supply, slot: Slot { key, lead, tests } })
     }
 }

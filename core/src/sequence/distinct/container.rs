@@ -67,7 +67,7 @@ impl Container {
             awaits_member: true,
             seen: Words::default(),
             seen_count: 0,
-            supply: set.unwrap_or(Supply::PLENTY),
+            supply: set.unwrap_or(Supply::ANY_STRING),
             largest_item: 0,
             digest: None,
             began_at: 0,
@@ -95,6 +95,11 @@ impl Container {
         let open = u32::from(self.is_set || open_key.is_some());
         let Supply(supply) = open_key.map_or(self.supply, |key| key.min(self.supply));
         supply.saturating_sub(self.seen_count).saturating_sub(open)
+    }
+
+    /// Whether its keys or items may be any strings, and it is no part of an item itself.
+    pub fn takes_any_string(&self) -> bool {
+        self.supply == Supply::ANY_STRING && self.digest.is_none()
     }
 
     /// Adds a key, a member's value or an item to the digest, if there is one.

@@ -46,7 +46,7 @@ type Spelling = SmallVec<[u8; 8]>;
 
 impl Trace {
     /// `None` if the scalar then differs from every word, or is not JSON.
-    fn after(&self, spelling: &[u8]) -> Option<Self> {
+    pub fn after(&self, spelling: &[u8]) -> Option<Self> {
         let (mut decoder, mut cursor) = (self.decoder, Some(self.cursor.clone()));
         let follow = &mut |byte| cursor = cursor.take().and_then(|it| it.after(byte));
         for &byte in spelling {
@@ -60,6 +60,23 @@ impl Trace {
         let mut cursor = Some(self.cursor.clone());
         self.decoder.finish(&mut |byte| cursor = cursor.take().and_then(|it| it.after(byte)));
         cursor.is_none()
+    }
+
+    /// At least the bytes after which the scalar may still be one of the words, or has been.
+    pub fn risky_bytes(&self) -> ByteSet {
+        let next = self.cursor.next_bytes();
+        match self.decoder {
+            Decoder::String(Escape::None) => {
+                next.iter().map(|byte| word::spelling(byte)[0]).chain([b'\\']).collect()
+            }
+            Decoder::String(Escape::Backslash) => {
+                let is_next =
+                    |&it: &u8| word::unescaped(it).is_some_and(|byte| next.contains(byte));
+                (b'"'..b'u').filter(is_next).chain([b'u']).collect()
+            }
+            Decoder::Number(_) if self.ends_new() => word::IN_NUMERALS.iter().copied().collect(),
+            _ => ByteSet::ALL,
+        }
     }
 
     /// One way to write each thing that could come next in the scalar, the likeliest to fit first.

@@ -9,7 +9,7 @@
 use super::container::{Container, Digest, Watch};
 use super::outlook::Trace;
 use super::seen::{Cursor, Words};
-use super::word::{self, Decoder, Escape, Word};
+use super::word::{self, Decoder, Word};
 use crate::error::Result;
 use crate::grammar::Supply;
 use crate::limits::Budget;
@@ -150,7 +150,7 @@ impl Reader {
     /// Returns whether the reader has anything to remember.
     fn keep(&mut self, word: &[u8], begun: Begun) -> bool {
         self.open_key = None;
-        match begun.after_key.or(begun.after_item.then_some(Supply::PLENTY)) {
+        match begun.after_key.or(begun.after_item.then_some(Supply::ANY_STRING)) {
             Some(supply) => {
                 self.leads.insert(word[0]);
                 self.innermost.record(word, supply);
@@ -285,6 +285,16 @@ impl Reader {
         self.last_new_part < since && self.count <= until
     }
 
+    /// Whether a text is dead only once it has closed a repeated string, which it has not.
+    #[inline]
+    pub fn has_free_choice(&self) -> bool {
+        self.takes_any_string() && !self.has_just_repeated()
+    }
+
+    pub fn takes_any_string(&self) -> bool {
+        self.innermost.takes_any_string()
+    }
+
     fn has_just_repeated(&self) -> bool {
         self.ended.as_ref().is_some_and(|it| it.is_repeat)
     }
@@ -355,23 +365,15 @@ impl Reader {
         Some(Trace { decoder: *decoder, cursor: cursor.clone()? })
     }
 
+    /// Where a string that began now would stand among the words that it must not become.
+    pub fn next_trace(&self) -> Option<Trace> {
+        Some(Trace { decoder: Decoder::PLAIN_STRING, cursor: self.innermost.seen.start()? })
+    }
+
     /// At least the bytes that a reader which is not clear can read and still not be, or that follow
     /// a repeat.
     pub fn risky_bytes(&self) -> ByteSet {
-        let Some(trace) = self.trace() else { return ByteSet::ALL };
-        let next = trace.cursor.next_bytes();
-        match trace.decoder {
-            Decoder::String(Escape::None) => {
-                next.iter().map(|byte| word::spelling(byte)[0]).chain([b'\\']).collect()
-            }
-            Decoder::String(Escape::Backslash) => {
-                let is_next =
-                    |&it: &u8| word::unescaped(it).is_some_and(|byte| next.contains(byte));
-                (b'"'..b'u').filter(is_next).chain([b'u']).collect()
-            }
-            Decoder::Number(_) if trace.ends_new() => word::IN_NUMERALS.iter().copied().collect(),
-            _ => ByteSet::ALL,
-        }
+        self.trace().map_or(ByteSet::ALL, |trace| trace.risky_bytes())
     }
 
     /// Where a member is due within an item of a set: what the open items hold so far. Texts that

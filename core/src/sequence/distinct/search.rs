@@ -62,7 +62,7 @@ impl Probe {
     /// Whether the text can be finished without a repeat.
     #[inline]
     pub fn is_live(&self, parser: &Parser, budget: &mut Budget) -> Result<bool> {
-        if self.ledger.is_clear() {
+        if self.ledger.readers().iter().all(|it| it.is_clear() || it.has_free_choice()) {
             return Ok(!self.branches.is_empty());
         }
         can_get_clear(parser, &self.branches, &self.ledger, budget)

@@ -24,6 +24,9 @@ pub(crate) struct Suspects {
     bare: Vec<Bare>,
     /// The most of [`Bare::values`].
     most_values: u32,
+    /// Those of `bare` that end in a backslash. The items that a schema lists have one spelling, so in a
+    /// set all that fit may be used while others are left.
+    escaping: Vec<Comma>,
     /// Those that start a value after a comma, in the order of their leads. They are dead only if an
     /// earlier value started alike.
     leading: Vec<Leading>,
@@ -63,6 +66,8 @@ struct Leading {
 enum Start {
     /// It ends, perhaps after a quote.
     Bare,
+    /// It ends after a quote and a backslash.
+    Backslash,
     /// It starts a value. See [`Leading::lead`].
     Lead(Option<u8>),
 }
@@ -96,6 +101,10 @@ impl Suspects {
     }
 
     fn for_each_bare(&self, reader: &Reader, each: &mut impl FnMut(TokenId)) {
+        if reader.is_in_set() && !reader.takes_any_string() {
+            let reached = self.escaping.iter().filter(|comma| comma.is_reached_from(reader));
+            reached.for_each(|comma| each(comma.token));
+        }
         let (spare, spare_outside) = reader.spare();
         if spare.min(spare_outside) >= self.most_values {
             return;
@@ -143,13 +152,20 @@ impl Suspects {
             let comma = Comma::new(token, before, commas > 0);
             commas += 1;
             match start {
-                Start::Bare => {
-                    self.bare.push(Bare { comma, values: commas });
-                    self.most_values = self.most_values.max(commas);
+                Start::Bare => self.add_bare(comma, commas),
+                Start::Backslash => {
+                    // A key can be written with an escape unless it is the empty one.
+                    self.add_bare(comma, commas + 1);
+                    self.escaping.push(comma);
                 }
                 Start::Lead(lead) => self.add_leading(comma, lead, before),
             }
         }
+    }
+
+    fn add_bare(&mut self, comma: Comma, values: u32) {
+        self.bare.push(Bare { comma, values });
+        self.most_values = self.most_values.max(values);
     }
 
     fn add_leading(&mut self, comma: Comma, lead: Option<u8>, before: &[u8]) {
@@ -193,6 +209,7 @@ impl Start {
         let is_keyword = |it: &[u8]| bytes.starts_with(it) || it.starts_with(bytes);
         match bytes {
             [] | [b'"'] => return Some(Self::Bare),
+            [b'"', b'\\'] => return Some(Self::Backslash),
             [b'[', ..] => return Some(Self::Lead(Some(word::ARRAY))),
             [b'{', ..] => return Some(Self::Lead(Some(word::OBJECT))),
             [b'a'..=b'z', ..] if ![&b"true"[..], b"false", b"null"].into_iter().any(is_keyword) => {

@@ -2,6 +2,8 @@
 //!
 //! The walk goes down the vocabulary's trie only while the ledger is not clear, so mostly a few nodes.
 
+use smallvec::SmallVec;
+
 use super::outlook::{Outlook, is_continuation};
 use super::reader::Reader;
 use super::search::{Probe, WORK_PER_PROBE, can_get_clear};
@@ -33,12 +35,44 @@ pub(super) fn dead_tokens(
         return Ok(Vec::new());
     }
     let (parser, trie) = (&engine.parser, engine.vocab.trie());
+    if let Some(reader) = from.ledger.only_unclear().filter(|it| it.has_free_choice())
+        && !can_close_a_repeat(trie, reader, budget)?
+    {
+        return Ok(Vec::new());
+    }
     let mut walk = Walk { parser, trie, budget, pending: Vec::new(), dead: Vec::new() };
     walk.visit(&Visit { node: Trie::ROOT, probe: from.clone(), unvetoed: None, leeway: 0 })?;
     while let Some(visit) = walk.pending.pop() {
         walk.visit(&visit)?;
     }
     Ok(walk.dead)
+}
+
+/// Whether any token ends the string that is open or due as a repeat. That is rare, and seeing it takes
+/// no parser, so most masks need no [`Walk`].
+fn can_close_a_repeat(trie: &Trie, reader: &Reader, budget: &mut Budget) -> Result<bool> {
+    // With no trace, the string has yet to begin.
+    let mut pending = SmallVec::<[_; 8]>::new();
+    pending.push((Trie::ROOT, reader.trace()));
+    while let Some((node, trace)) = pending.pop() {
+        let bytes = match &trace {
+            Some(trace) if trace.decoder == Decoder::Closed => return Ok(true),
+            Some(trace) => trace.risky_bytes(),
+            None => word::WHITE_SPACE.iter().copied().chain([b'"']).collect(),
+        };
+        for child in bytes.iter().filter_map(|byte| trie.child(node, byte)) {
+            budget.spend(1)?;
+            match (&trace, trie.label(child)) {
+                _ if !{ trie.summary(child).kinds }.intersects(QUOTE) => {}
+                (Some(trace), byte) => {
+                    pending.extend(trace.after(&[byte]).map(|it| (child, Some(it))))
+                }
+                (None, b'"') => pending.extend(reader.next_trace().map(|it| (child, Some(it)))),
+                (None, _) => pending.push((child, None)),
+            }
+        }
+    }
+    Ok(false)
 }
 
 struct Walk<'a> {
