@@ -41,6 +41,11 @@ impl ByteSet {
     }
 
     #[inline]
+    pub fn without(self, other: Self) -> Self {
+        Self(std::array::from_fn(|word| self.0[word] & !other.0[word]))
+    }
+
+    #[inline]
     pub fn intersects(&self, other: &Self) -> bool {
         *self & *other != Self::EMPTY
     }

@@ -35,11 +35,28 @@ pub(super) struct Note {
 #[derive(Clone, Copy)]
 enum Finding {
     UsedUp,
+    /// It is not used up, though its leeway is not known.
+    Open,
     /// What [`Outlook::leeway`] gave for this horizon.
     Leeway {
         characters: u8,
         horizon: u8,
     },
+}
+
+/// A point within a lexeme.
+struct Place {
+    state: LexState,
+    trace: Trace,
+}
+
+/// What one look past a [`Place`] shows.
+enum Sight {
+    UsedUp,
+    /// The lexeme can become a new word.
+    WayOut,
+    /// It is used up if it is at all of these. The likeliest not to be comes last.
+    Further(Vec<Place>),
 }
 
 type Spelling = SmallVec<[u8; 8]>;
@@ -80,8 +97,8 @@ impl Trace {
     }
 
     /// One way to write each thing that could come next in the scalar, the likeliest to fit first.
-    /// Some that start with none of `first_bytes` are left out.
-    fn spellings(&self, first_bytes: &ByteSet) -> impl Iterator<Item = Spelling> {
+    /// `candidates` has at least the bytes that could, decoded if this is a string.
+    fn spellings(&self, candidates: ByteSet) -> impl Iterator<Item = Spelling> {
         let (decoded, raw) = match self.decoder {
             Decoder::String(Escape::None) => (true, &[][..]),
             Decoder::String(_) => (false, &b"0123456789abcdefnrtu/\"\\"[..]),
@@ -89,10 +106,10 @@ impl Trace {
             Decoder::Closed | Decoder::Keyword => (false, &[][..]),
         };
         let all = (b'0'..word::NUMBER).chain((0..b'0').rev()).chain([word::END]);
-        let may_fit = |&byte: &u8| first_bytes.contains(byte) || !word::is_spelled_as_itself(byte);
-        let decoded = decoded.then_some(all).into_iter().flatten().filter(may_fit);
-        let decoded = decoded.map(word::spelling);
-        decoded.chain(raw.iter().map(|&byte| Spelling::from_slice(&[byte])))
+        let is_candidate = move |&byte: &u8| candidates.contains(byte);
+        let decoded = decoded.then_some(all).into_iter().flatten().filter(is_candidate);
+        let raw = raw.iter().copied().filter(is_candidate);
+        decoded.map(word::spelling).chain(raw.map(|byte| Spelling::from_slice(&[byte])))
     }
 
     /// The digits or bytes of a string after which the scalar may still start a word.
@@ -112,37 +129,65 @@ pub(super) struct Outlook<'a> {
 impl Outlook<'_> {
     /// Whether every way to finish the lexeme from `state` gives a word of the set.
     pub fn is_used_up(&mut self, state: LexState, trace: &Trace) -> Result<bool> {
-        // A place stays on the list until all after it has proved to be used up.
-        let mut pending = SmallVec::<[_; 2]>::new();
-        pending.push((state, trace.clone(), false));
-        while let Some((state, trace, is_proved)) = pending.pop() {
-            self.budget.spend(4)?;
-            if is_proved {
-                self.note(state, &trace, Finding::UsedUp);
-                continue;
+        self.is_used_up_given(state, trace, ByteSet::EMPTY)
+    }
+
+    /// The same, given that it is used up after each of `known` as the next byte.
+    fn is_used_up_given(
+        &mut self,
+        state: LexState,
+        trace: &Trace,
+        mut known: ByteSet,
+    ) -> Result<bool> {
+        // The places from the first to the one at hand, each with those after it that are still to try.
+        let mut path = SmallVec::<[(Place, Vec<Place>); 2]>::new();
+        let mut next = Some(Place { state, trace: trace.clone() });
+        loop {
+            if let Some(place) = next {
+                match self.look(&place, std::mem::take(&mut known))? {
+                    Sight::UsedUp => {}
+                    Sight::Further(places) => path.push((place, places)),
+                    Sight::WayOut => {
+                        path.iter()
+                            .for_each(|(it, _)| self.note(it.state, &it.trace, Finding::Open));
+                        return Ok(false);
+                    }
+                }
             }
-            if matches!(self.recall(state, &trace), Some(Finding::UsedUp)) {
-                continue;
+            let Some((last, untried)) = path.last_mut() else { return Ok(true) };
+            next = untried.pop();
+            if next.is_none() {
+                self.note(last.state, &last.trace, Finding::UsedUp);
+                path.pop();
             }
-            let has_one_word = trace.decoder.is_zero_for_good();
-            if (has_one_word || self.lexer.get(state).is_accepting()) && trace.ends_new() {
-                return Ok(false);
-            }
-            if has_one_word {
-                continue;
-            }
-            pending.push((state, trace.clone(), true));
-            let first = pending.len();
-            let first_bytes = self.lexer.get(state).first_bytes();
-            for spelling in trace.spellings(first_bytes) {
-                let Some(next) = self.state_after(state, &spelling)? else { continue };
-                let Some(further) = trace.after(&spelling) else { return Ok(false) };
-                pending.push((next, further, false));
-            }
-            pending[first..].reverse();
-            self.budget.spend(16)?;
         }
-        Ok(true)
+    }
+
+    /// Looks one character past a place, leaving out the `skipped` ones.
+    fn look(&mut self, &Place { state, ref trace }: &Place, skipped: ByteSet) -> Result<Sight> {
+        self.budget.spend(4)?;
+        match self.recall(state, trace) {
+            Some(Finding::UsedUp) => return Ok(Sight::UsedUp),
+            Some(Finding::Open | Finding::Leeway { characters: 1.., .. }) => {
+                return Ok(Sight::WayOut);
+            }
+            _ => {}
+        }
+        let has_one_word = trace.decoder.is_zero_for_good();
+        if (has_one_word || self.lexer.get(state).is_accepting()) && trace.ends_new() {
+            return Ok(Sight::WayOut);
+        } else if has_one_word {
+            return Ok(Sight::UsedUp);
+        }
+        self.budget.spend(16)?;
+        let mut places = Vec::new();
+        for spelling in trace.spellings(self.candidates(state, trace.decoder)?.without(skipped)) {
+            let Some(state) = self.state_after(state, &spelling)? else { continue };
+            let Some(trace) = trace.after(&spelling) else { return Ok(Sight::WayOut) };
+            places.push(Place { state, trace });
+        }
+        places.reverse();
+        Ok(Sight::Further(places))
     }
 
     /// The fewest digits, or characters of a string, after which the lexeme could be used up without
@@ -170,7 +215,7 @@ impl Outlook<'_> {
             }
             _ => self.budget.spend(4)?,
         }
-        let (mut characters, mut has_way_out) = (horizon + 1, false);
+        let (mut characters, mut has_way_out, mut used_up) = (horizon + 1, false, ByteSet::EMPTY);
         for byte in trace.followed_bytes().iter() {
             let (spelling, length) = (word::spelling(byte), u8::from(!is_continuation(byte)));
             let Some(horizon) = horizon.checked_sub(length) else { continue };
@@ -180,13 +225,32 @@ impl Outlook<'_> {
                 None => horizon + 1,
             };
             has_way_out |= further > 0;
+            // Within a character, no leeway can also mean that just one way to end it is used up.
+            if further == 0 && byte.is_ascii() {
+                used_up.insert(byte);
+            }
             characters = characters.min(further + length);
         }
-        if !has_way_out && self.is_used_up(state, trace)? {
+        if !has_way_out && self.is_used_up_given(state, trace, used_up)? {
             return Ok(0);
         }
         self.note(state, trace, Finding::Leeway { characters, horizon });
         Ok(characters)
+    }
+
+    /// At least the bytes that can come next in the lexeme, decoded if it is a string.
+    fn candidates(&mut self, state: LexState, decoder: Decoder) -> Result<ByteSet> {
+        let mut bytes = *self.lexer.get(state).first_bytes();
+        if decoder == Decoder::PLAIN_STRING {
+            bytes |= [b'"', b'\\', word::END].into_iter().collect();
+            // Most patterns take no control character, which two looks can show.
+            for (escape, controls) in [(br"\u000", 0..0x10), (br"\u001", 0x10..0x20)] {
+                if self.state_after(state, escape)?.is_some() {
+                    bytes |= controls.collect();
+                }
+            }
+        }
+        Ok(bytes)
     }
 
     fn state_after(&mut self, mut state: LexState, spelling: &[u8]) -> Result<Option<LexState>> {

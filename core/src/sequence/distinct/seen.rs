@@ -7,8 +7,10 @@ use smallvec::SmallVec;
 use super::outlook::Note;
 use crate::util::ByteSet;
 
-/// A longer run of bytes is cut into several nodes, so that notes are never far apart.
+/// A longer run of bytes is cut into several nodes, so that each has few notes.
 const LONGEST_LABEL: usize = 48;
+/// Within a label, a search meets a note after at most this many bytes.
+const BYTES_BETWEEN_NOTES: usize = 3;
 
 /// No word may be the start of another, so a word is a path from the root to a leaf.
 #[derive(Clone, Default)]
@@ -19,8 +21,8 @@ struct Node {
     /// The bytes from the parent to here. Only the root has none.
     label: SmallVec<[u8; 16]>,
     children: Children,
-    /// What has been worked out about the words below. They never change, so nor does this.
-    notes: Mutex<Vec<Note>>,
+    /// For places in the label, what has been worked out about the words below. Those never change.
+    notes: Mutex<Vec<Vec<Note>>>,
 }
 
 /// Each with the first byte of its label, in the order of those.
@@ -143,11 +145,15 @@ impl Cursor {
         }
     }
 
-    /// Calls `with` on the notes about this place, if it has any room for them. Each node has one
-    /// such place.
+    /// Calls `with` on the notes about this place, if it is one that has room for them.
     pub fn with_notes<T>(&self, with: impl FnOnce(&mut Vec<Note>) -> T) -> Option<T> {
-        let notes = || self.node.notes.lock().unwrap_or_else(PoisonError::into_inner);
-        (self.read == 1).then(|| with(&mut notes()))
+        let after_first = self.read.checked_sub(1).filter(|it| it % BYTES_BETWEEN_NOTES == 0)?;
+        let mut places = self.node.notes.lock().unwrap_or_else(PoisonError::into_inner);
+        let place = after_first / BYTES_BETWEEN_NOTES;
+        if places.len() <= place {
+            places.resize_with(place + 1, Vec::new);
+        }
+        Some(with(&mut places[place]))
     }
 }
 
