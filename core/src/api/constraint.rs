@@ -196,7 +196,7 @@ impl Constraint {
     }
 
     #[inline]
-    pub(super) fn context(&self) -> Context<'_> {
+    pub(crate) fn context(&self) -> Context<'_> {
         Context { engines: &self.shared.engines, end_tokens: &self.end_tokens }
     }
 }

@@ -117,7 +117,9 @@ impl ConstraintState {
     /// Any other error leaves the state as it was, but for its marker events.
     pub fn commit_token(&mut self, token: TokenId) -> Result<()> {
         self.history.record(&self.position, Input::Token(token));
-        match self.position.take_token(token, self.constraint.context()) {
+        let is_taken = self.position.take_token(token, self.constraint.context());
+        self.history.follow(&self.position);
+        match is_taken {
             Ok(true) => Ok(()),
             Ok(false) => Err(self.position.refuse_token(token, self.constraint.context())),
             Err(limit) => Err(self.void(limit)),
@@ -133,7 +135,9 @@ impl ConstraintState {
     /// good. Any other error leaves the state as it was, but for its marker events.
     pub fn commit_bytes(&mut self, bytes: &[u8]) -> Result<()> {
         self.history.record(&self.position, Input::Bytes(Arc::new(bytes.into())));
-        match self.position.take_bytes(bytes, self.constraint.context()) {
+        let is_taken = self.position.take_bytes(bytes, self.constraint.context());
+        self.history.follow(&self.position);
+        match is_taken {
             Ok(true) => Ok(()),
             Ok(false) => Err(self.position.refuse("the text", bytes, self.constraint.context())),
             Err(limit) => Err(self.void(limit)),
@@ -167,6 +171,7 @@ impl ConstraintState {
             if !position.take_token(token, self.constraint.context())? {
                 return Ok(false);
             }
+            history.follow(&position);
         }
         (self.position, self.history) = (position, history);
         Ok(true)
@@ -175,6 +180,8 @@ impl ConstraintState {
     /// Undoes the last `count` commits. Every call of [`commit_token`](Self::commit_token) or
     /// [`commit_bytes`](Self::commit_bytes) is one, even if it failed, and so is each token that
     /// [`try_commit_tokens`](Self::try_commit_tokens) took. At least the last 65,536 are kept.
+    ///
+    /// Its cost does not depend on the length of the sequence, or on what the caches still hold.
     ///
     /// # Errors
     ///

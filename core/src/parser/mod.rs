@@ -20,6 +20,7 @@ use std::sync::Arc;
 pub(crate) use advance::{Branch, Branches, Lexeme, LiteralRange};
 pub(crate) use ahead::Ahead;
 pub(crate) use frame::{Frame, FrameId, PatternStart};
+pub(crate) use migrate::Detached;
 pub(crate) use roles::Begun;
 pub(crate) use stack::{Stack, StackId};
 pub(crate) use stored::StoredFrame;

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::grammar::Cfg;
 use crate::limits::{Budget, Limits};
 use crate::mask::Engine;
-use crate::parser::Branches;
+use crate::parser::{Branches, Detached};
 use crate::vocab::Vocab;
 
 pub(crate) struct Engines {
@@ -70,21 +70,28 @@ impl Engines {
         Ok(())
     }
 
+    /// The same parse in the engine that new work goes to.
+    pub(super) fn attach(&self, parse: &Detached) -> Result<Parse> {
+        let engine = self.current();
+        let branches = engine.parser.attach(parse, &mut self.limits.step_budget())?;
+        Ok(Parse { engine, branches })
+    }
+
     /// The old engine is freed once the last state has left it.
     #[cold]
     fn evacuate(&self, parse: &Parse) -> Result<Parse> {
-        let old = &parse.engine;
-        let engine = {
-            let mut start = self.locked_start();
-            if Arc::ptr_eq(&start.engine, old) {
-                let budget = &mut self.limits.restart_budget();
-                *start = Parse::start(&old.parser.cfg, &old.vocab, budget)?;
-            }
-            Arc::clone(&start.engine)
-        };
-        let branches =
-            engine.parser.adopt(&old.parser, &parse.branches, &mut self.limits.step_budget())?;
-        Ok(Parse { engine, branches })
+        self.retire(&parse.engine)?;
+        self.attach(&parse.engine.parser.detach([&parse.branches[..]])[0])
+    }
+
+    /// Sends new work to a fresh engine, unless another sequence has seen to that.
+    fn retire(&self, full: &Arc<Engine>) -> Result<()> {
+        let mut start = self.locked_start();
+        if Arc::ptr_eq(&start.engine, full) {
+            let budget = &mut self.limits.restart_budget();
+            *start = Parse::start(&full.parser.cfg, &full.vocab, budget)?;
+        }
+        Ok(())
     }
 
     fn locked_start(&self) -> MutexGuard<'_, Parse> {
