@@ -7,7 +7,7 @@ export declare class GlrMaskError extends Error {
   constructor(
     code: ErrorCode,
     message: string,
-    details?: Partial<Pick<GlrMaskError, 'kind' | 'pointer' | 'line' | 'column'>>,
+    details?: Partial<Pick<GlrMaskError, 'kind' | 'pointer' | 'line' | 'column' | 'rows'>>,
   );
   /** The layer that refused the call. */
   readonly code: ErrorCode;
@@ -19,6 +19,8 @@ export declare class GlrMaskError extends Error {
   readonly line: number | null;
   /** Its column, from 1, in Unicode scalars. */
   readonly column: number | null;
+  /** The rows of a batch whose masks could not be made, in ascending order. */
+  readonly rows: readonly number[];
 }
 
 /** `AbortSignal`, without making the package need the types of Node or of the DOM. */

@@ -68,6 +68,11 @@ typedef struct glrmask_error {
     uint64_t line;
     /// Its column, from 1, in Unicode scalars, or 0.
     uint64_t column;
+    /// The rows that `glrmask_fill_masks` could not fill, in ascending order. Any other error has none.
+    struct {
+        const uint64_t *items;
+        size_t length;
+    } rows;
 } glrmask_error;
 
 /// A view of the text before a NUL. It copies nothing. NULL gives a string that every call refuses.

@@ -33,6 +33,7 @@ public:
         if (error.pointer) pointer_ = text(*error.pointer);
         if (error.line) line_ = error.line;
         if (error.column) column_ = error.column;
+        rows_.assign(error.rows.items, error.rows.items + error.rows.length);
     }
 
     /// The layer that refused the call, such as `GLRMASK_ENGINE_ERROR`.
@@ -45,6 +46,8 @@ public:
     std::optional<std::uint64_t> line() const noexcept { return line_; }
     /// Its column, from 1, in Unicode scalars.
     std::optional<std::uint64_t> column() const noexcept { return column_; }
+    /// The rows that `fill_masks` could not fill, in ascending order. Any other error has none.
+    const std::vector<std::uint64_t> &rows() const noexcept { return rows_; }
 
 private:
     static std::string text(glrmask_string string) { return {string.data, string.length}; }
@@ -53,6 +56,7 @@ private:
     std::string kind_;
     std::optional<std::string> pointer_;
     std::optional<std::uint64_t> line_, column_;
+    std::vector<std::uint64_t> rows_;
 };
 
 /// The caller's array, as an argument: any contiguous container, `{pointer, length}`, or for

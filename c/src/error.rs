@@ -5,7 +5,7 @@ use std::fmt;
 use glrmask_ffi::{self as ffi, Error, ErrorCode, Place, Result};
 
 use crate::foreign::Out;
-use crate::lower::{CharsOut, Lower, Store};
+use crate::lower::{CharsOut, Lower, SliceOut, Store};
 use crate::owned::Owned;
 
 /// `glrmask_status`.
@@ -28,6 +28,7 @@ pub struct ErrorOut {
     pointer: *const CharsOut,
     line: u64,
     column: u64,
+    rows: SliceOut<u64>,
 }
 
 /// Runs the whole of a call, its conversions too, so that no panic unwinds into the caller.
@@ -67,6 +68,7 @@ impl Lower<ErrorOut> for Error {
             pointer: self.pointer().lower(store),
             line: self.line().unwrap_or(0),
             column: self.column().unwrap_or(0),
+            rows: self.rows().lower(store),
         }
     }
 }

@@ -745,6 +745,21 @@ extern "C" fn glrmask_grammar_prepare(
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn glrmask_grammar_read_requirements(
+    this: Handle<ffi::Grammar>,
+    options: Prefix<RequirementsOptionsIn>,
+    result: Out<Owned<SliceOut<*const RequirementOut>>>,
+    error: Out<Owned<ErrorOut>>,
+) -> Status {
+    report(error, || {
+        result.clear()?;
+        let this = this.required(Place::Argument("self"))?;
+        let options: ffi::RequirementsOptions = options.lift(Place::Argument("options"))?;
+        this.read_requirements(options).map(|value| result.set(Owned::new(value)))
+    })
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn glrmask_grammar_requirements(
     this: Handle<ffi::Grammar>,
     result: Out<Owned<SliceOut<*const RequirementOut>>>,
@@ -1235,6 +1250,12 @@ options! {
 options! {
     PrepareOptionsIn for ffi::PrepareOptions, GLRMASK_PREPARE_OPTIONS_INIT {
         boundary_trigger: Pointer<u32> = None,
+        limits: Prefix<LimitsIn> = None,
+    }
+}
+
+options! {
+    RequirementsOptionsIn for ffi::RequirementsOptions, GLRMASK_REQUIREMENTS_OPTIONS_INIT {
         limits: Prefix<LimitsIn> = None,
     }
 }

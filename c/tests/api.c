@@ -219,6 +219,22 @@ static void test_masks_stay_within_their_arrays(void) {
     glrmask_free(state);
 }
 
+static void test_failed_rows_are_named_and_allow_nothing(void) {
+    const uint32_t far_end = 32 * MASK_WORDS;
+    glrmask_build_options options = GLRMASK_BUILD_OPTIONS_INIT;
+    options.end_tokens = &(glrmask_u32_list){&far_end, 1};
+    glrmask_constraint_state *good = start(new_regex("no"), NULL);
+    glrmask_constraint_state *too_wide = start(new_regex("no"), &options);
+    const glrmask_constraint_state *batch[] = {too_wide, good, too_wide};
+    uint32_t masks[] = {7, 7, 7, 7, 7, 7};
+    const glrmask_status status = glrmask_fill_masks(batch, 3, masks, 6, MASK_WORDS, &error);
+    CHECK(error->rows.length == 2 && error->rows.items[0] == 0 && error->rows.items[1] == 2);
+    FAILS(status, GLRMASK_ENGINE_ERROR, "in row 0");
+    CHECK(masks[0] == 0 && masks[2] == only(NO) && masks[4] == 0);
+    glrmask_free(good);
+    glrmask_free(too_wide);
+}
+
 static void test_options_from_other_releases(void) {
     // A header that had only `optimization` would leave anything at all where the rest now are.
     glrmask_build_options options;
@@ -289,6 +305,7 @@ int main(void) {
     test_null_is_refused_by_name();
     test_invalid_values_are_refused_by_name();
     test_masks_stay_within_their_arrays();
+    test_failed_rows_are_named_and_allow_nothing();
     test_options_from_other_releases();
     test_ranges_include_both_ends();
 }

@@ -180,6 +180,19 @@ void test_objects_are_values() {
     CHECK(first.get() == object && !moved);
 }
 
+void test_failed_rows_are_named() {
+    BuildOptions strict;
+    strict.optimization = Optimization::FastBuild;
+    strict.limits.emplace().step_work = 1;
+    const auto grammar = Grammar::from_ebnf("s ::= 'a' | 'b' s 'c'");
+    const auto good = grammar.compile(vocab).start(), costly = grammar.compile(vocab, strict).start();
+    Ids masks(2 * good.mask_len(), 7), expected = good.mask();
+    expected.resize(masks.size());
+    const auto error = THROWN(fill_masks({&good, &costly}, masks, good.mask_len()));
+    CHECK(error.kind() == "limit" && error.rows() == std::vector<std::uint64_t>{1});
+    CHECK(masks == expected);
+}
+
 void test_threads_share_objects() {
     const auto grammar = Grammar::from_json_schema(R"({"type": "array"})");
     const std::string text = R"([1, {"a": ["b", null]}, -2.5e3])";
@@ -221,5 +234,6 @@ int main() {
     test_drafts_are_tried_and_undone();
     test_errors_keep_their_details();
     test_objects_are_values();
+    test_failed_rows_are_named();
     test_threads_share_objects();
 }

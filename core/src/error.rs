@@ -15,6 +15,7 @@ struct Details {
     message: String,
     location: Option<Location>,
     excerpt: Option<String>,
+    rows: Vec<usize>,
 }
 
 /// The class of an [`Error`]. Each calls for a different response.
@@ -31,7 +32,7 @@ pub enum ErrorKind {
     Unsatisfiable,
     /// The entries of a vocabulary contradict each other.
     InvalidVocab,
-    /// An argument is out of range, such as a mask buffer that is too short. Nothing was changed.
+    /// An argument is out of range, such as a mask buffer that is too short. No state was changed.
     InvalidArgument,
     /// The token ID means nothing to the constraint. The state is unchanged.
     UnknownToken,
@@ -112,7 +113,8 @@ impl fmt::Display for Location {
 impl Error {
     #[cold]
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self(Box::new(Details { kind, message: message.into(), location: None, excerpt: None }))
+        let message = message.into();
+        Self(Box::new(Details { kind, message, location: None, excerpt: None, rows: Vec::new() }))
     }
 
     pub(crate) fn damaged(how: &str) -> Self {
@@ -142,6 +144,20 @@ impl Error {
         self
     }
 
+    /// Says which rows of a batch failed. This is the error of the first.
+    pub(crate) fn in_rows(mut self, rows: Vec<usize>) -> Self {
+        const MOST_NAMED: usize = 10;
+        let mut others: Vec<_> = rows[1..].iter().take(MOST_NAMED).map(usize::to_string).collect();
+        others.extend((rows.len() > 1 + MOST_NAMED).then(|| "...".into()));
+        self = self.within(&format!("row {}", rows[0]));
+        self.0.rows = rows;
+        match others.len() {
+            0 => self,
+            1 => self.noting(&format!("row {} failed too", others[0])),
+            _ => self.noting(&format!("rows {} failed too", others.join(", "))),
+        }
+    }
+
     /// Adds advice that depends on the call.
     pub(crate) fn noting(mut self, advice: &str) -> Self {
         self.0.message = format!("{} ({advice})", self.0.message);
@@ -161,6 +177,12 @@ impl Error {
     /// Where in the source the cause lies, if it lies in a source.
     pub fn location(&self) -> Option<&Location> {
         self.0.location.as_ref()
+    }
+
+    /// The rows that [`fill_masks`](crate::fill_masks) could not fill, in ascending order. Empty for
+    /// any other error.
+    pub fn rows(&self) -> &[usize] {
+        &self.0.rows
     }
 }
 

@@ -18,6 +18,7 @@ struct Details {
     kind: &'static str,
     message: String,
     location: Option<Location>,
+    rows: Vec<u64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,7 +44,7 @@ impl Error {
 
     #[cold]
     fn new(code: ErrorCode, kind: &'static str, message: String) -> Self {
-        Self(Box::new(Details { code, kind, message, location: None }))
+        Self(Box::new(Details { code, kind, message, location: None, rows: Vec::new() }))
     }
 
     pub fn invalid_argument(message: String) -> Self {
@@ -71,6 +72,13 @@ impl Error {
         Self::new(ErrorCode::Panic, "panic", message)
     }
 
+    /// Says which rows of a batch failed. This is the error of the first.
+    pub(crate) fn in_rows(mut self, rows: Vec<u64>) -> Self {
+        self.0.message = format!("in row {}: {}", rows[0], self.0.message);
+        self.0.rows = rows;
+        self
+    }
+
     pub fn code(&self) -> ErrorCode {
         self.0.code
     }
@@ -94,6 +102,10 @@ impl Error {
         self.line_and_column().map(|(_, column)| column)
     }
 
+    pub fn rows(&self) -> Vec<u64> {
+        self.0.rows.clone()
+    }
+
     fn line_and_column(&self) -> Option<(u64, u64)> {
         match self.0.location {
             Some(Location::Text { line, column }) => Some((line as u64, column as u64)),
@@ -110,6 +122,7 @@ impl From<glrmask::Error> for Error {
             kind: error.kind().name(),
             message: error.to_string(),
             location: error.location().cloned(),
+            rows: error.rows().iter().map(|&row| row as u64).collect(),
         }))
     }
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::locked::Locked;
 use crate::{BindOptions, Json, Schema, StructuralTagOptions, Token, ToolOptions, Vocab};
 use crate::{BuildOptions, CheckOptions, Constraint, Error, ExactTokens, JsonSchemaOptions};
-use crate::{ExplainOptions, Mismatch};
+use crate::{ExplainOptions, Mismatch, RequirementsOptions};
 use crate::{LarkOptions, PrepareOptions, PreparedGrammar, Requirement, Result};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -113,6 +113,11 @@ impl Grammar {
         Ok(self.core().requirements()?.into_iter().map(Into::into).collect())
     }
 
+    pub fn read_requirements(&self, options: RequirementsOptions) -> Result<Vec<Requirement>> {
+        let limits = options.limits.map(Into::into).unwrap_or_default();
+        Ok(self.core().read_requirements(&limits)?.into_iter().map(Into::into).collect())
+    }
+
     pub fn bind(&self, name: String, mut binding: Binding, options: BindOptions) -> Result<()> {
         // The child is copied before this grammar is locked, since the two may be the same.
         let filling: glrmask::Binding = match &mut binding {
@@ -123,12 +128,12 @@ impl Grammar {
             Binding::Token { value } => glrmask::Token(value.id()).into(),
             Binding::Tokens { value } => value.0.clone().into(),
         };
+        // The sources are read before the lock is taken. A thread that waits for it may hold Python's
+        // own lock, which the reading needs in order to look for signals.
+        let limits = options.limits.map(Into::into).unwrap_or_default();
+        self.core().check_binding(&name, &filling, &limits)?;
         let mut parts = self.0.lock();
-        parts.core.bind_within(
-            &name,
-            filling,
-            &options.limits.map(Into::into).unwrap_or_default(),
-        )?;
+        parts.core.bind_within(&name, filling, &limits)?;
         Arc::make_mut(&mut parts.recipe).bindings.push((name, binding, options));
         Ok(())
     }

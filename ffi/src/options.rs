@@ -157,6 +157,10 @@ pub struct StartOptions {
     pub end_tokens: Option<Vec<u32>>,
 }
 
+pub struct RequirementsOptions {
+    pub limits: Option<Limits>,
+}
+
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct BindOptions {
     pub limits: Option<Limits>,

@@ -114,7 +114,13 @@ impl ConstraintState {
     #[inline]
     pub fn try_fill_mask(&self, bitmask: &mut [u8]) -> Result<Option<()>> {
         let state = self.0.lock();
-        Ok(state.try_fill_mask(as_words(bitmask, &state)?)?.then_some(()))
+        let words = as_words(bitmask, &state)?;
+        let is_filled = state.try_fill_mask(words)?;
+        if !is_filled {
+            // The helper does not see the array, and if it fails that must allow nothing.
+            words.fill(0);
+        }
+        Ok(is_filled.then_some(()))
     }
 
     pub fn try_flags(&self, size: Option<u64>) -> Result<Option<Flags>> {

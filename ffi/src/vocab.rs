@@ -24,6 +24,10 @@ impl Vocab {
         Self::of(entries, &options.into())
     }
 
+    pub fn from_entries(entries: TokenEntries, options: VocabOptions) -> Result<Self> {
+        Self::new(entries, options)
+    }
+
     pub fn from_id_to_bytes(entries: TokenEntries, options: VocabOptions) -> Result<Self> {
         Self::new(entries, options)
     }

@@ -7,6 +7,7 @@ class GlrMaskError extends Error {
    * @param {string} message
    * @param {{
    *   kind?: string, pointer?: string | null, line?: number | null, column?: number | null,
+   *   rows?: readonly number[],
    * }} [details]
    */
   constructor(code, message, details = {}) {
@@ -16,6 +17,7 @@ class GlrMaskError extends Error {
     this.pointer = details.pointer ?? null;
     this.line = details.line ?? null;
     this.column = details.column ?? null;
+    this.rows = details.rows ?? [];
   }
 
   static {

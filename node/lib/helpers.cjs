@@ -128,9 +128,10 @@ function describe(value) {
  * @param {string | null} pointer
  * @param {number | null} line
  * @param {number | null} column
+ * @param {number[]} rows
  */
-function glrMaskError(code, message, kind, pointer, line, column) {
-  return new GlrMaskError(code, message, { kind, pointer, line, column });
+function glrMaskError(code, message, kind, pointer, line, column, rows) {
+  return new GlrMaskError(code, message, { kind, pointer, line, column, rows });
 }
 
 module.exports = {

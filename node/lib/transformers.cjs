@@ -37,6 +37,19 @@ function createLogitsProcessor(constraint, options = {}) {
     return states;
   }
 
+  /**
+   * @param {ConstraintState} state
+   * @param {Float32Array} scores
+   */
+  function restrictTo(state, scores) {
+    // Generation ends only when every row gives an end token in the same step.
+    if (!state.isTerminated()) state.fillMask(mask);
+    if (!restrict(scores, state.isTerminated() ? ending : mask)) {
+      const message = `no token of the model can continue the output: expected ${state.expected()}`;
+      throw new GlrMaskError(ErrorCode.EngineError, message, { kind: 'rejected' });
+    }
+  }
+
   /** @type {import('../types/transformers.cjs').LogitsProcessor['_call']} */
   function processor(inputIds, logits) {
     const width = logits.dims[logits.dims.length - 1];
@@ -45,11 +58,13 @@ function createLogitsProcessor(constraint, options = {}) {
         row * width,
         (row + 1) * width,
       );
-      // Generation ends only when every row gives an end token in the same step.
-      if (!state.isTerminated()) state.fillMask(mask);
-      if (!restrict(scores, state.isTerminated() ? ending : mask)) {
-        const message = `no token of the model can continue the output: expected ${state.expected()}`;
-        throw new GlrMaskError(ErrorCode.EngineError, message, { kind: 'rejected' });
+      try {
+        restrictTo(state, scores);
+      } catch (error) {
+        // `generate` cannot drop one row, so a failure ends it, and says which row it was.
+        if (!(error instanceof GlrMaskError)) throw error;
+        const details = { kind: error.kind, rows: [row] };
+        throw new GlrMaskError(error.code, `in row ${row}: ${error.message}`, details);
       }
     }
     return logits;

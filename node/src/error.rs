@@ -37,6 +37,7 @@ impl Failure {
                     error.pointer().lower(js)?,
                     error.line().lower(js)?,
                     error.column().lower(js)?,
+                    error.rows().lower(js)?,
                 ];
                 js.helper("glrMaskError", &arguments)
             }

@@ -72,6 +72,8 @@ pub const FUNCTIONS: &[(&str, Function)] = &[
     ("Grammar_explainSync", |js, it| grammar_explain(it)?()?.lower(js)),
     ("Grammar_prepare", |_, it| worker::queue(grammar_prepare(it)?, it[3])),
     ("Grammar_prepareSync", |js, it| grammar_prepare(it)?()?.lower(js)),
+    ("Grammar_readRequirements", |_, it| worker::queue(grammar_read_requirements(it)?, it[2])),
+    ("Grammar_readRequirementsSync", |js, it| grammar_read_requirements(it)?()?.lower(js)),
     ("Grammar_requirements", grammar_requirements),
     ("Grammar_clone", grammar_snapshot),
     ("PreparedGrammar_load", |_, it| worker::queue(prepared_grammar_load(it)?, it[3])),
@@ -86,6 +88,8 @@ pub const FUNCTIONS: &[(&str, Function)] = &[
     ("PreparedGrammar_newWarnings", prepared_grammar_new_warnings),
     ("Token_new", token_new),
     ("Token_id", token_id),
+    ("Vocab_fromEntries", |_, it| worker::queue(vocab_from_entries(it)?, it[2])),
+    ("Vocab_fromEntriesSync", |js, it| vocab_from_entries(it)?()?.lower(js)),
     ("Vocab_fromTokenizerJson", |_, it| worker::queue(vocab_from_tokenizer_json(it)?, it[2])),
     ("Vocab_fromTokenizerJsonSync", |js, it| vocab_from_tokenizer_json(it)?()?.lower(js)),
     ("Vocab_new", vocab_new),
@@ -452,6 +456,15 @@ fn grammar_prepare(
     Ok(Box::new(move || ffi::contain(|| this.prepare(&vocab, options))))
 }
 
+fn grammar_read_requirements(
+    &[this, options, ..]: &Arguments<'_>,
+) -> Outcome<Job<Vec<ffi::Requirement>>> {
+    let this: Arc<ffi::Grammar> = Lift::lift(this, Place::Argument("this"))?;
+    let options: ffi::RequirementsOptions = Lift::lift(options, Place::Argument("options"))?;
+    let this = this.snapshot();
+    Ok(Box::new(move || ffi::contain(|| this.read_requirements(options))))
+}
+
 fn grammar_requirements<'a>(js: Js<'a>, &[this, ..]: &Arguments<'a>) -> Outcome<Value<'a>> {
     let this: Arc<ffi::Grammar> = Lift::lift(this, Place::Argument("this"))?;
     ffi::contain(|| this.requirements())?.lower(js)
@@ -529,6 +542,12 @@ fn token_new<'a>(js: Js<'a>, &[id, ..]: &Arguments<'a>) -> Outcome<Value<'a>> {
 fn token_id<'a>(js: Js<'a>, &[this, ..]: &Arguments<'a>) -> Outcome<Value<'a>> {
     let this: Arc<ffi::Token> = Lift::lift(this, Place::Argument("this"))?;
     ffi::contain(|| Ok(this.id()))?.lower(js)
+}
+
+fn vocab_from_entries(&[entries, options, ..]: &Arguments<'_>) -> Outcome<Job<Arc<ffi::Vocab>>> {
+    let entries: ffi::TokenEntries = Lift::lift(entries, Place::Argument("entries"))?;
+    let options: ffi::VocabOptions = Lift::lift(options, Place::Argument("options"))?;
+    Ok(Box::new(move || ffi::contain(|| ffi::Vocab::from_entries(entries, options).map(Arc::new))))
 }
 
 fn vocab_from_tokenizer_json(
@@ -834,6 +853,13 @@ impl Lower for ffi::Requirement {
                 ("sourceSpan", self.source_span.lower(js)?),
             ],
         )
+    }
+}
+
+impl Lift for ffi::RequirementsOptions {
+    fn lift(value: Value<'_>, place: Place<'_>) -> Outcome<Self> {
+        let fields = Fields::of(value, place, &["limits"])?;
+        Ok(Self { limits: lift_or(fields.get("limits")?, Place::Field(&place, "limits"), None)? })
     }
 }
 

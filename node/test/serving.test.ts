@@ -106,6 +106,25 @@ test('a grammar is checked without a vocabulary', async () => {
   );
 });
 
+test('slots that were read on another thread are not read again', async () => {
+  const source = `start s extern token T nt s = ${'('.repeat(300)}T${')'.repeat(300)}`;
+  const deep = Grammar.fromGlrm(source);
+  expect(() => deep.requirements).toThrow('raise nesting');
+  const slots = await deep.readRequirements({ limits: { nesting: 300 } });
+  expect([slots.map((slot) => slot.name), deep.requirements]).toEqual([['T'], slots]);
+  deep.bind('T', vocab.tokens([0]));
+  expect(deep.requirements).toEqual([]);
+});
+
+test('a vocabulary is built on another thread', async () => {
+  const built = await Vocab.fromEntries([[3, Buffer.from('a')]], roles);
+  expect([built.size, built.bytesOf(3), [...built.endTokens]]).toEqual([
+    1,
+    Buffer.from('a'),
+    [END],
+  ]);
+});
+
 test("a constraint's memory includes its grammar", () => {
   const long = Grammar.fromChoices(['x'.repeat(100_000)]).compileSync(vocab);
   expect(long.memoryBytes - long.cacheBytes).toBeGreaterThan(100_000);
@@ -117,6 +136,18 @@ describe('a batch', () => {
     fillMasks([state, null, stateAfter(constraint, 0, 1), state], bitmask.subarray(2), 2);
     const all = 2 ** 32 - 1;
     expect([...bitmask]).toEqual([7, 7, 22, 0, all, all, 0, 256, 22, 0, 7, 7]);
+  });
+
+  test('names the rows that fail, which allow nothing, and fills the others', () => {
+    const strict = list.compileSync(vocab, { optimization: 'fast-build', limits: { stepWork: 1 } });
+    const [good, tooWide] = [stateAfter(constraint, 0), constraint.start({ endTokens: [64] })];
+    const bitmask = new Uint32Array(8).fill(7);
+    expect(() => fillMasks([strict.start(), good, tooWide, good], bitmask, 2)).toThrow(
+      coded('ENGINE_ERROR', { kind: 'limit', rows: [0, 2] }),
+    );
+    expect([...bitmask]).toEqual([0, 0, 22, 0, 0, 0, 22, 0]);
+    expect(() => strict.start().fillMask(bitmask)).toThrow(coded('ENGINE_ERROR', { rows: [] }));
+    expect([...bitmask]).toEqual(Array(8).fill(0));
   });
 
   test('that does not fit is left alone', () => {

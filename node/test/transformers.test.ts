@@ -55,6 +55,11 @@ test('failures are thrown', () => {
   const processor = processorOf('a');
   finite(processor, rowsOf([C]));
   expect(() => finite(processor, rowsOf([C, B]))).toThrow(rejected);
+  const stuckAfterB = processorOf('ac|bd');
+  finite(stuckAfterB, rowsOf([C], [C]));
+  expect(() => finite(stuckAfterB, rowsOf([C, A], [C, B]))).toThrow(
+    coded('ENGINE_ERROR', { kind: 'rejected', rows: [1] }),
+  );
   expect(() => processorOf('a', { endTokens: [] })).toThrow('no end tokens');
   expect(() => processorOf('a', { endToken: [END] })).toThrow(TypeError);
   expect(() => createLogitsProcessor(vocab)).toThrow(TypeError);

@@ -28,6 +28,10 @@ def fill_masks(states: Iterable[ConstraintState | None], bitmask: Bitmask | Tens
             allows everything.
         bitmask: A contiguous two-dimensional `int32` array or CPU tensor. Rows past the last state
             are not touched.
+
+    Raises:
+        GlrMaskError: If some rows fail, as when a state passes a limit. Its `rows` lists them. They
+            allow nothing, and the others are right. If it lists none, nothing has been written.
     """
     words = _words(bitmask)
     if words.ndim != 2:

@@ -50,14 +50,7 @@ class LogitsProcessor:
     def __call__(self, input_ids: "_Tensor", scores: "_Tensor") -> "_Tensor":
         """Returns new scores, with minus infinity for each token that may not come next."""
         self._follow(input_ids.cpu().numpy().astype(np.int64))
-        generated = self._ids.shape[1] - self._prompt_length
-        bitmask = np.empty((len(self._rows), words_for(scores.shape[-1])), np.int32)
-        for row, words in zip(self._rows, bitmask, strict=True):
-            if row.is_open_after(generated):
-                fill_row(row.state, words)
-            else:
-                allow_only(self._end_tokens, words)
-
+        bitmask = self._masks(words_for(scores.shape[-1]))
         scores = scores.clone()
         apply_mask(scores, bitmask)
         # An option such as `min_new_tokens` may have banned all that is allowed. It gives way.
@@ -66,6 +59,20 @@ class LogitsProcessor:
             scores[is_stuck] = 0
             apply_mask(scores, bitmask)
         return scores
+
+    def _masks(self, words: int) -> NDArray[np.int32]:
+        """`generate` cannot drop one row, so a failure ends it, and says which row it was."""
+        generated = self._ids.shape[1] - self._prompt_length
+        bitmask = np.empty((len(self._rows), words), np.int32)
+        for index, row in enumerate(self._rows):
+            try:
+                if row.is_open_after(generated):
+                    fill_row(row.state, bitmask[index])
+                else:
+                    allow_only(self._end_tokens, bitmask[index])
+            except GlrMaskError as error:
+                raise GlrMaskError(f"in row {index}: {error}", error.kind, rows=[index]) from None
+        return bitmask
 
     def _follow(self, ids: NDArray[np.int64]) -> None:
         parents = self._parents(ids)

@@ -25,8 +25,8 @@ fn exception(py: Python<'_>, error: &ffi::Error) -> PyResult<PyErr> {
     if error.kind() == ffi::Error::OUT_OF_MEMORY {
         return Ok(PyMemoryError::new_err(error.to_string()));
     }
-    let arguments =
-        (error.to_string(), error.kind(), error.pointer(), error.line(), error.column());
+    let (line, column) = (error.line(), error.column());
+    let arguments = (error.to_string(), error.kind(), error.pointer(), line, column, error.rows());
     CLASS.get(py)?.call1(arguments).map(PyErr::from_value)
 }
 

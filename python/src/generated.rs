@@ -32,6 +32,9 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
 /// Fills one row of `bitmask` for each state, as `fill_mask` would. The rows lie end to end, and
 /// each has `row_words` words. A null state has no constraint: its row allows everything. Rows
 /// past the last state are not touched. Masks that need lengthy work are made in parallel.
+///
+/// If some rows fail, the error's `rows` lists them. They allow nothing, and the others are right.
+/// After an error that lists none, nothing has been written.
 #[pyfunction]
 #[pyo3(name = "_fill_masks")]
 #[pyo3(signature = (states, bitmask, row_words))]
@@ -494,7 +497,8 @@ impl ConstraintState {
     }
 
     /// Writes the tokens that may come next into the caller's array of 32-bit words: token `t` is
-    /// bit `t % 32` of word `t / 32`. Surplus words are zeroed. After an error the array is unchanged.
+    /// bit `t % 32` of word `t / 32`. Surplus words are zeroed. An array that is refused is unchanged.
+    /// If the mask cannot be made, because a limit is passed, the array allows nothing.
     #[pyo3(name = "fill_mask")]
     #[pyo3(signature = (bitmask))]
     #[pyo3(text_signature = "($self, bitmask)")]
@@ -709,7 +713,11 @@ impl ExactTokens {
     #[pyo3(text_signature = "(data)")]
     fn unpickle<'py>(py: Python<'py>, data: &Object<'py>) -> PyResult<Object<'py>> {
         let data: Vec<u8> = Lift::lift(data, Place::Argument("data"))?;
-        ffi::contain(|| ffi::ExactTokens::unpickle(data).map(Arc::new)).or_raise(py)?.lower(py)
+        detach_interruptibly(py, || {
+            ffi::contain(|| ffi::ExactTokens::unpickle(data).map(Arc::new))
+        })?
+        .or_raise(py)?
+        .lower(py)
     }
 
     /// Every ID, in ascending order. Each read makes a new list of them.
@@ -724,7 +732,7 @@ impl ExactTokens {
     #[pyo3(text_signature = "($self)")]
     fn pickle<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
         let this = &self.0;
-        ffi::contain(|| Ok(this.pickle())).or_raise(py)?.lower(py)
+        detach_interruptibly(py, || ffi::contain(|| Ok(this.pickle())))?.or_raise(py)?.lower(py)
     }
 
     /// The IDs as the fewest half-open ranges, in ascending order.
@@ -1039,7 +1047,9 @@ impl Grammar {
     #[pyo3(text_signature = "(data)")]
     fn unpickle<'py>(py: Python<'py>, data: &Object<'py>) -> PyResult<Object<'py>> {
         let data: Vec<u8> = Lift::lift(data, Place::Argument("data"))?;
-        ffi::contain(|| ffi::Grammar::unpickle(data).map(Arc::new)).or_raise(py)?.lower(py)
+        detach_interruptibly(py, || ffi::contain(|| ffi::Grammar::unpickle(data).map(Arc::new)))?
+            .or_raise(py)?
+            .lower(py)
     }
 
     /// Fills an open slot, in place. A child is taken as it is now, and its own open slots become
@@ -1062,7 +1072,9 @@ impl Grammar {
         let value: ffi::Binding = Lift::lift(value, Place::Argument("value"))?;
         let options: ffi::BindOptions =
             ffi::BindOptions { limits: limits.lift_or("limits", None)? };
-        ffi::contain(|| this.bind(name, value, options)).or_raise(py)?.lower(py)
+        detach_interruptibly(py, || ffi::contain(|| this.bind(name, value, options)))?
+            .or_raise(py)?
+            .lower(py)
     }
 
     /// Fails if anything would stop the grammar from compiling, short of needing a vocabulary.
@@ -1144,7 +1156,7 @@ impl Grammar {
     #[pyo3(text_signature = "($self)")]
     fn pickle<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
         let this = &self.0;
-        ffi::contain(|| Ok(this.pickle())).or_raise(py)?.lower(py)
+        detach_interruptibly(py, || ffi::contain(|| Ok(this.pickle())))?.or_raise(py)?.lower(py)
     }
 
     /// Reads the sources once, so that the result can be linked many times. Slots may stay open.
@@ -1174,11 +1186,32 @@ impl Grammar {
             .lower(py)
     }
 
+    /// The same as `requirements`, with options. A source is read for its slots only once, so after
+    /// this, neither `requirements` nor `bind` has to read it.
+    ///
+    /// Args:
+    ///     limits: The bounds on reading the source, to find its slots.
+    #[pyo3(name = "read_requirements")]
+    #[pyo3(signature = (*, limits=Keyword::OMITTED))]
+    #[pyo3(text_signature = "($self, *, limits=None)")]
+    fn read_requirements<'py>(
+        &self,
+        py: Python<'py>,
+        limits: Keyword<'py>,
+    ) -> PyResult<Object<'py>> {
+        let this = &self.0;
+        let options: ffi::RequirementsOptions =
+            ffi::RequirementsOptions { limits: limits.lift_or("limits", None)? };
+        detach_interruptibly(py, || ffi::contain(|| this.read_requirements(options)))?
+            .or_raise(py)?
+            .lower(py)
+    }
+
     /// The slots that are still open, those of children included, sorted by name.
     #[getter(requirements)]
     fn requirements<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
         let this = &self.0;
-        ffi::contain(|| this.requirements()).or_raise(py)?.lower(py)
+        detach_interruptibly(py, || ffi::contain(|| this.requirements()))?.or_raise(py)?.lower(py)
     }
 
     /// An independent copy: binding into one never changes the other.
@@ -1632,7 +1665,9 @@ impl Vocab {
     #[pyo3(text_signature = "(data)")]
     fn unpickle<'py>(py: Python<'py>, data: &Object<'py>) -> PyResult<Object<'py>> {
         let data: Vec<u8> = Lift::lift(data, Place::Argument("data"))?;
-        ffi::contain(|| ffi::Vocab::unpickle(data).map(Arc::new)).or_raise(py)?.lower(py)
+        detach_interruptibly(py, || ffi::contain(|| ffi::Vocab::unpickle(data).map(Arc::new)))?
+            .or_raise(py)?
+            .lower(py)
     }
 
     /// The bytes of a token. There are none for an exact-only ID, or one that is not in the vocabulary.
@@ -1671,7 +1706,7 @@ impl Vocab {
     #[pyo3(text_signature = "($self)")]
     fn pickle<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
         let this = &self.0;
-        ffi::contain(|| Ok(this.pickle())).or_raise(py)?.lower(py)
+        detach_interruptibly(py, || ffi::contain(|| Ok(this.pickle())))?.or_raise(py)?.lower(py)
     }
 
     /// The number of tokens, not counting exact-only IDs.

@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 from api_support import vocab_of
-from glrmask import Grammar, Limits
+from glrmask import GlrMaskError, Grammar, Limits
 from glrmask._hosts.cache import ConstraintCache
 from glrmask._hosts.matcher import Matcher
 from glrmask.llama_cpp import LogitsProcessor
@@ -65,6 +65,43 @@ def test_a_server_request_that_passes_a_limit_is_stopped(caplog):
     matcher.fill(row)
     assert row.tolist() == [1 << END]
     assert "stopping a request" in caplog.text
+
+
+def test_one_request_that_fails_spares_the_rest_of_a_batch(caplog):
+    def matcher(ebnf, **limits):
+        grammar = Grammar.from_ebnf(ebnf)
+        constraint = grammar.compile(VOCAB, optimization="fast-build", limits=Limits(**limits))
+        return Matcher(constraint, [END], 4)
+
+    matchers = {
+        4: matcher('s ::= "a" | "b" s "c"', step_work=1),
+        0: matcher('s ::= "b"'),
+        2: matcher('s ::= "c" | @token(99)'),
+        3: matcher('s ::= "no token has these"'),
+    }
+    bitmask = np.full((5, 1), -1, np.int32)
+    Matcher.fill_batch(matchers, bitmask)
+    assert bitmask[:, 0].tolist() == [1 << B, -1, 1 << C, 1 << END, 1 << END]
+    assert caplog.text.count("stopping a request") == 2
+
+
+def test_a_server_request_whose_rollback_fails_is_stopped():
+    class Costly:
+        def rollback(self, _):
+            raise GlrMaskError("too much work", "limit")
+
+    matcher = Matcher(Grammar.from_regex("a*").compile(VOCAB), [END], 4)
+    with pytest.raises(GlrMaskError, match="cannot undo"):
+        matcher.rollback(1)
+    state, matcher.state = matcher.state, Costly()
+    matcher.rollback(1)
+    matcher.state, row = state, np.zeros(1, np.int32)
+    matcher.fill(row)
+    assert row.tolist() == [1 << END]
+    assert not matcher.accept([END])
+    assert matcher.allowed_prefix([A]) == []
+    matcher.reset()
+    assert matcher.accept([A, END])
 
 
 def test_the_cache_drops_the_least_recent_by_count_and_by_bytes():

@@ -179,6 +179,19 @@ def test_compiling_and_loading_release_the_gil(words):
     assert ever_releases_the_gil(lambda: partial(Constraint.load, data))
 
 
+def test_reading_slots_and_pickling_release_the_gil(words):
+    source = "start s extern token T nt s = T | " + " | ".join(map(repr, words[::40]))
+    unread, bound = partial(Grammar.from_glrm, source), Grammar.from_glrm(source)
+    bound.bind("T", Token(0))
+    assert ever_releases_the_gil(lambda: partial(getattr, unread(), "requirements"))
+    assert ever_releases_the_gil(lambda: unread().read_requirements)
+    assert ever_releases_the_gil(lambda: partial(unread().bind, "T", Token(0)))
+    vocab = vocab_of(*words)
+    assert ever_releases_the_gil(lambda: partial(pickle.dumps, vocab))
+    for data in map(pickle.dumps, [bound, vocab, vocab.tokens([0])]):
+        assert ever_releases_the_gil(lambda data=data: partial(pickle.loads, data))
+
+
 @pytest.mark.parametrize("method", ["fill_mask", "mask"])
 def test_only_a_cold_mask_releases_the_gil(words, method):
     grammar = Grammar.from_regex("|".join(words[::7]))

@@ -1,5 +1,6 @@
 """Drafts, rollback, batches and logits."""
 
+import pickle
 import random
 import re
 import sys
@@ -127,6 +128,27 @@ def test_a_bitmask_that_does_not_fit_is_left_alone(states, bitmask, message):
     with pytest.raises((TypeError, ValueError), match=message):
         fill_masks([CONSTRAINT.start()] * states, bitmask)
     assert (np.asarray(bitmask) == 7).all()
+
+
+def over_its_limit():
+    return LIST.compile(VOCAB, optimization="fast-build", limits=Limits(step_work=1)).start()
+
+
+def test_a_mask_that_passes_the_limit_allows_nothing():
+    bitmask = np.full(3, -1, np.int32)
+    with pytest.raises(GlrMaskError, match="step_work") as caught:
+        over_its_limit().fill_mask(bitmask)
+    assert (bitmask.tolist(), caught.value.rows) == ([0, 0, 0], [])
+
+
+def test_failed_rows_are_named_and_allow_nothing():
+    good, too_wide = after(CONSTRAINT, 0), CONSTRAINT.start(end_tokens=[64])
+    bitmask = np.full((5, 2), 7, np.int32)
+    with pytest.raises(GlrMaskError, match=r"^in row 1: .*step_work.*row 3 failed too") as caught:
+        fill_masks([good, over_its_limit(), None, too_wide, good], bitmask)
+    assert bitmask.tolist() == [[22, 0], [0, 0], [-1, -1], [0, 0], [22, 0]]
+    for error in caught.value, pickle.loads(pickle.dumps(caught.value)):
+        assert (error.kind, error.rows) == ("limit", [1, 3])
 
 
 def test_a_batch_lets_other_threads_run():

@@ -1,4 +1,5 @@
 import _thread
+import contextlib
 import itertools
 import multiprocessing
 import os
@@ -44,17 +45,14 @@ def test_a_forked_child_compiles_after_its_parent_did():
     assert child.exitcode == 0
 
 
-@pytest.mark.parametrize("nesting", [256, 1000])
-def test_ctrl_c_stops_a_long_compile(nesting):
-    same = {"pattern": "^[ab]*(a[ab]{40}|c)$"}
-    endless = Grammar.from_json_schema(
-        {"type": "string", "pattern": "^[ab]*a[ab]{40}$", "not": same}
-    )
+@contextlib.contextmanager
+def stopped_by_ctrl_c(meanwhile):
+    """The block must be stopped by the third press. Each press also calls `meanwhile`."""
     presses, done = itertools.count(1), threading.Event()
 
     # Were handlers run only after the call, all the presses would come as one, and be ignored.
     def handle(*_):
-        assert matches(Grammar.from_regex("a").compile(BYTE_VOCAB), "a")
+        meanwhile()
         if next(presses) == 3:
             raise KeyboardInterrupt
 
@@ -66,12 +64,41 @@ def test_ctrl_c_stops_a_long_compile(nesting):
     presser.start()
     try:
         with pytest.raises(KeyboardInterrupt):
-            endless.compile(BYTE_VOCAB, limits=Limits(nesting=nesting, compile_work=100_000_000))
+            yield
     finally:
         done.set()
         presser.join()
         signal.signal(signal.SIGINT, previous)
+
+
+@pytest.mark.parametrize("nesting", [256, 1000])
+def test_ctrl_c_stops_a_long_compile(nesting):
+    same = {"pattern": "^[ab]*(a[ab]{40}|c)$"}
+    endless = Grammar.from_json_schema(
+        {"type": "string", "pattern": "^[ab]*a[ab]{40}$", "not": same}
+    )
+
+    def compile_another():
+        assert matches(Grammar.from_regex("a").compile(BYTE_VOCAB), "a")
+
+    with stopped_by_ctrl_c(compile_another):
+        endless.compile(BYTE_VOCAB, limits=Limits(nesting=nesting, compile_work=100_000_000))
     compile_on_all_cores()
+
+
+def test_ctrl_c_stops_the_reading_of_slots_and_the_grammar_is_not_locked_meanwhile():
+    endless = Grammar.from_glrm(
+        "start s extern token T nt s = T X t X = /[ab]*a[ab]{40}/ - /[ab]*(a[ab]{40}|c)/"
+    )
+    parent = Grammar.from_glrm("start s extern grammar child nt s = child")
+    limits = Limits(compile_work=100_000_000)
+    with stopped_by_ctrl_c(endless.clone):
+        endless.read_requirements(limits=limits)
+    with stopped_by_ctrl_c(endless.clone):
+        endless.bind("T", Token(7), limits=limits)
+    with stopped_by_ctrl_c(parent.clone):
+        parent.bind("child", endless, limits=limits)
+    assert [slot.name for slot in parent.requirements] == ["child"]
 
 
 def test_raised_limits_reach_every_call_that_reads_a_source():
@@ -79,6 +106,9 @@ def test_raised_limits_reach_every_call_that_reads_a_source():
     grammar, limits = Grammar.from_glrm(source), Limits(nesting=300)
     with pytest.raises(GlrMaskError, match="raise nesting"):
         grammar.bind("T", Token(7))
+    assert [slot.name for slot in Grammar.from_glrm(source).read_requirements(limits=limits)] == [
+        "T"
+    ]
     grammar.bind("T", Token(7), limits=limits)
     for constraint in [
         pickle.loads(pickle.dumps(grammar)).compile(BYTE_VOCAB, limits=limits),

@@ -16,6 +16,9 @@ export declare function applyMask(logits: Float32Array, bitmask: PackedMask): vo
  * Fills one row of `bitmask` for each state, as `fillMask` would. The rows lie end to end, and
  * each has `rowWords` words. A null state has no constraint: its row allows everything. Rows
  * past the last state are not touched. Masks that need lengthy work are made in parallel.
+ *
+ * If some rows fail, the error's `rows` lists them. They allow nothing, and the others are right.
+ * After an error that lists none, nothing has been written.
  */
 export declare function fillMasks(
   states: Iterable<ConstraintState | null>,
@@ -131,7 +134,8 @@ export declare class ConstraintState {
 
   /**
    * Writes the tokens that may come next into the caller's array of 32-bit words: token `t` is
-   * bit `t % 32` of word `t / 32`. Surplus words are zeroed. After an error the array is unchanged.
+   * bit `t % 32` of word `t / 32`. Surplus words are zeroed. An array that is refused is unchanged.
+   * If the mask cannot be made, because a limit is passed, the array allows nothing.
    */
   fillMask(bitmask: Uint32Array): void;
 
@@ -342,6 +346,22 @@ export declare class Grammar {
    */
   prepareSync(vocab: Vocab, options?: PrepareOptions): PreparedGrammar;
 
+  /**
+   * The same as `requirements`, with options. A source is read for its slots only once, so after
+   * this, neither `requirements` nor `bind` has to read it.
+   *
+   * It copies its inputs before it returns, and works on another thread.
+   */
+  readRequirements(options?: RequirementsOptions & Abortable): Promise<Requirement[]>;
+
+  /**
+   * The same as `requirements`, with options. A source is read for its slots only once, so after
+   * this, neither `requirements` nor `bind` has to read it.
+   *
+   * It blocks the calling thread.
+   */
+  readRequirementsSync(options?: RequirementsOptions): Requirement[];
+
   /** The slots that are still open, those of children included, sorted by name. */
   get requirements(): Requirement[];
 
@@ -451,6 +471,23 @@ export declare class Token {
  */
 export declare class Vocab {
   #private;
+
+  /**
+   * Copies pairs of an ID and its bytes, as the constructor does.
+   *
+   * It copies its inputs before it returns, and works on another thread.
+   */
+  static fromEntries(
+    entries: TokenEntries,
+    options?: VocabOptions & Abortable,
+  ): Promise<Vocab>;
+
+  /**
+   * Copies pairs of an ID and its bytes, as the constructor does.
+   *
+   * It blocks the calling thread.
+   */
+  static fromEntriesSync(entries: TokenEntries, options?: VocabOptions): Vocab;
 
   /**
    * Reads a Hugging Face `tokenizer.json`. Special tokens become named exact-only IDs. The file
@@ -660,6 +697,12 @@ export interface Requirement {
   readonly kind: SlotKind;
   /** Where it is declared, if that is known. */
   readonly sourceSpan: SourceSpan | null;
+}
+
+/** The options of `readRequirements`. */
+export interface RequirementsOptions {
+  /** The bounds on reading the source, to find its slots. */
+  readonly limits?: Limits | null | undefined;
 }
 
 /** The options of `save`. */

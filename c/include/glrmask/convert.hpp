@@ -71,7 +71,7 @@ private:
     [[noreturn]] static void refuse_empty_object() {
         const auto message = glrmask_str("an object is empty, or has been moved from");
         const auto kind = glrmask_str("invalid_argument");
-        throw Error({GLRMASK_INVALID_ARGUMENT, message, kind, nullptr, 0, 0});
+        throw Error({GLRMASK_INVALID_ARGUMENT, message, kind, nullptr, 0, 0, {nullptr, 0}});
     }
 
     glrmask_error *error_ = nullptr;

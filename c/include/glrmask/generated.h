@@ -395,6 +395,19 @@ typedef struct glrmask_prepare_options {
     /* limits */ NULL, \
 }
 
+/// The options of `read_requirements`.
+typedef struct glrmask_requirements_options {
+    /// Set by `GLRMASK_REQUIREMENTS_OPTIONS_INIT`.
+    uint32_t field_count;
+    /// The bounds on reading the source, to find its slots.
+    const glrmask_limits *limits;
+} glrmask_requirements_options;
+
+#define GLRMASK_REQUIREMENTS_OPTIONS_INIT { \
+    /* field_count */ 2, \
+    /* limits */ NULL, \
+}
+
 typedef struct glrmask_string_list {
     const glrmask_string *items;
     size_t length;
@@ -638,7 +651,8 @@ glrmask_status glrmask_constraint_state_expected(
     glrmask_error **error);
 
 /// Writes the tokens that may come next into the caller's array of 32-bit words: token `t` is
-/// bit `t % 32` of word `t / 32`. Surplus words are zeroed. After an error the array is unchanged.
+/// bit `t % 32` of word `t / 32`. Surplus words are zeroed. An array that is refused is unchanged.
+/// If the mask cannot be made, because a limit is passed, the array allows nothing.
 glrmask_status glrmask_constraint_state_fill_mask(
     const glrmask_constraint_state *self,
     uint32_t *bitmask,
@@ -920,6 +934,15 @@ glrmask_status glrmask_grammar_prepare(
     glrmask_prepared_grammar **result,
     glrmask_error **error);
 
+/// The same as `requirements`, with options. A source is read for its slots only once, so after
+/// this, neither `requirements` nor `bind` has to read it.
+/// `*result` is yours to free.
+glrmask_status glrmask_grammar_read_requirements(
+    const glrmask_grammar *self,
+    const glrmask_requirements_options *options,
+    glrmask_requirement_list **result,
+    glrmask_error **error);
+
 /// The slots that are still open, those of children included, sorted by name.
 /// `*result` is yours to free.
 glrmask_status glrmask_grammar_requirements(
@@ -1113,6 +1136,9 @@ glrmask_status glrmask_apply_mask(
 /// Fills one row of `bitmask` for each state, as `fill_mask` would. The rows lie end to end, and
 /// each has `row_words` words. A null state has no constraint: its row allows everything. Rows
 /// past the last state are not touched. Masks that need lengthy work are made in parallel.
+///
+/// If some rows fail, the error's `rows` lists them. They allow nothing, and the others are right.
+/// After an error that lists none, nothing has been written.
 glrmask_status glrmask_fill_masks(
     const glrmask_constraint_state *const *states,
     size_t states_length,

@@ -228,6 +228,12 @@ struct PrepareOptions {
     std::optional<Limits> limits = {};
 };
 
+/// The options of `read_requirements`.
+struct RequirementsOptions {
+    /// The bounds on reading the source, to find its slots.
+    std::optional<Limits> limits = {};
+};
+
 /// Some tokens.
 struct IdsAndNames {
     /// Those given by ID.
@@ -394,7 +400,8 @@ public:
     std::string expected() const;
 
     /// Writes the tokens that may come next into the caller's array of 32-bit words: token `t` is
-    /// bit `t % 32` of word `t / 32`. Surplus words are zeroed. After an error the array is unchanged.
+    /// bit `t % 32` of word `t / 32`. Surplus words are zeroed. An array that is refused is unchanged.
+    /// If the mask cannot be made, because a limit is passed, the array allows nothing.
     void fill_mask(Span<uint32_t> bitmask) const;
 
     /// Tokens that can be committed without asking the model: the inevitable bytes, spelled with the
@@ -556,6 +563,10 @@ public:
     /// Reads the sources once, so that the result can be linked many times. Slots may stay open.
     PreparedGrammar prepare(const Vocab &vocab, const PrepareOptions &options = {}) const;
 
+    /// The same as `requirements`, with options. A source is read for its slots only once, so after
+    /// this, neither `requirements` nor `bind` has to read it.
+    std::vector<Requirement> read_requirements(const RequirementsOptions &options = {}) const;
+
     /// The slots that are still open, those of children included, sorted by name.
     std::vector<Requirement> requirements() const;
 
@@ -688,6 +699,9 @@ inline void apply_mask(Span<float> logits, Span<const std::uint32_t> bitmask);
 /// Fills one row of `bitmask` for each state, as `fill_mask` would. The rows lie end to end, and
 /// each has `row_words` words. A null state has no constraint: its row allows everything. Rows
 /// past the last state are not touched. Masks that need lengthy work are made in parallel.
+///
+/// If some rows fail, the error's `rows` lists them. They allow nothing, and the others are right.
+/// After an error that lists none, nothing has been written.
 inline void fill_masks(
     Span<const ConstraintState *const> states,
     Span<uint32_t> bitmask,
@@ -830,6 +844,15 @@ struct detail::Record<PrepareOptions> {
     static glrmask_prepare_options to_c(Call &call, const PrepareOptions &value) {
         glrmask_prepare_options c = GLRMASK_PREPARE_OPTIONS_INIT;
         c.boundary_trigger = call.to_c<const glrmask_boundary_trigger_detail *>(value.boundary_trigger);
+        c.limits = call.to_c<const glrmask_limits *>(value.limits);
+        return c;
+    }
+};
+
+template <>
+struct detail::Record<RequirementsOptions> {
+    static glrmask_requirements_options to_c(Call &call, const RequirementsOptions &value) {
+        glrmask_requirements_options c = GLRMASK_REQUIREMENTS_OPTIONS_INIT;
         c.limits = call.to_c<const glrmask_limits *>(value.limits);
         return c;
     }
@@ -1382,6 +1405,18 @@ inline PreparedGrammar Grammar::prepare(const Vocab &vocab, const PrepareOptions
         &result,
         call.error()));
     return detail::take<PreparedGrammar>(result);
+}
+
+inline std::vector<Requirement> Grammar::read_requirements(
+    const RequirementsOptions &options) const {
+    detail::Call call;
+    glrmask_requirement_list *result;
+    call.check(glrmask_grammar_read_requirements(
+        get(),
+        call.to_c<const glrmask_requirements_options *>(options),
+        &result,
+        call.error()));
+    return detail::take<std::vector<Requirement>>(result);
 }
 
 inline std::vector<Requirement> Grammar::requirements() const {

@@ -1,5 +1,6 @@
 //! Masks as inference servers use them: a batch at a time, and applied to logits.
 
+use std::convert::Infallible;
 use std::hint::select_unpredictable;
 
 use super::ConstraintState;
@@ -12,15 +13,36 @@ use crate::util::in_parallel;
 ///
 /// # Errors
 ///
-/// If there are too few rows or they are too short, and then nothing is written. If a state passes
-/// its work limit, and then the other rows may or may not be written.
+/// If there are too few rows, or they are too short for a vocabulary. Then nothing is written.
+///
+/// If some rows fail: a state passes its work limit, or has an exact token or an end token past the
+/// end of its row. [`Error::rows`] then lists them all, and the kind and the cause are those of the
+/// first. They allow nothing and every other row is right, so only their requests need be dropped.
 pub fn fill_masks(
     states: &[Option<&ConstraintState>],
     masks: &mut [u32],
     row_words: usize,
 ) -> Result<()> {
-    let needed =
-        states.iter().flatten().map(|state| state.constraint().mask_len()).max().unwrap_or(0);
+    ensure_room(states, masks, row_words)?;
+    let (mut unfilled, mut rest) = (Vec::new(), masks);
+    for (index, state) in states.iter().enumerate() {
+        let words = rest.split_off_mut(..row_words).expect("there is room for every row");
+        match state {
+            None => words.fill(u32::MAX),
+            Some(state) if state.try_fill_mask(words) == Ok(true) => {}
+            Some(state) => unfilled.push(Row { index, state, words, failure: None }),
+        }
+    }
+    let Ok(()) = in_parallel(unfilled.iter_mut().collect(), Row::fill);
+    let mut failures = unfilled.into_iter().filter_map(|row| Some((row.index, row.failure?)));
+    let Some((first, cause)) = failures.next() else { return Ok(()) };
+    Err(cause.in_rows([first].into_iter().chain(failures.map(|(index, _)| index)).collect()))
+}
+
+/// Refuses an array that is wrong whatever the requests are.
+fn ensure_room(states: &[Option<&ConstraintState>], masks: &[u32], row_words: usize) -> Result<()> {
+    let extents = states.iter().flatten().map(|state| state.constraint().vocab().extent());
+    let needed = extents.max().unwrap_or(0).div_ceil(32) as usize;
     if row_words < needed || states.len().checked_mul(row_words).is_none_or(|all| all > masks.len())
     {
         let (rows, count) = (masks.len().checked_div(row_words).unwrap_or(0), states.len());
@@ -29,15 +51,26 @@ pub fn fill_masks(
         );
         return Err(Error::new(ErrorKind::InvalidArgument, message));
     }
-    let mut cold = Vec::new();
-    for (state, row) in states.iter().zip(masks.chunks_mut(row_words.max(1))) {
-        match state {
-            None => row.fill(u32::MAX),
-            Some(state) if state.try_fill_mask(row)? => {}
-            Some(state) => cold.push((state, row)),
+    Ok(())
+}
+
+/// A row that a brief attempt did not fill.
+struct Row<'a> {
+    index: usize,
+    state: &'a ConstraintState,
+    words: &'a mut [u32],
+    failure: Option<Error>,
+}
+
+impl Row<'_> {
+    /// Keeps a failure to itself, since one that was returned would stop the other rows.
+    fn fill(&mut self) -> Result<(), Infallible> {
+        self.failure = self.state.fill_mask(self.words).err();
+        if self.failure.is_some() {
+            self.words.fill(0);
         }
+        Ok(())
     }
-    in_parallel(cold, |(state, row)| state.fill_mask(row))
 }
 
 /// Sets to `forbidden` each logit whose token is not in `mask`, those past its end included.

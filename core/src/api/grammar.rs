@@ -81,16 +81,24 @@ impl Grammar {
     ///
     /// # Errors
     ///
-    /// If the source is malformed, or passes the default limits. Those of a larger one can be had
-    /// from its [`PreparedGrammar`].
+    /// If the source is malformed, or passes the default limits.
     pub fn requirements(&self) -> Result<Vec<Requirement>> {
-        let open = self.open_slots(&Limits::default()).map_err(|error| match error.kind() {
+        self.read_requirements(&Limits::default()).map_err(|error| match error.kind() {
             ErrorKind::Limit => {
-                error.noting("`requirements` has no such option, but `prepare` has")
+                error.noting("`requirements` has no such option, but `read_requirements` has")
             }
             _ => error,
-        });
-        Ok(open?.values().cloned().collect())
+        })
+    }
+
+    /// Like [`requirements`](Self::requirements), with other limits on reading the source. It is read
+    /// only once: the grammar and its clones keep what was found.
+    ///
+    /// # Errors
+    ///
+    /// If the source is malformed, or passes a limit.
+    pub fn read_requirements(&self, limits: &Limits) -> Result<Vec<Requirement>> {
+        Ok(self.open_slots(limits)?.values().cloned().collect())
     }
 
     /// Fills the slot called `name`. A child's own open slots become `name::slot`.
@@ -115,33 +123,41 @@ impl Grammar {
         limits: &Limits,
     ) -> Result<()> {
         let value = value.into();
-        let slot = self.open_slots(limits)?.get(name).ok_or_else(|| self.no_such_slot(name))?;
-        let (mut brought, mut depth) = (Vec::new(), self.0.depth);
-        if let Binding::Grammar(child) = &value {
-            if slot.kind == SlotKind::Token {
-                let message = format!("the slot {name} takes tokens, not a grammar");
-                return Err(Error::new(ErrorKind::InvalidArgument, message));
-            }
-            depth = depth.max(child.0.depth + 1);
-            if depth > DEEPEST_BINDING {
-                let message = format!(
-                    "grammars are bound more than {DEEPEST_BINDING} levels deep; \
-                     prepare an inner one, which joins its levels into one"
-                );
-                return Err(Error::new(ErrorKind::Limit, message));
-            }
-            let slots =
-                child.open_slots(limits).map_err(|error| error.within(&child_named(name)))?;
-            limits.admit_grammar(slots.keys().map(|slot| name.len() + slot.len()).sum())?;
-            brought.extend(slots.values().map(|slot| slot.within(name)));
-        }
+        self.check_binding(name, &value, limits)?;
         let this = Arc::make_mut(&mut self.0);
         let open = this.open.get_mut().expect("the open slots were just read");
         open.remove(name);
-        open.extend(brought.into_iter().map(|slot| (slot.name.clone(), slot)));
+        if let Binding::Grammar(child) = &value {
+            let brought = child.open_slots(limits)?.values().map(|slot| slot.within(name));
+            open.extend(brought.map(|slot| (slot.name.clone(), slot)));
+            this.depth = this.depth.max(child.0.depth + 1);
+        }
         this.bindings.push((name.to_owned(), value));
-        this.depth = depth;
         Ok(())
+    }
+
+    /// Fails as [`bind_within`](Self::bind_within) would, and binds nothing. It does all the reading
+    /// that binding needs, so a caller that binds under a lock can do this on a clone first.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`bind`](Self::bind).
+    pub fn check_binding(&self, name: &str, value: &Binding, limits: &Limits) -> Result<()> {
+        let slot = self.open_slots(limits)?.get(name).ok_or_else(|| self.no_such_slot(name))?;
+        let Binding::Grammar(child) = value else { return Ok(()) };
+        if slot.kind == SlotKind::Token {
+            let message = format!("the slot {name} takes tokens, not a grammar");
+            return Err(Error::new(ErrorKind::InvalidArgument, message));
+        }
+        if child.0.depth >= DEEPEST_BINDING {
+            let message = format!(
+                "grammars are bound more than {DEEPEST_BINDING} levels deep; \
+                 prepare an inner one, which joins its levels into one"
+            );
+            return Err(Error::new(ErrorKind::Limit, message));
+        }
+        let slots = child.open_slots(limits).map_err(|error| error.within(&child_named(name)))?;
+        limits.admit_grammar(slots.keys().map(|slot| name.len() + slot.len()).sum())
     }
 
     /// Finds all that would stop the grammar from compiling, short of needing a vocabulary. Returns

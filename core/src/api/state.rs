@@ -35,9 +35,11 @@ impl ConstraintState {
     ///
     /// # Errors
     ///
-    /// If `mask` is too short, or the work limit is passed. Either way `mask` is unchanged.
+    /// If `mask` is too short, and then it is unchanged. If the work limit is passed, and then it
+    /// allows nothing, so that an earlier step's mask cannot pass for this one's.
     pub fn fill_mask(&self, mask: &mut [u32]) -> Result<()> {
-        self.fill_within(mask, self.constraint.limits().step_budget())
+        self.ensure_fits(mask)?;
+        self.fill_within(mask, self.constraint.limits().step_budget()).inspect_err(|_| mask.fill(0))
     }
 
     /// Like [`fill_mask`](Self::fill_mask), but returns false and leaves `mask` alone if lengthy
@@ -48,6 +50,7 @@ impl ConstraintState {
     ///
     /// If `mask` is too short.
     pub fn try_fill_mask(&self, mask: &mut [u32]) -> Result<bool> {
+        self.ensure_fits(mask)?;
         match self.fill_within(mask, self.constraint.limits().brief_budget()) {
             Err(error) if error.kind() == ErrorKind::Limit => Ok(false),
             result => result.map(|()| true),
@@ -64,12 +67,17 @@ impl ConstraintState {
         self.position.gather(&mut Allowed::default(), self.constraint.context(), budget)
     }
 
-    fn fill_within(&self, mask: &mut [u32], mut budget: Budget) -> Result<()> {
+    #[inline]
+    fn ensure_fits(&self, mask: &[u32]) -> Result<()> {
         let needed = self.constraint.mask_len();
         if mask.len() < needed {
             let message = format!("the mask has {} words, but {needed} are needed", mask.len());
             return Err(Error::new(ErrorKind::InvalidArgument, message));
         }
+        Ok(())
+    }
+
+    fn fill_within(&self, mask: &mut [u32], mut budget: Budget) -> Result<()> {
         let (mut allowed, context) = (Allowed::default(), self.constraint.context());
         self.position.gather(&mut allowed, context, &mut budget)?;
         allowed.write(mask, &self.position.parse.engine);
@@ -88,7 +96,8 @@ impl ConstraintState {
     ///
     /// # Errors
     ///
-    /// If `flags` is too short, or the work limit is passed. Either way `flags` is unchanged.
+    /// If `flags` is too short, and then it is unchanged. If the work limit is passed, and then it
+    /// allows nothing.
     pub fn fill_flags(&self, flags: &mut [bool]) -> Result<()> {
         let needed = self.constraint.extent();
         if (flags.len() as u64) < needed {
@@ -97,7 +106,7 @@ impl ConstraintState {
             return Err(Error::new(ErrorKind::InvalidArgument, message));
         }
         let mut mask = vec![0; flags.len().div_ceil(32)];
-        self.fill_mask(&mut mask)?;
+        self.fill_mask(&mut mask).inspect_err(|_| flags.fill(false))?;
         let unpack = |word: u32| word.to_le_bytes().map(|byte| BITS[usize::from(byte)]);
         let (whole, tail) = flags.as_chunks_mut::<32>();
         for (flags, &word) in whole.iter_mut().zip(&mask) {

@@ -82,6 +82,7 @@ fn a_source_past_the_defaults_is_bound_saved_and_loaded_once_they_are_raised() {
     let prepared = grammar.prepare(&byte_vocab(), &preparing(limits)).unwrap();
     let loaded = PreparedGrammar::load(&prepared.save(false).unwrap(), None).unwrap();
     assert_eq!(loaded.requirements()[0].name, "T");
+    assert_eq!(grammar.read_requirements(&limits), Ok(loaded.requirements()));
     grammar.bind_within("T", Token(7), &limits).unwrap();
     assert_eq!(allowed(&grammar.compile(&byte_vocab(), &within(limits)).unwrap().start()), [7]);
 }

@@ -1,6 +1,7 @@
-use glrmask::{CompileOptions, ErrorKind, Grammar, Limits, MarkerEvent, Vocab, VocabOptions};
+use glrmask::{CompileOptions, ConstraintState, ErrorKind, Grammar, Limits, MarkerEvent};
+use glrmask::{Optimization, Vocab, VocabOptions};
 
-use crate::{allowed, compile, kind, start, vocab};
+use crate::{allowed, byte_vocab, compile, kind, start, vocab};
 
 #[test]
 fn a_vocabulary_refuses_a_repeated_id() {
@@ -137,7 +138,7 @@ fn passing_the_work_limit_is_an_error_that_changes_nothing() {
 #[test]
 fn a_cold_mask_can_be_warmed_apart_from_writing_it() {
     let vocab = Vocab::new((0..5000).map(|id| (id, format!("{id:x}")))).unwrap();
-    let optimization = glrmask::Optimization::FastBuild;
+    let optimization = Optimization::FastBuild;
     let options = CompileOptions { optimization, ..Default::default() };
     let state = Grammar::from_regex("[0-9a-e]+").compile(&vocab, &options).unwrap().start();
     let (mut mask, mut expected) = ([7; 157], [0; 157]);
@@ -183,6 +184,25 @@ fn rollback_reaches_back_across_a_long_sequence_and_says_when_it_cannot() {
 }
 
 #[test]
+fn rollback_restores_open_keys_and_stacks_from_tables_that_are_gone() {
+    let item = r##"{"properties": {"a": {"maxLength": 40}, "b": {"$ref": "#/items"}, "c": true}}"##;
+    let grammar = Grammar::from_json_schema(&format!(r#"{{"items": {item}}}"#), Default::default());
+    let limits = Limits { cache_bytes: 0, ..Limits::default() };
+    let options = CompileOptions { limits, ..Default::default() };
+    let mut state = grammar.compile(&byte_vocab(), &options).unwrap().start();
+    let mut masks = Vec::new();
+    for byte in br#"[{"c": [1, [2]], "b": {"x": 1, "b": {"c": 3, "a": "some text"}, "c": 4}}]"# {
+        masks.push(allowed(&state));
+        state.commit_token((*byte).into()).unwrap();
+    }
+    for (kept, mask) in masks.iter().enumerate() {
+        let mut earlier = state.clone();
+        earlier.rollback(masks.len() - kept).unwrap();
+        assert_eq!(allowed(&earlier), *mask, "after {kept} bytes");
+    }
+}
+
+#[test]
 fn a_batch_fills_each_row_and_no_other() {
     let vocab = Vocab::new((0..5000).map(|id| (id, format!("{id:x}")))).unwrap();
     let states = ["[0-9]+", "[a-f]+", "[1-4]", ".*"]
@@ -208,6 +228,45 @@ fn a_batch_fills_each_row_and_no_other() {
             );
         }
     }
+}
+
+/// A state whose first mask needs more work than its limit allows.
+fn over_its_limit(vocab: &Vocab) -> ConstraintState {
+    let options = CompileOptions {
+        optimization: Optimization::FastBuild,
+        limits: Limits { step_work: 1, ..Limits::default() },
+        ..Default::default()
+    };
+    Grammar::from_ebnf("s ::= 'a' | 'b' s 'c'").compile(vocab, &options).unwrap().start()
+}
+
+#[test]
+fn a_mask_that_passes_the_limit_allows_nothing() {
+    let state = over_its_limit(&vocab(&["a"]));
+    let (mut mask, mut flags) = ([u32::MAX; 5], [true; 120]);
+    assert_eq!((kind(state.fill_mask(&mut mask)), mask), (Some(ErrorKind::Limit), [0; 5]));
+    assert_eq!((kind(state.fill_flags(&mut flags)), flags), (Some(ErrorKind::Limit), [false; 120]));
+}
+
+#[test]
+fn failed_rows_are_named_and_allow_nothing_and_the_others_are_right() {
+    let vocab = Vocab::new((0..5000).map(|id| (id, format!("{id:x}")))).unwrap();
+    let lazily = CompileOptions { optimization: Optimization::FastBuild, ..Default::default() };
+    let cold = |pattern| Grammar::from_regex(pattern).compile(&vocab, &lazily).unwrap().start();
+    let (digits, letters, costly) = (cold("[0-9]+"), cold("[a-f]+"), over_its_limit(&vocab));
+    let too_wide = digits.constraint().with_end_tokens(&[9999]).unwrap().start();
+    let states = [&costly, &digits, &too_wide, &costly, &letters].map(Some);
+
+    let mut masks = vec![7; 7 * 157];
+    let error = glrmask::fill_masks(&[&states[..], &[None]].concat(), &mut masks, 157).unwrap_err();
+    assert_eq!((error.kind(), error.rows()), (ErrorKind::Limit, &[0, 2, 3][..]));
+    let message = error.to_string();
+    assert!(message.starts_with("in row 0: ") && message.ends_with("(rows 2, 3 failed too)"));
+
+    let mut expected = [[0; 157], [0; 157], [0; 157], [0; 157], [0; 157], [!0; 157], [7; 157]];
+    digits.fill_mask(&mut expected[1]).unwrap();
+    letters.fill_mask(&mut expected[4]).unwrap();
+    assert_eq!(masks, expected.as_flattened());
 }
 
 #[test]

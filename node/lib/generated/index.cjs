@@ -404,6 +404,16 @@ class Grammar {
     return made;
   }
 
+  async readRequirements(options) {
+    return abortable(options, (options, stopper) =>
+      addon.Grammar_readRequirements(this.#handle, options, stopper),
+    );
+  }
+
+  readRequirementsSync(options) {
+    return addon.Grammar_readRequirementsSync(this.#handle, options);
+  }
+
   get requirements() {
     return addon.Grammar_requirements(this.#handle);
   }
@@ -516,6 +526,16 @@ class Vocab {
 
   static {
     register('Vocab', Vocab, (it) => (#handle in it ? it.#handle : undefined));
+  }
+
+  static async fromEntries(entries, options) {
+    return abortable(options, (options, stopper) =>
+      addon.Vocab_fromEntries(entries, options, stopper),
+    );
+  }
+
+  static fromEntriesSync(entries, options) {
+    return addon.Vocab_fromEntriesSync(entries, options);
   }
 
   static async fromTokenizerJson(json, options) {

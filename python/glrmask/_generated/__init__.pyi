@@ -45,6 +45,9 @@ def _fill_masks(
     """Fills one row of `bitmask` for each state, as `fill_mask` would. The rows lie end to end, and
     each has `row_words` words. A null state has no constraint: its row allows everything. Rows
     past the last state are not touched. Masks that need lengthy work are made in parallel.
+
+    If some rows fail, the error's `rows` lists them. They allow nothing, and the others are right.
+    After an error that lists none, nothing has been written.
     """
 
 def _overwrite_forbidden(
@@ -254,7 +257,8 @@ class ConstraintState:
 
     def fill_mask(self, bitmask: _hints.Bitmask) -> None:
         """Writes the tokens that may come next into the caller's array of 32-bit words: token `t` is
-        bit `t % 32` of word `t / 32`. Surplus words are zeroed. After an error the array is unchanged.
+        bit `t % 32` of word `t / 32`. Surplus words are zeroed. An array that is refused is unchanged.
+        If the mask cannot be made, because a limit is passed, the array allows nothing.
         """
 
     def mask(self, size: SupportsIndex | None = None) -> _hints.Flags:
@@ -536,6 +540,14 @@ class Grammar:
         Args:
             boundary_trigger: What a later `link` works out about children's ends, unless it is told otherwise.
             limits: The bounds on preparing, and on saving the result.
+        """
+
+    def read_requirements(self, *, limits: Limits | None = None) -> list[Requirement]:
+        """The same as `requirements`, with options. A source is read for its slots only once, so after
+        this, neither `requirements` nor `bind` has to read it.
+
+        Args:
+            limits: The bounds on reading the source, to find its slots.
         """
 
     @property

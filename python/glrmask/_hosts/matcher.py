@@ -1,12 +1,15 @@
 """One request's state, under the rules that vLLM and SGLang have in common."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import takewhile
+
+import numpy as np
 
 from .._error import GlrMaskError
 from .._generated import Constraint
 from .._hints import Bitmask
+from .._masks import fill_masks
 from .masks import allow_only, fill_row
 
 _log = logging.getLogger("glrmask")
@@ -25,9 +28,13 @@ class Matcher:
             token for token in stop_tokens or constraint.end_tokens if token in self._sampled
         }
         self.state = constraint.start(end_tokens=self._stop_tokens)
+        # After a rollback that failed, the state no longer stands where the server's text does.
+        self._is_lost = False
 
     def accept(self, tokens: list[int]) -> bool:
         """Takes all the tokens or none. Those after a stop token are ignored."""
+        if self._is_lost:
+            return False
         if self.state.is_terminated():
             return True
         stops = (index + 1 for index, token in enumerate(tokens) if token in self._stop_tokens)
@@ -41,6 +48,8 @@ class Matcher:
             return False
 
     def allowed_prefix(self, tokens: list[int]) -> list[int]:
+        if self._is_lost:
+            return []
         known = list(takewhile(self._sampled.__contains__, tokens))
         try:
             return known[: self.state.validate_tokens(known)]
@@ -48,12 +57,53 @@ class Matcher:
             _log.error("refusing drafts: %s", error)
             return []
 
+    def rollback(self, count: int) -> None:
+        try:
+            self.state.rollback(count)
+        except GlrMaskError as error:
+            if error.kind == "invalid_argument":
+                raise
+            _log.error("stopping a request: %s", error)
+            self._is_lost = True
+
+    def reset(self) -> None:
+        self.state.reset()
+        self._is_lost = False
+
+    def is_terminated(self) -> bool:
+        return not self._is_lost and self.state.is_terminated()
+
     def fill(self, row: Bitmask) -> None:
-        if self.state.is_terminated():
+        if self._is_lost or self.state.is_terminated():
             allow_only(self._stop_tokens, row)
             return
         try:
             fill_row(self.state, row)
         except GlrMaskError as error:
-            _log.error("stopping a request: %s", error)
-            allow_only(self._stop_tokens, row)
+            self._stop(error, row)
+
+    def _stop(self, error: GlrMaskError, row: Bitmask) -> None:
+        _log.error("stopping a request: %s", error)
+        allow_only(self._stop_tokens, row)
+
+    @staticmethod
+    def fill_batch(matchers: "Mapping[int, Matcher]", bitmask: Bitmask) -> None:
+        """Does what `fill` would for the matcher of each row, but makes new masks in parallel."""
+        words = bitmask.shape[1]
+        rows = [
+            row for row, it in matchers.items() if not it._is_lost and it.state.mask_len() <= words
+        ]
+        masks, settled = np.empty((len(rows), words), np.int32), set()
+        try:
+            fill_masks([matchers[row].state for row in rows], masks)
+        except GlrMaskError as error:
+            if not error.rows:
+                raise
+            # To try these again would hold the batch up for as long once more.
+            for index in error.rows:
+                matchers[rows[index]]._stop(error, masks[index])
+                settled.add(rows[index])
+        bitmask[rows] = masks
+        settled.update(rows[index] for index in np.flatnonzero(masks.any(1)))
+        for row in matchers.keys() - settled:
+            matchers[row].fill(bitmask[row])

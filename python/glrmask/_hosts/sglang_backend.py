@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 import torch
 from sglang.srt.constrained.base_grammar_backend import (
     BaseGrammarBackend,
@@ -19,7 +18,7 @@ from sglang.srt.runtime_context import get_serving
 
 from .._error import GlrMaskError
 from .._generated import Constraint, Grammar, Vocab
-from .._masks import apply_mask, fill_masks
+from .._masks import apply_mask
 from .masks import words_for
 from .matcher import Matcher
 from .requests import GrammarReader
@@ -131,28 +130,23 @@ class GlrMaskGrammar(_Masks, BaseGrammarObject):
         return is_accepted
 
     def rollback(self, k: int) -> None:
-        self._matcher.state.rollback(k)
+        self._matcher.rollback(k)
 
     def is_terminated(self) -> bool:
-        return self._matcher.state.is_terminated()
+        return self._matcher.is_terminated()
 
     def fill_vocab_mask(self, vocab_mask: torch.Tensor, idx: int) -> None:
         self._matcher.fill(vocab_mask.numpy()[idx])
 
     @staticmethod
     def fill_vocab_mask_batched(entries: list[GrammarRow], vocab_mask: torch.Tensor) -> None:
-        """Fills what it can in one call, which makes new masks in parallel, and the rest singly."""
-        own = [entry for entry in entries if isinstance(entry.grammar, GlrMaskGrammar)]
-        masks = np.empty((len(own), vocab_mask.shape[1]), np.int32)
-        try:
-            fill_masks([entry.grammar._matcher.state for entry in own], masks)
-        except GlrMaskError:
-            masks[:] = 0
-        vocab_mask.numpy()[[entry.row for entry in own]] = masks
-        filled = {own[index].row for index in np.flatnonzero(masks.any(1))}
+        matchers = {}
         for entry in entries:
-            if entry.row not in filled:
+            if isinstance(entry.grammar, GlrMaskGrammar):
+                matchers[entry.row] = entry.grammar._matcher
+            else:
                 entry.grammar.fill_vocab_mask(vocab_mask, entry.row)
+        Matcher.fill_batch(matchers, vocab_mask.numpy())
 
     def copy(self) -> "GlrMaskGrammar":
         stats = GrammarStats(dispatch_type=self.grammar_stats.dispatch_type, is_cache_hit=True)

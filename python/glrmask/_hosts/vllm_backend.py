@@ -70,16 +70,16 @@ class GlrMaskGrammar(StructuredOutputGrammar):
         return self._matcher.allowed_prefix(tokens)
 
     def rollback(self, num_tokens: int) -> None:
-        self._matcher.state.rollback(num_tokens)
+        self._matcher.rollback(num_tokens)
 
     def fill_bitmask(self, bitmask: torch.Tensor, batch_index: int) -> None:
         self._matcher.fill(bitmask.numpy()[batch_index])
 
     def is_terminated(self) -> bool:
-        return self._matcher.state.is_terminated()
+        return self._matcher.is_terminated()
 
     def reset(self) -> None:
-        self._matcher.state.reset()
+        self._matcher.reset()
 
 
 def read(kind: StructuredOutputOptions, source: str, config: Any, tokenizer: Any) -> Grammar:
