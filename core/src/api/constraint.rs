@@ -135,8 +135,9 @@ impl Constraint {
     /// An estimate of all the memory that dropping the constraint and its states would free: the
     /// grammar and the tables. The vocabulary is shared, and is not counted.
     pub fn memory_bytes(&self) -> usize {
-        let Shared { linked, grammar_bytes, .. } = &*self.shared;
-        grammar_bytes.get_or_init(|| linked.cfg.bytes()) + self.cache_bytes()
+        let Shared { linked, grammar_bytes, engines, .. } = &*self.shared;
+        let tables = self.cache_bytes() + engines.scrapped_bytes();
+        grammar_bytes.get_or_init(|| linked.cfg.bytes()) + tables
     }
 
     /// The same language without the end tokens, to be bound as a child. Nothing is read again. It

@@ -24,7 +24,7 @@ pub(crate) use solver::Solver;
 use crate::error::Result;
 use crate::limits::Budget;
 use crate::regex::Regex;
-use crate::util::{ByteSet, Fingerprint, Table, id};
+use crate::util::{ByteSet, Debris, Fingerprint, Table, id};
 
 id! {
     /// A state of a [`Lexer`].
@@ -117,6 +117,10 @@ impl Lexer {
 
     pub fn bytes(&self) -> usize {
         self.states.bytes() + self.emptiness.bytes() + self.heap_bytes.load(Relaxed)
+    }
+
+    pub fn scrap(&mut self, debris: &mut Debris) {
+        self.states.scrap(debris);
     }
 
     /// The state that matches `term`.

@@ -28,7 +28,7 @@ pub(crate) use write::Allowed;
 
 use crate::grammar::Cfg;
 use crate::parser::Parser;
-use crate::util::{ByteSet, Table, id};
+use crate::util::{ByteSet, Debris, Table, id};
 use crate::vocab::{View, Vocab};
 
 id! {
@@ -81,6 +81,14 @@ impl Engine {
             + self.scans.bytes()
             + self.steps.bytes()
             + self.unions.bytes()
+    }
+
+    /// Takes out the tables that can have many entries. The engine is then fit only to be dropped.
+    pub fn scrap(&mut self, debris: &mut Debris) {
+        self.parser.scrap(debris);
+        self.suffixes.scrap(debris);
+        self.scans.scrap(debris);
+        self.steps.scrap(debris);
     }
 
     fn views(&self, id: SuffixesId) -> &[View] {

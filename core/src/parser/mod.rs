@@ -27,7 +27,7 @@ pub(crate) use stored::StoredFrame;
 
 use crate::grammar::Cfg;
 use crate::lexer::Lexer;
-use crate::util::Table;
+use crate::util::{Debris, Table};
 
 /// The lexer and the frames of one grammar. Threads share it while it grows.
 pub(crate) struct Parser {
@@ -52,6 +52,11 @@ impl Parser {
 
     pub fn bytes(&self) -> usize {
         self.lexer.bytes() + self.frames.bytes() + self.shuffles.bytes()
+    }
+
+    pub fn scrap(&mut self, debris: &mut Debris) {
+        self.lexer.scrap(debris);
+        self.frames.scrap(debris);
     }
 
     #[inline]

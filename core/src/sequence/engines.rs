@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use super::distinct::{Ledger, Suspects};
 use super::markers::{Markers, Sightings};
 use super::position::Position;
+use super::scrapyard::{Scrapyard, Tracked};
 use crate::error::Result;
 use crate::grammar::Cfg;
 use crate::limits::{Budget, Limits};
@@ -17,6 +18,7 @@ pub(crate) struct Engines {
     pub limits: Limits,
     /// `None` if no keys or items must differ.
     pub(super) suspects: Option<Arc<Suspects>>,
+    scrapyard: Arc<Scrapyard>,
     /// The empty text, in the engine that new work goes to.
     start: Mutex<Parse>,
     first_markers: Markers,
@@ -25,31 +27,38 @@ pub(crate) struct Engines {
 /// The readings of some text, with the engine whose tables they point into.
 #[derive(Clone)]
 pub(crate) struct Parse {
-    pub engine: Arc<Engine>,
+    pub engine: Arc<Tracked>,
     pub branches: Branches,
 }
 
 impl Parse {
-    fn start(cfg: &Arc<Cfg>, vocab: &Vocab, budget: &mut Budget) -> Result<Self> {
-        let engine = Arc::new(Engine::new(Arc::clone(cfg), vocab.clone()));
+    fn start(engine: Tracked, budget: &mut Budget) -> Result<Self> {
         let branches = engine.parser.start(budget)?;
-        Ok(Self { engine, branches })
+        Ok(Self { engine: Arc::new(engine), branches })
     }
 }
 
 impl Engines {
     pub fn new(cfg: &Arc<Cfg>, vocab: &Vocab, limits: Limits) -> Result<Self> {
         let budget = &mut limits.compile_budget();
-        let start = Parse::start(cfg, vocab, budget)?;
+        let scrapyard = Arc::<Scrapyard>::default();
+        let engine = scrapyard.track(Engine::new(Arc::clone(cfg), vocab.clone()));
+        let start = Parse::start(engine, budget)?;
         let (mut sightings, mut first_markers) = (Sightings::default(), Markers::default());
         sightings.look(&start.engine.parser, &start.branches, 0, budget)?;
         first_markers.report(sightings, 0);
         let suspects = cfg.has_roles().then(|| Suspects::of(vocab)).transpose()?;
-        Ok(Self { vocab: vocab.clone(), limits, suspects, start: Mutex::new(start), first_markers })
+        let start = Mutex::new(start);
+        Ok(Self { vocab: vocab.clone(), limits, suspects, scrapyard, start, first_markers })
+    }
+
+    /// At least the memory of old tables that no sequence uses, and that are not yet all freed.
+    pub fn scrapped_bytes(&self) -> usize {
+        self.scrapyard.bytes()
     }
 
     /// The engine that new work goes to.
-    pub fn current(&self) -> Arc<Engine> {
+    pub fn current(&self) -> Arc<Tracked> {
         Arc::clone(&self.locked_start().engine)
     }
 
@@ -64,6 +73,7 @@ impl Engines {
     /// Moves `parse` to a fresh engine if its own has outgrown the budget.
     #[inline]
     pub(super) fn keep_within_budget(&self, parse: &mut Parse) -> Result<()> {
+        self.scrapyard.free_a_portion();
         if parse.engine.bytes() > self.limits.cache_bytes {
             *parse = self.evacuate(parse)?;
         }
@@ -77,7 +87,7 @@ impl Engines {
         Ok(Parse { engine, branches })
     }
 
-    /// The old engine is freed once the last state has left it.
+    /// The old engine is scrapped once the last state has left it.
     #[cold]
     fn evacuate(&self, parse: &Parse) -> Result<Parse> {
         self.retire(&parse.engine)?;
@@ -85,11 +95,11 @@ impl Engines {
     }
 
     /// Sends new work to a fresh engine, unless another sequence has seen to that.
-    fn retire(&self, full: &Arc<Engine>) -> Result<()> {
+    fn retire(&self, full: &Arc<Tracked>) -> Result<()> {
         let mut start = self.locked_start();
         if Arc::ptr_eq(&start.engine, full) {
-            let budget = &mut self.limits.restart_budget();
-            *start = Parse::start(&full.parser.cfg, &full.vocab, budget)?;
+            let fresh = Engine::new(Arc::clone(&full.parser.cfg), self.vocab.clone());
+            *start = Parse::start(self.scrapyard.track(fresh), &mut self.limits.restart_budget())?;
         }
         Ok(())
     }

@@ -19,6 +19,7 @@ mod forcing;
 mod history;
 mod markers;
 mod position;
+mod scrapyard;
 
 pub(crate) use engines::Engines;
 pub(crate) use history::{History, Input};

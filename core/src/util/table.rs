@@ -87,6 +87,16 @@ impl<K: Hash + Eq, V, I: Id> Table<K, V, I> {
         self.bytes.load(Relaxed)
     }
 
+    /// Empties the table, and leaves its entries to be freed later.
+    pub fn scrap(&mut self, debris: &mut super::Debris)
+    where
+        (K, V): Send + 'static,
+    {
+        let entries = std::mem::take(&mut std::mem::replace(self, Self::new()).entries);
+        let count = entries.count();
+        debris.add(entries.into_iter(), count);
+    }
+
     #[inline]
     fn hash<Q: Hash + ?Sized>(&self, key: &Q) -> u32 {
         (self.hasher.hash_one(key) >> 32) as u32

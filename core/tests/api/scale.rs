@@ -49,6 +49,24 @@ fn tables_stay_near_their_budget() {
 }
 
 #[test]
+fn large_tables_are_freed_over_many_commits_and_counted_until_then() {
+    let options = CompileOptions {
+        limits: Limits { cache_bytes: 2 << 20, ..Limits::default() },
+        ..Default::default()
+    };
+    let constraint = Grammar::from_regex("a{99999}").compile(&vocab(&["a"]), &options).unwrap();
+    let besides_cache = || constraint.memory_bytes() - constraint.cache_bytes();
+    let (mut state, grammar_bytes) = (constraint.start(), besides_cache());
+    while besides_cache() == grammar_bytes {
+        state.commit_token(0).unwrap();
+    }
+    assert!(besides_cache() > 2 << 20);
+    let commits =
+        (1..).find(|_| state.commit_token(0).is_err() || besides_cache() == grammar_bytes);
+    assert!((500..600).contains(&commits.unwrap()), "{commits:?}");
+}
+
+#[test]
 fn threads_that_share_a_constraint_get_the_masks_of_one_thread() {
     let grammar = Grammar::from_json_schema(
         r#"{"type": "array", "items": {"maxLength": 9}, "minItems": 50}"#,
