@@ -109,6 +109,9 @@ struct Alternatives {
 impl Alternatives {
     fn add(&mut self, mut term: &Regex, symbol: Symbol, budget: &mut Budget) -> Result<()> {
         while let Node::Concat(first, rest) = term.node() {
+            if self.rules_out(first, symbol) {
+                return budget.spend(1);
+            }
             self.push(derive(first, symbol, budget)?, rest, budget)?;
             if !first.is_nullable() {
                 return Ok(());
@@ -119,6 +122,15 @@ impl Alternatives {
             Node::Union(operands) => operands.iter().try_for_each(|o| self.add(o, symbol, budget)),
             _ => self.push(derive(term, symbol, budget)?, &Regex::empty(), budget),
         }
+    }
+
+    /// Whether `first` is a class that lacks the symbol. Nearly every alternative in a list of words
+    /// starts so, and making an empty derivative for each took half the time of deriving the list.
+    fn rules_out(&mut self, first: &Regex, symbol: Symbol) -> bool {
+        let Node::Class(class) = first.node() else { return false };
+        let (has_symbol, until) = class.locate(symbol);
+        self.until = self.until.min(until);
+        !has_symbol
     }
 
     /// Spreads `tail` over a union, as Antimirov does. Equal continuations then meet in one flat
