@@ -1,5 +1,6 @@
 //! The benchmarks that need a real vocabulary.
 
+use std::env;
 use std::path::{self, PathBuf};
 
 use anyhow::Result;
@@ -35,6 +36,19 @@ pub fn limits(shell: &Shell) -> Result<()> {
     venv.install_package()?;
     venv.python().arg("benches/costly_grammars.py").arg(&vocab).run()?;
     Ok(venv.python().arg("benches/soak.py").arg(&vocab).run()?)
+}
+
+pub fn hunt(shell: &Shell, arguments: &[String]) -> Result<()> {
+    let (venv, vocab) = (Venv::open(shell)?, vocab(shell)?);
+    venv.install_package()?;
+    venv.install_tools()?;
+    let benches = shell.current_dir().join("benches");
+    let imports = env::join_paths([&benches, &benches.join("compare")])?;
+    let _imports = shell.push_env("PYTHONPATH", imports);
+    // The paths among the arguments are relative to where the command was typed.
+    let _caller = shell.push_dir(path::absolute(".")?);
+    let command = venv.python().arg(benches.join("hunt/hunt.py"));
+    Ok(command.arg("--vocab").arg(vocab).args(arguments).run()?)
 }
 
 fn vocab(shell: &Shell) -> Result<PathBuf> {

@@ -54,6 +54,12 @@ enum Command {
     BenchBindings,
     /// Measure what costly grammars take before a limit stops them, and memory over long runs
     BenchLimits,
+    /// Rank generated grammars by their slowest step; `bench-hunt --help` has the options
+    #[command(disable_help_flag = true)]
+    BenchHunt {
+        #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
+        arguments: Vec<String>,
+    },
     /// For npm's scripts: verify the package in the current folder
     #[command(hide = true)]
     Prepack,
@@ -85,6 +91,7 @@ fn run(command: Command) -> Result<()> {
         Command::BenchEngine => bench::engine(shell),
         Command::BenchBindings => bench_bindings(shell),
         Command::BenchLimits => bench::limits(shell),
+        Command::BenchHunt { arguments } => bench::hunt(shell, &arguments),
         Command::Prepack => dist::pack::prepack(shell, &path::absolute(".")?),
         Command::CopyShared => node::copy_shared(shell, "node".as_ref()),
     }
