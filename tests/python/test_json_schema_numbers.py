@@ -8,7 +8,7 @@ from decimal import Context, Decimal, localcontext
 from fractions import Fraction
 
 import pytest
-from glrmask import GlrMaskError
+from glrmask import Constraint, GlrMaskError, Grammar, Vocab
 from support import BYTES, Walker, compile_schema, matches
 
 SEEDS = 400
@@ -39,7 +39,7 @@ class Range:
             k: v for k, v in zip(names, sorted(values), strict=True) if rng.random() < 0.7
         }
         self.steps = rng.sample(STEPS, rng.choice([0, 0, 0, 1, 1, 2]))
-        self.banned_steps = rng.sample(STEPS, rng.choice([0, 0, 0, 0, 1, 2]))
+        self.banned_steps = rng.sample(STEPS, rng.choice([0, 0, 0, 0, 1, 2, 5]))
         self.integer = rng.random() < 0.3
 
     def schema(self) -> str:
@@ -108,6 +108,35 @@ def check(seed: int) -> bool:
 def test_ranges_hold_exactly_their_numbers() -> None:
     with localcontext(Context(prec=200)):
         assert sum(map(check, range(SEEDS))) > 0.7 * SEEDS
+
+
+@pytest.mark.parametrize("places", [0, 2])
+def test_masks_of_exclusive_multiples_hold_exactly_the_prefixes(places: int) -> None:
+    """Tokens of several digits are taken in bulk where any digits leave a way to finish."""
+    tokens = [".", *(f"{n:0{width}}" for width in (1, 2, 3) for n in range(10**width))]
+    vocab = Vocab.from_id_to_bytes({index: it.encode() for index, it in enumerate(tokens)})
+    for seed in range(12):
+        rng = random.Random(seed)
+        steps, end = rng.sample([2, 3, 4, 5, 7, 10, 25, 77, 97], rng.randint(2, 5)), 10**5
+        branches = ", ".join(f'{{"multipleOf": {step}e-{places}}}' for step in steps)
+        bounds = f'"minimum": 0, "exclusiveMaximum": {end}e-{places}'
+        kind = "number" if places else "integer"
+        source = f'{{"type": "{kind}", {bounds}, "oneOf": [{branches}]}}'
+        valid = (n for n in range(end) if sum(n % step == 0 for step in steps) == 1)
+        # A fraction may go on with zeros, further than a walk's tokens reach.
+        texts = [f"{n // 100}.{n % 100:02}{'0' * 9}" if places else str(n) for n in valid]
+        prefixes = {text[:length] for text in texts for length in range(len(text) + 1)}
+        constraint = Constraint.load(Grammar.from_json_schema(source).compile(vocab).save())
+        for _ in range(4):
+            state, text = constraint.start(), ""
+            while len(text) < 6:
+                allowed = [index for index, it in enumerate(tokens) if text + it in prefixes]
+                assert list(state.mask().nonzero()[0]) == allowed, f"after {text}: {source}"
+                if not allowed:
+                    break
+                token = rng.choice(allowed[: rng.choice([10, 100, 1000])])
+                state.commit_token(token)
+                text += tokens[token]
 
 
 @pytest.mark.parametrize("schema", [{}, {"minimum": -1000}, {"multipleOf": 0.5}, {"const": 1}])

@@ -141,6 +141,11 @@ pub(super) struct Step {
 impl Step {
     pub const ONE: Self = Self { units: 1, scale: 0 };
 
+    /// One in the last of `scale` places after the point.
+    pub fn last_place(scale: u32) -> Self {
+        Self { units: 1, scale }
+    }
+
     /// The step of a positive number. Returns `None` if its units pass 64 bits.
     pub fn new(number: &Decimal) -> Option<Self> {
         let scale = number.fraction_digits();

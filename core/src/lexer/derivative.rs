@@ -44,6 +44,7 @@ pub(super) fn derive(term: &Regex, symbol: Symbol, budget: &mut Budget) -> Resul
             Derivative { rest: Regex::words(rest), until }
         }
         Node::Multiples(multiples) => {
+            budget.spend(multiples.banned.len())?;
             let (rest, until) = multiples.after(symbol);
             Derivative { rest: Regex::multiples(rest), until }
         }

@@ -73,6 +73,10 @@ fn widest(term: &Regex) -> Option<SymbolRun> {
     };
     match term.node() {
         Node::Class(class) => Some(SymbolRun { class: class.clone(), length: 1, encoding: None }),
+        Node::Multiples(multiples) => {
+            let digits = Class::new([('0'.into(), '9'.into())]);
+            Some(SymbolRun { class: digits, length: multiples.arbitrary_digits(), encoding: None })
+        }
         Node::Repeat(body, count) if body.facts().inhabited => {
             let repeated =
                 SymbolRun { class: single_symbols(body), length: count.max, encoding: None };

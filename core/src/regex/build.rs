@@ -213,8 +213,7 @@ impl Regex {
     }
 
     pub(crate) fn multiples(multiples: Option<Multiples>) -> Self {
-        let inhabited = multiples.filter(Multiples::is_inhabited);
-        inhabited.map_or_else(Self::nothing, |it| Self::new(Node::Multiples(Box::new(it))))
+        multiples.map_or_else(Self::nothing, Multiples::into_term)
     }
 
     pub(crate) fn repeated(self, mut count: Count) -> Self {

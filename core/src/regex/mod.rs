@@ -19,7 +19,7 @@ use std::sync::Arc;
 
 pub(crate) use class::Class;
 pub(crate) use facts::Facts;
-pub(crate) use multiples::Multiples;
+pub(crate) use multiples::{Divisor, Multiples};
 pub(crate) use stored::{StoredTerm, restore_terms, store_terms};
 pub(crate) use words::Words;
 
@@ -54,7 +54,8 @@ pub(crate) enum Node {
     Class(Class),
     /// One of a list of strings, over scalars.
     Words(Words),
-    /// The rest of a numeral that is a multiple of some number. There is such a rest.
+    /// The rest of a numeral that is a multiple of one number, and not of some others. There is
+    /// such a rest.
     Multiples(Box<Multiples>),
     Concat(Regex, Regex),
     /// Two or more operands in fingerprint order, none itself a union.

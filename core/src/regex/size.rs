@@ -42,7 +42,9 @@ impl Regex {
         let contents = match self.node() {
             Node::Nothing | Node::Empty | Node::Words(_) => 0,
             Node::Class(class) => size_of_val(class.ranges()),
-            Node::Multiples(multiples) => size_of_val(&**multiples),
+            Node::Multiples(multiples) => {
+                size_of_val(&**multiples) + size_of_val(&*multiples.banned)
+            }
             Node::Concat(a, b) | Node::Difference(a, b) => {
                 pending.extend([a, b]);
                 0

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use siphasher::sip::SipHasher13;
 
-use super::{Class, Count, Edge, Encoding, Multiples, Node, Radix, Regex, Symbol};
+use super::{Class, Count, Divisor, Edge, Encoding, Multiples, Node, Radix, Regex, Symbol};
 use crate::error::{Error, Result};
 use crate::limits::Budget;
 use crate::util::Fingerprint;
@@ -40,6 +40,8 @@ pub(crate) enum StoredTerm {
         count: u32,
         targets: Vec<(Symbol, Symbol, u64)>,
     },
+    /// Earlier multiples, less those with any of these moduli, remainders and scales.
+    MultiplesExcept(u64, Vec<(u64, u64, u32)>),
 }
 
 /// The terms under `roots`, each once, and the index of each root.
@@ -113,10 +115,14 @@ impl StoredTerm {
                     Self::WordsAfter(name(&Regex::words(Some(whole))), prefix.into())
                 }
             },
+            Node::Multiples(it) if !it.banned.is_empty() => Self::MultiplesExcept(
+                name(&Regex::multiples(Some(Multiples { banned: Vec::new(), ..**it }))),
+                it.banned.iter().map(|it| (it.modulus, it.remainder, it.scale)).collect(),
+            ),
             Node::Multiples(it) => Self::Multiples {
-                modulus: it.modulus,
-                remainder: it.remainder,
-                scale: it.scale,
+                modulus: it.wanted.modulus,
+                remainder: it.wanted.remainder,
+                scale: it.wanted.scale,
                 whole: it.whole.map(digits),
                 fraction: digits(it.fraction),
             },
@@ -172,9 +178,20 @@ impl StoredTerm {
             }
             Self::Multiples { modulus, remainder, scale, whole, fraction } => {
                 let (whole, fraction) = (whole.map(digits), digits(fraction));
-                let multiples = Multiples { modulus, remainder, scale, whole, fraction };
+                let wanted = Divisor { modulus, remainder, scale };
+                let multiples = Multiples { wanted, banned: Vec::new(), whole, fraction };
                 let is_valid = remainder < modulus && fraction.max >= scale.into();
                 Regex::multiples(Some(is_valid.then_some(multiples)?))
+            }
+            Self::MultiplesExcept(all, banned) => {
+                let all = term(all)?;
+                let Node::Multiples(all) = all.node() else { return None };
+                let divisor = |(modulus, remainder, scale)| {
+                    let is_valid = remainder < modulus && scale <= all.wanted.scale;
+                    is_valid.then_some(Divisor { modulus, remainder, scale })
+                };
+                let banned = banned.into_iter().map(divisor).collect::<Option<_>>()?;
+                Regex::multiples(Some(Multiples { banned, ..**all }))
             }
             Self::Concat(first, rest) => term(first)?.then(term(rest)?),
             Self::Union(operands) => Regex::union(terms(operands)?),

@@ -12,7 +12,7 @@ use crate::grammar::{Atom, Lexing};
 use crate::json_schema::DEFAULT_MAX_DIGITS;
 use crate::json_schema::decimal::{Decimal, Step};
 use crate::json_schema::normal::{Bound, NumberRange};
-use crate::regex::{Count, Multiples, Regex};
+use crate::regex::{Count, Divisor, Multiples, Regex};
 use crate::util::sort_distinct;
 
 /// The least magnitude that a bounded number may have with an exponent. Below it a 64-bit float is
@@ -83,24 +83,21 @@ pub(super) fn numerals(range: &NumberRange, max_digits: u32) -> Regex {
     let most_whole = most(Decimal::whole_digits, Step::whole_digits);
     let most_fraction =
         if range.integer { 0 } else { most(Decimal::fraction_digits, |step| step.scale) };
-    let style = Style { most_whole, most_fraction, step: None };
-    let with_step = |step: Step| {
-        let step = step.coarsened(most_fraction);
-        // With these few digits, a step of one in the last place is no condition at all.
-        Style { step: (step != Step { units: 1, scale: most_fraction }).then_some(step), ..style }
-    };
+    let step = range.multiple_of.unwrap_or(Step::last_place(most_fraction));
+    let step = step.coarsened(most_fraction);
+    let banned: Vec<_> = range.not_multiple_of.iter().map(|it| it.coarsened(step.scale)).collect();
+    if banned.iter().any(|&banned| step.is_multiple_of(banned)) {
+        return Regex::nothing();
+    }
+    let style = Style { most_whole, most_fraction, step, banned: &banned };
     let magnitudes = |lower: &Bound, upper: Option<&Bound>| {
         let ceiling = if upper.is_none() { style.float_ceiling(lower) } else { None };
         let upper = upper.or(ceiling.as_ref());
-        let plain = range.multiple_of.map_or(style, with_step).between(lower, upper);
-        let banned = range
-            .not_multiple_of
-            .iter()
-            .map(|&step| with_step(step).between(&Bound::inclusive(Decimal::default()), None));
+        let plain = style.between(lower, upper);
         match (range.multiple_of, &range.not_multiple_of[..]) {
             (None, []) if bounds().next().is_none() => style.with_any_exponent(plain),
             (None, []) => plain.or(style.scientific(lower, upper)),
-            _ => plain.minus(Regex::union(banned)),
+            _ => plain,
         }
     };
 
@@ -138,15 +135,21 @@ fn float_bound(numeral: &str) -> Bound {
 }
 
 /// How numerals without a sign are written.
-#[derive(Clone, Copy)]
-struct Style {
+struct Style<'a> {
     most_whole: u32,
     most_fraction: u32,
     /// Its scale is at most `most_fraction`.
-    step: Option<Step>,
+    step: Step,
+    /// The steps of which no numeral is a multiple. None has a greater scale than `step`.
+    banned: &'a [Step],
 }
 
-impl Style {
+impl Style<'_> {
+    /// Whether any digits will do. A step of one in the last place is no condition at all.
+    fn is_unconditional(&self) -> bool {
+        self.step == Step::last_place(self.most_fraction) && self.banned.is_empty()
+    }
+
     /// The numerals without an exponent from `lower`, which is not negative, to `upper`.
     fn between(&self, lower: &Bound, upper: Option<&Bound>) -> Regex {
         if upper.is_some_and(|upper| {
@@ -162,7 +165,7 @@ impl Style {
         let widest_free = longest.map_or(self.most_whole, |longest| longest - 1);
         let middle = (widest_free > shortest).then(|| {
             let whole = Count::new((shortest + 1).into(), Some(widest_free.into()));
-            self.free_after(self.start(whole), 1, 9)
+            self.free_after(&self.start(whole), 1, 9)
         });
         let last = longest.map(|width| self.of_width(width, None, upper, 1));
         Regex::union(
@@ -229,10 +232,13 @@ impl Style {
     }
 
     fn start(&self, whole: Count) -> Multiples {
-        let Step { units, scale } =
-            self.step.unwrap_or(Step { units: 1, scale: self.most_fraction });
-        let fraction = Count::new(1, Some(self.most_fraction.into()));
-        Multiples { modulus: units, remainder: 0, scale, whole: Some(whole), fraction }
+        let divisor = |&Step { units, scale }| Divisor { modulus: units, remainder: 0, scale };
+        Multiples {
+            wanted: divisor(&self.step),
+            banned: self.banned.iter().map(divisor).collect(),
+            whole: Some(whole),
+            fraction: Count::new(1, Some(self.most_fraction.into())),
+        }
     }
 
     /// The numerals with `width` digits before the point, the first at least `least`, within bounds
@@ -273,7 +279,7 @@ impl Style {
                 break self.beyond_bounds(at, lower, upper);
             }
             let point = if place == -1 { Regex::bytes(b".") } else { Regex::empty() };
-            let Some(here) = (if place == -1 { at.after_point() } else { Some(at) }) else {
+            let Some(here) = (if place == -1 { at.after_point() } else { Some(at.clone()) }) else {
                 break end;
             };
             let (low, high) =
@@ -281,7 +287,7 @@ impl Style {
             let free = match high {
                 Some(0) => Regex::nothing(),
                 _ => self.free_after(
-                    here,
+                    &here,
                     low.map_or(least, |low| low + 1),
                     high.map_or(9, |high| high - 1),
                 ),
@@ -314,31 +320,33 @@ impl Style {
 
     /// The rest of a tight numeral where its bounds have only zeros left.
     fn beyond_bounds(&self, at: Multiples, lower: Option<&Bound>, upper: Option<&Bound>) -> Regex {
-        let zeros =
-            || if at.zeros_complete_it() { runs(&at, digit(0, 0)) } else { Regex::nothing() };
+        let zeros = |at: &Multiples| match at.zeros_complete_it() {
+            true => runs(at, digit(0, 0)),
+            false => Regex::nothing(),
+        };
         match (lower, upper) {
             (None, None) => self.free(at),
-            (Some(_), None) => self.free(at).minus(zeros()),
-            (None, Some(Bound { exclusive: false, .. })) => zeros(),
+            (Some(_), None) => self.free(at.clone()).minus(zeros(&at)),
+            (None, Some(Bound { exclusive: false, .. })) => zeros(&at),
             _ => Regex::nothing(),
         }
     }
 
     /// A digit from `first` to `last`, and then any rest.
-    fn free_after(&self, at: Multiples, first: u8, last: u8) -> Regex {
+    fn free_after(&self, at: &Multiples, first: u8, last: u8) -> Regex {
         let rest =
             |value| at.after_digit(value).map_or_else(Regex::nothing, |next| self.free(next));
-        match self.step {
+        match self.is_unconditional() {
             _ if first > last => Regex::nothing(),
-            None => digit(first, last).then(rest(first)),
-            Some(_) => {
+            true => digit(first, last).then(rest(first)),
+            false => {
                 Regex::union((first..=last).map(|value| digit(value, value).then(rest(value))))
             }
         }
     }
 
     fn free(&self, at: Multiples) -> Regex {
-        if self.step.is_some() { Regex::multiples(Some(at)) } else { runs(&at, digit(0, 9)) }
+        if self.is_unconditional() { runs(&at, digit(0, 9)) } else { Regex::multiples(Some(at)) }
     }
 }
 
@@ -353,7 +361,7 @@ fn runs(at: &Multiples, digit: Regex) -> Regex {
 
 /// The exponents from `first` to `last`, with up to three digits.
 fn exponents(first: i32, last: i32) -> Regex {
-    let style = Style { most_whole: 3, most_fraction: 0, step: None };
+    let style = Style { most_whole: 3, most_fraction: 0, step: Step::ONE, banned: &[] };
     let unsigned = |first: i32, last: i32| {
         Regex::union((1..=3).filter_map(|width| {
             let last = last.min(10i32.pow(width) - 1);
