@@ -77,3 +77,14 @@ fn an_automaton_matches_the_labels_of_its_paths() {
         }
     }
 }
+
+#[test]
+fn a_repeat_inside_an_item_reports_the_markers_of_its_later_rounds() {
+    for class in ["[ab]", "[a-z]"] {
+        let source = format!(r#"start s nt s = "," ~ ((({class} | @mark(1))+) "!")"#);
+        let mut state = compile(&Grammar::from_glrm(&source)).unwrap().start();
+        state.commit_bytes(b"ab").unwrap();
+        let offsets: Vec<_> = state.marker_events().iter().map(|it| it.byte_offset).collect();
+        assert_eq!(offsets, [1, 2], "{source}");
+    }
+}

@@ -84,6 +84,9 @@ impl Lowering<'_, '_> {
         count: Count,
     ) -> Fallible<Lanes> {
         let (present, absent) = (self.atom(item, Part::Nonempty)?, self.atom(item, Part::Empty)?);
+        // With no separator to leave out, a later repetition may as well be empty, and have markers.
+        let is_plain_repeat = separator == Atom::EMPTY && count.max > 1;
+        let later = if is_plain_repeat { self.atom(item, Part::Whole)? } else { present };
         let can_be_absent = count.min == 0 || absent != Atom::NOTHING;
         let to = Lanes {
             none_present: from.none_present.filter(|_| can_be_absent).map(|_| self.builder.state()),
@@ -98,13 +101,7 @@ impl Lowering<'_, '_> {
             let some_present = self.builder.step(from.some_present, lead);
             self.builder.edge(some_present, separator, before);
             self.builder.edge(before, present, after);
-            self.more(
-                after,
-                separator,
-                present,
-                Count { min, ..count }.less_one(),
-                to.some_present,
-            );
+            self.more(after, separator, later, Count { min, ..count }.less_one(), to.some_present);
             if min == 0 {
                 self.builder.edge(some_present, Atom::EMPTY, to.some_present);
             }
