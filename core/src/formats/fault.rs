@@ -21,7 +21,7 @@ impl Span {
 
     /// From the start of this span to the end of `last`.
     pub fn to(self, last: Self) -> Self {
-        Self { end: last.end, ..self }
+        Self { start: self.start.min(last.start), end: self.end.max(last.end) }
     }
 
     pub fn syntax(self, message: impl Into<String>) -> Fault {

@@ -161,6 +161,11 @@ impl Language {
         }
     }
 
+    /// Some of its words, as a term in the same alphabet.
+    pub fn narrowed_to(&self, regex: Regex) -> Self {
+        Self::new(regex, self.alphabet)
+    }
+
     /// The term, in whichever alphabet it has.
     pub fn term(&self) -> &Regex {
         &self.regex

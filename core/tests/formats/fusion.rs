@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use fastrand::Rng;
-use glrmask::{Grammar, Vocab};
+use glrmask::{CompileOptions, Grammar, Limits, Optimization, Vocab};
 
-use crate::{allowed_after, compile, matches, texts};
+use crate::{allowed_after, compile, lark, matches, texts};
 
 const ALPHABET: &str = "abé";
 const LONGEST: usize = 5;
@@ -122,11 +122,12 @@ fn a_character_level_grammar_matches_the_words_that_it_derives() {
 fn masks_and_markers_are_those_of_the_unfused_grammar() {
     let others: [(&str, &[&str]); 4] =
         [("/a+/", &[]), ("/a|abé/", &[]), ("/[ab]é/", &[]), ("@mark(1)", &[])];
-    let leaves = [&CHARACTERS[..], &others].concat();
+    let narrow = CHARACTERS.into_iter().filter(|(text, _)| !text.starts_with("[^"));
+    let leaves: Vec<_> = narrow.chain(others).collect();
     let vocab = Vocab::new((0..).zip(texts(ALPHABET, 3).into_iter().skip(1))).unwrap();
     for seed in 0..1500 {
         let source = format!("start r0\n{}", write(&random_rules(seed, &leaves), "nt "));
-        // An ignored terminal stops all fusion, and this one is in no token.
+        // Without a wide class an ignored terminal stops all fusion, and this one is in no token.
         let [fused, plain] =
             [source.clone(), format!("{source} t W = \"~\" ignore W")].map(|source| {
                 Grammar::from_glrm(&source).compile(&vocab, &Default::default()).unwrap()
@@ -147,4 +148,46 @@ fn masks_and_markers_are_those_of_the_unfused_grammar() {
             tokens.push(token);
         }
     }
+}
+
+#[test]
+fn the_parser_does_not_read_the_characters_of_tokens() {
+    // Few tokens of a real vocabulary hold a sign.
+    let words = texts("abcdefg é", 4).into_iter().skip(1).chain(["(", "a)", "<"].map(String::from));
+    let vocab = Vocab::new((0..).zip(words)).unwrap();
+    let limits = Limits { step_work: 8000, ..Limits::default() };
+    let options =
+        CompileOptions { limits, optimization: Optimization::FastBuild, ..Default::default() };
+    let rules = [
+        r#"s: (/[^()]/ | "(" s ")")*"#,
+        r#"s: (CHAR | "(" s ")")+ \n CHAR: /[^()<]|<./"#,
+        r#"s: item item* \n item: /[^()]/ | "(" s ")""#,
+        r#"s: item s | item \n item: /[^()]/ | "(" s ")""#,
+        r#"s: | /[^()]/ s | "(" s ")" s"#,
+        r#"s: s s | /[^()]/ | "(" s ")""#,
+        r#"s: /[^()]/ more \n more: s |"#,
+        r#"s: char* "<" \n char: /[^<(]/ | "(" /./"#,
+    ];
+    let ignored = ["", r"%ignore /\s+/", r"%ignore /\s+|#.*/", r"%ignore /(\r?\n)+/"];
+    for (rules, ignored) in rules.iter().flat_map(|it| ignored.map(|ignored| (it, ignored))) {
+        let source = format!("start: s\n{}\n{ignored}", rules.replace(r" \n ", "\n"));
+        let constraint = lark(&source).compile(&vocab, &options).unwrap();
+        let (mut state, mut mask) = (constraint.start(), vec![0; constraint.mask_len()]);
+        for text in ["a", "b ", "(", "é"] {
+            state.fill_mask(&mut mask).unwrap_or_else(|error| panic!("{error}\n{source}"));
+            if state.commit_bytes(text.as_bytes()).is_err() {
+                break;
+            }
+        }
+    }
+}
+
+#[test]
+fn a_chain_of_names_beside_ignored_text_is_followed_once() {
+    let chain: String = (0..3000).map(|index| format!("r{index}: r{}\n", index + 1)).collect();
+    let source = format!("start: r0\n{chain}r3000: /[^a]/*\n%ignore \" \"");
+    let limits = Limits { compile_work: 500_000, ..Limits::default() };
+    let options = CompileOptions { limits, ..Default::default() };
+    let constraint = lark(&source).compile(&crate::BYTES, &options).unwrap();
+    assert!(matches(&constraint, "b c") && !matches(&constraint, "ba"));
 }

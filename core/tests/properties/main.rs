@@ -2,6 +2,7 @@
 //! with a naive recogniser, bit for bit.
 
 mod automaton;
+mod characters;
 mod forms;
 mod json;
 mod judge;

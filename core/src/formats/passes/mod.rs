@@ -1,11 +1,19 @@
 //! From a tree as it was parsed to one that can be lowered node by node.
 
+mod characters;
 mod check;
 mod difference;
 mod fuse;
+mod gap;
+mod loops;
 mod recursion;
+mod shape;
 mod swallowing;
 mod templates;
+
+use characters::Characters;
+use gap::Gap;
+use shape::Shapes;
 
 use super::ast::Ast;
 use super::fault::Fallible;
@@ -13,6 +21,10 @@ use super::terminals::Terminals;
 use super::{Context, Format};
 use crate::grammar::Lexing;
 use crate::limits::Budget;
+
+/// A rewriting that only saves time stops after this much work. Many rules may each look through
+/// one that is large.
+const MOST_OPTIONAL_WORK: usize = 500_000;
 
 /// Returns the languages of the terminals that were needed on the way.
 pub(super) fn run(
@@ -33,10 +45,31 @@ pub(super) fn run(
     if context.lexing() == Lexing::Longest {
         swallowing::warn(ast, &mut terminals, context, budget)?;
     }
-    // Ignored text may stand between any two lexemes, so then no two can be joined.
-    if ast.ignored.is_empty() {
-        recursion::turn_into_loops(ast, budget)?;
-        fuse::fuse(ast, &mut terminals, budget)?;
-    }
+    join_characters(ast, context.lexing(), &mut terminals, budget)?;
     Ok(terminals)
+}
+
+/// Turns character-level rules into terminals. The language, masks and markers stay as they are.
+fn join_characters(
+    ast: &mut Ast,
+    lexing: Lexing,
+    terminals: &mut Terminals,
+    budget: &mut Budget,
+) -> Fallible<()> {
+    let mut characters = Characters::find(ast, terminals, budget)?;
+    let has_wide = characters.are_any_wide();
+    // Most grammars that ignore text leave the characters to their terminals.
+    if !has_wide && !ast.ignored.is_empty() {
+        return Ok(());
+    }
+    recursion::turn_into_loops(ast, budget)?;
+    if has_wide {
+        recursion::loop_over_characters(ast, &mut characters, budget)?;
+    }
+    let gap = Gap::of(ast, &characters, lexing, terminals, budget)?;
+    let mut shapes = Shapes::find(ast, &characters, &gap);
+    if has_wide {
+        loops::separate_runs(ast, &mut characters, &mut shapes, &gap, budget)?;
+    }
+    fuse::fuse(ast, &characters, shapes, &gap, budget)
 }

@@ -9,6 +9,7 @@ use super::fault::{At, Fallible};
 use super::language::Language;
 use crate::lexer::Solver;
 use crate::limits::{Budget, Limits};
+use crate::regex::{Class, Regex};
 
 /// A choice of this many strings is a list of words, whose derivatives do not look at each.
 const MANY_WORDS: usize = 16;
@@ -48,6 +49,16 @@ impl Terminals {
             self.settled.insert(body, self.built[&body].clone().settled(&mut self.solver)?);
         }
         Ok(self.settled[&body].clone())
+    }
+
+    /// Whether a word of `whole` starts with a word of `part`, and then a character of `next`.
+    pub fn can_lengthen(&mut self, whole: &Regex, part: &Regex, next: &Class) -> Fallible<bool> {
+        let longer = Regex::sequence([part.clone(), Regex::class(next.clone()), Regex::any_text()]);
+        self.is_inhabited(&longer.and(whole.clone()))
+    }
+
+    pub fn is_inhabited(&mut self, term: &Regex) -> Fallible<bool> {
+        Ok(self.solver.is_inhabited(term)?)
     }
 
     /// Builds `root` after its operands, however long their chain.
