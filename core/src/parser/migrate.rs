@@ -53,13 +53,9 @@ impl Migration<'_> {
         if let Key::Advanced { prediction, positions, .. } = &mut key {
             *prediction = prediction.map(|prediction| self.frame(prediction)).transpose()?;
             for position in positions.iter_mut() {
-                if let Label::Shuffle(id) = self.old.cfg.edges(position.state)[0].label {
-                    position.register = self.new.shuffles.adopt(
-                        &self.new.cfg,
-                        self.new.cfg.shuffle(id),
-                        &self.old.shuffles,
-                        position.register,
-                    );
+                if let Label::Shuffle(_) = self.old.cfg.edges(position.state)[0].label {
+                    position.register =
+                        self.new.shuffles.adopt(&self.old.shuffles, position.register);
                 }
             }
             positions.sort_unstable();

@@ -12,6 +12,9 @@ use crate::grammar::{Cfg, Label, ShuffleKeys, StateId, Symbol};
 use crate::limits::Budget;
 use crate::regex::Count;
 
+/// From this many members with one key on, what follows each is worked out for all at once.
+const MANY_WITH_ONE_KEY: usize = 8;
+
 /// A terminal, and the symbol after it if there is one.
 pub(super) type Member = (Symbol, Option<Symbol>);
 
@@ -21,6 +24,15 @@ pub(super) struct Choice {
     pub member: Member,
     /// The state that it leads to, if it is repeatable.
     pub repeats_to: Option<StateId>,
+    /// It is known only where it spares a search for each of many members.
+    pub sequel: Option<Sequel>,
+}
+
+/// That further members may follow one.
+#[derive(Clone, Copy)]
+pub(super) struct Sequel {
+    /// Whether none need to.
+    pub can_end: bool,
 }
 
 pub(super) struct Choices {
@@ -88,6 +100,22 @@ impl Add for Fit {
     }
 }
 
+/// Like [`Fit`], where a path is better the more members it offers.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Offer {
+    chosen: u32,
+    /// Those of [`Duty::Other`] that have not been read, and are not repeatable.
+    unread: u32,
+}
+
+impl Add for Offer {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { chosen: self.chosen + other.chosen, unread: self.unread + other.unread }
+    }
+}
+
 /// The members that lie on one path with all that have been read, if there is room for that path.
 struct Open {
     can_end: bool,
@@ -140,7 +168,7 @@ impl Paths {
         size_of_val(&self.links[..]) + size_of_val(&self.states[..]) + 3 * self.most_choice_bytes()
     }
 
-    pub fn most_choice_bytes(&self) -> usize {
+    fn most_choice_bytes(&self) -> usize {
         self.members.len() * size_of::<Choice>()
     }
 
@@ -175,9 +203,58 @@ impl Paths {
             Duty::Required | Duty::Other => true,
         };
         let once = (0..once.len()).filter(|&index| once[index]).filter(is_due);
-        let once = once.map(|index| Choice { member: self.members[index], repeats_to: None });
+        let once: Vec<_> = once.collect();
+        let sequels = self.sequels(&once, &chosen, count, budget)?;
+        let choice = |index: usize| {
+            let sequel = sequels.get(index).copied().flatten();
+            Choice { member: self.members[index], repeats_to: None, sequel }
+        };
         let can_end = can_end && others >= self.others.min;
-        Ok(Choices { can_end, next: once.chain(repeatable).collect() })
+        Ok(Choices { can_end, next: once.into_iter().map(choice).chain(repeatable).collect() })
+    }
+
+    /// What follows each member, if many of those that are `open` have one key.
+    ///
+    /// The parser looks past all the values of a key as soon as it has read that key. For a tag
+    /// with a thousand, that would be as many searches through all the paths.
+    fn sequels(
+        &self,
+        open: &[usize],
+        chosen: &[bool],
+        count: u32,
+        budget: &mut Budget,
+    ) -> Result<Vec<Option<Sequel>>> {
+        let mut by_key = open.chunk_by(|&a, &b| self.members[a].0 == self.members[b].0);
+        if self.others != Count::ANY || by_key.all(|same| same.len() < MANY_WITH_ONE_KEY) {
+            return Ok(Vec::new());
+        }
+        let offer = |link: &Link| match link.member {
+            Some(it) if chosen[it] => Offer { chosen: 1, unread: 0 },
+            Some(it) if self.duties[it] == Duty::Other && !self.is_repeatable(it) => {
+                Offer { chosen: 0, unread: 1 }
+            }
+            _ => Offer::default(),
+        };
+        let mut best_around = |is_taken: &dyn Fn(&&Link) -> bool| {
+            let links = self.links.iter().filter(is_taken);
+            let forward = links.clone().map(|it| (it.from, it.to, offer(it)));
+            let backward = links.rev().map(|it| (it.to, it.from, offer(it)));
+            let before = self.best_fits(&[0], forward, budget)?;
+            let after = self.best_fits(&self.ends, backward, budget)?;
+            Result::<_>::Ok(move |link: &Link| {
+                Some(before[link.from]? + after[link.to]?).filter(|it| it.chosen == count)
+            })
+        };
+        let along_any = best_around(&|_| true)?;
+        let along_read = best_around(&|link| link.member.is_none_or(|it| chosen[it]))?;
+        let (mut can_end, mut goes_on) = (vec![false; chosen.len()], vec![false; chosen.len()]);
+        for link in &self.links {
+            let Some(member) = link.member else { continue };
+            can_end[member] |= along_read(link).is_some();
+            goes_on[member] |= along_any(link).is_some_and(|it| it.unread > 0);
+        }
+        let sequel = |(can_end, goes_on): (bool, bool)| goes_on.then_some(Sequel { can_end });
+        Ok(can_end.into_iter().zip(goes_on).map(sequel).collect())
     }
 
     fn is_repeatable(&self, member: usize) -> bool {
@@ -223,7 +300,7 @@ impl Paths {
             can_end: needed.iter().all(|&index| chosen[index]),
             once: (0..chosen.len()).map(|it| is_open(it) && !self.is_repeatable(it)).collect(),
             repeatable: repeatable
-                .map(|it| Choice { member: self.members[it], repeats_to })
+                .map(|it| Choice { member: self.members[it], repeats_to, sequel: None })
                 .collect(),
         })
     }
@@ -262,21 +339,25 @@ impl Paths {
                 open.once[index] = true;
             } else if reached[link.from].is_some() {
                 let repeats_to = Some(self.states[link.to]);
-                open.repeatable.push(Choice { member: self.members[index], repeats_to });
+                open.repeatable.push(Choice {
+                    member: self.members[index],
+                    repeats_to,
+                    sequel: None,
+                });
             }
         }
         Ok(open)
     }
 
     /// For each state, the best fit of a path to it from `sources`, if there is a path.
-    fn best_fits(
+    fn best_fits<F: Copy + Default + Ord + Add<Output = F>>(
         &self,
         sources: &[usize],
-        links: impl Iterator<Item = (usize, usize, Fit)> + Clone,
+        links: impl Iterator<Item = (usize, usize, F)> + Clone,
         budget: &mut Budget,
-    ) -> Result<Vec<Option<Fit>>> {
+    ) -> Result<Vec<Option<F>>> {
         let mut best = vec![None; self.states.len()];
-        sources.iter().for_each(|&source| best[source] = Some(Fit::default()));
+        sources.iter().for_each(|&source| best[source] = Some(F::default()));
         loop {
             budget.spend(1 + self.links.len() / 4)?;
             let mut changed = false;

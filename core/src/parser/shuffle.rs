@@ -5,8 +5,9 @@
 //! many such sets, so each is made only when a text reaches it.
 
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::paths::{Choice, Choices, Member, Paths};
+use super::paths::{Choice, Choices, Member, Paths, Sequel};
 use crate::error::Result;
 use crate::grammar::{Cfg, Shuffle, StateId, Symbol};
 use crate::limits::Budget;
@@ -64,15 +65,25 @@ pub(super) struct Shuffles {
     paths: Table<StateId, Paths>,
     chosen: Table<(Option<ChosenId>, Member), (), ChosenId>,
     progress: Table<Progress, OnceLock<Choices>, ProgressId>,
+    /// Those of the choices that have been made.
+    choice_bytes: AtomicUsize,
 }
 
 impl Shuffles {
     pub fn new() -> Self {
-        Self { paths: Table::new(), chosen: Table::new(), progress: Table::new() }
+        Self {
+            paths: Table::new(),
+            chosen: Table::new(),
+            progress: Table::new(),
+            choice_bytes: AtomicUsize::new(0),
+        }
     }
 
     pub fn bytes(&self) -> usize {
-        self.paths.bytes() + self.chosen.bytes() + self.progress.bytes()
+        self.paths.bytes()
+            + self.chosen.bytes()
+            + self.progress.bytes()
+            + self.choice_bytes.load(Relaxed)
     }
 
     /// Calls `read` with each symbol that can be read and the register after it. Returns whether
@@ -88,11 +99,11 @@ impl Shuffles {
         let (id, needs_separator, may_end) = match unpack(register) {
             None => {
                 let nothing = Progress { at: shuffle.paths, chosen: None, repeated: 0 };
-                (self.intern(cfg, shuffle, nothing), shuffle.separated_first, shuffle.may_be_empty)
+                (self.intern(nothing), shuffle.separated_first, shuffle.may_be_empty)
             }
             Some((id, Since::Separator)) => (id, false, false),
             Some((id, since @ (Since::FirstHalfOf(index) | Since::AllOf(index)))) => {
-                let Choice { member, repeats_to } =
+                let Choice { member, repeats_to, sequel } =
                     self.choices(cfg, shuffle, id, budget)?.next[index as usize];
                 if let (Since::FirstHalfOf(_), Some(rest)) = (since, member.1) {
                     read(rest, pack(id, Since::AllOf(index)));
@@ -106,7 +117,12 @@ impl Shuffles {
                     }
                     None => Progress { chosen: Some(self.choose(before.chosen, member)), ..before },
                 };
-                (self.intern(cfg, shuffle, after), true, true)
+                let after = self.intern(after);
+                if let Some(Sequel { can_end }) = sequel {
+                    read(shuffle.separator, pack(after, Since::Separator));
+                    return Ok(can_end);
+                }
+                (after, true, true)
             }
         };
         let Choices { can_end, next } = self.choices(cfg, shuffle, id, budget)?;
@@ -121,18 +137,17 @@ impl Shuffles {
     }
 
     /// The register that means here what `register` means in `old`.
-    pub fn adopt(&self, cfg: &Cfg, shuffle: &Shuffle, old: &Self, register: u64) -> u64 {
+    pub fn adopt(&self, old: &Self, register: u64) -> u64 {
         let Some((id, since)) = unpack(register) else { return 0 };
         let progress = *old.progress.key(id);
         let members: Vec<_> = old.members(progress.chosen).collect();
         let chosen =
             members.into_iter().rfold(None, |earlier, member| Some(self.choose(earlier, member)));
-        pack(self.intern(cfg, shuffle, Progress { chosen, ..progress }), since)
+        pack(self.intern(Progress { chosen, ..progress }), since)
     }
 
-    fn intern(&self, cfg: &Cfg, shuffle: &Shuffle, progress: Progress) -> ProgressId {
-        let bytes = self.paths(cfg, shuffle, progress.at).most_choice_bytes();
-        self.progress.insert(progress, OnceLock::new(), bytes).0
+    fn intern(&self, progress: Progress) -> ProgressId {
+        self.progress.insert(progress, OnceLock::new(), 0).0
     }
 
     fn choose(&self, earlier: Option<ChosenId>, member: Member) -> ChosenId {
@@ -165,6 +180,7 @@ impl Shuffles {
         let Progress { at, chosen, repeated } = *self.progress.key(id);
         let paths = self.paths(cfg, shuffle, at);
         let choices = paths.choices(self.members(chosen), repeated, budget)?;
+        self.choice_bytes.fetch_add(choices.next.capacity() * size_of::<Choice>(), Relaxed);
         Ok(self.progress[id].get_or_init(|| choices))
     }
 }
