@@ -8,9 +8,10 @@ from typing import Any
 
 import pytest
 from glrmask import Constraint, GlrMaskError, Grammar
-from schema_generator import KEYS, SCALARS, SchemaGenerator, random_value
+from schema_generator import KEYS, SCALARS, Schema, SchemaGenerator, random_value
 from schema_oracle import DRAFTS, Oracle, repeats_a_key, with_draft
 from support import BYTES, Walker
+from tagged_generator import TaggedGenerator
 
 SEEDS = 400
 
@@ -49,8 +50,14 @@ def check(seed: int, key_order: str, relax: bool) -> bool:
     rng = random.Random(seed)
     draft = rng.choice([*DRAFTS, "2020-12", "2020-12", "2020-12"])
     schema = SchemaGenerator(rng, draft, unsupported=relax).document()
-    oracle, source = Oracle(schema, draft), json.dumps(with_draft(schema, draft))
     values = [random_value(rng) for _ in range(60)]
+    return judge(schema, draft, values, rng, key_order, relax)
+
+
+def judge(
+    schema: Schema, draft: str, values: list[Any], rng: random.Random, key_order: str, relax: bool
+) -> bool:
+    oracle, source = Oracle(schema, draft), json.dumps(with_draft(schema, draft))
     policy = "relax" if relax else "error"
     grammar = Grammar.from_json_schema(
         source, key_order=key_order, whitespace="compact", on_unsupported=policy
@@ -90,3 +97,18 @@ def test_masks_allow_exactly_the_valid_values(key_order: str) -> None:
 def test_relaxing_loses_no_valid_value_and_warns_if_it_adds_any() -> None:
     walked = sum(check(seed, "any", relax=True) for seed in range(SEEDS))
     assert walked > 0.8 * SEEDS
+
+
+@pytest.mark.filterwarnings("ignore::glrmask.GlrMaskWarning")
+@pytest.mark.parametrize(
+    ("key_order", "relax"),
+    [("required", False), ("declared", False), ("any", False), ("any", True)],
+)
+def test_many_branches_allow_exactly_the_valid_values(key_order: str, relax: bool) -> None:
+    walked = 0
+    for seed in range(SEEDS // 2):
+        rng = random.Random(f"{key_order} {seed}")
+        generator = TaggedGenerator(rng, unsupported=relax)
+        schema, values = generator.document(), [generator.value() for _ in range(60)]
+        walked += judge(schema, "2020-12", values, rng, key_order, relax)
+    assert walked > 0.35 * SEEDS

@@ -6,6 +6,7 @@
 mod arrays;
 mod cases;
 mod census;
+mod discriminator;
 mod distinct;
 mod listed_sets;
 mod members;
@@ -15,6 +16,7 @@ mod punctuation;
 mod simplify;
 mod tail;
 mod unordered;
+mod variants;
 
 use std::rc::Rc;
 

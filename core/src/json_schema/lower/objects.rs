@@ -15,6 +15,7 @@ use crate::json_schema::normal::{Condition, Layout, NameId, Object};
 use crate::regex::UNBOUNDED;
 
 /// A member whose key the schema spells out. It occurs at most once.
+#[derive(Clone)]
 pub(super) struct Named {
     pub name: NameId,
     pub required: bool,
@@ -42,9 +43,10 @@ struct Ordered {
 impl Lowering<'_, '_> {
     pub(super) fn object(&mut self, rule: Rule, object: &Object) -> Result<()> {
         let opened = self.builder.step(rule.start, self.punctuation.object.open);
-        for alternative in self.alternatives_of(object)? {
-            let members = self.members(alternative, object.layout.as_deref())?;
-            self.read_members(opened, members, object.layout.as_deref(), rule.end)?;
+        let (alternatives, layout) = (self.alternatives_of(object)?, object.layout.as_deref());
+        for alternative in self.read_variants(opened, alternatives, layout, rule.end)? {
+            let members = self.members(alternative, layout)?;
+            self.read_members(opened, members, layout, rule.end)?;
         }
         Ok(())
     }
@@ -77,7 +79,7 @@ impl Lowering<'_, '_> {
     }
 
     /// How many of the named members, from the first on, come before all others and in their order.
-    fn in_fixed_order(&self, members: &Members, layout: Option<&Layout>) -> usize {
+    pub(super) fn in_fixed_order(&self, members: &Members, layout: Option<&Layout>) -> usize {
         let is_all_declared = members.declared == members.named.len() && members.others.is_empty();
         let has_no_free_key = is_all_declared && members.named.iter().all(|it| it.required);
         let is_fixed = match self.options.key_order {

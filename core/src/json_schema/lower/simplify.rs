@@ -167,7 +167,7 @@ impl Schemas<'_> {
         };
         let (absent, present) = (supposing(false)?, supposing(true)?);
         let mut alternatives = vec![absent];
-        for (narrowed, left) in self.settle(&tests, present)? {
+        for (narrowed, left) in self.settle_by_constants(&tests, present)? {
             let conditions = &mut self.algebra.conditions;
             let passes = |&test| conditions.each(Keys::Name(name), test);
             let parts: Vec<_> = narrowed.as_slice().iter().map(passes).chain([left]).collect();

@@ -68,12 +68,23 @@ impl Lowering<'_, '_> {
                 self.unordered_member(state, condition, slot, &mut starts)?;
             }
         }
-        let mut layer: Layer = starts
+        let layer: Layer = starts
             .iter()
             .map(|(&condition, &state)| (condition, self.builder.step(state, Atom::EMPTY)))
             .collect();
+        let layer = self.named_members(layer, members.named.iter())?;
+        self.end_paths(layer, paths.end)?;
+        Ok(starts)
+    }
+
+    /// Extends the paths that end in `layer` by each of `members`, or none where it may be absent.
+    pub(super) fn named_members<'m>(
+        &mut self,
+        mut layer: Layer,
+        members: impl Iterator<Item = &'m Named>,
+    ) -> Result<Layer> {
         let mut next = Layer::default();
-        for member in members.named {
+        for member in members {
             for (condition, state) in layer.drain(..) {
                 self.unordered_member(state, condition, &member.slot, &mut next)?;
                 if let Some(rest) = self.skip(condition, member)? {
@@ -83,15 +94,20 @@ impl Lowering<'_, '_> {
             }
             std::mem::swap(&mut layer, &mut next);
         }
-        for (condition, state) in layer {
-            if self.schemas.holds_at_end(condition)? {
-                self.builder.edge(state, Atom::EMPTY, paths.end);
-            }
-        }
-        Ok(starts)
+        Ok(layer)
     }
 
-    fn unordered_member(
+    /// Leads the paths that need no more members from `layer` to `end`.
+    pub(super) fn end_paths(&mut self, layer: Layer, end: StateId) -> Result<()> {
+        for (condition, state) in layer {
+            if self.schemas.holds_at_end(condition)? {
+                self.builder.edge(state, Atom::EMPTY, end);
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn unordered_member(
         &mut self,
         from: StateId,
         condition: Condition,

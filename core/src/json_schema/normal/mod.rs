@@ -109,14 +109,14 @@ pub(super) struct Shape {
 
 /// The scalar types of which a shape may hold invalid values, because an assertion was left out.
 /// None of their values is then sure to be a member, so the complement keeps them all.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Widened {
     pub numbers: bool,
     pub strings: bool,
 }
 
 impl Widened {
-    fn or(self, other: Self) -> Self {
+    pub fn or(self, other: Self) -> Self {
         Self { numbers: self.numbers || other.numbers, strings: self.strings || other.strings }
     }
 }
@@ -158,7 +158,7 @@ impl Shape {
     /// Whether the shape is a list of scalars, as the `const` or `enum` of a discriminator is.
     pub fn is_enumerated(&self) -> bool {
         self.strings.language.is_nothing()
-            && self.numbers.0.iter().all(|range| range.point().is_some())
+            && self.numbers.are_points()
             && self.arrays == Condition::FALSE
             && self.objects.0.is_empty()
     }

@@ -6,10 +6,10 @@ use std::rc::Rc;
 use crate::error::{Error, ErrorKind, Result};
 use crate::json_schema::decimal::{Decimal, Step};
 use crate::limits::Budget;
-use crate::util::Seen;
+use crate::util::{Seen, sort_distinct};
 
-/// A union of ranges.
-#[derive(Clone, Debug, Default)]
+/// A union of ranges. Those that are one point come first, in ascending order.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Numbers(pub Vec<NumberRange>);
 
 /// The numbers that meet some bounds and divisibility conditions.
@@ -66,6 +66,22 @@ impl NumberRange {
     pub fn admits(&self, value: &Decimal) -> bool {
         self.multiple_of.is_none_or(|step| value.is_multiple_of(step))
             && !self.not_multiple_of.iter().any(|&step| value.is_multiple_of(step))
+    }
+
+    /// Itself, and the steps that it bans.
+    fn size(&self) -> usize {
+        1 + self.not_multiple_of.len()
+    }
+
+    /// Whether its upper bound is less than the lower bound of `other`.
+    fn lies_below(&self, other: &Self) -> bool {
+        self.upper.as_ref().zip(other.lower.as_ref()).is_some_and(|(a, b)| a.value < b.value)
+    }
+
+    /// Those of the ascending `points` that are within its bounds, or on them.
+    fn among<'p>(&self, points: &'p [Self]) -> &'p [Self] {
+        let points = &points[points.partition_point(|point| point.lies_below(self))..];
+        &points[..points.partition_point(|point| !self.lies_below(point))]
     }
 
     /// Returns `None` if the bounds or the steps plainly exclude each other.
@@ -140,29 +156,84 @@ impl From<NumberRange> for Numbers {
 }
 
 impl Numbers {
+    pub fn new(mut ranges: Vec<NumberRange>) -> Self {
+        ranges.sort_by(|a, b| {
+            (a.point().is_none(), a.point()).cmp(&(b.point().is_none(), b.point()))
+        });
+        Self(ranges)
+    }
+
     pub fn all() -> Self {
         NumberRange::default().into()
     }
 
+    pub fn are_points(&self) -> bool {
+        self.0.last().is_none_or(|range| range.point().is_some())
+    }
+
+    fn points_and_others(&self) -> (&[NumberRange], &[NumberRange]) {
+        self.0.split_at(self.0.partition_point(|range| range.point().is_some()))
+    }
+
     pub fn intersection(&self, other: &Self, budget: &mut Budget) -> Result<Self> {
-        budget.spend(self.size() * other.size())?;
         let mut ranges = Vec::new();
-        for ours in &self.0 {
-            for theirs in &other.0 {
-                ranges.extend(ours.intersection(theirs)?);
-            }
+        let mut meet = |ours: &NumberRange, theirs: &NumberRange| -> Result<()> {
+            let both = ours.intersection(theirs)?;
+            budget.spend(ours.size() * theirs.size() + 8 * usize::from(both.is_some()))?;
+            ranges.extend(both);
+            Ok(())
+        };
+        let ((our_points, ours), (their_points, theirs)) =
+            (self.points_and_others(), other.points_and_others());
+        // Points are looked up: by the other ranges, and by the shorter list of points.
+        let (our_probes, their_probes) = match our_points.len() <= their_points.len() {
+            true => (&self.0[..], theirs),
+            false => (ours, &other.0[..]),
+        };
+        for probe in our_probes {
+            probe.among(their_points).iter().try_for_each(|point| meet(probe, point))?;
         }
-        budget.spend(8 * ranges.len())?;
+        for probe in their_probes {
+            probe.among(our_points).iter().try_for_each(|point| meet(point, probe))?;
+        }
+        for range in ours {
+            theirs.iter().try_for_each(|other| meet(range, other))?;
+        }
+        budget.spend(our_probes.len() + their_probes.len())?;
         if self.0.len().min(other.0.len()) > 1 {
             let mut seen = Seen::new();
             ranges.retain(|range| seen.insert(range.clone()));
         }
-        Ok(Self(ranges))
+        Ok(Self::new(ranges))
     }
 
-    /// The ranges, and the steps that they ban.
+    /// For each of `sets`, the indexes of at least the others that share a number with it.
+    pub fn overlapping<'a>(
+        sets: impl ExactSizeIterator<Item = &'a Self>,
+        budget: &mut Budget,
+    ) -> Result<Vec<Vec<usize>>> {
+        let mut overlapping = vec![Vec::new(); sets.len()];
+        let owned = |(owner, set): (usize, &'a Self)| set.0.iter().map(move |it| (it, owner));
+        let mut ranges: Vec<_> = sets.enumerate().flat_map(owned).collect();
+        ranges.sort_by_key(|(range, _)| range.lower.as_ref().map(|bound| &bound.value));
+        let mut unfinished = Vec::<(&NumberRange, usize)>::new();
+        for (range, owner) in ranges {
+            budget.spend(1 + 2 * unfinished.len())?;
+            unfinished.retain(|(earlier, _)| !earlier.lies_below(range));
+            for &(_, other) in unfinished.iter().filter(|&&(_, other)| other != owner) {
+                overlapping[owner].push(other);
+                overlapping[other].push(owner);
+            }
+            unfinished.push((range, owner));
+        }
+        for others in &mut overlapping {
+            sort_distinct!(others);
+        }
+        Ok(overlapping)
+    }
+
     fn size(&self) -> usize {
-        self.0.iter().map(|range| 1 + range.not_multiple_of.len()).sum()
+        self.0.iter().map(NumberRange::size).sum()
     }
 
     pub(super) fn union<'a>(
@@ -175,12 +246,20 @@ impl Numbers {
             return Ok(Self::all());
         }
         let mut seen = Seen::new();
-        Ok(Self(ranges.filter(|&range| seen.insert(range)).cloned().collect()))
+        Ok(Self::new(ranges.filter(|&range| seen.insert(range)).cloned().collect()))
     }
 
     pub(super) fn complement(&self, budget: &mut Budget) -> Result<Self> {
-        self.0.iter().try_fold(Self::all(), |rest, range| {
-            rest.intersection(&Self(range.complement()), budget)
+        let (points, others) = self.points_and_others();
+        budget.spend(8 * points.len())?;
+        let mut cuts: Vec<_> =
+            points.iter().flat_map(|it| &it.lower).map(Bound::opposite).collect();
+        cuts.dedup();
+        let lowers = [None].into_iter().chain(cuts.iter().cloned().map(Some));
+        let uppers = cuts.iter().cloned().map(Some).chain([None]);
+        let between = |(lower, upper)| NumberRange { lower, upper, ..NumberRange::default() };
+        others.iter().try_fold(Self(lowers.zip(uppers).map(between).collect()), |rest, range| {
+            rest.intersection(&Self::new(range.complement()), budget)
         })
     }
 }

@@ -160,10 +160,7 @@ impl Objects {
 
     /// Alternatives that declare no key have no order to keep, and become one. A choice of which
     /// keys are required then stays a condition, and never multiplies the alternatives.
-    pub(super) fn union<'a>(
-        sets: impl Iterator<Item = &'a Self>,
-        algebra: &mut Algebra,
-    ) -> Result<Self> {
+    pub fn union<'a>(sets: impl Iterator<Item = &'a Self>, algebra: &mut Algebra) -> Result<Self> {
         let mut seen = Seen::new();
         let distinct = sets.flat_map(|set| &set.0).filter(|&object| seen.insert(object));
         let (mut ordered, unordered): (SmallVec<_>, _) =

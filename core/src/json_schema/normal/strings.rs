@@ -9,7 +9,7 @@ use crate::util::sort_distinct;
 
 /// The union of some constants and a language. They are kept apart because a constant has one
 /// spelling, while a word of the language may use any escapes.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Strings {
     /// Sorted and distinct.
     pub constants: Vec<NameId>,
@@ -47,8 +47,15 @@ impl Strings {
     pub fn intersection(&self, other: &Self, algebra: &mut Algebra) -> Result<Self> {
         let mut constants = Vec::new();
         for (ours, theirs) in [(self, other), (other, self)] {
-            algebra.solver.budget.spend(ours.copying_work())?;
-            for &id in &ours.constants {
+            // What two lists have in common is found from the shorter.
+            let is_needless =
+                theirs.language.is_nothing() && theirs.constants.len() < ours.constants.len();
+            let tried = if is_needless { &[] } else { &ours.constants[..] };
+            algebra
+                .solver
+                .budget
+                .spend(ours.copying_work() - ours.constants.len() + tried.len())?;
+            for &id in tried {
                 let text = algebra.name(id);
                 if theirs.constants.binary_search(&id).is_ok()
                     || algebra.solver.matches(&theirs.language, text)?

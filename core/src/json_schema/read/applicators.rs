@@ -8,6 +8,9 @@ use crate::json_schema::document::NodeId;
 use crate::json_schema::normal::{Condition, Objects, Shape, Test};
 use crate::json_schema::resolve::Place;
 
+/// From this many subschemas on, an `allOf` is intersected by halves.
+const MANY_CONJUNCTS: usize = 8;
+
 impl Schemas<'_> {
     pub(super) fn applicator(
         &mut self,
@@ -28,11 +31,37 @@ impl Schemas<'_> {
                 vec![self.test_at(target)?]
             }
         };
+        if tests.len() >= MANY_CONJUNCTS {
+            return self.narrow_to_many(shape, &tests);
+        }
         for test in tests {
             let passing = self.shape_of(test)?;
             self.narrow(shape, &passing)?;
         }
         Ok(())
+    }
+
+    /// Narrowing by one after another would copy all the earlier conditions each time.
+    #[inline(never)]
+    fn narrow_to_many(&mut self, shape: &mut Shape, tests: &[Test]) -> Result<()> {
+        let parts = tests.iter().map(|&test| self.shape_of(test)).collect::<Result<Vec<_>>>()?;
+        // Unions of objects are multiplied out up to a bound, so they keep their turn.
+        let is_single = |part: &Shape| part.objects.0.len() <= 1;
+        for run in parts.chunk_by(|a, b| is_single(a) && is_single(b)) {
+            let all = self.intersection_by_halves(run)?;
+            self.narrow(shape, &all)?;
+        }
+        Ok(())
+    }
+
+    fn intersection_by_halves(&mut self, parts: &[Rc<Shape>]) -> Result<Rc<Shape>> {
+        if let [only] = parts {
+            return Ok(Rc::clone(only));
+        }
+        let (left, right) = parts.split_at(parts.len() / 2);
+        let (left, right) =
+            (self.intersection_by_halves(left)?, self.intersection_by_halves(right)?);
+        self.algebra.intersection(&left, &right).map(Rc::new)
     }
 
     /// The tests for the subschemas that `keyword` lists.
@@ -53,42 +82,6 @@ impl Schemas<'_> {
             "anyOf" => self.algebra.union(&branches).map(Box::new),
             _ => self.exactly_one(&branches).map(Box::new),
         }
-    }
-
-    /// Each branch less all the others.
-    #[inline(never)]
-    fn exactly_one(&mut self, branches: &[&Shape]) -> Result<Shape> {
-        // A long list of constants, each with its title, is common and is not compared pair by pair.
-        if branches.len() > 1 && branches.iter().all(|branch| branch.is_enumerated()) {
-            let [any, several] = self.in_any_and_in_several(branches)?;
-            let unrivalled = self.algebra.complement(&several)?;
-            return self.algebra.intersection(&any, &unrivalled);
-        }
-        let mut alone = Vec::new();
-        for (index, branch) in branches.iter().enumerate() {
-            let mut rivals = Vec::new();
-            for other in branches[..index].iter().chain(&branches[index + 1..]) {
-                rivals.extend(self.algebra.overlap(other, branch)?);
-            }
-            let rivals = self.algebra.union(&rivals.iter().collect::<Vec<_>>())?;
-            let unrivalled = self.algebra.complement(&rivals)?;
-            alone.push(self.algebra.intersection(branch, &unrivalled)?);
-        }
-        self.algebra.union(&alone.iter().collect::<Vec<_>>())
-    }
-
-    /// The values in at least one of `branches`, of which there are some, and those in at least two.
-    fn in_any_and_in_several(&mut self, branches: &[&Shape]) -> Result<[Shape; 2]> {
-        if let [only] = branches {
-            return Ok([(*only).clone(), Shape::none()]);
-        }
-        let (left, right) = branches.split_at(branches.len() / 2);
-        let (left, right) = (self.in_any_and_in_several(left)?, self.in_any_and_in_several(right)?);
-        let both = self.algebra.intersection(&left[0], &right[0])?;
-        Ok([
-            self.algebra.union(&[&left[0], &right[0]])?,
-            self.algebra.union(&[&left[1], &right[1], &both])?,
-        ])
     }
 
     fn conditional(&mut self, place: Place, keyword: NodeId) -> Result<Box<Shape>> {

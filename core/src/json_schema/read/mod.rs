@@ -3,8 +3,11 @@
 
 mod applicators;
 mod arrays;
+mod constants;
+mod exclusive;
 mod objects;
 mod scalars;
+mod tagged;
 mod unevaluated;
 mod warnings;
 
@@ -249,9 +252,12 @@ impl<'a> Schemas<'a> {
             read(self, place, keyword, &mut shape)
                 .map_err(|error| error.at_lazily(|| self.documents.location(keyword)))?;
         }
-        let draft = self.resolver.draft(place);
-        shape.keywords[0] |= dialect::is_nullable(self.documents, draft, place.node);
+        shape.keywords[0] |= self.is_nullable(place);
         Ok(shape)
+    }
+
+    fn is_nullable(&self, place: Place) -> bool {
+        dialect::is_nullable(self.documents, self.resolver.draft(place), place.node)
     }
 
     /// The values of the keywords at `place` that assert something.
@@ -320,6 +326,15 @@ impl<'a> Schemas<'a> {
     /// The test that a value passes if it passes all of `tests`.
     pub fn all_of(&mut self, tests: &Tests) -> Test {
         !self.intern(Subschema::Either(tests.as_slice().iter().map(|&test| !test).collect()))
+    }
+
+    /// The test that a value passes if it passes any of `tests`.
+    pub fn any_of(&mut self, tests: Vec<Test>) -> Test {
+        match tests[..] {
+            [] => Test::NONE,
+            [only] => only,
+            _ => self.intern(Subschema::Either(tests.into())),
+        }
     }
 
     fn intern(&mut self, subschema: Subschema) -> Test {

@@ -105,20 +105,21 @@ impl Schemas<'_> {
             Ok(NumberRange::constant(self.decimal(node, Some(numeral))?, numeral))
         };
         Ok(Shape {
-            numbers: Numbers(values.map(constant).collect::<Result<_>>()?),
+            numbers: Numbers::new(values.map(constant).collect::<Result<_>>()?),
             ..Shape::none()
         })
     }
 
     /// The shape that holds exactly these values.
     pub(super) fn constants(&mut self, values: impl IntoIterator<Item = NodeId>) -> Result<Shape> {
-        let (documents, mut shape, mut arrays) = (self.documents, Shape::none(), Vec::new());
+        let (documents, mut shape) = (self.documents, Shape::none());
+        let (mut numbers, mut arrays) = (Vec::new(), Vec::new());
         for node in values {
             match documents.value(node) {
                 Value::Null => shape.keywords[0] = true,
                 Value::Bool(truth) => shape.keywords[1 + usize::from(*truth)] = true,
                 Value::Number(text) => {
-                    shape.numbers.0.push(NumberRange::constant(self.number(node)?, text))
+                    numbers.push(NumberRange::constant(self.number(node)?, text))
                 }
                 Value::String(text) => shape.strings.constants.push(self.algebra.intern(text)),
                 Value::Array => arrays.push(self.exactly(node, (0..).map(Keys::Index))),
@@ -141,6 +142,7 @@ impl Schemas<'_> {
             }
         }
         sort_distinct!(shape.strings.constants);
+        shape.numbers = Numbers::new(numbers);
         shape.arrays = self.algebra.conditions.any(arrays);
         Ok(shape)
     }

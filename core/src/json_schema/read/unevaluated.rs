@@ -97,10 +97,7 @@ impl Schemas<'_> {
             choices.retain(|_| guard != Condition::TRUE);
             choices.extend(extended);
         }
-        let either = |(guards, tests): (_, Vec<_>)| match tests[..] {
-            [only] => (guards, only),
-            _ => (guards, self.intern(Subschema::Either(tests.into()))),
-        };
+        let either = |(guards, tests)| (guards, self.any_of(tests));
         let choices: Vec<_> = choices.into_iter().map(either).collect();
 
         let longest = evaluated.leading.iter().map(|&(length, _)| length).max().unwrap_or(0);

@@ -24,9 +24,12 @@ impl Warnings {
     /// Fails on a sure mistake in a subschema, and notes the probable ones.
     #[inline(never)] // Kept out of the frames that nesting repeats.
     pub fn review(&mut self, review: Review, budget: &mut Budget) -> Result<()> {
-        if review.is_needed() && self.reviewed.insert(review.schema) {
-            budget.spend(WORK_PER_KEY * review.documents.child_count(review.schema))?;
+        if review.is_needed() && !self.reviewed.contains(&review.schema) {
+            let schema = review.schema;
+            budget.spend(WORK_PER_KEY * review.documents.child_count(schema))?;
             self.doubts.extend(review.run()?);
+            // Only now, so that a mistake that a look ahead passed over fails again.
+            self.reviewed.insert(schema);
         }
         Ok(())
     }
