@@ -142,8 +142,8 @@ impl Copier<'_> {
 fn move_registers(key: &mut Key, cfg: &Cfg, old: &Shuffles, new: &Shuffles) {
     let Key::Advanced { positions, .. } = key else { return };
     for position in positions.iter_mut() {
-        if let Label::Shuffle(id) = cfg.edges(position.state)[0].label {
-            position.register = new.adopt(cfg, cfg.shuffle(id), old, position.register);
+        if let Label::Shuffle(_) = cfg.edges(position.state)[0].label {
+            position.register = new.adopt(old, position.register);
         }
     }
     positions.sort_unstable();
