@@ -1223,6 +1223,7 @@ options! {
         compile_work: Pointer<u64> = None,
         step_work: Pointer<u64> = None,
         cache_bytes: Pointer<u64> = None,
+        call_bytes: Pointer<u64> = None,
     }
 }
 

@@ -192,6 +192,7 @@ pub struct Limits {
     pub compile_work: Option<u64>,
     pub step_work: Option<u64>,
     pub cache_bytes: Option<u64>,
+    pub call_bytes: Option<u64>,
 }
 
 impl From<Limits> for glrmask::Limits {
@@ -204,6 +205,7 @@ impl From<Limits> for glrmask::Limits {
             compile_work: limits.compile_work.unwrap_or(default.compile_work),
             step_work: limits.step_work.unwrap_or(default.step_work),
             cache_bytes: limits.cache_bytes.map_or(default.cache_bytes, to_usize),
+            call_bytes: limits.call_bytes.map_or(default.call_bytes, to_usize),
         }
     }
 }

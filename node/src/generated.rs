@@ -751,7 +751,15 @@ impl Lift for ffi::Limits {
         let fields = Fields::of(
             value,
             place,
-            &["sourceBytes", "nesting", "grammarBytes", "compileWork", "stepWork", "cacheBytes"],
+            &[
+                "sourceBytes",
+                "nesting",
+                "grammarBytes",
+                "compileWork",
+                "stepWork",
+                "cacheBytes",
+                "callBytes",
+            ],
         )?;
         Ok(Self {
             source_bytes: lift_or(
@@ -776,6 +784,7 @@ impl Lift for ffi::Limits {
                 Place::Field(&place, "cacheBytes"),
                 None,
             )?,
+            call_bytes: lift_or(fields.get("callBytes")?, Place::Field(&place, "callBytes"), None)?,
         })
     }
 }

@@ -1779,6 +1779,10 @@ impl Lift for ffi::Limits {
                 &value.getattr("cache_bytes")?,
                 Place::Field(&place, "cache_bytes"),
             )?,
+            call_bytes: Lift::lift(
+                &value.getattr("call_bytes")?,
+                Place::Field(&place, "call_bytes"),
+            )?,
         })
     }
 }

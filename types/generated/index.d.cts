@@ -607,12 +607,14 @@ export interface Limits {
   readonly nesting?: number | null | undefined;
   /** The most memory for the grammar once it is read, with all its children. 256 MiB if omitted. */
   readonly grammarBytes?: number | null | undefined;
-  /** The most work for any one phase of a compilation. 20,000,000 if omitted. */
+  /** The most work for one compile, with all its sources. 20,000,000 if omitted. */
   readonly compileWork?: number | null | undefined;
   /** The most work for one mask or one commit. 20,000,000 if omitted. */
   readonly stepWork?: number | null | undefined;
   /** The size at which a constraint drops its tables and starts them afresh. 64 MiB if omitted. */
   readonly cacheBytes?: number | null | undefined;
+  /** The most memory for one call: a compile, a mask or a commit. 512 MiB if omitted. */
+  readonly callBytes?: number | null | undefined;
 }
 
 /** The options of `load`. */

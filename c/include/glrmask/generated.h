@@ -150,22 +150,25 @@ typedef struct glrmask_limits {
     const uint64_t *nesting;
     /// The most memory for the grammar once it is read, with all its children. 256 MiB if omitted.
     const uint64_t *grammar_bytes;
-    /// The most work for any one phase of a compilation. 20,000,000 if omitted.
+    /// The most work for one compile, with all its sources. 20,000,000 if omitted.
     const uint64_t *compile_work;
     /// The most work for one mask or one commit. 20,000,000 if omitted.
     const uint64_t *step_work;
     /// The size at which a constraint drops its tables and starts them afresh. 64 MiB if omitted.
     const uint64_t *cache_bytes;
+    /// The most memory for one call: a compile, a mask or a commit. 512 MiB if omitted.
+    const uint64_t *call_bytes;
 } glrmask_limits;
 
 #define GLRMASK_LIMITS_INIT { \
-    /* field_count */ 7, \
+    /* field_count */ 8, \
     /* source_bytes */ NULL, \
     /* nesting */ NULL, \
     /* grammar_bytes */ NULL, \
     /* compile_work */ NULL, \
     /* step_work */ NULL, \
     /* cache_bytes */ NULL, \
+    /* call_bytes */ NULL, \
 }
 
 /// The options of `load`.

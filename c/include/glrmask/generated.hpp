@@ -117,12 +117,14 @@ struct Limits {
     std::optional<std::uint64_t> nesting = {};
     /// The most memory for the grammar once it is read, with all its children. 256 MiB if omitted.
     std::optional<std::uint64_t> grammar_bytes = {};
-    /// The most work for any one phase of a compilation. 20,000,000 if omitted.
+    /// The most work for one compile, with all its sources. 20,000,000 if omitted.
     std::optional<std::uint64_t> compile_work = {};
     /// The most work for one mask or one commit. 20,000,000 if omitted.
     std::optional<std::uint64_t> step_work = {};
     /// The size at which a constraint drops its tables and starts them afresh. 64 MiB if omitted.
     std::optional<std::uint64_t> cache_bytes = {};
+    /// The most memory for one call: a compile, a mask or a commit. 512 MiB if omitted.
+    std::optional<std::uint64_t> call_bytes = {};
 };
 
 /// The options of `load`.
@@ -708,6 +710,7 @@ struct detail::Record<Limits> {
         c.compile_work = call.to_c<const uint64_t *>(value.compile_work);
         c.step_work = call.to_c<const uint64_t *>(value.step_work);
         c.cache_bytes = call.to_c<const uint64_t *>(value.cache_bytes);
+        c.call_bytes = call.to_c<const uint64_t *>(value.call_bytes);
         return c;
     }
 };

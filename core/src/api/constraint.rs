@@ -182,7 +182,10 @@ impl Constraint {
         vocab: Option<&Vocab>,
         limits: Option<Limits>,
     ) -> Result<Self> {
+        let _whole = limits.map(|limits| limits.begin_compile());
         let (contents, tables) = artifact::load(artifact::Kind::Constraint, bytes, vocab, limits)?;
+        // The limits that were saved are known only now, and admitted the grammar then.
+        let _rest = contents.options.limits.begin_compile();
         let constraint = Self::unfilled(contents.linked, &contents.vocab, &contents.options)?;
         let budget = &mut constraint.limits().compile_budget();
         if !constraint.shared.engines.current().load_tables(tables, budget)? {

@@ -30,6 +30,7 @@ impl Grammar {
             let message = "only a grammar from a JSON Schema can explain a text";
             return Err(Error::new(ErrorKind::InvalidArgument, message));
         };
+        let _call = limits.begin_compile();
         limits.with_stack(0, || {
             let bytes = Vocab::new((0..=u8::MAX).map(|byte| (TokenId::from(byte), [byte])))?;
             let mut grammars = ByteGrammars { schema, bytes, limits, compiled: Vec::new() };

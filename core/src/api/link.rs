@@ -31,6 +31,7 @@ impl Linked {
 
 /// Without a vocabulary, token IDs go unchecked and the result is not to be decoded with.
 pub(super) fn link(grammar: &Grammar, vocab: Option<&Vocab>, limits: &Limits) -> Result<Linked> {
+    let _call = limits.begin_compile();
     let linked = limits.with_stack(grammar.0.depth, || {
         Linker { vocab, limits, done: HashMap::default() }.link(&grammar.0)
     })?;
@@ -106,7 +107,10 @@ impl Linker<'_> {
         if !self.done.contains_key(&identity) {
             let mut linked =
                 self.link(&child.0).map_err(|error| error.within(&child_named(name)))?;
-            warnings.extend(linked.warnings.drain(..).map(|it| it.within(&child_named(name))));
+            for warning in linked.warnings.drain(..).map(|it| it.within(&child_named(name))) {
+                builder.spend(warning.work())?;
+                warnings.push(warning);
+            }
             self.done.insert(identity, linked);
         }
         let cfg = &self.done[&identity].cfg;

@@ -74,6 +74,7 @@ impl PreparedGrammar {
     /// If a slot is open, an end token is repeated, or a limit is passed.
     pub fn link(&self, options: &CompileOptions) -> Result<Constraint> {
         let boundary_trigger = options.boundary_trigger.or(Some(self.options.boundary_trigger));
+        let _call = options.limits.begin_compile();
         let linked = link(&self.grammar, Some(&self.vocab), &options.limits)?;
         Constraint::new(
             linked,

@@ -42,6 +42,7 @@ impl Source {
 
     /// The slots that the source declares. A format that has none is not read to find that out.
     pub fn requirements(&self, limits: &Limits) -> Result<Vec<Requirement>> {
+        let _call = limits.begin_compile();
         Ok(match self {
             Self::Text(..) => limits
                 .with_stack(0, || self.read(limits, None))?

@@ -13,7 +13,7 @@ use super::{Contents, Kind};
 use crate::api::{BoundaryTrigger, CompileOptions, Linked, Optimization};
 use crate::error::{Error, ErrorKind, Location, Result, Warning};
 use crate::grammar::{StoredCfg, StoredDetails};
-use crate::limits::Limits;
+use crate::limits::{Call, Limits, metered_list};
 use crate::util::{decode, encode};
 use crate::vocab::{TokenId, Vocab};
 
@@ -35,6 +35,7 @@ struct Body<'a> {
     /// The whole vocabulary, if it is embedded.
     vocab: Option<&'a [u8]>,
     cfg: StoredCfg,
+    #[serde(deserialize_with = "metered_list")]
     warnings: Vec<(String, StoredLocation)>,
     end_tokens: Vec<TokenId>,
     optimization: usize,
@@ -49,6 +50,7 @@ struct Body<'a> {
 struct Additions {
     details: StoredDetails,
     grammar_bytes: Option<u64>,
+    call_bytes: Option<u64>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -72,10 +74,20 @@ pub(super) fn write(
         };
         (warning.message.clone(), location)
     };
-    let Limits { source_bytes, nesting, grammar_bytes, compile_work, step_work, cache_bytes } =
-        options.limits;
-    let additions =
-        Additions { details: (&*linked.cfg).into(), grammar_bytes: Some(grammar_bytes as u64) };
+    let Limits {
+        source_bytes,
+        nesting,
+        grammar_bytes,
+        compile_work,
+        step_work,
+        cache_bytes,
+        call_bytes,
+    } = options.limits;
+    let additions = Additions {
+        details: (&*linked.cfg).into(),
+        grammar_bytes: Some(grammar_bytes as u64),
+        call_bytes: Some(call_bytes as u64),
+    };
     let body = Body {
         is_prepared: kind == Kind::Prepared,
         vocab_digest: *vocab.digest(),
@@ -103,10 +115,12 @@ pub(super) fn read<'a>(
     limits: Option<Limits>,
 ) -> Result<(Contents, &'a [u8])> {
     let malformed = || Error::damaged("its contents are malformed");
+    let call = limits.map(|limits| limits.begin_compile());
     let decoded = match format {
         1 => decode(body).map(|body| (body, Additions::default())),
         _ => decode(body),
     };
+    call.iter().try_for_each(Call::count_step)?;
     let (body, additions): (Body, _) = decoded.ok_or_else(malformed)?;
     if body.is_prepared != (kind == Kind::Prepared) {
         let (found, wanted) = ("a prepared grammar", "a constraint");
@@ -131,11 +145,19 @@ pub(super) fn read<'a>(
 
     let [source_bytes, nesting, compile_work, step_work, cache_bytes] = body.limits;
     let grammar_bytes = additions.grammar_bytes.unwrap_or(Limits::default().grammar_bytes as u64);
-    let [source_bytes, nesting, grammar_bytes, cache_bytes] =
-        [source_bytes, nesting, grammar_bytes, cache_bytes]
+    let call_bytes = additions.call_bytes.unwrap_or(Limits::default().call_bytes as u64);
+    let [source_bytes, nesting, grammar_bytes, cache_bytes, call_bytes] =
+        [source_bytes, nesting, grammar_bytes, cache_bytes, call_bytes]
             .map(|it| it.try_into().unwrap_or(usize::MAX));
-    let saved =
-        Limits { source_bytes, nesting, grammar_bytes, compile_work, step_work, cache_bytes };
+    let saved = Limits {
+        source_bytes,
+        nesting,
+        grammar_bytes,
+        compile_work,
+        step_work,
+        cache_bytes,
+        call_bytes,
+    };
     let mut options = CompileOptions {
         optimization: *OPTIMIZATIONS.get(body.optimization).ok_or_else(malformed)?,
         end_tokens: Some(body.end_tokens),

@@ -13,7 +13,12 @@ use super::fault::{Fallible, Span};
 use super::language::Language;
 use crate::grammar::Requirement;
 use crate::regex::Count;
-use crate::util::{Id, id};
+use crate::util::{Id, Metered, id, meter};
+
+/// The work of a node, with all the passes over it.
+const WORK_PER_NODE: usize = 6;
+/// What the passes and lowering keep for a node is about as large as the node.
+const NODE_COPIES: usize = 2;
 
 id! {
     /// An expression of an [`Ast`].
@@ -32,9 +37,9 @@ pub(super) type Operands = SmallVec<[NodeId; 4]>;
 /// One grammar. An inline grammar is an `Ast` of its own.
 #[derive(Default)]
 pub(super) struct Ast<'a> {
-    nodes: Vec<Node<'a>>,
-    definitions: Vec<Definition<'a>>,
-    names: HashMap<&'a str, DefinitionId>,
+    nodes: Metered<Vec<Node<'a>>, NODE_COPIES>,
+    definitions: Metered<Vec<Definition<'a>>>,
+    names: Metered<HashMap<&'a str, DefinitionId>>,
     /// Every parser sets it.
     pub start: Option<NodeId>,
     pub ignored: Vec<NodeId>,
@@ -166,7 +171,11 @@ impl<'a> Ast<'a> {
         operands: impl IntoIterator<Item = NodeId>,
         span: Span,
     ) -> NodeId {
-        let operands = operands.into_iter().collect();
+        let operands: Operands = operands.into_iter().collect();
+        meter::work(WORK_PER_NODE + operands.len() / 4);
+        if operands.spilled() {
+            self.nodes.hold(size_of_val(&operands[..]));
+        }
         self.nodes.push(Node { kind, operands, span, parentheses: 0 });
         NodeId::new(self.nodes.len() - 1)
     }
@@ -293,6 +302,7 @@ impl<'a> Ast<'a> {
 
     /// A value for each node that exists now.
     pub fn table<T: Clone>(&self, initial: T) -> PerNode<T> {
+        meter::work(self.nodes.len() * size_of::<T>() / 256);
         PerNode(vec![initial; self.nodes.len()])
     }
 }

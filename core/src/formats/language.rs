@@ -67,6 +67,12 @@ impl Language {
         }
     }
 
+    /// The memory that [`Language::literal`] takes.
+    pub fn bytes_of_literal(bytes: &[u8]) -> usize {
+        let is_one_term = bytes.len() > LONGEST_SPELLED_OUT && str::from_utf8(bytes).is_ok();
+        if is_one_term { bytes.len() } else { bytes.len() * 2 * Regex::BYTES }
+    }
+
     pub fn one_of<'a>(words: impl IntoIterator<Item = &'a str>) -> Self {
         Self::new(Regex::one_of(words), Alphabet::Scalars)
     }

@@ -22,8 +22,11 @@ use crate::error::{Result, Warning};
 use crate::grammar::{Cfg, CfgBuilder, Lexing};
 use crate::limits::{Budget, Limits};
 use crate::regex::Regex;
-use crate::util::TokenRanges;
+use crate::util::{TokenRanges, meter};
 use crate::vocab::TokenId;
+
+/// The least that the copy of a choice takes.
+const BYTES_PER_CHOICE: usize = size_of::<Box<str>>() + meter::block(1);
 
 /// How a Lark grammar is read.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -74,20 +77,10 @@ pub(crate) fn read(
     limits: &Limits,
     known_ids: Option<&TokenRanges>,
 ) -> Result<(Cfg, Vec<Warning>)> {
-    read_within(source, format, limits, known_ids, &mut limits.compile_budget())
-}
-
-/// Like [`read`], for one of several sources that share a budget.
-pub(crate) fn read_within(
-    source: &str,
-    format: &Format,
-    limits: &Limits,
-    known_ids: Option<&TokenRanges>,
-    budget: &mut Budget,
-) -> Result<(Cfg, Vec<Warning>)> {
     let source = SourceText::new(source, limits)?;
     let mut context = Context { source: &source, format, limits, known_ids, warnings: Vec::new() };
-    let cfg = context.compile(budget).map_err(|fault| source.explain(fault))?;
+    let cfg =
+        context.compile(&mut limits.compile_budget()).map_err(|fault| source.explain(fault))?;
     Ok((cfg, context.warnings))
 }
 
@@ -95,6 +88,8 @@ pub(crate) fn read_within(
 pub(crate) fn read_choices(choices: &[Box<str>], limits: &Limits) -> Result<Cfg> {
     limits.admit_length(choices.iter().map(|choice| choice.len()).sum())?;
     let mut builder = CfgBuilder::new(limits);
+    builder.spend(4 * choices.len())?;
+    builder.solver.budget.ensure_room(choices.len() * BYTES_PER_CHOICE)?;
     let choice = builder.pattern(Regex::one_of(choices.iter().cloned()).utf8(), Lexing::Any)?;
     Ok(builder.finish(choice))
 }

@@ -8,6 +8,7 @@ use super::fault::{Fault, Span};
 use crate::error::{Error, Location, Result};
 use crate::grammar::SourceSpan;
 use crate::limits::Limits;
+use crate::util::Metered;
 
 /// How many characters of a line an excerpt shows on either side of the start of a fault.
 const EXCERPT_REACH: usize = 60;
@@ -17,7 +18,7 @@ pub(super) struct SourceText<'a> {
     text: Cow<'a, str>,
     mark_length: usize,
     /// The offsets of the line feeds that lost a carriage return, ascending.
-    shortened_breaks: Vec<usize>,
+    shortened_breaks: Metered<Vec<usize>>,
     /// The last answer, from which a later offset is counted on: placing every slot takes one pass.
     last_position: Cell<Position>,
 }
@@ -37,7 +38,8 @@ impl<'a> SourceText<'a> {
     pub fn new(given: &'a str, limits: &Limits) -> Result<Self> {
         let text = limits.admit_source(given)?;
         let breaks = text.match_indices("\r\n").enumerate();
-        let shortened_breaks: Vec<_> = breaks.map(|(earlier, (at, _))| at - earlier).collect();
+        let shortened_breaks: Metered<Vec<_>> =
+            breaks.map(|(earlier, (at, _))| at - earlier).collect();
         Ok(Self {
             mark_length: given.len() - text.len(),
             text: match shortened_breaks.is_empty() {

@@ -12,7 +12,14 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::lexer::Solver;
 use crate::limits::Limits;
 use crate::regex::{Count, Regex};
-use crate::util::{Id, TokenRanges};
+use crate::util::{Id, Metered, TokenRanges, meter};
+
+/// Trimming cannot be stopped, and takes twice as much again as the edges do.
+const EDGE_COPIES: usize = 3;
+pub(super) const BYTES_PER_EDGE: usize = EDGE_COPIES * size_of::<(StateId, Edge)>();
+
+/// Edges that have yet to be trimmed, each with the state that it leaves.
+pub(super) type LooseEdges = Metered<Vec<(StateId, Edge)>, EDGE_COPIES>;
 
 /// A rule under construction. It is valid only for the builder that made it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -85,13 +92,14 @@ impl From<Rule> for Atom {
 pub struct CfgBuilder {
     /// All but the patterns, and the edges that have yet to be trimmed.
     pub(super) cfg: Cfg,
-    pub(super) edges: Vec<(StateId, Edge)>,
+    pub(super) edges: LooseEdges,
     /// Those of children with slots, which this grammar's ignored terminals stay out of.
-    pub(super) embedded_edges: Vec<(StateId, Edge)>,
+    pub(super) embedded_edges: LooseEdges,
     pub(super) ignored: Vec<Symbol>,
-    literals: HashMap<Box<[u8]>, LiteralId>,
-    patterns: IndexSet<Pattern, RandomState>,
+    literals: Metered<HashMap<Box<[u8]>, LiteralId>>,
+    patterns: Metered<IndexSet<Pattern, RandomState>>,
     pub(crate) solver: Solver,
+    pub(super) limits: Limits,
 }
 
 impl Default for CfgBuilder {
@@ -101,16 +109,17 @@ impl Default for CfgBuilder {
 }
 
 impl CfgBuilder {
-    /// A builder that checks patterns within `limits.compile_work`.
+    /// A builder that checks patterns within `limits.compile_work` and `limits.call_bytes`.
     pub fn new(limits: &Limits) -> Self {
         Self {
             cfg: Cfg::blank(),
-            edges: Vec::new(),
-            embedded_edges: Vec::new(),
+            edges: LooseEdges::default(),
+            embedded_edges: LooseEdges::default(),
             ignored: Vec::new(),
-            literals: HashMap::default(),
-            patterns: IndexSet::default(),
+            literals: Metered::default(),
+            patterns: Metered::default(),
             solver: Solver::new(limits.compile_budget()),
+            limits: *limits,
         }
     }
 
@@ -135,6 +144,7 @@ impl CfgBuilder {
         }
         let id = self.literals.get(bytes).copied().unwrap_or_else(|| {
             let id = self.cfg.add_literal(bytes);
+            self.literals.hold(meter::block(bytes.len()));
             *self.literals.entry(bytes.into()).or_insert(id)
         });
         Symbol::Literal(id).into()
@@ -146,6 +156,7 @@ impl CfgBuilder {
         if ids.is_empty() {
             return Atom::NOTHING;
         }
+        self.cfg.token_sets.hold(ids.bytes());
         self.cfg.token_sets.push(ids);
         Symbol::Tokens(TokensId::new(self.cfg.token_sets.len() - 1)).into()
     }
@@ -163,6 +174,7 @@ impl CfgBuilder {
     /// If the language is over scalars that were not encoded, is nested too deeply, or takes more
     /// than the limit on work to show that it is not empty.
     pub fn pattern(&mut self, language: Regex, lexing: Lexing) -> Result<Atom> {
+        let _call = self.limits.begin_compile();
         self.pattern_with_role(language, lexing, Role::Plain)
     }
 
@@ -193,9 +205,10 @@ impl CfgBuilder {
     /// Like [`finish`](Self::finish) for a rule that no edge reads, which then needs no stack.
     pub(crate) fn finish_at(mut self, root: Rule) -> Cfg {
         self.cfg.rules[root.id.index()].start = self.skip_ignored(root.start);
-        self.edges.append(&mut self.embedded_edges);
-        let patterns = self.patterns.into_iter().collect();
-        trim::connect(Cfg { root: root.id, patterns, ..self.cfg }, self.edges)
+        self.edges.extend(self.embedded_edges.into_inner());
+        drop(self.literals);
+        let patterns = self.patterns.into_inner().into_iter().collect();
+        trim::connect(Cfg { root: root.id, patterns, ..self.cfg }, self.edges.into_inner())
     }
 
     pub(super) fn pattern_id(&mut self, pattern: Pattern) -> PatternId {
@@ -204,6 +217,12 @@ impl CfgBuilder {
 
     pub(crate) fn spend(&mut self, work: usize) -> Result<()> {
         self.solver.budget.spend(work)
+    }
+
+    /// Comes before adding this many edges at once.
+    pub(crate) fn make_room_for_edges(&mut self, count: usize) -> Result<()> {
+        self.spend(count)?;
+        self.solver.budget.ensure_room(count.saturating_mul(BYTES_PER_EDGE))
     }
 
     /// A new state. It belongs to whichever one rule leads to it.

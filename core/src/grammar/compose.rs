@@ -8,7 +8,12 @@ use std::sync::Arc;
 use super::{Atom, Cfg, CfgBuilder, Edge, Label, LiteralId, Loop, LoopId, PatternId, Requirement};
 use super::{RuleId, RuleInfo, Shuffle, ShuffleId, ShuffleKeys, State, StateId, Symbol, TokensId};
 use crate::error::Result;
-use crate::util::Id;
+use crate::util::{Id, TokenRanges, meter};
+
+/// Counts a slot for the rest of the call. The map is half full, and holds each name twice.
+fn hold_slot(slot: &Requirement) {
+    meter::hold(2 * (size_of::<(String, Requirement, RuleId)>() + meter::block(slot.name.len())));
+}
 
 impl CfgBuilder {
     /// The slot with this name, which is declared if it is new. It is required even if unused.
@@ -18,6 +23,7 @@ impl CfgBuilder {
         }
         let rule = self.rule();
         self.cfg.rules[rule.id.index()].is_child = true;
+        hold_slot(&requirement);
         self.cfg.slots.insert(requirement.name.clone(), (requirement, rule.id));
         rule.into()
     }
@@ -41,8 +47,9 @@ impl CfgBuilder {
     ///
     /// # Errors
     ///
-    /// If the copies come to more than the limit on work.
+    /// If the copies come to more than the limits on work or memory.
     pub fn embed(&mut self, name: &str, child: &Cfg) -> Result<Atom> {
+        let _call = self.limits.begin_compile();
         let root = self.copy(child, |slot| slot.within(name))?;
         self.cfg.rules[root.index()].is_child = true;
         Ok(Symbol::Rule(root).into())
@@ -60,7 +67,9 @@ impl CfgBuilder {
         rename: impl Fn(&Requirement) -> Requirement,
     ) -> Result<RuleId> {
         let parts = child.states.len() + child.edges.len() + child.required_keys();
-        self.spend(parts + child.literal_bytes.len() / 16)?;
+        self.spend(parts + 2 * child.patterns.len() + child.literal_bytes.len() / 16)?;
+        self.solver.budget.ensure_room(child.table_bytes())?;
+        self.make_room_for_edges(if child.slots.is_empty() { 0 } else { child.edges.len() })?;
         let patterns = child.patterns.iter().map(|pattern| self.pattern_id(pattern.clone()));
         let patterns = patterns.collect();
         let cfg = &mut self.cfg;
@@ -76,8 +85,9 @@ impl CfgBuilder {
 
         let base = cfg.literal_bytes.len() as u32;
         cfg.literals.extend(child.literals.iter().map(|it| base + it.start..base + it.end));
-        cfg.literal_bytes.extend_from_slice(&child.literal_bytes);
-        cfg.token_sets.extend_from_slice(&child.token_sets);
+        cfg.literal_bytes.extend(&child.literal_bytes[..]);
+        cfg.token_sets.extend(child.token_sets.iter().cloned());
+        cfg.token_sets.hold(child.token_sets.iter().map(TokenRanges::bytes).sum());
         cfg.has_markers |= child.has_markers;
         cfg.loops.extend(child.loops.iter().map(|it| Loop { item: new.symbol(it.item), ..*it }));
         cfg.shuffles.extend(child.shuffles.iter().map(|it| new.shuffle(it)));
@@ -102,6 +112,7 @@ impl CfgBuilder {
         for (slot, rule) in child.slots.values() {
             let slot = rename(slot);
             self.solver.budget.spend(8 + slot.name.len() / 8)?;
+            hold_slot(&slot);
             cfg.slots.insert(slot.name.clone(), (slot, new.rule(*rule)));
         }
         Ok(new.rule(child.root))

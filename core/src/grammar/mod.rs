@@ -25,7 +25,7 @@ pub use slot::{Requirement, SlotKind, SourceSpan};
 pub(crate) use stored::{StoredCfg, StoredDetails};
 
 use crate::regex::{Count, Regex};
-use crate::util::{Id, TokenRanges, id};
+use crate::util::{Id, Metered, TokenRanges, id};
 
 id! {
     /// A rule of a [`Cfg`].
@@ -197,15 +197,15 @@ struct RuleInfo {
 pub struct Cfg {
     /// No edge reads the root.
     root: RuleId,
-    rules: Vec<RuleInfo>,
-    states: Vec<State>,
-    edges: Vec<Edge>,
-    loops: Vec<Loop>,
-    shuffles: Vec<Shuffle>,
-    patterns: Vec<Pattern>,
-    literals: Vec<Range<u32>>,
-    literal_bytes: Vec<u8>,
-    token_sets: Vec<TokenRanges>,
+    rules: Metered<Vec<RuleInfo>>,
+    states: Metered<Vec<State>>,
+    edges: Metered<Vec<Edge>>,
+    loops: Metered<Vec<Loop>>,
+    shuffles: Metered<Vec<Shuffle>>,
+    patterns: Metered<Vec<Pattern>>,
+    literals: Metered<Vec<Range<u32>>>,
+    literal_bytes: Metered<Vec<u8>>,
+    token_sets: Metered<Vec<TokenRanges>>,
     has_markers: bool,
     /// The open slots by name, each with its rule, which has no edges.
     slots: BTreeMap<String, (Requirement, RuleId)>,
@@ -309,15 +309,15 @@ impl Cfg {
     fn blank() -> Self {
         Self {
             root: RuleId(0),
-            rules: Vec::new(),
-            states: Vec::new(),
-            edges: Vec::new(),
-            loops: Vec::new(),
-            shuffles: Vec::new(),
-            patterns: Vec::new(),
-            literals: Vec::new(),
-            literal_bytes: Vec::new(),
-            token_sets: Vec::new(),
+            rules: Metered::default(),
+            states: Metered::default(),
+            edges: Metered::default(),
+            loops: Metered::default(),
+            shuffles: Metered::default(),
+            patterns: Metered::default(),
+            literals: Metered::default(),
+            literal_bytes: Metered::default(),
+            token_sets: Metered::default(),
             has_markers: false,
             slots: BTreeMap::new(),
         }
@@ -325,7 +325,7 @@ impl Cfg {
 
     fn add_literal(&mut self, bytes: &[u8]) -> LiteralId {
         let start = self.literal_bytes.len() as u32;
-        self.literal_bytes.extend_from_slice(bytes);
+        self.literal_bytes.extend(bytes);
         self.literals.push(start..self.literal_bytes.len() as u32);
         LiteralId::new(self.literals.len() - 1)
     }

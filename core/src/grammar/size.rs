@@ -2,24 +2,28 @@
 
 use super::{Cfg, Symbol};
 use crate::regex::Regex;
+use crate::util::TokenRanges;
 
 impl Cfg {
     /// An estimate. It visits every node of every pattern.
     pub(crate) fn bytes(&self) -> usize {
-        let ranges: usize = self.token_sets.iter().map(|set| set.ranges().count()).sum();
+        self.table_bytes() + Regex::bytes_of(self.patterns.iter().map(|pattern| &pattern.language))
+    }
+
+    /// All but the terms, which a copy shares.
+    pub(super) fn table_bytes(&self) -> usize {
         size_of::<Self>()
-            + size_of_val(&*self.rules)
-            + size_of_val(&*self.states)
-            + size_of_val(&*self.edges)
-            + size_of_val(&*self.loops)
-            + size_of_val(&*self.shuffles)
+            + size_of_val(&self.rules[..])
+            + size_of_val(&self.states[..])
+            + size_of_val(&self.edges[..])
+            + size_of_val(&self.loops[..])
+            + size_of_val(&self.shuffles[..])
             + self.required_keys() * size_of::<Symbol>()
-            + size_of_val(&*self.patterns)
-            + size_of_val(&*self.literals)
+            + size_of_val(&self.patterns[..])
+            + size_of_val(&self.literals[..])
             + self.literal_bytes.len()
             + self.slots.iter().map(|it| size_of_val(it.1) + 2 * it.0.len()).sum::<usize>()
-            + ranges * size_of::<(u32, u32)>()
-            + Regex::bytes_of(self.patterns.iter().map(|pattern| &pattern.language))
+            + self.token_sets.iter().map(TokenRanges::bytes).sum::<usize>()
     }
 
     /// How many keys the shuffles list.

@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::builder::BYTES_PER_EDGE;
 use super::{Cfg, Edge, Label, Lexing, LiteralId, Loop, LoopId, Pattern, PatternId, Requirement};
 use super::{Role, RuleId, RuleInfo, Shuffle, ShuffleId, ShuffleKeys, SlotKind, SourceSpan, State};
 use super::{StateId, Supply, Symbol, TokensId, trim};
 use crate::error::{Error, Result};
-use crate::limits::Limits;
+use crate::limits::{Limits, metered_list};
 use crate::regex::{Count, Regex, StoredTerm, restore_terms, store_terms};
 use crate::util::{Id, TokenRanges, require};
 
@@ -16,18 +17,27 @@ use crate::util::{Id, TokenRanges, require};
 pub(crate) struct StoredCfg {
     root: u32,
     /// Each rule's start and end, whether it is a child, and whether it needs text.
+    #[serde(deserialize_with = "metered_list")]
     rules: Vec<(u32, u32, bool, bool)>,
     /// Each state's edges, with their targets.
+    #[serde(deserialize_with = "metered_list")]
     states: Vec<Vec<(StoredLabel, u32)>>,
     /// Item, minimum and maximum.
+    #[serde(deserialize_with = "metered_list")]
     loops: Vec<(StoredSymbol, u64, u64)>,
     /// Paths, separator, and whether the first member has one.
+    #[serde(deserialize_with = "metered_list")]
     shuffles: Vec<(u32, StoredSymbol, bool)>,
+    #[serde(deserialize_with = "metered_list")]
     terms: Vec<StoredTerm>,
     /// Each pattern's term, and whether it ends only at its longest match.
+    #[serde(deserialize_with = "metered_list")]
     patterns: Vec<(u64, bool)>,
+    #[serde(deserialize_with = "metered_list")]
     literals: Vec<Vec<u8>>,
+    #[serde(deserialize_with = "metered_list")]
     token_sets: Vec<Vec<(u32, u32)>>,
+    #[serde(deserialize_with = "metered_list")]
     slots: Vec<StoredSlot>,
 }
 
@@ -37,6 +47,7 @@ pub(crate) struct StoredDetails {
     /// The patterns that have a role.
     roles: Vec<(u32, StoredRole)>,
     /// One for each shuffle, or none at all.
+    #[serde(deserialize_with = "metered_list")]
     shuffles: Vec<StoredShuffle>,
 }
 
@@ -167,7 +178,7 @@ impl From<&Cfg> for StoredDetails {
             fewest_others: keys.fewest_others,
         };
         Self {
-            roles: (0..).zip(&cfg.patterns).filter_map(role).collect(),
+            roles: (0..).zip(cfg.patterns.iter()).filter_map(role).collect(),
             shuffles: cfg.shuffles.iter().map(shuffle).collect(),
         }
     }
@@ -176,7 +187,9 @@ impl From<&Cfg> for StoredDetails {
 impl StoredCfg {
     /// The grammar, with the same IDs as when it was stored.
     pub fn restore(mut self, details: &StoredDetails, limits: &Limits) -> Result<Cfg> {
-        let terms = restore_terms(std::mem::take(&mut self.terms), &mut limits.compile_budget())?;
+        let budget = &mut limits.compile_budget();
+        let terms = restore_terms(std::mem::take(&mut self.terms), budget)?;
+        budget.ensure_room(self.states.iter().map(Vec::len).sum::<usize>() * BYTES_PER_EDGE)?;
         let cfg = self.assemble(&terms).and_then(|cfg| self.add_details(cfg, details));
         cfg.ok_or_else(|| Error::damaged("its grammar is malformed"))
     }
@@ -209,7 +222,7 @@ impl StoredCfg {
     /// could not share a budget, since the parts of a linked grammar did not.
     fn assemble(&self, terms: &[Regex]) -> Option<Cfg> {
         let mut cfg = Cfg { root: self.rule(self.root)?, ..Cfg::blank() };
-        cfg.states = vec![State { edges: 0..0, ends: None }; self.states.len()];
+        cfg.states = vec![State { edges: 0..0, ends: None }; self.states.len()].into();
         for &(start, end, is_child, needs_text) in &self.rules {
             let (start, end) = (self.state(start)?, self.state(end)?);
             let earlier = cfg.states[end.index()].ends.replace(RuleId::new(cfg.rules.len()));

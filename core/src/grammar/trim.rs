@@ -13,7 +13,7 @@ pub(super) fn connect(mut cfg: Cfg, mut edges: Vec<(StateId, Edge)>) -> Cfg {
     cfg.slots.values().for_each(|&(_, rule)| productive[cfg.start(rule).index()] = true);
     mark_states_that_can_end(&cfg, &edges, true, &mut productive);
     mark_states_that_can_end(&cfg, &edges, false, &mut nullable);
-    for rule in &mut cfg.rules {
+    for rule in cfg.rules.iter_mut() {
         rule.nullable = nullable[rule.start.index()];
     }
 

@@ -8,8 +8,8 @@ use foldhash::HashMap;
 use jiter::{Jiter, JiterError, Peek};
 
 use crate::error::{Error, ErrorKind, Location, Result};
-use crate::limits::Limits;
-use crate::util::{Id, Seen, id};
+use crate::limits::{Budget, Limits};
+use crate::util::{Id, Metered, Seen, id, meter};
 
 id! {
     /// A value in one of the [`Documents`].
@@ -18,6 +18,13 @@ id! {
 
 /// An object with more members than this is searched through an index.
 const MOST_SEARCHED: u32 = 24;
+/// The work of parsing a value, and of the searches that pass over every value.
+const WORK_PER_VALUE: usize = 2;
+/// The values that are compared for one unit of work.
+const COMPARED_PER_UNIT: usize = 4;
+/// About what a front end keeps for an item or a member: a name, a test and a condition.
+const BYTES_PER_CHILD: usize = 160;
+const MOST_UNCOUNTED: usize = 1000;
 
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) enum Value<'a> {
@@ -43,11 +50,13 @@ struct Node<'a> {
     children: u32,
 }
 
+type ByKey<'a> = Metered<HashMap<Cow<'a, str>, NodeId>>;
+
 /// The schema and the other resources that it may refer to.
 pub(crate) struct Documents<'a> {
-    nodes: Vec<Node<'a>>,
+    nodes: Metered<Vec<Node<'a>>>,
     /// The children of large objects, by parent and key.
-    index: OnceLock<HashMap<NodeId, HashMap<Cow<'a, str>, NodeId>>>,
+    index: OnceLock<HashMap<NodeId, ByKey<'a>>>,
 }
 
 impl<'a> Documents<'a> {
@@ -55,7 +64,7 @@ impl<'a> Documents<'a> {
 
     /// `subject` is what a syntax error calls the text.
     pub fn parse(text: &'a str, subject: &str, limits: &Limits) -> Result<Self> {
-        let nodes = Vec::with_capacity(text.len().min(1 << 20) / 24);
+        let nodes = Vec::with_capacity(text.len().min(1 << 20) / 24).into();
         let mut documents = Self { nodes, index: OnceLock::new() };
         documents.add("", text, subject, limits)?;
         Ok(documents)
@@ -68,9 +77,14 @@ impl<'a> Documents<'a> {
             end: node.end - root.0,
             ..node.clone()
         };
-        let mut nodes: Vec<_> = self.subtree(root).iter().map(renumbered).collect();
+        let mut nodes: Metered<Vec<_>> = self.subtree(root).iter().map(renumbered).collect();
         nodes[0].key = Cow::default();
         Self { nodes, index: OnceLock::new() }
+    }
+
+    /// The memory that a [part](Self::part) takes.
+    pub fn bytes_of(&self, root: NodeId) -> usize {
+        size_of_val(self.subtree(root))
     }
 
     pub fn with_resources<'b>(
@@ -92,8 +106,8 @@ impl<'a> Documents<'a> {
 
     fn add(&mut self, uri: &'a str, text: &'a str, subject: &str, limits: &Limits) -> Result<()> {
         let text = limits.admit_source(text)?;
-        let mut parser =
-            Parser { text, json: Jiter::new(text.as_bytes()), nodes: &mut self.nodes, limits };
+        let (json, budget) = (Jiter::new(text.as_bytes()), limits.compile_budget());
+        let mut parser = Parser { text, json, nodes: &mut self.nodes, limits, budget };
         parser.document(uri).map_err(|failure| match failure {
             Failure::Json(error) => syntax_error(text, subject, &error),
             Failure::Other(error) => error.at(Location::in_text(text, parser.json.current_index())),
@@ -144,7 +158,11 @@ impl<'a> Documents<'a> {
                 (node.end - root.0, (index > 0).then_some(&node.key), &node.value)
             })
         };
-        outline(a).eq(outline(b))
+        let length = self.subtree(a).len();
+        length == self.subtree(b).len() && {
+            meter::work(length / COMPARED_PER_UNIT);
+            outline(a).eq(outline(b))
+        }
     }
 
     fn subtree(&self, root: NodeId) -> &[Node<'a>] {
@@ -162,6 +180,15 @@ impl<'a> Documents<'a> {
 
     pub fn child_count(&self, node: NodeId) -> usize {
         self.nodes[node.index()].children as usize
+    }
+
+    /// Comes before a pass over the children of `node` that keeps something for each.
+    #[inline]
+    pub fn ensure_room_for_children(&self, node: NodeId, limits: &Limits) -> Result<()> {
+        match self.child_count(node) {
+            ..=MOST_UNCOUNTED => Ok(()),
+            count => limits.compile_budget().ensure_room(count * BYTES_PER_CHILD),
+        }
     }
 
     /// The items that following a pointer to `node` passes over.
@@ -210,15 +237,16 @@ impl<'a> Documents<'a> {
 
     /// The JSON pointer to `node`, after its document's URI and a `#` if that is not the schema.
     pub fn location(&self, mut node: NodeId) -> Location {
-        let mut pointer = String::new();
+        let mut segments = Vec::new();
         while let Some(parent) = self.parent(node) {
             let segment = match self.value(parent) {
                 Value::Array => self.nodes[node.index()].position.to_string(),
                 _ => self.key(node).replace('~', "~0").replace('/', "~1"),
             };
-            pointer.insert_str(0, &format!("/{segment}"));
+            segments.push(format!("/{segment}"));
             node = parent;
         }
+        let pointer: String = segments.into_iter().rev().collect();
         Location::Pointer(if node == Self::ROOT {
             pointer
         } else {
@@ -257,8 +285,9 @@ impl From<JiterError> for Failure {
 struct Parser<'a, 'p> {
     text: &'a str,
     json: Jiter<'a>,
-    nodes: &'p mut Vec<Node<'a>>,
+    nodes: &'p mut Metered<Vec<Node<'a>>>,
     limits: &'p Limits,
+    budget: Budget,
 }
 
 impl<'a> Parser<'a, '_> {
@@ -276,6 +305,7 @@ impl<'a> Parser<'a, '_> {
         depth: usize,
     ) -> Result<(), Failure> {
         self.limits.admit_depth(depth).map_err(Failure::Other)?;
+        self.budget.spend(WORK_PER_VALUE).map_err(Failure::Other)?;
         let (id, text, start) =
             (NodeId::new(self.nodes.len()), self.text, self.json.current_index());
         let value = match peek {

@@ -25,7 +25,7 @@ pub(crate) use document::{Documents, NodeId, Value};
 
 use crate::error::{Error, ErrorKind, Result, Warning};
 use crate::grammar::Cfg;
-use crate::limits::{Budget, Limits};
+use crate::limits::Limits;
 
 /// More than any machine integer has, yet a model that repeats a digit stops within a short reply.
 const DEFAULT_MAX_DIGITS: NonZeroU16 = NonZeroU16::new(64).unwrap();
@@ -107,22 +107,31 @@ pub(crate) fn read(
     limits: &Limits,
 ) -> Result<(Cfg, Vec<Warning>)> {
     let schema = Documents::parse(schema, "the schema", limits)?;
-    SchemaReader::new(limits).read(schema, options, Setting::default())
+    read_parsed(schema, options, Setting::default(), limits)
 }
 
-/// Like [`read`], for a schema inside another source, whose budget it shares.
-pub(crate) fn read_within(
-    schema: &str,
+/// Like [`read`], for a schema that is part of other JSON.
+pub(crate) fn read_parsed(
+    schema: Documents,
     options: &JsonSchemaOptions,
+    setting: Setting,
     limits: &Limits,
-    budget: &mut Budget,
 ) -> Result<(Cfg, Vec<Warning>)> {
-    let mut reader = SchemaReader { limits, reading: budget.clone(), building: budget.clone() };
-    let schema = Documents::parse(schema, "the schema", limits)?;
-    let read = reader.read(schema, options, Setting::default())?;
-    let spent = |used: &Budget| (budget.left() - used.left()) as usize;
-    budget.deduct(spent(&reader.reading) + spent(&reader.building));
-    Ok(read)
+    let budget = &mut limits.compile_budget();
+    budget.spend(options.resources.values().map(|text| text.len() / 16).sum())?;
+    let documents = schema.with_resources(&options.resources, limits)?;
+    let mut schemas = read::Schemas::new(&documents, options, limits, budget.clone());
+    match lower::lower(&mut schemas, options, setting, budget) {
+        Ok(cfg) => Ok((cfg, schemas.into_warnings(budget)?)),
+        Err(error)
+            if error.kind() == ErrorKind::Unsatisfiable && !options.additional_properties =>
+        {
+            let open = JsonSchemaOptions { additional_properties: true, ..options.clone() };
+            let is_to_blame = lower::lower(&mut schemas, &open, setting, budget).is_ok();
+            Err(if is_to_blame { blaming_closed_objects(error) } else { error })
+        }
+        Err(error) => Err(error),
+    }
 }
 
 fn blaming_closed_objects(error: Error) -> Error {
@@ -143,42 +152,4 @@ pub(crate) struct Setting {
     pub objects_only: bool,
     /// The most white space in a gap, in place of [`JsonSchemaOptions::whitespace`].
     pub most_in_gap: Option<u64>,
-}
-
-/// Reads any number of schemas within the work that one may take.
-pub(crate) struct SchemaReader<'a> {
-    limits: &'a Limits,
-    reading: Budget,
-    building: Budget,
-}
-
-impl<'a> SchemaReader<'a> {
-    pub fn new(limits: &'a Limits) -> Self {
-        Self { limits, reading: limits.compile_budget(), building: limits.compile_budget() }
-    }
-
-    pub fn read(
-        &mut self,
-        schema: Documents,
-        options: &JsonSchemaOptions,
-        setting: Setting,
-    ) -> Result<(Cfg, Vec<Warning>)> {
-        self.reading.spend(options.resources.values().map(|text| text.len() / 16).sum())?;
-        let documents = schema.with_resources(&options.resources, self.limits)?;
-        let mut schemas =
-            read::Schemas::new(&documents, options, self.limits, self.reading.clone());
-        let cfg = match lower::lower(&mut schemas, options, setting, &mut self.building) {
-            Err(error)
-                if error.kind() == ErrorKind::Unsatisfiable && !options.additional_properties =>
-            {
-                let open = JsonSchemaOptions { additional_properties: true, ..options.clone() };
-                let is_to_blame =
-                    lower::lower(&mut schemas, &open, setting, &mut self.building).is_ok();
-                return Err(if is_to_blame { blaming_closed_objects(error) } else { error });
-            }
-            result => result?,
-        };
-        self.reading = schemas.algebra.solver.budget.clone();
-        Ok((cfg, schemas.into_warnings(&mut self.reading)?))
-    }
 }

@@ -15,7 +15,7 @@ use super::draft::Draft;
 use super::{dialect, wrapper};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Budget;
-use crate::util::{Id, id};
+use crate::util::{Id, Metered, id, meter};
 
 /// The base of a schema that has no absolute `$id`. It only gives relative references a meaning.
 const DEFAULT_BASE: &str = "json-schema:///";
@@ -54,7 +54,7 @@ pub(super) struct Resolver<'a> {
     /// The schema in each document, inside its wrapper if it has one. The main one is first.
     roots: Vec<NodeId>,
     drafts: HashMap<NodeId, Draft>,
-    scopes: IndexSet<Vec<(&'a str, NodeId)>, RandomState>,
+    scopes: Metered<IndexSet<Vec<(&'a str, NodeId)>, RandomState>>,
     /// Made when first needed: most schemas refer only by pointers.
     index: Option<Index<'a>>,
     has_dynamic_anchors: bool,
@@ -65,10 +65,10 @@ pub(super) struct Resolver<'a> {
 
 #[derive(Default)]
 struct Index<'a> {
-    uris: HashMap<NodeId, Iri<String>>,
-    resources: HashMap<String, NodeId>,
+    uris: Metered<HashMap<NodeId, Iri<String>>>,
+    resources: Metered<HashMap<String, NodeId>>,
     /// By resource and name.
-    anchors: HashMap<(NodeId, &'a str), NodeId>,
+    anchors: Metered<HashMap<(NodeId, &'a str), NodeId>>,
     /// By resource. `$recursiveAnchor` has the empty name.
     dynamic_anchors: HashMap<NodeId, Vec<(&'a str, NodeId)>>,
     /// The values of unknown keywords that are still to be indexed, each with its resource. They
@@ -169,7 +169,10 @@ impl<'a> Resolver<'a> {
             budget.spend(anchors.iter().map(|(name, _)| 1 + name.len() / BYTES_PER_UNIT).sum())?;
             anchors.sort_by_key(|&(name, _)| name);
             anchors.dedup_by_key(|&mut (name, _)| name);
-            scope = ScopeId::new(self.scopes.insert_full(anchors).0);
+            let bytes = anchors.capacity() * size_of::<(&str, NodeId)>();
+            let (index, is_new) = self.scopes.insert_full(anchors);
+            self.scopes.hold(if is_new { bytes } else { 0 });
+            scope = ScopeId::new(index);
         }
         Ok(Place { scope, ..place })
     }
@@ -181,6 +184,7 @@ impl<'a> Resolver<'a> {
 
     fn resource_of(&mut self, node: NodeId) -> Result<NodeId> {
         let ancestors: Vec<_> = std::iter::successors(Some(node), |&it| self.parent(it)).collect();
+        meter::work(2 * ancestors.len());
         let mut resource = ancestors[ancestors.len() - 1];
         for &ancestor in ancestors.iter().rev().skip(1) {
             let draft = self.draft_of(resource)?;
@@ -272,10 +276,12 @@ impl<'a> Resolver<'a> {
         budget: &mut Budget,
     ) -> Result<()> {
         let documents = self.documents;
+        budget.spend(2)?;
         let draft = self.draft_of(resource)?;
         if let Some(declared) = self.declared_uri(node, draft) {
             let base = &index.uris[&resource];
             let uri = join(base, declared, budget)?.unwrap_or_else(|| base.clone());
+            index.uris.hold(2 * meter::block(uri.as_str().len()));
             index.resources.entry(uri.to_string()).or_insert(node);
             index.uris.insert(node, uri);
             resource = node;
@@ -323,7 +329,7 @@ fn dynamic_anchor<'a>(documents: &'a Documents, node: NodeId) -> Option<&'a str>
 
 /// Resolves `reference`, which has no fragment, against `base`.
 fn join(base: &Iri<String>, reference: &str, budget: &mut Budget) -> Result<Option<Iri<String>>> {
-    budget.spend((base.as_str().len() + reference.len()) / BYTES_PER_UNIT)?;
+    budget.spend(8 + (base.as_str().len() + reference.len()) / BYTES_PER_UNIT)?;
     let resolved = IriRef::parse(reference).ok().and_then(|it| it.resolve_against(base).ok());
     Ok(resolved.map(|uri| uri.normalize()))
 }

@@ -24,7 +24,7 @@ pub(crate) use solver::Solver;
 use crate::error::Result;
 use crate::limits::Budget;
 use crate::regex::Regex;
-use crate::util::{ByteSet, Fingerprint, Table, id};
+use crate::util::{ByteSet, Fingerprint, Table, id, meter};
 
 id! {
     /// A state of a [`Lexer`].
@@ -42,6 +42,8 @@ impl LexState {
 const MOST_NODES_ANALYSED: u32 = 20_000;
 /// Nor in deeper ones, since the search takes more of the stack for each level than a derivative.
 const DEEPEST_ANALYSED: u32 = 128;
+/// A search seldom visits all of a term.
+const NODES_ANALYSED_PER_UNIT: u32 = 32;
 const UNDISCOVERED: u32 = u32::MAX;
 
 type Row = [AtomicU32; 256];
@@ -50,8 +52,9 @@ type Row = [AtomicU32; 256];
 pub(crate) struct Lexer {
     states: Table<Fingerprint, State, LexState>,
     emptiness: Emptiness,
-    /// Those of rows, and of the terms made for states.
-    heap_bytes: AtomicUsize,
+    row_bytes: AtomicUsize,
+    /// Those of the terms made for states.
+    term_bytes: AtomicUsize,
     /// The longest text that [`Lexer::stand_in`] answers for.
     horizon: u64,
 }
@@ -96,9 +99,12 @@ impl State {
         self.first_bytes.get_or_init(|| self.analysable().map_or(ByteSet::ALL, first::first_bytes))
     }
 
+    /// The term, if it is worth a search, which is then counted.
     fn analysable(&self) -> Option<&Regex> {
         let facts = self.term.facts();
-        (facts.size <= MOST_NODES_ANALYSED && facts.depth <= DEEPEST_ANALYSED).then_some(&self.term)
+        let is_small = facts.size <= MOST_NODES_ANALYSED && facts.depth <= DEEPEST_ANALYSED;
+        meter::work(if is_small { (facts.size / NODES_ANALYSED_PER_UNIT) as usize } else { 0 });
+        is_small.then_some(&self.term)
     }
 }
 
@@ -107,7 +113,8 @@ impl Lexer {
         let lexer = Self {
             states: Table::new(),
             emptiness: Emptiness::new(),
-            heap_bytes: AtomicUsize::new(0),
+            row_bytes: AtomicUsize::new(0),
+            term_bytes: AtomicUsize::new(0),
             horizon,
         };
         assert_eq!(lexer.insert(Regex::nothing()), LexState::DEAD);
@@ -116,7 +123,8 @@ impl Lexer {
     }
 
     pub fn bytes(&self) -> usize {
-        self.states.bytes() + self.emptiness.bytes() + self.heap_bytes.load(Relaxed)
+        let owned = self.row_bytes.load(Relaxed) + self.term_bytes.load(Relaxed);
+        self.states.bytes() + self.emptiness.bytes() + owned
     }
 
     /// The state that matches `term`.
@@ -136,7 +144,7 @@ impl Lexer {
         if !self.emptiness.is_inhabited(&term, budget)? {
             return Ok(LexState::DEAD);
         }
-        self.heap_bytes.fetch_add(term.unshared_bytes(), Relaxed);
+        self.term_bytes.fetch_add(term.unshared_bytes(), Relaxed);
         Ok(self.insert(term))
     }
 
@@ -182,7 +190,8 @@ impl Lexer {
         let edge = u64::from(target.0) << 32 | u64::from(last) << 8 | u64::from(byte);
         if from.first_edge.compare_exchange(NO_EDGE, edge, Release, Relaxed).is_err() {
             let row = from.row.get_or_init(|| {
-                self.heap_bytes.fetch_add(size_of::<Row>(), Relaxed);
+                self.row_bytes.fetch_add(size_of::<Row>(), Relaxed);
+                meter::hold(size_of::<Row>());
                 Box::new([const { AtomicU32::new(UNDISCOVERED) }; 256])
             });
             row[usize::from(byte)..=usize::from(last)]
@@ -203,5 +212,11 @@ impl Lexer {
             stand_in: OnceLock::new(),
         };
         self.states.insert(fingerprint, state, 0).0
+    }
+}
+
+impl Drop for Lexer {
+    fn drop(&mut self) {
+        meter::release(*self.row_bytes.get_mut());
     }
 }

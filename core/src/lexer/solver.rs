@@ -66,7 +66,7 @@ impl Solver {
         let mut regions = vec![(Vec::new(), Regex::any_text(), Regex::nothing())];
         for (index, language) in languages.iter().enumerate() {
             for (within, inside, outside) in std::mem::take(&mut regions) {
-                self.budget.spend(64)?;
+                self.budget.spend(64 + within.len())?;
                 let narrowed = inside.clone().and(language.clone());
                 if !self.is_inhabited(&narrowed.clone().minus(outside.clone()))? {
                     regions.push((within, inside, outside));

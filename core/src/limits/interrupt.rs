@@ -10,6 +10,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 use std::{io, panic, thread};
 
+use super::call::{self, Account};
 use crate::error::{Error, ErrorKind, Result};
 
 thread_local! {
@@ -66,29 +67,33 @@ pub(super) fn check() -> Result<()> {
     let mut watch = WATCH.take();
     let is_stopped = match &mut watch {
         Watch::None => false,
-        Watch::Asking(should_stop) => should_stop(),
+        Watch::Asking(should_stop) => call::apart(should_stop),
         Watch::Stopped => true,
     };
     WATCH.set(if is_stopped { Watch::Stopped } else { watch });
     if is_stopped { Err(interrupted()) } else { Ok(()) }
 }
 
-/// Runs `work` on a stack of this size, and passes an interruption of this thread on to it.
+/// Runs `work` on a stack of this size, as part of this thread's call, and passes an interruption of
+/// this thread on to it.
 pub(super) fn on_new_thread<T: Send>(
     stack_bytes: usize,
     work: impl FnOnce() -> Result<T> + Send,
 ) -> io::Result<Result<T>> {
     let (stop, (running, ended)) = (Arc::new(AtomicBool::new(false)), mpsc::channel::<()>());
-    let stopped = Arc::clone(&stop);
+    let (stopped, account) = (Arc::clone(&stop), Account::of_this_thread());
     thread::scope(|scope| {
         let worker = thread::Builder::new().stack_size(stack_bytes).spawn_scoped(scope, || {
             let _running = running;
-            interruptible(move || stopped.load(Relaxed), work)
+            account.take_up();
+            (interruptible(move || stopped.load(Relaxed), work), Account::of_this_thread())
         })?;
         while ended.recv_timeout(Duration::from_millis(1)) == Err(RecvTimeoutError::Timeout) {
             stop.store(check().is_err(), Relaxed);
         }
-        Ok(worker.join().unwrap_or_else(|payload| panic::resume_unwind(payload)))
+        let (result, account) = worker.join().unwrap_or_else(|it| panic::resume_unwind(it));
+        account.take_up();
+        Ok(result)
     })
 }
 

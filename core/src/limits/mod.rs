@@ -1,13 +1,27 @@
 //! Bounds on the time and memory that a grammar may cost.
+//!
+//! Three things keep them. Containers report their work and memory to the thread's
+//! [meter](crate::util::meter). A
+//! [`Call`] sets how far the meter may rise. Loops spend from a [`Budget`], which reads the meter and
+//! fails when it is too high.
+//!
+//! So a new loop needs a `spend` in each round, of any amount, and a new container whose size the
+//! input decides is [`Metered`](crate::util::Metered).
 
 mod budget;
+mod call;
+mod decoding;
 mod interrupt;
 
 pub(crate) use budget::Budget;
+pub(crate) use call::Call;
+pub(crate) use decoding::metered_list;
 pub use interrupt::interruptible;
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::util::meter::Usage;
 use budget::Purpose;
+use call::WorkLimit;
 
 /// Reading recurses once for each level of a source, and of bound grammars. This many of the two
 /// fit a stack of 512 KiB.
@@ -17,9 +31,14 @@ const DEEPEST_NESTING: usize = 16_384;
 /// Enough for a build without optimisation. Only the part that is used takes memory.
 const STACK_PER_LEVEL: usize = 16 << 10;
 
+const DEFAULT_WORK: u64 = 20_000_000;
+/// The eighths of [`Limits::call_bytes`] that the meter may reach. The rest is for what it does not
+/// see: the scratch space of linear passes, and the allocator's gaps.
+const METERED_EIGHTHS: usize = 5;
+
 /// Bounds on the time and memory that a grammar may cost.
 ///
-/// Passing a work limit is an error of kind [`ErrorKind::Limit`], never a wrong mask. Work is
+/// Passing a limit is an error of kind [`ErrorKind::Limit`], never a wrong mask. Work is
 /// counted in steps of roughly 10 to 100 nanoseconds, so the outcome does not depend on the load of
 /// the machine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,12 +49,14 @@ pub struct Limits {
     pub nesting: usize,
     /// The most memory that the grammar may take once it is read, with all its children.
     pub grammar_bytes: usize,
-    /// The most work that any one phase of a compilation may do.
+    /// The most work that one compile may do, with all its sources.
     pub compile_work: u64,
     /// The most work that one mask or one commit may do.
     pub step_work: u64,
     /// The size at which a constraint drops its lazily built tables and starts them afresh.
     pub cache_bytes: usize,
+    /// The most memory that one call may take: a compile, a mask or a commit.
+    pub call_bytes: usize,
 }
 
 impl Default for Limits {
@@ -44,9 +65,10 @@ impl Default for Limits {
             source_bytes: 16 << 20,
             nesting: USUAL_NESTING,
             grammar_bytes: 256 << 20,
-            compile_work: 20_000_000,
-            step_work: 20_000_000,
+            compile_work: DEFAULT_WORK,
+            step_work: DEFAULT_WORK,
             cache_bytes: 64 << 20,
+            call_bytes: 512 << 20,
         }
     }
 }
@@ -132,30 +154,46 @@ impl Limits {
             compile_work: self.compile_work.max(other.compile_work),
             step_work: self.step_work.max(other.step_work),
             cache_bytes: self.cache_bytes.max(other.cache_bytes),
+            call_bytes: self.call_bytes.max(other.call_bytes),
         }
     }
 
-    pub(crate) fn compile_budget(&self) -> Budget {
-        Budget::interruptible(self.compile_work, Purpose::Compile)
+    /// Makes all that follows one compile, with one budget.
+    pub(crate) fn begin_compile(&self) -> Call {
+        Call::begin(self.allowing(self.compile_work), WorkLimit::Compile)
     }
 
-    /// For work done ahead, which is to stop after `most`, or else at the limit for compiling.
+    /// For any part of the compile under way.
+    pub(crate) fn compile_budget(&self) -> Budget {
+        Budget::new(self.allowing(self.compile_work), Purpose::Compile)
+    }
+
+    /// For work done ahead, which is to stop after `most`, or with the compile's budget. It also stops
+    /// at `cache_bytes`, since larger tables would be dropped unused.
     pub(crate) fn prefill_budget(&self, most: u64) -> Budget {
-        Budget::interruptible(self.compile_work.min(most), Purpose::Prefill)
+        let useful = Usage::new(most, self.cache_bytes);
+        Budget::new(self.allowing(self.compile_work).min(useful), Purpose::Prefill)
     }
 
     /// For the part of compiling that is done again when a constraint starts new tables.
     pub(crate) fn restart_budget(&self) -> Budget {
-        Budget::new(self.compile_work, Purpose::Compile)
+        Budget::new(self.allowing(self.compile_work), Purpose::Restart)
     }
 
+    #[inline]
     pub(crate) fn step_budget(&self) -> Budget {
-        Budget::new(self.step_work, Purpose::Step)
+        Budget::new(self.allowing(self.step_work), Purpose::Step)
     }
 
     /// For an attempt that is to give up after some tens of microseconds.
+    #[inline]
     pub(crate) fn brief_budget(&self) -> Budget {
-        Budget::new(self.step_work.min(2000), Purpose::Brief)
+        Budget::new(self.allowing(self.step_work.min(2000)), Purpose::Brief)
+    }
+
+    #[inline]
+    fn allowing(&self, work: u64) -> Usage {
+        Usage::new(work, self.call_bytes / 8 * METERED_EIGHTHS)
     }
 }
 

@@ -12,7 +12,10 @@ use crate::error::Result;
 use crate::grammar::Lexing;
 use crate::lexer::LexState;
 use crate::limits::Budget;
-use crate::util::Seen;
+use crate::util::{Metered, Seen};
+
+/// Merging the branches takes a hash table that is some times their size.
+const BRANCH_COPIES: usize = 5;
 
 /// Every reading of the text so far. With none, the text is rejected.
 pub(crate) type Branches = SmallVec<[Branch; 2]>;
@@ -243,7 +246,7 @@ struct Reader<'a> {
     parser: &'a Parser,
     budget: &'a mut Budget,
     after_repeat: bool,
-    read: Branches,
+    read: Metered<Branches, BRANCH_COPIES>,
     begun: Begun,
 }
 
@@ -252,7 +255,13 @@ type Heads = SmallVec<[(Lexeme, FrameId); 4]>;
 
 impl<'a> Reader<'a> {
     fn new(parser: &'a Parser, budget: &'a mut Budget) -> Self {
-        Self { parser, budget, after_repeat: false, read: Branches::new(), begun: Begun::default() }
+        Self {
+            parser,
+            budget,
+            after_repeat: false,
+            read: Metered::default(),
+            begun: Begun::default(),
+        }
     }
 
     /// Reads the byte into the branch's lexeme. If the lexeme can end before the byte, the branch
@@ -371,12 +380,13 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn finish(mut self) -> Branches {
-        if self.read.len() > 1 {
+    fn finish(self) -> Branches {
+        let mut read = self.read.into_inner();
+        if read.len() > 1 {
             let mut seen = Seen::new();
-            self.read.retain(|it| seen.insert((it.frame, it.lexeme, it.guard, it.stack.id())));
+            read.retain(|it| seen.insert((it.frame, it.lexeme, it.guard, it.stack.id())));
         }
-        self.read
+        read
     }
 
     /// The guard that accepts when either does.

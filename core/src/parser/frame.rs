@@ -287,6 +287,9 @@ impl Parser {
             self.expand(position, &mut moves, |_| {}, budget)?;
         }
         budget.spend(8 + 4 * moves.len())?;
+        budget.ensure_room(
+            moves.len() * (size_of::<(Symbol, Position)>() + size_of::<Shift<PatternStart>>()),
+        )?;
         moves.sort_unstable_by(|a, b| self.cfg.compare(a.0, b.0));
 
         let (mut literals, mut patterns, mut calls) = (Vec::new(), Vec::new(), Vec::new());

@@ -8,7 +8,7 @@ use super::{FrameId, Parser};
 use crate::error::Result;
 use crate::grammar::RuleId;
 use crate::limits::Budget;
-use crate::util::{Fingerprint, Fingerprinter, Id};
+use crate::util::{Fingerprint, Fingerprinter, Id, meter};
 
 /// All that lies below a frame: where to go on when one of its goals is finished. The root frame's
 /// stack is empty, and finishing there is accepting.
@@ -22,6 +22,8 @@ struct Node {
     /// Sorted and distinct.
     returns: Returns,
     fingerprint: Fingerprint,
+    /// What the node put on the meter.
+    bytes: usize,
 }
 
 pub(super) type Returns = SmallVec<[Return; 1]>;
@@ -44,7 +46,11 @@ impl Stack {
             digest.number(it.below.0.is_some().into());
             it.below.id().into_iter().for_each(|below| digest.part(below));
         }
-        Self(Some(Arc::new(Node { returns, fingerprint: digest.finish() })))
+        returns.shrink_to_fit();
+        let listed = if returns.spilled() { size_of_val(&returns[..]) } else { 0 };
+        let bytes = meter::block(size_of::<Node>() + 2 * size_of::<usize>()) + meter::block(listed);
+        meter::hold(bytes);
+        Self(Some(Arc::new(Node { returns, fingerprint: digest.finish(), bytes })))
     }
 
     #[inline]
@@ -81,7 +87,7 @@ impl Parser {
         for (caller, below) in callers {
             for call in self.frame(caller).calls() {
                 let (goal, frame) = (call.on, self.shift(caller, call, budget)?);
-                let after = self.frame(frame);
+                let (after, before) = (self.frame(frame), returns.len());
                 if after.can_only_finish() && !below.is_empty() {
                     let onward = after.finished.iter().flat_map(|&rule| below.returns(rule));
                     returns.extend(onward.map(|it| Return {
@@ -92,9 +98,9 @@ impl Parser {
                 } else {
                     returns.push(Return { goal, frame, below: below.clone() });
                 }
+                budget.spend(returns.len() - before)?;
             }
         }
-        budget.spend(returns.len())?;
         Ok(Stack::new(returns))
     }
 }
@@ -102,6 +108,7 @@ impl Parser {
 impl Drop for Node {
     /// Frees the nodes below in a loop, since the text decides how deep they go.
     fn drop(&mut self) {
+        meter::release(self.bytes);
         let mut orphans = std::mem::take(&mut self.returns);
         while let Some(orphan) = orphans.pop() {
             if let Some(mut node) = orphan.below.0.and_then(Arc::into_inner) {

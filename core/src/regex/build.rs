@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use super::{
     Class, Count, Digits, Edge, Encoding, Multiples, Node, Radix, Regex, Symbol, UNBOUNDED, Words,
 };
+use crate::util::meter;
 
 type Operands = SmallVec<[Regex; 4]>;
 
@@ -291,6 +292,10 @@ impl Regex {
     }
 
     fn of_distinct(mut operands: Operands, node: fn(Box<[Self]>) -> Node) -> Option<Self> {
+        if operands.spilled() {
+            // Each comparison follows two pointers.
+            meter::work(operands.len() * operands.len().ilog2() as usize / 8);
+        }
         operands.sort_unstable_by_key(Self::fingerprint);
         operands.dedup();
         match operands.len() {

@@ -23,7 +23,7 @@ pub(crate) use multiples::Multiples;
 pub(crate) use stored::{StoredTerm, restore_terms, store_terms};
 pub(crate) use words::Words;
 
-use crate::util::{Fingerprint, Fingerprinter};
+use crate::util::{Fingerprint, Fingerprinter, meter};
 
 /// A byte or a Unicode scalar.
 pub(crate) type Symbol = u32;
@@ -140,6 +140,7 @@ impl Regex {
     pub(crate) const DEEPEST: u32 = 600;
 
     fn new(node: Node) -> Self {
+        meter::add(node.cost());
         Self(Arc::new(Term { facts: Facts::of(&node), fingerprint: node.fingerprint(), node }))
     }
 
@@ -221,10 +222,14 @@ impl Node {
 impl Drop for Term {
     /// Unlinks a chain of concatenations in a loop: [`Facts::depth`] does not bound its length.
     fn drop(&mut self) {
-        let mut node = std::mem::replace(&mut self.node, Node::Nothing);
-        while let Node::Concat(_, rest) = node {
-            let Some(mut rest) = Arc::into_inner(rest.0) else { return };
-            node = std::mem::replace(&mut rest.node, Node::Nothing);
+        meter::release(self.node.bytes());
+        while let Node::Concat(_, rest) = std::mem::replace(&mut self.node, Node::Nothing) {
+            match Arc::into_inner(rest.0) {
+                Some(mut link) if matches!(link.node, Node::Concat(..)) => {
+                    std::mem::swap(&mut self.node, &mut link.node);
+                }
+                _ => return,
+            }
         }
     }
 }

@@ -6,10 +6,19 @@ use foldhash::HashSet;
 use smallvec::SmallVec;
 
 use super::{Node, Regex, Term};
+use crate::util::meter::{self, Usage};
+
+/// Making a term takes a hash and an allocation.
+const WORK_PER_TERM: usize = 2;
+/// Each operand or range is hashed too, and mostly sorted.
+const BYTES_PER_UNIT: usize = 16;
 
 type Pending<'a> = SmallVec<[&'a Regex; 16]>;
 
 impl Regex {
+    /// The memory of a term with no list in it. An `Arc` has two counts.
+    pub(crate) const BYTES: usize = meter::block(size_of::<Term>() + 2 * size_of::<usize>());
+
     /// An estimate for all of `roots` together, in which a shared term counts once.
     pub(crate) fn bytes_of<'a>(roots: impl Iterator<Item = &'a Self>) -> usize {
         let (mut pending, mut bytes) = (Pending::from_iter(roots), 0);
@@ -39,31 +48,43 @@ impl Regex {
 
     /// Leaves out a list of words, and the operands, which it adds to `pending`.
     fn own_bytes<'a>(&'a self, pending: &mut Pending<'a>) -> usize {
-        let contents = match self.node() {
-            Node::Nothing | Node::Empty | Node::Words(_) => 0,
-            Node::Class(class) => size_of_val(class.ranges()),
-            Node::Multiples(multiples) => size_of_val(&**multiples),
-            Node::Concat(a, b) | Node::Difference(a, b) => {
-                pending.extend([a, b]);
-                0
-            }
-            Node::Union(operands) | Node::Intersection(operands) => {
-                pending.extend(operands);
-                size_of_val(&**operands)
-            }
+        match self.node() {
+            Node::Nothing | Node::Empty | Node::Words(_) | Node::Class(_) | Node::Multiples(_) => {}
+            Node::Concat(a, b) | Node::Difference(a, b) => pending.extend([a, b]),
+            Node::Union(operands) | Node::Intersection(operands) => pending.extend(operands),
             Node::Repeat(body, _)
             | Node::Sized(body, _)
             | Node::Shortest(body)
-            | Node::Encoded(body, _) => {
-                pending.push(body);
-                0
-            }
-            Node::Digits(digits) => {
-                pending.extend(digits.targets.iter().map(|edge| &edge.target));
-                size_of_val(&*digits.targets)
-            }
-        };
-        // An `Arc` has two counts, and the allocator keeps a size.
-        size_of::<Term>() + 3 * size_of::<usize>() + contents
+            | Node::Encoded(body, _) => pending.push(body),
+            Node::Digits(digits) => pending.extend(digits.targets.iter().map(|edge| &edge.target)),
+        }
+        self.node().bytes()
+    }
+}
+
+impl Node {
+    /// What it takes to make a term of this node.
+    #[inline]
+    pub(super) fn cost(&self) -> Usage {
+        let work = WORK_PER_TERM + self.list_bytes() / BYTES_PER_UNIT;
+        Usage { work: work as i64, bytes: self.bytes() as i64 }
+    }
+
+    /// The memory of that term, less its operands and any words, which others may share.
+    #[inline]
+    pub(super) fn bytes(&self) -> usize {
+        Regex::BYTES + meter::block(self.list_bytes())
+    }
+
+    #[inline]
+    fn list_bytes(&self) -> usize {
+        match self {
+            // One or two ranges are within the node.
+            Self::Class(class) if class.ranges().len() > 2 => size_of_val(class.ranges()),
+            Self::Multiples(multiples) => size_of_val(&**multiples),
+            Self::Union(operands) | Self::Intersection(operands) => size_of_val(&**operands),
+            Self::Digits(digits) => size_of_val(&*digits.targets),
+            _ => 0,
+        }
     }
 }

@@ -6,7 +6,7 @@ use siphasher::sip::SipHasher13;
 
 use super::{Class, Count, Edge, Encoding, Multiples, Node, Radix, Regex, Symbol};
 use crate::error::{Error, Result};
-use crate::limits::Budget;
+use crate::limits::{Budget, metered_list};
 use crate::util::Fingerprint;
 
 /// Part of the artifact format. A variant may be added at the end; none may change.
@@ -15,7 +15,7 @@ pub(crate) enum StoredTerm {
     Nothing,
     Empty,
     Class(Vec<(Symbol, Symbol)>),
-    Words(Vec<Box<str>>),
+    Words(#[serde(deserialize_with = "metered_list")] Vec<Box<str>>),
     /// What is left of an earlier list of words after a prefix.
     WordsAfter(u64, Box<str>),
     Multiples {
@@ -85,6 +85,7 @@ pub(crate) fn store_terms<'a>(
 pub(crate) fn restore_terms(stored: Vec<StoredTerm>, budget: &mut Budget) -> Result<Vec<Regex>> {
     let mut terms = Vec::<Regex>::with_capacity(stored.len());
     for term in stored {
+        budget.check()?;
         let earlier = |index| terms.get(usize::try_from(index).ok()?);
         let mut copied = term.flattened(earlier).into_iter().filter_map(earlier);
         copied.try_for_each(|operand| budget.spend(operand.breadth()))?;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Symbol;
-use crate::util::{Fingerprint, Fingerprinter, sort_distinct};
+use crate::util::{Fingerprint, Fingerprinter, Held, meter, sort_distinct};
 
 /// What is left of the words `start..end` of a list, which share their first `offset` bytes.
 #[derive(Clone, Debug)]
@@ -21,18 +21,21 @@ struct List {
     longest: usize,
     bytes: usize,
     fingerprint: Fingerprint,
+    _held: Held,
 }
 
 impl Words {
     /// Returns `None` if there are no words.
     pub fn new(mut words: Vec<Box<str>>) -> Option<Self> {
+        meter::work(words.iter().map(|word| 4 + word.len() / 16).sum());
         sort_distinct!(words);
         let mut digest = Fingerprinter::new();
         words.iter().for_each(|word| digest.bytes(word.as_bytes()));
         let longest = words.iter().map(|word| word.len()).max()?;
         let end = words.len() as u32;
         let bytes = words.iter().map(|word| size_of::<Box<str>>() + word.len()).sum();
-        let list = Arc::new(List { words, longest, bytes, fingerprint: digest.finish() });
+        let _held = Held::new(bytes + words.len() * meter::block(1));
+        let list = Arc::new(List { words, longest, bytes, fingerprint: digest.finish(), _held });
         Some(Self { list, start: 0, end, offset: 0 })
     }
 

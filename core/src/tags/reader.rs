@@ -4,7 +4,7 @@ use super::format::Format;
 use super::tokens::Tokens;
 use crate::error::{Error, ErrorKind, Location, Result, Warning};
 use crate::formats;
-use crate::json_schema::{Documents, JsonSchemaOptions, NodeId, SchemaReader, Setting, Value};
+use crate::json_schema::{self, Documents, JsonSchemaOptions, NodeId, Setting, Value};
 use crate::limits::{Budget, Limits};
 use crate::vocab::Vocab;
 
@@ -18,7 +18,6 @@ pub(super) struct Reader<'a> {
     pub warnings: Vec<Warning>,
     pub budget: Budget,
     limits: &'a Limits,
-    schemas: SchemaReader<'a>,
 }
 
 impl<'a> Reader<'a> {
@@ -35,7 +34,6 @@ impl<'a> Reader<'a> {
             warnings: Vec::new(),
             budget: limits.compile_budget(),
             limits,
-            schemas: SchemaReader::new(limits),
         }
     }
 
@@ -46,6 +44,7 @@ impl<'a> Reader<'a> {
         options: &JsonSchemaOptions,
         setting: Setting,
     ) -> Result<Format> {
+        self.budget.ensure_room(self.json.bytes_of(node))?;
         self.schema_for(node, self.json.part(node), options, setting)
     }
 
@@ -63,7 +62,8 @@ impl<'a> Reader<'a> {
         setting: Setting,
     ) -> Result<Format> {
         self.spend(node, CHILD_WORK)?;
-        let read = self.schemas.read(schema, options, Setting { is_followed: true, ..setting });
+        let setting = Setting { is_followed: true, ..setting };
+        let read = json_schema::read_parsed(schema, options, setting, self.limits);
         let (cfg, warnings) = read.map_err(|error| match error.location() {
             Some(inner @ Location::Pointer(_)) => Error::new(error.kind(), error.message())
                 .at(nested(&self.json.location(node), inner)),
@@ -81,9 +81,8 @@ impl<'a> Reader<'a> {
     pub fn grammar(&mut self, node: NodeId, notation: &formats::Format) -> Result<Format> {
         self.spend(node, CHILD_WORK)?;
         let (source, known_ids) = (self.string(node)?, self.tokens.0.map(Vocab::known_ids));
-        let (cfg, warnings) =
-            formats::read_within(source, notation, self.limits, known_ids, &mut self.budget)
-                .map_err(|error| self.error(node, error.kind(), error.to_string()))?;
+        let (cfg, warnings) = formats::read(source, notation, self.limits, known_ids)
+            .map_err(|error| self.error(node, error.kind(), error.to_string()))?;
         for it in warnings {
             self.warn(
                 node,
@@ -138,6 +137,7 @@ impl<'a> Reader<'a> {
     }
 
     pub fn items(&self, node: NodeId) -> Result<Vec<NodeId>> {
+        self.json.ensure_room_for_children(node, self.limits)?;
         let items = self.json.is_array(node).then(|| self.json.children(node).collect());
         self.expect(node, items, "an array")
     }

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use super::{Anonymous, Id};
+use super::{Anonymous, Id, meter};
 
 const FIRST_SLOTS: usize = 128;
 /// Each level has four times the slots of the one before, so the last has 2^31.
@@ -25,6 +25,8 @@ pub(crate) struct Table<K, V, I = Anonymous> {
     writer: Mutex<()>,
     /// What the entries own on the heap, as their inserters reported it, plus the entries.
     bytes: AtomicUsize,
+    /// The part of `bytes` that this table put on the meter.
+    metered: AtomicUsize,
     hasher: foldhash::fast::RandomState,
     id: PhantomData<I>,
 }
@@ -37,6 +39,7 @@ impl<K: Hash + Eq, V, I: Id> Table<K, V, I> {
             level: AtomicUsize::new(0),
             writer: Mutex::new(()),
             bytes: AtomicUsize::new(0),
+            metered: AtomicUsize::new(0),
             hasher: Default::default(),
             id: PhantomData,
         }
@@ -70,6 +73,10 @@ impl<K: Hash + Eq, V, I: Id> Table<K, V, I> {
 
     /// Adds an entry that owns `heap_bytes`, unless `key` has one. Returns the entry that stands.
     pub fn insert(&self, key: K, value: V, heap_bytes: usize) -> (I, &V) {
+        self.add(key, value, heap_bytes, 0)
+    }
+
+    fn add(&self, key: K, value: V, heap_bytes: usize, shared_bytes: usize) -> (I, &V) {
         let hash = self.hash(&key);
         let _writer = self.writer.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(found) = self.probe(hash, &key) {
@@ -78,7 +85,9 @@ impl<K: Hash + Eq, V, I: Id> Table<K, V, I> {
         let index = self.entries.push((key, value));
         place(self.slots_with_room(index + 1), u64::from(hash) << 32 | (index as u64 + 1));
         let added = heap_bytes + size_of::<(K, V)>() + 4 * size_of::<AtomicU64>();
-        self.bytes.store(self.bytes() + added, Relaxed);
+        self.bytes.store(self.bytes() + added + shared_bytes, Relaxed);
+        self.metered.store(self.metered.load(Relaxed) + added, Relaxed);
+        meter::hold(added);
         (I::new(index), &self.entries[index].1)
     }
 
@@ -129,6 +138,12 @@ impl<K: Hash + Eq, V, I: Id> Table<K, V, I> {
         }
         self.level.store(level + 1, Release);
         grown
+    }
+}
+
+impl<K, V, I> Drop for Table<K, V, I> {
+    fn drop(&mut self) {
+        meter::release(*self.metered.get_mut());
     }
 }
 

@@ -41,6 +41,11 @@ impl TokenRanges {
         self.0.iter().map(|&(first, last)| u64::from(last - first) + 1).sum()
     }
 
+    /// The memory that the set owns.
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.0[..])
+    }
+
     /// One more than the largest ID, or zero if there is none.
     pub fn extent(&self) -> u64 {
         self.0.last().map_or(0, |&(_, last)| u64::from(last) + 1)

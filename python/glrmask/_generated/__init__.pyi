@@ -882,9 +882,10 @@ class Limits:
         source_bytes: The longest source, in bytes. 16 MiB if omitted.
         nesting: The deepest nesting in a source, up to 16,384. 256 if omitted.
         grammar_bytes: The most memory for the grammar once it is read, with all its children. 256 MiB if omitted.
-        compile_work: The most work for any one phase of a compilation. 20,000,000 if omitted.
+        compile_work: The most work for one compile, with all its sources. 20,000,000 if omitted.
         step_work: The most work for one mask or one commit. 20,000,000 if omitted.
         cache_bytes: The size at which a constraint drops its tables and starts them afresh. 64 MiB if omitted.
+        call_bytes: The most memory for one call: a compile, a mask or a commit. 512 MiB if omitted.
     """
 
     source_bytes: int | None = None
@@ -893,6 +894,7 @@ class Limits:
     compile_work: int | None = None
     step_work: int | None = None
     cache_bytes: int | None = None
+    call_bytes: int | None = None
 
 class MarkerEvent(NamedTuple):
     """That a parse reached a marker. The parse need not have survived.

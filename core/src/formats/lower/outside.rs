@@ -33,10 +33,8 @@ impl Lowering<'_, '_> {
                     let options =
                         JsonSchemaOptions { whitespace: Whitespace::Spaced, ..Default::default() };
                     let schema = &context.source[span];
-                    let budget = &mut self.builder.solver.budget;
-                    let (child, warnings) =
-                        json_schema::read_within(schema, &options, context.limits, budget)
-                            .map_err(|error| schema_fault(&error, schema, span))?;
+                    let (child, warnings) = json_schema::read(schema, &options, context.limits)
+                        .map_err(|error| schema_fault(&error, schema, span))?;
                     for warning in warnings {
                         context.warn(span, format!("in this schema: {warning}"));
                     }

@@ -153,6 +153,7 @@ impl<'a> Parser<'a, '_, '_> {
     }
 
     fn sequence(&mut self) -> Fallible<NodeId> {
+        self.patterns.check_limits(self.cursor.offset())?;
         let mut parts = Operands::new();
         while !self.sees_end_of_sequence() {
             if self.dialect == Dialect::Ebnf && !parts.is_empty() {
@@ -200,6 +201,7 @@ impl<'a> Parser<'a, '_, '_> {
     #[inline(never)] // Likewise.
     fn atom(&mut self) -> Fallible<NodeId> {
         let start = self.cursor.offset();
+        self.patterns.check_limits(start)?;
         let escapes = if self.dialect == Dialect::Ebnf { Escapes::Ebnf } else { Escapes::Gbnf };
         let kind = if let Some((name, _)) = self.dialect.name(&mut self.cursor) {
             Kind::Name(name)

@@ -2,9 +2,13 @@
 
 use super::cursor::Cursor;
 use super::string::{Escapes, code_point_length, hex_number};
-use crate::formats::fault::{Fallible, Span};
+use crate::formats::fault::{At, Fallible, Span};
 use crate::formats::language::Language;
 use crate::regex::{Class, Symbol};
+
+/// Past this many ranges, the members of a class count as work. One can stand for six ranges.
+const MANY_RANGES: usize = 1000;
+const WORK_PER_MEMBER: usize = 16;
 
 type Ranges = Vec<(Symbol, Symbol)>;
 
@@ -23,6 +27,9 @@ impl Cursor<'_> {
         let is_negated = self.eat("[") && self.eat("^");
         let (mut scalars, mut bytes) = (Ranges::new(), Ranges::new());
         while !self.eat("]") {
+            if scalars.len() + bytes.len() > MANY_RANGES {
+                self.budget().spend(WORK_PER_MEMBER).at(opening)?;
+            }
             let (start, first) = (self.offset(), self.member(escapes, opening)?);
             let is_range = !matches!(first, Member::Set(_)) && !self.sees("-]") && self.eat("-");
             match (first, is_range.then(|| self.member(escapes, opening)).transpose()?) {

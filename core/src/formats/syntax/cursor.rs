@@ -5,8 +5,9 @@ use std::str::FromStr;
 use crate::formats::SourceText;
 use crate::formats::fault::{At, Fallible, Fault, Span};
 use crate::grammar::{Requirement, SlotKind};
-use crate::limits::Limits;
+use crate::limits::{Budget, Limits};
 use crate::regex::{Count, UNBOUNDED};
+use crate::util::meter;
 
 /// The length of the white space or comment that a text starts with, or zero.
 pub(super) type Trivia = fn(&str) -> usize;
@@ -31,6 +32,11 @@ impl<'a> Cursor<'a> {
         let mut cursor = Self { source, limits, trivia, offset: 0, word_end: 0, depth: 0 };
         cursor.end_word(0);
         cursor
+    }
+
+    /// That of the compile under way.
+    pub fn budget(&self) -> Budget {
+        self.limits.compile_budget()
     }
 
     pub fn offset(&self) -> usize {
@@ -215,6 +221,7 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn requirement(&self, name: &str, kind: SlotKind, span: Span) -> Box<Requirement> {
+        meter::hold(meter::block(size_of::<Requirement>()) + meter::block(name.len()));
         Box::new(Requirement { name: name.into(), kind, span: Some(self.source.given_span(span)) })
     }
 }

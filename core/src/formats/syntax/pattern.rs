@@ -11,10 +11,13 @@ use crate::error::ErrorKind;
 use crate::formats::fault::{At, Fallible, Fault, Span};
 use crate::formats::language::Language;
 use crate::limits::{Budget, Limits};
-use crate::regex::{Class, Count};
+use crate::regex::{Class, Count, Regex};
+use crate::util::Held;
 
-/// The work of reading one byte of a regex, which can become a node of its tree and of our term.
-const WORK_PER_BYTE: usize = 8;
+/// The work of reading one byte of a regex, which can become a node of its tree.
+const WORK_PER_BYTE: usize = 4;
+/// The memory that it can take in the tree of `regex-syntax`, which cannot be stopped.
+const TREE_PER_BYTE: usize = 224;
 
 /// Where a regex stands, which decides what is made of syntax that a set of words has no use for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -46,6 +49,13 @@ pub(super) struct Patterns<'a> {
 impl<'a> Patterns<'a> {
     pub fn new(limits: &'a Limits, budget: &'a mut Budget) -> Self {
         Self { limits, budget, classes: HashMap::default() }
+    }
+
+    /// Looks at the limits before the parser reads on from `offset`. Every loop that adds to the
+    /// tree does so.
+    #[inline]
+    pub fn check_limits(&mut self, offset: usize) -> Fallible<()> {
+        self.budget.spend(1).at(Span::new(offset, offset))
     }
 
     /// The regex that is next, between slashes, with a `b` before it or flags after it.
@@ -88,6 +98,8 @@ impl<'a> Patterns<'a> {
         let names = text.matches("(?<").count() + text.matches("(?P<").count();
         self.budget.spend(names.saturating_mul(names) / 16).at(whole)?;
         let regex = Respelled::new(text, offset, flavor, flags.verbose);
+        let _tree = Held::new(regex.text.len() * TREE_PER_BYTE);
+        self.budget.ensure_room(text.len() * Regex::BYTES).at(whole)?;
         // A group can hold a choice, a sequence and a repeat, and that parser counts all four.
         let nest_limit = (self.limits.deepest() as u32 + 1) * 4;
         let tree = ast::parse::ParserBuilder::new()
@@ -117,6 +129,7 @@ impl<'a> Patterns<'a> {
     /// `text` in any case, by Unicode's simple folding.
     pub fn ignoring_case(&mut self, text: &str) -> Fallible<Language> {
         self.budget.spend(text.len() * WORK_PER_BYTE)?;
+        self.budget.ensure_room(text.len() * (2 * Regex::BYTES + size_of::<Language>()))?;
         let cases = |character| {
             let mut class =
                 hir::ClassUnicode::new([hir::ClassUnicodeRange::new(character, character)]);
@@ -173,7 +186,7 @@ impl ast::Visitor for Translation<'_, '_> {
             }
             _ => self.class(node)?,
         };
-        self.patterns.budget.spend(language.breadth() / 2)?;
+        self.patterns.budget.spend(1 + language.breadth() / 2)?;
         self.languages.push(language);
         Ok(())
     }

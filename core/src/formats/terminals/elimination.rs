@@ -13,6 +13,8 @@ use crate::regex::Count;
 /// The expression of a dense automaton is exponential in its states, and so are its derivatives.
 const LARGEST_TERM: u32 = 200_000;
 const WORK_PER_PATH: usize = 16;
+/// An edge takes a list of labels, room in two trees, and up to two terms.
+const BYTES_PER_EDGE: usize = 512;
 
 pub(super) fn language(
     automaton: &Automaton,
@@ -20,6 +22,7 @@ pub(super) fn language(
     budget: &mut Budget,
 ) -> Fallible<Language> {
     let (entry, exit) = (automaton.states, automaton.states + 1);
+    budget.ensure_room((automaton.states + labels.len()) * BYTES_PER_EDGE)?;
     let mut graph = Graph(vec![State::default(); automaton.states + 2]);
     graph.connect(entry, Language::literal(b""), automaton.start);
     automaton.accepting.iter().for_each(|&from| graph.connect(from, Language::literal(b""), exit));
@@ -76,6 +79,7 @@ impl Graph {
         let sources: Vec<_> = self.0[state].sources.iter().copied().collect();
         let targets: Vec<_> = self.0[state].targets.keys().copied().collect();
         budget.spend(WORK_PER_PATH * sources.len() * targets.len())?;
+        budget.ensure_room(BYTES_PER_EDGE * sources.len() * targets.len())?;
         let ways_out = targets.iter().map(|&to| self.take(state, to));
         let ways_out = ways_out.collect::<Fallible<Vec<_>>>()?;
         for &from in &sources {

@@ -9,16 +9,16 @@ use super::fault::{At, Fallible};
 use super::language::Language;
 use crate::lexer::Solver;
 use crate::limits::{Budget, Limits};
+use crate::regex::Regex;
+use crate::util::Metered;
 
 /// A choice of this many strings is a list of words, whose derivatives do not look at each.
 const MANY_WORDS: usize = 16;
-/// The work of making one term.
-const WORK_PER_TERM: usize = 4;
 
 pub(super) struct Terminals {
-    built: HashMap<NodeId, Language>,
+    built: Metered<HashMap<NodeId, Language>>,
     /// Those that stand as whole terminals, by their bodies.
-    settled: HashMap<NodeId, Language>,
+    settled: Metered<HashMap<NodeId, Language>>,
     solver: Solver,
     uses: HashMap<DefinitionId, usize>,
 }
@@ -32,7 +32,7 @@ impl Terminals {
             }
         }
         let solver = Solver::new(limits.compile_budget());
-        Self { built: HashMap::default(), settled: HashMap::default(), solver, uses }
+        Self { built: Metered::default(), settled: Metered::default(), solver, uses }
     }
 
     /// The language of `terminal`, which must be regular and not recursive.
@@ -45,7 +45,8 @@ impl Terminals {
         let body = ast.used(terminal).map_or(terminal, |used| used.body);
         if !self.settled.contains_key(&body) {
             self.build(ast, body, budget)?;
-            self.settled.insert(body, self.built[&body].clone().settled(&mut self.solver)?);
+            let settled = self.built[&body].clone().settled(&mut self.solver)?;
+            self.settled.insert(body, settled);
         }
         Ok(self.settled[&body].clone())
     }
@@ -100,13 +101,14 @@ impl Terminals {
     ) -> Fallible<Language> {
         let mut operands: Vec<_> = nodes.iter().map(|it| self.built[it].clone()).collect();
         operands.extend((!words.is_empty()).then(|| Language::one_of(words.iter().copied())));
-        budget.spend(WORK_PER_TERM * (operands.len() + words.len()))?;
+        budget.spend(1 + operands.len())?;
+        budget.ensure_room(operands.len() * Regex::BYTES)?;
         if matches!(ast[node].kind, Kind::Choice | Kind::Intersection | Kind::Difference) {
             budget.spend(operands.iter().map(Language::breadth).sum())?;
         }
         match &ast[node].kind {
             Kind::Literal(bytes) => {
-                budget.spend(WORK_PER_TERM * bytes.len())?;
+                budget.ensure_room(Language::bytes_of_literal(bytes))?;
                 Ok(Language::literal(bytes))
             }
             Kind::Pattern(language) => Ok(language.clone()),

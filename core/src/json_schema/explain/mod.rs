@@ -90,7 +90,8 @@ pub(crate) fn explain(
         };
         mismatch(fault.value, &fault.message, keyword)
     });
-    let mut found: Vec<_> = text.repeated_keys.iter().map(of_flaw).chain(of_faults).collect();
+    let all = text.repeated_keys.iter().map(of_flaw).chain(of_faults);
+    let mut found: Vec<_> = all.take(MOST_MISMATCHES).collect();
     if found.is_empty() {
         let mut speller = Speller { text: &text, stop, options, recognizer };
         found.extend(speller.flaw()?.as_ref().map(of_flaw));

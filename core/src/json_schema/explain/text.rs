@@ -14,7 +14,7 @@ use crate::error::{Error, Location, Result};
 use crate::json_schema::Value;
 use crate::json_schema::decimal::Decimal;
 use crate::limits::{Budget, Limits};
-use crate::util::{Id, id};
+use crate::util::{Id, Metered, id};
 
 /// The work of reading a value, which bounds the memory that they take.
 const WORK_PER_VALUE: usize = 32;
@@ -31,7 +31,8 @@ id! {
 
 pub(super) struct Text<'a> {
     pub source: &'a str,
-    entries: Vec<Entry<'a>>,
+    /// Each is counted twice, for its strings and its list of children.
+    entries: Metered<Vec<Entry<'a>>, 2>,
     /// The end of the last value or key that could be read, or of the text if it is JSON.
     pub read_up_to: usize,
     pub repeated_keys: Vec<Flaw>,
@@ -64,7 +65,7 @@ impl<'a> Text<'a> {
     pub fn read(source: &'a str, limits: &Limits) -> Result<Self> {
         let text = Self {
             source,
-            entries: Vec::new(),
+            entries: Metered::default(),
             read_up_to: 0,
             repeated_keys: Vec::new(),
             breakage: None,
@@ -76,7 +77,7 @@ impl<'a> Text<'a> {
             limits,
             budget: limits.compile_budget(),
             open: Vec::new(),
-            forms: IndexSet::default(),
+            forms: Metered::default(),
         };
         match reader.document() {
             Ok(()) => reader.text.read_up_to = source.len(),
@@ -174,7 +175,7 @@ struct Reader<'a, 'l> {
     budget: Budget,
     /// The arrays and objects being read, outermost first.
     open: Vec<ValueId>,
-    forms: IndexSet<Form, RandomState>,
+    forms: Metered<IndexSet<Form, RandomState>>,
 }
 
 impl<'a> Reader<'a, '_> {

@@ -111,6 +111,7 @@ impl<'a> Parser<'a, '_> {
     #[inline(never)] // Likewise.
     pub(super) fn leaf(&mut self) -> Fallible<NodeId> {
         let (start, rest) = (self.cursor.offset(), self.cursor.rest());
+        self.patterns.check_limits(start)?;
         let unprefixed = rest.strip_prefix('b').unwrap_or(rest);
         let kind = if unprefixed.starts_with(['"', '\'']) {
             let escapes = if self.cursor.eat("b") { Escapes::GlrmBytes } else { Escapes::Glrm };

@@ -9,6 +9,10 @@ use super::pattern::Patterns;
 use crate::formats::ast::{Ast, Definition, Kind, NodeId, Role};
 use crate::formats::fault::{Fallible, Span};
 use crate::grammar::SlotKind;
+use crate::util::meter;
+
+/// What the tree and the tables of an inline grammar take, however small it is.
+const BYTES_PER_GRAMMAR: usize = 1024;
 
 /// The grammars of a source, each after those that are inline in it.
 pub(super) fn parse<'a>(mut cursor: Cursor<'a>, patterns: Patterns) -> Fallible<Vec<Ast<'a>>> {
@@ -47,6 +51,7 @@ impl<'a> Parser<'a, '_> {
     /// Those of one grammar, whose name is at `heading`.
     fn declarations(&mut self, heading: Span) -> Fallible<()> {
         while !matches!(self.cursor.peek(), None | Some('}')) {
+            self.patterns.check_limits(self.cursor.offset())?;
             match self.cursor.take_keyword("grammar") || self.cursor.take_keyword("g") {
                 true => self.inline_grammar()?,
                 false => self.declaration()?,
@@ -112,6 +117,7 @@ impl<'a> Parser<'a, '_> {
         let (name, span) = self.name()?;
         self.take_defining_sign();
         self.cursor.open("{")?;
+        meter::hold(BYTES_PER_GRAMMAR);
         let parent = Box::new(std::mem::take(&mut self.ast));
         self.declarations(span)?;
         self.cursor.close("}")?;

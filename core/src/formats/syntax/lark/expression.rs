@@ -32,6 +32,7 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn sequence(&mut self) -> Fallible<NodeId> {
+        self.patterns.check_limits(self.cursor.offset())?;
         let mut parts = Operands::new();
         while !matches!(self.cursor.peek(), None | Some('\n' | '|' | '&' | ')' | ']' | '-')) {
             let (start, atom) = (self.cursor.offset(), self.atom()?);
@@ -98,6 +99,7 @@ impl<'a> Parser<'a, '_> {
     #[inline(never)] // Kept out of the frames that nesting repeats.
     fn leaf(&mut self) -> Fallible<NodeId> {
         let start = self.cursor.offset();
+        self.patterns.check_limits(start)?;
         let kind = match self.cursor.peek() {
             Some('"' | '\'') => self.string_or_range()?,
             Some('/') => Kind::Pattern(self.patterns.read(&mut self.cursor, Flavor::Lark)?),

@@ -156,6 +156,7 @@ impl<'a> Parser<'a, '_> {
     fn declare(&mut self) -> Fallible<()> {
         loop {
             let (name, span) = self.cursor.name()?;
+            self.patterns.check_limits(span.start)?;
             let body = self.ast.leaf(Kind::Declared, span);
             self.ast.define(Definition { name, role: Role::Terminal, body }, span)?;
             if self.cursor.peek_name().is_none() {
