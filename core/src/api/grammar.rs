@@ -114,6 +114,7 @@ impl Grammar {
         value: impl Into<Binding>,
         limits: &Limits,
     ) -> Result<()> {
+        let _call = limits.begin_compile();
         let value = value.into();
         let slot = self.open_slots(limits)?.get(name).ok_or_else(|| self.no_such_slot(name))?;
         let (mut brought, mut depth) = (Vec::new(), self.0.depth);
@@ -169,6 +170,7 @@ impl Grammar {
                            so it cannot be compiled with the exact boundary trigger";
             return Err(Error::new(ErrorKind::InvalidArgument, message));
         }
+        let _call = options.limits.begin_compile();
         Constraint::new(link(self, Some(vocab), &options.limits)?, vocab, options)
     }
 

@@ -147,7 +147,9 @@ impl ConstraintState {
     /// If the work limit is passed.
     pub fn validate_tokens(&self, tokens: &[TokenId]) -> Result<usize> {
         let mut ahead = self.position.clone();
+        let call = self.constraint.limits().begin_steps();
         for (count, &token) in tokens.iter().enumerate() {
+            call.count_step()?;
             if !ahead.take_token(token, self.constraint.context())? {
                 return Ok(count);
             }
@@ -162,7 +164,9 @@ impl ConstraintState {
     /// If the work limit is passed. That too changes nothing.
     pub fn try_commit_tokens(&mut self, tokens: &[TokenId]) -> Result<bool> {
         let (mut position, mut history) = (self.position.clone(), self.history.clone());
+        let call = self.constraint.limits().begin_steps();
         for &token in tokens {
+            call.count_step()?;
             history.record(&position, Input::Token(token));
             if !position.take_token(token, self.constraint.context())? {
                 return Ok(false);
@@ -188,6 +192,7 @@ impl ConstraintState {
         if count == 0 {
             return Ok(());
         }
+        let _call = self.constraint.limits().begin_steps();
         (self.position, self.history) = self.history.undo(count, self.constraint.context())?;
         Ok(())
     }
@@ -234,6 +239,7 @@ impl ConstraintState {
     ///
     /// If the work limit is passed.
     pub fn forced_tokens(&self) -> Result<Vec<TokenId>> {
+        let _call = self.constraint.limits().begin_steps();
         self.position.forced_tokens(self.constraint.context())
     }
 
@@ -254,6 +260,7 @@ impl ConstraintState {
     ///
     /// If the work limit is passed.
     pub fn forced(&self) -> Result<Vec<TokenId>> {
+        let _call = self.constraint.limits().begin_steps();
         self.position.forced(self.constraint.context())
     }
 

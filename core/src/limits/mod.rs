@@ -163,6 +163,12 @@ impl Limits {
         Call::begin(self.allowing(self.compile_work), WorkLimit::Compile)
     }
 
+    /// Makes the steps that follow one call. A limit that is lowered holds for each, but not for all.
+    #[inline]
+    pub(crate) fn begin_steps(&self) -> Call {
+        Call::begin(self.allowing(self.step_work.max(DEFAULT_WORK)), WorkLimit::Step)
+    }
+
     /// For any part of the compile under way.
     pub(crate) fn compile_budget(&self) -> Budget {
         Budget::new(self.allowing(self.compile_work), Purpose::Compile)

@@ -12,7 +12,7 @@ use crate::grammar::{Lexing, Pattern, RuleId};
 use crate::lexer::{LexState, without_exceptions};
 use crate::limits::Budget;
 use crate::parser::{FrameId, LiteralRange};
-use crate::util::sort_distinct;
+use crate::util::{Metered, sort_distinct};
 
 /// How many of a pattern's states are looked at, nearest its start first.
 const STATES_PER_PATTERN: usize = 48;
@@ -254,7 +254,7 @@ struct Plan {
     /// Those whose successors are yet to be planned.
     frames: VecDeque<FrameId>,
     steps: VecDeque<Key>,
-    planned: HashSet<Key>,
+    planned: Metered<HashSet<Key>>,
     rules: HashMap<RuleId, RuleEnds>,
 }
 

@@ -62,7 +62,11 @@ impl Engine {
             inside.push(scan.inside);
             // What is left is in the same trie, but for the last view, which may be of a copy.
             if let Some(last) = scan.rest.last().filter(|it| !Arc::ptr_eq(&it.trie, &view.trie)) {
-                self.copied_tries.insert(Arc::as_ptr(&last.trie).addr(), (), last.trie.bytes());
+                self.copied_tries.insert_sharing(
+                    Arc::as_ptr(&last.trie).addr(),
+                    (),
+                    last.trie.bytes(),
+                );
             }
             rest.extend(scan.rest.iter().cloned());
         }
@@ -71,7 +75,7 @@ impl Engine {
 
     pub(super) fn record_scan(&self, key: Key, scanned: Scanned) -> &Scanned {
         let bytes = scanned.inside.iter().map(|set| set.bytes()).sum();
-        self.scans.insert(key, scanned, bytes).1
+        self.scans.insert_sharing(key, scanned, bytes).1
     }
 
     /// Takes the scan from the vocabulary, or makes it and leaves it there.

@@ -128,8 +128,9 @@ impl Position {
         }
         let (mut parse, mut ledger) = (self.parse.clone(), self.ledger.clone());
         let (limits, mut sightings) = (&context.engines.limits, Sightings::default());
-        // Each byte is a step of its own, so that the limits hold however long the text is.
+        let call = limits.begin_steps();
         for (offset, &byte) in (self.offset..).zip(bytes) {
+            call.count_step()?;
             if !sightings.are_pending() {
                 context.engines.keep_within_budget(&mut parse)?;
             }

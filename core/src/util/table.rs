@@ -76,6 +76,11 @@ impl<K: Hash + Eq, V, I: Id> Table<K, V, I> {
         self.add(key, value, heap_bytes, 0)
     }
 
+    /// The same for an entry that keeps `shared_bytes` alive, which were metered when they were made.
+    pub fn insert_sharing(&self, key: K, value: V, shared_bytes: usize) -> (I, &V) {
+        self.add(key, value, 0, shared_bytes)
+    }
+
     fn add(&self, key: K, value: V, heap_bytes: usize, shared_bytes: usize) -> (I, &V) {
         let hash = self.hash(&key);
         let _writer = self.writer.lock().unwrap_or_else(PoisonError::into_inner);

@@ -9,7 +9,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::{Exit, NodeId, TokenSet, Trie, View, remainder};
 use crate::error::Result;
-use crate::util::Fingerprint;
+use crate::util::{Fingerprint, meter};
 
 /// Emptying the cache visits each kept trie, so it waits for this much new data per trie.
 const BYTES_PER_SWEPT_TRIE: usize = 64;
@@ -192,6 +192,7 @@ fn intern<T: Eq + Hash>(
         let value = Arc::new(value);
         pool.insert(Arc::clone(&value));
         *total += size;
+        meter::hold(size);
         value
     })
 }

@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use super::{NodeId, TokenId, Trie, View};
-use crate::util::{ByteSet, sort_distinct};
+use crate::util::{ByteSet, meter, sort_distinct};
 
 /// Fewer left-over tokens than this at one node are copied into a shared trie, so that later steps
 /// see few views. More stay where they are, since copying them would cost milliseconds.
 const FEWEST_VIEWED: usize = 200;
+/// An exit or a copied token is traced through the trie and sorted.
+const WORK_PER_ENTRY: usize = 4;
 
 /// The pattern dies at the node `dead`, and its lexeme ends at `from`, a node above that.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -62,6 +64,7 @@ pub(super) fn of(
             views.push(View { first, ..View::below(trie, node) });
         }
     }
+    meter::work(WORK_PER_ENTRY * (exits.len() + copies.tokens.len()) + copies.bytes.len() / 4);
     (views, copies.into_trie())
 }
 

@@ -39,7 +39,7 @@ pub(super) fn lower(
     while let Some((rule, node, part)) = lowering.pending.pop() {
         lowering.define(rule, node, part).at(ast[node].span)?;
     }
-    lowering.builder.spend(lowering.builder.work_of_ignoring())?;
+    lowering.builder.make_room_for_edges(lowering.builder.work_of_ignoring())?;
     std::mem::swap(budget, &mut lowering.builder.solver.budget);
     Ok(lowering.builder.finish(start))
 }

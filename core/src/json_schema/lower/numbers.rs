@@ -39,6 +39,7 @@ impl Lowering<'_, '_> {
         atoms: &mut Vec<Atom>,
     ) -> Result<()> {
         if let (Some(value), Some(written)) = (range.point(), &range.written) {
+            self.spend(4 + (value.whole_digits() + value.fraction_digits()) as usize)?;
             let mut spellings = vec![value.to_string()];
             if !range.integer {
                 // Programs that hold a whole number as a float write it so.

@@ -16,7 +16,7 @@ use super::{NameId, Test};
 use crate::error::{Error, ErrorKind, Result};
 use crate::json_schema::document::NodeId;
 use crate::regex::{Count, Regex, UNBOUNDED};
-use crate::util::{Id, Seen, id, sort_distinct};
+use crate::util::{Id, Metered, Seen, id, meter, sort_distinct};
 
 /// The deepest condition. Substitution recurses this far on the native stack.
 const DEEPEST_CONDITION: u32 = 600;
@@ -95,8 +95,8 @@ enum Node {
 
 /// The conditions of one schema, as an and-inverter graph.
 pub(crate) struct Conditions {
-    nodes: IndexSet<Node, RandomState>,
-    keys: IndexSet<Keys, RandomState>,
+    nodes: Metered<IndexSet<Node, RandomState>>,
+    keys: Metered<IndexSet<Keys, RandomState>>,
 }
 
 impl Conditions {
@@ -161,6 +161,7 @@ impl Conditions {
         if wholes.len() < 2 {
             return wholes.pop().unwrap_or(Condition::TRUE);
         }
+        meter::work(operands.len() / 2);
         sort_distinct!(operands);
         // A condition and its negation are neighbours once sorted.
         if operands[0] == Condition::FALSE || operands.windows(2).any(|pair| pair[0] == !pair[1]) {

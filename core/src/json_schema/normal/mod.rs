@@ -7,6 +7,7 @@
 mod members;
 mod numbers;
 mod objects;
+mod size;
 mod strings;
 
 use std::ops::Not;
@@ -23,7 +24,7 @@ pub(super) use strings::Strings;
 use crate::error::Result;
 use crate::lexer::Solver;
 use crate::regex::Regex;
-use crate::util::{Id, id};
+use crate::util::{Id, Metered, id};
 
 id! {
     /// A string that a schema spells out, as a key or a constant.
@@ -168,12 +169,12 @@ impl Shape {
 pub(super) struct Algebra<'a> {
     pub conditions: Conditions,
     pub solver: Solver,
-    names: IndexSet<&'a str, RandomState>,
+    names: Metered<IndexSet<&'a str, RandomState>>,
 }
 
 impl<'a> Algebra<'a> {
     pub fn new(solver: Solver) -> Self {
-        Self { conditions: Conditions::new(), solver, names: IndexSet::default() }
+        Self { conditions: Conditions::new(), solver, names: Metered::default() }
     }
 
     pub fn intern(&mut self, name: &'a str) -> NameId {

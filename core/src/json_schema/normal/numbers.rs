@@ -148,6 +148,7 @@ impl Numbers {
         budget.spend(self.size() * other.size())?;
         let mut ranges = Vec::new();
         for ours in &self.0 {
+            budget.ensure_room(3 * size_of_val(&ranges[..]))?;
             for theirs in &other.0 {
                 ranges.extend(ours.intersection(theirs)?);
             }

@@ -25,6 +25,7 @@ pub(super) fn language(
     budget: &mut Budget,
 ) -> Result<Regex> {
     budget.spend(source.len())?;
+    budget.ensure_room(source.len() * 2 * Regex::BYTES)?;
     let ast = parse::parse(source, depth, limits, budget)?;
     let matched = translate(&ast, Rest::uniform(Regex::any_text()), budget)?;
     Ok(matched.after(&Regex::any_text()).at_start)

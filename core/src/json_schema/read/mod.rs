@@ -24,7 +24,7 @@ use crate::error::{Error, ErrorKind, Location, Result, Warning};
 use crate::lexer::Solver;
 use crate::limits::{Budget, Limits};
 use crate::regex::Regex;
-use crate::util::Seen;
+use crate::util::{Metered, Seen};
 
 /// What a [`Test`] is about.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -46,9 +46,9 @@ pub(super) struct Schemas<'a> {
     resolver: Resolver<'a>,
     options: &'a JsonSchemaOptions,
     limits: &'a Limits,
-    subschemas: IndexMap<Subschema, Option<Rc<Shape>>, RandomState>,
+    subschemas: Metered<IndexMap<Subschema, Option<Rc<Shape>>, RandomState>>,
     /// The shapes of negated tests, and of several tests together.
-    combined: HashMap<Tests, Rc<Shape>>,
+    combined: Metered<HashMap<Tests, Rc<Shape>>>,
     /// The subschemas being read, which all apply to one value.
     reading: Vec<usize>,
     /// How deeply reading has recursed. Its kinds share the native stack, and so share the limit.
@@ -79,7 +79,7 @@ impl<'a> Schemas<'a> {
             options,
             limits,
             subschemas: [(Subschema::True, Some(Rc::new(Shape::all())))].into_iter().collect(),
-            combined: HashMap::default(),
+            combined: Metered::default(),
             reading: Vec::new(),
             depth: 0,
             patterns: HashMap::default(),
@@ -118,6 +118,7 @@ impl<'a> Schemas<'a> {
             })
         };
         let shape = shape.map_err(|error| error.at_lazily(|| self.location(tests)))?;
+        self.combined.hold(shape.bytes() + size_of_val(tests.as_slice()));
         self.combined.insert(tests.clone(), Rc::clone(&shape));
         Ok(shape)
     }
@@ -195,6 +196,7 @@ impl<'a> Schemas<'a> {
         });
         let shape = shape
             .map_err(|error| error.at_lazily(|| self.location(&Tests::default().with(test))))?;
+        self.subschemas.hold(shape.bytes());
         self.subschemas[index] = Some(Rc::clone(&shape));
         Ok(shape)
     }
@@ -288,7 +290,7 @@ impl<'a> Schemas<'a> {
                     return Err(self.documents.invalid(place.node, message));
                 }
             }
-            self.algebra.solver.budget.spend(self.documents.child_count(place.node) / 2)?;
+            self.algebra.solver.budget.spend(1 + self.documents.child_count(place.node) / 2)?;
             let mut keywords = self.keywords(place);
             match keywords.next() {
                 None => return Ok(Test::ANY),
@@ -336,6 +338,7 @@ impl<'a> Schemas<'a> {
 
     /// The children of `keyword`, whose value must be an array.
     fn list(&self, keyword: NodeId) -> Result<impl Iterator<Item = NodeId> + use<'a>> {
+        self.documents.ensure_room_for_children(keyword, self.limits)?;
         self.expect(
             keyword,
             self.documents.is_array(keyword).then(|| self.documents.children(keyword)),
@@ -345,6 +348,7 @@ impl<'a> Schemas<'a> {
 
     /// The children of `keyword`, whose value must be an object.
     fn map(&self, keyword: NodeId) -> Result<impl Iterator<Item = NodeId> + use<'a>> {
+        self.documents.ensure_room_for_children(keyword, self.limits)?;
         self.expect(
             keyword,
             self.documents.is_object(keyword).then(|| self.documents.children(keyword)),

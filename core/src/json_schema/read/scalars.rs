@@ -114,6 +114,8 @@ impl Schemas<'_> {
     pub(super) fn constants(&mut self, values: impl IntoIterator<Item = NodeId>) -> Result<Shape> {
         let (documents, mut shape, mut arrays) = (self.documents, Shape::none(), Vec::new());
         for node in values {
+            self.algebra.solver.budget.spend(2 + 20 * documents.child_count(node))?;
+            self.algebra.solver.budget.ensure_room(2 * size_of_val(&shape.numbers.0[..]))?;
             match documents.value(node) {
                 Value::Null => shape.keywords[0] = true,
                 Value::Bool(truth) => shape.keywords[1 + usize::from(*truth)] = true,

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use smallvec::SmallVec;
 
 use super::outlook::Note;
-use crate::util::ByteSet;
+use crate::util::{ByteSet, Held, meter};
 
 /// A longer run of bytes is cut into several nodes, so that notes are never far apart.
 const LONGEST_LABEL: usize = 48;
@@ -21,6 +21,7 @@ struct Node {
     children: Children,
     /// What has been worked out about the words below. They never change, so nor does this.
     notes: Mutex<Vec<Note>>,
+    _held: Held,
 }
 
 /// Each with the first byte of its label, in the order of those.
@@ -79,7 +80,14 @@ impl Words {
 
 impl Node {
     fn new(label: &[u8], children: Children) -> Arc<Self> {
-        Arc::new(Self { label: SmallVec::from_slice(label), children, notes: Mutex::default() })
+        meter::work(2 + children.len() / 2);
+        let _held = Held::new(meter::block(size_of::<Self>() + size_of_val(&children[..])));
+        Arc::new(Self {
+            label: SmallVec::from_slice(label),
+            children,
+            notes: Mutex::default(),
+            _held,
+        })
     }
 
     /// The nodes of one run of bytes, which is not empty.
