@@ -15,7 +15,7 @@ TEXT = '[["abbbbbbbbb"]]'
 
 
 @pytest.mark.parametrize(
-    "limit", ["source_bytes", "nesting", "grammar_bytes", "compile_work", "step_work"]
+    "limit", ["source_bytes", "nesting", "grammar_bytes", "compile_work", "step_work", "call_bytes"]
 )
 def test_a_limit_says_how_to_raise_it(limit):
     def decode(**limits):

@@ -193,3 +193,39 @@ fn starting_a_sequence_drops_tables_that_a_mask_outgrew() {
     constraint.start();
     assert!(constraint.cache_bytes() < 20_000);
 }
+
+#[test]
+fn a_grammar_and_its_children_have_one_budget() {
+    let with_children = |count| {
+        let slots = String::from_iter((0..count).map(|index| format!("extern grammar c{index} ")));
+        let mut parent = Grammar::from_glrm(&format!("start c0 {slots}"));
+        for index in 0..count {
+            let child = Grammar::from_regex(&format!("{}{index}", "ab".repeat(2000)));
+            parent.bind(&format!("c{index}"), child).unwrap();
+        }
+        parent
+    };
+    // The greater nesting reads on another thread.
+    for nesting in [256, 1000] {
+        let options = within(Limits { compile_work: 200_000, nesting, ..Limits::default() });
+        with_children(2).compile(&byte_vocab(), &options).unwrap();
+        assert_passes(with_children(20).compile(&byte_vocab(), &options), "compile_work");
+    }
+}
+
+#[test]
+fn the_bytes_of_one_commit_share_a_budget() {
+    let mut state = compile(&Grammar::from_ebnf("s ::= s s | 'a'"), &byte_vocab()).start();
+    assert_passes(state.commit_bytes(&[b'a'; 100_000]), "step_work");
+    assert!(!state.is_accepting() && !state.is_rejected());
+    state.commit_bytes(&[b'a'; 100]).unwrap();
+}
+
+#[test]
+fn an_artifact_keeps_its_limit_on_memory() {
+    let options = within(Limits { call_bytes: 1 << 20, ..Limits::default() });
+    let grammar = Grammar::from_json_schema("{}", Default::default());
+    let saved = grammar.compile(&byte_vocab(), &options).unwrap().save(false);
+    let mut state = Constraint::load(&saved, None).unwrap().start();
+    assert_passes(state.commit_bytes(&[b'['; 100_000]), "call_bytes");
+}
