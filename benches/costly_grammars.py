@@ -1,152 +1,135 @@
-"""Checks that grammars made to be costly reach a limit within seconds, and reports their memory.
+"""Checks that no call takes over 5 s or 512 MiB, on inputs that are made to be costly.
 
-It takes a file of tiktoken ranks, such as Llama 3's `tokenizer.model`. Each grammar is compiled
-with the default limits, and then decodes a text byte by byte with a mask after each.
+It takes a file of tiktoken ranks, such as Llama 3's `tokenizer.model`, and needs Linux to measure
+memory. Each input runs under the default limits, in a process of its own. Every call must succeed
+or give a `limit` error.
 """
 
 import argparse
 import multiprocessing
+import re
+import resource
 import sys
-from collections.abc import Callable, Iterator
+import warnings
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from time import process_time
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
-from glrmask import GlrMaskError, Grammar, Vocab
+from costly_inputs import KINDS, Decoding, Explaining
+from glrmask import Constraint, GlrMaskError, Grammar, Vocab
 from ranks import read_ranks
-from soak import peak_mib
 
-MOST_SECONDS = 10
+MOST_SECONDS = 5
+MOST_MIB = 512
+# A process that passes these is ended, rather than left to take the machine.
+ADDRESS_SPACE, CPU_SECONDS = 3 << 30, 30
+# No more calls are made on an input that has had this long.
+ENOUGH_SECONDS = 3
 
-
-def either(form: str, count: int) -> str:
-    return " | ".join(form.replace("@", str(index)) for index in range(count))
-
-
-def keys(count: int, value: Callable[[int], Any]) -> dict[str, Any]:
-    return {f"a{index}": value(index) for index in range(count)}
-
-
-def wide_patterns() -> Grammar:
-    return Grammar.from_glrm(f"start s nt s = 'y' | {either('/([^~][^~])*~@/ s', 20_000)}")
+Result = TypeVar("Result")
+# It is inherited by each process, whose scans the others never see.
+vocab: Vocab
 
 
-def wide_patterns_that_end_anywhere() -> Grammar:
-    rules = "".join(f"r{it} ::= [^\\u{0x100 + it:04x}]+\n" for it in range(5000))
-    return Grammar.from_gbnf(f'root ::= "y" | {either("r@ root", 5000)}\n{rules}')
+@dataclass
+class Cost:
+    """The most that any one call took, and how the last one ended."""
+
+    seconds: float = 0
+    mib: int = 0
+    outcome: str = "done"
+
+    def of(self, call: Callable[[], Result]) -> Result:
+        Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
+        held, began = status_mib("VmRSS"), process_time()
+        try:
+            return call()
+        finally:
+            self.seconds = max(self.seconds, process_time() - began)
+            self.mib = max(self.mib, status_mib("VmHWM") - held)
+
+    def is_bounded(self) -> bool:
+        return self.seconds <= MOST_SECONDS and self.mib <= MOST_MIB and self.outcome != "died"
 
 
-def competing_longest_matches() -> Grammar:
-    return Grammar.from_lark(f"start: ({either('/[a-z ]([a-z ]{@}~)?/', 200)})*")
+def status_mib(field: str) -> int:
+    return int(Path("/proc/self/status").read_text().partition(f"{field}:")[2].split()[0]) >> 10
 
 
-def doubling_terminals() -> Grammar:
-    rules = "".join(f'T{it}: T{it + 1} "b"? T{it + 1}?\n' for it in range(60))
-    return Grammar.from_lark(f'start: T0\n{rules}T60: "a"')
-
-
-def doubling_differences() -> Grammar:
-    rules = "".join(f"t T{it + 1} = T{it} - (T{it} 'b') " for it in range(60))
-    return Grammar.from_glrm(f"start s nt s = T60 'x' t T0 = /a+/ {rules}")
-
-
-def ambiguous_rules() -> Grammar:
-    def rule(it: int) -> str:
-        first, second, third = (it * 7 + 1) % 300, (it * 3 + 2) % 300, (it + 1) % 300
-        return f"r{it} ::= r{first} r{second} | r{third} [a-m] r{it} | [ -~]\n"
-
-    return Grammar.from_gbnf("root ::= r0\n" + "".join(map(rule, range(300))))
-
-
-def optional_symbols() -> Grammar:
-    return Grammar.from_glrm("start s nt x = 'a' | '(' x ')' nt s = " + "x? " * 500_000)
-
-
-def a_pattern_less_itself() -> Grammar:
-    same = {"pattern": "^[ab]*(a[ab]{40}|c)$"}
-    return Grammar.from_json_schema({"type": "string", "pattern": "^[ab]*a[ab]{40}$", "not": same})
-
-
-def long_numeric_bounds() -> Grammar:
-    ranges = [{"minimum": it + 0.123456789, "maximum": it + 0.9876} for it in range(100_000)]
-    return Grammar.from_json_schema({"type": "number", "anyOf": ranges})
-
-
-def exclusive_patterns() -> Grammar:
-    branches = [{"pattern": f"{it}x"} for it in range(3000)]
-    return Grammar.from_json_schema({"type": "string", "oneOf": branches})
-
-
-def dependent_keys() -> Grammar:
-    needs = keys(2000, lambda it: [f"a{(it * 7 + 1) % 2000}", f"a{(it * 11 + 3) % 2000}"])
-    return Grammar.from_json_schema({"type": "object", "dependentRequired": needs})
-
-
-def a_pattern_for_each_key() -> Grammar:
-    properties = keys(200_000, lambda it: {"type": "string", "pattern": f"^x{it}[a-z]*$"})
-    return Grammar.from_json_schema({"properties": properties})
-
-
-def many_tools() -> Grammar:
-    parameters = {"properties": {"a": {"type": "string", "format": "uri"}}}
-    return Grammar.from_tools([{"name": f"f{it}", "parameters": parameters} for it in range(10**5)])
-
-
-GRAMMARS = (
-    wide_patterns,
-    wide_patterns_that_end_anywhere,
-    competing_longest_matches,
-    doubling_terminals,
-    doubling_differences,
-    ambiguous_rules,
-    optional_symbols,
-    a_pattern_less_itself,
-    long_numeric_bounds,
-    exclusive_patterns,
-    dependent_keys,
-    a_pattern_for_each_key,
-    many_tools,
-)
-
-
-def calls(grammar: Grammar, vocab: Vocab) -> Iterator[None]:
-    state = grammar.compile(vocab).start()
+def decode(trial: Decoding, mode: str, cost: Cost) -> None:
+    constraint = cost.of(lambda: trial.grammar.compile(vocab, optimization=mode))  # type: ignore[arg-type]
+    saved = cost.of(lambda: constraint.save(external_vocab=True))
+    cost.of(lambda: Constraint.load(saved, vocab))
+    state = cost.of(constraint.start)
     mask = np.zeros(state.mask_len(), np.int32)
-    for _ in range(300):
-        yield
-        state.fill_mask(mask)
-        yield
-        state.commit_bytes(b"a")
+    cost.of(lambda: state.commit_bytes(trial.lead.encode()))
+    cost.of(state.forced)
+    began = process_time()
+    for byte in trial.text.encode():
+        cost.of(lambda: state.fill_mask(mask))
+        cost.of(partial(state.commit_bytes, bytes([byte])))
+        if process_time() - began > ENOUGH_SECONDS:
+            break
 
 
-def measure(make: Callable[[], Grammar], ranks: Path) -> tuple[str, float, int]:
-    """The limit that was passed, the longest that any call took, and the peak memory."""
-    steps = calls(make(), Vocab.from_dict(read_ranks(ranks)))
-    longest, began, limit = 0.0, process_time(), "None"
+def measure(kind: str, name: str, mode: str) -> Cost:
+    resource.setrlimit(resource.RLIMIT_AS, (ADDRESS_SPACE, ADDRESS_SPACE))
+    resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    warnings.simplefilter("ignore")
+    trial, cost = KINDS[kind][name](), Cost()
     try:
-        for _ in steps:
-            longest, began = max(longest, process_time() - began), process_time()
+        if isinstance(trial, Explaining):
+            cost.of(partial(trial.grammar.explain, trial.text))
+        else:
+            decode(Decoding(trial) if isinstance(trial, Grammar) else trial, mode, cost)
     except GlrMaskError as error:
-        if error.kind != "limit":
+        # The text is only a guess at one that the grammar takes.
+        if error.kind not in ("limit", "rejected", "unbound_slot"):
             raise
-        limit = f"`{str(error).partition('; raise ')[2].split()[0]}`"
-    return limit, max(longest, process_time() - began), peak_mib()
+        named = re.search(r"raise (\w+) in the limits", str(error))
+        cost.outcome = named[1] if named else error.kind
+    return cost
+
+
+def measure_apart(kind: str, name: str, mode: str) -> Cost:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as own_process:
+        try:
+            return own_process.submit(measure, kind, name, mode).result()
+        except BrokenProcessPool:
+            return Cost(outcome="died")
 
 
 def main() -> None:
+    global vocab
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("ranks", type=Path, help="lines of a token in base64 and its rank")
-    ranks, slowest = parser.parse_args().ranks, 0.0
-    print("| Grammar | Limit | Longest call, s | Peak memory, MiB |\n| --- | --- | ---: | ---: |")
-    for make in GRAMMARS:
-        with multiprocessing.Pool(1) as own_process:
-            limit, seconds, peak = own_process.apply(measure, (make, ranks))
-        name = make.__name__.replace("_", " ").capitalize()
-        print(f"| {name} | {limit} | {seconds:.1f} | {peak} |", flush=True)
-        slowest = max(slowest, seconds)
-    if slowest > MOST_SECONDS:
-        sys.exit(f"A call took {slowest:.1f} s; the budget is {MOST_SECONDS} s.")
+    parser.add_argument("--modes", nargs="+", default=["auto", "fast-runtime"])
+    parser.add_argument("--only", default="", help="a regex for the kinds or names to take")
+    args = parser.parse_args()
+    vocab = Vocab.from_dict(read_ranks(args.ranks))
+
+    rows, failures = [], []
+    for kind, inputs in KINDS.items():
+        names, costs = [it for it in inputs if re.search(args.only, f"{kind}: {it}")], []
+        for name, mode in ((name, mode) for name in names for mode in args.modes):
+            costs.append(cost := measure_apart(kind, name, mode))
+            line = f"{name:<34}{mode:<14}{cost.outcome:<14}{cost.seconds:5.1f} s{cost.mib:6} MiB"
+            print(line, file=sys.stderr, flush=True)
+            failures += [] if cost.is_bounded() else [line]
+        if costs:
+            seconds, mib = max(it.seconds for it in costs), max(it.mib for it in costs)
+            rows.append(f"| {kind} | {len(names)} | {seconds:.1f} | {mib} |")
+    print("| Kind | Inputs | Longest call, s | Most memory in a call, MiB |")
+    print("| --- | ---: | ---: | ---: |", *rows, sep="\n")
+    if failures:
+        sys.exit("\n".join([f"These passed {MOST_SECONDS} s or {MOST_MIB} MiB:", *failures]))
 
 
 if __name__ == "__main__":
