@@ -122,6 +122,7 @@ impl Grammar {
         value: impl Into<Binding>,
         limits: &Limits,
     ) -> Result<()> {
+        let _call = limits.begin_compile();
         let value = value.into();
         self.check_binding(name, &value, limits)?;
         let this = Arc::make_mut(&mut self.0);
@@ -185,6 +186,7 @@ impl Grammar {
                            so it cannot be compiled with the exact boundary trigger";
             return Err(Error::new(ErrorKind::InvalidArgument, message));
         }
+        let _call = options.limits.begin_compile();
         Constraint::new(link(self, Some(vocab), &options.limits)?, vocab, options)
     }
 

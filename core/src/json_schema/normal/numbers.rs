@@ -180,6 +180,7 @@ impl Numbers {
         let mut meet = |ours: &NumberRange, theirs: &NumberRange| -> Result<()> {
             let both = ours.intersection(theirs)?;
             budget.spend(ours.size() * theirs.size() + 8 * usize::from(both.is_some()))?;
+            budget.ensure_room(3 * size_of_val(&ranges[..]))?;
             ranges.extend(both);
             Ok(())
         };
