@@ -1,6 +1,5 @@
 //! The language of a terminal, which may mix characters with raw bytes.
 
-use super::ast::ONCE;
 use super::fault::{At, Fallible, Fault, Span};
 use crate::lexer::Solver;
 use crate::regex::{Class, Count, Node, Regex};
@@ -87,7 +86,7 @@ impl Language {
     pub fn sequence(parts: Vec<Self>) -> Fallible<Self> {
         let varying = parts.iter().filter(|part| part.lazy.is_some() || !part.has_fixed_length());
         let lazy = if varying.count() > 1 { obscured(&parts)? } else { extensible(&parts)? };
-        Ok(Self { lazy, ..Self::combine(parts, |parts| Regex::sequence(merge_repeats(parts)))? })
+        Ok(Self { lazy, ..Self::combine(parts, Regex::merged_sequence)? })
     }
 
     pub fn union(alternatives: Vec<Self>) -> Fallible<Self> {
@@ -118,7 +117,7 @@ impl Language {
 
     pub fn repeat(self, count: Count) -> Fallible<Self> {
         let lazy = obscured(std::slice::from_ref(&self))?;
-        Ok(Self { lazy, ..Self::checked(repeated(self.regex, count), self.alphabet)? })
+        Ok(Self { lazy, ..Self::checked(self.regex.merged_repeat(count), self.alphabet)? })
     }
 
     pub fn repeat_lazily(self, count: Count, quantifier: Span) -> Fallible<Self> {
@@ -212,34 +211,4 @@ fn unite(mut alternatives: Vec<Regex>) -> Regex {
     });
     alternatives.push(Regex::class(Class::new(ranges)));
     Regex::union(alternatives)
-}
-
-/// Turns `x x? x?` into `x{1,3}`. Its derivatives then need not track which `x` took what.
-fn merge_repeats(mut parts: Vec<Regex>) -> Vec<Regex> {
-    parts.dedup_by(|next, merged| {
-        let ((body, a), (other, b)) = (as_repeat(merged), as_repeat(next));
-        let can_merge = body == other && (a, b) != (ONCE, ONCE);
-        if can_merge {
-            let (min, max) = (a.min.saturating_add(b.min), a.max.saturating_add(b.max));
-            *merged = body.clone().repeated(Count { min, max });
-        }
-        can_merge
-    });
-    parts
-}
-
-/// Likewise turns `(x{1,2}){1,3}` into `x{1,6}`. Counts may saturate, as no text is that long.
-fn repeated(term: Regex, outer: Count) -> Regex {
-    let (body, inner) = as_repeat(&term);
-    let (min, max) = (inner.min.saturating_mul(outer.min), inner.max.saturating_mul(outer.max));
-    // The widest gap is the one after the fewest repetitions.
-    let reached = inner.max.saturating_mul(outer.min).saturating_add(1);
-    match outer.min == outer.max || min.saturating_add(inner.min) <= reached {
-        true => body.clone().repeated(Count { min, max }),
-        false => term.repeated(outer),
-    }
-}
-
-fn as_repeat(term: &Regex) -> (&Regex, Count) {
-    if let Node::Repeat(body, count) = term.node() { (body, *count) } else { (term, ONCE) }
 }

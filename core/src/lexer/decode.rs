@@ -9,11 +9,14 @@ use crate::error::Result;
 use crate::limits::Budget;
 use crate::regex::{Digits, Edge, Encoding, Node, Radix, Regex, Symbol};
 
-const HIGH_SURROGATES: Symbol = 0xD800;
-const LOW_SURROGATES: Symbol = 0xDC00;
-const SURROGATE_BLOCK: Symbol = 0x400;
-const FIRST_ASTRAL: Symbol = 0x1_0000;
-const LAST_SCALAR: Symbol = 0x10_FFFF;
+pub(super) const HIGH_SURROGATES: Symbol = 0xD800;
+pub(super) const LOW_SURROGATES: Symbol = 0xDC00;
+pub(super) const SURROGATE_BLOCK: Symbol = 0x400;
+pub(super) const FIRST_ASTRAL: Symbol = 0x1_0000;
+pub(super) const LAST_SCALAR: Symbol = 0x10_FFFF;
+/// The bytes that may follow a backslash, in order, and what all but the last stand for.
+pub(super) const ESCAPES: &[u8] = b"\"/\\bfnrtu";
+pub(super) const MEANINGS: &[u8] = b"\"/\\\x08\x0C\n\r\t";
 
 /// The derivative of an [`Node::Encoded`] or [`Node::Digits`] term.
 pub(super) fn derive_byte(term: &Regex, byte: u8, budget: &mut Budget) -> Result<Derivative> {
@@ -41,18 +44,18 @@ pub(super) fn derive_byte(term: &Regex, byte: u8, budget: &mut Budget) -> Result
 }
 
 /// The first byte of a multi-byte UTF-8 sequence.
-struct Lead {
+pub(super) struct Lead {
     /// The scalars whose shortest form starts with this byte.
-    scalars: (Symbol, Symbol),
+    pub scalars: (Symbol, Symbol),
     /// The value of the sequence when all its continuation bytes are zero.
-    base: Symbol,
-    continuations: u32,
+    pub base: Symbol,
+    pub continuations: u32,
     /// The last lead byte from this one on that takes the same continuation bytes.
     last_alike: u8,
 }
 
 impl Lead {
-    fn of(byte: u8) -> Option<Self> {
+    pub fn of(byte: u8) -> Option<Self> {
         let (continuations, least, most, last_alike) = match byte {
             0xC2..=0xDF => (1, 0x80, 0x7FF, 0xDF),
             0xE0 => (2, 0x800, 0xFFF, byte),
@@ -95,8 +98,6 @@ fn derive_lead(
 }
 
 fn derive_escape(content: &Regex, byte: u8, budget: &mut Budget) -> Result<Derivative> {
-    const ESCAPES: &[u8] = b"\"/\\bfnrtu";
-    const MEANINGS: &[u8] = b"\"/\\\x08\x0C\n\r\t";
     let rest = match ESCAPES.binary_search(&byte) {
         Ok(_) if byte == b'u' => unicode_escape(content, budget)?,
         Ok(found) => derive(content, MEANINGS[found].into(), budget)?.rest.encoded(Encoding::Json),

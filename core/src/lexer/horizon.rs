@@ -47,6 +47,10 @@ fn clamped(term: &Regex, horizon: u64) -> Option<Regex> {
             let parts: Vec<_> = operands.iter().map(|operand| clamp(operand, horizon)).collect();
             (parts[..] != operands[..]).then(|| Regex::union(parts))
         }
+        // The start of a terminal, whose empty word was taken out.
+        Node::Difference(kept, removed) if matches!(removed.node(), Node::Empty) => {
+            Some(clamped(kept, horizon)?.minus(removed.clone()))
+        }
         Node::Encoded(content, encoding) => Some(clamped(content, horizon)?.encoded(*encoding)),
         _ => None,
     }
@@ -82,24 +86,4 @@ pub(crate) fn without_exceptions(term: &Regex) -> Option<(&'static Regex, &Words
     let Node::Difference(kept, removed) = content.node() else { return None };
     let Node::Words(words) = removed.node() else { return None };
     kept.is_any_text().then_some((general, words))
-}
-
-/// A class of fewer characters than this, such as the hexadecimal digits, spells few tokens.
-const FEWEST_IN_A_WIDE_CLASS: u32 = 26;
-
-/// The rest of a JSON string that is some number of characters from one wide class.
-pub(crate) struct CountedString {
-    /// The same with any number of them.
-    pub unbounded: Regex,
-    pub count: Count,
-}
-
-impl CountedString {
-    pub fn of(term: &Regex) -> Option<Self> {
-        let Node::Encoded(content, Encoding::Json) = term.node() else { return None };
-        let Node::Repeat(body, count) = content.node() else { return None };
-        let Node::Class(class) = body.node() else { return None };
-        (*count != Count::ANY && class.len() >= FEWEST_IN_A_WIDE_CLASS)
-            .then(|| Self { unbounded: body.clone().star().encoded(Encoding::Json), count: *count })
-    }
 }

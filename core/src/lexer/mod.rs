@@ -3,21 +3,33 @@
 //! A state is a term: the bytes that may still follow. Its transitions are derivatives. Every state
 //! but [`LexState::DEAD`] holds a word, so "not dead" means "can still match".
 
+mod alphabet;
+mod breadth;
+mod classes;
 mod decode;
 mod derivative;
 mod emptiness;
 mod first;
 mod horizon;
+mod length;
+mod letter_dfa;
 mod listing;
 mod run;
 mod solver;
+mod spelling;
 
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
 
+pub(crate) use alphabet::{Alphabet, Grouping, Letter, Spelled};
+pub(crate) use breadth::Breadth;
+pub(crate) use classes::Classes;
 use emptiness::Emptiness;
-pub(crate) use horizon::{CountedString, without_exceptions};
+pub(crate) use horizon::without_exceptions;
+use length::Band;
+pub(crate) use length::Bands;
+pub(crate) use letter_dfa::{LetterDfa, RowId};
 pub(crate) use run::Run;
 pub(crate) use solver::Solver;
 
@@ -88,6 +100,22 @@ impl State {
             None if !worth_finding => Run::default(),
             None => *self.run.get_or_init(|| self.analysable().map_or_else(Run::default, Run::of)),
         }
+    }
+
+    /// How much of a vocabulary its scan, and those of the states after it, will walk.
+    pub fn breadth(&self) -> Breadth {
+        let of = |term| Breadth::of(term, || self.run_if(true).is_long());
+        self.analysable().map_or(Breadth::Narrow, of)
+    }
+
+    /// What an [`Alphabet`] must be made of to serve this state and all after it, if one can.
+    pub fn classes(&self) -> Option<Classes> {
+        Classes::of(self.analysable()?)
+    }
+
+    /// The state with the bounds on its length taken out.
+    pub fn bands(&self) -> Bands {
+        self.analysable().map_or_else(Bands::new, Band::all_of)
     }
 
     /// At least the bytes on which the state lives.

@@ -95,6 +95,7 @@ fn widest(term: &Regex) -> Option<SymbolRun> {
             best(&mut runs.into_iter())
         }
         Node::Union(operands) => best(&mut operands.iter().map(widest)),
+        Node::Difference(kept, removed) if matches!(removed.node(), Node::Empty) => widest(kept),
         Node::Difference(kept, removed) => minus(widest(kept)?, removed).or_else(|| {
             if let Some(signs) = kept.is_any_text().then(|| unavoidable_signs(removed)).flatten() {
                 let class = Class::new(signs.into_iter().map(|sign| (sign, sign))).complement();

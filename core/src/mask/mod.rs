@@ -10,8 +10,10 @@
 //! [`step`], which does not depend on the stack below and so is cached on the grammar. A mask is a
 //! [`walk`] down the stack, from the whole vocabulary until no suffix is left.
 
-mod counted;
 mod exceptions;
+mod folded_scanner;
+mod folding;
+mod leftovers;
 mod prefill;
 mod scan;
 mod scanner;
@@ -29,10 +31,10 @@ pub(crate) use write::Allowed;
 use crate::grammar::Cfg;
 use crate::parser::Parser;
 use crate::util::{ByteSet, Table, id};
-use crate::vocab::{View, Vocab};
+use crate::vocab::{Leftover, Rest, View, Vocab};
 
 id! {
-    /// A suffix set: a nonempty list of views.
+    /// A suffix set that is not empty.
     struct SuffixesId;
 }
 
@@ -41,7 +43,30 @@ impl SuffixesId {
     const WHOLE: Self = Self(0);
 }
 
-type Views = SmallVec<[View; 1]>;
+/// The parts of a suffix set.
+#[derive(Default, PartialEq, Eq, Hash)]
+struct Suffixes {
+    views: SmallVec<[View; 1]>,
+    leftovers: Vec<Arc<Leftover>>,
+}
+
+impl Suffixes {
+    fn of(views: &[View]) -> Self {
+        Self { views: views.into(), leftovers: Vec::new() }
+    }
+
+    fn add(&mut self, rest: &Rest) {
+        match rest {
+            Rest::Views(views) => self.views.extend(views.iter().cloned()),
+            Rest::Leftover(leftover) => self.leftovers.push(Arc::clone(leftover)),
+        }
+    }
+
+    fn add_all(&mut self, other: &Self) {
+        self.views.extend(other.views.iter().cloned());
+        self.leftovers.extend_from_slice(&other.leftovers);
+    }
+}
 
 /// A grammar's parser with the steps made over one vocabulary. Threads share it while it grows.
 ///
@@ -50,9 +75,10 @@ pub(crate) struct Engine {
     pub parser: Parser,
     pub vocab: Vocab,
     /// Each with the bytes that its suffixes start with.
-    suffixes: Table<Views, ByteSet, SuffixesId>,
+    suffixes: Table<Suffixes, ByteSet, SuffixesId>,
     /// The addresses of the tries that `suffixes` keeps alive, so that each is counted once.
-    copied_tries: Table<usize, ()>,
+    kept_tries: Table<usize, ()>,
+    folds: folding::Folds,
     scans: Table<scan::Key, scan::Scanned>,
     steps: Table<step::Key, step::Step>,
     unions: write::Unions,
@@ -64,12 +90,13 @@ impl Engine {
             parser: Parser::new(cfg, vocab.horizon()),
             vocab,
             suffixes: Table::new(),
-            copied_tries: Table::new(),
+            kept_tries: Table::new(),
+            folds: Table::new(),
             scans: Table::new(),
             steps: Table::new(),
             unions: write::Unions::new(),
         };
-        engine.suffixes_of([engine.vocab.whole()].into());
+        engine.suffixes_of(Suffixes::of(&[engine.vocab.whole()]));
         engine
     }
 
@@ -77,27 +104,45 @@ impl Engine {
     pub fn bytes(&self) -> usize {
         self.parser.bytes()
             + self.suffixes.bytes()
-            + self.copied_tries.bytes()
+            + self.kept_tries.bytes()
+            + self.folds.bytes()
             + self.scans.bytes()
             + self.steps.bytes()
             + self.unions.bytes()
     }
 
-    fn views(&self, id: SuffixesId) -> &[View] {
+    fn parts(&self, id: SuffixesId) -> &Suffixes {
         self.suffixes.key(id)
     }
 
-    fn suffixes_of(&self, mut views: Views) -> Option<SuffixesId> {
-        if views.is_empty() {
+    fn whole(&self) -> &View {
+        &self.parts(SuffixesId::WHOLE).views[0]
+    }
+
+    fn suffixes_of(&self, mut parts: Suffixes) -> Option<SuffixesId> {
+        if parts.views.is_empty() && parts.leftovers.is_empty() {
             return None;
         }
-        views.sort_unstable_by_key(View::identity);
-        views.dedup();
-        if let Some((known, _)) = self.suffixes.find(&views) {
+        parts.views.sort_unstable_by_key(View::identity);
+        parts.views.dedup();
+        parts.leftovers.sort_unstable_by_key(|leftover| leftover.digest());
+        parts.leftovers.dedup();
+        if let Some((known, _)) = self.suffixes.find(&parts) {
             return Some(known);
         }
-        let (mut first, bytes) = (ByteSet::EMPTY, size_of_val(&views[1..]));
-        views.iter().for_each(|view| first |= view.first_bytes());
-        Some(self.suffixes.insert(views, first, bytes).0)
+        let mut first = ByteSet::EMPTY;
+        let mut bytes = size_of::<View>() * parts.views.len().saturating_sub(1);
+        for view in &parts.views {
+            first |= view.first_bytes();
+            if !std::ptr::eq(&*view.trie, self.vocab.trie()) {
+                self.kept_tries.insert(Arc::as_ptr(&view.trie).addr(), (), view.trie.bytes());
+            }
+        }
+        for leftover in &parts.leftovers {
+            first |= leftover.first_bytes();
+            bytes += leftover.bytes();
+            self.kept_tries.insert(Arc::as_ptr(&leftover.trie).addr(), (), leftover.trie.bytes());
+        }
+        Some(self.suffixes.insert(parts, first, bytes).0)
     }
 }

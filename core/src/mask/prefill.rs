@@ -1,6 +1,7 @@
 //! Work done at compile time so that decoding does not meet it. None of it changes a mask.
 
 use std::collections::VecDeque;
+use std::ops::ControlFlow;
 use std::sync::OnceLock;
 
 use foldhash::{HashMap, HashSet};
@@ -9,7 +10,7 @@ use super::step::{Input, Key};
 use super::{Engine, SuffixesId};
 use crate::error::Result;
 use crate::grammar::{Lexing, Pattern, RuleId};
-use crate::lexer::{LexState, without_exceptions};
+use crate::lexer::{Breadth, LexState, without_exceptions};
 use crate::limits::Budget;
 use crate::parser::{FrameId, LiteralRange};
 use crate::util::sort_distinct;
@@ -33,21 +34,38 @@ impl Engine {
     /// pattern that is new to the vocabulary, and then this costs a look-up for each.
     pub fn prefill_wide_scans(&self, budget: &mut Budget) -> Result<()> {
         struct Prefilled;
-        let (lexer, whole) = (&self.parser.lexer, &self.views(SuffixesId::WHOLE)[0]);
+        let (lexer, cache, mut new) = (&self.parser.lexer, self.vocab.scans(), Vec::new());
         for Pattern { language, lexing, .. } in self.parser.cfg.patterns() {
             let language = without_exceptions(language).map_or(language, |(general, _)| general);
-            self.vocab.scans().note(language.fingerprint(), whole, || {
-                let start = lexer.state_of(language, budget)?;
-                self.visit_states_near(start, budget, |state, budget| {
-                    match lexer.get(state).run_if(true).is_long() {
-                        true => self.prefill_scan(state, *lexing, budget).map(drop),
-                        false => Ok(()),
-                    }
-                })?;
-                Ok((Prefilled, 0))
+            if cache.noted::<Prefilled>(language.fingerprint(), self.whole()).is_none() {
+                new.push((lexer.state_of(language, budget)?, *lexing));
+            }
+        }
+        // The budget may not reach all, and these have the slowest first scans.
+        new.sort_by_cached_key(|&(start, _)| lexer.get(start).breadth() != Breadth::Restless);
+        for (start, lexing) in new {
+            cache.note(lexer.get(start).term().fingerprint(), self.whole(), || {
+                self.prefill_wide_scans_of(start, lexing, budget).map(|()| (Prefilled, 0))
             })?;
         }
         Ok(())
+    }
+
+    fn prefill_wide_scans_of(
+        &self,
+        start: LexState,
+        lexing: Lexing,
+        budget: &mut Budget,
+    ) -> Result<()> {
+        let lexer = &self.parser.lexer;
+        self.visit_states_near(start, budget, |state, budget| {
+            let is_folded = self.prefill_folding(state, budget)?;
+            if is_folded || lexer.get(lexer.stand_in(state, budget)?).run_if(true).is_long() {
+                self.prefill_scan(state, lexing, budget)?;
+            }
+            // Over a folded trie, the other states are quick to scan.
+            Ok(if is_folded { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        })
     }
 
     /// Makes the steps between the first few terminals. Most texts pass them, and they are slower
@@ -118,7 +136,9 @@ impl Engine {
             let (start, mut rests) =
                 (self.parser.lexer.state_of(&pattern.language, budget)?, Vec::new());
             self.visit_states_near(start, budget, |state, budget| {
-                self.prefill_scan(state, pattern.lexing, budget).map(|rest| rests.extend(rest))
+                self.prefill_folding(state, budget)?;
+                rests.extend(self.prefill_scan(state, pattern.lexing, budget)?);
+                Ok(ControlFlow::Continue(()))
             })?;
             sort_distinct!(rests);
             result.get_or_init(|| ((start, pattern.lexing), rests));
@@ -199,6 +219,19 @@ impl Engine {
         Ok(())
     }
 
+    /// Folds the vocabulary if `state` needs that, now or when its count runs low.
+    fn prefill_folding(&self, state: LexState, budget: &mut Budget) -> Result<bool> {
+        let lexer = &self.parser.lexer;
+        let (state, stand_in) = (lexer.get(state), lexer.get(lexer.stand_in(state, budget)?));
+        // Schemas bound most of their strings generously, and few texts come near the bound.
+        let is_remote = || {
+            stand_in.breadth() != Breadth::Restless
+                && state.classes().is_some_and(|classes| classes.are_closed())
+        };
+        let is_needed = state.breadth() == Breadth::Restless && !is_remote();
+        Ok(is_needed && self.folded_for(state, self.whole(), budget)?.is_some())
+    }
+
     fn prefill_scan(
         &self,
         state: LexState,
@@ -210,19 +243,22 @@ impl Engine {
         Ok(scanned.rest)
     }
 
-    /// Visits stand-ins of the states that printable ASCII and line breaks lead to from `start`.
+    /// Visits the states that printable ASCII and line breaks lead to from `start`, one for each
+    /// stand-in.
     fn visit_states_near(
         &self,
         start: LexState,
         budget: &mut Budget,
-        mut visit: impl FnMut(LexState, &mut Budget) -> Result<()>,
+        mut visit: impl FnMut(LexState, &mut Budget) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
         let lexer = &self.parser.lexer;
-        let mut states = vec![lexer.stand_in(start, budget)?];
+        let (mut states, mut stand_ins) = (vec![start], vec![lexer.stand_in(start, budget)?]);
         let mut visited = 0;
         while let Some(&state) = states.get(visited) {
             visited += 1;
-            visit(state, budget)?;
+            if visit(state, budget)?.is_break() {
+                break;
+            }
             if states.len() == STATES_PER_PATTERN {
                 continue;
             }
@@ -233,12 +269,13 @@ impl Engine {
                 if std::mem::replace(&mut previous, next) == next {
                     continue;
                 }
-                let next = lexer.stand_in(next, budget)?;
+                let stand_in = lexer.stand_in(next, budget)?;
                 if next > LexState::DONE
                     && states.len() < STATES_PER_PATTERN
-                    && !states.contains(&next)
+                    && !stand_ins.contains(&stand_in)
                 {
                     states.push(next);
+                    stand_ins.push(stand_in);
                 }
             }
         }

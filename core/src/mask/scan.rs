@@ -5,13 +5,14 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::scanner::Scanner;
-use super::{Engine, SuffixesId, Views};
+use super::{Engine, Suffixes, SuffixesId};
 use crate::error::Result;
 use crate::grammar::Lexing;
-use crate::lexer::{self, CountedString, LexState};
+use crate::lexer::{self, LexState};
 use crate::limits::Budget;
+use crate::regex::Regex;
 use crate::util::ByteSet;
-use crate::vocab::{Scan, ScanKey, TokenSet, View};
+use crate::vocab::{Exit, Rest, Scan, ScanKey, Stage, Surplus, TokenSet, Trie, View};
 
 /// A scan of this many tokens takes some tens of microseconds at worst.
 const MOST_SCANNED_BRIEFLY: usize = 2000;
@@ -20,11 +21,13 @@ const WORK_PER_SCAN: usize = 4;
 const WORK_PER_NEW_SCAN: usize = 16;
 const BYTES_PER_UNIT: usize = 32;
 
-/// With no [`Lexing`], only the tokens inside are wanted.
+/// With no [`Lexing`] the state is a guard, over the whole vocabulary. The tokens inside are then those
+/// during which it never accepts.
 pub(super) type Key = (LexState, Option<Lexing>, SuffixesId);
 
+#[derive(Clone)]
 pub(super) struct Scanned {
-    /// For each view, the tokens that end while the pattern is live.
+    /// For each part of the suffix set, the tokens that end while the pattern is live.
     pub inside: SmallVec<[Arc<TokenSet>; 2]>,
     /// What is left of the other tokens where the pattern ends.
     pub rest: Option<SuffixesId>,
@@ -47,24 +50,31 @@ impl Engine {
         key @ (state, lexing, suffixes): Key,
         budget: &mut Budget,
     ) -> Result<&Scanned> {
-        let (mut inside, mut rest) = (SmallVec::<[Arc<TokenSet>; 2]>::new(), Views::new());
-        for view in self.views(suffixes) {
-            budget.spend(WORK_PER_SCAN)?;
-            // A view's other bytes mean nothing to a pattern's start, and would only split the cache.
-            let first = match view.first {
-                ByteSet::ALL => ByteSet::ALL,
-                theirs => {
-                    let ours = self.parser.lexer.get(state).first_bytes();
-                    if ours.is_subset(&theirs) { ByteSet::ALL } else { *ours & theirs }
-                }
-            };
-            let scan = self.scan_view(state, lexing, View { first, ..view.clone() }, budget)?;
+        if (suffixes, lexing.is_some()) == (SuffixesId::WHOLE, true)
+            && let Some(unbounded) = self.without_distant_bound(state, self.whole(), budget)?
+        {
+            let same = self.scan((unbounded, lexing, suffixes), budget)?;
+            return Ok(self.scans.insert(key, same.clone(), 0).1);
+        }
+        let (mut inside, mut rest) = (SmallVec::new(), Suffixes::default());
+        let mut add = |scan: Scan| {
             inside.push(scan.inside);
-            // What is left is in the same trie, but for the last view, which may be of a copy.
-            if let Some(last) = scan.rest.last().filter(|it| !Arc::ptr_eq(&it.trie, &view.trie)) {
-                self.copied_tries.insert(Arc::as_ptr(&last.trie).addr(), (), last.trie.bytes());
+            rest.add(&scan.rest);
+        };
+        let Suffixes { views, leftovers } = self.parts(suffixes);
+        for view in views {
+            add(self.scan_view(state, lexing, view, budget)?);
+        }
+        for leftover in leftovers {
+            let (known, Some(lexing)) = (self.parser.lexer.get(state), lexing) else { continue };
+            let stage = Stage { term: known.term().clone(), lexing };
+            if let Some(scan) = self.scan_leftover(leftover, known, stage, budget)? {
+                add(scan);
+                continue;
             }
-            rest.extend(scan.rest.iter().cloned());
+            for view in self.views_of(leftover, known.first_bytes(), budget)?.iter() {
+                add(self.scan_view(state, Some(lexing), view, budget)?);
+            }
         }
         Ok(self.record_scan(key, Scanned { inside, rest: self.suffixes_of(rest) }))
     }
@@ -79,16 +89,23 @@ impl Engine {
         &self,
         state: LexState,
         lexing: Option<Lexing>,
-        view: View,
+        view: &View,
         budget: &mut Budget,
     ) -> Result<Scan> {
-        let lexer = &self.parser.lexer;
-        let term = lexer.get(state).term();
-        let (term, excluded) = match lexer::without_exceptions(term) {
+        budget.spend(WORK_PER_SCAN)?;
+        let known = self.parser.lexer.get(state);
+        // A view's other bytes mean nothing to a pattern's start, and would only split the cache.
+        let first = match view.first {
+            ByteSet::ALL => ByteSet::ALL,
+            theirs if known.first_bytes().is_subset(&theirs) => ByteSet::ALL,
+            theirs => *known.first_bytes() & theirs,
+        };
+        let view = View { first, ..view.clone() };
+        let (term, excluded) = match lexing.and_then(|_| lexer::without_exceptions(known.term())) {
             Some((general, words)) => {
                 (general, self.excluded_nodes(general, words, &view, budget)?)
             }
-            None => (term, Vec::new()),
+            None => (known.term(), Vec::new()),
         };
         let language = term.fingerprint();
         let key =
@@ -96,17 +113,76 @@ impl Engine {
         if let Some(scan) = self.vocab.scans().get(&key) {
             return Ok(scan);
         }
-        if key.view.trie.tokens_below(key.view.node).len() > MOST_SCANNED_BRIEFLY {
-            budget.begin_lengthy()?;
-        }
-        let (inside, exits) = match CountedString::of(term) {
-            Some(string) if lexing.is_some() && self.can_tally() => {
-                self.scan_counted(&string, &key.view, budget)?
-            }
-            _ => Scanner::run(lexer, lexer.state_of(term, budget)?, &key, budget)?,
+        let scan = self.make_scan(term, lexing, &key, budget)?;
+        budget.deduct(WORK_PER_NEW_SCAN);
+        Ok(self.vocab.scans().insert(key, scan))
+    }
+
+    fn make_scan(
+        &self,
+        term: &Regex,
+        lexing: Option<Lexing>,
+        key: &ScanKey,
+        budget: &mut Budget,
+    ) -> Result<Scan> {
+        self.begin_scan_of(&key.view, budget)?;
+        let lexer = &self.parser.lexer;
+        let state = lexer.state_of(term, budget)?;
+        let folded = match key.excluded.is_empty() {
+            true => self.folded_for(lexer.get(state), &key.view, budget)?,
+            false => None,
         };
-        let (scan, new_bytes) = self.vocab.scans().insert(key, &inside, exits);
-        budget.deduct(WORK_PER_NEW_SCAN + new_bytes / BYTES_PER_UNIT);
-        Ok(scan)
+        let (inside, rest) = match (folded, lexing) {
+            (Some(trie), Some(lexing)) => {
+                self.scan_folded(&trie, Stage { term: term.clone(), lexing }, budget)?
+            }
+            (Some(trie), None) => (self.pass_folded(&trie, state, budget)?, Rest::Views([].into())),
+            (None, Some(_)) => self.scan_unfolded(state, key, budget)?,
+            (None, None) => {
+                let anything = Regex::byte_in([0..=u8::MAX]).star();
+                let passing = anything.clone().minus(term.clone().then(anything));
+                self.scan_unfolded(lexer.state_of(&passing, budget)?, key, budget)?
+            }
+        };
+        Ok(Scan { inside: self.token_set(inside, budget), rest })
+    }
+
+    fn scan_unfolded(
+        &self,
+        state: LexState,
+        key: &ScanKey,
+        budget: &mut Budget,
+    ) -> Result<(TokenSet, Rest)> {
+        let (inside, exits) = Scanner::run(&self.parser.lexer, state, key, budget)?;
+        let is_longest = key.longest == Some(true);
+        let surplus = if is_longest { Surplus::HarmfulAboveExits } else { Surplus::Harmless };
+        let rest = self.remainder(&key.view.trie, exits, surplus, budget);
+        Ok((self.vocab.scans().set_within(&key.view.trie, &inside), Rest::Views(rest)))
+    }
+
+    /// Comes before a walk of all of `view`.
+    pub(super) fn begin_scan_of(&self, view: &View, budget: &mut Budget) -> Result<()> {
+        let is_brief = view.trie.tokens_below(view.node).len() <= MOST_SCANNED_BRIEFLY;
+        if is_brief { Ok(()) } else { budget.begin_lengthy() }
+    }
+
+    /// The vocabulary's copy of a set that was just made.
+    pub(super) fn token_set(&self, set: TokenSet, budget: &mut Budget) -> Arc<TokenSet> {
+        budget.deduct(set.bytes() / BYTES_PER_UNIT);
+        self.vocab.scans().intern(set)
+    }
+
+    /// What is left of a trie's tokens after some exits.
+    pub(super) fn remainder(
+        &self,
+        trie: &Arc<Trie>,
+        exits: Vec<Exit>,
+        surplus: Surplus,
+        budget: &mut Budget,
+    ) -> Arc<[View]> {
+        let exit_bytes = size_of_val(&exits[..]);
+        let (views, copied_bytes) = self.vocab.scans().remainder(trie, exits, surplus);
+        budget.deduct((exit_bytes + copied_bytes) / BYTES_PER_UNIT);
+        views
     }
 }

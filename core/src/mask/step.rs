@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::{Engine, SuffixesId, Views};
+use super::{Engine, Suffixes, SuffixesId};
 use crate::error::Result;
 use crate::grammar::RuleId;
 use crate::limits::Budget;
@@ -116,7 +116,7 @@ impl Engine {
         let suffixes = match input {
             Input::Suffixes(suffixes) => suffixes,
             Input::Literals(range) => {
-                self.match_literals(id, range, &self.views(SuffixesId::WHOLE)[0], draft, budget)?;
+                self.match_literals(id, range, self.whole(), draft, budget)?;
                 return Ok(None);
             }
         };
@@ -146,8 +146,17 @@ impl Engine {
             }
         }
         if !frame.literals.is_empty() {
-            for view in self.views(suffixes) {
+            let Suffixes { views, leftovers } = self.parts(suffixes);
+            for view in views {
                 self.match_literals(id, LiteralRange::all(frame), view, draft, budget)?;
+            }
+            for leftover in leftovers {
+                let matches = self.match_literals_after(leftover, frame, budget)?;
+                draft.step.add(&[matches.inside], budget)?;
+                for (index, views) in matches.rests {
+                    let rest = self.suffixes_of(Suffixes::of(&views)).expect("there is an exit");
+                    draft.reach(parser.shift(id, &frame.literals[index], budget)?, rest);
+                }
             }
         }
         Ok(None)
@@ -181,7 +190,7 @@ impl Engine {
                 }
                 if let Some(ended) = ended {
                     let rest = self
-                        .suffixes_of([View::below(trie, child)].into())
+                        .suffixes_of(Suffixes::of(&[View::below(trie, child)]))
                         .expect("there is a view");
                     draft.reach(parser.shift(id, &frame.literals[ended], budget)?, rest);
                 }
@@ -197,9 +206,9 @@ impl Engine {
         let merge = |group: &[(RuleId, SuffixesId)]| match group {
             [only] => *only,
             _ => {
-                let views: Views =
-                    group.iter().flat_map(|&(_, rest)| self.views(rest)).cloned().collect();
-                (group[0].0, self.suffixes_of(views).expect("no suffix set is empty"))
+                let mut parts = Suffixes::default();
+                group.iter().for_each(|&(_, rest)| parts.add_all(self.parts(rest)));
+                (group[0].0, self.suffixes_of(parts).expect("no suffix set is empty"))
             }
         };
         step.finished = step.finished.chunk_by(|a, b| a.0 == b.0).map(merge).collect();

@@ -13,18 +13,18 @@ use serde::{Deserialize, Serialize};
 
 use super::scan::Scanned;
 use super::step::{Input, Step};
-use super::{Engine, SuffixesId, Views};
+use super::{Engine, Suffixes, SuffixesId};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grammar::Lexing;
 use crate::lexer::LexState;
 use crate::limits::Budget;
 use crate::parser::{FrameId, LiteralRange, StoredFrame};
-use crate::regex::{StoredTerm, restore_terms, store_terms};
+use crate::regex::{Regex, StoredTerm, restore_terms, store_terms};
 use crate::util::{ByteSet, Id, decode, encode, require};
-use crate::vocab::{NodeId, TokenId, TokenSet, Trie, View};
+use crate::vocab::{Leftover, NodeId, Stage, TokenId, TokenSet, Trie, View};
 
 /// To be changed with these types, the numbering of trie nodes, or the meaning of a scan or a step.
-const LAYOUT: &str = concat!(env!("CARGO_PKG_VERSION"), "/1\n");
+const LAYOUT: &str = concat!(env!("CARGO_PKG_VERSION"), "/2\n");
 
 #[derive(Serialize, Deserialize)]
 struct Tables {
@@ -32,11 +32,36 @@ struct Tables {
     frames: Vec<StoredFrame>,
     /// All but the vocabulary's own, which has index zero.
     tries: Vec<Vec<(Vec<u8>, TokenId)>>,
-    /// Each view's trie, node and first bytes.
-    suffixes: Vec<Vec<(usize, u32, ByteSet)>>,
+    suffixes: Vec<StoredSuffixes>,
     sets: Vec<TokenSet>,
     scans: Vec<StoredScan>,
     steps: Vec<StoredStep>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredSuffixes {
+    views: Vec<StoredView>,
+    leftovers: Vec<StoredLeftover>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredView {
+    trie: usize,
+    node: u32,
+    first: ByteSet,
+}
+
+/// What to read from a view to get the leftover again.
+#[derive(Serialize, Deserialize)]
+struct StoredLeftover {
+    view: StoredView,
+    stages: Vec<StoredStage>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredStage {
+    term: u64,
+    longest: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -67,6 +92,38 @@ impl<'a, T> Pool<'a, T> {
     }
 }
 
+impl StoredSuffixes {
+    /// `terms` gives the index of each stage's term in turn.
+    fn of<'a>(
+        parts: &'a Suffixes,
+        tries: &mut Pool<'a, Trie>,
+        terms: &mut impl Iterator<Item = u64>,
+    ) -> Self {
+        let mut view = |it: &'a View| StoredView {
+            trie: tries.index(&it.trie),
+            node: it.node.number(),
+            first: it.first,
+        };
+        let stage = |(stage, term): (&Stage, u64)| StoredStage {
+            term,
+            longest: stage.lexing == Lexing::Longest,
+        };
+        let views = parts.views.iter().map(&mut view).collect();
+        let leftovers = parts.leftovers.iter().map(|leftover| StoredLeftover {
+            view: view(&leftover.trie.view),
+            stages: leftover.stages.iter().zip(&mut *terms).map(stage).collect(),
+        });
+        Self { views, leftovers: leftovers.collect() }
+    }
+}
+
+impl StoredView {
+    fn restore(&self, tries: &[Arc<Trie>]) -> Option<View> {
+        let trie = Arc::clone(tries.get(self.trie)?);
+        Some(View { node: NodeId::within(self.node, trie.node_count())?, trie, first: self.first })
+    }
+}
+
 impl Engine {
     /// Other threads may go on filling the tables. Each is read before those that it points into.
     pub fn save_tables(&self) -> Vec<u8> {
@@ -90,25 +147,26 @@ impl Engine {
         let steps = steps.collect();
 
         let scans: Vec<_> = self.scans.iter().collect();
-        let (terms, roots) =
-            store_terms(scans.iter().map(|(key, _)| self.parser.lexer.get(key.0).term()));
+        let suffixes: Vec<_> = self.suffixes.iter().map(|(parts, _)| parts).collect();
+        let leftovers = suffixes.iter().flat_map(|parts| &parts.leftovers);
+        let staged = leftovers.flat_map(|leftover| &leftover.stages).map(|stage| &stage.term);
+        let scanned = scans.iter().map(|(key, _)| self.parser.lexer.get(key.0).term());
+        let (terms, roots) = store_terms(scanned.chain(staged));
+        let mut roots = roots.into_iter();
         let scans =
-            scans.iter().zip(roots).map(|(&(&(_, lexing, suffixes), scanned), term)| StoredScan {
-                term,
-                longest: lexing.map(|lexing| lexing == Lexing::Longest),
-                suffixes: suffixes.number(),
-                inside: scanned.inside.iter().map(|set| sets.index(set)).collect(),
-                rest: scanned.rest.map(Id::number),
+            scans.iter().zip(&mut roots).map(|(&(&(_, lexing, suffixes), scanned), term)| {
+                StoredScan {
+                    term,
+                    longest: lexing.map(|lexing| lexing == Lexing::Longest),
+                    suffixes: suffixes.number(),
+                    inside: scanned.inside.iter().map(|set| sets.index(set)).collect(),
+                    rest: scanned.rest.map(Id::number),
+                }
             });
         let scans = scans.collect();
 
-        let suffixes = self.suffixes.iter().map(|(views, _)| {
-            views
-                .iter()
-                .map(|view| (tries.index(&view.trie), view.node.number(), view.first))
-                .collect()
-        });
-        let suffixes = suffixes.collect();
+        let suffixes =
+            suffixes.into_iter().map(|it| StoredSuffixes::of(it, &mut tries, &mut roots)).collect();
         let entries = |trie: &Trie| {
             let mut entries = Vec::new();
             trie.for_each_entry(Trie::ROOT, Vec::new(), |bytes, id| {
@@ -144,13 +202,15 @@ impl Engine {
     fn restore(&self, tables: Tables, budget: &mut Budget) -> Result<()> {
         let terms = restore_terms(tables.terms, budget)?;
         let frames = self.parser.restore_frames(&tables.frames, budget)?;
-        let suffixes = self.restore_suffixes(&tables.tries, &tables.suffixes).ok_or_else(misfit)?;
+        let tries = self.restore_tries(&tables.tries).ok_or_else(misfit)?;
+        let suffixes = tables.suffixes.iter();
+        let suffixes = suffixes.map(|it| self.restore_suffixes(it, &tries, &terms, budget));
+        let suffixes = suffixes.collect::<Result<_>>()?;
         require(tables.sets.iter().all(|set| self.vocab.can_hold(set))).ok_or_else(misfit)?;
         let sets = tables.sets.into_iter().map(Arc::new).collect();
         let restored = Restored { frames, suffixes, sets };
         for scan in tables.scans {
-            let term = usize::try_from(scan.term).ok().and_then(|index| terms.get(index));
-            let state = self.parser.lexer.state_of(term.ok_or_else(misfit)?, budget)?;
+            let state = self.parser.lexer.state_of(term_at(&terms, scan.term)?, budget)?;
             self.restore_scan(state, &scan, &restored).ok_or_else(misfit)?;
         }
         let mut steps = tables.steps.into_iter();
@@ -158,12 +218,11 @@ impl Engine {
     }
 
     fn restore_scan(&self, state: LexState, scan: &StoredScan, restored: &Restored) -> Option<()> {
-        let lexing =
-            scan.longest.map(|longest| if longest { Lexing::Longest } else { Lexing::Any });
+        let (lexing, suffixes) = (scan.longest.map(lexing_of), restored.suffixes(scan.suffixes)?);
         let rest = scan.rest.map_or(Some(None), |rest| restored.suffixes(rest).map(Some))?;
-        require(!scan.inside.is_empty())?;
+        require(suffixes != SuffixesId::WHOLE || !scan.inside.is_empty())?;
         self.record_scan(
-            (state, lexing, restored.suffixes(scan.suffixes)?),
+            (state, lexing, suffixes),
             Scanned { inside: restored.sets(&scan.inside)?, rest },
         );
         Some(())
@@ -188,11 +247,7 @@ impl Engine {
         Some(())
     }
 
-    fn restore_suffixes(
-        &self,
-        stored_tries: &[Vec<(Vec<u8>, TokenId)>],
-        suffixes: &[Vec<(usize, u32, ByteSet)>],
-    ) -> Option<Vec<SuffixesId>> {
+    fn restore_tries(&self, stored_tries: &[Vec<(Vec<u8>, TokenId)>]) -> Option<Vec<Arc<Trie>>> {
         let mut tries = vec![self.vocab.whole().trie];
         for entries in stored_tries {
             for (suffix, id) in entries {
@@ -202,15 +257,53 @@ impl Engine {
                 entries.iter().map(|(bytes, id)| (&bytes[..], *id)).collect(),
             )));
         }
-        let view = |&(trie, node, first): &(usize, u32, ByteSet)| {
-            let trie = Arc::clone(tries.get(trie)?);
-            Some(View { node: NodeId::within(node, trie.node_count())?, trie, first })
-        };
-        suffixes
-            .iter()
-            .map(|views| self.suffixes_of(views.iter().map(view).collect::<Option<Views>>()?))
-            .collect()
+        Some(tries)
     }
+
+    fn restore_suffixes(
+        &self,
+        stored: &StoredSuffixes,
+        tries: &[Arc<Trie>],
+        terms: &[Regex],
+        budget: &mut Budget,
+    ) -> Result<SuffixesId> {
+        let view = |it: &StoredView| it.restore(tries).ok_or_else(misfit);
+        let views = stored.views.iter().map(view).collect::<Result<_>>()?;
+        let mut leftovers = Vec::new();
+        for leftover in &stored.leftovers {
+            let stage = |it: &StoredStage| {
+                Ok(Stage { term: term_at(terms, it.term)?.clone(), lexing: lexing_of(it.longest) })
+            };
+            let stages: Vec<_> = leftover.stages.iter().map(stage).collect::<Result<_>>()?;
+            let restored = self.restore_leftover(&view(&leftover.view)?, &stages, budget)?;
+            leftovers.push(Arc::new(restored.ok_or_else(misfit)?));
+        }
+        self.suffixes_of(Suffixes { views, leftovers }).ok_or_else(misfit)
+    }
+
+    fn restore_leftover(
+        &self,
+        view: &View,
+        stages: &[Stage],
+        budget: &mut Budget,
+    ) -> Result<Option<Leftover>> {
+        let (lexer, mut each) = (&self.parser.lexer, Vec::new());
+        for stage in stages {
+            each.push(lexer.get(lexer.state_of(&stage.term, budget)?).classes());
+        }
+        let all = each.into_iter().reduce(|all, more| all?.then(&more?)).flatten();
+        let Some(classes) = all.filter(|it| !it.are_closed()) else { return Ok(None) };
+        let Some(trie) = self.folded_by(classes, view, budget)? else { return Ok(None) };
+        self.leftover_of(&trie, stages, budget)
+    }
+}
+
+fn term_at(terms: &[Regex], index: u64) -> Result<&Regex> {
+    usize::try_from(index).ok().and_then(|index| terms.get(index)).ok_or_else(misfit)
+}
+
+fn lexing_of(longest: bool) -> Lexing {
+    if longest { Lexing::Longest } else { Lexing::Any }
 }
 
 /// What the indexes in stored scans and steps stand for.

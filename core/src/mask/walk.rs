@@ -9,7 +9,6 @@ use crate::error::Result;
 use crate::lexer::LexState;
 use crate::limits::Budget;
 use crate::parser::{Branch, Lexeme};
-use crate::regex::Regex;
 use crate::util::{Seen, sort_distinct};
 use crate::vocab::TokenSet;
 
@@ -73,11 +72,6 @@ impl Engine {
 
     /// The tokens during which `guard` never accepts.
     fn tokens_passing(&self, guard: LexState, budget: &mut Budget) -> Result<&TokenSet> {
-        let lexer = &self.parser.lexer;
-        let anything = Regex::byte_in([0..=u8::MAX]).star();
-        let passing = anything.clone().minus(lexer.get(guard).term().clone().then(anything));
-        let scanned =
-            self.scan((lexer.state_of(&passing, budget)?, None, SuffixesId::WHOLE), budget)?;
-        Ok(&scanned.inside[0])
+        Ok(&self.scan((guard, None, SuffixesId::WHOLE), budget)?.inside[0])
     }
 }

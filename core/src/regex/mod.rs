@@ -6,6 +6,7 @@
 
 mod build;
 mod class;
+mod counts;
 mod cover;
 mod facts;
 mod multiples;

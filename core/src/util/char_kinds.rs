@@ -62,6 +62,17 @@ impl CharKinds {
         Self(((1 << high) - 1) & !((1 << low) - 1))
     }
 
+    /// The kinds of which a range of scalars has any character.
+    pub fn touching(scalars: RangeInclusive<u32>) -> Self {
+        let (first, last) = scalars.into_inner();
+        let first = if (0xD800..0xE000).contains(&first) { 0xE000 } else { first };
+        if first > last.min(char::MAX.into()) {
+            return Self::NONE;
+        }
+        let [low, high] = [first, last].map(|it| STARTS.partition_point(|&start| start <= it));
+        Self((1 << high) - (1 << (low - 1)))
+    }
+
     #[inline]
     pub fn is_subset(self, other: Self) -> bool {
         self.0 & !other.0 == 0
@@ -107,6 +118,7 @@ mod tests {
                     .map(|&it| CharKinds::of(it))
                     .fold(CharKinds::NONE, BitOr::bitor)
             };
+            assert_eq!(CharKinds::touching(range.clone()), kinds(true), "{range:x?}");
             assert_eq!(
                 CharKinds::within(range.clone()),
                 kinds(true).without(kinds(false)),

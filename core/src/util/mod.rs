@@ -7,6 +7,7 @@ mod codec;
 mod fingerprint;
 mod parallel;
 mod seen;
+mod small_set;
 mod table;
 mod token_ranges;
 
@@ -19,6 +20,7 @@ pub(crate) use codec::{decode, encode, require};
 pub(crate) use fingerprint::{Fingerprint, Fingerprinter};
 pub(crate) use parallel::in_parallel;
 pub(crate) use seen::Seen;
+pub(crate) use small_set::SmallSet;
 pub(crate) use table::Table;
 pub(crate) use token_ranges::TokenRanges;
 

@@ -60,7 +60,7 @@ impl<K: Hash + Eq, V, I: Id> Table<K, V, I> {
     }
 
     /// The entries in the order of their IDs.
-    pub fn iter(&self) -> impl Iterator<Item = (&K, &V)> {
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (&K, &V)> {
         let count = {
             let _writer = self.writer.lock().unwrap_or_else(PoisonError::into_inner);
             self.entries.count()

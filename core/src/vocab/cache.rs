@@ -7,7 +7,7 @@ use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use foldhash::{HashMap, HashSet};
 
-use super::{Exit, NodeId, TokenSet, Trie, View, remainder};
+use super::{Exit, Leftover, NodeId, Surplus, TokenId, TokenSet, Trie, View, remainder};
 use crate::error::Result;
 use crate::util::Fingerprint;
 
@@ -18,7 +18,7 @@ const BYTES_PER_SWEPT_TRIE: usize = 64;
 #[derive(PartialEq, Eq, Hash)]
 pub(crate) struct ScanKey {
     pub language: Fingerprint,
-    /// Whether a lexeme ends only at its longest match. `None` if its ends are not wanted.
+    /// Whether a lexeme ends only at its longest match. `None` if the language is a guard.
     pub longest: Option<bool>,
     pub view: View,
     /// Subtrees to treat as dead.
@@ -31,7 +31,13 @@ pub(crate) struct Scan {
     /// The tokens that end while the language is still live.
     pub inside: Arc<TokenSet>,
     /// What is left of other tokens where a word of the language ends.
-    pub rest: Arc<[View]>,
+    pub rest: Rest,
+}
+
+#[derive(Clone)]
+pub(crate) enum Rest {
+    Views(Arc<[View]>),
+    Leftover(Arc<Leftover>),
 }
 
 /// When the budget is passed the cache is emptied. Constraints own the results they use, so that
@@ -50,7 +56,7 @@ pub(crate) struct ScanCache {
 struct Entries {
     scans: HashMap<ScanKey, Scan>,
     /// Most patterns for JSON strings have the same exits, which take longer to copy than to find.
-    remainders: HashMap<(View, Vec<Exit>, bool), Arc<[View]>>,
+    remainders: HashMap<(View, Vec<Exit>, Surplus), Arc<[View]>>,
     notes: HashMap<(TypeId, Fingerprint, View), Arc<dyn Any + Send + Sync>>,
     /// By the addresses of their parts.
     unions: HashMap<Box<[usize]>, Union>,
@@ -90,30 +96,54 @@ impl ScanCache {
         self.read().scans.get(key).cloned()
     }
 
-    /// Records a scan. `inside` are ascending spans of the trie's tokens. Also returns the size of
-    /// what had to be made for it.
-    pub fn insert(&self, key: ScanKey, inside: &[Range<u32>], exits: Vec<Exit>) -> (Scan, usize) {
-        let trie = &key.view.trie;
-        let inside = self.token_set(trie, inside);
-        let recipe = (View::below(trie, Trie::ROOT), exits, key.longest == Some(true));
-        let known = self.read().remainders.get(&recipe).cloned();
-        let made = known.ok_or_else(|| remainder::of(trie, &recipe.1, recipe.2));
-        let copied = made.as_ref().err().and_then(|(_, copied)| copied.as_ref());
-        let made_bytes = inside.bytes() + size_of_val(&*recipe.1) + copied.map_or(0, Trie::bytes);
+    /// Records a scan. Returns the one that stands, which may be another thread's.
+    pub fn insert(&self, key: ScanKey, scan: Scan) -> Scan {
+        let entries = &mut *self.write();
+        entries.bytes += 2 * size_of::<(ScanKey, Scan)>();
+        if let Rest::Leftover(leftover) = &scan.rest {
+            entries.bytes += leftover.bytes();
+        }
+        entries.scans.entry(key).or_insert(scan).clone()
+    }
+
+    /// The one copy of a set.
+    pub fn intern(&self, set: TokenSet) -> Arc<TokenSet> {
+        let entries = &mut *self.write();
+        intern(&mut entries.sets, set.bytes(), set, &mut entries.bytes)
+    }
+
+    /// What is left of a trie's tokens after some exits, and the size of what was copied for it.
+    pub fn remainder(
+        &self,
+        trie: &Arc<Trie>,
+        exits: Vec<Exit>,
+        surplus: Surplus,
+    ) -> (Arc<[View]>, usize) {
+        let recipe = (View::below(trie, Trie::ROOT), exits, surplus);
+        if let Some(known) = self.read().remainders.get(&recipe) {
+            return (Arc::clone(known), 0);
+        }
+        let (mut views, copied) = remainder::of(trie, &recipe.1, surplus);
+        let copied_bytes = copied.as_ref().map_or(0, Trie::bytes);
 
         let entries = &mut *self.write();
-        let rest = made.unwrap_or_else(|(mut views, copied)| {
-            let copied =
-                copied.map(|it| intern(&mut entries.tries, it.bytes(), it, &mut entries.bytes));
-            views.extend(copied.map(|trie| View::below(&trie, Trie::ROOT)));
-            entries.bytes += 2 * size_of_val(&recipe)
-                + size_of::<Exit>() * recipe.1.capacity()
-                + size_of_val(&views[..]);
-            Arc::clone(entries.remainders.entry(recipe).or_insert(views.into()))
-        });
-        let inside = intern(&mut entries.sets, inside.bytes(), inside, &mut entries.bytes);
-        entries.bytes += 2 * size_of::<(ScanKey, Scan)>();
-        (entries.scans.entry(key).or_insert(Scan { inside, rest }).clone(), made_bytes)
+        let copied =
+            copied.map(|it| intern(&mut entries.tries, copied_bytes, it, &mut entries.bytes));
+        views.extend(copied.map(|trie| View::below(&trie, Trie::ROOT)));
+        entries.bytes += 2 * size_of_val(&recipe)
+            + size_of::<Exit>() * recipe.1.capacity()
+            + size_of_val(&views[..]);
+        (Arc::clone(entries.remainders.entry(recipe).or_insert(views.into())), copied_bytes)
+    }
+
+    /// A [note](Self::note), if it is there already.
+    pub fn noted<T: Any + Send + Sync>(
+        &self,
+        language: Fingerprint,
+        view: &View,
+    ) -> Option<Arc<T>> {
+        let key = (TypeId::of::<T>(), language, view.clone());
+        Arc::clone(self.read().notes.get(&key)?).downcast().ok()
     }
 
     /// Some other fact of type `T` about a language and a view. `find` gives it with its size.
@@ -123,12 +153,10 @@ impl ScanCache {
         view: &View,
         find: impl FnOnce() -> Result<(T, usize)>,
     ) -> Result<Arc<T>> {
-        let key = (TypeId::of::<T>(), language, view.clone());
-        if let Some(known) =
-            self.read().notes.get(&key).and_then(|it| Arc::clone(it).downcast().ok())
-        {
+        if let Some(known) = self.noted(language, view) {
             return Ok(known);
         }
+        let key = (TypeId::of::<T>(), language, view.clone());
         let (note, bytes) = find().map(|(note, bytes)| (Arc::new(note), bytes))?;
         let entries = &mut *self.write();
         entries.bytes += 2 * size_of_val(&key) + bytes;
@@ -153,7 +181,17 @@ impl ScanCache {
         union.whole.clone()
     }
 
-    fn token_set(&self, trie: &Arc<Trie>, spans: &[Range<u32>]) -> TokenSet {
+    /// Every token that has bytes.
+    pub fn all_tokens(&self) -> &TokenSet {
+        &self.whole.1
+    }
+
+    pub fn set_of(&self, ids: &[TokenId]) -> TokenSet {
+        TokenSet::new([ids].into_iter(), self.dense_words)
+    }
+
+    /// The tokens in some ascending spans of a trie's.
+    pub fn set_within(&self, trie: &Arc<Trie>, spans: &[Range<u32>]) -> TokenSet {
         let (count, total) =
             (spans.iter().map(Range::len).sum::<usize>(), trie.span_from(Trie::ROOT).end);
         if !Arc::ptr_eq(trie, &self.whole.0) || count < total as usize / 2 {

@@ -2,6 +2,7 @@
 
 mod cache;
 mod exact;
+mod folded;
 mod identity;
 mod remainder;
 mod roles;
@@ -14,9 +15,10 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-pub(crate) use cache::{Scan, ScanCache, ScanKey};
+pub(crate) use cache::{Rest, Scan, ScanCache, ScanKey};
 pub use exact::{ExactTokens, Token};
-pub(crate) use remainder::Exit;
+pub(crate) use folded::{FoldedExit, FoldedNode, FoldedTrie, Label, Leftover, Stage, UnfoldedExit};
+pub(crate) use remainder::{Exit, Surplus};
 use roles::Roles;
 pub(crate) use token_set::{TokenSet, set_bits, set_range};
 pub use tokenizer::{TokenRef, TokenizerOptions};

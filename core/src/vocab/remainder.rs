@@ -16,15 +16,20 @@ pub(crate) struct Exit {
     pub dead: NodeId,
 }
 
-/// The large remainders as views, and the small ones merged into one trie.
+/// What comes of leaving more tokens at a node than the exits name, as a view may.
 ///
-/// A view may hold more tokens than the exits name. That is harmless if the pattern survives them,
-/// as they are then allowed anyway, or if it may end at any match. `last_match_only` says it may not.
-pub(super) fn of(
-    trie: &Arc<Trie>,
-    exits: &[Exit],
-    last_match_only: bool,
-) -> (Vec<View>, Option<Trie>) {
+/// Those that the pattern survives never matter, as they are allowed anyway.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Surplus {
+    /// The lexeme may end at any match.
+    Harmless,
+    /// It ends at its last match, and the exits show every place where that is.
+    HarmfulAboveExits,
+    Harmful,
+}
+
+/// The large remainders as views, and the small ones merged into one trie.
+pub(super) fn of(trie: &Arc<Trie>, exits: &[Exit], surplus: Surplus) -> (Vec<View>, Option<Trie>) {
     let size = |node| trie.span_from(node).len();
     let mut ends: Vec<_> =
         exits.iter().map(|exit| (trie.span_from(exit.from).start, exit.from)).collect();
@@ -44,9 +49,14 @@ pub(super) fn of(
         let (mut first, mut viewable) = (ByteSet::EMPTY, Vec::new());
         for by_child in from_node.chunk_by(|a, b| a.1 == b.1) {
             let (child, dead) = (by_child[0].1, by_child.iter().map(|way| way.2));
-            let is_worth_it =
-                by_child[0].2 == child || dead.clone().map(size).sum::<usize>() >= FEWEST_VIEWED;
-            if is_worth_it && !(last_match_only && holds_an_end(child)) {
+            let is_exact = by_child[0].2 == child;
+            let is_worth_it = is_exact || dead.clone().map(size).sum::<usize>() >= FEWEST_VIEWED;
+            let is_right = || match surplus {
+                Surplus::Harmless => true,
+                Surplus::HarmfulAboveExits => !holds_an_end(child),
+                Surplus::Harmful => is_exact,
+            };
+            if is_worth_it && is_right() {
                 first.insert(trie.label(child));
                 viewable.push(child);
             } else {
@@ -75,12 +85,9 @@ struct Copies {
 impl Copies {
     /// Adds the tokens from `node` on, with their bytes after `from`.
     fn add(&mut self, trie: &Trie, from: NodeId, node: NodeId) {
-        let way_down = std::iter::successors(Some(from), |&at| {
-            (at != node).then(|| trie.child_towards(at, node))
-        });
         trie.for_each_entry(
             node,
-            way_down.skip(1).map(|at| trie.label(at)).collect(),
+            trie.way_down(from, node).map(|at| trie.label(at)).collect(),
             |suffix, token| {
                 self.bytes.extend_from_slice(suffix);
                 self.tokens.push((token, self.bytes.len()));

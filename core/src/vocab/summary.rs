@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::util::CharKinds;
+use crate::util::{ByteSet, CharKinds};
 
 /// Packed, since a scan reads little else.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,6 +36,15 @@ pub(super) fn of_nodes(labels: &[u8], children: impl Fn(usize) -> Range<usize>) 
         summaries[parent] = Summary { kinds, height: height.saturating_add(starts_char.into()) };
     }
     summaries.into()
+}
+
+/// The kinds of the characters that can hold these bytes.
+pub(super) fn kinds_of(bytes: &ByteSet) -> CharKinds {
+    let kind = |byte| match byte {
+        0x80..0xC2 => CharKinds::ALL.without(CharKinds::ASCII),
+        _ => KIND_BY_FIRST_BYTE[usize::from(byte)],
+    };
+    bytes.iter().fold(CharKinds::NONE, |kinds, byte| kinds | kind(byte))
 }
 
 /// The state of a UTF-8 decoder: how many bytes are missing, and the range of the next.

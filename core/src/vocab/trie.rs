@@ -25,6 +25,8 @@ pub(crate) struct Trie {
     /// Of the paths that start with each node's label.
     summaries: Box<[Summary]>,
     tokens: Box<[TokenId]>,
+    /// For each of those, see [`Trie::character_counts`].
+    character_counts: Box<[u8]>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -69,7 +71,9 @@ impl Trie {
         }
         let summaries = summary::of_nodes(&labels, |node| span(&nodes[node].children));
         let tokens = entries.iter().map(|entry| entry.2).collect();
-        Self { nodes: nodes.into(), labels: labels.into(), summaries, tokens }
+        let count = |bytes: &[u8]| bytes.iter().filter(|&&it| starts_character(it)).count() as u8;
+        let character_counts = entries.iter().map(|entry| count(entry.1)).collect();
+        Self { nodes: nodes.into(), labels: labels.into(), summaries, tokens, character_counts }
     }
 
     #[inline]
@@ -110,6 +114,13 @@ impl Trie {
         NodeId(children.start + before as u32)
     }
 
+    /// The nodes after `node` on the way down to `descendant`.
+    pub fn way_down(&self, node: NodeId, descendant: NodeId) -> impl Iterator<Item = NodeId> {
+        let next =
+            move |&at: &NodeId| (at != descendant).then(|| self.child_towards(at, descendant));
+        std::iter::successors(Some(node), next).skip(1)
+    }
+
     #[inline]
     pub fn label(&self, node: NodeId) -> u8 {
         self.labels[node.index()]
@@ -136,6 +147,22 @@ impl Trie {
     #[inline]
     pub fn tokens(&self, within: Range<u32>) -> &[TokenId] {
         &self.tokens[span(&within)]
+    }
+
+    /// For each of those tokens, how many of its bytes start a character, modulo 256.
+    #[inline]
+    pub fn character_counts(&self, within: Range<u32>) -> &[u8] {
+        &self.character_counts[span(&within)]
+    }
+
+    /// The same count for the bytes that lead to `node`.
+    pub fn characters_above(&self, node: NodeId) -> u8 {
+        self.way_down(Self::ROOT, node).filter(|&it| self.starts_character(it)).count() as u8
+    }
+
+    #[inline]
+    pub fn starts_character(&self, node: NodeId) -> bool {
+        starts_character(self.label(node))
     }
 
     /// The tokens that end at `node`.
@@ -174,7 +201,9 @@ impl Trie {
 
     pub fn bytes(&self) -> usize {
         let per_node = size_of::<Node>() + size_of::<Summary>() + 1;
-        size_of::<Self>() + self.nodes.len() * per_node + size_of_val(&*self.tokens)
+        size_of::<Self>()
+            + self.nodes.len() * per_node
+            + self.tokens.len() * (size_of::<TokenId>() + 1)
     }
 }
 
@@ -182,6 +211,12 @@ impl Hash for Trie {
     fn hash<H: Hasher>(&self, state: &mut H) {
         (&self.labels, &self.tokens).hash(state);
     }
+}
+
+/// Whether a byte is not one of UTF-8's continuation bytes.
+#[inline]
+fn starts_character(byte: u8) -> bool {
+    !(0x80..0xC0).contains(&byte)
 }
 
 #[inline]

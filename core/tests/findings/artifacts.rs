@@ -63,8 +63,13 @@ fn patterns_do_not_each_get_a_budget_of_their_own() {
 fn what_no_release_writes_is_called_damaged() {
     let twice_finished = Tables {
         frames: vec![(0, vec![0])],
-        suffixes: vec![vec![WHOLE_VOCAB]],
+        suffixes: vec![(vec![WHOLE_VOCAB], vec![])],
         steps: vec![(0, Ok(0), vec![], vec![], vec![(0, 0), (0, 0)])],
+        ..Default::default()
+    };
+    let leftover_after = |term| Tables {
+        terms: vec![symbol('z')],
+        suffixes: vec![(vec![], vec![(WHOLE_VOCAB, vec![(term, true)])])],
         ..Default::default()
     };
     let no_suffix = Tables { tries: vec![vec![(vec![b'a'; 300], 0)]], ..Default::default() };
@@ -75,6 +80,8 @@ fn what_no_release_writes_is_called_damaged() {
             Crafted { end_tokens: vec![9, 9], ..Crafted::of(vec![symbol('a')]) },
         ),
         ("a goal that is finished twice", with_tables(twice_finished)),
+        ("a leftover that no token leaves", with_tables(leftover_after(0))),
+        ("a leftover after a missing term", with_tables(leftover_after(1))),
         ("a suffix that its token lacks", with_tables(no_suffix)),
     ] {
         assert_eq!(kind(crafted.load(&vocab())), Some(InvalidArtifact), "{what}");
@@ -101,7 +108,7 @@ fn the_deepest_terms_fit_a_small_stack() {
         let as_scan = |depth| {
             with_tables(Tables {
                 terms: nested(depth),
-                suffixes: vec![vec![WHOLE_VOCAB]],
+                suffixes: vec![(vec![WHOLE_VOCAB], vec![])],
                 sets: vec![Default::default()],
                 scans: vec![(depth, None, 0, vec![0], None)],
                 ..Default::default()
@@ -124,7 +131,7 @@ fn false_tables_reach_no_other_constraint() {
     let (vocab, terms) = (vocab(), vec![symbol('a'), Term::Repeat(0, 1, u64::MAX)]);
     let only_b = Tables {
         terms: terms.clone(),
-        suffixes: vec![vec![WHOLE_VOCAB]],
+        suffixes: vec![(vec![WHOLE_VOCAB], vec![])],
         sets: vec![(vec![], vec![1])],
         scans: vec![(1, Some(true), 0, vec![0], None)],
         ..Default::default()

@@ -6,7 +6,7 @@ use glrmask::{
 use glrmask::{Lexing, Limits, Optimization, PrepareOptions, PreparedGrammar, Regex, Requirement};
 use glrmask::{Rule, SlotKind, Vocab, VocabOptions};
 
-use crate::sketch::{Body, Pattern, Sketch, Tokens};
+use crate::sketch::{Body, Pattern, Sketch, TWINS, Tokens, WIDENED};
 
 pub fn constraints(sketch: &Sketch, tokens: &Tokens) -> Vec<(&'static str, Constraint)> {
     let vocab_with = |cache_bytes| {
@@ -96,7 +96,8 @@ fn prepared(sketch: &Sketch, vocab: &Vocab) -> PreparedGrammar {
 fn build(sketch: &Sketch) -> (Cfg, Vec<(String, Vec<u32>)>) {
     let mut builder = CfgBuilder::default();
     let rules = sketch.rules.iter().map(|_| builder.rule()).collect();
-    let mut lowering = Lowering { builder, rules, token_slots: Vec::new() };
+    let mut lowering =
+        Lowering { builder, rules, token_slots: Vec::new(), is_wide: sketch.is_wide };
     (0..sketch.children.len()).for_each(|index| _ = lowering.expr(&Body::Child(index)));
     for (index, body) in sketch.rules.iter().enumerate() {
         let body = lowering.expr(body);
@@ -113,6 +114,7 @@ struct Lowering {
     builder: CfgBuilder,
     rules: Vec<Rule>,
     token_slots: Vec<(String, Vec<u32>)>,
+    is_wide: bool,
 }
 
 impl Lowering {
@@ -129,7 +131,7 @@ impl Lowering {
             Body::Literal(text) => self.builder.literal(text.as_bytes()).into(),
             Body::Terminal { pattern, longest } => {
                 let lexing = if *longest { Lexing::Longest } else { Lexing::Any };
-                self.builder.pattern(regex(pattern).utf8(), lexing).unwrap().into()
+                self.builder.pattern(regex(pattern, self.is_wide).utf8(), lexing).unwrap().into()
             }
             Body::Rule(index) => self.rules[*index].into(),
             Body::Marker(id) => self.builder.marker(*id).into(),
@@ -142,9 +144,18 @@ impl Lowering {
     }
 }
 
-fn regex(pattern: &Pattern) -> Regex {
+fn regex(pattern: &Pattern, is_wide: bool) -> Regex {
+    let regex = |operand| regex(operand, is_wide);
+    let class = |chars: &[char]| {
+        let twins = (is_wide && chars.contains(&WIDENED)).then_some(TWINS);
+        Regex::char_in(chars.iter().map(|&it| it..=it).chain(twins))
+    };
+    let spelled_out = |word: &String| Regex::sequence(word.chars().map(|it| class(&[it])));
     match pattern {
-        Pattern::Class(chars) => Regex::char_in(chars.iter().map(|&it| it..=it)),
+        Pattern::Class(chars) => class(chars),
+        Pattern::Words(words) if is_wide && words.iter().any(|it| it.contains(WIDENED)) => {
+            Regex::union(words.iter().map(spelled_out))
+        }
         Pattern::Words(words) => Regex::one_of(words.clone()),
         Pattern::Then(pair) => regex(&pair[0]).then(regex(&pair[1])),
         Pattern::Or(pair) => regex(&pair[0]).or(regex(&pair[1])),

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use glrmask::ConstraintState;
 
 use crate::oracle::{Model, Oracle};
-use crate::sketch::{BYTES, Sketch, Tokens};
+use crate::sketch::{BYTES, Sketch, Tokens, WIDENED};
 use crate::{Rng, forms};
 
 pub fn mask(state: &ConstraintState) -> BTreeSet<u32> {
@@ -19,9 +19,19 @@ pub fn mask(state: &ConstraintState) -> BTreeSet<u32> {
 /// Takes random allowed steps in all forms of one random grammar. Returns how many were judged.
 pub fn walk(name: &str, random: &mut Rng, tokens: &Tokens, most_steps: usize) -> usize {
     let sketch = Sketch::random(random, tokens, 2);
-    let oracle = Oracle::new(&sketch);
+    walk_sketch(name, random, &sketch, tokens, most_steps)
+}
+
+pub fn walk_sketch(
+    name: &str,
+    random: &mut Rng,
+    sketch: &Sketch,
+    tokens: &Tokens,
+    most_steps: usize,
+) -> usize {
+    let oracle = Oracle::new(sketch);
     let mut model = Model::new(&oracle, tokens);
-    let forms = forms::constraints(&sketch, tokens);
+    let forms = forms::constraints(sketch, tokens);
     let mut states: Vec<_> =
         forms.iter().map(|(form, constraint)| (form, constraint.start())).collect();
     let mut history = Vec::new();
@@ -52,7 +62,10 @@ pub fn walk(name: &str, random: &mut Rng, tokens: &Tokens, most_steps: usize) ->
         let state = &states[0].1;
         let forced_token = (!model.accepting && next.len() == 1).then(|| next[0]);
         assert_eq!(state.forced_tokens().unwrap().first().copied(), forced_token, "{name}");
-        assert_eq!(state.forced_bytes().unwrap().first().copied(), forced_byte, "{name}");
+        // The oracle does not know of the twins, which end in other bytes.
+        if !sketch.is_wide || forced_byte != WIDENED.to_string().bytes().last() {
+            assert_eq!(state.forced_bytes().unwrap().first().copied(), forced_byte, "{name}");
+        }
 
         // The oracle pays for each way to read the tokens, and they can double at every step.
         if history.len() == most_steps || next.is_empty() || model.reading_count() > 4 {

@@ -2,6 +2,7 @@
 //! with a naive recogniser, bit for bit.
 
 mod automaton;
+mod counted;
 mod forms;
 mod json;
 mod judge;
@@ -11,7 +12,7 @@ mod sketch;
 
 use fastrand::Rng;
 use judge::mask;
-use sketch::Tokens;
+use sketch::{Sketch, Tokens};
 
 #[test]
 fn small_vocabularies_agree_with_the_oracle() {
@@ -26,13 +27,28 @@ fn large_vocabularies_agree_with_the_oracle() {
 }
 
 #[test]
+fn wide_classes_agree_with_the_oracle() {
+    let steps: usize = (2000..2150).map(walk_wide).sum();
+    assert!(steps > 300, "only {steps} steps were judged: too many grammars are trivial");
+}
+
+#[test]
 #[ignore = "takes minutes; run it after changing the engine"]
 fn many_more_seeds_agree_with_the_oracle() {
     (10_000..30_000).for_each(|seed| _ = walk(seed, if seed % 25 == 0 { 1500 } else { 25 }, 7));
+    (30_000..33_000).for_each(|seed| _ = walk_wide(seed));
 }
 
 fn walk(seed: u64, vocab_size: usize, most_steps: usize) -> usize {
     let random = &mut Rng::with_seed(seed);
     let tokens = Tokens::random(random, vocab_size);
     judge::walk(&format!("seed {seed}"), random, &tokens, most_steps)
+}
+
+/// The vocabulary is large enough to be folded.
+fn walk_wide(seed: u64) -> usize {
+    let random = &mut Rng::with_seed(seed);
+    let tokens = Tokens::random(random, 250);
+    let sketch = Sketch::random(random, &tokens, 1).widened();
+    judge::walk_sketch(&format!("seed {seed}"), random, &sketch, &tokens, 3)
 }

@@ -5,6 +5,10 @@ use crate::Rng;
 /// Two of them share a lead byte, so tokens can split them ambiguously.
 pub const CHARS: [char; 5] = ['a', 'b', 'c', 'é', 'ñ'];
 pub const BYTES: [u8; 6] = [b'a', b'b', b'c', 0xC3, 0xA9, 0xB1];
+/// In the patterns of a wide sketch it has twins, which have its lead byte and are in no token. The
+/// engine then takes the paths that it has for wide classes, and the masks are the same.
+pub const WIDENED: char = 'ñ';
+pub const TWINS: std::ops::RangeInclusive<char> = 'À'..='ß';
 
 #[derive(Clone, Debug)]
 pub enum Pattern {
@@ -38,6 +42,7 @@ pub struct Sketch {
     pub rules: Vec<Body>,
     pub ignored: Vec<Body>,
     pub children: Vec<Sketch>,
+    pub is_wide: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -88,7 +93,13 @@ impl Sketch {
             (0..maker.random.usize(..6).saturating_sub(3)).map(|_| maker.terminal()).collect();
         let alternatives =
             |_| Body::Choice((0..maker.random.usize(1..4)).map(|_| maker.body(2)).collect());
-        Self { rules: (0..rules).map(alternatives).collect(), ignored, children }
+        Self { rules: (0..rules).map(alternatives).collect(), ignored, children, is_wide: false }
+    }
+
+    #[allow(dead_code, reason = "the fuzzer, which shares this file, has no use for it")]
+    pub fn widened(self) -> Self {
+        let children = self.children.into_iter().map(Self::widened).collect();
+        Self { children, is_wide: true, ..self }
     }
 }
 

@@ -1,0 +1,177 @@
+//! Reads terminals on from a [`Leftover`], and unfolds no more of it than they need.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::Engine;
+use super::folded_scanner::Findings;
+use super::folding::is_worth_folding;
+use crate::error::Result;
+use crate::lexer::{Breadth, State};
+use crate::limits::Budget;
+use crate::parser::{Frame, LiteralRange};
+use crate::util::ByteSet;
+use crate::vocab::{Exit, FoldedTrie, Leftover, NodeId, Rest, Scan, Stage};
+use crate::vocab::{TokenId, TokenSet, Trie, UnfoldedExit, View};
+
+/// What a frame's literals make of a leftover.
+pub(super) struct LiteralMatches {
+    /// The tokens that end within a literal, or with it.
+    pub inside: Arc<TokenSet>,
+    /// What is left after the literals that some token outlasts, each by its index in the frame.
+    pub rests: Vec<(usize, Arc<[View]>)>,
+}
+
+impl Engine {
+    /// The suffixes that start with one of these bytes.
+    pub(super) fn views_of(
+        &self,
+        leftover: &Leftover,
+        first: &ByteSet,
+        budget: &mut Budget,
+    ) -> Result<Vec<View>> {
+        let (trie, mut views) = (&leftover.trie, Vec::new());
+        for part in trie.unfold(&leftover.exits, first, self.vocab.scans(), budget)? {
+            let exits = part.iter().map(|it| it.exit).collect();
+            views.extend_from_slice(&self.remainder(
+                &trie.view.trie,
+                exits,
+                leftover.surplus(),
+                budget,
+            ));
+        }
+        Ok(views)
+    }
+
+    /// Scans a leftover without unfolding it, unless that is the slower way.
+    pub(super) fn scan_leftover(
+        &self,
+        leftover: &Leftover,
+        state: &State,
+        stage: Stage,
+        budget: &mut Budget,
+    ) -> Result<Option<Scan>> {
+        let (known, refolded) = (&leftover.trie.alphabet.classes, &mut None);
+        let Some(both) = state.classes().and_then(|it| known.then(&it)) else { return Ok(None) };
+        let leftover = if known.includes(&both) {
+            leftover
+        } else {
+            let first = *state.first_bytes() & leftover.first_bytes();
+            if state.breadth() == Breadth::Narrow || !is_worth_folding(&leftover.trie.view, &first)
+            {
+                return Ok(None);
+            }
+            let Some(finer) = self.folded_by(both, &leftover.trie.view, budget)? else {
+                return Ok(None);
+            };
+            let Some(same) = self.leftover_of(&finer, &leftover.stages, budget)? else {
+                return Ok(None);
+            };
+            refolded.insert(same)
+        };
+        let (trie, stages) = (&leftover.trie, [&leftover.stages[..], &[stage]].concat());
+        budget.spend(stages.len())?;
+        let Findings { inside, exits, .. } =
+            self.walk_folded(trie, &stages, Some(&leftover.exits), budget)?;
+        let rest = match Leftover::new(trie, exits, stages) {
+            Some(leftover) => Rest::Leftover(Arc::new(leftover)),
+            None => Rest::Views([].into()),
+        };
+        Ok(Some(Scan { inside: self.token_set(trie.tokens_at(&inside), budget), rest }))
+    }
+
+    /// What is left of a trie's tokens after some stages, all of which its alphabet serves.
+    pub(super) fn leftover_of(
+        &self,
+        trie: &Arc<FoldedTrie>,
+        stages: &[Stage],
+        budget: &mut Budget,
+    ) -> Result<Option<Leftover>> {
+        let mut exits = None;
+        for read in 1..=stages.len() {
+            exits = Some(self.walk_folded(trie, &stages[..read], exits.as_deref(), budget)?.exits);
+        }
+        Ok(exits.and_then(|exits| Leftover::new(trie, exits, stages.to_vec())))
+    }
+
+    /// Walks a frame's sorted literals from each exit. Only what outlasts a literal is copied.
+    pub(super) fn match_literals_after(
+        &self,
+        leftover: &Leftover,
+        frame: &Frame,
+        budget: &mut Budget,
+    ) -> Result<LiteralMatches> {
+        let (trie, surplus) = (&leftover.trie.view.trie, leftover.surplus());
+        let first = frame.literals.iter().map(|shift| self.parser.cfg.literal(shift.on)[0]);
+        let cache = self.vocab.scans();
+        let (mut ids, mut rests) = (Vec::new(), Vec::new());
+        for part in leftover.trie.unfold(&leftover.exits, &first.collect(), cache, budget)? {
+            let mut found = Found { trie, ids: &mut ids, exits: BTreeMap::new() };
+            part.iter()
+                .try_for_each(|start| self.follow_literals(frame, start, &mut found, budget))?;
+            for (index, exits) in found.exits {
+                rests.push((index, self.remainder(trie, exits, surplus, budget)));
+            }
+        }
+        Ok(LiteralMatches { inside: self.token_set(cache.set_of(&ids), budget), rests })
+    }
+
+    fn follow_literals(
+        &self,
+        frame: &Frame,
+        &UnfoldedExit { exit: Exit { from, dead }, first_byte, .. }: &UnfoldedExit,
+        found: &mut Found,
+        budget: &mut Budget,
+    ) -> Result<()> {
+        let (parser, trie) = (&self.parser, found.trie);
+        let wanted = trie.span_from(dead);
+        let first = (from, LiteralRange::all(frame), first_byte);
+        let mut pending = SmallVec::<[_; 8]>::from_slice(&[first]);
+        while let Some((parent, range, byte)) = pending.pop() {
+            budget.spend(1)?;
+            let Some(node) = trie.child(parent, byte) else { continue };
+            let tokens = trie.span_from(node);
+            if tokens.end <= wanted.start || wanted.end <= tokens.start {
+                continue;
+            }
+            let (ended, mut longer) = parser.read_literals(frame, range, byte);
+            found.add(node, dead, ended);
+            while !longer.is_empty() {
+                let literal = parser.cfg.literal(frame.literals[longer.start as usize].on);
+                let byte = literal[longer.read as usize];
+                pending.push((node, longer, byte));
+                longer.start = parser.read_literals(frame, longer, byte).1.end;
+            }
+        }
+        Ok(())
+    }
+}
+
+struct Found<'a> {
+    trie: &'a Trie,
+    ids: &'a mut Vec<TokenId>,
+    /// By the index of the literal that ends at them.
+    exits: BTreeMap<usize, Vec<Exit>>,
+}
+
+impl Found<'_> {
+    /// Notes that some literals reach `node`, which is above or below `dead`, and that one may end.
+    fn add(&mut self, node: NodeId, dead: NodeId, ended: Option<usize>) {
+        // A node's number is above its parent's.
+        let is_above = node < dead;
+        if !is_above {
+            self.ids.extend_from_slice(self.trie.tokens_at(node));
+        }
+        if let Some(index) = ended.filter(|_| !self.trie.children(node).is_empty()) {
+            let exits = self.exits.entry(index).or_default();
+            match is_above {
+                true => exits.push(Exit { from: node, dead }),
+                false => {
+                    exits.extend(self.trie.children(node).map(|dead| Exit { from: node, dead }))
+                }
+            }
+        }
+    }
+}

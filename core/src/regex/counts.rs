@@ -1,0 +1,52 @@
+//! Arithmetic on counts, and constructors that add up those of neighbouring and nested repeats. The
+//! derivatives of the result need not track which repeat took what.
+
+use super::{Count, Node, Regex, UNBOUNDED};
+
+const ONCE: Count = Count { min: 1, max: 1 };
+
+impl Count {
+    /// What remains to be counted after `counted` more, unless they are too many.
+    #[inline]
+    pub fn less(self, counted: u64) -> Option<Self> {
+        let max = if self.max == UNBOUNDED { UNBOUNDED } else { self.max.checked_sub(counted)? };
+        Some(Self { min: self.min.saturating_sub(counted), max })
+    }
+
+    /// Whether counting takes more states than the one or two of an option, or of a `+`.
+    pub fn has_many_values(self) -> bool {
+        self.min > 2 || (2..UNBOUNDED).contains(&self.max)
+    }
+}
+
+impl Regex {
+    /// Like [`Regex::sequence`], but turns `x x? x?` into `x{1,3}`.
+    pub(crate) fn merged_sequence(mut parts: Vec<Self>) -> Self {
+        parts.dedup_by(|next, merged| {
+            let ((body, a), (other, b)) = (merged.as_repeat(), next.as_repeat());
+            let can_merge = body == other && ((a, b) != (ONCE, ONCE) || body.facts().ranged);
+            if can_merge {
+                let (min, max) = (a.min.saturating_add(b.min), a.max.saturating_add(b.max));
+                *merged = body.clone().repeated(Count { min, max });
+            }
+            can_merge
+        });
+        Self::sequence(parts)
+    }
+
+    /// Likewise turns `(x{1,2}){1,3}` into `x{1,6}`. Counts may saturate, as no text is that long.
+    pub(crate) fn merged_repeat(self, outer: Count) -> Self {
+        let (body, inner) = self.as_repeat();
+        let (min, max) = (inner.min.saturating_mul(outer.min), inner.max.saturating_mul(outer.max));
+        // The widest gap is the one after the fewest repetitions.
+        let reached = inner.max.saturating_mul(outer.min).saturating_add(1);
+        match outer.min == outer.max || min.saturating_add(inner.min) <= reached {
+            true => body.clone().repeated(Count { min, max }),
+            false => self.repeated(outer),
+        }
+    }
+
+    fn as_repeat(&self) -> (&Self, Count) {
+        if let Node::Repeat(body, count) = self.node() { (body, *count) } else { (self, ONCE) }
+    }
+}
