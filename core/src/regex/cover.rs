@@ -50,7 +50,8 @@ impl Regex {
                 {
                     (wide, narrow) = (rest, their_rest);
                 }
-                (Node::Repeat(body, count), Node::Repeat(their_body, theirs)) => {
+                (Node::Repeat(body, count), Node::Repeat(their_body, theirs))
+                | (Node::Sized(body, count), Node::Sized(their_body, theirs)) => {
                     return body == their_body && count.intersect(*theirs) == *theirs;
                 }
                 _ => return false,

@@ -14,7 +14,7 @@ pub(crate) struct Facts {
     pub plain: bool,
     /// Every symbol of every word fits a byte.
     pub over_bytes: bool,
-    /// The term has a repeat whose count is bounded, and may be one of several.
+    /// The term has a repeat or a length whose count is bounded, and may be one of several.
     pub ranged: bool,
     /// The deepest recursion that a function of the term needs, given that it loops, rather than
     /// recurses, along the right of a concatenation.
@@ -157,7 +157,7 @@ impl Facts {
         let others = self.shortest.saturating_mul(count.min.saturating_sub(1));
         Self {
             nullable: count.min == 0,
-            ranged: self.ranged || count.min < count.max && (2..UNBOUNDED).contains(&count.max),
+            ranged: self.ranged || is_ranged(count),
             shortest: self.shortest.saturating_mul(count.min),
             longest: self.longest.saturating_mul(count.max),
             slack: self.slack.saturating_add(others),
@@ -173,6 +173,7 @@ impl Facts {
             nullable: self.nullable && count.min == 0,
             inhabited: self.plain && self.shortest <= count.max && fits,
             plain: false,
+            ranged: self.ranged || is_ranged(count),
             shortest: self.shortest.max(count.min),
             longest: self.longest.min(count.max),
             ..self
@@ -192,4 +193,8 @@ impl Facts {
             ..Self::UNKNOWN
         }
     }
+}
+
+fn is_ranged(count: Count) -> bool {
+    count.min < count.max && (2..UNBOUNDED).contains(&count.max)
 }

@@ -81,19 +81,27 @@ impl Format {
     }
 
     /// Every [`Format::Text`] in the tree.
-    pub fn texts(&self) -> Vec<&str> {
-        let (mut texts, mut pending) = (Vec::new(), vec![self]);
-        while let Some(format) = pending.pop() {
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        self.descendants().filter_map(|format| match format {
+            Self::Text(text) => Some(text.as_str()),
+            _ => None,
+        })
+    }
+
+    /// Every format in the tree, this one included.
+    pub fn descendants(&self) -> impl Iterator<Item = &Self> {
+        let mut pending = vec![self];
+        std::iter::from_fn(move || {
+            let format = pending.pop()?;
             match format {
-                Self::Text(text) => texts.push(text.as_str()),
-                Self::Literal(_) | Self::Tokens(_) | Self::Child(_) => {}
+                Self::Text(_) | Self::Literal(_) | Self::Tokens(_) | Self::Child(_) => {}
                 Self::Sequence(parts) | Self::Choice(parts) => pending.extend(parts),
                 Self::List { item, separator } => pending.extend([&**item, separator]),
                 Self::Counted(item, _) => pending.push(item),
                 Self::FreeText(free) => pending.extend(free.triggers.values().flatten()),
             }
-        }
-        texts
+            Some(format)
+        })
     }
 }
 

@@ -43,6 +43,16 @@ impl<'a> Lowering<'a> {
         self.around_tags(start, free, &tags, to)
     }
 
+    /// The language of `free` over scalars, if it has neither tags nor special tokens.
+    pub(super) fn plain_text(&mut self, free: &FreeText) -> Result<Option<Regex>> {
+        let has_tags = !free.triggers.is_empty() || free.rounds.at_least_one;
+        if has_tags || !self.specials_in(free)?.is_empty() {
+            return Ok(None);
+        }
+        let stops = Stops::new(free, &Strings::new([]), self.budget())?;
+        Ok(Some(stops.texts_with("", self.budget())?.with_length(0, free.max_chars)))
+    }
+
     /// Reads free text from `start`, and then goes to a trigger's state or to `to`.
     fn around_tags(
         &mut self,

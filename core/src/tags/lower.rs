@@ -32,6 +32,7 @@ pub(super) fn lower(
         builder,
         tokens,
         specials,
+        joins_texts: format.has_bounded_text(),
         special_atoms: HashMap::default(),
         children: HashMap::default(),
     };
@@ -49,6 +50,8 @@ pub(super) struct Lowering<'a> {
     pub tokens: Tokens<'a>,
     /// The names of the special tokens that count as their names.
     pub specials: Strings<'a>,
+    /// Whether to look for [bounded](super::bounded) texts in a row.
+    pub joins_texts: bool,
     /// Shared, so that tags with the same start share the parser's frames.
     special_atoms: HashMap<&'a str, Atom>,
     children: HashMap<*const Cfg, Atom>,
@@ -58,6 +61,12 @@ impl Lowering<'_> {
     /// Adds no edge into `from` and none out of `to`, so alternatives can share both.
     pub fn connect(&mut self, from: StateId, format: &Format, to: StateId) -> Result<()> {
         self.builder.spend(4)?;
+        if matches!(format, Format::List { .. } | Format::Counted(..))
+            && let Some(terminal) = self.joined_loop(format)?
+        {
+            self.builder.edge(from, terminal, to);
+            return Ok(());
+        }
         let atom = match format {
             Format::Text(text) => return self.text(from, text, to),
             Format::FreeText(free) => return self.free_text(from, free, to),
@@ -68,7 +77,7 @@ impl Lowering<'_> {
                 return alternatives.iter().try_for_each(|it| self.connect(from, it, to));
             }
             Format::Sequence(parts) => {
-                let last = parts.iter().try_fold(from, |at, part| self.step(at, part))?;
+                let last = self.sequence(from, parts)?;
                 self.builder.edge(last, Atom::EMPTY, to);
                 return Ok(());
             }
@@ -88,7 +97,7 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    fn step(&mut self, from: StateId, format: &Format) -> Result<StateId> {
+    pub fn step(&mut self, from: StateId, format: &Format) -> Result<StateId> {
         let to = self.builder.state();
         self.connect(from, format, to).map(|()| to)
     }

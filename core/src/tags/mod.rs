@@ -6,6 +6,7 @@
 //! A marker such as `<tool_call>` can be one special token, and can also be spelled with others. In
 //! the format's own strings and in [`free_text`], such a token therefore counts as its name.
 
+mod bounded;
 mod format;
 mod free_text;
 mod lower;

@@ -83,3 +83,22 @@ fn counts_and_ambiguous_loops_cost_no_more_as_the_text_grows() {
         assert!(state.is_accepting());
     }
 }
+
+#[test]
+fn bounded_texts_in_a_row_keep_one_reading() {
+    let text = json!({"type": "any_text", "max_chars": 300});
+    let censored = json!({"type": "any_text", "max_chars": 300, "excludes": ["STOP"]});
+    let line = json!({"type": "regex", "pattern": ".{1,300}"});
+    let limits = Limits { step_work: 5000, ..Limits::default() };
+    for format in [
+        json!({"type": "sequence", "elements": vec![&text; 6]}),
+        json!({"type": "sequence", "elements": vec![&censored; 6]}),
+        json!({"type": "repeat", "content": line, "min": 1, "max": 6}),
+    ] {
+        let options = CompileOptions { limits, ..Default::default() };
+        let mut state = tag(&format).compile(&VOCAB, &options).unwrap().start();
+        (0..180).for_each(|_| state.commit_bytes(&[b'a'; 10]).unwrap());
+        assert!(state.is_accepting());
+        assert!(state.commit_bytes(b"a").is_err());
+    }
+}

@@ -11,6 +11,8 @@ use super::judge::{Judge, Unit};
 use super::mask;
 
 const FORMATS: u64 = 600;
+/// Further ones, which are mostly bounded texts in rows and loops.
+const BOUNDED_FORMATS: u64 = 200;
 const STEPS: usize = 7;
 const SPECIALS: [&str; 5] = ["a", "ab", "ba", "bb", "<ab"];
 
@@ -39,6 +41,26 @@ impl Generator {
     fn tag(&mut self, trigger: &str, depth: u32) -> Value {
         let ends = self.some(1, 2, |this| this.text(""));
         json!({"type": "tag", "begin": self.text(trigger), "content": self.format(depth), "end": ends})
+    }
+
+    fn bounded_texts(&mut self, depth: u32) -> Value {
+        let inner = |this: &mut Self| this.bounded_texts(depth - 1);
+        match if depth == 0 { self.random.u8(..5) } else { self.random.u8(4..12) } {
+            0 => self.format(0),
+            1..5 => {
+                let (excludes, most) = (self.some(0, 1, |it| it.word(1, 3)), self.random.u8(1..4));
+                json!({"type": "any_text", "excludes": excludes, "max_chars": most})
+            }
+            5..8 => json!({"type": "sequence", "elements": self.some(2, 3, inner)}),
+            8 => json!({"type": "or", "elements": self.some(2, 2, inner)}),
+            9 => json!({"type": "star", "content": inner(self)}),
+            10 => {
+                json!({"type": "repeat", "content": inner(self), "min": self.random.u8(..3), "max": 2})
+            }
+            _ => {
+                json!({"type": "tag", "begin": "", "content": inner(self), "end": [self.text("<")]})
+            }
+        }
     }
 
     fn format(&mut self, depth: u32) -> Value {
@@ -100,9 +122,12 @@ fn vocab() -> (Vocab, Vec<Vec<Unit>>) {
 fn masks_commits_and_acceptance_agree_with_the_judge() {
     let (vocab, tokens) = vocab();
     let mut verdicts = [0; 2];
-    for seed in 0..FORMATS {
+    for seed in 0..FORMATS + BOUNDED_FORMATS {
         let mut generator = Generator { random: Rng::with_seed(seed), texts: Vec::new() };
-        let format = generator.format(1 + u32::from(seed % 3 == 0));
+        let format = match seed {
+            ..FORMATS => generator.format(1 + u32::from(seed % 3 == 0)),
+            _ => generator.bounded_texts(2),
+        };
         let Generator { mut random, texts } = generator;
         let allow_special_tokens = random.bool();
         let is_free =

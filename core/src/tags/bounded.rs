@@ -1,0 +1,197 @@
+//! Joins bounded texts that stand in a row, or in a loop, into one terminal.
+//!
+//! Such texts can split a reply in very many ways. The parser would keep a branch for each place
+//! where one may have begun, while one term keeps only the readings with the most room left.
+
+use super::format::Format;
+use super::lower::Lowering;
+use crate::error::Result;
+use crate::grammar::{Atom, Cfg, Label, Lexing, Role, RuleId, StateId, Symbol};
+use crate::regex::{Count, Encoding, Node, Regex};
+
+/// A longer string between two texts seldom occurs in them, and would only add letters to tell apart.
+const LONGEST_SEPARATOR: usize = 4;
+/// A derivative can take time in proportion to the square of a term's size.
+const MOST_NODES: u32 = 1000;
+const DEEPEST: u32 = 64;
+/// The work of making the term of one format.
+const WORK_PER_PIECE: usize = 16;
+
+/// The language of a format that is regular, over scalars.
+struct Piece {
+    language: Regex,
+    /// How many free texts and patterns a reply can have in a row. Two stands for more.
+    texts: u8,
+}
+
+impl Piece {
+    fn text(language: Regex) -> Self {
+        Self { language, texts: 1 }
+    }
+
+    fn sequence(pieces: Vec<Self>) -> Self {
+        let texts = pieces.iter().fold(0, |sum, piece| (sum + piece.texts).min(2));
+        let language = Regex::merged_sequence(pieces.into_iter().map(|it| it.language).collect());
+        Self { language, texts }
+    }
+
+    fn choice(pieces: Vec<Self>) -> Self {
+        let texts = pieces.iter().map(|piece| piece.texts).max().unwrap_or(0);
+        Self { language: Regex::union(pieces.into_iter().map(|it| it.language)), texts }
+    }
+
+    fn repeated(self, count: Count) -> Self {
+        Self { language: self.language.merged_repeat(count), texts: (2 * self.texts).min(2) }
+    }
+
+    fn is_small(&self) -> bool {
+        let facts = self.language.facts();
+        facts.size <= MOST_NODES && facts.depth <= DEEPEST
+    }
+
+    fn is_worth_joining(&self) -> bool {
+        self.texts > 1 && self.is_small()
+    }
+}
+
+impl Format {
+    /// Whether any free text or pattern in the tree has a bound.
+    pub(super) fn has_bounded_text(&self) -> bool {
+        self.descendants().any(|format| match format {
+            Self::FreeText(free) => free.max_chars.is_some(),
+            Self::Child(cfg) => language_of(cfg).is_some_and(|it| it.facts().ranged),
+            _ => false,
+        })
+    }
+}
+
+impl Lowering<'_> {
+    /// The one terminal for a loop, if it is better off so.
+    pub(super) fn joined_loop(&mut self, format: &Format) -> Result<Option<Atom>> {
+        let piece = self.piece(format)?.filter(Piece::is_worth_joining);
+        piece.map(|piece| self.terminal(piece)).transpose()
+    }
+
+    /// Reads `parts` in order, with one terminal for each run of them that is better off so.
+    pub(super) fn sequence(&mut self, mut at: StateId, mut parts: &[Format]) -> Result<StateId> {
+        while !parts.is_empty() {
+            let mut pieces = Vec::new();
+            while let Some(part) = parts.get(pieces.len())
+                && let Some(piece) = self.piece(part)?
+            {
+                pieces.push(piece);
+            }
+            let (run, rest) = parts.split_at(pieces.len().max(1));
+            at = match (pieces.len() > 1).then(|| Piece::sequence(pieces)) {
+                Some(piece) if piece.is_worth_joining() => {
+                    let terminal = self.terminal(piece)?;
+                    self.builder.step(at, terminal)
+                }
+                _ => run.iter().try_fold(at, |at, part| self.step(at, part))?,
+            };
+            parts = rest;
+        }
+        Ok(at)
+    }
+
+    fn terminal(&mut self, piece: Piece) -> Result<Atom> {
+        self.builder.pattern(piece.language.utf8(), Lexing::Any)
+    }
+
+    fn piece(&mut self, format: &Format) -> Result<Option<Piece>> {
+        if !self.joins_texts {
+            return Ok(None);
+        }
+        self.builder.spend(WORK_PER_PIECE)?;
+        let separator = |text| Piece { language: Regex::text(text), texts: 0 };
+        let piece = match format {
+            Format::Text(text) | Format::Literal(text) if text.len() > LONGEST_SEPARATOR => None,
+            Format::Literal(text) => Some(separator(text)),
+            Format::Text(text) => {
+                let names = self.specials.find_in(text, &mut self.builder.solver.budget)?;
+                names.is_empty().then(|| separator(text))
+            }
+            Format::Tokens(_) => None,
+            Format::Child(cfg) => language_of(cfg).map(Piece::text),
+            Format::FreeText(free) => self.plain_text(free)?.map(Piece::text),
+            Format::Sequence(parts) => self.pieces(parts)?.map(Piece::sequence),
+            Format::Choice(alternatives) => self.pieces(alternatives)?.map(Piece::choice),
+            Format::Counted(item, count) => self.piece(item)?.map(|it| it.repeated(*count)),
+            Format::List { item, separator } => self.list(item, separator)?,
+        };
+        Ok(piece.filter(Piece::is_small))
+    }
+
+    fn pieces(&mut self, formats: &[Format]) -> Result<Option<Vec<Piece>>> {
+        formats
+            .iter()
+            .map(|format| self.piece(format).transpose())
+            .collect::<Option<Result<_>>>()
+            .transpose()
+    }
+
+    fn list(&mut self, item: &Format, separator: &Format) -> Result<Option<Piece>> {
+        let Some(separator) = self.piece(separator)? else { return Ok(None) };
+        let Some(item) = self.piece(item)? else { return Ok(None) };
+        let first = Piece { language: item.language.clone(), ..item };
+        let others = Piece::sequence(vec![separator, item]).repeated(Count::ANY);
+        Ok(Some(Piece::sequence(vec![first, others])))
+    }
+}
+
+/// The language of a grammar that is one pattern over characters, which may end at any match.
+fn language_of(cfg: &Cfg) -> Option<Regex> {
+    let [pattern] = cfg.patterns() else { return None };
+    if (pattern.lexing, pattern.role) != (Lexing::Any, Role::Plain) || !only_reads_pattern(cfg) {
+        return None;
+    }
+    let is_optional = cfg.is_nullable(Symbol::Rule(cfg.root()));
+    let bytes = match pattern.language.node() {
+        // The empty word was taken out of the pattern, and made an edge.
+        Node::Difference(words, empty) if is_optional && *empty == Regex::empty() => words,
+        _ => &pattern.language,
+    };
+    let scalars = match bytes.node() {
+        Node::Encoded(content, Encoding::Utf8) => content,
+        _ if bytes.facts().size <= MOST_NODES && is_ascii(bytes) => bytes,
+        _ => return None,
+    };
+    Some(if is_optional { scalars.clone().optional() } else { scalars.clone() })
+}
+
+/// Whether each rule from the root on only reads the next, and the last a pattern.
+fn only_reads_pattern(cfg: &Cfg) -> bool {
+    /// A regex has one, and a grammar's own root makes two.
+    const MOST_RULES: usize = 2;
+    let only_symbol = |rule: RuleId| {
+        let edges = cfg.edges(cfg.start(rule));
+        let is_last = |state| cfg.ends(state) == Some(rule) && cfg.edges(state).is_empty();
+        let mut reading = edges.iter().map(|edge| edge.label).filter(|&it| it != Label::Empty);
+        match (reading.next(), reading.next(), edges.iter().all(|edge| is_last(edge.target))) {
+            (Some(Label::Symbol(symbol)), None, true) => Some(symbol),
+            _ => None,
+        }
+    };
+    let symbols = std::iter::successors(only_symbol(cfg.root()), |symbol| match symbol {
+        Symbol::Rule(rule) => only_symbol(*rule),
+        _ => None,
+    });
+    symbols.take(MOST_RULES).any(|symbol| matches!(symbol, Symbol::Pattern(_)))
+}
+
+/// If so, the term means the same over scalars as over bytes.
+fn is_ascii(mut term: &Regex) -> bool {
+    while let Node::Concat(first, rest) = term.node() {
+        if !is_ascii(first) {
+            return false;
+        }
+        term = rest;
+    }
+    match term.node() {
+        Node::Empty => true,
+        Node::Class(class) => class.ranges().iter().all(|&(_, last)| last < 0x80),
+        Node::Union(operands) => operands.iter().all(is_ascii),
+        Node::Repeat(body, _) => is_ascii(body),
+        _ => false,
+    }
+}
