@@ -81,7 +81,9 @@ impl Node {
         match self {
             // One or two ranges are within the node.
             Self::Class(class) if class.ranges().len() > 2 => size_of_val(class.ranges()),
-            Self::Multiples(multiples) => size_of_val(&**multiples),
+            Self::Multiples(multiples) => {
+                size_of_val(&**multiples) + size_of_val(&*multiples.banned)
+            }
             Self::Union(operands) | Self::Intersection(operands) => size_of_val(&**operands),
             Self::Digits(digits) => size_of_val(&*digits.targets),
             _ => 0,

@@ -10,6 +10,7 @@ pub(crate) mod meter;
 mod metered;
 mod parallel;
 mod seen;
+mod small_set;
 mod table;
 mod token_ranges;
 
@@ -25,6 +26,7 @@ pub(crate) use meter::Held;
 pub(crate) use metered::Metered;
 pub(crate) use parallel::in_parallel;
 pub(crate) use seen::Seen;
+pub(crate) use small_set::SmallSet;
 pub(crate) use table::Table;
 pub(crate) use token_ranges::TokenRanges;
 

@@ -68,6 +68,7 @@ impl Maker<'_> {
         let ignored =
             (0..self.random.usize(..5).saturating_sub(1)).map(|_| self.ignored()).collect();
         Sketch {
+            is_wide: false,
             rules: (0..self.rules).map(|_| self.rule()).collect(),
             ignored,
             children: Vec::new(),
