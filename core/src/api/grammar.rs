@@ -98,6 +98,7 @@ impl Grammar {
     ///
     /// If the source is malformed, or passes a limit.
     pub fn read_requirements(&self, limits: &Limits) -> Result<Vec<Requirement>> {
+        let _call = limits.begin_compile();
         Ok(self.open_slots(limits)?.values().cloned().collect())
     }
 
@@ -144,6 +145,7 @@ impl Grammar {
     ///
     /// Those of [`bind`](Self::bind).
     pub fn check_binding(&self, name: &str, value: &Binding, limits: &Limits) -> Result<()> {
+        let _call = limits.begin_compile();
         let slot = self.open_slots(limits)?.get(name).ok_or_else(|| self.no_such_slot(name))?;
         let Binding::Grammar(child) = value else { return Ok(()) };
         if slot.kind == SlotKind::Token {

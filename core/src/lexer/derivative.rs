@@ -31,10 +31,31 @@ impl Derivative {
     }
 }
 
+/// This recurses as deeply as terms nest. Each case has a function of its own, kept out of line, so
+/// that a level takes only the stack that its own case needs.
 pub(super) fn derive(term: &Regex, symbol: Symbol, budget: &mut Budget) -> Result<Derivative> {
     budget.spend(1)?;
+    match term.node() {
+        Node::Concat(..) | Node::Union(_) => derive_alternatives(term, symbol, budget),
+        Node::Intersection(operands) => derive_intersection(operands, symbol, budget),
+        Node::Difference(kept, removed) => derive_difference(kept, removed, symbol, budget),
+        Node::Sized(_, count) if count.max == 0 => Ok(Derivative::nothing(Symbol::MAX)),
+        Node::Repeat(body, _) | Node::Sized(body, _) | Node::Shortest(body) => {
+            derive(body, symbol, budget).map(|inner| rewrapped(term, inner))
+        }
+        Node::Encoded(..) | Node::Digits(_) => match u8::try_from(symbol) {
+            Ok(byte) => decode::derive_byte(term, byte, budget),
+            Err(_) => Ok(Derivative::nothing(Symbol::MAX)),
+        },
+        Node::Nothing | Node::Empty | Node::Class(_) | Node::Words(_) | Node::Multiples(_) => {
+            derive_leaf(term, symbol, budget)
+        }
+    }
+}
+
+#[inline(never)]
+fn derive_leaf(term: &Regex, symbol: Symbol, budget: &mut Budget) -> Result<Derivative> {
     Ok(match term.node() {
-        Node::Nothing | Node::Empty => Derivative::nothing(Symbol::MAX),
         Node::Class(class) => match class.locate(symbol) {
             (true, until) => Derivative { rest: Regex::empty(), until },
             (false, until) => Derivative::nothing(until),
@@ -48,35 +69,43 @@ pub(super) fn derive(term: &Regex, symbol: Symbol, budget: &mut Budget) -> Resul
             let (rest, until) = multiples.after(symbol);
             Derivative { rest: Regex::multiples(rest), until }
         }
-        Node::Concat(..) | Node::Union(_) => {
-            let mut alternatives = Alternatives { rests: SmallVec::new(), until: Symbol::MAX };
-            alternatives.add(term, symbol, budget)?;
-            budget.spend(Regex::drop_covered(&mut alternatives.rests) / 4)?;
-            Derivative { rest: Regex::union(alternatives.rests), until: alternatives.until }
-        }
-        Node::Intersection(operands) => derive_intersection(operands, symbol, budget)?,
-        Node::Difference(kept, removed) => {
-            let kept = derive(kept, symbol, budget)?;
-            if kept.rest.is_nothing() {
-                return Ok(kept);
-            }
-            let removed = derive(removed, symbol, budget)?;
-            Derivative { rest: kept.rest.minus(removed.rest), until: kept.until.min(removed.until) }
-        }
-        Node::Repeat(body, count) => derive(body, symbol, budget)?.map(|rest| {
+        _ => Derivative::nothing(Symbol::MAX),
+    })
+}
+
+/// The derivative of a term with one operand, from the `inner` one of that.
+#[inline(never)]
+fn rewrapped(term: &Regex, inner: Derivative) -> Derivative {
+    inner.map(|rest| match term.node() {
+        Node::Repeat(body, count) => {
             let again = count.less_one();
             rest.then(if again == *count { term.clone() } else { body.clone().repeated(again) })
-        }),
-        Node::Sized(_, count) if count.max == 0 => Derivative::nothing(Symbol::MAX),
-        Node::Sized(body, count) => {
-            derive(body, symbol, budget)?.map(|rest| rest.sized(count.less_one()))
         }
-        Node::Shortest(body) => derive(body, symbol, budget)?.map(Regex::shortest),
-        Node::Encoded(..) | Node::Digits(_) => match u8::try_from(symbol) {
-            Ok(byte) => decode::derive_byte(term, byte, budget)?,
-            Err(_) => Derivative::nothing(Symbol::MAX),
-        },
+        Node::Sized(_, count) => rest.sized(count.less_one()),
+        _ => rest.shortest(),
     })
+}
+
+#[inline(never)]
+fn derive_alternatives(term: &Regex, symbol: Symbol, budget: &mut Budget) -> Result<Derivative> {
+    let mut alternatives = Alternatives { rests: SmallVec::new(), until: Symbol::MAX };
+    alternatives.add(term, symbol, budget)?;
+    alternatives.join(budget)
+}
+
+#[inline(never)]
+fn derive_difference(
+    kept: &Regex,
+    removed: &Regex,
+    symbol: Symbol,
+    budget: &mut Budget,
+) -> Result<Derivative> {
+    let kept = derive(kept, symbol, budget)?;
+    if kept.rest.is_nothing() {
+        return Ok(kept);
+    }
+    let removed = derive(removed, symbol, budget)?;
+    Ok(Derivative { rest: kept.rest.minus(removed.rest), until: kept.until.min(removed.until) })
 }
 
 /// The derivatives of `term` on `first..=last`, in order, less those that are plainly empty.
@@ -125,6 +154,12 @@ impl Alternatives {
         }
     }
 
+    #[inline(never)]
+    fn join(&mut self, budget: &mut Budget) -> Result<Derivative> {
+        budget.spend(Regex::drop_covered(&mut self.rests) / 4)?;
+        Ok(Derivative { rest: Regex::union(self.rests.drain(..)), until: self.until })
+    }
+
     /// Whether `first` is a class that lacks the symbol. Nearly every alternative in a list of words
     /// starts so, and making an empty derivative for each took half the time of deriving the list.
     fn rules_out(&mut self, first: &Regex, symbol: Symbol) -> bool {
@@ -136,6 +171,7 @@ impl Alternatives {
 
     /// Spreads `tail` over a union, as Antimirov does. Equal continuations then meet in one flat
     /// union and collapse, so the term stays no larger than the pattern's own automaton.
+    #[inline(never)]
     fn push(&mut self, head: Derivative, tail: &Regex, budget: &mut Budget) -> Result<()> {
         self.until = self.until.min(head.until);
         match head.rest.node() {
@@ -150,6 +186,7 @@ impl Alternatives {
     }
 }
 
+#[inline(never)]
 fn derive_intersection(
     operands: &[Regex],
     symbol: Symbol,
