@@ -15,6 +15,7 @@ pub(super) fn clamp(term: &Regex, horizon: u64) -> Regex {
 /// Returns `None` where nothing changes. Only the leading parts of a term count down.
 fn clamped(term: &Regex, horizon: u64) -> Option<Regex> {
     match term.node() {
+        _ if term.facts().longest < horizon => None,
         Node::Repeat(body, count) => {
             let max = if count.max > horizon { UNBOUNDED } else { count.max };
             let clamped = Count { min: count.min.min(horizon + 1), max };

@@ -101,7 +101,11 @@ impl State {
         match self.run.get() {
             Some(&run) => run,
             None if !worth_finding => Run::default(),
-            None => *self.run.get_or_init(|| self.analysable().map_or_else(Run::default, Run::of)),
+            None => *self.run.get_or_init(|| {
+                // A run lies at the front of a term, however large the rest is.
+                let front = self.term.facts().front;
+                self.analysable_at(front.into()).map_or_else(Run::default, Run::of)
+            }),
         }
     }
 
@@ -129,9 +133,13 @@ impl State {
 
     /// The term, if it is worth a search, which is then counted.
     fn analysable(&self) -> Option<&Regex> {
-        let facts = self.term.facts();
-        let is_small = facts.size <= MOST_NODES_ANALYSED && facts.depth <= DEEPEST_ANALYSED;
-        meter::work(if is_small { (facts.size / NODES_ANALYSED_PER_UNIT) as usize } else { 0 });
+        self.analysable_at(self.term.facts().size)
+    }
+
+    /// The same for a search that visits so many nodes.
+    fn analysable_at(&self, nodes: u32) -> Option<&Regex> {
+        let is_small = nodes <= MOST_NODES_ANALYSED && self.term.facts().depth <= DEEPEST_ANALYSED;
+        meter::work(if is_small { (nodes / NODES_ANALYSED_PER_UNIT) as usize } else { 0 });
         is_small.then_some(&self.term)
     }
 }

@@ -16,17 +16,31 @@ pub(crate) struct Facts {
     pub over_bytes: bool,
     /// The term has a repeat or a length whose count is bounded, and may be one of several.
     pub ranged: bool,
+    /// The library made the term once for the process, so it is no part of any grammar's size.
+    pub built_in: bool,
     /// The deepest recursion that a function of the term needs, given that it loops, rather than
     /// recurses, along the right of a concatenation.
     pub depth: u32,
     /// The nodes of the term written out as a tree, which sharing can make exponentially many.
     pub size: u32,
+    /// Those of them that a search meets if it stops at the first symbol of each word.
+    pub front: u16,
     /// No word is shorter.
     pub shortest: u64,
     /// No word is longer.
     pub longest: u64,
     /// Any prefix of a word can be completed with at most this many symbols.
     pub slack: u64,
+}
+
+fn front_of(node: &Node, size: u32) -> u16 {
+    let of = |term: &Regex| term.facts().front;
+    match node {
+        Node::Concat(first, rest) if first.is_nullable() => of(first).saturating_add(of(rest)),
+        Node::Concat(inner, _) | Node::Repeat(inner, _) | Node::Encoded(inner, _) => of(inner),
+        Node::Union(operands) => operands.iter().map(of).fold(0, u16::saturating_add),
+        _ => size.try_into().unwrap_or(u16::MAX),
+    }
 }
 
 impl Facts {
@@ -36,8 +50,10 @@ impl Facts {
         plain: true,
         over_bytes: true,
         ranged: false,
+        built_in: false,
         depth: 0,
         size: 1,
+        front: 1,
         shortest: 0,
         longest: 0,
         slack: 0,
@@ -92,7 +108,7 @@ impl Facts {
             }
         };
         facts.inhabited |= facts.nullable;
-        facts
+        Self { built_in: false, front: front_of(node, facts.size), ..facts }
     }
 
     fn fold(operands: &[Regex], join: fn(Self, &Self) -> Self) -> Self {
@@ -116,6 +132,8 @@ impl Facts {
 
     fn or(self, other: &Self) -> Self {
         Self {
+            built_in: false,
+            front: 0,
             nullable: self.nullable || other.nullable,
             inhabited: self.inhabited || other.inhabited,
             plain: self.plain && other.plain,

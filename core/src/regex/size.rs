@@ -19,12 +19,21 @@ impl Regex {
     /// The memory of a term with no list in it. An `Arc` has two counts.
     pub(crate) const BYTES: usize = meter::block(size_of::<Term>() + 2 * size_of::<usize>());
 
+    /// Marks a term that was just made as one that all grammars share. Weighing the large ones, such
+    /// as that for any number, would be a twentieth of a small schema's compile.
+    pub(crate) fn built_in(mut self) -> Self {
+        if let Some(term) = Arc::get_mut(&mut self.0) {
+            term.facts.built_in = true;
+        }
+        self
+    }
+
     /// An estimate for all of `roots` together, in which a shared term counts once.
     pub(crate) fn bytes_of<'a>(roots: impl Iterator<Item = &'a Self>) -> usize {
         let (mut pending, mut bytes) = (Pending::from_iter(roots), 0);
         let mut seen = HashSet::with_capacity_and_hasher(200, Default::default());
         while let Some(term) = pending.pop() {
-            if seen.insert(term.fingerprint()) {
+            if !term.facts().built_in && seen.insert(term.fingerprint()) {
                 bytes += term.own_bytes(&mut pending);
             }
             if let Node::Words(words) = term.node() {

@@ -32,9 +32,9 @@ pub(crate) struct Parse {
 }
 
 impl Parse {
-    fn start(engine: Tracked, budget: &mut Budget) -> Result<Self> {
+    fn start(engine: Arc<Tracked>, budget: &mut Budget) -> Result<Self> {
         let branches = engine.parser.start(budget)?;
-        Ok(Self { engine: Arc::new(engine), branches })
+        Ok(Self { engine, branches })
     }
 }
 

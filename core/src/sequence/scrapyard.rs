@@ -29,8 +29,10 @@ pub(crate) struct Tracked {
 }
 
 impl Scrapyard {
-    pub fn track(self: &Arc<Self>, engine: Engine) -> Tracked {
-        Tracked { engine, scrapyard: Arc::downgrade(self) }
+    /// An engine is some ten kilobytes, so it goes to the heap at once and is not moved again.
+    #[inline]
+    pub fn track(self: &Arc<Self>, engine: Engine) -> Arc<Tracked> {
+        Arc::new(Tracked { engine, scrapyard: Arc::downgrade(self) })
     }
 
     pub fn bytes(&self) -> usize {

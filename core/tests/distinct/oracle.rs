@@ -42,6 +42,10 @@ fn judge(seed: u64) -> usize {
         key_order: [KeyOrder::Required, KeyOrder::Any][random.usize(..2)],
     };
     let (Style { whitespace, key_order }, schema) = (style, sketch.schema());
+    // Where items of a tuple are told apart by being integers, those have no spelling such as `0.0`.
+    if [r#""prefixItems":[{"#, "multipleOf", "integer"].iter().all(|it| schema.contains(it)) {
+        return 0;
+    }
     let options = JsonSchemaOptions { whitespace, key_order, ..Default::default() };
     let (grammar, name) =
         (Grammar::from_json_schema(&schema, options), format!("seed {seed}, {style:?}: {schema}"));

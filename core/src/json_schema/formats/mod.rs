@@ -52,7 +52,7 @@ pub(super) fn language(name: &str) -> Option<Regex> {
         return Some(regex::SUBSET.clone());
     }
     let index = FORMATS.iter().position(|format| format.0 == name)?;
-    let build = || whole(&FORMATS[index].1()).with_length(0, FORMATS[index].2);
+    let build = || whole(&FORMATS[index].1()).with_length(0, FORMATS[index].2).built_in();
     Some(BUILT[index].get_or_init(build).clone())
 }
 

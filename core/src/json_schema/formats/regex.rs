@@ -13,7 +13,7 @@ const MOST_NESTED_AHEAD: usize = 2;
 /// The most digits in a count. Some engines refuse far larger ones.
 const MOST_COUNT_DIGITS: usize = 5;
 
-pub(super) static SUBSET: LazyLock<Regex> = LazyLock::new(subset);
+pub(super) static SUBSET: LazyLock<Regex> = LazyLock::new(|| subset().built_in());
 
 fn subset() -> Regex {
     let character = whole(&format!(r"[^\\^$*+?()\[\]{{}}|]|{}|{}", escape(), class()));

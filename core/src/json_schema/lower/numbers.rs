@@ -29,7 +29,7 @@ const WIDEST_MANTISSA: u32 = 100;
 
 /// Most schemas have a number without conditions, and its exponents take a while to build.
 static ANY_NUMBER: LazyLock<Regex> =
-    LazyLock::new(|| numerals(&NumberRange::default(), DEFAULT_MAX_DIGITS.get().into()));
+    LazyLock::new(|| numerals(&NumberRange::default(), DEFAULT_MAX_DIGITS.get().into()).built_in());
 
 impl Lowering<'_, '_> {
     pub(super) fn number(
