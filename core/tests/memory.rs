@@ -226,3 +226,11 @@ fn loading_and_explaining_are_held_to_the_limit() {
         is_refused("an explanation", || schema(json!({"type": "null"})).explain(&text, &limits()))
     );
 }
+
+#[test]
+fn working_ahead_in_a_long_listed_set_is_held_to_the_limit() {
+    let items = json!({"enum": Vec::from_iter((0..4000).map(|index| format!("a{index}")))});
+    let grammar = schema(json!({"type": "array", "uniqueItems": true, "items": items}));
+    let options = CompileOptions { optimization: Optimization::FastRuntime, ..options() };
+    assert!(!is_refused("a listed set", || grammar.compile(&byte_vocab(), &options)));
+}

@@ -23,6 +23,10 @@ const OPENING_FRAMES: usize = 16;
 const STEPS_PER_ROUND: usize = 2048;
 const STEPS_PER_JOB: usize = 96;
 
+/// Optional keys have exponentially many orders, so after this many detours only the declared one is
+/// followed. Filling the cache with the others made steps no quicker.
+const MOST_DETOURS: usize = 24;
+
 const WHOLE: Input = Input::Suffixes(SuffixesId::WHOLE);
 
 /// What each of some patterns can leave of the vocabulary.
@@ -205,7 +209,16 @@ impl Engine {
                 .flatten()
                 .for_each(|&rest| plan.add(after, Input::Suffixes(rest)));
         }
+        // Literals are numbered as the source names them.
+        let keys = frame.literals.iter().filter(|shift| parser.is_in_shuffle(shift));
+        let first_key = keys.map(|shift| shift.on).min();
         for shift in &frame.literals {
+            if Some(shift.on) != first_key && parser.is_in_shuffle(shift) {
+                plan.detours += 1;
+                if plan.detours > MOST_DETOURS {
+                    continue;
+                }
+            }
             reach(parser.shift(id, shift, budget), plan, budget)?;
             let mut range = LiteralRange::all(frame);
             for &byte in if plan.rests_only { &[] } else { parser.cfg.literal(shift.on) } {
@@ -288,6 +301,8 @@ impl Engine {
 struct Plan {
     /// Whether to leave out the steps on the whole vocabulary.
     rests_only: bool,
+    /// How many keys have been met that are not the first of those that may come.
+    detours: usize,
     /// Those whose successors are yet to be planned.
     frames: VecDeque<FrameId>,
     steps: VecDeque<Key>,

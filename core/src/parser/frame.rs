@@ -129,6 +129,14 @@ impl Parser {
         })
     }
 
+    /// Whether `shift` reads a part of a shuffle.
+    pub fn is_in_shuffle<T>(&self, shift: &Shift<T>) -> bool {
+        shift.targets.iter().any(|target| {
+            target.register != 0
+                && matches!(self.cfg.edges(target.state)[0].label, Label::Shuffle(_))
+        })
+    }
+
     /// The prediction that `frame` pushes to match its [calls](Frame::calls), if it has any.
     #[inline]
     pub fn callee(&self, frame: &Frame, budget: &mut Budget) -> Result<Option<FrameId>> {

@@ -11,7 +11,7 @@ use super::paths::{Choice, Choices, Member, Paths, Sequel};
 use crate::error::Result;
 use crate::grammar::{Cfg, Shuffle, StateId, Symbol};
 use crate::limits::Budget;
-use crate::util::{Table, id};
+use crate::util::{Table, id, meter};
 
 id! {
     /// A nonempty list of members.
@@ -180,7 +180,9 @@ impl Shuffles {
         let Progress { at, chosen, repeated } = *self.progress.key(id);
         let paths = self.paths(cfg, shuffle, at);
         let choices = paths.choices(self.members(chosen), repeated, budget)?;
-        self.choice_bytes.fetch_add(choices.next.capacity() * size_of::<Choice>(), Relaxed);
+        let bytes = choices.next.capacity() * size_of::<Choice>();
+        self.choice_bytes.fetch_add(bytes, Relaxed);
+        meter::hold(bytes);
         Ok(self.progress[id].get_or_init(|| choices))
     }
 }

@@ -1,4 +1,4 @@
-use glrmask::{CompileOptions, Grammar, Limits, Vocab};
+use glrmask::{CompileOptions, Grammar, Limits, Optimization, Vocab};
 
 use crate::{allowed, byte_vocab, compile, vocab};
 
@@ -106,4 +106,15 @@ fn longest_match_holds_beside_a_large_remainder() {
     let vocab = Vocab::new((0..).zip(tokens)).unwrap();
     let grammar = Grammar::from_glrm(r#"start s; nt s = /1|1\.5/ (".5z" | /\.a[0-9]+/);"#);
     assert_eq!(allowed(&compile(&grammar, &vocab).start()), Vec::from_iter(1..302));
+}
+
+#[test]
+fn working_ahead_does_not_try_every_order_of_optional_keys() {
+    let keys: Vec<_> = (0..20).map(|it| format!(r#""key{it}": {{"type": "null"}}"#)).collect();
+    let schema = format!(r#"{{"type": "object", "properties": {{{}}}}}"#, keys.join(","));
+    let vocab = byte_vocab();
+    let options = CompileOptions { optimization: Optimization::FastRuntime, ..Default::default() };
+    let grammar = Grammar::from_json_schema(&schema, Default::default());
+    let bytes = grammar.compile(&vocab, &options).unwrap().cache_bytes();
+    assert!(bytes < options.limits.cache_bytes / 8, "{bytes}");
 }
