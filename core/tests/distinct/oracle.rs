@@ -46,16 +46,23 @@ fn judge(seed: u64) -> usize {
     if [r#""prefixItems":[{"#, "multipleOf", "integer"].iter().all(|it| schema.contains(it)) {
         return 0;
     }
-    let options = JsonSchemaOptions { whitespace, key_order, ..Default::default() };
+    let max_digits = 100.try_into().unwrap();
+    let options = JsonSchemaOptions { whitespace, key_order, max_digits, ..Default::default() };
     let (grammar, name) =
         (Grammar::from_json_schema(&schema, options), format!("seed {seed}, {style:?}: {schema}"));
     let vocab = random_vocab(random, BYTES, &PIECES, 400);
     match grammar.compile(&vocab, &Default::default()) {
         Err(error) if error.kind() == ErrorKind::Unsatisfiable && values.is_empty() => return 0,
+        // Telling a tuple's items apart can take an array that fails the `uniqueItems` of one of them.
+        Err(error) if error.kind() == ErrorKind::Unsupported && is_in_tuple(&error) => return 0,
         result => assert!(result.is_ok() && !values.is_empty(), "{name}\n{result:?}"),
     }
     let forms = forms(&grammar, &vocab);
     (0..3).map(|_| walk(&name, random, &forms, style, values.iter().collect())).sum()
+}
+
+fn is_in_tuple(error: &glrmask::Error) -> bool {
+    error.to_string().contains("/prefixItems/")
 }
 
 fn forms(grammar: &Grammar, vocab: &Vocab) -> Vec<Constraint> {
