@@ -62,10 +62,11 @@ export type TokenRefs = number | string | Iterable<number | string>;
 /** The text of a `tokenizer.json`, its bytes, or the object that it parses to. */
 export type TokenizerJson = string | Uint8Array | object;
 
-/** Whether a reply calls a tool, or which one, as in OpenAI's API. */
-export type ToolChoice =
-  | 'auto'
-  | 'required'
-  | 'none'
-  | { readonly type?: 'function'; readonly name: string }
-  | { readonly type?: 'function'; readonly function: { readonly name: string } };
+/** Whether a reply calls a tool, and which: a word, or an object of any vendor's API. */
+export type ToolChoice = 'auto' | 'required' | 'any' | 'none' | object;
+
+/**
+ * Definitions of tools: a list, a request that holds one, or JSON text of either. Or an object of
+ * them by name, in which a tool may be just the type of its arguments.
+ */
+export type Tools = string | object;

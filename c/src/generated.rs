@@ -615,7 +615,7 @@ extern "C" fn glrmask_grammar_from_tools(
 ) -> Status {
     report(error, || {
         result.clear()?;
-        let tools: ffi::Json = tools.lift(Place::Argument("tools"))?;
+        let tools: ffi::Tools = tools.lift(Place::Argument("tools"))?;
         let options: ffi::ToolOptions = options.lift(Place::Argument("options"))?;
         let schemas: ffi::JsonSchemaOptions = schemas.lift(Place::Argument("schemas"))?;
         ffi::Grammar::from_tools(tools, options, schemas)
@@ -1462,6 +1462,12 @@ impl Lift<ffi::TokenizerJson> for Chars {
 impl Lift<ffi::ToolChoice> for Chars {
     fn lift(&self, place: Place<'_>) -> Result<ffi::ToolChoice> {
         self.lift(place).map(ffi::ToolChoice)
+    }
+}
+
+impl Lift<ffi::Tools> for Chars {
+    fn lift(&self, place: Place<'_>) -> Result<ffi::Tools> {
+        self.lift(place).map(ffi::Tools)
     }
 }
 

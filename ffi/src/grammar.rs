@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::locked::Locked;
 use crate::{BindOptions, Json, Schema, StructuralTagOptions, Token, ToolOptions, Vocab};
 use crate::{BuildOptions, CheckOptions, Constraint, Error, ExactTokens, JsonSchemaOptions};
-use crate::{ExplainOptions, Mismatch, RequirementsOptions};
+use crate::{ExplainOptions, Mismatch, RequirementsOptions, Tools};
 use crate::{LarkOptions, PrepareOptions, PreparedGrammar, Requirement, Result};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -40,7 +40,7 @@ enum Source {
     Regex(String),
     Choices(Vec<String>),
     StructuralTag(Json, StructuralTagOptions, JsonSchemaOptions),
-    Tools(Json, ToolOptions, JsonSchemaOptions),
+    Tools(Tools, ToolOptions, JsonSchemaOptions),
     Exact(ExactTokens),
 }
 
@@ -92,7 +92,7 @@ impl Grammar {
     }
 
     pub fn from_tools(
-        tools: Json,
+        tools: Tools,
         options: ToolOptions,
         schemas: JsonSchemaOptions,
     ) -> Result<Self> {
@@ -182,7 +182,7 @@ impl Source {
             Self::Regex(text) => ("regex", text.len()),
             Self::Choices(texts) => ("choices", texts.iter().map(String::len).sum()),
             Self::StructuralTag(Json(text), ..) => ("structural tag", text.len()),
-            Self::Tools(Json(text), ..) => ("tools", text.len()),
+            Self::Tools(Tools(text), ..) => ("tools", text.len()),
             Self::Exact(_) => ("exact tokens", 0),
         }
     }

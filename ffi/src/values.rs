@@ -115,7 +115,10 @@ custom_types! {
     /// JSON text, made from that or from the host's own objects and lists.
     #[derive(Clone, Serialize, Deserialize)]
     Json(String);
-    /// OpenAI's `tool_choice`: one of its words, or its object as JSON text.
+    /// Definitions of tools as JSON text, made from that or from the host's own functions and types.
+    #[derive(Clone, Serialize, Deserialize)]
+    Tools(String);
+    /// A choice of tools: a word, or a vendor's object as JSON text.
     #[derive(Clone, Serialize, Deserialize)]
     ToolChoice(String);
     /// A position in a stream, which may pass what a double holds exactly.

@@ -8,7 +8,15 @@ const { unwrap, wrap } = require('./handles.cjs');
 const { isZodType, zodSchema } = require('./zod/index.cjs');
 
 /** The keys under which a tool, a structural tag or a response format holds a schema. */
-const SCHEMA_KEYS = new Set(['inputSchema', 'input_schema', 'json_schema', 'parameters', 'schema']);
+const SCHEMA_KEYS = new Set([
+  'inputSchema',
+  'input_schema',
+  'json',
+  'json_schema',
+  'parameters',
+  'parametersJsonSchema',
+  'schema',
+]);
 /** The keywords of a schema under which those same words are only names. */
 const NAMING_KEYWORDS = new Set(['$defs', 'definitions', 'patternProperties', 'properties']);
 
@@ -88,6 +96,32 @@ function documentText(document) {
   return Array.isArray(document) || isPlain(document) ? stringify(document) : undefined;
 }
 
+/**
+ * Tools by their names, as the AI SDK has them, become a list. Each is a type or a definition.
+ * @param {any} tools
+ * @returns {unknown} Anything else is returned as it is.
+ */
+function toolDefinitions(tools) {
+  const entries = isPlain(tools) ? Object.entries(tools) : [];
+  if (entries.length === 0 || !entries.every(([, tool]) => isType(tool) || hasSchema(tool))) {
+    return tools;
+  }
+  return entries.map(([name, tool]) => ({
+    name,
+    parameters: isType(tool) ? tool : (tool.inputSchema ?? tool.parameters),
+  }));
+}
+
+/** @param {any} value */
+function isType(value) {
+  return isZodType(value) || value?.['~standard'] !== undefined;
+}
+
+/** @param {any} tool */
+function hasSchema(tool) {
+  return (tool?.inputSchema ?? tool?.parameters) !== undefined && tool.name === undefined;
+}
+
 /** @param {unknown} json */
 function stringify(json) {
   const namings = new WeakSet();
@@ -147,6 +181,7 @@ module.exports = {
   keysOf,
   rangeError: RangeError,
   schemaText,
+  toolDefinitions,
   typeError: TypeError,
   unwrap,
   wrap,

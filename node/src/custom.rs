@@ -89,6 +89,13 @@ impl Lift for ffi::Json {
     }
 }
 
+impl Lift for ffi::Tools {
+    fn lift(value: Value<'_>, place: Place<'_>) -> Outcome<Self> {
+        let definitions = value.js().helper("toolDefinitions", &[value])?;
+        ffi::Json::lift(definitions, place).map(|json| Self(json.0))
+    }
+}
+
 impl Lift for ffi::ToolChoice {
     fn lift(value: Value<'_>, place: Place<'_>) -> Outcome<Self> {
         ffi::Json::lift(value, place).map(|json| Self(json.0))

@@ -402,7 +402,7 @@ fn grammar_from_tools<'a>(
     js: Js<'a>,
     &[tools, options, schemas, ..]: &Arguments<'a>,
 ) -> Outcome<Value<'a>> {
-    let tools: ffi::Json = Lift::lift(tools, Place::Argument("tools"))?;
+    let tools: ffi::Tools = Lift::lift(tools, Place::Argument("tools"))?;
     let options: ffi::ToolOptions = Lift::lift(options, Place::Argument("options"))?;
     let schemas: ffi::JsonSchemaOptions = Lift::lift(schemas, Place::Argument("schemas"))?;
     ffi::contain(|| ffi::Grammar::from_tools(tools, options, schemas).map(Arc::new))?.lower(js)

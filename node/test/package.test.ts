@@ -43,6 +43,7 @@ test('the examples run', () => {
 test.each([
   ['node.md', 10, 'true\n'],
   ['serving.md', 1, ''],
+  ['tool-definitions.md', 1, ''],
   ['vocabularies.md', 1, ''],
   ['zod.md', 3, ''],
 ])('the examples of %s run, in order', (page, least, output) => {

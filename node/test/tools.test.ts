@@ -1,5 +1,6 @@
 import { Grammar } from '@glrmask/node';
 import { expect, test } from 'vitest';
+import { z } from 'zod';
 import { allowed, coded, vocabOf } from './support';
 
 const vocab = vocabOf(
@@ -46,6 +47,25 @@ test("a structural tag takes its own options, and its schemas'", () => {
     false,
     true,
   ]);
+});
+
+const Add = z.object({ n: z.int() });
+
+test.each([
+  [{ add: Add }],
+  [{ add: { description: 'Adds.', inputSchema: Add, execute: () => 0 } }],
+  [{ add: { inputSchema: { jsonSchema: schema } } }],
+  [[{ toolSpec: { name: 'add', inputSchema: { json: Add } } }]],
+  [{ functionDeclarations: [{ name: 'add', parametersJsonSchema: Add }] }],
+])('a type is the schema of a tool in shape %#', (given) => {
+  const grammar = Grammar.fromTools(given, { toolChoice: { type: 'any' } });
+  const texts = [add, add.replace('1', 'true'), add.replace('1', '1, "m": 2'), 'Hm.'];
+  expect(texts.map((it) => matches(grammar, it))).toEqual([true, false, false, false]);
+});
+
+test('a loose type takes other arguments', () => {
+  const grammar = Grammar.fromTools({ add: Add.loose() });
+  expect(matches(grammar, add.replace('1', '1, "m": 2'))).toBe(true);
 });
 
 test('bad input is named', () => {

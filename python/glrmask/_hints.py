@@ -1,6 +1,6 @@
 """Annotations for the values that `python/src/custom.rs` and `lift.rs` convert by hand."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from os import PathLike
 from typing import Any, Literal, NamedTuple, Protocol, SupportsIndex, TypeAlias
 
@@ -34,6 +34,12 @@ class SentencePieceProcessor(Protocol):
     def serialized_model_proto(self) -> Any: ...
 
 
+class SdkObject(Protocol):
+    """An instance of a Pydantic model."""
+
+    def model_dump(self) -> Any: ...
+
+
 class TokenTable(NamedTuple):
     """All that a tokenizer says of its tokens. Those that are not text have no bytes."""
 
@@ -59,4 +65,7 @@ TokenEntries: TypeAlias = Mapping[int, Bytes]
 TokenRanges: TypeAlias = Iterable[range | tuple[SupportsIndex, SupportsIndex]]
 TokenRefs: TypeAlias = SupportsIndex | str | Iterable[SupportsIndex | str]
 TokenizerJson: TypeAlias = str | Bytes | PathLike[str] | dict[str, Any]
-ToolChoice: TypeAlias = Literal["auto", "required", "none"] | Mapping[str, Any]
+# A vendor's definition, as a mapping or an object of its SDK; or a function or a class.
+Tool: TypeAlias = Mapping[str, Any] | SdkObject | Callable[..., Any]
+ToolChoice: TypeAlias = Literal["auto", "required", "any", "none"] | Tool
+Tools: TypeAlias = str | bytes | Tool | Sequence[Tool]

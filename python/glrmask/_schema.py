@@ -8,7 +8,10 @@ from types import FunctionType, MethodType
 
 _ANNOTATIONS = ("default", "example", "examples", "title", "description", "$comment")
 # Where a tool, a structural tag or a wrapper has a whole schema, which may so be a type.
-_SCHEMA_KEYS = ("parameters", "inputSchema", "input_schema", "schema", "json_schema")
+_SCHEMA_KEYS = (
+    *("parameters", "parametersJsonSchema", "parameters_json_schema"),
+    *("inputSchema", "input_schema", "json", "schema", "json_schema"),
+)
 # Stands for what JSON cannot hold. No keyword takes it, so the schema of a property that is only
 # named like an annotation is still refused.
 _UNWRITABLE = "[[]]"
@@ -26,8 +29,10 @@ def json_text(schema: object) -> str:
     return _dump(described)
 
 
-def _described(value: object) -> object:
+def _described(value: typing.Any) -> object:
     """The schema of a type, or of an object that can give its own. Any other value as it is."""
+    if _is_geminis(value):
+        return value.model_dump(mode="json", by_alias=True, exclude_none=True)
     if not _is_pydantics(value) and typing.get_origin(value) is None:
         for name in ("model_json_schema", "json_schema"):
             if callable(describe := getattr(value, name, None)):
@@ -37,6 +42,11 @@ def _described(value: object) -> object:
     from ._types import schema_of  # Imports Pydantic, which nothing else needs.
 
     return schema_of(value)
+
+
+def _is_geminis(value: object) -> bool:
+    """A `Schema` of Gemini's SDK is an instance of a model, but it does not stand for its class."""
+    return type(value).__module__.startswith("google.genai.")
 
 
 def _is_pydantics(value: object) -> bool:

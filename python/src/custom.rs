@@ -143,9 +143,15 @@ impl Lift for ffi::Json {
     }
 }
 
+impl Lift for ffi::Tools {
+    fn lift(value: &Object<'_>, place: Place<'_>) -> PyResult<Self> {
+        ffi::Json::lift(&helper("_tools", "definitions", value)?, place).map(|json| Self(json.0))
+    }
+}
+
 impl Lift for ffi::ToolChoice {
     fn lift(value: &Object<'_>, place: Place<'_>) -> PyResult<Self> {
-        ffi::Json::lift(value, place).map(|json| Self(json.0))
+        ffi::Json::lift(&helper("_tools", "choice", value)?, place).map(|json| Self(json.0))
     }
 }
 

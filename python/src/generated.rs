@@ -984,12 +984,12 @@ impl Grammar {
             .lower(py)
     }
 
-    /// A reply that may call tools, which are defined in OpenAI's or MCP's shape. The JSON Schema
-    /// options apply to the arguments of every tool.
+    /// A reply that may call tools, which are defined as for OpenAI, Anthropic, Gemini, Bedrock or
+    /// MCP. The JSON Schema options apply to the arguments of every tool.
     ///
     /// Args:
     ///     style: How the model writes a call.
-    ///     tool_choice: `auto`, `required`, `none`, or an object that names one tool as in OpenAI's API. `auto` if omitted.
+    ///     tool_choice: `auto`, `required`, `none`, or a vendor's object that chooses one tool or some. `auto` if omitted.
     ///     parallel: Whether there may be several calls. If not, the reply ends with its first.
     ///     reasoning: Whether reasoning comes first.
     ///     whitespace: The white space between the parts of a value.
@@ -1020,7 +1020,7 @@ impl Grammar {
         max_digits: Keyword<'py>,
         resources: Keyword<'py>,
     ) -> PyResult<Object<'py>> {
-        let tools: ffi::Json = Lift::lift(tools, Place::Argument("tools"))?;
+        let tools: ffi::Tools = Lift::lift(tools, Place::Argument("tools"))?;
         let options: ffi::ToolOptions = ffi::ToolOptions {
             style: style.lift_or("style", ffi::ToolStyle::Hermes)?,
             tool_choice: tool_choice.lift_or("tool_choice", None)?,

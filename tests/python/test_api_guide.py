@@ -18,6 +18,7 @@ DOCS = Path(__file__).parents[2] / "docs"
         ("serving.md", 3, ""),
         ("vocabularies.md", 3, ""),
         ("json-schema.md", 1, ""),
+        ("tool-definitions.md", 3, ""),
         ("formats/regex.md", 1, ""),
     ],
 )

@@ -27,7 +27,8 @@ class Pet(BaseModel):
         id: Literal[7]
 
 Kind = Literal["cat"]
-TOOLS = [{"name": "nap"}]
+def nap(): ...
+TOOLS = [nap]
 NUMBER = 1
 """
 ROLL = {"name": "roll", "parameters": {"properties": {"sides": {"const": 6}}}}
@@ -164,7 +165,14 @@ def test_yaml_without_its_library(glrmask, monkeypatch):
 
 @pytest.mark.parametrize("name", ["tools.json", "tools.yaml"])
 @pytest.mark.parametrize(
-    "tools", [[ROLL], [{"type": "function", "function": ROLL}], {"model": "m", "tools": [ROLL]}]
+    "tools",
+    [
+        [ROLL],
+        [{"type": "function", "function": ROLL}],
+        {"model": "m", "tools": [ROLL]},
+        {"functionDeclarations": [ROLL]},
+        {"toolConfig": {"tools": [{"toolSpec": ROLL}]}},
+    ],
 )
 def test_a_list_of_tools_is_known_by_its_shape(glrmask, name, tools):
     write(name, json.dumps(tools))
@@ -181,6 +189,7 @@ def test_a_schema_with_a_key_called_tools_is_a_schema(glrmask):
     ("option", "text", "statuses"),
     [
         ("--tool-choice required", "Hello", [0, 1]),
+        ("""--tool-choice '{"type": "any"}'""", "Hello", [0, 1]),
         ("--tool-choice none", CALL, [0, 1]),
         ("--tool-choice roll", f"Hello {CALL}", [0, 1]),
         ("--no-parallel", f"{CALL}\n{CALL}", [0, 1]),

@@ -304,7 +304,7 @@ typedef struct glrmask_tool_options {
     uint32_t field_count;
     /// How the model writes a call.
     glrmask_tool_style style;
-    /// `auto`, `required`, `none`, or an object that names one tool as in OpenAI's API. `auto` if omitted.
+    /// `auto`, `required`, `none`, or a vendor's object that chooses one tool or some. `auto` if omitted.
     const glrmask_string *tool_choice;
     /// Whether there may be several calls. If not, the reply ends with its first.
     bool parallel;
@@ -863,8 +863,8 @@ glrmask_status glrmask_grammar_from_structural_tag(
     glrmask_grammar **result,
     glrmask_error **error);
 
-/// A reply that may call tools, which are defined in OpenAI's or MCP's shape. The JSON Schema
-/// options apply to the arguments of every tool.
+/// A reply that may call tools, which are defined as for OpenAI, Anthropic, Gemini, Bedrock or
+/// MCP. The JSON Schema options apply to the arguments of every tool.
 /// `*result` is yours to free.
 glrmask_status glrmask_grammar_from_tools(
     glrmask_string tools,

@@ -183,7 +183,7 @@ struct StructuralTagOptions {
 struct ToolOptions {
     /// How the model writes a call.
     ToolStyle style = ToolStyle::Hermes;
-    /// `auto`, `required`, `none`, or an object that names one tool as in OpenAI's API. `auto` if omitted.
+    /// `auto`, `required`, `none`, or a vendor's object that chooses one tool or some. `auto` if omitted.
     std::optional<std::string> tool_choice = {};
     /// Whether there may be several calls. If not, the reply ends with its first.
     bool parallel = true;
@@ -532,8 +532,8 @@ public:
         const StructuralTagOptions &options = {},
         const JsonSchemaOptions &schemas = {});
 
-    /// A reply that may call tools, which are defined in OpenAI's or MCP's shape. The JSON Schema
-    /// options apply to the arguments of every tool.
+    /// A reply that may call tools, which are defined as for OpenAI, Anthropic, Gemini, Bedrock or
+    /// MCP. The JSON Schema options apply to the arguments of every tool.
     static Grammar from_tools(
         std::string_view tools,
         const ToolOptions &options = {},

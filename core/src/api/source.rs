@@ -97,8 +97,8 @@ impl Grammar {
         Self::new(Source::StructuralTag(tag.into(), options), None)
     }
 
-    /// A reply that may call tools. They are given as JSON text: an array of definitions in OpenAI's
-    /// or MCP's shape.
+    /// A reply that may call tools. They are given as JSON text: an array of definitions in the
+    /// shape of OpenAI, Anthropic, Gemini, Bedrock or MCP, or a request that holds one.
     ///
     /// ```
     /// use glrmask::{Grammar, ToolOptions, Vocab};

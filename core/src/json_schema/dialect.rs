@@ -33,8 +33,7 @@ pub(super) fn keywords<'a>(
 pub(super) fn asserts(documents: &Documents, draft: Draft, member: NodeId) -> bool {
     let (key, value) = (documents.key(member), documents.value(member));
     if draft.asserts(key) {
-        // A dump of Gemini's SDK has null for each field that is not set.
-        return draft != Draft::Gemini || !matches!(value, Value::Null) || key == "const";
+        return draft != Draft::Gemini || !is_unset(key, value);
     }
     match (key, value) {
         (_, Value::Null) => false,
@@ -43,6 +42,15 @@ pub(super) fn asserts(documents: &Documents, draft: Draft, member: NodeId) -> bo
         ("discriminator", _) => discriminator_key(documents, member).is_some(),
         ("ref", Value::String(target)) if target.starts_with("#/defs/") => !draft.is_stated(),
         _ => draft == Draft::Gemini && canonical_name(key) != key,
+    }
+}
+
+/// A dump of Gemini's SDK has null for each field that is not set, or the zero of its enum.
+fn is_unset(key: &str, value: &Value) -> bool {
+    match value {
+        Value::Null => key != "const",
+        Value::String(name) => key == "type" && name == "TYPE_UNSPECIFIED",
+        _ => false,
     }
 }
 
@@ -62,11 +70,12 @@ pub(super) fn canonical_name(key: &str) -> &str {
     }
 }
 
-/// How to read a document that names no draft. It is Gemini's if its first type is in upper case,
-/// or its root has unset keywords, as in every dump of that SDK. Only there is `max_items` a
-/// keyword and not a slip, and `"maximum": null` no fault.
+/// How to read a document that names no draft. It is Gemini's if it came in one of its tools, its
+/// first type is in upper case, or its root has unset keywords, as in every dump of that SDK. Only
+/// there is `max_items` a keyword and not a slip, and `"maximum": null` no fault.
 pub(super) fn unstated_draft(documents: &Documents, root: NodeId) -> Draft {
-    if documents.children(root).any(|member| is_unset_keyword(documents, member)) {
+    let is_dump = documents.children(root).any(|member| is_unset_keyword(documents, member));
+    if is_dump || documents.is_for_gemini(root) {
         return Draft::Gemini;
     }
     let mut pending = vec![root];

@@ -57,6 +57,8 @@ pub(crate) struct Documents<'a> {
     nodes: Metered<Vec<Node<'a>>>,
     /// The children of large objects, by parent and key.
     index: OnceLock<HashMap<NodeId, ByKey<'a>>>,
+    /// Whether the schema is known to be in Gemini's dialect, though nothing in it may show that.
+    is_for_gemini: bool,
 }
 
 impl<'a> Documents<'a> {
@@ -65,7 +67,7 @@ impl<'a> Documents<'a> {
     /// `subject` is what a syntax error calls the text.
     pub fn parse(text: &'a str, subject: &str, limits: &Limits) -> Result<Self> {
         let nodes = Vec::with_capacity(text.len().min(1 << 20) / 24).into();
-        let mut documents = Self { nodes, index: OnceLock::new() };
+        let mut documents = Self { nodes, index: OnceLock::new(), is_for_gemini: false };
         documents.add("", text, subject, limits)?;
         Ok(documents)
     }
@@ -79,7 +81,16 @@ impl<'a> Documents<'a> {
         };
         let mut nodes: Metered<Vec<_>> = self.subtree(root).iter().map(renumbered).collect();
         nodes[0].key = Cow::default();
-        Self { nodes, index: OnceLock::new() }
+        Self { nodes, index: OnceLock::new(), is_for_gemini: false }
+    }
+
+    pub fn written_for_gemini(self) -> Self {
+        Self { is_for_gemini: true, ..self }
+    }
+
+    /// Whether the document at `root` was [said](Self::written_for_gemini) to be Gemini's.
+    pub fn is_for_gemini(&self, root: NodeId) -> bool {
+        self.is_for_gemini && root == Self::ROOT
     }
 
     /// The memory that a [part](Self::part) takes.
@@ -95,7 +106,11 @@ impl<'a> Documents<'a> {
     where
         'a: 'b,
     {
-        let mut documents = Documents { nodes: self.nodes, index: OnceLock::new() };
+        let mut documents = Documents {
+            nodes: self.nodes,
+            index: OnceLock::new(),
+            is_for_gemini: self.is_for_gemini,
+        };
         for (uri, text) in resources {
             documents
                 .add(uri, text, "the schema", limits)

@@ -22,6 +22,7 @@ use std::collections::BTreeMap;
 use std::num::NonZeroU16;
 
 pub(crate) use document::{Documents, NodeId, Value};
+pub(crate) use mistakes::hidden_schema;
 
 use crate::error::{Error, ErrorKind, Result, Warning};
 use crate::grammar::Cfg;
@@ -130,8 +131,19 @@ pub(crate) fn read_parsed(
             let is_to_blame = lower::lower(&mut schemas, &open, setting, budget).is_ok();
             Err(if is_to_blame { blaming_closed_objects(error) } else { error })
         }
+        Err(error) if error.kind() == ErrorKind::Unsatisfiable && setting.closes_root => {
+            let open = Setting { closes_root: false, ..setting };
+            let is_to_blame = lower::lower(&mut schemas, options, open, budget).is_ok();
+            Err(if is_to_blame { blaming_closed_root(&error) } else { error })
+        }
         Err(error) => Err(error),
     }
+}
+
+fn blaming_closed_root(error: &Error) -> Error {
+    let message = "the schema is unsatisfiable with only the arguments that it declares; declare \
+                   those that are needed, or add \"additionalProperties\": true";
+    Error::new(error.kind(), message)
 }
 
 fn blaming_closed_objects(error: Error) -> Error {
@@ -150,6 +162,8 @@ pub(crate) struct Setting {
     /// Whether a digit may follow the value, so that a number must be able to end at any match.
     pub is_followed: bool,
     pub objects_only: bool,
+    /// Whether a root that has `properties` is closed, as by [`JsonSchemaOptions::additional_properties`].
+    pub closes_root: bool,
     /// The most white space in a gap, in place of [`JsonSchemaOptions::whitespace`].
     pub most_in_gap: Option<u64>,
 }

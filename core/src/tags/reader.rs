@@ -17,7 +17,7 @@ pub(super) struct Reader<'a> {
     pub tokens: Tokens<'a>,
     pub warnings: Vec<Warning>,
     pub budget: Budget,
-    limits: &'a Limits,
+    pub limits: &'a Limits,
 }
 
 impl<'a> Reader<'a> {
@@ -54,7 +54,8 @@ impl<'a> Reader<'a> {
         self.schema_for(node, schema, self.schema_options, setting)
     }
 
-    fn schema_for(
+    /// Reads `schema`, whose errors and warnings are placed under `node`.
+    pub fn schema_for(
         &mut self,
         node: NodeId,
         schema: Documents,

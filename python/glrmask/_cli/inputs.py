@@ -104,7 +104,8 @@ def _add_tool_arguments(parser: ArgumentParser) -> None:
         "--tool-choice",
         default="auto",
         metavar="CHOICE",
-        help=f"{', '.join(TOOL_CHOICES)}, or the name of a tool to call (default: %(default)s)",
+        help=f"{', '.join(TOOL_CHOICES)}, the name of a tool to call, or a vendor's choice as JSON "
+        "(default: %(default)s)",
     )
     tools.add_argument("--no-parallel", action="store_true", help="allow at most one call")
     tools.add_argument(

@@ -27,6 +27,7 @@ FORMAT_BY_SUFFIX = {
 FORMATS = [*dict.fromkeys(FORMAT_BY_SUFFIX.values()), "tools", "structural-tag"]
 TOOL_CHOICES = ("auto", "required", "none")
 _DOCUMENT_FORMATS = ("json-schema", "yaml", "tools", "structural-tag")
+_HOLDERS_OF_TOOLS = ("tools", "functionDeclarations", "function_declarations", "toolConfig")
 _SIGNS_OF_A_SCHEMA = {"$schema", "$ref", "type", "properties", "allOf", "anyOf", "oneOf"}
 
 
@@ -128,7 +129,7 @@ class Source:
         options, choice = self._options, self._options.tool_choice
         return {
             "style": options.tool_style,
-            "tool_choice": choice if choice in TOOL_CHOICES else {"name": choice},
+            "tool_choice": choice if _is_whole_choice(choice) else {"name": choice},
             "parallel": not options.no_parallel,
             "reasoning": options.reasoning,
         }
@@ -173,14 +174,19 @@ def _is_yaml(path: str) -> bool:
     return FORMAT_BY_SUFFIX.get(Path(path).suffix.lower()) == "yaml"
 
 
+def _is_whole_choice(choice: str) -> bool:
+    """Whether it is a word or a vendor's object, and not the name of a tool."""
+    return choice in TOOL_CHOICES or choice.lstrip().startswith("{")
+
+
 def _is_tool_list(content: object) -> bool:
-    """No schema is an array. MCP's answers and OpenAI's requests hold theirs under `tools`."""
+    """No schema is an array. Requests, MCP's answers and Gemini's tools hold theirs in a field."""
     if isinstance(content, str):
         try:
             content = json.loads(content)
         except (ValueError, RecursionError):
             # The engine says what is wrong with it.
             return str(content).lstrip().startswith("[")
-    if isinstance(content, dict) and not _SIGNS_OF_A_SCHEMA & content.keys():
-        content = content.get("tools")
+    while isinstance(content, dict) and not _SIGNS_OF_A_SCHEMA & content.keys():
+        content = next((content[key] for key in _HOLDERS_OF_TOOLS if key in content), None)
     return isinstance(content, list | tuple)

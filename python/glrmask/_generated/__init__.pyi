@@ -448,7 +448,7 @@ class Grammar:
 
     @staticmethod
     def from_tools(
-        tools: _hints.Json,
+        tools: _hints.Tools,
         *,
         style: ToolStyle | Literal["hermes", "llama3", "mistral"] = "hermes",
         tool_choice: _hints.ToolChoice | None = None,
@@ -462,12 +462,12 @@ class Grammar:
         max_digits: SupportsIndex | None = None,
         resources: Mapping[str, _hints.Schema] | None = None,
     ) -> Grammar:
-        """A reply that may call tools, which are defined in OpenAI's or MCP's shape. The JSON Schema
-        options apply to the arguments of every tool.
+        """A reply that may call tools, which are defined as for OpenAI, Anthropic, Gemini, Bedrock or
+        MCP. The JSON Schema options apply to the arguments of every tool.
 
         Args:
             style: How the model writes a call.
-            tool_choice: `auto`, `required`, `none`, or an object that names one tool as in OpenAI's API. `auto` if omitted.
+            tool_choice: `auto`, `required`, `none`, or a vendor's object that chooses one tool or some. `auto` if omitted.
             parallel: Whether there may be several calls. If not, the reply ends with its first.
             reasoning: Whether reasoning comes first.
             whitespace: The white space between the parts of a value.

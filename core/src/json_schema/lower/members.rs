@@ -10,7 +10,7 @@ use super::tail::{Lead, Slot};
 use crate::error::Result;
 use crate::grammar::{Lexing, Role, Supply};
 use crate::json_schema::normal::{Condition, Keys, KeysId, Layout, Leaf, NameId, Object};
-use crate::json_schema::normal::{Test, Tests};
+use crate::json_schema::normal::{Shape, Test, Tests};
 use crate::regex::Regex;
 use crate::util::sort_distinct;
 
@@ -58,6 +58,19 @@ impl Lowering<'_, '_> {
             _ => object.condition,
         };
         self.schemas.simplified(condition)
+    }
+
+    /// `shape`, with each of its own objects closed that has `properties` and rules on no other key.
+    pub(super) fn with_closed_objects(&mut self, shape: &Shape) -> Shape {
+        let mut shape = shape.clone();
+        for Object { condition, layout } in &mut shape.objects.0 {
+            if let Some(layout) =
+                layout.as_deref().filter(|it| it.has_properties && !it.covers_others)
+            {
+                *condition = self.closed(*condition, layout);
+            }
+        }
+        shape
     }
 
     /// `condition`, with no keys but those that `layout` declares and those that it may require. An

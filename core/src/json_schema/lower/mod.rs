@@ -145,6 +145,9 @@ impl Lowering<'_, '_> {
         if setting.objects_only {
             shape = Rc::new(Shape { objects: shape.objects.clone(), ..Shape::none() });
         }
+        if setting.closes_root {
+            shape = Rc::new(self.with_closed_objects(&shape));
+        }
         let lexing = if setting.is_followed { Lexing::Any } else { Lexing::Longest };
         let alternatives = self
             .alternatives(&shape, &tests, lexing)

@@ -9,9 +9,9 @@ mod near_miss;
 use fields::StrayFields;
 pub(super) use fields::instead_of_schema;
 
-use super::dialect;
 use super::document::{Documents, NodeId, Value};
 use super::draft::Draft;
+use super::{dialect, wrapper};
 use crate::error::Result;
 
 /// Where the definition of a tool holds a schema, or the definition proper.
@@ -108,6 +108,17 @@ impl Review<'_> {
         (self.draft.is_stated() && *documents.value(flag) == Value::Bool(true) && !lists_types)
             .then(|| (flag, advice.into()))
     }
+}
+
+/// The schema of an object under a key that is no keyword, as in `{"value": {"properties": {}}}`,
+/// if `root` asserts nothing itself. That may be a library of schemas, but it allows any value.
+pub(crate) fn hidden_schema<'a>(documents: &'a Documents<'a>, root: NodeId) -> Option<NodeId> {
+    let schema = wrapper::unwrapped(documents, root);
+    let review = Review { documents, draft: Draft::Gemini, schema, is_root: true };
+    if !documents.is_object(schema) || !review.asserts_nothing() {
+        return None;
+    }
+    review.unknown_members().find(|&member| documents.get(member, "properties").is_some())
 }
 
 /// Whether a member that asserts nothing is plainly meant not to.

@@ -1,14 +1,17 @@
 //! Reads definitions of tools, and makes the format of a reply that may call them.
 
+mod choice;
+mod definitions;
 mod style;
 
-use foldhash::HashSet;
+use choice::Selection;
+pub use choice::ToolChoice;
 pub use style::ToolStyle;
 
 use super::format::{Format, FreeText};
 use super::reader::Reader;
-use crate::error::{Error, ErrorKind, Result};
-use crate::json_schema::{Documents, JsonSchemaOptions, NodeId, Setting};
+use crate::error::Result;
+use crate::json_schema::{JsonSchemaOptions, Setting};
 use crate::regex::Count;
 
 /// What a reply with tools looks like.
@@ -38,20 +41,6 @@ impl Default for ToolOptions {
     }
 }
 
-/// Whether a reply calls a tool.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum ToolChoice {
-    /// Free text, with calls where the model makes them.
-    #[default]
-    Auto,
-    /// One or more calls, and no text.
-    Required,
-    /// Free text, in which no call can start.
-    None,
-    /// One call to the tool with this name, and no text.
-    Named(String),
-}
-
 /// Whether a reply starts with free text between `<think>` and `</think>`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Reasoning {
@@ -68,89 +57,30 @@ pub enum Reasoning {
 
 const THINK: &str = "<think>";
 const END_THINK: &str = "</think>";
-/// Where these hold the schema of the arguments: OpenAI, MCP, and Anthropic or MCP's Python types.
-const SCHEMA_FIELDS: [&str; 3] = ["parameters", "inputSchema", "input_schema"];
 
-struct Tool<'a> {
-    name: &'a str,
-    definition: NodeId,
-}
-
-impl<'a> Reader<'a> {
+impl Reader<'_> {
     pub(super) fn reply(&mut self, options: &ToolOptions) -> Result<Format> {
+        let selection = self.selection(options)?;
         let mut calls = Vec::new();
-        for tool in chosen(self.tools()?, &options.tool_choice)? {
-            calls.push((tool.name, self.arguments(tool.definition)?));
+        for tool in &selection.tools {
+            calls.push((tool.name, self.arguments(tool, Setting::default())?));
         }
-        Ok(with_reasoning(options, answer(options, calls)))
+        Ok(with_reasoning(options, answer(options, &selection, calls)))
     }
-
-    fn tools(&self) -> Result<Vec<Tool<'a>>> {
-        // MCP's `tools/list` answers with an object around the array.
-        let list = self.field(Documents::ROOT, "tools").unwrap_or(Documents::ROOT);
-        self.expect(list, self.json.is_array(list).then_some(()), "an array of tools")?;
-        let (mut tools, mut names) = (Vec::new(), HashSet::default());
-        for node in self.json.children(list) {
-            if let Some(kind) = self.field(node, "type")
-                && let name = self.string(kind)?
-                && name != "function"
-            {
-                let message = format!("the type {name:?} is not supported, only \"function\"");
-                return Err(self.unsupported(kind, message));
-            }
-            let definition = self.field(node, "function").unwrap_or(node);
-            let name_node = self.required(definition, "name")?;
-            let name = self.nonempty_string(name_node)?;
-            if !names.insert(name) {
-                return Err(self.json.invalid(name_node, format!("two tools are named {name:?}")));
-            }
-            tools.push(Tool { name, definition });
-        }
-        Ok(tools)
-    }
-
-    fn arguments(&mut self, definition: NodeId) -> Result<Format> {
-        let setting = Setting { objects_only: true, ..Setting::default() };
-        let schemas: Vec<_> =
-            SCHEMA_FIELDS.iter().filter_map(|key| self.field(definition, key)).collect();
-        match schemas[..] {
-            [] => self.default_schema(definition, r#"{"additionalProperties": false}"#, setting),
-            [schema] => self.schema(schema, self.schema_options, setting),
-            [first, second, ..] => {
-                let message = format!("the tool already has a schema in {}", self.json.key(first));
-                Err(self.json.invalid(second, message))
-            }
-        }
-    }
-}
-
-/// The tools that may be called.
-fn chosen<'a>(mut tools: Vec<Tool<'a>>, choice: &ToolChoice) -> Result<Vec<Tool<'a>>> {
-    let message = match choice {
-        ToolChoice::Auto => return Ok(tools),
-        ToolChoice::None => return Ok(Vec::new()),
-        ToolChoice::Required => "tool_choice requires a call, but there are no tools".into(),
-        ToolChoice::Named(name) => {
-            tools.retain(|tool| tool.name == name);
-            format!("tool_choice names {name:?}, which is not among the tools")
-        }
-    };
-    if tools.is_empty() { Err(Error::new(ErrorKind::InvalidArgument, message)) } else { Ok(tools) }
 }
 
 /// All of a reply but its reasoning. `tools` are names, each with the format of its arguments.
-fn answer(options: &ToolOptions, tools: Vec<(&str, Format)>) -> Format {
-    let ToolOptions { style, ref tool_choice, parallel, reasoning, .. } = *options;
+fn answer(options: &ToolOptions, selection: &Selection, tools: Vec<(&str, Format)>) -> Format {
+    let ToolOptions { style, reasoning, .. } = *options;
     let call = style.call(tools);
-    match tool_choice {
-        ToolChoice::Required => style.calls(call, parallel),
-        ToolChoice::Named(_) => style.calls(call, false),
-        ToolChoice::Auto | ToolChoice::None => Format::from(FreeText {
-            // Without this, reasoning could be read as the answer, and so be left open.
-            excluded: Vec::from_iter((reasoning == Reasoning::Optional).then(|| THINK.into())),
-            ..style.among_text(call, parallel)
-        }),
+    if selection.is_required {
+        return style.calls(call, selection.is_parallel);
     }
+    Format::from(FreeText {
+        // Without this, reasoning could be read as the answer, and so be left open.
+        excluded: Vec::from_iter((reasoning == Reasoning::Optional).then(|| THINK.into())),
+        ..style.among_text(call, selection.is_parallel)
+    })
 }
 
 fn with_reasoning(options: &ToolOptions, answer: Format) -> Format {
