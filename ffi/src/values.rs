@@ -18,10 +18,12 @@ pub struct TokenTable {
     pub end_tokens: Vec<u32>,
 }
 
-/// A `tokenizer.json`, and the end tokens that came with it.
-pub struct TokenizerFile {
-    pub json: Vec<u8>,
-    pub end_tokens: Vec<u32>,
+/// A tokenizer of Hugging Face's libraries.
+pub struct LoadedTokenizer {
+    /// Its `tokenizer.json`, if it has one.
+    pub json: Option<Vec<u8>>,
+    /// What that file does not say: the end tokens, or with no file, everything.
+    pub table: TokenTable,
 }
 
 #[derive(Default)]
@@ -95,7 +97,7 @@ custom_types! {
     /// Every token of a SentencePiece model.
     SentencePieceModel(TokenTable);
     /// A tokenizer of Hugging Face's libraries.
-    HuggingFaceTokenizer(TokenizerFile);
+    HuggingFaceTokenizer(LoadedTokenizer);
     /// The contents of a `tokenizer.json`, made from any form that the host has for them.
     TokenizerJson(Vec<u8>);
     /// An ID or a special token's name, or a collection of them.

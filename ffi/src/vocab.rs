@@ -45,11 +45,12 @@ impl Vocab {
     }
 
     pub fn from_huggingface(
-        HuggingFaceTokenizer(file): HuggingFaceTokenizer,
+        HuggingFaceTokenizer(loaded): HuggingFaceTokenizer,
         options: TokenizerOptions,
     ) -> Result<Self> {
-        let options = options.or_ending_with(file.end_tokens);
-        Ok(Self { core: glrmask::Vocab::from_tokenizer_json(file.json, &options)? })
+        let Some(json) = loaded.json else { return Self::from_table(loaded.table, options) };
+        let options = options.or_ending_with(loaded.table.end_tokens);
+        Ok(Self { core: glrmask::Vocab::from_tokenizer_json(json, &options)? })
     }
 
     pub fn from_tiktoken(encoding: TiktokenEncoding, options: TokenizerOptions) -> Result<Self> {

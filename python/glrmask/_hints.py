@@ -24,6 +24,12 @@ class TokenizersTokenizer(Protocol):
     def to_str(self) -> Any: ...
 
 
+class OtherTokenizer(Protocol):
+    """A `CompiledTokenizer`, one of `mistral_common`, or a host's wrapper around a tokenizer."""
+
+    def decode(self, *args: Any, **kwargs: Any) -> Any: ...
+
+
 class TiktokenEncoding(Protocol):
     """A `tiktoken.Encoding`."""
 
@@ -52,7 +58,9 @@ Bitmask: TypeAlias = NDArray[np.int32]
 ByteOffset: TypeAlias = int
 Bytes: TypeAlias = bytes | bytearray | memoryview
 Flags: TypeAlias = NDArray[np.bool_]
-HuggingFaceTokenizer: TypeAlias = TransformersTokenizer | TokenizersTokenizer | str | PathLike[str]
+HuggingFaceTokenizer: TypeAlias = (
+    TransformersTokenizer | TokenizersTokenizer | OtherTokenizer | str | PathLike[str]
+)
 IdsByBytes: TypeAlias = Mapping[bytes, SupportsIndex]
 Json: TypeAlias = str | bytes | Mapping[str, Any] | Sequence[Mapping[str, Any]]
 LogitBytes: TypeAlias = NDArray[np.uint8]

@@ -2,11 +2,17 @@
 
 import json
 import os
+from collections.abc import Iterable
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from ._hints import TokenTable
+
+# Where a tokenizer keeps the one that it wraps: Mistral's classes, then Kimi's.
+_WRAPPED_AT = ("instruct_tokenizer", "tokenizer", "model")
+# Mistral's raw tokenizer lies three levels within transformers' class, which a host may wrap.
+_MOST_WRAPPERS = 6
 
 
 def json_bytes(contents: object) -> object:
@@ -21,18 +27,79 @@ def json_bytes(contents: object) -> object:
     raise _wrong_type("json", "the text, bytes, dict or Path of a tokenizer.json", contents)
 
 
-def huggingface_file(tokenizer: Any) -> tuple[str, list[int]]:
-    """Its `tokenizer.json`, with the tokens that were added since loading, and its end tokens."""
+def huggingface_contents(tokenizer: Any) -> tuple[bytes | None, TokenTable]:
+    """Its `tokenizer.json`, and a table of its end tokens. With no such file, all is in the table.
+
+    The tokens that were added since loading are included.
+    """
     end_tokens = []
     if isinstance(tokenizer, str | os.PathLike):
         name = os.fspath(tokenizer)
         tokenizer = import_module("transformers").AutoTokenizer.from_pretrained(name)
         end_tokens = _generation_end_tokens(name)
-    backend = getattr(tokenizer, "backend_tokenizer", tokenizer)
-    if not hasattr(backend, "to_str"):
-        expected = "a model's name or folder, or a tokenizer that `tokenizers` backs"
+    # MLX-LM's wrapper has the second, with those of the generation config.
+    for attribute in ("eos_token_id", "eos_token_ids"):
+        end_tokens += _as_list(getattr(tokenizer, attribute, None))
+    if text := _tokenizer_json(tokenizer):
+        return text, TokenTable({}, {}, end_tokens)
+    table = _wrapped_table(tokenizer)
+    if table is None:
+        expected = (
+            "a model's name or folder, or a tokenizer that `tokenizers`, `mistral_common` or "
+            "`tiktoken` backs"
+        )
         raise _wrong_type("tokenizer", expected, tokenizer)
-    return backend.to_str(), end_tokens + _as_list(getattr(tokenizer, "eos_token_id", None))
+    return None, table._replace(end_tokens=end_tokens or table.end_tokens)
+
+
+def _tokenizer_json(tokenizer: Any) -> bytes | None:
+    backend = getattr(tokenizer, "backend_tokenizer", tokenizer)
+    if hasattr(backend, "to_str"):
+        return str.encode(backend.to_str())
+    if type(backend).__name__ == "CompiledTokenizer":
+        # Only its pickle gives its JSON, and that is no promised interface.
+        match backend.__reduce__():
+            case (_, (bytes(text), *_), *_) if text.startswith(b"{"):
+                return text
+        raise TypeError(
+            "this CompiledTokenizer cannot be read: pass the Tokenizer that it came from"
+        )
+    return None
+
+
+def _wrapped_table(tokenizer: Any) -> TokenTable | None:
+    """The tokens of the raw tokenizer that `tokenizer` is, or holds some levels down."""
+    inner = tokenizer
+    for _ in range(_MOST_WRAPPERS):
+        if hasattr(inner, "id_to_byte_piece"):
+            return _tekken_table(inner)
+        if hasattr(getattr(inner, "_model", None), "serialized_model_proto"):
+            return sentencepiece_table(inner._model)
+        if hasattr(inner, "token_byte_values"):
+            return _with_added_tokens(tiktoken_table(inner), tokenizer)
+        inner = next((getattr(inner, it) for it in _WRAPPED_AT if hasattr(inner, it)), None)
+    return None
+
+
+def _tekken_table(tekken: Any) -> TokenTable:
+    """Its `vocab()` would merge partial characters, and its `_model` has other IDs."""
+    text = range(tekken.num_special_tokens, tekken.n_words)
+    pieces = {token: tekken.id_to_byte_piece(token) for token in text}
+    special = {tekken.id_to_piece(token): token for token in range(text.start)}
+    return TokenTable(pieces, special, [tekken.eos_id])
+
+
+def _with_added_tokens(table: TokenTable, tokenizer: Any) -> TokenTable:
+    """transformers keeps the tokens that were added after loading apart from the encoding's."""
+    known = table.pieces.keys() | table.special_tokens.values()
+    for token, added in getattr(tokenizer, "added_tokens_decoder", {}).items():
+        if token in known:
+            continue
+        if added.special:
+            table.special_tokens[added.content] = token
+        else:
+            table.pieces[token] = added.content.encode()
+    return table
 
 
 def _generation_end_tokens(name: str) -> list[int]:
@@ -43,7 +110,7 @@ def _generation_end_tokens(name: str) -> list[int]:
     return _as_list(config.eos_token_id)
 
 
-def _as_list(ids: int | list[int] | None) -> list[int]:
+def _as_list(ids: int | Iterable[int] | None) -> list[int]:
     return [ids] if isinstance(ids, int) else list(ids or ())
 
 

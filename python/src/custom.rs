@@ -50,10 +50,10 @@ impl Lift for ffi::SentencePieceModel {
 
 impl Lift for ffi::HuggingFaceTokenizer {
     fn lift(value: &Object<'_>, place: Place<'_>) -> PyResult<Self> {
-        let (json, end_tokens): (String, _) =
-            helper("_tokenizers", "huggingface_file", value)?.extract()?;
-        let end_tokens = Lift::lift(&end_tokens, Place::Field(&place, "eos_token_id"))?;
-        Ok(Self(ffi::TokenizerFile { json: json.into_bytes(), end_tokens }))
+        let (json, table): (Object<'_>, Object<'_>) =
+            helper("_tokenizers", "huggingface_contents", value)?.extract()?;
+        let (json, table) = (Lift::lift(&json, place)?, token_table(&table, place)?);
+        Ok(Self(ffi::LoadedTokenizer { json, table }))
     }
 }
 

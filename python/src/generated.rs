@@ -1489,9 +1489,9 @@ impl Vocab {
         .lower(py)
     }
 
-    /// Reads a tokenizer of `transformers` or `tokenizers`, or has `transformers` load one by a
-    /// model's name or folder. The end tokens are its EOS and, for a name or a folder, those of the
-    /// model's generation config.
+    /// Reads a tokenizer of `transformers`, `tokenizers` or `mistral_common`, or has `transformers`
+    /// load one by a model's name or folder. The end tokens are its EOS and, for a name or a folder,
+    /// those of the model's generation config.
     ///
     /// Args:
     ///     end_tokens: The tokens with which the model ends a sequence, as IDs or the names of special tokens, in place

@@ -3,6 +3,7 @@
 import base64
 import json
 import runpy
+import shutil
 from importlib.resources import files
 from pathlib import Path
 
@@ -11,7 +12,9 @@ import sentencepiece
 import tiktoken
 from glrmask import GlrMaskError, Grammar, Vocab
 from huggingface_hub import hf_hub_download
-from transformers import AutoTokenizer, LlamaTokenizer
+from mistral_common.tokens.tokenizers.mistral import MistralTokenizer
+from transformers import AutoTokenizer, LlamaTokenizer, MistralCommonBackend, PreTrainedTokenizer
+from vllm.tokenizers.mistral import MistralTokenizer as VllmMistralTokenizer
 
 ORACLE = runpy.run_path(Path(__file__).parents[1] / "python/token_oracle.py")
 assert_every_token_decodes_to_its_bytes = ORACLE["assert_every_token_decodes_to_its_bytes"]
@@ -105,6 +108,59 @@ def test_tiktoken():
     tokens = range(150_000)
     assert list(map(vocab.bytes_of, tokens)) == encoding.decode_tokens_bytes(tokens)
     assert_spells_the_value(vocab, encoding.encode(TEXT))
+
+
+@pytest.mark.parametrize(
+    ("file", "name"),
+    [
+        ("tekken_240911.json", "tekken.json"),
+        ("mistral_instruct_tokenizer_241114.model.v7", "tokenizer.model.v7"),
+    ],
+)
+def test_mistrals_tokenizer_in_each_of_its_wrappers(tmp_path, file, name):
+    common = MistralTokenizer.from_file(shutil.copy(MISTRAL / file, tmp_path / name))
+    raw = common.instruct_tokenizer.tokenizer
+    vocab = Vocab.from_huggingface(raw)
+    assert assert_every_token_decodes_to_its_bytes(vocab, raw.decode) >= 115
+    assert len(vocab) + len(vocab.special_tokens) == raw.n_words
+    assert vocab.special_tokens["[TOOL_CALLS]"] == raw.get_special_token("[TOOL_CALLS]")
+    assert_spells_the_value(vocab, raw.encode(TEXT, bos=False, eos=False))
+
+    loaded = (it.from_pretrained(tmp_path) for it in (MistralCommonBackend, VllmMistralTokenizer))
+    for wrapper in common, *loaded:
+        read = Vocab.from_huggingface(wrapper)
+        assert (read, read.special_tokens) == (vocab, vocab.special_tokens)
+        assert read.end_tokens == [raw.eos_id]
+
+
+class KimiLike(PreTrainedTokenizer):
+    """As in Kimi's class, `model` has the true IDs, and `all_special_ids` only some of them."""
+
+    def __init__(self):
+        self.special = {"[EOS]": 256, "<think>": 257}
+        ranks = {bytes([byte]): byte for byte in range(256)}
+        self.model = tiktoken.Encoding(
+            "kimi", pat_str=".", mergeable_ranks=ranks, special_tokens=self.special
+        )
+        super().__init__(eos_token="[EOS]")
+
+    vocab_size = 258
+
+    def get_vocab(self):
+        return {chr(byte): byte for byte in range(256)} | self.special | self.added_tokens_encoder
+
+    def _convert_token_to_id(self, token):
+        return self.get_vocab()[token]
+
+
+def test_a_class_of_transformers_around_tiktoken():
+    tokenizer = KimiLike()
+    tokenizer.add_tokens(["<plain>"])
+    tokenizer.add_special_tokens({"pad_token": "[PAD]"})
+    vocab = Vocab.from_huggingface(tokenizer)
+    assert vocab.special_tokens == {"[EOS]": 256, "<think>": 257, "[PAD]": 259}
+    assert (vocab.bytes_of(258), vocab.end_tokens) == (b"<plain>", [256])
+    assert_spells_the_value(vocab, tokenizer.model.encode(TEXT))
 
 
 def test_word_piece_is_refused():
