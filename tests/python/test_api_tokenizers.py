@@ -183,3 +183,11 @@ def test_names_and_end_tokens_survive_pickles_and_artifacts():
     constraint = Grammar.from_regex("a").compile(vocab, end_tokens=[9])
     for copy in pickle.loads(pickle.dumps(vocab)), pickle.loads(pickle.dumps(constraint)).vocab:
         assert (copy, copy.special_tokens, copy.end_tokens) == (vocab, {"</s>": 2}, [2])
+
+
+def test_the_ids_of_added_tokens_are_provisional_in_a_file_of_version_2():
+    added = [{"id": 0, "content": "b", "special": True}, {"id": 1, "content": "<think>"}]
+    file = {"model": {"vocab": {"a": 0, "b": 1}}, "decoder": {"type": "Fuse"}}
+    vocab = Vocab.from_tokenizer_json(file | {"version": "2.0", "added_tokens": added})
+    assert [vocab.bytes_of(token) for token in range(vocab.extent)] == [b"a", None, b"<think>"]
+    assert vocab.special_tokens == {"b": 1}

@@ -34,6 +34,8 @@ pub enum TokenRef {
 #[derive(Deserialize)]
 #[serde(expecting = "the object of a tokenizer.json")]
 struct File {
+    #[serde(default)]
+    version: Value,
     model: Model,
     #[serde(default)]
     decoder: Value,
@@ -76,7 +78,10 @@ impl Vocab {
     /// If the file is malformed, an end token's name is not that of a special token, or the decoder
     /// does not give each token bytes of its own, as WordPiece's does not.
     pub fn from_tokenizer_json(json: impl AsRef<[u8]>, options: &TokenizerOptions) -> Result<Self> {
-        let File { model, decoder, added_tokens } = parse(json.as_ref())?;
+        let File { version, model, decoder, mut added_tokens } = parse(json.as_ref())?;
+        if version.as_str().is_some_and(|it| it.starts_with("2.")) {
+            model.number(&mut added_tokens);
+        }
         let decoder = Decoder::read(&decoder, model.byte_fallback == Some(true))?;
         model.ensure_no_word_marks()?;
 
@@ -118,6 +123,18 @@ fn unsupported(pointer: &str, message: String) -> Error {
 }
 
 impl Model {
+    /// Gives added tokens the IDs that `tokenizers` does: that of the same piece, or else the next.
+    /// Those in a file of version 2 are provisional, and may be the IDs of other pieces.
+    fn number(&self, added_tokens: &mut [AddedToken]) {
+        let ids: HashMap<_, _> = self.vocab.iter().map(|(id, piece)| (piece, id)).collect();
+        let mut next = self.vocab.iter().count() as TokenId;
+        for token in added_tokens {
+            let known = ids.get(&*token.content).copied();
+            token.id = known.unwrap_or(next);
+            next += TokenId::from(known.is_none());
+        }
+    }
+
     fn ensure_no_word_marks(&self) -> Result<()> {
         for (pointer, mark) in [
             ("/model/continuing_subword_prefix", &self.continuing_subword_prefix),
