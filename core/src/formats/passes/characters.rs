@@ -86,7 +86,10 @@ impl Characters {
                 if bytes.is_empty() { Width::EMPTY } else { Width::of_step(is_one.into()) }
             }
             _ if ast.is_terminal(node) => {
-                Width::of_step(self.rigid(node).map_or(0, |it| breadth(it.term())))
+                let term = self.rigid(node).map(Language::term);
+                // Tokens hold long runs of white space, which ignored text splits in every way.
+                let is_contested = !ast.ignored.is_empty() && term.is_some_and(is_white_space);
+                Width::of_step(if is_contested { WIDE } else { term.map_or(0, breadth) })
             }
             Kind::Use(id) => known(&ast[id].body),
             Kind::Sequence => operands.fold(Width::EMPTY, Width::then),
@@ -142,6 +145,10 @@ pub(super) fn breadth(term: &Regex) -> u32 {
         Node::Union(operands) => operands.iter().map(breadth).fold(0, u32::saturating_add),
         _ => 0,
     }
+}
+
+fn is_white_space(term: &Regex) -> bool {
+    matches!(term.node(), Node::Class(class) if class.len() < WIDE && class.locate(b' '.into()).0)
 }
 
 /// Whether `language` is like `/[^"\\]|\\./`. Other rigid terminals, such as a whole string, are

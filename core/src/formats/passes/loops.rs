@@ -56,6 +56,13 @@ struct Loops<'l, 'a> {
     work: usize,
 }
 
+/// One terminal for any number of rounds.
+struct Run {
+    node: NodeId,
+    /// If not, ignored text ends it, and the automaton reads that before the next run.
+    holds_gaps: bool,
+}
+
 /// The alternatives of an expression.
 #[derive(Default)]
 struct Alternatives {
@@ -157,12 +164,12 @@ impl Loops<'_, '_> {
         let span = self.ast[node].span;
         let Alternatives { fusable, others, has_empty } = self.split(node, Standing::Round);
         let round = self.choice(&fusable)?;
-        let run = self.run_of(round, span)?;
+        let Run { node: run, holds_gaps } = self.run_of(round, span)?;
         let mut edges = vec![(START, run, AFTER_RUN), (AFTER_OTHER, run, AFTER_RUN)];
         if let Some(other) = self.choice(&others) {
             edges.extend([START, AFTER_RUN, AFTER_OTHER].map(|from| (from, other, AFTER_OTHER)));
         }
-        if matches!(self.gap, Gap::Irregular) {
+        if !holds_gaps {
             edges.extend(self.ast.ignored.iter().map(|&it| (AFTER_RUN, it, AFTER_IGNORED)));
             edges.push((AFTER_IGNORED, run, AFTER_RUN));
         }
@@ -181,16 +188,17 @@ impl Loops<'_, '_> {
     }
 
     /// One or more of `round`, if that is wide and can be one terminal.
-    fn run_of(&mut self, round: NodeId, span: Span) -> Option<NodeId> {
+    fn run_of(&mut self, round: NodeId, span: Span) -> Option<Run> {
         if !self.characters.width(self.ast, round).is_wide() || !self.is_fusable(round) {
             return None;
         }
-        let run = self.ast.node(Kind::Repeat(ONE_OR_MORE), [round], span);
-        match self.gap {
-            // Ignored text ends such a run, and the automaton reads it before the next.
-            Gap::Irregular => Some(self.ast.node(Kind::Fused, [run], span)),
-            _ => self.is_fusable(run).then_some(run),
+        let is_irregular = matches!(self.gap, Gap::Irregular);
+        let node = self.ast.node(Kind::Repeat(ONE_OR_MORE), [round], span);
+        if !is_irregular && self.is_fusable(node) {
+            return Some(Run { node, holds_gaps: true });
         }
+        (is_irregular || self.characters.rigid(round).is_some())
+            .then(|| Run { node: self.ast.node(Kind::Fused, [node], span), holds_gaps: false })
     }
 
     fn split(&mut self, node: NodeId, standing: Standing) -> Alternatives {
