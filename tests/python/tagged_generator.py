@@ -88,8 +88,9 @@ class TaggedGenerator:
         }
         if is_required:
             outer["required"] = rng.choice([["a"], ["a"], ["a", "b"]])
-        if self.chance(0.1):
-            outer[rng.choice(["unevaluatedProperties", "additionalProperties"])] = self.member()
+        if self.chance(0.25):
+            keyword = rng.choice(["unevaluatedProperties"] * 3 + ["additionalProperties"])
+            outer[keyword] = rng.choice([False, self.member()])
         if self.chance(0.7):
             outer["type"] = "object"
         return outer | combination if self.chance(0.5) else combination | outer

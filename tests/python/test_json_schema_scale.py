@@ -45,6 +45,13 @@ CASES = {
         {"op": 7, "k8": None},
         {"op": 7, "k7": None},
     ),
+    "no unevaluated keys": (
+        with_tag(
+            oneOf=each(lambda i: tagged(i, **{f"k{i}": INTEGER})), unevaluatedProperties=False
+        ),
+        {"op": 7, "k7": 1},
+        {"op": 7, "k8": 1},
+    ),
     "references and a discriminator": (
         {
             "$defs": {f"d{i}": tagged(f"t{i}", value=INTEGER) for i in range(BRANCHES)},

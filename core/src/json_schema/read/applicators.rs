@@ -80,7 +80,10 @@ impl Schemas<'_> {
         let branches: Vec<_> = branches.iter().map(Rc::as_ref).collect();
         match self.name_of(keyword) {
             "anyOf" => self.algebra.union(&branches).map(Box::new),
-            _ => self.exactly_one(&branches).map(Box::new),
+            _ => {
+                let if_only = self.unevaluated_by_branch(place, &tests)?;
+                self.exactly_one(&branches, &if_only).map(Box::new)
+            }
         }
     }
 

@@ -9,14 +9,19 @@ use indexmap::IndexMap;
 use super::Schemas;
 use super::tagged::Alternative;
 use crate::error::Result;
-use crate::json_schema::normal::{Algebra, Numbers, Object, Objects, Shape, Widened};
+use crate::json_schema::normal::{Algebra, Condition, Numbers, Object, Objects, Shape, Widened};
 
 /// Fewer branches than this take less time to compare than to index.
-const MANY_BRANCHES: usize = 8;
+pub(super) const MANY_BRANCHES: usize = 8;
 
 impl Schemas<'_> {
+    /// With many branches, `if_only` may hold for each what else an object must meet if it is the one.
     #[inline(never)]
-    pub(super) fn exactly_one(&mut self, branches: &[&Shape]) -> Result<Shape> {
+    pub(super) fn exactly_one(
+        &mut self,
+        branches: &[&Shape],
+        if_only: &[Condition],
+    ) -> Result<Shape> {
         let algebra = &mut self.algebra;
         if branches.len() > 1 && branches.iter().all(|branch| branch.is_enumerated()) {
             let Listed { any, several } = Listed::of(branches, algebra)?;
@@ -40,19 +45,28 @@ impl Schemas<'_> {
             widened: branches.iter().map(|it| it.widened).fold(Widened::default(), Widened::or),
             ..Shape::none()
         };
-        self.add_containers_in_exactly_one(branches, &mut shape)?;
+        self.add_containers_in_exactly_one(branches, if_only, &mut shape)?;
         Ok(shape)
     }
 
-    fn add_containers_in_exactly_one(&mut self, branches: &[&Shape], to: &mut Shape) -> Result<()> {
+    fn add_containers_in_exactly_one(
+        &mut self,
+        branches: &[&Shape],
+        if_only: &[Condition],
+        to: &mut Shape,
+    ) -> Result<()> {
         let (mut arrays, mut objects) = (Vec::new(), Vec::new());
         for (branch, shape) in branches.iter().enumerate() {
             let conditions = self.algebra.conditions.disjuncts(shape.arrays).into_iter();
-            let alternative = |container| Alternative { branch, container };
-            arrays.extend(
-                conditions.map(|condition| alternative(Object { condition, layout: None })),
-            );
-            objects.extend(shape.objects.0.iter().cloned().map(alternative));
+            let array = |condition| Alternative {
+                branch,
+                container: Object { condition, layout: None },
+                if_only: Condition::TRUE,
+            };
+            arrays.extend(conditions.map(array));
+            let if_only = if_only.get(branch).copied().unwrap_or(Condition::TRUE);
+            let object = |container| Alternative { branch, container, if_only };
+            objects.extend(shape.objects.0.iter().cloned().map(object));
         }
         let arrays = self.unrivalled(&arrays)?;
         to.arrays = arrays.condition(&mut self.algebra.conditions);

@@ -22,6 +22,8 @@ use crate::util::sort_distinct;
 pub(super) struct Alternative {
     pub branch: usize,
     pub container: Object,
+    /// What else a container must meet if no other branch holds it. As a rival, this plays no part.
+    pub if_only: Condition,
 }
 
 /// A member, or a member of that, by whose value alternatives differ.
@@ -166,7 +168,7 @@ impl Schemas<'_> {
         // Branches that say nothing about this type all have the same alternative, and cancel out.
         let mut branch_of = HashMap::default();
         let mut is_repeated = HashMap::<_, bool>::default();
-        for Alternative { branch, container } in alternatives {
+        for Alternative { branch, container, .. } in alternatives {
             let first = *branch_of.entry(container.condition).or_insert(branch);
             *is_repeated.entry(container.condition).or_default() |= first != branch;
         }
@@ -191,7 +193,7 @@ impl Schemas<'_> {
     ) -> Result<Object> {
         let rivals = rivals.map(|index| &alternatives[index]).filter(|it| it.branch != own.branch);
         let mut conjuncts: Vec<_> = rivals.map(|it| !it.container.condition).collect();
-        conjuncts.push(own.container.condition);
+        conjuncts.extend([own.container.condition, own.if_only]);
         let conditions = &mut self.algebra.conditions;
         let widths = conjuncts.iter().map(|&it| 4 + conditions.width(it));
         self.algebra.solver.budget.spend(widths.sum())?;
@@ -271,7 +273,9 @@ impl Untagged {
         let beside = path.take_while(|&node| node > 1).map(|node| self.tree[node ^ 1]);
         let condition = match self.tree[leaf] {
             Condition::TRUE => Condition::FALSE,
-            _ => conditions.all(beside.chain([own.container.condition, !self.has_tag])),
+            _ => {
+                conditions.all(beside.chain([own.container.condition, own.if_only, !self.has_tag]))
+            }
         };
         Object { condition, ..own.container.clone() }
     }

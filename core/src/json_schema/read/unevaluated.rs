@@ -7,6 +7,7 @@
 use std::collections::BTreeMap;
 
 use super::arrays::Items;
+use super::exclusive::MANY_BRANCHES;
 use super::{Schemas, Subschema};
 use crate::error::Result;
 use crate::json_schema::document::NodeId;
@@ -16,7 +17,7 @@ use crate::json_schema::resolve::Place;
 use crate::regex::Regex;
 
 /// The members that are evaluated, each under a guard.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Evaluated {
     for_arrays: bool,
     everything: Vec<Condition>,
@@ -36,27 +37,75 @@ impl Schemas<'_> {
         shape: &mut Shape,
     ) -> Result<()> {
         let for_arrays = self.name_of(keyword) == "unevaluatedItems";
-        let mut evaluated = Evaluated { for_arrays, ..Evaluated::default() };
-        for other in self.keywords(place).filter(|&other| other != keyword) {
-            self.gather_keyword(place, other, Condition::TRUE, &mut evaluated)?;
-        }
-        let test = self.test(place, keyword)?;
-        let groups = if for_arrays {
-            self.item_groups(&evaluated, test)?
+        let condition = if !for_arrays && self.many_branches_beside(place).is_some() {
+            Condition::TRUE
         } else {
-            self.key_groups(&evaluated, test)?
+            let evaluated = self.gather_all_but(place, &[keyword], for_arrays)?;
+            let test = self.test(place, keyword)?;
+            self.others_pass(evaluated, test)?
         };
-        let conditions = &mut self.algebra.conditions;
-        evaluated.everything.push(conditions.all(groups));
-        let condition = conditions.any(evaluated.everything);
         if for_arrays {
-            shape.arrays = conditions.all([shape.arrays, condition]);
+            shape.arrays = self.algebra.conditions.all([shape.arrays, condition]);
         } else {
             let objects =
                 Objects::laid_out(condition, Layout { covers_others: true, ..Layout::default() });
             shape.objects = shape.objects.intersection(&objects, &mut self.algebra)?;
         }
         Ok(())
+    }
+
+    /// What `unevaluatedProperties` asks of an object that matches only one of the `branches` of the
+    /// `oneOf` beside it, for each. The list is empty if the keyword is left to itself.
+    ///
+    /// One condition for all would speak of every branch's keys, and be copied into every branch.
+    pub(super) fn unevaluated_by_branch(
+        &mut self,
+        place: Place,
+        branches: &[Test],
+    ) -> Result<Vec<Condition>> {
+        let (Some(keyword), Some(one_of)) =
+            (self.sibling(place, "unevaluatedProperties"), self.many_branches_beside(place))
+        else {
+            return Ok(Vec::new());
+        };
+        let beside = self.gather_all_but(place, &[keyword, one_of], false)?;
+        let test = self.test(place, keyword)?;
+        let if_only = |&branch| {
+            let mut evaluated = beside.clone();
+            self.gather(branch, Condition::TRUE, false, &mut evaluated)?;
+            self.others_pass(evaluated, test)
+        };
+        branches.iter().map(if_only).collect()
+    }
+
+    /// The `oneOf` at `place`, if it has many branches.
+    fn many_branches_beside(&self, place: Place) -> Option<NodeId> {
+        self.sibling(place, "oneOf").filter(|&it| self.documents.child_count(it) >= MANY_BRANCHES)
+    }
+
+    fn gather_all_but(
+        &mut self,
+        place: Place,
+        left_out: &[NodeId],
+        for_arrays: bool,
+    ) -> Result<Evaluated> {
+        let mut evaluated = Evaluated { for_arrays, ..Evaluated::default() };
+        for keyword in self.keywords(place).filter(|it| !left_out.contains(it)) {
+            self.gather_keyword(place, keyword, Condition::TRUE, &mut evaluated)?;
+        }
+        Ok(evaluated)
+    }
+
+    /// The condition that the members which are not `evaluated` pass `test`.
+    fn others_pass(&mut self, mut evaluated: Evaluated, test: Test) -> Result<Condition> {
+        self.algebra.solver.budget.spend(4 * evaluated.names.len() + evaluated.everything.len())?;
+        let groups = match evaluated.for_arrays {
+            true => self.item_groups(&evaluated, test)?,
+            false => self.key_groups(&evaluated, test)?,
+        };
+        let conditions = &mut self.algebra.conditions;
+        evaluated.everything.push(conditions.all(groups));
+        Ok(conditions.any(evaluated.everything))
     }
 
     fn key_groups(&mut self, evaluated: &Evaluated, test: Test) -> Result<Vec<Condition>> {
