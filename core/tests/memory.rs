@@ -185,10 +185,18 @@ fn a_search_is_held_to_the_limit() {
 
 #[test]
 fn steps_are_held_to_the_limit() {
+    let start = |source: &str| {
+        Grammar::from_glrm(source).compile(&byte_vocab(), &options()).unwrap().start()
+    };
+    let mut state =
+        start("start s nt s = T t T = 'x' | 'y' (/[ab]*a[ab]{40}/ - /[ab]*(a[ab]{40}|c)/)");
+    assert!(is_refused("a commit", || state.commit_token(b'y'.into())));
+
+    // Each level has the one below twice, whose derivative is made once.
     let levels = (0..60).map(|it| format!("t T{} = T{it} - (T{it} 'b') ", it + 1));
-    let source = format!("start s nt s = T60 'x' t T0 = /a+/ {}", String::from_iter(levels));
-    let mut state = Grammar::from_glrm(&source).compile(&byte_vocab(), &options()).unwrap().start();
-    assert!((0..10).any(|_| is_refused("a commit", || state.commit_token(b'a'.into()))));
+    let mut state =
+        start(&format!("start s nt s = T60 'x' t T0 = /a+/ {}", String::from_iter(levels)));
+    assert!(!is_refused("a commit of shared terms", || state.commit_token(b'a'.into())));
 
     let binary = Vocab::new((0..1 << 17).map(|id| (id, format!("{id:b}")))).unwrap();
     let state = Grammar::from_regex("[01]*1[01]{20}").compile(&binary, &options()).unwrap().start();
@@ -220,6 +228,15 @@ fn loading_and_explaining_are_held_to_the_limit() {
     let (vocab, large) = (byte_vocab(), Grammar::from_regex(&"ab".repeat(100_000)));
     let saved = large.compile(&vocab, &Default::default()).unwrap().save(true);
     assert!(is_refused("a load", || Constraint::load_within(&saved, Some(&vocab), Some(limits()))));
+
+    let long_tokens = Vocab::new((0..20_000).map(|id| (id, format!("{id:<40}")))).unwrap();
+    let with_vocab =
+        Grammar::from_regex("1").compile(&long_tokens, &options()).unwrap().save(false);
+    assert!(is_refused("a vocabulary", || Constraint::load_within(
+        &with_vocab,
+        None,
+        Some(limits())
+    )));
 
     let text = format!("[{}]", numbered("@", 300_000, ","));
     assert!(

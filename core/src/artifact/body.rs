@@ -15,7 +15,7 @@ use crate::error::{Error, ErrorKind, Location, Result, Warning};
 use crate::grammar::{StoredCfg, StoredDetails};
 use crate::limits::{Call, Limits, metered_list};
 use crate::util::{decode, encode};
-use crate::vocab::{TokenId, Vocab};
+use crate::vocab::{TokenId, Trie, Vocab};
 
 /// Each is stored as its index here.
 const OPTIMIZATIONS: [Optimization; 4] = [
@@ -37,6 +37,7 @@ struct Body<'a> {
     cfg: StoredCfg,
     #[serde(deserialize_with = "metered_list")]
     warnings: Vec<(String, StoredLocation)>,
+    #[serde(deserialize_with = "metered_list")]
     end_tokens: Vec<TokenId>,
     optimization: usize,
     boundary_trigger: usize,
@@ -132,7 +133,12 @@ pub(super) fn read<'a>(
     }
     let vocab = match (vocab, body.vocab) {
         (Some(given), _) => given.clone(),
-        (None, Some(embedded)) => Vocab::decode(embedded).ok_or_else(malformed)?,
+        (None, Some(embedded)) => {
+            if let Some(limits) = limits {
+                limits.compile_budget().ensure_room(Trie::most_bytes_for(embedded.len()))?;
+            }
+            Vocab::decode(embedded).ok_or_else(malformed)?
+        }
         (None, None) => {
             let message = "the artifact was saved without its vocabulary, so loading needs one";
             return Err(Error::new(ErrorKind::VocabMismatch, message));

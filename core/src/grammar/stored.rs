@@ -9,7 +9,7 @@ use super::{Cfg, Edge, Label, Lexing, LiteralId, Loop, LoopId, Pattern, PatternI
 use super::{Role, RuleId, RuleInfo, Shuffle, ShuffleId, ShuffleKeys, SlotKind, SourceSpan, State};
 use super::{StateId, Supply, Symbol, TokensId, trim};
 use crate::error::{Error, Result};
-use crate::limits::{Limits, metered_list};
+use crate::limits::{Limits, metered_list, metered_lists};
 use crate::regex::{Count, Regex, StoredTerm, restore_terms, store_terms};
 use crate::util::{Id, TokenRanges, require};
 
@@ -20,7 +20,7 @@ pub(crate) struct StoredCfg {
     #[serde(deserialize_with = "metered_list")]
     rules: Vec<(u32, u32, bool, bool)>,
     /// Each state's edges, with their targets.
-    #[serde(deserialize_with = "metered_list")]
+    #[serde(deserialize_with = "metered_lists")]
     states: Vec<Vec<(StoredLabel, u32)>>,
     /// Item, minimum and maximum.
     #[serde(deserialize_with = "metered_list")]
@@ -33,9 +33,9 @@ pub(crate) struct StoredCfg {
     /// Each pattern's term, and whether it ends only at its longest match.
     #[serde(deserialize_with = "metered_list")]
     patterns: Vec<(u64, bool)>,
-    #[serde(deserialize_with = "metered_list")]
+    #[serde(deserialize_with = "metered_lists")]
     literals: Vec<Vec<u8>>,
-    #[serde(deserialize_with = "metered_list")]
+    #[serde(deserialize_with = "metered_lists")]
     token_sets: Vec<Vec<(u32, u32)>>,
     #[serde(deserialize_with = "metered_list")]
     slots: Vec<StoredSlot>,
@@ -45,6 +45,7 @@ pub(crate) struct StoredCfg {
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct StoredDetails {
     /// The patterns that have a role.
+    #[serde(deserialize_with = "metered_list")]
     roles: Vec<(u32, StoredRole)>,
     /// One for each shuffle, or none at all.
     #[serde(deserialize_with = "metered_list")]
@@ -62,6 +63,7 @@ enum StoredRole {
 #[derive(Serialize, Deserialize)]
 struct StoredShuffle {
     may_be_empty: bool,
+    #[serde(deserialize_with = "metered_list")]
     required: Vec<StoredSymbol>,
     in_order: usize,
     most_others: Option<u64>,

@@ -16,19 +16,24 @@ pub(crate) enum Breadth {
     Narrow,
     /// Many do, but the pattern has few states, and their runs cover most of the tokens.
     Wide,
-    /// Many do, and the pattern has a state for each length or no run to speak of.
-    Restless,
+    /// Many do, and the pattern has no run to speak of.
+    Runless,
+    /// Many do, and the pattern has a state for each length.
+    Counted,
 }
 
 impl Breadth {
+    pub fn may_be_folded(self) -> bool {
+        matches!(self, Self::Runless | Self::Counted)
+    }
+
     pub(super) fn of(term: &Regex, has_long_run: impl FnOnce() -> bool) -> Self {
         if !reaches_wide_class(term, MOST_SYMBOLS_BEFORE) {
             Self::Narrow
-        } else if term.facts().longest < UNBOUNDED
-            || counts_wide_class(term)
-            || is_set_operation(term) && !has_long_run()
-        {
-            Self::Restless
+        } else if term.facts().longest < UNBOUNDED || counts_wide_class(term) {
+            Self::Counted
+        } else if is_set_operation(term) && !has_long_run() {
+            Self::Runless
         } else {
             Self::Wide
         }

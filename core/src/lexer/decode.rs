@@ -4,9 +4,8 @@
 //! that range become a [`Digits`] term, which the remaining bytes narrow down. A partial character
 //! is therefore live exactly when some whole character is.
 
-use super::derivative::{Derivative, derive, edges};
+use super::derivative::{Derivative, Deriver, derive, edges};
 use crate::error::Result;
-use crate::limits::Budget;
 use crate::regex::{Digits, Edge, Encoding, Node, Radix, Regex, Symbol};
 
 pub(super) const HIGH_SURROGATES: Symbol = 0xD800;
@@ -19,7 +18,7 @@ pub(super) const ESCAPES: &[u8] = b"\"/\\bfnrtu";
 pub(super) const MEANINGS: &[u8] = b"\"/\\\x08\x0C\n\r\t";
 
 /// The derivative of an [`Node::Encoded`] or [`Node::Digits`] term.
-pub(super) fn derive_byte(term: &Regex, byte: u8, budget: &mut Budget) -> Result<Derivative> {
+pub(super) fn derive_byte(term: &Regex, byte: u8, deriver: &mut Deriver) -> Result<Derivative> {
     let only = |rest| Derivative { rest, until: byte.into() };
     let (content, encoding) = match term.node() {
         Node::Encoded(content, encoding) => (content, *encoding),
@@ -28,8 +27,8 @@ pub(super) fn derive_byte(term: &Regex, byte: u8, budget: &mut Budget) -> Result
     };
     let wrap = |rest: Regex| if rest == *content { term.clone() } else { rest.encoded(encoding) };
     let plain_until = match (encoding, byte) {
-        (Encoding::JsonEscape, _) => return derive_escape(content, byte, budget),
-        (_, 0x80..) => return derive_lead(content, wrap, byte, budget),
+        (Encoding::JsonEscape, _) => return derive_escape(content, byte, deriver),
+        (_, 0x80..) => return derive_lead(content, wrap, byte, deriver),
         (Encoding::Utf8, _) => 0x7F,
         (Encoding::Json, ..0x20) => return Ok(Derivative::nothing(0x1F)),
         (Encoding::Json, b'"') if content.is_nullable() => return Ok(only(Regex::empty())),
@@ -39,7 +38,7 @@ pub(super) fn derive_byte(term: &Regex, byte: u8, budget: &mut Budget) -> Result
         (Encoding::Json, ..b'\\') => b'\\' - 1,
         (Encoding::Json, _) => 0x7F,
     };
-    let Derivative { rest, until } = derive(content, byte.into(), budget)?.map(wrap);
+    let Derivative { rest, until } = derive(content, byte.into(), deriver)?.map(wrap);
     Ok(Derivative { rest, until: until.min(plain_until.into()) })
 }
 
@@ -76,19 +75,19 @@ fn derive_lead(
     content: &Regex,
     wrap: impl Fn(Regex) -> Regex,
     byte: u8,
-    budget: &mut Budget,
+    deriver: &mut Deriver,
 ) -> Result<Derivative> {
     let Some(lead) = Lead::of(byte) else {
         return Ok(Derivative::nothing(if byte < 0xC2 { 0xC1 } else { 0xFF }));
     };
-    let first = derive(content, lead.scalars.0, budget)?;
+    let first = derive(content, lead.scalars.0, deriver)?;
     if first.rest.is_nothing() && first.until >= LAST_SCALAR {
         return Ok(Derivative::nothing(0xFF));
     }
     // Later lead bytes have the same derivative while the first edge covers all their scalars.
     let covered = (first.until.min(LAST_SCALAR) + 1 - lead.base) >> (6 * lead.continuations);
     let until = (Symbol::from(byte) + covered.saturating_sub(1)).min(lead.last_alike.into());
-    let targets = edges(content, lead.scalars, budget)?.into_iter().map(|edge| Edge {
+    let targets = edges(content, lead.scalars, deriver)?.into_iter().map(|edge| Edge {
         first: edge.first - lead.base,
         last: edge.last - lead.base,
         target: wrap(edge.target),
@@ -97,10 +96,10 @@ fn derive_lead(
     Ok(Derivative { rest, until })
 }
 
-fn derive_escape(content: &Regex, byte: u8, budget: &mut Budget) -> Result<Derivative> {
+fn derive_escape(content: &Regex, byte: u8, deriver: &mut Deriver) -> Result<Derivative> {
     let rest = match ESCAPES.binary_search(&byte) {
-        Ok(_) if byte == b'u' => unicode_escape(content, budget)?,
-        Ok(found) => derive(content, MEANINGS[found].into(), budget)?.rest.encoded(Encoding::Json),
+        Ok(_) if byte == b'u' => unicode_escape(content, deriver)?,
+        Ok(found) => derive(content, MEANINGS[found].into(), deriver)?.rest.encoded(Encoding::Json),
         Err(next) => {
             let until = ESCAPES.get(next).map_or(u8::MAX, |escape| escape - 1);
             return Ok(Derivative::nothing(until.into()));
@@ -110,10 +109,10 @@ fn derive_escape(content: &Regex, byte: u8, budget: &mut Budget) -> Result<Deriv
 }
 
 /// What may follow `\u`: a scalar's four digits, or a whole surrogate pair.
-fn unicode_escape(content: &Regex, budget: &mut Budget) -> Result<Regex> {
+fn unicode_escape(content: &Regex, deriver: &mut Deriver) -> Result<Regex> {
     let mut json_edges = |range| -> Result<Vec<Edge>> {
         let wrap = |edge: Edge| Edge { target: edge.target.encoded(Encoding::Json), ..edge };
-        Ok(edges(content, range, budget)?.into_iter().map(wrap).collect())
+        Ok(edges(content, range, deriver)?.into_iter().map(wrap).collect())
     };
     let mut targets = json_edges((0, HIGH_SURROGATES - 1))?;
     let astral = json_edges((FIRST_ASTRAL, LAST_SCALAR))?;

@@ -3,17 +3,50 @@
 //! A derivative also says how far it holds. One call thus answers for a whole range of symbols, and
 //! a term's edges are found without a table of symbol classes.
 
+use std::sync::OnceLock;
+
 use smallvec::SmallVec;
 
 use super::decode;
 use crate::error::Result;
 use crate::limits::Budget;
 use crate::regex::{Edge, Node, Regex, Symbol};
+use crate::util::{Debris, Fingerprint, Table};
 
 /// Making a term takes a hash and an allocation.
 const WORK_PER_TERM: usize = 4;
+/// A term with fewer nodes at its front is derived in about the time of a look-up and an insertion.
+const NARROWEST_REMEMBERED: u16 = 16;
+
+/// The derivatives of terms with many alternatives. Such a term recurs inside many states: as the
+/// body of a loop, or under each value of a length bound.
+#[derive(Default)]
+pub(super) struct Memo(OnceLock<Box<Table<(Fingerprint, Symbol), Derivative>>>);
+
+impl Memo {
+    pub fn bytes(&self) -> usize {
+        self.0.get().map_or(0, |table| table.bytes())
+    }
+
+    pub fn scrap(&mut self, debris: &mut Debris) {
+        if let Some(table) = self.0.get_mut() {
+            table.scrap(debris);
+        }
+    }
+
+    pub fn deriver<'a>(&'a self, budget: &'a mut Budget) -> Deriver<'a> {
+        Deriver { memo: self, budget }
+    }
+}
+
+/// What it takes to derive.
+pub(super) struct Deriver<'a> {
+    memo: &'a Memo,
+    pub budget: &'a mut Budget,
+}
 
 /// The words that may follow a symbol.
+#[derive(Clone)]
 pub(super) struct Derivative {
     /// It may be an empty language without being [`Regex::nothing`].
     pub rest: Regex,
@@ -33,28 +66,31 @@ impl Derivative {
 
 /// This recurses as deeply as terms nest. Each case has a function of its own, kept out of line, so
 /// that a level takes only the stack that its own case needs.
-pub(super) fn derive(term: &Regex, symbol: Symbol, budget: &mut Budget) -> Result<Derivative> {
-    budget.spend(1)?;
+pub(super) fn derive(term: &Regex, symbol: Symbol, deriver: &mut Deriver) -> Result<Derivative> {
+    deriver.budget.spend(1)?;
     match term.node() {
-        Node::Concat(..) | Node::Union(_) => derive_alternatives(term, symbol, budget),
-        Node::Intersection(operands) => derive_intersection(operands, symbol, budget),
-        Node::Difference(kept, removed) => derive_difference(kept, removed, symbol, budget),
+        Node::Concat(..) | Node::Union(_) if term.facts().front >= NARROWEST_REMEMBERED => {
+            derive_remembered(term, symbol, deriver)
+        }
+        Node::Concat(..) | Node::Union(_) => derive_alternatives(term, symbol, deriver),
+        Node::Intersection(operands) => derive_intersection(operands, symbol, deriver),
+        Node::Difference(kept, removed) => derive_difference(kept, removed, symbol, deriver),
         Node::Sized(_, count) if count.max == 0 => Ok(Derivative::nothing(Symbol::MAX)),
         Node::Repeat(body, _) | Node::Sized(body, _) | Node::Shortest(body) => {
-            derive(body, symbol, budget).map(|inner| rewrapped(term, inner))
+            derive(body, symbol, deriver).map(|inner| rewrapped(term, inner))
         }
         Node::Encoded(..) | Node::Digits(_) => match u8::try_from(symbol) {
-            Ok(byte) => decode::derive_byte(term, byte, budget),
+            Ok(byte) => decode::derive_byte(term, byte, deriver),
             Err(_) => Ok(Derivative::nothing(Symbol::MAX)),
         },
         Node::Nothing | Node::Empty | Node::Class(_) | Node::Words(_) | Node::Multiples(_) => {
-            derive_leaf(term, symbol, budget)
+            derive_leaf(term, symbol, deriver)
         }
     }
 }
 
 #[inline(never)]
-fn derive_leaf(term: &Regex, symbol: Symbol, budget: &mut Budget) -> Result<Derivative> {
+fn derive_leaf(term: &Regex, symbol: Symbol, deriver: &mut Deriver) -> Result<Derivative> {
     Ok(match term.node() {
         Node::Class(class) => match class.locate(symbol) {
             (true, until) => Derivative { rest: Regex::empty(), until },
@@ -65,7 +101,7 @@ fn derive_leaf(term: &Regex, symbol: Symbol, budget: &mut Budget) -> Result<Deri
             Derivative { rest: Regex::words(rest), until }
         }
         Node::Multiples(multiples) => {
-            budget.spend(multiples.banned.len())?;
+            deriver.budget.spend(multiples.banned.len())?;
             let (rest, until) = multiples.after(symbol);
             Derivative { rest: Regex::multiples(rest), until }
         }
@@ -87,10 +123,21 @@ fn rewrapped(term: &Regex, inner: Derivative) -> Derivative {
 }
 
 #[inline(never)]
-fn derive_alternatives(term: &Regex, symbol: Symbol, budget: &mut Budget) -> Result<Derivative> {
+fn derive_remembered(term: &Regex, symbol: Symbol, deriver: &mut Deriver) -> Result<Derivative> {
+    let table = deriver.memo.0.get_or_init(|| Box::new(Table::new()));
+    if let Some(known) = table.get(&(term.fingerprint(), symbol)) {
+        return Ok(known.clone());
+    }
+    let derivative = derive_alternatives(term, symbol, deriver)?;
+    let bytes = derivative.rest.unshared_bytes();
+    Ok(table.insert_sharing((term.fingerprint(), symbol), derivative, bytes).1.clone())
+}
+
+#[inline(never)]
+fn derive_alternatives(term: &Regex, symbol: Symbol, deriver: &mut Deriver) -> Result<Derivative> {
     let mut alternatives = Alternatives { rests: SmallVec::new(), until: Symbol::MAX };
-    alternatives.add(term, symbol, budget)?;
-    alternatives.join(budget)
+    alternatives.add(term, symbol, deriver)?;
+    alternatives.join(deriver)
 }
 
 #[inline(never)]
@@ -98,13 +145,13 @@ fn derive_difference(
     kept: &Regex,
     removed: &Regex,
     symbol: Symbol,
-    budget: &mut Budget,
+    deriver: &mut Deriver,
 ) -> Result<Derivative> {
-    let kept = derive(kept, symbol, budget)?;
+    let kept = derive(kept, symbol, deriver)?;
     if kept.rest.is_nothing() {
         return Ok(kept);
     }
-    let removed = derive(removed, symbol, budget)?;
+    let removed = derive(removed, symbol, deriver)?;
     Ok(Derivative { rest: kept.rest.minus(removed.rest), until: kept.until.min(removed.until) })
 }
 
@@ -112,11 +159,11 @@ fn derive_difference(
 pub(super) fn edges(
     term: &Regex,
     (mut first, last): (Symbol, Symbol),
-    budget: &mut Budget,
+    deriver: &mut Deriver,
 ) -> Result<Vec<Edge>> {
     let mut edges: Vec<Edge> = Vec::new();
     loop {
-        let Derivative { rest: target, until } = derive(term, first, budget)?;
+        let Derivative { rest: target, until } = derive(term, first, deriver)?;
         let until = until.min(last);
         match edges.last_mut() {
             Some(edge) if edge.last + 1 == first && edge.target == target => edge.last = until,
@@ -137,26 +184,26 @@ struct Alternatives {
 }
 
 impl Alternatives {
-    fn add(&mut self, mut term: &Regex, symbol: Symbol, budget: &mut Budget) -> Result<()> {
+    fn add(&mut self, mut term: &Regex, symbol: Symbol, deriver: &mut Deriver) -> Result<()> {
         while let Node::Concat(first, rest) = term.node() {
             if self.rules_out(first, symbol) {
-                return budget.spend(1);
+                return deriver.budget.spend(1);
             }
-            self.push(derive(first, symbol, budget)?, rest, budget)?;
+            self.push(derive(first, symbol, deriver)?, rest, deriver)?;
             if !first.is_nullable() {
                 return Ok(());
             }
             term = rest;
         }
         match term.node() {
-            Node::Union(operands) => operands.iter().try_for_each(|o| self.add(o, symbol, budget)),
-            _ => self.push(derive(term, symbol, budget)?, &Regex::empty(), budget),
+            Node::Union(operands) => operands.iter().try_for_each(|o| self.add(o, symbol, deriver)),
+            _ => self.push(derive(term, symbol, deriver)?, &Regex::empty(), deriver),
         }
     }
 
     #[inline(never)]
-    fn join(&mut self, budget: &mut Budget) -> Result<Derivative> {
-        budget.spend(Regex::drop_covered(&mut self.rests) / 4)?;
+    fn join(&mut self, deriver: &mut Deriver) -> Result<Derivative> {
+        deriver.budget.spend(Regex::drop_covered(&mut self.rests) / 4)?;
         Ok(Derivative { rest: Regex::union(self.rests.drain(..)), until: self.until })
     }
 
@@ -172,12 +219,12 @@ impl Alternatives {
     /// Spreads `tail` over a union, as Antimirov does. Equal continuations then meet in one flat
     /// union and collapse, so the term stays no larger than the pattern's own automaton.
     #[inline(never)]
-    fn push(&mut self, head: Derivative, tail: &Regex, budget: &mut Budget) -> Result<()> {
+    fn push(&mut self, head: Derivative, tail: &Regex, deriver: &mut Deriver) -> Result<()> {
         self.until = self.until.min(head.until);
         match head.rest.node() {
             Node::Nothing => {}
             Node::Union(heads) => {
-                budget.spend(WORK_PER_TERM * heads.len())?;
+                deriver.budget.spend(WORK_PER_TERM * heads.len())?;
                 self.rests.extend(heads.iter().map(|head| head.clone().then(tail.clone())));
             }
             _ => self.rests.push(head.rest.then(tail.clone())),
@@ -190,12 +237,12 @@ impl Alternatives {
 fn derive_intersection(
     operands: &[Regex],
     symbol: Symbol,
-    budget: &mut Budget,
+    deriver: &mut Deriver,
 ) -> Result<Derivative> {
     let mut rests = SmallVec::<[Regex; 4]>::new();
     let mut until = Symbol::MAX;
     for operand in operands {
-        let derivative = derive(operand, symbol, budget)?;
+        let derivative = derive(operand, symbol, deriver)?;
         if derivative.rest.is_nothing() {
             return Ok(derivative);
         }

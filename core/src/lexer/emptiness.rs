@@ -6,9 +6,8 @@ use std::collections::BinaryHeap;
 
 use foldhash::HashSet;
 
-use super::derivative::edges;
+use super::derivative::{Deriver, edges};
 use crate::error::Result;
-use crate::limits::Budget;
 use crate::regex::{Encoding, Node, Regex, Symbol};
 use crate::util::{Fingerprint, Table};
 
@@ -26,34 +25,38 @@ impl Emptiness {
         self.inhabited.bytes()
     }
 
-    pub fn is_inhabited(&self, mut term: &Regex, budget: &mut Budget) -> Result<bool> {
+    pub fn is_inhabited(&self, mut term: &Regex, deriver: &mut Deriver) -> Result<bool> {
         while !term.facts().inhabited {
-            budget.spend(1)?;
+            deriver.budget.spend(1)?;
             match term.node() {
                 Node::Nothing => return Ok(false),
-                Node::Concat(first, _) if !self.is_inhabited(first, budget)? => return Ok(false),
+                Node::Concat(first, _) if !self.is_inhabited(first, deriver)? => return Ok(false),
                 Node::Concat(_, rest) => term = rest,
-                Node::Union(operands) => return self.any(operands.iter(), budget),
+                Node::Union(operands) => return self.any(operands.iter(), deriver),
                 Node::Digits(digits) => {
-                    return self.any(digits.targets.iter().map(|edge| &edge.target), budget);
+                    return self.any(digits.targets.iter().map(|edge| &edge.target), deriver);
                 }
                 Node::Encoded(content, Encoding::JsonEscape) => {
-                    return self.is_inhabited(&content.clone().minus(Regex::empty()), budget);
+                    return self.is_inhabited(&content.clone().minus(Regex::empty()), deriver);
                 }
                 Node::Repeat(operand, _) | Node::Encoded(operand, _) | Node::Shortest(operand) => {
                     term = operand
                 }
                 // A bound on the length multiplies the states that a search must rule out.
-                Node::Sized(body, _) if !self.is_inhabited(body, budget)? => return Ok(false),
-                _ => return self.search(term, budget),
+                Node::Sized(body, _) if !self.is_inhabited(body, deriver)? => return Ok(false),
+                _ => return self.search(term, deriver),
             }
         }
         Ok(true)
     }
 
-    fn any<'a>(&self, terms: impl Iterator<Item = &'a Regex>, budget: &mut Budget) -> Result<bool> {
+    fn any<'a>(
+        &self,
+        terms: impl Iterator<Item = &'a Regex>,
+        deriver: &mut Deriver,
+    ) -> Result<bool> {
         for term in terms {
-            if self.is_inhabited(term, budget)? {
+            if self.is_inhabited(term, deriver)? {
                 return Ok(true);
             }
         }
@@ -70,7 +73,7 @@ impl Emptiness {
 
     /// Looks for a path of derivatives to a term known to hold a word, trying the terms that seem
     /// closest to their end first, and the newest among equals.
-    fn search(&self, start: &Regex, budget: &mut Budget) -> Result<bool> {
+    fn search(&self, start: &Regex, deriver: &mut Deriver) -> Result<bool> {
         if let Some(known) = self.known(start) {
             return Ok(known);
         }
@@ -79,9 +82,9 @@ impl Emptiness {
         let mut seen: HashSet<_> = [start.fingerprint()].into_iter().collect();
         let mut frontier = BinaryHeap::from([(Reverse(0), 0)]);
         while let Some((_, index)) = frontier.pop() {
-            for edge in edges(&reached[index].0, (0, Symbol::MAX), budget)? {
+            for edge in edges(&reached[index].0, (0, Symbol::MAX), deriver)? {
                 for next in alternatives(&edge.target) {
-                    budget.spend(4)?;
+                    deriver.budget.spend(4)?;
                     match self.known(&next) {
                         Some(true) => {
                             for on_path in std::iter::successors(Some(index), |&i| reached[i].1) {

@@ -18,7 +18,6 @@ pub(super) fn first_bytes(mut term: &Regex) -> ByteSet {
     match term.node() {
         Node::Nothing | Node::Empty => {}
         Node::Class(class) => {
-            let clip = |symbol: Symbol| symbol.min(0xFF) as u8;
             class
                 .ranges()
                 .iter()
@@ -32,16 +31,23 @@ pub(super) fn first_bytes(mut term: &Regex) -> ByteSet {
         | Node::Shortest(body) => {
             bytes |= first_bytes(body);
         }
-        Node::Encoded(content, Encoding::Utf8) => {
-            let scalars = first_bytes(content);
-            bytes |= scalars;
-            if scalars.intersects(&ByteSet::ABOVE_ASCII) {
-                bytes |= ByteSet::ABOVE_ASCII;
-            }
-        }
+        Node::Words(words) => words.first_symbols().for_each(|symbol| bytes.insert(clip(symbol))),
+        Node::Encoded(content, Encoding::Utf8) => bytes |= spelled_in_utf8(first_bytes(content)),
         _ => bytes = ByteSet::ALL,
     }
     bytes
+}
+
+/// The first bytes of scalars, from what [`first_bytes`] says of a term over them.
+pub(super) fn spelled_in_utf8(mut scalars: ByteSet) -> ByteSet {
+    if scalars.intersects(&ByteSet::ABOVE_ASCII) {
+        scalars |= ByteSet::ABOVE_ASCII;
+    }
+    scalars
+}
+
+fn clip(symbol: Symbol) -> u8 {
+    symbol.min(0xFF) as u8
 }
 
 /// If false, no word of `term` holds `symbol`.

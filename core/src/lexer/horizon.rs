@@ -59,7 +59,11 @@ fn clamped(term: &Regex, horizon: u64) -> Option<Regex> {
 
 /// Whether the structure shows that every prefix of a word is a word, as in "any text without these".
 pub(super) fn holds_prefixes(term: &Regex) -> bool {
-    matches!(term.node(), Node::Difference(all, removed) if all.is_any_text() && is_open_ended(removed))
+    match term.node() {
+        Node::Repeat(body, Count { min: 0, .. }) => matches!(body.node(), Node::Class(_)),
+        Node::Difference(kept, removed) => holds_prefixes(kept) && is_open_ended(removed),
+        _ => false,
+    }
 }
 
 /// Whether the structure shows that a word followed by any text is a word.

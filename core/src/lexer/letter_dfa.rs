@@ -123,7 +123,7 @@ impl<'a> LetterDfa<'a> {
             return Ok(known);
         }
         let bounded = Band { body: self.state(row).term().clone(), count }.into_term();
-        let is_live = self.lexer.emptiness.is_inhabited(&bounded, budget)?;
+        let is_live = self.lexer.is_inhabited(&bounded, budget)?;
         Ok(*self.verdicts.entry((row, count)).or_insert(is_live))
     }
 

@@ -20,7 +20,7 @@ impl Solver {
             words.extend(rest.is_nullable().then(|| prefix.clone()));
             let mut scalars = '\0'..=char::MAX;
             while let Some(first) = scalars.next() {
-                let next = derive(&rest, first.into(), &mut self.budget)?;
+                let next = derive(&rest, first.into(), &mut self.deriver())?;
                 let last = char::from_u32(next.until.min(char::MAX.into())).unwrap_or('\u{D7FF}');
                 if self.is_inhabited(&next.rest)? {
                     for scalar in (first..=last).take(most.saturating_add(1)) {
@@ -46,7 +46,7 @@ impl Solver {
         }
         let (mut rest, mut count) = (language.clone(), u64::from(self.is_inhabited(language)?));
         for _ in 0..LONGEST_COUNTED {
-            let mut ranges = edges(&rest, (0, 0x7F), &mut self.budget)?;
+            let mut ranges = edges(&rest, (0, 0x7F), &mut self.deriver())?;
             ranges.sort_by_key(|edge| Reverse(edge.last - edge.first));
             let mut widest = None;
             for edge in ranges {

@@ -9,6 +9,7 @@ mod classes;
 mod decode;
 mod derivative;
 mod emptiness;
+mod fallback;
 mod first;
 mod horizon;
 mod length;
@@ -25,7 +26,9 @@ use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
 pub(crate) use alphabet::{Alphabet, Grouping, Letter, Spelled};
 pub(crate) use breadth::Breadth;
 pub(crate) use classes::Classes;
+use derivative::{Derivative, Memo};
 use emptiness::Emptiness;
+use fallback::Fallback;
 pub(crate) use horizon::without_exceptions;
 use length::Band;
 pub(crate) use length::Bands;
@@ -58,12 +61,17 @@ const DEEPEST_ANALYSED: u32 = 128;
 const NODES_ANALYSED_PER_UNIT: u32 = 32;
 const UNDISCOVERED: u32 = u32::MAX;
 
-type Row = [AtomicU32; 256];
+/// A state's transitions, as far as they are known.
+struct Row {
+    targets: [AtomicU32; 256],
+    fallback: OnceLock<Option<Fallback<LexState>>>,
+}
 
 /// The lazy DFA. Threads share it; a known transition is read without a lock.
 pub(crate) struct Lexer {
     states: Table<Fingerprint, State, LexState>,
     emptiness: Emptiness,
+    memo: Memo,
     row_bytes: AtomicUsize,
     /// Those of the terms made for states.
     term_bytes: AtomicUsize,
@@ -101,11 +109,9 @@ impl State {
         match self.run.get() {
             Some(&run) => run,
             None if !worth_finding => Run::default(),
-            None => *self.run.get_or_init(|| {
-                // A run lies at the front of a term, however large the rest is.
-                let front = self.term.facts().front;
-                self.analysable_at(front.into()).map_or_else(Run::default, Run::of)
-            }),
+            None => {
+                *self.run.get_or_init(|| self.front_to_analyse().map_or_else(Run::default, Run::of))
+            }
         }
     }
 
@@ -128,12 +134,18 @@ impl State {
     /// At least the bytes on which the state lives.
     #[inline]
     pub fn first_bytes(&self) -> &ByteSet {
-        self.first_bytes.get_or_init(|| self.analysable().map_or(ByteSet::ALL, first::first_bytes))
+        self.first_bytes
+            .get_or_init(|| self.front_to_analyse().map_or(ByteSet::ALL, first::first_bytes))
     }
 
     /// The term, if it is worth a search, which is then counted.
     fn analysable(&self) -> Option<&Regex> {
         self.analysable_at(self.term.facts().size)
+    }
+
+    /// The same for a search of its front, which can be small however large the rest is.
+    fn front_to_analyse(&self) -> Option<&Regex> {
+        self.analysable_at(self.term.facts().front.into())
     }
 
     /// The same for a search that visits so many nodes.
@@ -149,6 +161,7 @@ impl Lexer {
         let lexer = Self {
             states: Table::new(),
             emptiness: Emptiness::new(),
+            memo: Memo::default(),
             row_bytes: AtomicUsize::new(0),
             term_bytes: AtomicUsize::new(0),
             horizon,
@@ -160,18 +173,19 @@ impl Lexer {
 
     pub fn bytes(&self) -> usize {
         let owned = self.row_bytes.load(Relaxed) + self.term_bytes.load(Relaxed);
-        self.states.bytes() + self.emptiness.bytes() + owned
+        self.states.bytes() + self.emptiness.bytes() + self.memo.bytes() + owned
     }
 
     pub fn scrap(&mut self, debris: &mut Debris) {
         self.states.scrap(debris);
+        self.memo.scrap(debris);
     }
 
     /// The state that matches `term`.
     pub fn state_of(&self, term: &Regex, budget: &mut Budget) -> Result<LexState> {
         Ok(match self.states.find(&term.fingerprint()) {
             Some((state, _)) => state,
-            None if self.emptiness.is_inhabited(term, budget)? => self.insert(term.clone()),
+            None if self.is_inhabited(term, budget)? => self.insert(term.clone()),
             None => LexState::DEAD,
         })
     }
@@ -181,7 +195,7 @@ impl Lexer {
         if let Some((state, _)) = self.states.find(&term.fingerprint()) {
             return Ok(state);
         }
-        if !self.emptiness.is_inhabited(&term, budget)? {
+        if !self.is_inhabited(&term, budget)? {
             return Ok(LexState::DEAD);
         }
         self.term_bytes.fetch_add(term.unshared_bytes(), Relaxed);
@@ -196,7 +210,7 @@ impl Lexer {
     #[inline]
     pub fn next(&self, from: &State, byte: u8, budget: &mut Budget) -> Result<LexState> {
         if let Some(row) = from.row.get() {
-            let target = row[usize::from(byte)].load(Acquire);
+            let target = row.targets[usize::from(byte)].load(Acquire);
             if target != UNDISCOVERED {
                 return Ok(LexState(target));
             }
@@ -224,21 +238,53 @@ impl Lexer {
 
     #[cold]
     fn discover(&self, from: &State, byte: u8, budget: &mut Budget) -> Result<LexState> {
-        let derivative = derivative::derive(&from.term, byte.into(), budget)?;
-        let target = self.state_of_new(derivative.rest, budget)?;
-        let last = derivative.until.min(0xFF) as u8;
+        let (target, last) = match self.fallback_for(from, byte, budget)? {
+            Some(simpler) => (self.next(self.get(simpler), byte, budget)?, byte),
+            None => {
+                let Derivative { rest, until } =
+                    derivative::derive(&from.term, byte.into(), &mut self.memo.deriver(budget))?;
+                (self.state_of_new(rest, budget)?, until.min(0xFF) as u8)
+            }
+        };
         let edge = u64::from(target.0) << 32 | u64::from(last) << 8 | u64::from(byte);
         if from.first_edge.compare_exchange(NO_EDGE, edge, Release, Relaxed).is_err() {
             let row = from.row.get_or_init(|| {
                 self.row_bytes.fetch_add(size_of::<Row>(), Relaxed);
                 meter::hold(size_of::<Row>());
-                Box::new([const { AtomicU32::new(UNDISCOVERED) }; 256])
+                let targets = [const { AtomicU32::new(UNDISCOVERED) }; 256];
+                Box::new(Row { targets, fallback: OnceLock::new() })
             });
-            row[usize::from(byte)..=usize::from(last)]
+            row.targets[usize::from(byte)..=usize::from(last)]
                 .iter()
                 .for_each(|cell| cell.store(target.0, Release));
         }
         Ok(target)
+    }
+
+    /// A simpler state with the same transition on `byte`. Only a state that is left in several ways
+    /// gains by one.
+    fn fallback_for(
+        &self,
+        from: &State,
+        byte: u8,
+        budget: &mut Budget,
+    ) -> Result<Option<LexState>> {
+        let Some(row) = from.row.get() else { return Ok(None) };
+        if row.fallback.get().is_none() {
+            let found = match from.front_to_analyse().and_then(Fallback::of) {
+                Some(Fallback { simpler, own }) => {
+                    Some(Fallback { simpler: self.state_of_new(simpler, budget)?, own })
+                }
+                None => None,
+            };
+            row.fallback.get_or_init(|| found);
+        }
+        let fallback = row.fallback.get().and_then(Option::as_ref);
+        Ok(fallback.filter(|it| !it.own.contains(byte)).map(|it| it.simpler))
+    }
+
+    fn is_inhabited(&self, term: &Regex, budget: &mut Budget) -> Result<bool> {
+        self.emptiness.is_inhabited(term, &mut self.memo.deriver(budget))
     }
 
     fn insert(&self, term: Regex) -> LexState {

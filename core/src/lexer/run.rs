@@ -39,11 +39,22 @@ impl Run {
 struct SymbolRun {
     class: Class,
     length: u64,
+    /// In a plain term, any such text can be made a word with at most this many more symbols.
+    completion: u64,
     /// How the class is spelled, once it has passed through an encoding.
     encoding: Option<Encoding>,
 }
 
 impl SymbolRun {
+    fn new(class: Class, length: u64) -> Self {
+        Self { class, length, completion: 0, encoding: None }
+    }
+
+    /// The same, where at least so many symbols must follow.
+    fn before(self, symbols: u64) -> Self {
+        Self { completion: self.completion.saturating_add(symbols), ..self }
+    }
+
     /// Few tokens are longer than 16 bytes, and most are ASCII.
     fn worth(&self) -> u64 {
         u64::from(self.class.len().min(200)) * self.length.min(16)
@@ -72,15 +83,15 @@ fn widest(term: &Regex) -> Option<SymbolRun> {
         runs.flatten().max_by_key(SymbolRun::worth)
     };
     match term.node() {
-        Node::Class(class) => Some(SymbolRun { class: class.clone(), length: 1, encoding: None }),
+        Node::Class(class) => Some(SymbolRun::new(class.clone(), 1)),
         Node::Multiples(multiples) => {
             let digits = Class::new([('0'.into(), '9'.into())]);
-            Some(SymbolRun { class: digits, length: multiples.arbitrary_digits(), encoding: None })
+            Some(SymbolRun::new(digits, multiples.arbitrary_digits()))
         }
         Node::Repeat(body, count) if body.facts().inhabited => {
-            let repeated =
-                SymbolRun { class: single_symbols(body), length: count.max, encoding: None };
-            best(&mut [Some(repeated), widest(body)].into_iter())
+            let later_rounds = body.facts().shortest.saturating_mul(count.min.saturating_sub(1));
+            let runs = [Some(SymbolRun::new(single_symbols(body), count.max)), widest(body)];
+            best(&mut runs.into_iter()).map(|run| run.before(later_rounds))
         }
         Node::Concat(..) => {
             // A few nullable parts are looked past; a long chain of them is not worth the time.
@@ -89,7 +100,7 @@ fn widest(term: &Regex) -> Option<SymbolRun> {
             while let Some(term) = rest.take().filter(|_| runs.len() < 4) {
                 match term.node() {
                     Node::Concat(first, tail) if tail.facts().inhabited => {
-                        runs.push(widest(first));
+                        runs.push(widest(first).map(|run| run.before(tail.facts().shortest)));
                         rest = first.is_nullable().then_some(tail);
                     }
                     Node::Concat(..) => {}
@@ -103,22 +114,20 @@ fn widest(term: &Regex) -> Option<SymbolRun> {
         Node::Difference(kept, removed) => minus(widest(kept)?, removed).or_else(|| {
             if let Some(signs) = kept.is_any_text().then(|| unavoidable_signs(removed)).flatten() {
                 let class = Class::new(signs.into_iter().map(|sign| (sign, sign))).complement();
-                return Some(SymbolRun { class, length: UNBOUNDED, encoding: None });
+                return Some(SymbolRun::new(class, UNBOUNDED));
             }
             // Any text is a word itself, until it is long enough to be one of those taken away.
             let length = removed.facts().shortest.checked_sub(1).filter(|_| kept.is_any_text())?;
-            Some(SymbolRun { class: Class::scalars(), length, encoding: None })
+            Some(SymbolRun::new(Class::scalars(), length))
         }),
         Node::Shortest(body) => {
             // No match ends in a run that lacks the symbols with which they all end.
             let run = widest(body).filter(|run| run.encoding.is_none())?;
             Some(SymbolRun { class: run.class.without(last_symbols(body)?), ..run })
         }
-        Node::Sized(body, count) if body.facts().plain => {
-            sized(widest(body)?, body.facts().slack, *count)
-        }
+        Node::Sized(body, count) if body.facts().plain => sized(widest(body)?, *count),
         Node::Sized(body, count @ Count { min: 0, .. }) if holds_prefixes(body) => {
-            sized(widest(body)?, 0, *count)
+            sized(SymbolRun { completion: 0, ..widest(body)? }, *count)
         }
         Node::Encoded(content, encoding @ (Encoding::Utf8 | Encoding::Json)) => {
             let run = widest(content).filter(|run| run.encoding.is_none())?;
@@ -142,10 +151,10 @@ fn minus(run: SymbolRun, removed: &Regex) -> Option<SymbolRun> {
 }
 
 /// Under a length bound, a run must be able to go on to the minimum and finish within the maximum.
-fn sized(run: SymbolRun, slack: u64, count: Count) -> Option<SymbolRun> {
+fn sized(run: SymbolRun, count: Count) -> Option<SymbolRun> {
     let length = match count.max {
         UNBOUNDED => run.length,
-        max => run.length.min(max.checked_sub(slack)?),
+        max => run.length.min(max.checked_sub(run.completion)?),
     };
     (length >= count.min).then_some(SymbolRun { length, ..run })
 }

@@ -1,6 +1,6 @@
 //! Questions about regular languages that come up while a grammar is being built.
 
-use super::derivative::derive;
+use super::derivative::{Deriver, Memo, derive};
 use super::emptiness::Emptiness;
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Budget;
@@ -11,6 +11,7 @@ pub(crate) struct Solver {
     pub budget: Budget,
     /// Most grammars never need one.
     emptiness: Option<Box<Emptiness>>,
+    memo: Memo,
 }
 
 /// The text that lies in exactly some of a list of languages.
@@ -22,7 +23,11 @@ pub(crate) struct Region {
 
 impl Solver {
     pub fn new(budget: Budget) -> Self {
-        Self { budget, emptiness: None }
+        Self { budget, emptiness: None, memo: Memo::default() }
+    }
+
+    pub(super) fn deriver(&mut self) -> Deriver<'_> {
+        self.memo.deriver(&mut self.budget)
     }
 
     /// Whether `language` holds any word.
@@ -32,7 +37,7 @@ impl Solver {
             return Ok(language.facts().inhabited);
         }
         let emptiness = self.emptiness.get_or_insert_with(|| Box::new(Emptiness::new()));
-        emptiness.is_inhabited(language, &mut self.budget)
+        emptiness.is_inhabited(language, &mut self.memo.deriver(&mut self.budget))
     }
 
     /// Whether `text` is a word of a language over scalars.
@@ -55,7 +60,7 @@ impl Solver {
             if rest.is_nothing() || rest.is_any_text() {
                 break;
             }
-            rest = derive(&rest, scalar.into(), &mut self.budget)?.rest;
+            rest = derive(&rest, scalar.into(), &mut self.deriver())?.rest;
         }
         Ok(rest)
     }

@@ -16,6 +16,18 @@ pub(crate) fn metered_list<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
     deserializer.deserialize_seq(Entries(PhantomData))
 }
 
+/// The same for a list of lists.
+pub(crate) fn metered_lists<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    deserializer: D,
+) -> Result<Vec<Vec<T>>, D::Error> {
+    #[derive(serde::Deserialize)]
+    #[serde(transparent, bound = "T: Deserialize<'de>")]
+    struct Inner<T>(#[serde(deserialize_with = "metered_list")] Vec<T>);
+
+    let lists: Vec<Inner<T>> = metered_list(deserializer)?;
+    Ok(lists.into_iter().map(|inner| inner.0).collect())
+}
+
 struct Entries<T>(PhantomData<T>);
 
 impl<'de, T: Deserialize<'de>> Visitor<'de> for Entries<T> {
@@ -29,7 +41,8 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for Entries<T> {
         let owned = if std::mem::needs_drop::<T>() { meter::block(1) } else { 0 };
         let mut list = Vec::new();
         while let Some(entry) = entries.next_element()? {
-            let reading = meter::add(Usage::new(1, size_of::<T>() + owned));
+            // A number takes a nanosecond or two, and an entry that owns memory an allocation.
+            let reading = meter::add(Usage::new((owned > 0).into(), size_of::<T>() + owned));
             call::left_at(reading).map_err(A::Error::custom)?;
             list.push(entry);
         }

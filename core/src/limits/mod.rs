@@ -15,7 +15,7 @@ mod interrupt;
 
 pub(crate) use budget::Budget;
 pub(crate) use call::Call;
-pub(crate) use decoding::metered_list;
+pub(crate) use decoding::{metered_list, metered_lists};
 pub use interrupt::interruptible;
 
 use crate::error::{Error, ErrorKind, Result};

@@ -8,8 +8,8 @@ use crate::grammar::Lexing;
 use crate::lexer::{Alphabet, LetterDfa, LexState, Lexer, RowId, Run};
 use crate::limits::Budget;
 use crate::regex::{Count, UNBOUNDED};
-use crate::util::{extend_spans, sort_distinct};
-use crate::vocab::{FoldedExit, FoldedNode, FoldedTrie, Label, Surplus};
+use crate::util::extend_spans;
+use crate::vocab::{FoldedExit, FoldedExits, FoldedNode, FoldedTrie, Label, Surplus};
 
 /// A smaller trie is walked in less time than it takes to find its states' runs.
 const FEWEST_NODES_WORTH_RUNS: u32 = 500;
@@ -41,8 +41,7 @@ pub(super) struct Scanning {
 pub(super) struct Findings {
     /// Ascending ranges of the nodes at which the pattern is live.
     pub inside: Vec<Range<u32>>,
-    /// Sorted and distinct.
-    pub exits: Vec<FoldedExit>,
+    pub ends: FoldedExits,
     /// Under a bound on the length, the most letters that it takes to make a token inside a word.
     pub reach: u64,
 }
@@ -52,8 +51,7 @@ impl Findings {
     pub fn add(&mut self, other: Self) {
         self.inside.extend(other.inside);
         merge(&mut self.inside);
-        self.exits.extend(other.exits);
-        sort_distinct!(self.exits);
+        self.ends.add(other.ends);
     }
 }
 
@@ -113,7 +111,7 @@ impl<'a> FoldedScanner<'a> {
         self.begin();
         self.walk(1..self.trie.node_count(), budget)?;
         budget.deduct(self.visited / NODES_PER_UNIT);
-        sort_distinct!(self.findings.exits);
+        self.findings.ends.sort();
         Ok(self.findings)
     }
 
@@ -135,7 +133,7 @@ impl<'a> FoldedScanner<'a> {
         }
         merge(&mut inside);
         self.findings.inside = inside;
-        sort_distinct!(self.findings.exits);
+        self.findings.ends.sort();
         Ok(self.findings)
     }
 
@@ -299,16 +297,18 @@ impl<'a> FoldedScanner<'a> {
     fn exit(&mut self, child: u32, dead: u32) {
         self.extend_reach(UNBOUNDED);
         let mut matched = self.level().last_match.filter(|_| !self.is_allowed_already(dead));
+        let names_places = self.pattern.surplus == Surplus::Harmless;
+        self.findings.ends.deaths.extend(matched.filter(|_| names_places).map(|_| dead));
         while let Some(depth) = matched.map(|depth| depth as usize) {
             let below = self.path.get_mut(depth + 1);
             let way = below.as_ref().map_or(child, |level| level.node);
-            let names_places = self.pattern.surplus == Surplus::Harmless;
             if names_places
                 && below.is_some_and(|it| std::mem::replace(&mut it.has_exits_above, true))
             {
                 return;
             }
             self.findings
+                .ends
                 .exits
                 .push(FoldedExit { dead: if names_places { way } else { dead }, way });
             self.visited += 1;

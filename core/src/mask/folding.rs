@@ -14,7 +14,10 @@ use crate::lexer::{Alphabet, Breadth, Classes, LexState, State};
 use crate::limits::Budget;
 use crate::regex::{Count, UNBOUNDED};
 use crate::util::{ByteSet, Table};
-use crate::vocab::{FoldedExit, FoldedTrie, Leftover, Rest, Stage, Surplus, TokenSet, View};
+use crate::vocab::{
+    FoldedExit, FoldedExits, FoldedLeftover, FoldedTrie, Leftover, Rest, Stage, Surplus, TokenSet,
+    View,
+};
 
 /// A view is folded for a state only if so many of its tokens start as the state can,
 const FEWEST_WORTH_FOLDING: usize = 64;
@@ -45,10 +48,12 @@ impl Engine {
         budget: &mut Budget,
     ) -> Result<Option<Arc<FoldedTrie>>> {
         let breadth = state.breadth();
-        let pays = breadth == Breadth::Restless && is_worth_folding(view, state.first_bytes());
+        let may_pay = breadth.may_be_folded() && is_worth_folding(view, state.first_bytes());
         let may_reuse = breadth != Breadth::Narrow && self.folds.bytes() > 0;
-        match (pays || may_reuse).then(|| state.classes()).flatten() {
-            Some(classes) if pays => self.folded_by(classes, view, budget),
+        // Few tokens are alike to a list of words, so only a count makes up for the folding.
+        let pays = |classes: &Classes| breadth == Breadth::Counted || !classes.start_many_words();
+        match (may_pay || may_reuse).then(|| state.classes()).flatten() {
+            Some(classes) if may_pay && pays(&classes) => self.folded_by(classes, view, budget),
             Some(classes) => Ok(self.folded_at_hand(&classes, view)),
             None => Ok(None),
         }
@@ -102,8 +107,8 @@ impl Engine {
         budget: &mut Budget,
     ) -> Result<(TokenSet, Rest)> {
         let stages = vec![stage];
-        let Findings { inside, exits, .. } = self.walk_folded(trie, &stages, None, budget)?;
-        let rest = match Leftover::new(trie, exits, stages) {
+        let Findings { inside, ends, .. } = self.walk_folded(trie, &stages, None, budget)?;
+        let rest = match FoldedLeftover::new(trie, ends, stages).map(Leftover::Folded) {
             // These are few, and mostly the same as those of other patterns.
             Some(leftover) if trie.alphabet.classes.are_closed() => {
                 Rest::Views(self.views_of(&leftover, &ByteSet::ALL, budget)?.into())
@@ -122,10 +127,9 @@ impl Engine {
         budget: &mut Budget,
     ) -> Result<TokenSet> {
         let matches = first_matches(&self.parser.lexer, trie, guard, budget)?;
-        let exits: Vec<_> =
-            matches.into_iter().map(|it| FoldedExit { dead: it, way: it }).collect();
-        let (parts, bytes) =
-            (trie.unfold(&exits, &ByteSet::ALL, self.vocab.scans(), budget)?, &trie.view.trie);
+        let exits = matches.into_iter().map(|it| FoldedExit { dead: it, way: it }).collect();
+        let (exits, bytes) = (FoldedExits { exits, deaths: Vec::new() }, &trie.view.trie);
+        let parts = trie.unfold(&exits, &ByteSet::ALL, self.vocab.scans(), budget)?;
         let ends = parts.iter().flat_map(|part| part.iter()).filter(|end| end.is_whole);
         let failing = ends.map(|end| bytes.tokens(bytes.span_from(end.exit.dead)));
         Ok(self.vocab.scans().all_tokens().without(failing))

@@ -8,13 +8,17 @@ use smallvec::SmallVec;
 use super::Engine;
 use super::folded_scanner::Findings;
 use super::folding::is_worth_folding;
+use super::scanner::{Scanner, Walked};
 use crate::error::Result;
-use crate::lexer::{Breadth, State};
+use crate::grammar::Lexing;
+use crate::lexer::{Breadth, LexState, State};
 use crate::limits::Budget;
 use crate::parser::{Frame, LiteralRange};
 use crate::util::ByteSet;
-use crate::vocab::{Exit, FoldedTrie, Leftover, NodeId, Rest, Scan, Stage};
-use crate::vocab::{TokenId, TokenSet, Trie, UnfoldedExit, View};
+use crate::vocab::{
+    Exit, FoldedExits, FoldedLeftover, FoldedTrie, Leftover, NodeId, Rest, Scan, Stage,
+};
+use crate::vocab::{ScanKey, Surplus, TokenId, TokenSet, Trie, UnfoldedExit, View};
 
 /// What a frame's literals make of a leftover.
 pub(super) struct LiteralMatches {
@@ -32,23 +36,64 @@ impl Engine {
         first: &ByteSet,
         budget: &mut Budget,
     ) -> Result<Vec<View>> {
-        let (trie, mut views) = (&leftover.trie, Vec::new());
-        for part in trie.unfold(&leftover.exits, first, self.vocab.scans(), budget)? {
+        let (trie, surplus, mut views) = (&leftover.view().trie, leftover.surplus(), Vec::new());
+        for part in leftover.exits_with(first, self.vocab.scans(), budget)? {
             let exits = part.iter().map(|it| it.exit).collect();
-            views.extend_from_slice(&self.remainder(
-                &trie.view.trie,
-                exits,
-                leftover.surplus(),
-                budget,
-            ));
+            views.extend_from_slice(&self.remainder(trie, exits, surplus, budget));
         }
         Ok(views)
     }
 
-    /// Scans a leftover without unfolding it, unless that is the slower way.
+    /// Takes the cheapest of three ways.
     pub(super) fn scan_leftover(
         &self,
         leftover: &Leftover,
+        state: LexState,
+        lexing: Lexing,
+        budget: &mut Budget,
+    ) -> Result<Vec<Scan>> {
+        let known = self.parser.lexer.get(state);
+        let stage = Stage { term: known.term().clone(), lexing };
+        if let Leftover::Folded(folded) = leftover
+            && let Some(scan) = self.scan_still_folded(folded, known, stage, budget)?
+        {
+            return Ok(vec![scan]);
+        }
+        if known.breadth() == Breadth::Narrow {
+            return Ok(vec![self.scan_in_place(leftover, state, lexing, budget)?]);
+        }
+        let views = self.views_of(leftover, known.first_bytes(), budget)?;
+        views.iter().map(|view| self.scan_view(state, Some(lexing), view, budget)).collect()
+    }
+
+    /// A narrow pattern dies within a few bytes of each exit, which is sooner than they are copied.
+    fn scan_in_place(
+        &self,
+        leftover: &Leftover,
+        state: LexState,
+        lexing: Lexing,
+        budget: &mut Budget,
+    ) -> Result<Scan> {
+        let (lexer, cache, view) = (&self.parser.lexer, self.vocab.scans(), leftover.view());
+        let (known, is_longest) = (lexer.get(state), lexing == Lexing::Longest);
+        let (language, excluded) = (known.term().fingerprint(), Vec::new());
+        let key = ScanKey { language, longest: Some(is_longest), view: view.clone(), excluded };
+        let starts = leftover.exits_with(known.first_bytes(), cache, budget)?;
+        let starts = starts.iter().flatten().map(|it| it.exit);
+        let Walked { inside, exits } =
+            Scanner::new(lexer, &key).scan_after(starts, state, budget)?;
+
+        let inside = inside.into_iter().flat_map(|span| view.trie.tokens(span));
+        let inside = self.token_set(cache.set_of(&inside.copied().collect::<Vec<_>>()), budget);
+        let surplus = if is_longest { Surplus::Harmful } else { leftover.surplus() };
+        let exits = exits.iter().map(|it| it.exit).collect();
+        Ok(Scan { inside, rest: Rest::Views(self.remainder(&view.trie, exits, surplus, budget)) })
+    }
+
+    /// Scans a leftover without unfolding it, unless that is the slower way.
+    fn scan_still_folded(
+        &self,
+        leftover: &FoldedLeftover,
         state: &State,
         stage: Stage,
         budget: &mut Budget,
@@ -73,10 +118,10 @@ impl Engine {
         };
         let (trie, stages) = (&leftover.trie, [&leftover.stages[..], &[stage]].concat());
         budget.spend(stages.len())?;
-        let Findings { inside, exits, .. } =
-            self.walk_folded(trie, &stages, Some(&leftover.exits), budget)?;
-        let rest = match Leftover::new(trie, exits, stages) {
-            Some(leftover) => Rest::Leftover(Arc::new(leftover)),
+        let Findings { inside, ends, .. } =
+            self.walk_folded(trie, &stages, Some(&leftover.ends.exits), budget)?;
+        let rest = match FoldedLeftover::new(trie, ends, stages) {
+            Some(leftover) => Rest::Leftover(Arc::new(Leftover::Folded(leftover))),
             None => Rest::Views([].into()),
         };
         Ok(Some(Scan { inside: self.token_set(trie.tokens_at(&inside), budget), rest }))
@@ -88,12 +133,13 @@ impl Engine {
         trie: &Arc<FoldedTrie>,
         stages: &[Stage],
         budget: &mut Budget,
-    ) -> Result<Option<Leftover>> {
-        let mut exits = None;
+    ) -> Result<Option<FoldedLeftover>> {
+        let mut ends = None::<FoldedExits>;
         for read in 1..=stages.len() {
-            exits = Some(self.walk_folded(trie, &stages[..read], exits.as_deref(), budget)?.exits);
+            let starts = ends.as_ref().map(|it| &it.exits[..]);
+            ends = Some(self.walk_folded(trie, &stages[..read], starts, budget)?.ends);
         }
-        Ok(exits.and_then(|exits| Leftover::new(trie, exits, stages.to_vec())))
+        Ok(ends.and_then(|ends| FoldedLeftover::new(trie, ends, stages.to_vec())))
     }
 
     /// Walks a frame's sorted literals from each exit. Only what outlasts a literal is copied.
@@ -103,11 +149,11 @@ impl Engine {
         frame: &Frame,
         budget: &mut Budget,
     ) -> Result<LiteralMatches> {
-        let (trie, surplus) = (&leftover.trie.view.trie, leftover.surplus());
+        let (trie, surplus) = (&leftover.view().trie, leftover.surplus());
         let first = frame.literals.iter().map(|shift| self.parser.cfg.literal(shift.on)[0]);
         let cache = self.vocab.scans();
         let (mut ids, mut rests) = (Vec::new(), Vec::new());
-        for part in leftover.trie.unfold(&leftover.exits, &first.collect(), cache, budget)? {
+        for part in leftover.exits_with(&first.collect(), cache, budget)? {
             let mut found = Found { trie, ids: &mut ids, exits: BTreeMap::new() };
             part.iter()
                 .try_for_each(|start| self.follow_literals(frame, start, &mut found, budget))?;

@@ -31,7 +31,7 @@ pub(crate) use write::Allowed;
 use crate::grammar::Cfg;
 use crate::parser::Parser;
 use crate::util::{ByteSet, Debris, Table, id};
-use crate::vocab::{Leftover, Rest, View, Vocab};
+use crate::vocab::{FoldedLeftover, Leftover, Rest, Trie, View, Vocab};
 
 id! {
     /// A suffix set that is not empty.
@@ -76,8 +76,8 @@ pub(crate) struct Engine {
     pub vocab: Vocab,
     /// Each with the bytes that its suffixes start with.
     suffixes: Table<Suffixes, ByteSet, SuffixesId>,
-    /// The addresses of the tries that `suffixes` keeps alive, so that each is counted once.
-    kept_tries: Table<usize, ()>,
+    /// The addresses of the tries and large sets that the tables keep alive, so that each counts once.
+    kept: Table<usize, ()>,
     folds: folding::Folds,
     scans: Table<scan::Key, scan::Scanned>,
     steps: Table<step::Key, step::Step>,
@@ -90,7 +90,7 @@ impl Engine {
             parser: Parser::new(cfg, vocab.horizon()),
             vocab,
             suffixes: Table::new(),
-            kept_tries: Table::new(),
+            kept: Table::new(),
             folds: Table::new(),
             scans: Table::new(),
             steps: Table::new(),
@@ -104,7 +104,7 @@ impl Engine {
     pub fn bytes(&self) -> usize {
         self.parser.bytes()
             + self.suffixes.bytes()
-            + self.kept_tries.bytes()
+            + self.kept.bytes()
             + self.folds.bytes()
             + self.scans.bytes()
             + self.steps.bytes()
@@ -142,15 +142,22 @@ impl Engine {
         let mut bytes = size_of::<View>() * parts.views.len().saturating_sub(1);
         for view in &parts.views {
             first |= view.first_bytes();
-            if !std::ptr::eq(&*view.trie, self.vocab.trie()) {
-                self.kept_tries.insert(Arc::as_ptr(&view.trie).addr(), (), view.trie.bytes());
-            }
+            self.keep_trie(&view.trie);
         }
         for leftover in &parts.leftovers {
             first |= leftover.first_bytes();
             bytes += leftover.bytes();
-            self.kept_tries.insert(Arc::as_ptr(&leftover.trie).addr(), (), leftover.trie.bytes());
+            self.keep_trie(&leftover.view().trie);
+            if let Leftover::Folded(FoldedLeftover { trie, .. }) = &**leftover {
+                self.kept.insert(Arc::as_ptr(trie).addr(), (), trie.bytes());
+            }
         }
         Some(self.suffixes.insert(parts, first, bytes).0)
+    }
+
+    fn keep_trie(&self, trie: &Arc<Trie>) {
+        if !std::ptr::eq(&**trie, self.vocab.trie()) {
+            self.kept.insert(Arc::as_ptr(trie).addr(), (), trie.bytes());
+        }
     }
 }

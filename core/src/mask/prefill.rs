@@ -10,7 +10,7 @@ use super::step::{Input, Key};
 use super::{Engine, SuffixesId};
 use crate::error::Result;
 use crate::grammar::{Lexing, Pattern, RuleId};
-use crate::lexer::{Breadth, LexState, without_exceptions};
+use crate::lexer::{LexState, without_exceptions};
 use crate::limits::Budget;
 use crate::parser::{FrameId, LiteralRange};
 use crate::util::{Metered, sort_distinct};
@@ -46,7 +46,7 @@ impl Engine {
             }
         }
         // The budget may not reach all, and these have the slowest first scans.
-        new.sort_by_cached_key(|&(start, _)| lexer.get(start).breadth() != Breadth::Restless);
+        new.sort_by_cached_key(|&(start, _)| !lexer.get(start).breadth().may_be_folded());
         for (start, lexing) in new {
             cache.note(lexer.get(start).term().fingerprint(), self.whole(), || {
                 self.prefill_wide_scans_of(start, lexing, budget).map(|()| (Prefilled, 0))
@@ -238,10 +238,10 @@ impl Engine {
         let (state, stand_in) = (lexer.get(state), lexer.get(lexer.stand_in(state, budget)?));
         // Schemas bound most of their strings generously, and few texts come near the bound.
         let is_remote = || {
-            stand_in.breadth() != Breadth::Restless
+            !stand_in.breadth().may_be_folded()
                 && state.classes().is_some_and(|classes| classes.are_closed())
         };
-        let is_needed = state.breadth() == Breadth::Restless && !is_remote();
+        let is_needed = state.breadth().may_be_folded() && !is_remote();
         Ok(is_needed && self.folded_for(state, self.whole(), budget)?.is_some())
     }
 

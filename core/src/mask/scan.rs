@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::scanner::Scanner;
+use super::scanner::{Scanner, Walked};
 use super::{Engine, Suffixes, SuffixesId};
 use crate::error::Result;
 use crate::grammar::Lexing;
@@ -12,10 +12,13 @@ use crate::lexer::{self, LexState};
 use crate::limits::Budget;
 use crate::regex::Regex;
 use crate::util::ByteSet;
-use crate::vocab::{Exit, Rest, Scan, ScanKey, Stage, Surplus, TokenSet, Trie, View};
+use crate::vocab::{Exit, Leftover, ListedLeftover, Rest, Scan, ScanKey, Stage, Surplus};
+use crate::vocab::{TokenSet, Trie, View};
 
 /// A scan of this many tokens takes some tens of microseconds at worst.
 const MOST_SCANNED_BRIEFLY: usize = 2000;
+/// The suffixes of this many tokens are copied in about a millisecond.
+const MOST_LEFT_AT_ONCE: usize = 4000;
 /// The work of looking a scan up, of recording a new one, and of making its results.
 const WORK_PER_SCAN: usize = 4;
 const WORK_PER_NEW_SCAN: usize = 16;
@@ -66,26 +69,26 @@ impl Engine {
             add(self.scan_view(state, lexing, view, budget)?);
         }
         for leftover in leftovers {
-            let (known, Some(lexing)) = (self.parser.lexer.get(state), lexing) else { continue };
-            let stage = Stage { term: known.term().clone(), lexing };
-            if let Some(scan) = self.scan_leftover(leftover, known, stage, budget)? {
-                add(scan);
-                continue;
-            }
-            for view in self.views_of(leftover, known.first_bytes(), budget)?.iter() {
-                add(self.scan_view(state, Some(lexing), view, budget)?);
-            }
+            let Some(lexing) = lexing else { continue };
+            self.scan_leftover(leftover, state, lexing, budget)?.into_iter().for_each(&mut add);
         }
         Ok(self.record_scan(key, Scanned { inside, rest: self.suffixes_of(rest) }))
     }
 
     pub(super) fn record_scan(&self, key: Key, scanned: Scanned) -> &Scanned {
-        let bytes = scanned.inside.iter().map(|set| set.bytes()).sum();
+        let mut bytes = 0;
+        for set in &scanned.inside {
+            // The keys of a thousand objects scan to one set, and must not fill the cache with it.
+            match set.dense.is_empty() {
+                true => bytes += set.bytes(),
+                false => _ = self.kept.insert_sharing(Arc::as_ptr(set).addr(), (), set.bytes()),
+            }
+        }
         self.scans.insert_sharing(key, scanned, bytes).1
     }
 
     /// Takes the scan from the vocabulary, or makes it and leaves it there.
-    fn scan_view(
+    pub(super) fn scan_view(
         &self,
         state: LexState,
         lexing: Option<Lexing>,
@@ -147,17 +150,26 @@ impl Engine {
         Ok(Scan { inside: self.token_set(inside, budget), rest })
     }
 
-    fn scan_unfolded(
+    pub(super) fn scan_unfolded(
         &self,
         state: LexState,
         key: &ScanKey,
         budget: &mut Budget,
     ) -> Result<(TokenSet, Rest)> {
-        let (inside, exits) = Scanner::run(&self.parser.lexer, state, key, budget)?;
+        let Walked { inside, exits } = Scanner::new(&self.parser.lexer, key).scan(state, budget)?;
+        let trie = &key.view.trie;
+        let inside = self.vocab.scans().set_within(trie, &inside);
         let is_longest = key.longest == Some(true);
+        let left: usize = exits.iter().map(|it| trie.span_from(it.exit.dead).len()).sum();
+        let is_repeating = || exits.windows(2).any(|pair| pair[0].exit.dead == pair[1].exit.dead);
+        if !is_longest && left > MOST_LEFT_AT_ONCE && is_repeating() {
+            let term = self.parser.lexer.get(state).term().clone();
+            let listed = ListedLeftover::new(key.view.clone(), term, exits);
+            return Ok((inside, Rest::Leftover(Arc::new(Leftover::Listed(listed)))));
+        }
         let surplus = if is_longest { Surplus::HarmfulAboveExits } else { Surplus::Harmless };
-        let rest = self.remainder(&key.view.trie, exits, surplus, budget);
-        Ok((self.vocab.scans().set_within(&key.view.trie, &inside), Rest::Views(rest)))
+        let exits = exits.iter().map(|it| it.exit).collect();
+        Ok((inside, Rest::Views(self.remainder(trie, exits, surplus, budget))))
     }
 
     /// Comes before a walk of all of `view`.

@@ -1,4 +1,4 @@
-//! A depth-first walk of a view and the lexer together.
+//! A depth-first walk of a trie and the lexer together.
 
 use std::ops::Range;
 
@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::lexer::{LexState, Lexer, Run, State};
 use crate::limits::Budget;
 use crate::util::{ByteSet, extend_spans};
-use crate::vocab::{Children, Exit, NodeId, ScanKey, Trie};
+use crate::vocab::{Children, Exit, NodeId, ScanKey, Trie, UnfoldedExit};
 
 /// Below fewer tokens than this, a state's run costs more to find than it can save.
 const FEWEST_WORTH_A_RUN: usize = 12;
@@ -14,14 +14,20 @@ const FEWEST_WORTH_A_RUN: usize = 12;
 /// How many nodes are visited for one unit of work.
 pub(super) const NODES_PER_UNIT: usize = 4;
 
+#[derive(Default)]
+pub(super) struct Walked {
+    /// Spans of the trie's tokens that end while the pattern is live. From one start, they ascend.
+    pub inside: Vec<Range<u32>>,
+    /// Where it ends in the others.
+    pub exits: Vec<UnfoldedExit>,
+}
+
 pub(super) struct Scanner<'a> {
     lexer: &'a Lexer,
     key: &'a ScanKey,
     /// The levels above the current one.
     path: Vec<Level<'a>>,
-    /// Ascending spans of the trie's tokens that end while the pattern is live.
-    inside: Vec<Range<u32>>,
-    exits: Vec<Exit>,
+    found: Walked,
 }
 
 struct Level<'a> {
@@ -35,75 +41,122 @@ struct Level<'a> {
 }
 
 impl<'a> Scanner<'a> {
-    /// The tokens inside the pattern, and where it ends in the others.
-    pub fn run(
-        lexer: &'a Lexer,
+    pub fn new(lexer: &'a Lexer, key: &'a ScanKey) -> Self {
+        Self { lexer, key, path: Vec::new(), found: Walked::default() }
+    }
+
+    /// Scans all the view's tokens from their start.
+    pub fn scan(mut self, start: LexState, budget: &mut Budget) -> Result<Walked> {
+        let view = &self.key.view;
+        self.walk(self.level(view.node, start), &view.first, budget)?;
+        Ok(self.found)
+    }
+
+    /// Scans what an earlier scan of the view left, where it lies.
+    pub fn scan_after(
+        mut self,
+        exits: impl Iterator<Item = Exit>,
         start: LexState,
-        key: &'a ScanKey,
         budget: &mut Budget,
-    ) -> Result<(Vec<Range<u32>>, Vec<Exit>)> {
-        let mut this = Self { lexer, key, path: Vec::new(), inside: Vec::new(), exits: Vec::new() };
-        let (view, trie) = (&key.view, &*key.view.trie);
-        let (mut level, mut visited) = (this.level(trie, view.node, start), 0);
+    ) -> Result<Walked> {
+        for exit in exits {
+            budget.spend(1)?;
+            self.path.clear();
+            if let Some(level) = self.descend(exit, start, budget)? {
+                let children = Children::only(exit.dead);
+                self.walk(Level { children, ..level }, &ByteSet::ALL, budget)?;
+            }
+        }
+        Ok(self.found)
+    }
+
+    /// Reads from where the earlier lexeme ended to just above its dead node, if the pattern can.
+    fn descend(
+        &mut self,
+        exit: Exit,
+        start: LexState,
+        budget: &mut Budget,
+    ) -> Result<Option<Level<'a>>> {
+        let trie: &Trie = &self.key.view.trie;
+        let mut level = self.level(exit.from, start);
+        for child in trie.way_down(exit.from, exit.dead).take_while(|&it| it != exit.dead) {
+            let next = self.lexer.next(level.state, trie.label(child), budget)?;
+            if next == LexState::DEAD {
+                self.exit(&level, child, exit.dead);
+                return Ok(None);
+            }
+            self.path.push(level);
+            level = self.level(child, next);
+        }
+        Ok(Some(level))
+    }
+
+    /// Walks the subtrees of those children of `level` whose labels are among `first`.
+    #[inline]
+    fn walk(&mut self, mut level: Level<'a>, first: &ByteSet, budget: &mut Budget) -> Result<()> {
+        let (lexer, key, trie): (_, _, &Trie) = (self.lexer, self.key, &self.key.view.trie);
+        let (top, mut visited) = (self.path.len(), 0);
         loop {
+            let is_top = self.path.len() == top;
             // Taking whole subtrees leaves a string's body a twentieth of the nodes to visit.
-            if !this.path.is_empty() || view.first == ByteSet::ALL {
-                extend_spans(
-                    &mut this.inside,
-                    trie.skip_children(&mut level.children, |it| {
-                        level.run.covers(it.kinds, it.height)
-                    }),
-                );
+            if !is_top || *first == ByteSet::ALL {
+                let run = level.run;
+                let covered =
+                    trie.skip_children(&mut level.children, |it| run.covers(it.kinds, it.height));
+                extend_spans(&mut self.found.inside, covered);
             }
             let Some(child) = level.children.next() else {
-                let Some(above) = this.path.pop() else {
+                if is_top {
                     budget.deduct(visited / NODES_PER_UNIT);
-                    return Ok((this.inside, this.exits));
-                };
-                level = above;
+                    return Ok(());
+                }
+                level = self.path.pop().expect("it is below the top");
                 continue;
             };
             let byte = trie.label(child);
             visited += 1;
-            if !view.admits(level.node, byte) {
+            if is_top && !first.contains(byte) {
                 continue;
             }
             let next = lexer.next(level.state, byte, budget)?;
             if next == LexState::DEAD || key.excluded.binary_search(&child).is_ok() {
-                this.exit(&level, child);
+                self.exit(&level, child, child);
                 continue;
             }
-            extend_spans(&mut this.inside, trie.span_at(child));
+            extend_spans(&mut self.found.inside, trie.span_at(child));
             if !trie.children(child).is_empty() {
-                this.path.push(level);
-                level = this.level(trie, child, next);
+                self.path.push(level);
+                level = self.level(child, next);
             }
         }
     }
 
     #[inline]
-    fn level(&self, trie: &Trie, node: NodeId, state: LexState) -> Level<'a> {
-        let state = self.lexer.get(state);
+    fn level(&self, node: NodeId, state: LexState) -> Level<'a> {
+        let (trie, state) = (&self.key.view.trie, self.lexer.get(state));
         let run = state.run_if(trie.span_from(node).len() >= FEWEST_WORTH_A_RUN);
         let earlier = self.path.last().and_then(|above| above.last_match);
         let last_match = state.is_accepting().then_some(self.path.len()).or(earlier);
         Level { node, children: trie.children(node), state, run, last_match }
     }
 
-    /// Records where the pattern ends for the tokens from `dead` on, a child of `level`.
+    /// Records where the pattern ends for the tokens from `dead` on. It died at `child`, a child of
+    /// `level`, which is that node or one above it.
     ///
     /// A token that the pattern survives needs no exit, being allowed already. Any other has shown
     /// all its matches, so longest match is settled and no guard arises.
     #[inline]
-    fn exit(&mut self, level: &Level, dead: NodeId) {
+    fn exit(&mut self, level: &Level, child: NodeId, dead: NodeId) {
         let Some(longest) = self.key.longest else { return };
+        let node_at = |depth: usize| self.path.get(depth).unwrap_or(level).node;
         let mut matched = level.last_match;
         while let Some(depth) = matched {
-            self.exits.push(Exit { from: self.path.get(depth).unwrap_or(level).node, dead });
-            matched = depth
-                .checked_sub(1)
-                .filter(|_| !longest)
-                .and_then(|above| self.path[above].last_match);
+            let way = if depth < self.path.len() { node_at(depth + 1) } else { child };
+            let (exit, first_byte) =
+                (Exit { from: node_at(depth), dead }, self.key.view.trie.label(way));
+            self.found.exits.push(UnfoldedExit { exit, first_byte, is_whole: true });
+            let above = depth.checked_sub(1).filter(|_| !longest);
+            matched = above.and_then(|above| self.path[above].last_match);
         }
     }
 }

@@ -17,30 +17,40 @@ use super::{Engine, Suffixes, SuffixesId};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grammar::Lexing;
 use crate::lexer::LexState;
-use crate::limits::Budget;
+use crate::limits::{Budget, metered_list, metered_lists};
 use crate::parser::{FrameId, LiteralRange, StoredFrame};
 use crate::regex::{Regex, StoredTerm, restore_terms, store_terms};
-use crate::util::{ByteSet, Id, decode, encode, require};
-use crate::vocab::{Leftover, NodeId, Stage, TokenId, TokenSet, Trie, View};
+use crate::util::{ByteSet, Id, decode, encode, meter, require};
+use crate::vocab::{FoldedLeftover, Leftover, NodeId, Rest, ScanKey, Stage};
+use crate::vocab::{TokenId, TokenSet, Trie, View};
 
 /// To be changed with these types, the numbering of trie nodes, or the meaning of a scan or a step.
-const LAYOUT: &str = concat!(env!("CARGO_PKG_VERSION"), "/2\n");
+const LAYOUT: &str = concat!(env!("CARGO_PKG_VERSION"), "/3\n");
 
 #[derive(Serialize, Deserialize)]
 struct Tables {
+    #[serde(deserialize_with = "metered_list")]
     terms: Vec<StoredTerm>,
+    #[serde(deserialize_with = "metered_list")]
     frames: Vec<StoredFrame>,
     /// All but the vocabulary's own, which has index zero.
-    tries: Vec<Vec<(Vec<u8>, TokenId)>>,
+    #[serde(deserialize_with = "metered_lists")]
+    tries: Vec<Vec<StoredSuffix>>,
+    #[serde(deserialize_with = "metered_list")]
     suffixes: Vec<StoredSuffixes>,
-    sets: Vec<TokenSet>,
+    #[serde(deserialize_with = "metered_list")]
+    sets: Vec<StoredSet>,
+    #[serde(deserialize_with = "metered_list")]
     scans: Vec<StoredScan>,
+    #[serde(deserialize_with = "metered_list")]
     steps: Vec<StoredStep>,
 }
 
 #[derive(Serialize, Deserialize)]
 struct StoredSuffixes {
+    #[serde(deserialize_with = "metered_list")]
     views: Vec<StoredView>,
+    #[serde(deserialize_with = "metered_list")]
     leftovers: Vec<StoredLeftover>,
 }
 
@@ -55,7 +65,9 @@ struct StoredView {
 #[derive(Serialize, Deserialize)]
 struct StoredLeftover {
     view: StoredView,
+    #[serde(deserialize_with = "metered_list")]
     stages: Vec<StoredStage>,
+    is_folded: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -69,6 +81,7 @@ struct StoredScan {
     term: u64,
     longest: Option<bool>,
     suffixes: u32,
+    #[serde(deserialize_with = "metered_list")]
     inside: Vec<usize>,
     rest: Option<u32>,
 }
@@ -78,9 +91,27 @@ struct StoredStep {
     frame: u32,
     /// Suffixes, or else a range of literals.
     input: Result<u32, [u32; 3]>,
+    #[serde(deserialize_with = "metered_list")]
     ids: Vec<TokenId>,
+    #[serde(deserialize_with = "metered_list")]
     sets: Vec<usize>,
+    #[serde(deserialize_with = "metered_list")]
     finished: Vec<(u32, u32)>,
+}
+
+/// The last bytes of a token.
+#[derive(Serialize, Deserialize)]
+struct StoredSuffix {
+    token: TokenId,
+    length: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredSet {
+    #[serde(deserialize_with = "metered_list")]
+    dense: Vec<u32>,
+    #[serde(deserialize_with = "metered_list")]
+    listed: Vec<TokenId>,
 }
 
 /// Numbers shared values by their address.
@@ -110,8 +141,9 @@ impl StoredSuffixes {
         };
         let views = parts.views.iter().map(&mut view).collect();
         let leftovers = parts.leftovers.iter().map(|leftover| StoredLeftover {
-            view: view(&leftover.trie.view),
-            stages: leftover.stages.iter().zip(&mut *terms).map(stage).collect(),
+            view: view(leftover.view()),
+            stages: leftover.stages().iter().zip(&mut *terms).map(stage).collect(),
+            is_folded: matches!(**leftover, Leftover::Folded(_)),
         });
         Self { views, leftovers: leftovers.collect() }
     }
@@ -149,7 +181,7 @@ impl Engine {
         let scans: Vec<_> = self.scans.iter().collect();
         let suffixes: Vec<_> = self.suffixes.iter().map(|(parts, _)| parts).collect();
         let leftovers = suffixes.iter().flat_map(|parts| &parts.leftovers);
-        let staged = leftovers.flat_map(|leftover| &leftover.stages).map(|stage| &stage.term);
+        let staged = leftovers.flat_map(|leftover| leftover.stages()).map(|stage| &stage.term);
         let scanned = scans.iter().map(|(key, _)| self.parser.lexer.get(key.0).term());
         let (terms, roots) = store_terms(scanned.chain(staged));
         let mut roots = roots.into_iter();
@@ -169,13 +201,15 @@ impl Engine {
             suffixes.into_iter().map(|it| StoredSuffixes::of(it, &mut tries, &mut roots)).collect();
         let entries = |trie: &Trie| {
             let mut entries = Vec::new();
-            trie.for_each_entry(Trie::ROOT, Vec::new(), |bytes, id| {
-                entries.push((bytes.to_vec(), id))
+            trie.for_each_entry(Trie::ROOT, Vec::new(), |bytes, token| {
+                entries.push(StoredSuffix { token, length: bytes.len() })
             });
             entries
         };
         let tries = tries.0.into_values().skip(1).map(entries).collect();
-        let sets = sets.0.into_values().cloned().collect();
+        let set =
+            |it: &TokenSet| StoredSet { dense: it.dense.to_vec(), listed: it.listed.to_vec() };
+        let sets = sets.0.into_values().map(set).collect();
         let tables = Tables {
             terms,
             frames: self.parser.store_frames(),
@@ -193,7 +227,10 @@ impl Engine {
     /// Decoding can have grown them beyond any budget. What is not loaded is made when it is needed.
     pub fn load_tables(&self, bytes: &[u8], budget: &mut Budget) -> Result<bool> {
         let Some(bytes) = bytes.strip_prefix(LAYOUT.as_bytes()) else { return Ok(false) };
-        match self.restore(decode(bytes).ok_or_else(misfit)?, budget) {
+        let tables = decode(bytes);
+        let restored =
+            budget.check().and_then(|()| self.restore(tables.ok_or_else(misfit)?, budget));
+        match restored {
             Err(error) if error.kind() != ErrorKind::Limit => Err(error),
             _ => Ok(true),
         }
@@ -202,19 +239,27 @@ impl Engine {
     fn restore(&self, tables: Tables, budget: &mut Budget) -> Result<()> {
         let terms = restore_terms(tables.terms, budget)?;
         let frames = self.parser.restore_frames(&tables.frames, budget)?;
-        let tries = self.restore_tries(&tables.tries).ok_or_else(misfit)?;
+        let mut tries = vec![self.vocab.whole().trie];
+        for suffixes in &tables.tries {
+            tries.push(self.restore_trie(suffixes, budget)?);
+        }
         let suffixes = tables.suffixes.iter();
         let suffixes = suffixes.map(|it| self.restore_suffixes(it, &tries, &terms, budget));
         let suffixes = suffixes.collect::<Result<_>>()?;
-        require(tables.sets.iter().all(|set| self.vocab.can_hold(set))).ok_or_else(misfit)?;
-        let sets = tables.sets.into_iter().map(Arc::new).collect();
+        let set =
+            |it: StoredSet| Arc::new(TokenSet { dense: it.dense.into(), listed: it.listed.into() });
+        let sets: Vec<_> = tables.sets.into_iter().map(set).collect();
+        require(sets.iter().all(|set| self.vocab.can_hold(set))).ok_or_else(misfit)?;
         let restored = Restored { frames, suffixes, sets };
         for scan in tables.scans {
             let state = self.parser.lexer.state_of(term_at(&terms, scan.term)?, budget)?;
             self.restore_scan(state, &scan, &restored).ok_or_else(misfit)?;
         }
-        let mut steps = tables.steps.into_iter();
-        steps.try_for_each(|step| self.restore_step(step, &restored)).ok_or_else(misfit)
+        for step in tables.steps {
+            budget.check()?;
+            self.restore_step(step, &restored).ok_or_else(misfit)?;
+        }
+        Ok(())
     }
 
     fn restore_scan(&self, state: LexState, scan: &StoredScan, restored: &Restored) -> Option<()> {
@@ -247,17 +292,18 @@ impl Engine {
         Some(())
     }
 
-    fn restore_tries(&self, stored_tries: &[Vec<(Vec<u8>, TokenId)>]) -> Option<Vec<Arc<Trie>>> {
-        let mut tries = vec![self.vocab.whole().trie];
-        for entries in stored_tries {
-            for (suffix, id) in entries {
-                require(self.vocab.bytes_of(*id)?.ends_with(suffix))?;
-            }
-            tries.push(Arc::new(Trie::new(
-                entries.iter().map(|(bytes, id)| (&bytes[..], *id)).collect(),
-            )));
-        }
-        Some(tries)
+    fn restore_trie(&self, stored: &[StoredSuffix], budget: &mut Budget) -> Result<Arc<Trie>> {
+        let entry = |&StoredSuffix { token, length }: &StoredSuffix| {
+            let bytes = self.vocab.bytes_of(token)?;
+            Some((&bytes[bytes.len().checked_sub(length)?..], token))
+        };
+        let entries = stored.iter().map(entry).collect::<Option<Vec<_>>>().ok_or_else(misfit)?;
+        let entry_bytes = entries.iter().map(|(suffix, _)| suffix.len()).sum();
+        budget.spend(entries.len() + entry_bytes / 4)?;
+        budget.ensure_room(Trie::most_bytes_for(entry_bytes))?;
+        let trie = Trie::new(entries);
+        meter::hold(trie.bytes());
+        Ok(Arc::new(trie))
     }
 
     fn restore_suffixes(
@@ -269,24 +315,35 @@ impl Engine {
     ) -> Result<SuffixesId> {
         let view = |it: &StoredView| it.restore(tries).ok_or_else(misfit);
         let views = stored.views.iter().map(view).collect::<Result<_>>()?;
-        let mut leftovers = Vec::new();
+        let mut parts = Suffixes { views, leftovers: Vec::new() };
         for leftover in &stored.leftovers {
             let stage = |it: &StoredStage| {
                 Ok(Stage { term: term_at(terms, it.term)?.clone(), lexing: lexing_of(it.longest) })
             };
             let stages: Vec<_> = leftover.stages.iter().map(stage).collect::<Result<_>>()?;
-            let restored = self.restore_leftover(&view(&leftover.view)?, &stages, budget)?;
-            leftovers.push(Arc::new(restored.ok_or_else(misfit)?));
+            let view = view(&leftover.view)?;
+            parts.add(&match (leftover.is_folded, &stages[..]) {
+                (true, _) => {
+                    let folded = self.restore_folded(&view, &stages, budget)?.ok_or_else(misfit)?;
+                    Rest::Leftover(Arc::new(Leftover::Folded(folded)))
+                }
+                (false, [Stage { term, lexing: Lexing::Any }]) => {
+                    let (language, excluded) = (term.fingerprint(), Vec::new());
+                    let key = ScanKey { language, longest: Some(false), view, excluded };
+                    self.scan_unfolded(self.parser.lexer.state_of(term, budget)?, &key, budget)?.1
+                }
+                (false, _) => return Err(misfit()),
+            });
         }
-        self.suffixes_of(Suffixes { views, leftovers }).ok_or_else(misfit)
+        self.suffixes_of(parts).ok_or_else(misfit)
     }
 
-    fn restore_leftover(
+    fn restore_folded(
         &self,
         view: &View,
         stages: &[Stage],
         budget: &mut Budget,
-    ) -> Result<Option<Leftover>> {
+    ) -> Result<Option<FoldedLeftover>> {
         let (lexer, mut each) = (&self.parser.lexer, Vec::new());
         for stage in stages {
             each.push(lexer.get(lexer.state_of(&stage.term, budget)?).classes());

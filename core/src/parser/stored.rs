@@ -6,17 +6,20 @@ use super::frame::{Key, Position};
 use super::{FrameId, Parser};
 use crate::error::{Error, Result};
 use crate::grammar::{Label, RuleId};
-use crate::limits::Budget;
+use crate::limits::{Budget, metered_list};
 use crate::util::{Id, require};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) enum StoredFrame {
     Prediction {
+        #[serde(deserialize_with = "metered_list")]
         goals: Vec<u32>,
     },
     Advanced {
         prediction: Option<u32>,
+        #[serde(deserialize_with = "metered_list")]
         positions: Vec<(u32, u64)>,
+        #[serde(deserialize_with = "metered_list")]
         finished: Vec<u32>,
     },
     /// One in the middle of a shuffle. Those are too many for any stored few to matter.

@@ -37,7 +37,10 @@ fn front_of(node: &Node, size: u32) -> u16 {
     let of = |term: &Regex| term.facts().front;
     match node {
         Node::Concat(first, rest) if first.is_nullable() => of(first).saturating_add(of(rest)),
-        Node::Concat(inner, _) | Node::Repeat(inner, _) | Node::Encoded(inner, _) => of(inner),
+        Node::Concat(inner, _)
+        | Node::Repeat(inner, _)
+        | Node::Sized(inner, _)
+        | Node::Encoded(inner, _) => of(inner),
         Node::Union(operands) => operands.iter().map(of).fold(0, u16::saturating_add),
         _ => size.try_into().unwrap_or(u16::MAX),
     }

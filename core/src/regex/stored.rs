@@ -14,7 +14,7 @@ use crate::util::Fingerprint;
 pub(crate) enum StoredTerm {
     Nothing,
     Empty,
-    Class(Vec<(Symbol, Symbol)>),
+    Class(#[serde(deserialize_with = "metered_list")] Vec<(Symbol, Symbol)>),
     Words(#[serde(deserialize_with = "metered_list")] Vec<Box<str>>),
     /// What is left of an earlier list of words after a prefix.
     WordsAfter(u64, Box<str>),
@@ -26,8 +26,8 @@ pub(crate) enum StoredTerm {
         fraction: (u32, u32),
     },
     Concat(u64, u64),
-    Union(Vec<u64>),
-    Intersection(Vec<u64>),
+    Union(#[serde(deserialize_with = "metered_list")] Vec<u64>),
+    Intersection(#[serde(deserialize_with = "metered_list")] Vec<u64>),
     Difference(u64, u64),
     Repeat(u64, u64, u64),
     Sized(u64, u64, u64),
@@ -38,10 +38,11 @@ pub(crate) enum StoredTerm {
     Digits {
         hexadecimal: bool,
         count: u32,
+        #[serde(deserialize_with = "metered_list")]
         targets: Vec<(Symbol, Symbol, u64)>,
     },
     /// Earlier multiples, less those with any of these moduli, remainders and scales.
-    MultiplesExcept(u64, Vec<(u64, u64, u32)>),
+    MultiplesExcept(u64, #[serde(deserialize_with = "metered_list")] Vec<(u64, u64, u32)>),
 }
 
 /// The terms under `roots`, each once, and the index of each root.

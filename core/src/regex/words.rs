@@ -80,6 +80,16 @@ impl Words {
         }
     }
 
+    /// The symbols that the remainders start with, up to the first that is not ASCII.
+    pub fn first_symbols(&self) -> impl Iterator<Item = Symbol> {
+        let least_from = |symbol: Symbol| match self.after(symbol) {
+            (Some(_), _) => Some(symbol),
+            (None, until) => until.checked_add(1),
+        };
+        let next = move |&last: &Symbol| if last < 0x80 { least_from(last + 1) } else { None };
+        std::iter::successors(least_from(0), next)
+    }
+
     /// The whole list, and the prefix that was read from it to get here.
     pub(super) fn origin(&self) -> (Self, &str) {
         let end = self.list.words.len() as u32;

@@ -4,6 +4,7 @@ mod cache;
 mod exact;
 mod folded;
 mod identity;
+mod leftover;
 mod remainder;
 mod roles;
 mod summary;
@@ -17,7 +18,8 @@ use std::sync::{Arc, OnceLock};
 
 pub(crate) use cache::{Rest, Scan, ScanCache, ScanKey};
 pub use exact::{ExactTokens, Token};
-pub(crate) use folded::{FoldedExit, FoldedNode, FoldedTrie, Label, Leftover, Stage, UnfoldedExit};
+pub(crate) use folded::{FoldedExit, FoldedExits, FoldedLeftover, FoldedNode, FoldedTrie, Label};
+pub(crate) use leftover::{Leftover, ListedLeftover, Stage, UnfoldedExit};
 pub(crate) use remainder::{Exit, Surplus};
 use roles::Roles;
 pub(crate) use token_set::{TokenSet, set_bits, set_range};

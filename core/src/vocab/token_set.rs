@@ -2,15 +2,13 @@
 
 use std::ops::RangeInclusive;
 
-use serde::{Deserialize, Serialize};
-
 use super::TokenId;
 use crate::util::sort_distinct;
 
 /// Above this many IDs, adding a bitmap to a mask is quicker than setting each bit.
 const MOST_LISTED: usize = 128;
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct TokenSet {
     /// The leading words of a mask. Empty for a small set.
     pub dense: Box<[u32]>,

@@ -40,6 +40,11 @@ struct Node {
 impl Trie {
     pub const ROOT: NodeId = NodeId(0);
 
+    /// The most memory that it takes to make a trie whose entries have so many bytes in all.
+    pub fn most_bytes_for(entry_bytes: usize) -> usize {
+        entry_bytes.saturating_mul(2 * size_of::<Node>() + size_of::<Summary>())
+    }
+
     /// Entries without bytes are left out.
     pub fn new(entries: Vec<(&[u8], TokenId)>) -> Self {
         // Comparing eight bytes as one number first avoids most calls of `memcmp`.
@@ -229,6 +234,10 @@ fn span(range: &Range<u32>) -> Range<usize> {
 pub(crate) struct Children(Range<u32>);
 
 impl Children {
+    pub fn only(child: NodeId) -> Self {
+        Self(child.0..child.0 + 1)
+    }
+
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()

@@ -25,6 +25,20 @@ fn a_sound_crafted_artifact_opens() {
     assert_eq!(first_mask(&with_tables(Tables::default()).load(&vocab()).unwrap()), [0]);
 }
 
+/// One stored byte of a list is eight in memory.
+#[test]
+fn inner_lists_and_tables_are_held_to_the_limit_on_memory() {
+    let limits = Some(Limits { call_bytes: 1 << 20, ..Limits::default() });
+    let load =
+        |it: Crafted| Constraint::load_within(&it.bytes(false, &vocab()), Some(&vocab()), limits);
+    let union = Crafted::of(vec![symbol('a'), Term::Union(vec![0; 200_000])]);
+    assert!(load(union).unwrap_err().message().contains("raise call_bytes"));
+
+    // Tables only save time. These would be called damaged, if they were read.
+    let tables = Tables { tries: vec![vec![(0, 9); 200_000]], ..Default::default() };
+    assert_eq!(first_mask(&load(with_tables(tables)).unwrap()), [0]);
+}
+
 #[test]
 fn a_wide_term_cannot_be_copied_without_bound() {
     const WIDTH: usize = 3000;
@@ -69,10 +83,10 @@ fn what_no_release_writes_is_called_damaged() {
     };
     let leftover_after = |term| Tables {
         terms: vec![symbol('z')],
-        suffixes: vec![(vec![], vec![(WHOLE_VOCAB, vec![(term, true)])])],
+        suffixes: vec![(vec![], vec![(WHOLE_VOCAB, vec![(term, true)], true)])],
         ..Default::default()
     };
-    let no_suffix = Tables { tries: vec![vec![(vec![b'a'; 300], 0)]], ..Default::default() };
+    let no_suffix = Tables { tries: vec![vec![(0, 300)]], ..Default::default() };
     for (what, crafted) in [
         ("a terminal over scalars", Crafted::of(vec![symbol('水')])),
         (

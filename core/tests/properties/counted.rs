@@ -1,5 +1,5 @@
-//! Wide classes under counts are scanned over folded tries. Their masks are checked against
-//! committing each token, which reads the bytes themselves.
+//! Wide classes under counts are scanned over folded tries, and what wide patterns leave is copied
+//! only in part. Their masks are checked against committing each token, which reads the bytes themselves.
 
 use std::collections::BTreeSet;
 
@@ -10,7 +10,9 @@ use serde_json::json;
 
 use crate::mask;
 
-const REGEXES: [&str; 9] = [
+const REGEXES: [&str; 11] = [
+    r"([^,]{3,7}\.?)+,x",
+    r"[ -~]+",
     ".{1,30}",
     r"\w{3,26}",
     r"(\w+ ){1,6}",
@@ -22,7 +24,9 @@ const REGEXES: [&str; 9] = [
     r#"[^"]{24}"[^a]?"#,
 ];
 
-const LARK: [&str; 8] = [
+const LARK: [&str; 10] = [
+    "start: (N (K | \"zz\" | L))+\nN: /\\w{1,5}/\nK: /ab ?/\nL: /[xé]1*,/",
+    "start: (T K)+\nT: /[^,\\n]+/\nK: /(,|ab|<a)b?/",
     "start: A+\nA: /.{1,5}/",
     "start: A B \"ab\"\nA: /[^\\n]{1,9}/\nB: /\\w{1,7}/",
     "start: WORD+\nWORD: /[a-zé]{1,4}/\n%ignore \" \"",
@@ -43,6 +47,8 @@ fn grammars() -> Vec<Grammar> {
         json!({"minLength": 4, "maxLength": 27}),
         json!({"maxLength": 40, "pattern": "^(?!.*(ab|x1|zz )).*$"}),
         json!({"minLength": 6, "maxLength": 12, "pattern": r"^(?=.*[a-z])(?=.*[A-Z])(?=.*\d).+$"}),
+        json!({"pattern": r"^(?!.*(aba|bx|x1|zz |é,|A_|\\n)).*$"}),
+        json!({"maxLength": 11, "pattern": r"^.*(aba|bxz1|z|x1)[ ,]{2}$"}),
         json!({"minLength": 9, "maxLength": 9, "not": {"pattern": "a b|é"}}),
         json!({"minLength": 5, "maxLength": 14, "pattern": r"^(\S\S)+\.x$"}),
         json!({"oneOf": [{"pattern": "^x.{1,6}$"}, {"pattern": "^[^,]{3,11}ab$"}, {"maxLength": 2}]}),
@@ -53,7 +59,11 @@ fn grammars() -> Vec<Grammar> {
         "patternProperties": {"^x.{1,6}$": {"const": "a"}, "^[^,]{1,9}ab$": {"type": "string"}},
     });
     let text = |most| json!({"type": "any_text", "max_chars": most});
+    let without_words =
+        json!({"type": "any_text", "excludes": ["aba", "bx", "x1", "zz ", "é,", "A_"]});
     let formats = [
+        json!({"type": "tag", "begin": "", "content": without_words, "end": "<ab>"}),
+        json!({"type": "sequence", "elements": [without_words, {"type": "regex", "pattern": "(x1|[a-z]{2}),"}]}),
         json!({"type": "tag", "begin": "", "content": text(26), "end": "<ab>"}),
         json!({"type": "sequence", "elements": [text(7), {"type": "const_string", "value": "ab ab"}, text(5)]}),
     ];
@@ -89,7 +99,7 @@ fn bytes_then_half_a_character(lexing: Lexing) -> Grammar {
 /// Some tokens are long runs, and some begin or end within a character.
 fn vocab(random: &mut Rng) -> Vocab {
     let mut tokens: BTreeSet<_> = (0..=u8::MAX).map(|byte| vec![byte]).collect();
-    while tokens.len() < 2000 {
+    while tokens.len() < 2500 {
         let run =
             random.choice(["z", " ", "я"]).unwrap().repeat(random.usize(..200).saturating_sub(180));
         let pieces = (0..random.usize(1..6)).map(|_| PIECES[random.usize(..PIECES.len())]);

@@ -17,6 +17,11 @@ const NODES_PER_UNIT: usize = 8;
 const TOKENS_PER_UNIT: usize = 16;
 /// A lower subtree is quicker to walk than to take as a run.
 const SHORTEST_RUN: u8 = 3;
+/// A draft gets slots when its children have been sought this often. By a fine alphabet most drafts
+/// are never sought again, and slots for them all took two thirds of the time.
+const SEARCHES_BEFORE_SLOTS: u8 = 4;
+/// The first slots stay empty, and stand for those of any draft that has none.
+const NO_SLOTS: u32 = 0;
 /// The root is no node's child or sibling, and has no tokens. So its number also stands for none.
 const ROOT: u32 = 0;
 /// The grouping in which any class can come next. It is right everywhere, if not the coarsest.
@@ -47,7 +52,7 @@ struct Folder<'a> {
     grouping_indexes: HashMap<SmallSet, u8>,
     cuts: Vec<SmallSet>,
     drafts: Vec<Draft>,
-    /// For each draft, its child by each group.
+    /// For each busy draft, its child by each group.
     slots: Vec<u32>,
     /// The view's tokens, as a span of the trie's.
     span: Range<u32>,
@@ -66,6 +71,7 @@ struct Draft {
     label: Label,
     among: u8,
     below: u8,
+    searches: u8,
     first_slot: u32,
     parent: u32,
     last_child: u32,
@@ -88,7 +94,8 @@ impl<'a> Folder<'a> {
             label: Label::Letter(Alphabet::STRAY),
             among: FINEST,
             below: FINEST,
-            first_slot: 0,
+            searches: 0,
+            first_slot: NO_SLOTS,
             parent: ROOT,
             last_child: ROOT,
             elder_sibling: ROOT,
@@ -211,11 +218,35 @@ impl<'a> Folder<'a> {
     #[inline]
     fn child(&mut self, parent: u32, letter: Letter) -> u32 {
         let Draft { below, first_slot, .. } = self.drafts[parent as usize];
+        if first_slot == NO_SLOTS {
+            return self.child_by_search(parent, letter);
+        }
         let slot = first_slot as usize + self.groupings[usize::from(below)].index_of(letter);
         if self.slots[slot] == ROOT {
             self.slots[slot] = self.add_draft(parent, Label::Letter(letter));
         }
         self.slots[slot]
+    }
+
+    fn child_by_search(&mut self, parent: u32, letter: Letter) -> u32 {
+        let child = self.labelled_child(parent, Label::Letter(letter));
+        self.drafts[parent as usize].searches += 1;
+        if self.drafts[parent as usize].searches == SEARCHES_BEFORE_SLOTS {
+            self.add_slots(parent);
+        }
+        child
+    }
+
+    fn add_slots(&mut self, draft: u32) {
+        let grouping = &self.groupings[usize::from(self.drafts[draft as usize].below)];
+        let mut slots = vec![ROOT; grouping.groups.len()];
+        for child in self.children(draft) {
+            if let Label::Letter(letter) = self.drafts[child as usize].label {
+                slots[grouping.index_of(letter)] = child;
+            }
+        }
+        self.drafts[draft as usize].first_slot = self.slots.len() as u32;
+        self.slots.extend(slots);
     }
 
     #[cold]
@@ -224,20 +255,20 @@ impl<'a> Folder<'a> {
             self.cuts.push(letters);
             self.cuts.len() - 1
         });
-        let label = Label::Cut(cut as u32);
+        self.labelled_child(parent, Label::Cut(cut as u32))
+    }
+
+    fn labelled_child(&mut self, parent: u32, label: Label) -> u32 {
         let known = self.children(parent).find(|&child| self.drafts[child as usize].label == label);
         known.unwrap_or_else(|| self.add_draft(parent, label))
     }
 
-    #[cold]
     fn add_draft(&mut self, parent: u32, label: Label) -> u32 {
-        let (draft, first_slot) = (self.drafts.len() as u32, self.slots.len() as u32);
+        let draft = self.drafts.len() as u32;
         let among = self.drafts[parent as usize].below;
         let mut below = FINEST;
         if let Label::Letter(letter @ 1..) = label {
             below = self.grouping(self.groupings[usize::from(among)].group_of(letter).after);
-            let groups = self.groupings[usize::from(below)].groups.len();
-            self.slots.resize(self.slots.len() + groups, ROOT);
         }
         let elder_sibling = std::mem::replace(&mut self.drafts[parent as usize].last_child, draft);
         let last_child = ROOT;
@@ -245,7 +276,8 @@ impl<'a> Folder<'a> {
             label,
             among,
             below,
-            first_slot,
+            searches: 0,
+            first_slot: NO_SLOTS,
             parent,
             last_child,
             elder_sibling,

@@ -1,17 +1,11 @@
 //! What the scan of a folded trie leaves of the tokens, kept as places in that trie.
-//!
-//! Near the end of `.{1,200}` most tokens outlast the pattern. Copying what is left of them into a
-//! [`remainder`](crate::vocab::remainder) takes tens of milliseconds, and what follows in the grammar seldom
-//! has a use for more than a few. So it is put off until it is known which.
 
-use std::hash::{BuildHasher, Hash, Hasher};
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use super::FoldedTrie;
-use crate::grammar::Lexing;
-use crate::regex::Regex;
-use crate::util::ByteSet;
-use crate::vocab::Surplus;
+use crate::util::{ByteSet, sort_distinct};
+use crate::vocab::{Stage, Surplus};
 
 /// The pattern dies at the node `dead`. Its lexeme ends just before `way`, which is that node or
 /// one above it.
@@ -23,75 +17,68 @@ pub(crate) struct FoldedExit {
     pub way: u32,
 }
 
-/// A pattern that was read.
-#[derive(Clone)]
-pub(crate) struct Stage {
-    pub term: Regex,
-    pub lexing: Lexing,
+/// Where a pattern ends in the tokens that outlast it.
+#[derive(Default, PartialEq, Eq, Hash)]
+pub(crate) struct FoldedExits {
+    pub exits: Vec<FoldedExit>,
+    /// If those only name places, the nodes below them at which the pattern dies. The other tokens
+    /// at such a place are allowed anyway.
+    pub deaths: Vec<u32>,
 }
 
-impl Stage {
-    /// What comes of leaving other tokens at the start of a suffix. Under longest match they may end
-    /// elsewhere, and a part of the exits does not tell.
-    pub fn surplus_after(stages: &[Self]) -> Surplus {
-        let ends_anywhere = stages.iter().all(|stage| stage.lexing == Lexing::Any);
-        if ends_anywhere { Surplus::Harmless } else { Surplus::Harmful }
+impl FoldedExits {
+    pub fn add(&mut self, other: Self) {
+        self.exits.extend(other.exits);
+        self.deaths.extend(other.deaths);
+        self.sort();
+    }
+
+    /// Those who read the lists rely on their being sorted and distinct.
+    pub fn sort(&mut self) {
+        sort_distinct!(self.exits);
+        sort_distinct!(self.deaths);
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.exits.capacity() * size_of::<FoldedExit>() + self.deaths.capacity() * size_of::<u32>()
     }
 }
 
 /// A nonempty suffix set. Two are equal if they have the same exits from the same trie in memory.
-pub(crate) struct Leftover {
+pub(crate) struct FoldedLeftover {
     pub trie: Arc<FoldedTrie>,
-    /// Sorted and distinct.
-    pub exits: Box<[FoldedExit]>,
+    pub ends: FoldedExits,
     /// What was read of the trie's view, in order. They give the same set in a finer alphabet.
     pub stages: Vec<Stage>,
     /// Of all that makes two equal.
-    digest: u64,
+    pub(in crate::vocab) digest: u64,
 }
 
-impl Leftover {
-    pub fn new(trie: &Arc<FoldedTrie>, exits: Vec<FoldedExit>, stages: Vec<Stage>) -> Option<Self> {
-        let digest = foldhash::fast::FixedState::default().hash_one((Arc::as_ptr(trie), &exits));
-        let (trie, exits) = (Arc::clone(trie), exits.into_boxed_slice());
-        (!exits.is_empty()).then_some(Self { trie, exits, stages, digest })
-    }
-
-    /// Gives equal sets the same place in a sorted list.
-    pub fn digest(&self) -> u64 {
-        self.digest
+impl FoldedLeftover {
+    pub fn new(trie: &Arc<FoldedTrie>, ends: FoldedExits, stages: Vec<Stage>) -> Option<Self> {
+        let digest = foldhash::fast::FixedState::default().hash_one((Arc::as_ptr(trie), &ends));
+        (!ends.exits.is_empty()).then(|| Self { trie: Arc::clone(trie), ends, stages, digest })
     }
 
     /// At least the bytes that its suffixes start with.
     pub fn first_bytes(&self) -> ByteSet {
         let mut bytes = ByteSet::EMPTY;
-        self.exits.iter().for_each(|exit| bytes |= *self.trie.first_bytes(exit.way));
+        self.ends.exits.iter().for_each(|exit| bytes |= *self.trie.first_bytes(exit.way));
         bytes
     }
 
     pub fn surplus(&self) -> Surplus {
         Stage::surplus_after(&self.stages)
     }
-
-    /// Without the trie.
-    pub fn bytes(&self) -> usize {
-        size_of::<Self>() + size_of_val(&*self.exits) + size_of_val(&self.stages[..])
-    }
 }
 
-impl PartialEq for Leftover {
+impl PartialEq for FoldedLeftover {
     fn eq(&self, other: &Self) -> bool {
         std::ptr::eq(self, other)
             || Arc::ptr_eq(&self.trie, &other.trie)
                 && self.surplus() == other.surplus()
-                && self.exits == other.exits
+                && self.ends == other.ends
     }
 }
 
-impl Eq for Leftover {}
-
-impl Hash for Leftover {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.digest.hash(state);
-    }
-}
+impl Eq for FoldedLeftover {}

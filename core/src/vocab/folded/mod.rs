@@ -11,8 +11,7 @@ mod unfold;
 
 use std::ops::Range;
 
-pub(crate) use leftover::{FoldedExit, Leftover, Stage};
-pub(crate) use unfold::UnfoldedExit;
+pub(crate) use leftover::{FoldedExit, FoldedExits, FoldedLeftover};
 
 use super::{TokenId, TokenSet, View};
 use crate::lexer::{Alphabet, Grouping, Letter};

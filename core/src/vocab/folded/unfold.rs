@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use super::symbols::{Outcome, SymbolEnd, Symbols};
-use super::{FoldedExit, FoldedTrie, Label};
+use super::{FoldedExit, FoldedExits, FoldedTrie, Label};
 use crate::error::Result;
 use crate::lexer::{Alphabet, Letter};
 use crate::limits::Budget;
 use crate::util::{ByteSet, CharKinds, Fingerprinter};
 use crate::vocab::summary::{self, Summary};
-use crate::vocab::{Exit, NodeId, ScanCache};
+use crate::vocab::{Exit, NodeId, ScanCache, UnfoldedExit};
 
 /// Few tokens are longer than this. A pattern's counts mostly agree on the exits above it, which
 /// are therefore unfolded and kept apart from the others.
@@ -17,37 +17,33 @@ const SHALLOW: u32 = 16;
 /// How many nodes are visited for one unit of work.
 const NODES_PER_UNIT: usize = 4;
 
-/// An exit from the view itself.
-pub(crate) struct UnfoldedExit {
-    pub exit: Exit,
-    /// Of what is left.
-    pub first_byte: u8,
-    /// Whether the dead node is at the end of a symbol, and not within one.
-    pub is_whole: bool,
-}
-
 impl FoldedTrie {
-    /// Those of `exits`, which are sorted, whose suffixes start with one of the bytes `first`. They
-    /// come in up to two lists.
+    /// At least those exits whose suffixes start with one of the bytes `first`, and whose tokens the
+    /// pattern does not survive. They come in up to two lists.
     pub fn unfold(
         &self,
-        exits: &[FoldedExit],
+        ends: &FoldedExits,
         first: &ByteSet,
         cache: &ScanCache,
         budget: &mut Budget,
     ) -> Result<Vec<Arc<Vec<UnfoldedExit>>>> {
-        budget.spend(exits.len() / NODES_PER_UNIT)?;
-        let wanted = exits.iter().filter(|exit| self.first_bytes(exit.way).intersects(first));
+        budget.spend(ends.exits.len() / NODES_PER_UNIT)?;
+        let (first, has_letters) = with_whole_cases(*first);
+        let wanted = ends.exits.iter().filter(|exit| self.first_bytes(exit.way).intersects(&first));
+        // A sign is in few subtrees. A letter is in nearly all, and only the deaths rule some out.
+        let deaths = if has_letters { &ends.deaths[..] } else { &[] };
         let (shallow, deep): (Vec<FoldedExit>, _) =
-            wanted.partition(|exit| self.node(exit.dead).depth <= SHALLOW);
+            wanted.partition(|exit| self.node(exit.dead).depth <= SHALLOW || !deaths.is_empty());
         let unfold = |exits: Vec<FoldedExit>| {
             // A view is always folded in the same way, so the trie's classes stand for it.
             let mut name = Fingerprinter::new();
             name.part(self.alphabet.classes.fingerprint());
             name.bytes(&first.iter().collect::<Vec<_>>());
+            name.number(deaths.len() as u64);
+            deaths.iter().for_each(|&death| name.number(death.into()));
             exits.iter().for_each(|exit| name.pair(exit.dead, exit.way));
             cache.note(name.finish(), &self.view, || {
-                let found = self.unfold_afresh(exits, first, budget);
+                let found = self.unfold_afresh(exits, deaths, &first, budget);
                 let bytes = found.capacity() * size_of::<UnfoldedExit>();
                 Ok((found, bytes))
             })
@@ -55,9 +51,11 @@ impl FoldedTrie {
         [shallow, deep].into_iter().filter(|exits| !exits.is_empty()).map(unfold).collect()
     }
 
+    /// With no `deaths`, the exits' dead nodes are taken for them.
     fn unfold_afresh(
         &self,
         exits: Vec<FoldedExit>,
+        deaths: &[u32],
         first: &ByteSet,
         budget: &mut Budget,
     ) -> Vec<UnfoldedExit> {
@@ -68,12 +66,15 @@ impl FoldedTrie {
             marks[exit.dead as usize].is_dead = true;
             possible |= *self.first_bytes(exit.way);
         }
+        let dead_nodes = exits.iter().map(|exit| exit.dead).filter(|_| deaths.is_empty());
+        let deaths = dead_nodes.chain(deaths.iter().copied());
+        deaths.clone().for_each(|death| marks[death as usize].is_death = true);
         let first = *first & possible;
         let mut unfolding = Unfolding {
             folded: self,
             telltales: self.alphabet.closing_kinds().unwrap_or_else(|| summary::kinds_of(&first))
                 | CharKinds::MALFORMED,
-            least_depth: exits.iter().map(|exit| self.node(exit.dead).depth).min().unwrap_or(0),
+            least_depth: deaths.map(|death| self.node(death).depth).min().unwrap_or(0),
             exits,
             first,
             marks,
@@ -88,13 +89,26 @@ impl FoldedTrie {
     }
 }
 
+/// Unfolding for one letter walks as much as for its whole case, which serves all the keywords that
+/// can follow. Also returns whether there is a letter.
+fn with_whole_cases(mut bytes: ByteSet) -> (ByteSet, bool) {
+    let mut has_letters = false;
+    for case in [b'a'..=b'z', b'A'..=b'Z'] {
+        if case.clone().any(|letter| bytes.contains(letter)) {
+            bytes.insert_range(case);
+            has_letters = true;
+        }
+    }
+    (bytes, has_letters)
+}
+
 struct Unfolding<'a> {
     folded: &'a FoldedTrie,
     exits: Vec<FoldedExit>,
     first: ByteSet,
     /// A subtree with none of these kinds of character holds the start of no wanted suffix.
     telltales: CharKinds,
-    /// That of the highest dead node.
+    /// That of the highest death.
     least_depth: u32,
     /// One for each folded node.
     marks: Vec<Mark>,
@@ -109,8 +123,11 @@ struct Mark {
     is_way: bool,
     /// Whether it is the way to a dead node other than itself.
     leads_deeper: bool,
+    /// Whether it is the dead node of an exit.
     is_dead: bool,
-    /// How often its letter can be read, from it on, with no dead node. It is found when needed.
+    /// Whether the pattern dies there.
+    is_death: bool,
+    /// How often its letter can be read, from it on, with no death. It is found when needed.
     safe_run: Option<u8>,
 }
 
@@ -209,13 +226,13 @@ impl Unfolding<'_> {
             && symbols.run_from(node).is_none_or(|letter| self.safe_run(parent, letter) < height)
     }
 
-    /// How often `letter` can be read from `parent` on, with no dead node.
+    /// How often `letter` can be read from `parent` on, with no death.
     fn safe_run(&mut self, parent: u32, letter: Letter) -> u8 {
         let Some(first) = self.child(parent, Outcome::One(letter)) else { return u8::MAX };
         let known = self.marks[first as usize].safe_run.unwrap_or_else(|| {
             let next = |&node: &u32| self.child(node, Outcome::One(letter));
             let mut run = std::iter::successors(Some(first), next).take(u8::MAX.into());
-            run.position(|node| self.marks[node as usize].is_dead).map_or(u8::MAX, |it| it as u8)
+            run.position(|node| self.marks[node as usize].is_death).map_or(u8::MAX, |it| it as u8)
         });
         *self.marks[first as usize].safe_run.insert(known)
     }
