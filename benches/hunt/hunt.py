@@ -40,6 +40,10 @@ class Timing:
     worst_step_ms: float = 0
     all_steps_ms: float = 0
     steps: int = 0
+    grammar_bytes: int = 0
+
+    def mean_step_ms(self) -> float:
+        return self.all_steps_ms / max(self.steps, 1)
 
     def excess(self) -> float:
         """How many times its bound the worse of the two figures is."""
@@ -50,23 +54,30 @@ class Timing:
 
 
 class Bench:
-    def __init__(self, ranks: Path) -> None:
+    def __init__(self, ranks: Path, most_tokens: int | None = MOST_TOKENS) -> None:
+        self._most_tokens = most_tokens
         ids = read_ranks(ranks)
         self._encoding = tiktoken.Encoding(
             "llama3", pat_str=LLAMA3_SPLIT, mergeable_ranks=ids, special_tokens={}
         )
-        self._vocab = Vocab.from_dict(ids)
+        self._ids, self._vocab = ids, Vocab.from_dict(ids)
+
+    def time_cold(self, case: Case) -> Timing:
+        """On a vocabulary that no earlier case has used."""
+        self._vocab = Vocab.from_dict(self._ids)
+        return self.time(case)
 
     def time(self, case: Case) -> Timing:
         """In the processor's time, on a vocabulary that the cases share, as in a server."""
         timing, mask = Timing(case), np.zeros(len(self._vocab) // 32 + 1, np.int32)
-        texts = [self._encoding.encode(text)[:MOST_TOKENS] for text in case.texts]
+        texts = [self._encoding.encode(text)[: self._most_tokens] for text in case.texts]
         try:
             began = process_time()
             grammar = getattr(Grammar, f"from_{case.format}")(case.source)
             constraint = grammar.compile(self._vocab)
             constraint.start().fill_mask(mask)
             timing.first_mask_ms = (process_time() - began) * 1000
+            timing.grammar_bytes = constraint.memory_bytes - constraint.cache_bytes
             for tokens in texts:
                 state = constraint.start()
                 for token in tokens:
@@ -103,7 +114,7 @@ def report(ranked: list[Timing], rows: int) -> None:
     for timings in list(by_kind.values())[:rows]:
         worst, over = timings[0], sum(map(Timing.is_over, timings))
         name = worst.case.id + (" (passes a limit)" if worst.outcome == "limit" else "")
-        mean_ms = worst.all_steps_ms / max(worst.steps, 1)
+        mean_ms = worst.mean_step_ms()
         figures = f"{worst.worst_step_ms:.1f} | {mean_ms:.2f} | {worst.first_mask_ms:.1f}"
         print(f"| {name} | {over} of {len(timings)} | {figures} |")
     outcomes = Counter(timing.outcome for timing in ranked)

@@ -1,6 +1,7 @@
 //! The benchmarks that need a real vocabulary.
 
 use std::env;
+use std::ffi::OsString;
 use std::path::{self, PathBuf};
 
 use anyhow::Result;
@@ -34,6 +35,9 @@ pub fn engine(shell: &Shell) -> Result<()> {
 pub fn limits(shell: &Shell) -> Result<()> {
     let (venv, vocab) = (Venv::open(shell)?, vocab(shell)?);
     venv.install_package()?;
+    venv.install_tools()?;
+    let _imports = shell.push_env("PYTHONPATH", import_path(shell)?);
+    venv.python().arg("benches/hunt/growth.py").arg(&vocab).run()?;
     venv.python().arg("benches/costly_grammars.py").arg(&vocab).run()?;
     Ok(venv.python().arg("benches/soak.py").arg(&vocab).run()?)
 }
@@ -42,13 +46,17 @@ pub fn hunt(shell: &Shell, arguments: &[String]) -> Result<()> {
     let (venv, vocab) = (Venv::open(shell)?, vocab(shell)?);
     venv.install_package()?;
     venv.install_tools()?;
-    let benches = shell.current_dir().join("benches");
-    let imports = env::join_paths([&benches, &benches.join("compare")])?;
-    let _imports = shell.push_env("PYTHONPATH", imports);
+    let script = shell.current_dir().join("benches/hunt/hunt.py");
+    let _imports = shell.push_env("PYTHONPATH", import_path(shell)?);
     // The paths among the arguments are relative to where the command was typed.
     let _caller = shell.push_dir(path::absolute(".")?);
-    let command = venv.python().arg(benches.join("hunt/hunt.py"));
-    Ok(command.arg("--vocab").arg(vocab).args(arguments).run()?)
+    Ok(venv.python().arg(script).arg("--vocab").arg(vocab).args(arguments).run()?)
+}
+
+/// The hunt reads corpora and vocabularies as the comparison does.
+fn import_path(shell: &Shell) -> Result<OsString> {
+    let benches = shell.current_dir().join("benches");
+    Ok(env::join_paths([&benches, &benches.join("compare")])?)
 }
 
 fn vocab(shell: &Shell) -> Result<PathBuf> {
