@@ -45,6 +45,7 @@ mod mask;
 mod parser;
 mod regex;
 mod sequence;
+mod style;
 mod tags;
 mod util;
 mod vocab;

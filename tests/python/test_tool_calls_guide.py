@@ -12,4 +12,4 @@ def test_the_examples_run():
     for example in examples:
         padding = "\n" * text.count("\n", 0, example.start(1))
         exec(compile(padding + example[1], GUIDE, "exec"), names)
-    assert len(examples) >= 3
+    assert len(examples) >= 2

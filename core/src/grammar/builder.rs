@@ -49,6 +49,11 @@ impl Atom {
         self.symbol
     }
 
+    /// The same, or the empty text.
+    pub(crate) fn optional(self) -> Self {
+        Self { optional: true, ..self }
+    }
+
     /// The edges that read it: none, one or two.
     pub(super) fn edges(
         self,
@@ -98,6 +103,7 @@ pub struct CfgBuilder {
     pub(super) ignored: Vec<Symbol>,
     literals: Metered<HashMap<Box<[u8]>, LiteralId>>,
     patterns: Metered<IndexSet<Pattern, RandomState>>,
+    pub(super) named_tokens: HashMap<u32, Atom>,
     pub(crate) solver: Solver,
     pub(super) limits: Limits,
 }
@@ -118,6 +124,7 @@ impl CfgBuilder {
             ignored: Vec::new(),
             literals: Metered::default(),
             patterns: Metered::default(),
+            named_tokens: HashMap::default(),
             solver: Solver::new(limits.compile_budget()),
             limits: *limits,
         }

@@ -8,6 +8,7 @@ mod builder;
 mod compose;
 mod expr;
 mod ignore;
+mod named;
 mod reach;
 mod size;
 mod slot;
@@ -19,12 +20,16 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 pub use builder::{Atom, CfgBuilder, Rule};
 pub use expr::Expr;
+pub(crate) use named::Mention;
 pub use slot::{Requirement, SlotKind, SourceSpan};
 pub(crate) use stored::{StoredCfg, StoredDetails};
 
 use crate::regex::{Count, Regex};
+use crate::style::{ArgumentStyle, ROWS};
 use crate::util::{Id, Metered, TokenRanges, id};
 
 id! {
@@ -101,7 +106,7 @@ pub(crate) struct Pattern {
     pub role: Role,
 }
 
-/// The part that a pattern plays in a JSON container whose keys or items must differ.
+/// The part that a pattern plays in a container whose keys or items must differ.
 ///
 /// No grammar can say that they differ. The roles only say where it matters, and `sequence::distinct`
 /// compares the values.
@@ -116,6 +121,23 @@ pub(crate) enum Role {
     OpensSet(Supply),
     /// A comma or the closing bracket of such an array. It cannot follow a repeated item.
     AfterItem,
+    /// Where arguments are not JSON: such a key, or what opens such an array or each of its items.
+    Bare(Bare),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Bare {
+    pub style: ArgumentStyle,
+    pub what: Distinct,
+    pub supply: Supply,
+}
+
+/// What must differ in a container that is not JSON.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) enum Distinct {
+    Keys,
+    Strings,
+    Integers,
 }
 
 /// A lower bound on the different keys or items that a container can hold.
@@ -143,9 +165,9 @@ pub(crate) struct Loop {
 
 /// The members along any one path through a rule, in any order, with a separator between them.
 ///
-/// An edge from a state of the paths is empty, or starts a member with a terminal. The member's
-/// second and last edge is the only one from the next state. A member that starts with a pattern is
-/// *repeatable*. One that starts with a literal is on a path at most once, after all the repeatable.
+/// An edge from a state of the paths is empty, or starts a member. The member's second and last edge
+/// is the only one from the next state. A member that starts with a pattern is *repeatable*. One that
+/// starts with a literal or a rule is on a path at most once, after all the repeatable.
 #[derive(Clone, Debug)]
 pub(crate) struct Shuffle {
     /// Where the paths start.
@@ -278,9 +300,19 @@ impl Cfg {
         self.has_markers
     }
 
-    /// Whether some keys or items must differ.
-    pub(crate) fn has_roles(&self) -> bool {
-        self.patterns.iter().any(|pattern| pattern.role != Role::Plain)
+    /// Whether some keys or items in JSON must differ.
+    pub(crate) fn has_json_roles(&self) -> bool {
+        self.patterns.iter().any(|pattern| !matches!(pattern.role, Role::Plain | Role::Bare(_)))
+    }
+
+    /// The other styles in which some must.
+    pub(crate) fn styles_with_roles(&self) -> impl Iterator<Item = ArgumentStyle> {
+        let has_role = |style: &ArgumentStyle| {
+            self.patterns
+                .iter()
+                .any(|it| matches!(it.role, Role::Bare(bare) if bare.style == *style))
+        };
+        ROWS.iter().map(|row| row.style).filter(has_role)
     }
 
     /// The order of a frame's symbols. Literals go by their bytes.

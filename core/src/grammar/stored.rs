@@ -5,12 +5,14 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::builder::BYTES_PER_EDGE;
+use super::{Bare, Distinct};
 use super::{Cfg, Edge, Label, Lexing, LiteralId, Loop, LoopId, Pattern, PatternId, Requirement};
 use super::{Role, RuleId, RuleInfo, Shuffle, ShuffleId, ShuffleKeys, SlotKind, SourceSpan, State};
 use super::{StateId, Supply, Symbol, TokensId, trim};
 use crate::error::{Error, Result};
 use crate::limits::{Limits, metered_list, metered_lists};
 use crate::regex::{Count, Regex, StoredTerm, restore_terms, store_terms};
+use crate::style::ROWS;
 use crate::util::{Id, TokenRanges, require};
 
 #[derive(Serialize, Deserialize)]
@@ -58,6 +60,7 @@ enum StoredRole {
     AfterKey(u32),
     OpensSet(u32),
     AfterItem,
+    Bare { style: usize, what: Distinct, supply: u32 },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -169,6 +172,9 @@ impl From<&Cfg> for StoredDetails {
                 Role::AfterKey(Supply(supply)) => StoredRole::AfterKey(supply),
                 Role::OpensSet(Supply(supply)) => StoredRole::OpensSet(supply),
                 Role::AfterItem => StoredRole::AfterItem,
+                Role::Bare(Bare { style, what, supply: Supply(supply) }) => {
+                    StoredRole::Bare { style: style as usize, what, supply }
+                }
             };
             Some((index, role))
         };
@@ -203,6 +209,10 @@ impl StoredCfg {
                 StoredRole::AfterKey(supply) => Role::AfterKey(Supply(supply)),
                 StoredRole::OpensSet(supply) => Role::OpensSet(Supply(supply)),
                 StoredRole::AfterItem => Role::AfterItem,
+                StoredRole::Bare { style, what, supply } => {
+                    let style = ROWS.get(style).filter(|row| !row.stops.is_empty())?.style;
+                    Role::Bare(Bare { style, what, supply: Supply(supply) })
+                }
             };
         }
         require([0, cfg.shuffles.len()].contains(&details.shuffles.len()))?;

@@ -10,6 +10,7 @@ mod document;
 mod draft;
 pub(crate) mod explain;
 mod formats;
+mod lexicon;
 mod lower;
 mod mistakes;
 mod normal;
@@ -22,11 +23,13 @@ use std::collections::BTreeMap;
 use std::num::NonZeroU16;
 
 pub(crate) use document::{Documents, NodeId, Value};
+pub(crate) use lexicon::Lexicon;
 pub(crate) use mistakes::hidden_schema;
 
 use crate::error::{Error, ErrorKind, Result, Warning};
 use crate::grammar::Cfg;
 use crate::limits::Limits;
+use crate::style::ArgumentStyle;
 
 /// More than any machine integer has, yet a model that repeats a digit stops within a short reply.
 const DEFAULT_MAX_DIGITS: NonZeroU16 = NonZeroU16::new(64).unwrap();
@@ -108,32 +111,33 @@ pub(crate) fn read(
     limits: &Limits,
 ) -> Result<(Cfg, Vec<Warning>)> {
     let schema = Documents::parse(schema, "the schema", limits)?;
-    read_parsed(schema, options, Setting::default(), limits)
+    read_parsed(schema, options, Setting::default(), &Lexicon::default(), limits)
 }
 
-/// Like [`read`], for a schema that is part of other JSON.
+/// Like [`read`], for a schema that is part of other JSON. `lexicon` is that for `setting`.
 pub(crate) fn read_parsed(
     schema: Documents,
     options: &JsonSchemaOptions,
     setting: Setting,
+    lexicon: &Lexicon,
     limits: &Limits,
 ) -> Result<(Cfg, Vec<Warning>)> {
     let budget = &mut limits.compile_budget();
     budget.spend(options.resources.values().map(|text| text.len() / 16).sum())?;
     let documents = schema.with_resources(&options.resources, limits)?;
     let mut schemas = read::Schemas::new(&documents, options, limits, budget.clone());
-    match lower::lower(&mut schemas, options, setting, budget) {
+    match lower::lower(&mut schemas, options, setting, lexicon, budget) {
         Ok(cfg) => Ok((cfg, schemas.into_warnings(budget)?)),
         Err(error)
             if error.kind() == ErrorKind::Unsatisfiable && !options.additional_properties =>
         {
             let open = JsonSchemaOptions { additional_properties: true, ..options.clone() };
-            let is_to_blame = lower::lower(&mut schemas, &open, setting, budget).is_ok();
+            let is_to_blame = lower::lower(&mut schemas, &open, setting, lexicon, budget).is_ok();
             Err(if is_to_blame { blaming_closed_objects(error) } else { error })
         }
         Err(error) if error.kind() == ErrorKind::Unsatisfiable && setting.closes_root => {
             let open = Setting { closes_root: false, ..setting };
-            let is_to_blame = lower::lower(&mut schemas, options, open, budget).is_ok();
+            let is_to_blame = lower::lower(&mut schemas, options, open, lexicon, budget).is_ok();
             Err(if is_to_blame { blaming_closed_root(&error) } else { error })
         }
         Err(error) => Err(error),
@@ -158,7 +162,10 @@ fn blaming_closed_objects(error: Error) -> Error {
 
 /// What the text around a JSON value asks of it.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Setting {
+pub(crate) struct Setting<'a> {
+    pub style: ArgumentStyle,
+    /// What no string or key may hold, as it is written. None is empty.
+    pub excludes: &'a [&'a str],
     /// Whether a digit may follow the value, so that a number must be able to end at any match.
     pub is_followed: bool,
     pub objects_only: bool,

@@ -51,7 +51,7 @@ fn clip(symbol: Symbol) -> u8 {
 }
 
 /// If false, no word of `term` holds `symbol`.
-pub(super) fn may_hold(mut term: &Regex, symbol: Symbol) -> bool {
+pub(crate) fn may_hold(mut term: &Regex, symbol: Symbol) -> bool {
     while let Node::Concat(first, rest) = term.node() {
         if may_hold(first, symbol) {
             return true;

@@ -29,12 +29,13 @@ pub(crate) use classes::Classes;
 use derivative::{Derivative, Memo};
 use emptiness::Emptiness;
 use fallback::Fallback;
+pub(crate) use first::may_hold;
 pub(crate) use horizon::without_exceptions;
 use length::Band;
 pub(crate) use length::Bands;
 pub(crate) use letter_dfa::{LetterDfa, RowId};
 pub(crate) use run::Run;
-pub(crate) use solver::Solver;
+pub(crate) use solver::{SharedFindings, Solver};
 
 use crate::error::Result;
 use crate::limits::Budget;

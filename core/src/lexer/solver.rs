@@ -1,5 +1,7 @@
 //! Questions about regular languages that come up while a grammar is being built.
 
+use std::sync::Arc;
+
 use super::derivative::{Deriver, Memo, derive};
 use super::emptiness::Emptiness;
 use crate::error::{Error, ErrorKind, Result};
@@ -10,8 +12,22 @@ use crate::regex::{Node, Regex};
 pub(crate) struct Solver {
     pub budget: Budget,
     /// Most grammars never need one.
-    emptiness: Option<Box<Emptiness>>,
+    emptiness: Option<Arc<Emptiness>>,
     memo: Memo,
+}
+
+/// What several solvers have found, for the parts of one source. By default nothing is shared.
+#[derive(Default)]
+pub(crate) struct SharedFindings(Option<Arc<Emptiness>>);
+
+impl SharedFindings {
+    pub fn new() -> Self {
+        Self(Some(Arc::new(Emptiness::new())))
+    }
+
+    pub fn solver(&self, budget: Budget) -> Solver {
+        Solver { emptiness: self.0.clone(), ..Solver::new(budget) }
+    }
 }
 
 /// The text that lies in exactly some of a list of languages.
@@ -36,7 +52,7 @@ impl Solver {
         if language.facts().inhabited || language.is_nothing() {
             return Ok(language.facts().inhabited);
         }
-        let emptiness = self.emptiness.get_or_insert_with(|| Box::new(Emptiness::new()));
+        let emptiness = self.emptiness.get_or_insert_with(|| Arc::new(Emptiness::new()));
         emptiness.is_inhabited(language, &mut self.memo.deriver(&mut self.budget))
     }
 

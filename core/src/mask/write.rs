@@ -28,6 +28,17 @@ impl Allowed<'_> {
         self.vetoed.sort_unstable();
     }
 
+    /// Whether `id` is allowed as an exact token, and only by sets that hold no other.
+    pub fn offers_alone(&self, id: TokenId) -> bool {
+        let mut sets = self.exact.iter().filter(|set| set.contains(id)).peekable();
+        sets.peek().is_some() && sets.all(|set| set.len() == 1)
+    }
+
+    /// Takes out an exact token that is [offered alone](Self::offers_alone).
+    pub fn veto_exact(&mut self, id: TokenId) {
+        self.exact.retain(|set| !set.contains(id));
+    }
+
     /// Writes all of `mask`, which has a bit for every token. The sets must be those of `engine`.
     #[inline]
     pub fn write(&self, mask: &mut [u32], engine: &Engine) {

@@ -258,7 +258,7 @@ impl Paths {
     }
 
     fn is_repeatable(&self, member: usize) -> bool {
-        !matches!(self.members[member], (Symbol::Literal(_), _))
+        !matches!(self.members[member], (Symbol::Literal(_) | Symbol::Rule(_), _))
     }
 
     /// The members on every path, if the states form one line with repeatable members at its start,

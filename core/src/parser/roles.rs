@@ -3,7 +3,7 @@
 
 use super::{Branch, Parser};
 use crate::error::Result;
-use crate::grammar::{Role, Supply};
+use crate::grammar::{Bare, Role, Supply};
 use crate::limits::Budget;
 
 /// The roles of the patterns that began with one byte, each with the least of their supplies.
@@ -13,6 +13,7 @@ pub(crate) struct Begun {
     pub after_key: Option<Supply>,
     pub set: Option<Supply>,
     pub after_item: bool,
+    pub bare: Option<Bare>,
 }
 
 impl Begun {
@@ -21,6 +22,10 @@ impl Begun {
         let (known, supply) = match role {
             Role::Plain => return,
             Role::AfterItem => return self.after_item = true,
+            Role::Bare(bare) => {
+                let supply = self.bare.map_or(bare.supply, |known| known.supply.min(bare.supply));
+                return self.bare = Some(Bare { supply, ..bare });
+            }
             Role::Key(supply) => (&mut self.key, supply),
             Role::AfterKey(supply) => (&mut self.after_key, supply),
             Role::OpensSet(supply) => (&mut self.set, supply),

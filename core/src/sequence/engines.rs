@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use super::distinct::bare::BareSuspects;
 use super::distinct::{Ledger, Suspects};
 use super::markers::{Markers, Sightings};
 use super::position::Position;
@@ -16,8 +17,10 @@ use crate::vocab::Vocab;
 pub(crate) struct Engines {
     pub vocab: Vocab,
     pub limits: Limits,
-    /// `None` if no keys or items must differ.
+    /// `None` if no keys or items in JSON must differ.
     pub(super) suspects: Option<Arc<Suspects>>,
+    /// For each other style in which some must.
+    pub(super) bare_suspects: Vec<Arc<BareSuspects>>,
     scrapyard: Arc<Scrapyard>,
     /// The empty text, in the engine that new work goes to.
     start: Mutex<Parse>,
@@ -47,9 +50,18 @@ impl Engines {
         let (mut sightings, mut first_markers) = (Sightings::default(), Markers::default());
         sightings.look(&start.engine.parser, &start.branches, 0, budget)?;
         first_markers.report(sightings, 0);
-        let suspects = cfg.has_roles().then(|| Suspects::of(vocab)).transpose()?;
-        let start = Mutex::new(start);
-        Ok(Self { vocab: vocab.clone(), limits, suspects, scrapyard, start, first_markers })
+        Ok(Self {
+            vocab: vocab.clone(),
+            limits,
+            suspects: cfg.has_json_roles().then(|| Suspects::of(vocab)).transpose()?,
+            bare_suspects: cfg
+                .styles_with_roles()
+                .map(|it| BareSuspects::of(it, vocab))
+                .collect::<Result<_>>()?,
+            scrapyard,
+            start: Mutex::new(start),
+            first_markers,
+        })
     }
 
     /// At least the memory of old tables that no sequence uses, and that are not yet all freed.

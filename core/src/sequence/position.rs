@@ -1,6 +1,6 @@
 //! Where a sequence stands, what it may write next, and how a commit moves it.
 
-use super::distinct::{self, Ledger, Probe};
+use super::distinct::{self, Ledger, Probe, bare};
 use super::engines::Parse;
 use super::markers::{Markers, Sightings};
 use super::{Context, expected};
@@ -53,6 +53,9 @@ impl Position {
         let Parse { engine, branches } = &self.parse;
         let branches = if self.terminated { &[] } else { &branches[..] };
         engine.gather(branches, allowed, budget)?;
+        for suspects in &context.engines.bare_suspects {
+            bare::veto(engine, branches, &self.ledger, suspects, allowed, budget)?;
+        }
         match &context.engines.suspects {
             Some(suspects) => {
                 distinct::veto(engine, branches, &self.ledger, suspects, allowed, budget)
@@ -94,11 +97,17 @@ impl Position {
             self.offset += bytes.len() as u64;
             return Ok(true);
         }
-        self.read_token(token, bytes, budget)
+        self.read_token(token, bytes, context, budget)
     }
 
     /// Reads a token as its bytes and as an exact token, and keeps the readings that are live.
-    fn read_token(&mut self, token: TokenId, bytes: &[u8], budget: &mut Budget) -> Result<bool> {
+    fn read_token(
+        &mut self,
+        token: TokenId,
+        bytes: &[u8],
+        context: Context,
+        budget: &mut Budget,
+    ) -> Result<bool> {
         let (parser, end) = (&self.parse.engine.parser, self.offset + bytes.len() as u64);
         let (mut probe, mut sightings) = (self.probe(), Sightings::default());
         for (offset, &byte) in (self.offset..).zip(bytes) {
@@ -108,9 +117,14 @@ impl Position {
             probe = Probe::default();
         }
         if !parser.cfg.token_sets().is_empty() {
-            let exact = parser.read_exact(&self.parse.branches, token, budget)?;
-            sightings.look(parser, &exact, end, budget)?;
-            probe.branches.extend(exact);
+            let (from, suspects) =
+                ((&self.parse.branches[..], &self.ledger), &context.engines.bare_suspects);
+            let exact = bare::read_exact(parser, from, token, suspects, budget)?;
+            sightings.look(parser, &exact.branches, end, budget)?;
+            match probe.branches.is_empty() {
+                true => probe = exact,
+                false => probe.branches.extend(exact.branches),
+            }
         }
         if probe.branches.is_empty() {
             return Ok(false);

@@ -1,6 +1,5 @@
 //! Turns a format into states and edges, all in one rule but for counted items and children.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use foldhash::HashMap;
@@ -9,7 +8,7 @@ use super::format::Format;
 use super::strings::Strings;
 use super::tokens::Tokens;
 use crate::error::{Error, ErrorKind, Location, Result};
-use crate::grammar::{Atom, Cfg, CfgBuilder, StateId};
+use crate::grammar::{Atom, Cfg, CfgBuilder, Mention, StateId};
 use crate::limits::Limits;
 
 pub(super) fn lower(
@@ -33,7 +32,6 @@ pub(super) fn lower(
         tokens,
         specials,
         joins_texts: format.has_bounded_text(),
-        special_atoms: HashMap::default(),
         children: HashMap::default(),
     };
     lowering.connect(root.start, format, root.end)?;
@@ -52,8 +50,6 @@ pub(super) struct Lowering<'a> {
     pub specials: Strings<'a>,
     /// Whether to look for [bounded](super::bounded) texts in a row.
     pub joins_texts: bool,
-    /// Shared, so that tags with the same start share the parser's frames.
-    special_atoms: HashMap<&'a str, Atom>,
     children: HashMap<*const Cfg, Atom>,
 }
 
@@ -110,25 +106,15 @@ impl Lowering<'_> {
         Ok(*self.children.entry(Rc::as_ptr(cfg)).or_insert(atom))
     }
 
-    /// Cuts `text` around the names of special tokens, and bridges each name with its token.
+    /// Reads `text`, in which the name of a special token may also be that token.
     fn text(&mut self, from: StateId, text: &str, to: StateId) -> Result<()> {
         let names = self.specials.find_in(text, &mut self.builder.solver.budget)?;
         self.builder.spend(16 * names.len())?;
-        let mut cuts = BTreeMap::from([(0, from), (text.len(), to)]);
-        for (start, name) in names {
-            let [before, after] = [start, start + name.len()]
-                .map(|cut| *cuts.entry(cut).or_insert_with(|| self.builder.state()));
-            let token = self.special_atoms.entry(name).or_insert_with(|| {
-                self.builder.tokens(self.tokens.special(name).map(|id| id..=id))
-            });
-            self.builder.edge(before, *token, after);
-        }
-        let (mut start, mut at) = (0, from);
-        for (end, next) in cuts.into_iter().filter(|&(_, state)| state != from) {
-            let piece = self.builder.literal(&text.as_bytes()[start..end]);
-            self.builder.edge(at, piece, next);
-            (start, at) = (end, next);
-        }
+        let mention = |(start, name): (usize, &str)| {
+            Some(Mention { bytes: start..start + name.len(), token: self.tokens.special(name)? })
+        };
+        let mentions: Vec<_> = names.into_iter().filter_map(mention).collect();
+        self.builder.text_or_tokens(from, text.as_bytes(), &mentions, to);
         Ok(())
     }
 }

@@ -1,11 +1,14 @@
 //! Reads JSON values of expected types, and the schemas and grammars that they hold.
 
 use super::format::Format;
+use super::strings::Strings;
 use super::tokens::Tokens;
 use crate::error::{Error, ErrorKind, Location, Result, Warning};
 use crate::formats;
-use crate::json_schema::{self, Documents, JsonSchemaOptions, NodeId, Setting, Value};
+use crate::json_schema::{self, Documents, JsonSchemaOptions, Lexicon, NodeId, Setting, Value};
 use crate::limits::{Budget, Limits};
+use crate::style::ArgumentStyle;
+use crate::util::sort_distinct;
 use crate::vocab::Vocab;
 
 /// The work of setting up to read a child, however small it is.
@@ -18,6 +21,8 @@ pub(super) struct Reader<'a> {
     pub warnings: Vec<Warning>,
     pub budget: Budget,
     pub limits: &'a Limits,
+    /// That of the last schema, which nearly always serves the next.
+    lexicon: Lexicon,
 }
 
 impl<'a> Reader<'a> {
@@ -34,6 +39,7 @@ impl<'a> Reader<'a> {
             warnings: Vec::new(),
             budget: limits.compile_budget(),
             limits,
+            lexicon: Lexicon::new(ArgumentStyle::Json, &[], Vec::new()),
         }
     }
 
@@ -64,7 +70,8 @@ impl<'a> Reader<'a> {
     ) -> Result<Format> {
         self.spend(node, CHILD_WORK)?;
         let setting = Setting { is_followed: true, ..setting };
-        let read = json_schema::read_parsed(schema, options, setting, self.limits);
+        self.prepare_lexicon(setting).map_err(|error| error.at(self.json.location(node)))?;
+        let read = json_schema::read_parsed(schema, options, setting, &self.lexicon, self.limits);
         let (cfg, warnings) = read.map_err(|error| match error.location() {
             Some(inner @ Location::Pointer(_)) => Error::new(error.kind(), error.message())
                 .at(nested(&self.json.location(node), inner)),
@@ -76,6 +83,23 @@ impl<'a> Reader<'a> {
             warnings.into_iter().try_for_each(|it| self.warn(node, placed(it)))?;
         }
         Ok(Format::Child(cfg.into()))
+    }
+
+    fn prepare_lexicon(&mut self, Setting { style, excludes, .. }: Setting) -> Result<()> {
+        self.budget.spend(excludes.iter().map(|text| 4 + text.len()).sum())?;
+        if self.lexicon.is_for(style, excludes) {
+            return Ok(());
+        }
+        let (names, mut specials) = (Strings::new(self.tokens.special_names()), Vec::new());
+        self.budget.spend(names.iter().count())?;
+        for marker in style.row().markers() {
+            let found = names.find_in(marker, &mut self.budget)?.into_iter();
+            specials
+                .extend(found.filter_map(|(_, it)| Some((it.into(), self.tokens.special(it)?))));
+        }
+        sort_distinct!(specials);
+        self.lexicon = Lexicon::new(style, excludes, specials);
+        Ok(())
     }
 
     /// Reads the string at `node` as a grammar. A place within it goes into the message.

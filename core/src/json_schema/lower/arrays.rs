@@ -30,18 +30,21 @@ impl Items {
 }
 
 impl Lowering<'_, '_> {
-    pub(super) fn array(&mut self, rule: Rule, condition: Condition) -> Result<()> {
+    /// `tests` are those of the value that the array is one alternative of.
+    pub(super) fn array(&mut self, rule: Rule, condition: Condition, tests: &Tests) -> Result<()> {
         for mut items in self.kinds_of_array(condition)? {
             if items.unique.is_some() && self.listed_set(rule, &items)? {
                 continue;
             }
-            let mut brackets = self.punctuation.array;
-            if let Some(keyword) = items.unique
-                && let Some(supply) = self.cap_scarce_items(&mut items, keyword)?
-            {
-                brackets = self.punctuation.set(supply, &mut self.builder)?;
-            }
-            self.read_items(rule, items, brackets)?;
+            let brackets = match items.unique {
+                Some(keyword) if self.is_bare() => self.bare_set(&mut items, keyword, tests)?,
+                Some(keyword) => {
+                    let supply = self.cap_scarce_items(&mut items, keyword)?;
+                    supply.map(|it| self.punctuation.set(it, &mut self.builder)).transpose()?
+                }
+                None => None,
+            };
+            self.read_items(rule, items, brackets.unwrap_or(self.array_brackets()))?;
         }
         Ok(())
     }
@@ -60,12 +63,8 @@ impl Lowering<'_, '_> {
             return Ok([self.items(condition)?].into());
         }
 
-        let mut supposing = |unique: bool| {
-            Conditions::substitute(self.schemas, condition, &mut |_, leaf| {
-                Ok(matches!(leaf, Leaf::Unique(_)).then_some(unique.into()))
-            })
-        };
-        let (unique, repeating) = (supposing(true)?, supposing(false)?);
+        let unique = self.supposing_unique(condition, true)?;
+        let repeating = self.supposing_unique(condition, false)?;
         let [either_way, if_unique, if_repeating] =
             [[unique, repeating], [unique, !repeating], [!unique, repeating]]
                 .map(|both| self.schemas.algebra.conditions.all(both));
@@ -85,6 +84,17 @@ impl Lowering<'_, '_> {
         }
         kinds.retain(|items| items.condition != Condition::FALSE);
         Ok(kinds)
+    }
+
+    /// What is left of `condition` if the items all differ, or if they do not.
+    pub(super) fn supposing_unique(
+        &mut self,
+        condition: Condition,
+        unique: bool,
+    ) -> Result<Condition> {
+        Conditions::substitute(self.schemas, condition, &mut |_, leaf| {
+            Ok(matches!(leaf, Leaf::Unique(_)).then_some(unique.into()))
+        })
     }
 
     fn items(&mut self, condition: Condition) -> Result<Items> {

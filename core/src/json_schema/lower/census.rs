@@ -173,9 +173,10 @@ impl Census<'_, '_, '_> {
         let keywords = Shape::KEYWORDS.iter().zip(shape.keywords).filter(|&(_, allowed)| allowed);
         let mut all = Tally::of(keywords.map(|(word, _)| Kind::Keyword.scalar(word)));
 
-        let constants = shape.strings.constants.iter().map(|&it| lowering.schemas.algebra.name(it));
+        let written = lowering.plainly_written(&shape.strings)?;
+        let constants = written.constants.iter().map(|&it| lowering.schemas.algebra.name(it));
         let mut strings = Tally::of(constants.map(|text| Kind::String.scalar(text)));
-        strings.merge(lowering.words(&shape.strings.language, Kind::String, *most)?);
+        strings.merge(lowering.words(&written.language, Kind::String, *most)?);
         all.add(strings);
 
         let mut numbers = Tally::default();

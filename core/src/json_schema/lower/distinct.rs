@@ -14,8 +14,9 @@ use super::arrays::Items;
 use super::cases::Key;
 use super::census::Tally;
 use super::members::{Kind, Members};
+use super::punctuation::Brackets;
 use crate::error::Result;
-use crate::grammar::Supply;
+use crate::grammar::{Bare, Distinct, Role, Supply};
 use crate::json_schema::document::NodeId;
 use crate::json_schema::normal::{Condition, Keys, Leaf, Shape, Test, Tests};
 use crate::regex::Regex;
@@ -71,6 +72,54 @@ impl Lowering<'_, '_> {
         }
         items.condition = self.schemas.algebra.conditions.all(conjuncts);
         Ok(Some(supply))
+    }
+
+    /// The brackets of `items` that must differ by `keyword` and are not JSON, or `None` if the keyword
+    /// is left out. `tests` are those of the whole value.
+    pub(super) fn bare_set(
+        &mut self,
+        items: &mut Items,
+        keyword: NodeId,
+        tests: &Tests,
+    ) -> Result<Option<Brackets>> {
+        let style = self.lexicon.row();
+        // The veto on a bare repeat ends every reading, so none may be left that allows one.
+        let arrays = self.schemas.shape(tests)?.arrays;
+        let must_differ = self.supposing_unique(arrays, false)? == Condition::FALSE;
+        let Some(what) = self.only_type_of(items)?.filter(|_| must_differ) else {
+            let reason = format!(
+                "in the style {:?}, uniqueItems is enforced only where it always applies, and the \
+                 items are all strings, all integers or listed",
+                style.name
+            );
+            return self.schemas.unsupported(keyword, &reason).map(|()| None);
+        };
+        let Some(supply) = self.cap_scarce_items(items, keyword)? else { return Ok(None) };
+        let role = Role::Bare(Bare { style: style.style, what, supply });
+        match style.tags() {
+            Some(_) => self.set_in_tags(role).map(Some),
+            None => self.punctuation.bare_set(role, &mut self.builder).map(Some),
+        }
+    }
+
+    fn only_type_of(&mut self, items: &Items) -> Result<Option<Distinct>> {
+        let (mut has_strings, mut has_integers) = (false, false);
+        for slot in &items.slots {
+            let Shape { keywords, numbers, strings, arrays, objects, .. } =
+                &*self.schemas.shape(&slot.tests)?;
+            let has_containers = *arrays != Condition::FALSE || !objects.0.is_empty();
+            if keywords.contains(&true) || has_containers || numbers.0.iter().any(|it| !it.integer)
+            {
+                return Ok(None);
+            }
+            has_strings |= !strings.constants.is_empty() || !strings.language.is_nothing();
+            has_integers |= !numbers.0.is_empty();
+        }
+        Ok(match (has_strings, has_integers) {
+            (true, true) => None,
+            (_, true) => Some(Distinct::Integers),
+            _ => Some(Distinct::Strings),
+        })
     }
 
     /// Caps the keys of each of the other members, if they could run out while they are needed.
@@ -136,12 +185,14 @@ impl Lowering<'_, '_> {
 
     fn supply_of_items(&mut self, tests: &Tests, values: u64) -> Result<Supply> {
         let shape = self.schemas.shape(tests)?;
-        let strings = &shape.strings;
+        let strings = &self.plainly_written(&shape.strings)?;
         let has_others = shape.keywords.contains(&true)
             || !shape.numbers.0.is_empty()
             || shape.arrays != Condition::FALSE
             || !shape.objects.0.is_empty();
-        if strings.language.is_any_text() && strings.constants.is_empty() && !has_others {
+        let is_any_text =
+            shape.strings.language.is_any_text() && self.lexicon.excludes().is_empty();
+        if is_any_text && strings.constants.is_empty() && !has_others {
             return Ok(Supply::ANY_STRING);
         }
         let strings = self.count_strings(&strings.language)?.max(strings.constants.len() as u64);

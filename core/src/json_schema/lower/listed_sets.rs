@@ -5,14 +5,14 @@
 
 use std::sync::Arc;
 
-use super::Lowering;
 use super::arrays::Items;
+use super::{Lowering, Notation};
 use crate::error::Result;
 use crate::grammar::{Atom, Lexing, Rule, Shuffle, ShuffleKeys, StateId};
-use crate::json_schema::normal::{Condition, Shape, Tests};
+use crate::json_schema::normal::{Condition, Numbers, Shape, Strings, Tests};
 use crate::regex::{Count, UNBOUNDED};
 
-/// The literals that spell one value. Only a number has several.
+/// The literals or rules that spell one value. Only a number has several.
 type Spellings = Vec<Atom>;
 
 impl Lowering<'_, '_> {
@@ -26,7 +26,7 @@ impl Lowering<'_, '_> {
             return Ok(true);
         }
 
-        let (brackets, most_others) = (self.punctuation.array, (max != UNBOUNDED).then_some(max));
+        let (brackets, most_others) = (self.array_brackets(), (max != UNBOUNDED).then_some(max));
         let (opened, full) = (self.builder.step(rule.start, brackets.open), self.builder.state());
         if min == 0 {
             self.builder.edge(opened, brackets.close_empty, rule.end);
@@ -38,7 +38,9 @@ impl Lowering<'_, '_> {
             may_be_empty: false,
             keys: Arc::new(ShuffleKeys { fewest_others: min, most_others, ..Default::default() }),
         };
-        self.builder.shuffle(opened, shuffle, full);
+        // Its paths can be empty, so with nothing before it the rule would be thought to be as well.
+        let first = self.builder.step(opened, brackets.before_first());
+        self.builder.shuffle(first, shuffle, full);
         self.builder.edge(full, brackets.close, rule.end);
         Ok(true)
     }
@@ -53,20 +55,17 @@ impl Lowering<'_, '_> {
             return Ok(None);
         }
         self.spend(16 + self.schemas.algebra.spelling_work(&shape.strings.constants))?;
-        let keywords = Shape::KEYWORDS.iter().zip(shape.keywords).filter(|&(_, allowed)| allowed);
-        let mut values: Vec<_> =
-            keywords.map(|(word, _)| vec![self.builder.literal(word.as_bytes())]).collect();
-        values.extend(shape.strings.constants.iter().map(|&name| vec![self.constant(name)]));
-
-        // Branches of the schema can list one number twice, each with its own spellings.
-        let mut numbers: Vec<_> = shape.numbers.0.iter().collect();
-        numbers.sort_by_key(|range| range.point());
-        for alike in numbers.chunk_by(|a, b| a.point() == b.point()) {
-            let mut spellings = Spellings::new();
-            for range in alike {
-                self.number(range, Lexing::Longest, &mut spellings)?;
-            }
-            values.push(spellings);
+        let mut values = Vec::new();
+        for single in singles(&shape) {
+            let spellings = match self.notation {
+                Notation::Brackets => {
+                    let mut spellings = Spellings::new();
+                    self.scalars(&single, Lexing::Longest, &mut spellings)?;
+                    spellings
+                }
+                _ => Vec::from_iter(self.listed_item(&single, &shape)?),
+            };
+            values.extend((!spellings.is_empty()).then_some(spellings));
         }
         Ok(Some(values))
     }
@@ -86,4 +85,22 @@ impl Lowering<'_, '_> {
         self.builder.edge(before, Atom::EMPTY, paths.end);
         paths.start
     }
+}
+
+/// A shape for each of the scalars that `shape` lists.
+fn singles(shape: &Shape) -> impl Iterator<Item = Shape> {
+    let keywords = (0..shape.keywords.len()).filter(|&index| shape.keywords[index]);
+    let keywords = keywords
+        .map(|only| Shape { keywords: std::array::from_fn(|it| it == only), ..Shape::none() });
+    let strings = shape.strings.constants.iter().map(|&name| Shape {
+        strings: Strings { constants: vec![name], ..Strings::none() },
+        ..Shape::none()
+    });
+    // Branches of the schema can list one number twice, each with its own spellings.
+    let mut numbers = shape.numbers.0.clone();
+    numbers.sort_by(|a, b| a.point().cmp(&b.point()));
+    let numbers = numbers.chunk_by(|a, b| a.point() == b.point());
+    let numbers: Vec<_> =
+        numbers.map(|alike| Shape { numbers: Numbers(alike.to_vec()), ..Shape::none() }).collect();
+    keywords.chain(strings).chain(numbers)
 }

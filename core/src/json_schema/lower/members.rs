@@ -6,9 +6,9 @@ use indexmap::{IndexMap, IndexSet};
 use super::Lowering;
 use super::cases::{Key, Split};
 use super::objects::Named;
-use super::tail::{Lead, Slot};
+use super::tail::Slot;
 use crate::error::Result;
-use crate::grammar::{Lexing, Role, Supply};
+use crate::grammar::Supply;
 use crate::json_schema::normal::{Condition, Keys, KeysId, Layout, Leaf, NameId, Object};
 use crate::json_schema::normal::{Shape, Test, Tests};
 use crate::regex::Regex;
@@ -123,12 +123,17 @@ impl Lowering<'_, '_> {
         for (index, (name, Known { required, tests })) in names.into_iter().enumerate() {
             let key = Key::Name(name);
             let tests = self.schemas.tests_for(&general, &key, tests)?;
+            let lead = self.named_lead(name)?;
             // A key that cannot occur needs no states, and no shuffle for its sake.
-            if tests.is_contradiction() && !required {
+            if !required && (tests.is_contradiction() || lead.is_none()) {
                 members.condition = self.schemas.without(members.condition, name)?;
                 continue;
             }
-            let lead = Some(Lead { key: self.constant(name), colon: self.punctuation.colon });
+            if lead.is_none() {
+                self.unwritable.push(tests);
+                members.condition = Condition::FALSE;
+                continue;
+            }
             members.named.push(Named { name, required, slot: Slot { key, lead, tests } });
             members.declared += usize::from(index < declared.len());
         }
@@ -179,22 +184,15 @@ impl Lowering<'_, '_> {
             if tests.is_contradiction() {
                 continue;
             }
-            let taken = taken.get_or_insert_with(|| {
-                Regex::one_of(names.keys().map(|&name| self.schemas.algebra.name(name)))
-            });
-            let keys = region.language.clone().minus(taken.clone());
-            let supply = self.supply_of_keys(&keys, &region.language, names.len())?;
+            let taken = taken.get_or_insert_with(|| self.taken_keys(names.keys().copied()));
+            let (keys, supply) = self.other_keys(&region.language, taken)?;
             kinds.push(Kind { key, keys, supply, tests });
         }
         Ok(kinds)
     }
 
     fn other(&mut self, Kind { key, keys, supply, tests }: Kind, joint: Supply) -> Result<Other> {
-        let (spellings, at_hand) = (keys.clone().json_string(), supply.max(joint));
-        let lead = Some(Lead {
-            key: self.builder.pattern_with_role(spellings, Lexing::Longest, Role::Key(at_hand))?,
-            colon: self.punctuation.colon_after_other(at_hand, &mut self.builder)?,
-        });
+        let lead = Some(self.other_lead(&keys, supply.max(joint))?);
         Ok(Other { keys, supply, slot: Slot { key, lead, tests } })
     }
 }

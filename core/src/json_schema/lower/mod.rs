@@ -2,18 +2,25 @@
 //!
 //! A scalar is a terminal, and each kind of array or object is a rule. A shape that no value fits
 //! becomes a rule that derives nothing, which trimming removes with every key that leads to it.
+//!
+//! All [styles](crate::style) share the code for members: which may come, in what order, how often.
+//! They differ in [`punctuation`], in how [`strings`] and keys are written, and in being [`tagged`].
 
 mod arrays;
 mod cases;
 mod census;
 mod discriminator;
 mod distinct;
+mod frame;
 mod listed_sets;
 mod members;
+mod misreading;
 mod numbers;
 mod objects;
 mod punctuation;
 mod simplify;
+mod strings;
+mod tagged;
 mod tail;
 mod unordered;
 mod variants;
@@ -21,15 +28,18 @@ mod variants;
 use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
-use punctuation::Punctuation;
-use tail::Lead;
+use misreading::TypesByKey;
+use punctuation::{Brackets, Punctuation};
+use tagged::Tagged;
+use tail::{Lead, Slot};
 
-use super::normal::{Condition, NameId, NumberRange, Object, Shape, Tests};
+use super::normal::{Condition, NumberRange, Object, Shape, Tests};
 use super::read::Schemas;
-use super::{JsonSchemaOptions, Setting};
+use super::{JsonSchemaOptions, Lexicon, Setting};
 use crate::error::{Error, ErrorKind, Location, Result};
 use crate::grammar::{Atom, Cfg, CfgBuilder, Lexing, Rule, StateId};
 use crate::limits::Budget;
+use crate::style::ArgumentStyle;
 
 /// A value with more alternatives than this gets a rule, so that each use of it is one edge.
 const MOST_INLINED: usize = 8;
@@ -38,31 +48,41 @@ pub(super) fn lower(
     schemas: &mut Schemas,
     options: &JsonSchemaOptions,
     setting: Setting,
+    lexicon: &Lexicon,
     budget: &mut Budget,
 ) -> Result<Cfg> {
+    let tags = lexicon.row().tags();
+    let setting = Setting { objects_only: setting.objects_only || tags.is_some(), ..setting };
     let mut builder = CfgBuilder::default();
-    builder.solver.budget = budget.clone();
+    builder.solver = lexicon.findings.solver(budget.clone());
     let punctuation = Punctuation::new(options.whitespace, setting.most_in_gap, &mut builder)?;
     let mut lowering = Lowering {
         schemas,
         options,
+        lexicon,
         builder,
+        notation: Notation::Brackets,
         punctuation,
+        tagged: None,
+        types_by_key: TypesByKey::default(),
         values: HashMap::default(),
         containers: HashMap::default(),
         pending: Vec::new(),
         numbers: HashMap::default(),
         after_key: HashMap::default(),
+        quoted: HashMap::default(),
+        unwritable: Vec::new(),
         spelling: Vec::new(),
     };
+    if let Some(tags) = tags {
+        let gap = punctuation::gap_in_tags(options.whitespace, setting.most_in_gap);
+        lowering.tagged = Some(lowering.prepare_tags(tags, gap)?);
+    }
     let root = lowering.root(setting)?;
     // A queue, not recursion: references can chain any number of definitions.
-    while let Some((rule, container, tests)) = lowering.pending.pop() {
-        let result = match container {
-            Container::Array(condition) => lowering.array(rule, condition),
-            Container::Object(object) => lowering.object(rule, &object),
-        };
-        result.map_err(|error| error.at_lazily(|| lowering.schemas.location(&tests)))?;
+    while let Some(pending) = lowering.pending.pop() {
+        let result = lowering.define(&pending);
+        result.map_err(|error| error.at_lazily(|| lowering.schemas.location(&pending.tests)))?;
     }
     *budget = lowering.builder.solver.budget.clone();
     let cfg = lowering.builder.finish(root);
@@ -70,11 +90,8 @@ pub(super) fn lower(
         let dead_rules = lowering.containers.values().filter(|it| cfg.edges(it.start).is_empty());
         let dead: HashSet<_> = dead_rules.map(|&it| it.into()).chain([Atom::NOTHING]).collect();
         lowering.values.retain(|_, atoms| atoms.iter().all(|it| dead.contains(it)));
-        return Err(unsatisfiable(
-            lowering.schemas,
-            lowering.values.into_keys().collect(),
-            setting,
-        )?);
+        let impossible = lowering.values.into_keys().chain(lowering.unwritable).collect();
+        return Err(unsatisfiable(lowering.schemas, impossible, setting)?);
     }
     Ok(cfg)
 }
@@ -110,6 +127,12 @@ fn unsatisfiable(
         }
         break;
     }
+    if setting.style != ArgumentStyle::Json {
+        message += &format!(" and can be written in the style {:?}", setting.style.row().name);
+    }
+    if !setting.excludes.is_empty() {
+        message += " without an excluded text";
+    }
     Ok(Error::new(ErrorKind::Unsatisfiable, message).at(location))
 }
 
@@ -119,20 +142,50 @@ enum Container {
     Object(Object),
 }
 
+/// How a container is written.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Notation {
+    /// As in JSON, but for strings and keys where the style has its own.
+    Brackets,
+    /// As the members in tags that are the arguments themselves.
+    RootTags,
+    /// As members in tags, within the tags of another.
+    Tags,
+}
+
+/// A container whose rule has no body yet.
+struct Pending {
+    rule: Rule,
+    container: Container,
+    notation: Notation,
+    /// Those of a value that it is part of.
+    tests: Tests,
+}
+
 struct Lowering<'s, 'a> {
     schemas: &'s mut Schemas<'a>,
     options: &'s JsonSchemaOptions,
+    lexicon: &'s Lexicon,
     builder: CfgBuilder,
+    /// That of the container in hand.
+    notation: Notation,
     punctuation: Punctuation,
-    /// The alternatives for a value that passes some tests.
+    /// `None` unless the style has tags.
+    tagged: Option<Tagged>,
+    /// For the object in hand, if its members do not show their types.
+    types_by_key: TypesByKey,
+    /// The alternatives for a value between brackets that passes some tests.
     values: HashMap<Tests, Rc<[Atom]>>,
-    containers: HashMap<Container, Rule>,
-    /// The containers whose rules have no body yet, each with a value that it is part of.
-    pending: Vec<(Rule, Container, Tests)>,
+    containers: HashMap<(Container, Notation), Rule>,
+    pending: Vec<Pending>,
     numbers: HashMap<(NumberRange, Lexing), Atom>,
     /// The rules for a colon and a value. Members that differ only in their key share one, and with
     /// it the parser's frames.
     after_key: HashMap<(Atom, Rc<[Atom]>), Rule>,
+    /// The rules for some raw strings between a style's own quotes.
+    quoted: HashMap<Vec<Atom>, Rule>,
+    /// The tests of members in tags that no value fits, for an error to name.
+    unwritable: Vec<Tests>,
     /// Scratch space.
     spelling: Vec<u8>,
 }
@@ -148,12 +201,34 @@ impl Lowering<'_, '_> {
         if setting.closes_root {
             shape = Rc::new(self.with_closed_objects(&shape));
         }
+        if self.tagged.is_some() {
+            for container in self.containers_of(&shape) {
+                let arguments = self.container(container, Notation::RootTags, &tests);
+                self.builder.edge(root.start, arguments, root.end);
+            }
+            return Ok(root);
+        }
         let lexing = if setting.is_followed { Lexing::Any } else { Lexing::Longest };
         let alternatives = self
             .alternatives(&shape, &tests, lexing)
             .map_err(|error| error.at_lazily(|| self.schemas.location(&tests)))?;
         alternatives.into_iter().for_each(|atom| self.builder.edge(root.start, atom, root.end));
         Ok(root)
+    }
+
+    fn define(&mut self, Pending { rule, container, notation, tests }: &Pending) -> Result<()> {
+        self.notation = *notation;
+        match container {
+            Container::Array(condition) => self.array(*rule, *condition, tests),
+            Container::Object(object) => {
+                let hides_types = |it: &Tagged| it.tags.type_names.is_none();
+                if *notation != Notation::Brackets && self.tagged.as_ref().is_some_and(hides_types)
+                {
+                    self.types_by_key = self.types_by_key(tests)?;
+                }
+                self.object(*rule, object)
+            }
+        }
     }
 
     /// The alternatives for a value that passes `tests`.
@@ -176,31 +251,10 @@ impl Lowering<'_, '_> {
     fn alternatives(&mut self, shape: &Shape, tests: &Tests, lexing: Lexing) -> Result<Vec<Atom>> {
         let spelling = self.schemas.algebra.spelling_work(&shape.strings.constants);
         self.spend(16 + spelling + shape.objects.0.len())?;
-        let keywords = Shape::KEYWORDS.iter().zip(shape.keywords).filter(|&(_, allowed)| allowed);
-        let mut atoms: Vec<_> =
-            keywords.map(|(word, _)| self.builder.literal(word.as_bytes())).collect();
-        for range in &shape.numbers.0 {
-            self.number(range, lexing, &mut atoms)?;
-        }
-        atoms.extend(shape.strings.constants.iter().map(|&name| self.constant(name)));
-        if !shape.strings.language.is_nothing() {
-            let spellings = shape.strings.language.clone().json_string();
-            atoms.push(self.builder.pattern(spellings, Lexing::Longest)?);
-        }
-        let arrays = self
-            .schemas
-            .algebra
-            .conditions
-            .disjuncts(shape.arrays)
-            .into_iter()
-            .map(Container::Array);
-        for container in arrays.chain(shape.objects.0.iter().cloned().map(Container::Object)) {
-            let rule = self.containers.entry(container).or_insert_with_key(|container| {
-                let rule = self.builder.rule();
-                self.pending.push((rule, container.clone(), tests.clone()));
-                rule
-            });
-            atoms.push((*rule).into());
+        let mut atoms = Vec::new();
+        self.scalars(shape, lexing, &mut atoms)?;
+        for container in self.containers_of(shape) {
+            atoms.push(self.container(container, Notation::Brackets, tests));
         }
         if atoms.len() > MOST_INLINED {
             let rule = self.builder.rule();
@@ -210,24 +264,59 @@ impl Lowering<'_, '_> {
         Ok(atoms)
     }
 
-    /// The one spelling of a string: raw UTF-8, with only the escapes that JSON demands.
-    fn constant(&mut self, name: NameId) -> Atom {
-        self.spelling.clear();
-        let text = self.schemas.algebra.name(name);
-        serde_json::to_writer(&mut self.spelling, text).expect("a vector takes any string");
-        self.builder.literal(&self.spelling)
+    fn scalars(&mut self, shape: &Shape, lexing: Lexing, atoms: &mut Vec<Atom>) -> Result<()> {
+        let keywords = Shape::KEYWORDS.iter().zip(shape.keywords).filter(|&(_, allowed)| allowed);
+        atoms.extend(keywords.map(|(word, _)| self.builder.literal(word.as_bytes())));
+        for range in &shape.numbers.0 {
+            self.number(range, lexing, atoms)?;
+        }
+        self.strings(&shape.strings, atoms)
     }
 
-    /// Reads a key and its colon, if there is one, and a value that passes `tests`.
-    fn member(
-        &mut self,
-        mut from: StateId,
-        lead: Option<Lead>,
-        tests: &Tests,
-        to: StateId,
-    ) -> Result<()> {
-        if let Some(Lead { key, colon }) = lead {
+    fn containers_of<'x>(&self, shape: &'x Shape) -> impl Iterator<Item = Container> + use<'x> {
+        let arrays = self.schemas.algebra.conditions.disjuncts(shape.arrays);
+        let objects = shape.objects.0.iter().cloned().map(Container::Object);
+        arrays.into_iter().map(Container::Array).chain(objects)
+    }
+
+    /// The rule for `container`, which is part of a value that passes `tests`. It gets its body later.
+    fn container(&mut self, container: Container, notation: Notation, tests: &Tests) -> Atom {
+        let rule =
+            self.containers.entry((container, notation)).or_insert_with_key(|(container, _)| {
+                let (rule, container, tests) =
+                    (self.builder.rule(), container.clone(), tests.clone());
+                self.pending.push(Pending { rule, container, notation, tests });
+                rule
+            });
+        (*rule).into()
+    }
+
+    fn object_brackets(&self) -> Brackets {
+        match (&self.tagged, self.notation) {
+            (Some(tagged), Notation::RootTags) => tagged.root,
+            (Some(tagged), Notation::Tags) => tagged.object,
+            _ => self.punctuation.object,
+        }
+    }
+
+    fn array_brackets(&self) -> Brackets {
+        match (&self.tagged, self.notation) {
+            (Some(tagged), Notation::Tags) => tagged.array,
+            _ => self.punctuation.array,
+        }
+    }
+
+    /// Reads a member in `slot` whose value passes `tests`, with its key if it has one.
+    fn member(&mut self, mut from: StateId, slot: &Slot, tests: &Tests, to: StateId) -> Result<()> {
+        if let Some(Lead { key, .. }) = slot.lead {
             from = self.builder.step(from, key);
+        }
+        if self.notation != Notation::Brackets {
+            let rest = self.rest_in_tags(slot, tests)?;
+            self.builder.edge(from, rest, to);
+            return Ok(());
+        }
+        if let Some(Lead { colon, .. }) = slot.lead {
             from = self.builder.step(from, colon);
         }
         self.value(tests)?.iter().for_each(|&atom| self.builder.edge(from, atom, to));

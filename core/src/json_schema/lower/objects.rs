@@ -42,7 +42,7 @@ struct Ordered {
 
 impl Lowering<'_, '_> {
     pub(super) fn object(&mut self, rule: Rule, object: &Object) -> Result<()> {
-        let opened = self.builder.step(rule.start, self.punctuation.object.open);
+        let opened = self.builder.step(rule.start, self.object_brackets().open);
         let (alternatives, layout) = (self.alternatives_of(object)?, object.layout.as_deref());
         for alternative in self.read_variants(opened, alternatives, layout, rule.end)? {
             let members = self.members(alternative, layout)?;
@@ -70,7 +70,7 @@ impl Lowering<'_, '_> {
         if !named.is_empty() {
             return self.unordered(&exits, Unordered { named, others: &others, keys }, end);
         }
-        let mut tail = Tail::new(vec![others.clone(), others], self.punctuation.object, end);
+        let mut tail = Tail::new(vec![others.clone(), others], self.object_brackets(), end);
         for Exit { state, after_member, left } in exits {
             let rest = self.tail(&mut tail, after_member.into(), left)?;
             self.builder.edge(state, Atom::EMPTY, rest);
@@ -141,14 +141,14 @@ impl Lowering<'_, '_> {
         if members.is_empty() {
             return Ok(vec![Exit { state: opened, after_member: false, left: condition }]);
         }
-        let first = self.builder.step(opened, Atom::EMPTY);
+        let first = self.builder.step(opened, self.object_brackets().before_first());
         let Ordered { after_member, leavable } = self.ordered_states(first, members, condition)?;
         let exit = |state, after_member, before_key| {
             leavable.get(&before_key).map(|&left| Exit { state, after_member, left })
         };
         let mut exits = Vec::from_iter(exit(opened, false, first));
         for (before_key, after) in after_member {
-            self.builder.edge(after, self.punctuation.object.comma, before_key);
+            self.builder.edge(after, self.object_brackets().comma, before_key);
             exits.extend(exit(after, true, before_key));
         }
         Ok(exits)
@@ -174,7 +174,7 @@ impl Lowering<'_, '_> {
                         .after_member
                         .entry(before_next)
                         .or_insert_with(|| self.builder.state());
-                    self.member(state, member.slot.lead, &tests, after)?;
+                    self.member(state, &member.slot, &tests, after)?;
                 }
                 if let Some(left) = self.skip(condition, member)? {
                     let before_next = self.state_in(&mut next, left);

@@ -25,6 +25,8 @@ pub(super) struct Punctuation {
 pub(super) struct Brackets {
     pub open: Atom,
     pub comma: Atom,
+    /// Whether the first member has a comma before it too.
+    pub has_leading_comma: bool,
     /// The closing bracket after a member.
     pub close: Atom,
     /// The closing bracket right after the opening one, which has taken the gap.
@@ -45,6 +47,13 @@ enum Sign {
     CloseArray,
     OpenObject,
     CloseObject,
+}
+
+impl Brackets {
+    /// What comes before the first member, after the opening bracket.
+    pub fn before_first(&self) -> Atom {
+        if self.has_leading_comma { self.comma } else { Atom::EMPTY }
+    }
 }
 
 impl Signs {
@@ -82,6 +91,7 @@ impl Punctuation {
             Result::<_>::Ok(Brackets {
                 open: signs.terminal(open, Role::Plain, builder)?,
                 comma,
+                has_leading_comma: false,
                 close: signs.terminal(close, Role::Plain, builder)?,
                 close_empty: builder.literal(close_empty),
             })
@@ -97,13 +107,28 @@ impl Punctuation {
             open: self.signs.terminal(Sign::OpenArray, Role::OpensSet(supply), builder)?,
             comma: self.signs.terminal(Sign::Comma, Role::AfterItem, builder)?,
             close: self.signs.terminal(Sign::CloseArray, Role::AfterItem, builder)?,
-            close_empty: self.array.close_empty,
+            ..self.array
         })
+    }
+
+    /// The same where the items are not JSON, and the `role` of the opening bracket says so.
+    pub fn bare_set(&self, role: Role, builder: &mut CfgBuilder) -> Result<Brackets> {
+        Ok(Brackets { open: self.signs.terminal(Sign::OpenArray, role, builder)?, ..self.array })
     }
 
     /// The colon after a key that the schema does not spell out.
     pub fn colon_after_other(&self, supply: Supply, builder: &mut CfgBuilder) -> Result<Atom> {
         self.signs.terminal(Sign::Colon, Role::AfterKey(supply), builder)
+    }
+}
+
+/// The white space around members in tags. Templates put a line break there, however compact their JSON.
+pub(super) fn gap_in_tags(whitespace: Whitespace, most_in_gap: Option<u64>) -> Regex {
+    static FLEXIBLE: LazyLock<Regex> = LazyLock::new(flexible_gap);
+    match (most_in_gap, whitespace) {
+        (Some(most), _) => gap(most),
+        (None, Whitespace::Flexible) => FLEXIBLE.clone(),
+        (None, Whitespace::Compact | Whitespace::Spaced) => any_of(b"\n").optional(),
     }
 }
 

@@ -77,7 +77,7 @@ impl Lowering<'_, '_> {
                 let (item, full) = (self.builder.rule(), self.builder.state());
                 let separated = self.builder.step(item.start, brackets.comma);
                 for slot in &slots[last] {
-                    self.member(separated, slot.lead, &slot.tests, item.end)?;
+                    self.member(separated, slot, &slot.tests, item.end)?;
                 }
                 self.builder.counted(state, item.into(), count, full);
                 self.builder.edge(full, brackets.close, *end);
@@ -90,12 +90,15 @@ impl Lowering<'_, '_> {
                     *end,
                 );
             }
-            let separated =
-                if read == 0 { state } else { self.builder.step(state, brackets.comma) };
+            let separated = if read == 0 && !brackets.has_leading_comma {
+                state
+            } else {
+                self.builder.step(state, brackets.comma)
+            };
             for slot in &slots[read] {
                 for (tests, rest) in self.schemas.cases(condition, &slot.key, &slot.tests)? {
                     let next = state_for(self, &mut pending, read + 1, rest);
-                    self.member(separated, slot.lead, &tests, next)?;
+                    self.member(separated, slot, &tests, next)?;
                 }
             }
         }

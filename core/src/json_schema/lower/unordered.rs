@@ -5,9 +5,9 @@ use std::sync::Arc;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
-use super::Lowering;
 use super::objects::{Exit, Named};
 use super::tail::Slot;
+use super::{Lowering, Notation};
 use crate::error::Result;
 use crate::grammar::{Atom, Shuffle, ShuffleKeys, StateId};
 use crate::json_schema::normal::{Condition, Tests};
@@ -35,7 +35,7 @@ impl Lowering<'_, '_> {
         end: StateId,
     ) -> Result<()> {
         let starts = self.paths(exits, &members)?;
-        let (brackets, keys) = (self.punctuation.object, Arc::new(members.keys));
+        let (brackets, keys) = (self.object_brackets(), Arc::new(members.keys));
         let separator = brackets.comma.symbol().expect("a comma matches some text");
         for &Exit { state, after_member, left } in exits {
             // An empty shuffle would give an empty object two gaps of white space.
@@ -45,7 +45,7 @@ impl Lowering<'_, '_> {
             let shuffle = Shuffle {
                 paths: starts[&left],
                 separator,
-                separated_first: after_member,
+                separated_first: after_member || brackets.has_leading_comma,
                 may_be_empty: after_member,
                 keys: Arc::clone(&keys),
             };
@@ -117,7 +117,10 @@ impl Lowering<'_, '_> {
         let lead = slot.lead.expect("an object's member has a key");
         for (tests, left) in self.schemas.cases(condition, &slot.key, &slot.tests)? {
             self.spend(16)?;
-            let rest = self.rest_of_member(lead.colon, &tests)?;
+            let rest = match self.notation {
+                Notation::Brackets => self.rest_of_member(lead.colon, &tests)?,
+                Notation::RootTags | Notation::Tags => self.rest_in_tags(slot, &tests)?,
+            };
             let (keyed, to) = (self.builder.step(from, lead.key), self.state_in(next, left));
             self.builder.edge(keyed, rest, to);
         }

@@ -175,11 +175,11 @@ impl Lowering<'_, '_> {
     ) -> Result<()> {
         let key = |name: &NameId| common.named[name].slot.lead?.key.symbol();
         let required: Vec<_> = order.iter().filter_map(key).collect();
-        let brackets = self.punctuation.object;
+        let brackets = self.object_brackets();
         let shuffle = Shuffle {
             paths: self.paths_of_variants(variants, common)?,
             separator: brackets.comma.symbol().expect("a comma matches some text"),
-            separated_first: false,
+            separated_first: brackets.has_leading_comma,
             may_be_empty: false,
             keys: Arc::new(ShuffleKeys {
                 in_order: required.len(),

@@ -147,6 +147,11 @@ impl Schemas<'_> {
         })
     }
 
+    /// Whether `test` compares a value with one member of a constant.
+    pub fn is_constant(&self, test: Test) -> bool {
+        matches!(self.subschema_of(Test::matches(test.subschema())), Some(Subschema::Constant(_)))
+    }
+
     /// What a value must match to pass `test`, unless that is negated.
     fn subschema_of(&self, test: Test) -> Option<&Subschema> {
         let (subschema, _) = self.subschemas.get_index(test.subschema())?;

@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use super::bare::{BareReader, Outcome};
 use super::reader::{KeyOutset, Reader};
 use super::word;
+use crate::grammar::Bare;
 use crate::parser::Begun;
 
 /// Persistent: a copy is one reference count. It is empty until the parser begins a key or a set.
@@ -14,17 +16,21 @@ use crate::parser::Begun;
 /// every reading of it. But where JSON is embedded in other text, readings can disagree on which side
 /// of a quote is the string. Then there is a reader for each side, and never a third.
 #[derive(Clone, Default)]
-pub(crate) struct Ledger(Option<Arc<Readers>>);
+pub(crate) struct Ledger {
+    json: Option<Arc<Readers>>,
+    /// For arguments in another style, whose values may hold JSON in turn.
+    bare: Option<Arc<BareReader>>,
+}
 
 type Readers = SmallVec<[Reader; 1]>;
 
 impl Ledger {
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.0.is_none()
+        self.json.is_none() && self.bare.is_none()
     }
 
-    /// Whether no value that is being written, or is due, can turn out to be a repeat.
+    /// Whether no JSON value that is being written, or is due, can turn out to be a repeat.
     #[inline]
     pub fn is_clear(&self) -> bool {
         self.readers().iter().all(Reader::is_clear)
@@ -36,19 +42,25 @@ impl Ledger {
     pub fn is_only_lengthened_by(&self, bytes: &[u8]) -> bool {
         let is_plain = |&byte: &u8| word::is_spelled_as_itself(byte);
         self.readers().iter().all(|it| it.is_in_new_string() && bytes.iter().all(is_plain))
+            && self.bare_reader().is_none_or(|reader| reader.ignores(bytes))
     }
 
     #[inline]
     pub fn lengthen(&mut self, bytes: &[u8]) {
         let keeps_a_word = |readers: &&mut Arc<Readers>| readers.iter().any(Reader::keeps_word);
-        if let Some(readers) = self.0.as_mut().filter(keeps_a_word) {
+        if let Some(readers) = self.json.as_mut().filter(keeps_a_word) {
             Arc::make_mut(readers).iter_mut().for_each(|reader| reader.lengthen(bytes));
         }
     }
 
     #[inline]
     pub(super) fn readers(&self) -> &[Reader] {
-        self.0.as_deref().map_or(&[], |readers| readers)
+        self.json.as_deref().map_or(&[], |readers| readers)
+    }
+
+    #[inline]
+    pub(super) fn bare_reader(&self) -> Option<&BareReader> {
+        self.bare.as_deref()
     }
 
     /// The reader that is not clear, if there is just one.
@@ -64,15 +76,35 @@ impl Ledger {
     /// Comes before the parser reads `byte`. Returns whether a repeated key or item ends before it.
     #[inline]
     pub(super) fn prepare_for(&mut self, byte: u8) -> bool {
-        let Some(readers) = &mut self.0 else { return false };
+        let Some(readers) = &mut self.json else { return false };
         Arc::make_mut(readers).iter_mut().fold(false, |any, it| it.prepare_for(byte) | any)
     }
 
-    /// Comes after the parser has read `byte`.
+    /// Comes after the parser has read `byte`. Returns false if that completes a bare repeat.
     #[inline]
-    pub(super) fn read(&mut self, byte: u8, begun: Begun) {
+    pub(super) fn read(&mut self, byte: u8, begun: Begun) -> bool {
+        self.read_json(byte, begun);
+        self.bare.is_none() && begun.bare.is_none() || self.read_bare(byte, begun.bare)
+    }
+
+    fn read_bare(&mut self, byte: u8, begun: Option<Bare>) -> bool {
+        match self.bare.as_mut().map(|reader| Arc::make_mut(reader).read(byte)) {
+            Some(Outcome::Wrong) => return false,
+            Some(Outcome::Done) => self.bare = None,
+            Some(Outcome::GoesOn) | None => {}
+        }
+        if let Some(Bare { style, what, supply }) = begun {
+            let reader =
+                self.bare.get_or_insert_with(|| BareReader::begin(style, what, byte).into());
+            Arc::make_mut(reader).note(what, supply);
+        }
+        true
+    }
+
+    #[inline]
+    fn read_json(&mut self, byte: u8, begun: Begun) {
         let mut is_followed = false;
-        if let Some(shared) = &mut self.0 {
+        if let Some(shared) = &mut self.json {
             let readers = Arc::make_mut(shared);
             readers.retain(|reader| {
                 let was_in_string = reader.is_in_string();
@@ -82,7 +114,7 @@ impl Ledger {
                 goes_on
             });
             if readers.is_empty() {
-                self.0 = None;
+                self.json = None;
             }
         }
         if !is_followed && begun.key.or(begun.set).is_some() {
@@ -92,7 +124,13 @@ impl Ledger {
 
     fn add_reader(&mut self, byte: u8, begun: Begun) {
         if let Some(reader) = Reader::begin(byte, begun) {
-            Arc::make_mut(self.0.get_or_insert_default()).push(reader);
+            Arc::make_mut(self.json.get_or_insert_default()).push(reader);
         }
+    }
+}
+
+impl From<BareReader> for Ledger {
+    fn from(reader: BareReader) -> Self {
+        Self { json: None, bare: Some(reader.into()) }
     }
 }

@@ -17,7 +17,9 @@
 //! | [`outlook`] | Whether one lexeme can still become a new word |
 //! | [`search`] | Whether a text can get clear |
 //! | [`walk`], [`suspects`] | The few tokens for which a mask has to ask that |
+//! | [`bare`] | All of that for arguments that are not JSON |
 
+pub(super) mod bare;
 mod container;
 mod ledger;
 mod outlook;

@@ -9,7 +9,7 @@
 use super::container::{Container, Digest, Watch};
 use super::outlook::Trace;
 use super::seen::{Cursor, Words};
-use super::word::{self, Decoder, Word};
+use super::word::{self, Decoder, Rope, Word};
 use crate::error::Result;
 use crate::grammar::Supply;
 use crate::limits::Budget;
@@ -58,34 +58,6 @@ pub(super) struct KeyOutset {
     /// The address of the object's set of keys, which tells sets apart while they are kept.
     seen: usize,
     is_quoted: bool,
-}
-
-/// Bytes that are cheap to copy however many they are.
-#[derive(Clone, Default)]
-struct Rope {
-    earlier: Chain<Word>,
-    last: Word,
-}
-
-impl Rope {
-    fn is_empty(&self) -> bool {
-        self.last.is_empty()
-    }
-
-    fn push(&mut self, byte: u8) {
-        if self.last.len() == self.last.inline_size() {
-            self.earlier.push(std::mem::take(&mut self.last));
-        }
-        self.last.push(byte);
-    }
-
-    fn join(self) -> Word {
-        if self.earlier.is_empty() {
-            return self.last;
-        }
-        let pieces: Vec<_> = [&self.last].into_iter().chain(self.earlier.iter()).collect();
-        pieces.into_iter().rev().flatten().copied().collect()
-    }
 }
 
 impl Reader {

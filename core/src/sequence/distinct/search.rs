@@ -5,6 +5,7 @@
 
 use std::hash::Hash;
 
+use super::bare;
 use super::ledger::Ledger;
 use super::outlook::Outlook;
 use super::reader::Reader;
@@ -30,8 +31,8 @@ impl Probe {
     pub fn read(&mut self, parser: &Parser, byte: u8, budget: &mut Budget) -> Result<bool> {
         let after_repeat = self.ledger.prepare_for(byte);
         let begun = parser.advance(&mut self.branches, byte, after_repeat, budget)?;
-        if !self.branches.is_empty() {
-            self.ledger.read(byte, begun);
+        if !self.branches.is_empty() && !self.ledger.read(byte, begun) {
+            self.branches.clear();
         }
         Ok(after_repeat)
     }
@@ -62,6 +63,11 @@ impl Probe {
     /// Whether the text can be finished without a repeat.
     #[inline]
     pub fn is_live(&self, parser: &Parser, budget: &mut Budget) -> Result<bool> {
+        if let Some(reader) = self.ledger.bare_reader().filter(|it| !it.is_surely_live())
+            && !bare::can_get_clear(parser, &self.branches, reader, budget)?
+        {
+            return Ok(false);
+        }
         if self.ledger.readers().iter().all(|it| it.is_clear() || it.has_free_choice()) {
             return Ok(!self.branches.is_empty());
         }

@@ -11,7 +11,7 @@
 
 use smallvec::SmallVec;
 
-use crate::util::Fingerprint;
+use crate::util::{Chain, Fingerprint};
 
 pub(super) type Word = SmallVec<[u8; 40]>;
 
@@ -25,6 +25,34 @@ pub(super) const END: u8 = 0xFF;
 
 pub(super) const WHITE_SPACE: &[u8] = b" \t\n\r";
 pub(super) const IN_NUMERALS: &[u8] = b"0123456789.eE+-";
+
+/// Bytes that are cheap to copy however many they are.
+#[derive(Clone, Default)]
+pub(super) struct Rope {
+    earlier: Chain<Word>,
+    last: Word,
+}
+
+impl Rope {
+    pub fn is_empty(&self) -> bool {
+        self.last.is_empty()
+    }
+
+    pub fn push(&mut self, byte: u8) {
+        if self.last.len() == self.last.inline_size() {
+            self.earlier.push(std::mem::take(&mut self.last));
+        }
+        self.last.push(byte);
+    }
+
+    pub fn join(self) -> Word {
+        if self.earlier.is_empty() {
+            return self.last;
+        }
+        let pieces: Vec<_> = [&self.last].into_iter().chain(self.earlier.iter()).collect();
+        pieces.into_iter().rev().flatten().copied().collect()
+    }
+}
 
 /// The word of a container. Half a byte at a time keeps the nodes of a set small.
 pub(super) fn of_container(tag: u8, members: Fingerprint) -> Word {

@@ -2,12 +2,15 @@
 
 mod triggered;
 
+use std::borrow::Cow;
+
 use super::format::{Format, FreeText, Rounds};
 use super::reader::Reader;
 use crate::error::Result;
 use crate::formats;
-use crate::json_schema::{Documents, JsonSchemaOptions, KeyOrder, NodeId, Setting, Value};
+use crate::json_schema::{Documents, KeyOrder, NodeId, Setting, Value};
 use crate::regex::Count;
+use crate::style::{ArgumentStyle, ROWS};
 use crate::util::TokenRanges;
 
 /// The end of the nearest enclosing tag, which open-ended content must not run over.
@@ -153,25 +156,30 @@ impl<'a> Reader<'a> {
     }
 
     fn json_schema(&mut self, node: NodeId) -> Result<Format> {
-        if let Some(style) = self.field(node, "style")
-            && let name = self.string(style)?
-            && name != "json"
-        {
-            let message = format!("the style {name:?} is not supported, only \"json\"");
-            return Err(self.unsupported(style, message));
-        }
-        if let Some(&first) = self.items_of(node, "excludes")?.first() {
-            return Err(self.unsupported(first, "excludes is not supported in a json_schema"));
-        }
-        let schema = self.required(node, "json_schema")?;
+        let style =
+            self.field(node, "style").map(|it| self.style(it)).transpose()?.unwrap_or_default();
+        let excludes = self.items_of(node, "excludes")?.into_iter();
+        let excludes =
+            excludes.map(|text| self.nonempty_string(text)).collect::<Result<Vec<_>>>()?;
         let most_in_gap = self.bound(node, "max_whitespace_cnt")?;
-        let setting = Setting { most_in_gap, ..Setting::default() };
+        let setting = Setting { style, excludes: &excludes, most_in_gap, ..Setting::default() };
+        let mut options = Cow::Borrowed(self.schema_options);
         if self.flag(node, "any_order")? == Some(true) {
-            let options =
-                JsonSchemaOptions { key_order: KeyOrder::Any, ..self.schema_options.clone() };
-            return self.schema(schema, &options, setting);
+            options.to_mut().key_order = KeyOrder::Any;
         }
-        self.schema(schema, self.schema_options, setting)
+        // These styles are for the arguments of tools, which take none that they do not declare.
+        if style != ArgumentStyle::Json {
+            options.to_mut().additional_properties = false;
+        }
+        self.schema(self.required(node, "json_schema")?, &options, setting)
+    }
+
+    fn style(&self, node: NodeId) -> Result<ArgumentStyle> {
+        let name = self.string(node)?;
+        ArgumentStyle::named(name).ok_or_else(|| {
+            let known = ROWS.iter().map(|row| row.name).collect::<Vec<_>>().join(", ");
+            self.unsupported(node, format!("the style {name:?} is not supported, only {known}"))
+        })
     }
 
     fn any_text(&mut self, node: NodeId, closing: &Closing<'a>) -> Result<Format> {
