@@ -47,7 +47,10 @@ impl Constraint {
         linked.ensure_closed()?;
         let end_tokens = match &options.end_tokens {
             Some(given) => end_token_set(given)?,
-            None => end_token_set(&vocab.default_end_tokens(cfg.token_sets()))?,
+            None => {
+                let finishes = |id| cfg.may_be_finished_by(id) && cfg.has_only_at_end(id);
+                end_token_set(&vocab.default_end_tokens(cfg.token_sets(), finishes))?
+            }
         };
         let extents = cfg.token_sets().iter().map(TokenRanges::extent);
         let extent = extents.fold(vocab.extent(), u64::max);

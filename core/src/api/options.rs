@@ -38,7 +38,8 @@ pub struct CompileOptions {
     pub optimization: Optimization,
     /// IDs that end the sequence. They are allowed exactly when the state accepts, are never text or
     /// exact tokens, and need not be in the vocabulary. If `None`, the vocabulary's
-    /// [end tokens](crate::Vocab::end_tokens), less any that the grammar names as an exact token.
+    /// [end tokens](crate::Vocab::end_tokens), less any that the grammar names as an exact token,
+    /// unless a structural tag names it only at its end.
     pub end_tokens: Option<Vec<TokenId>>,
     /// If `None`, the most that any prepared part asked for.
     pub boundary_trigger: Option<BoundaryTrigger>,

@@ -82,10 +82,13 @@ impl ConstraintState {
         self.position.gather(&mut allowed, context, &mut budget)?;
         allowed.write(mask, &self.position.parse.engine);
         if !context.end_tokens.is_empty() {
-            let may_end = u32::from(!self.is_terminated() && self.is_accepting());
+            let may_end = !self.is_terminated() && self.is_accepting();
             for id in context.end_tokens.ids() {
                 let (word, bit) = (&mut mask[id as usize / 32], id % 32);
-                *word = *word & !(1 << bit) | may_end << bit;
+                let fits = *word >> bit & 1 == 1;
+                let is_allowed = may_end
+                    || fits && self.position.finished_by(id, context, &mut budget)?.is_some();
+                *word = *word & !(1 << bit) | u32::from(is_allowed) << bit;
             }
         }
         Ok(())

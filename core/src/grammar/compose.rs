@@ -5,10 +5,12 @@
 
 use std::sync::Arc;
 
+use foldhash::HashMap;
+
 use super::{Atom, Cfg, CfgBuilder, Edge, Label, LiteralId, Loop, LoopId, PatternId, Requirement};
 use super::{RuleId, RuleInfo, Shuffle, ShuffleId, ShuffleKeys, State, StateId, Symbol, TokensId};
 use crate::error::Result;
-use crate::util::{Id, TokenRanges, meter};
+use crate::util::{Id, TokenRanges, meter, sort_distinct};
 
 /// Counts a slot for the rest of the call. The map is half full, and holds each name twice.
 fn hold_slot(slot: &Requirement) {
@@ -50,14 +52,25 @@ impl CfgBuilder {
     /// If the copies come to more than the limits on work or memory.
     pub fn embed(&mut self, name: &str, child: &Cfg) -> Result<Atom> {
         let _call = self.limits.begin_compile();
-        let root = self.copy(child, |slot| slot.within(name))?;
+        let root = self.copy(child, |slot| slot.within(name), HashMap::default())?;
         self.cfg.rules[root.index()].is_child = true;
         Ok(Symbol::Rule(root).into())
     }
 
+    /// A copy of a closed `child` in which some terminals give way to rules of this grammar. Each rule
+    /// matches some text, and the empty one only where that could stand in the terminal's place too.
+    pub(crate) fn embed_replacing(
+        &mut self,
+        child: &Cfg,
+        rules: HashMap<Symbol, Symbol>,
+    ) -> Result<Atom> {
+        self.copy(child, Requirement::clone, rules).map(|root| Symbol::Rule(root).into())
+    }
+
     /// Takes up a finished grammar again, so that its slots can be filled.
     pub(crate) fn reopen(&mut self, parent: &Cfg) -> Result<Atom> {
-        self.copy(parent, Requirement::clone).map(|root| Symbol::Rule(root).into())
+        self.copy(parent, Requirement::clone, HashMap::default())
+            .map(|root| Symbol::Rule(root).into())
     }
 
     /// Returns the root of the copy.
@@ -65,6 +78,7 @@ impl CfgBuilder {
         &mut self,
         child: &Cfg,
         rename: impl Fn(&Requirement) -> Requirement,
+        replaced: HashMap<Symbol, Symbol>,
     ) -> Result<RuleId> {
         let parts = child.states.len() + child.edges.len() + child.required_keys();
         self.spend(parts + 2 * child.patterns.len() + child.literal_bytes.len() / 16)?;
@@ -81,6 +95,7 @@ impl CfgBuilder {
             loops: cfg.loops.len(),
             shuffles: cfg.shuffles.len(),
             patterns,
+            replaced,
         };
 
         let base = cfg.literal_bytes.len() as u32;
@@ -88,6 +103,10 @@ impl CfgBuilder {
         cfg.literal_bytes.extend(&child.literal_bytes[..]);
         cfg.token_sets.extend(child.token_sets.iter().cloned());
         cfg.token_sets.hold(child.token_sets.iter().map(TokenRanges::bytes).sum());
+        if !child.finishing_tokens.is_empty() {
+            cfg.finishing_tokens.extend(&child.finishing_tokens);
+            sort_distinct!(cfg.finishing_tokens);
+        }
         cfg.has_markers |= child.has_markers;
         cfg.loops.extend(child.loops.iter().map(|it| Loop { item: new.symbol(it.item), ..*it }));
         cfg.shuffles.extend(child.shuffles.iter().map(|it| new.shuffle(it)));
@@ -129,6 +148,7 @@ struct Renumbering {
     shuffles: usize,
     /// Equal patterns are merged, so that the parser reads them as one.
     patterns: Vec<PatternId>,
+    replaced: HashMap<Symbol, Symbol>,
 }
 
 impl Renumbering {
@@ -142,6 +162,9 @@ impl Renumbering {
 
     fn symbol(&self, symbol: Symbol) -> Symbol {
         match symbol {
+            _ if !self.replaced.is_empty() && self.replaced.contains_key(&symbol) => {
+                self.replaced[&symbol]
+            }
             Symbol::Literal(id) => Symbol::Literal(LiteralId::new(self.literals + id.index())),
             Symbol::Pattern(id) => Symbol::Pattern(self.patterns[id.index()]),
             Symbol::Rule(id) => Symbol::Rule(self.rule(id)),

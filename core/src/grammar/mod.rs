@@ -228,6 +228,8 @@ pub struct Cfg {
     literals: Metered<Vec<Range<u32>>>,
     literal_bytes: Metered<Vec<u8>>,
     token_sets: Metered<Vec<TokenRanges>>,
+    /// Sorted. See [`Cfg::may_be_finished_by`].
+    finishing_tokens: Vec<u32>,
     has_markers: bool,
     /// The open slots by name, each with its rule, which has no edges.
     slots: BTreeMap<String, (Requirement, RuleId)>,
@@ -350,6 +352,7 @@ impl Cfg {
             literals: Metered::default(),
             literal_bytes: Metered::default(),
             token_sets: Metered::default(),
+            finishing_tokens: Vec::new(),
             has_markers: false,
             slots: BTreeMap::new(),
         }

@@ -15,6 +15,39 @@ impl Cfg {
 
     /// The patterns that a child's text can end with.
     pub(crate) fn last_patterns_of_children(&self) -> impl Iterator<Item = &Pattern> {
+        let ends = self.states_that_can_end();
+        let children = self.rules.iter().filter(|rule| rule.is_child).map(|rule| rule.start);
+        let last = self.symbols_from(children.collect(), |edge| ends[edge.target.index()]);
+        last.into_iter().filter_map(|it| {
+            if let Symbol::Pattern(id) = it { Some(self.pattern(id)) } else { None }
+        })
+    }
+
+    /// The terminals that are no part of an embedded grammar, such as a JSON Schema.
+    pub(crate) fn own_terminals(&self) -> impl Iterator<Item = Symbol> + use<> {
+        let children = self.rules.iter().filter(|rule| rule.is_child).map(|rule| rule.start);
+        let embedded = self.symbols_from(children.collect(), |_| true);
+        let all = self.symbols_from(vec![self.start(self.root)], |_| true).into_iter();
+        all.filter(move |it| {
+            matches!(it, Symbol::Literal(_) | Symbol::Pattern(_)) && !embedded.contains(it)
+        })
+    }
+
+    /// Whether the text can end with the exact `token`, and no rule needs more text after it.
+    pub(crate) fn has_only_at_end(&self, token: u32) -> bool {
+        let is_it =
+            |symbol| matches!(symbol, Symbol::Tokens(id) if self.token_set(id).ids().eq([token]));
+        let ends = self.states_that_can_end();
+        let is_early = |(_, edge): (StateId, Edge)| {
+            matches!(edge.label, Label::Symbol(symbol) if is_it(symbol))
+                && !ends[edge.target.index()]
+        };
+        let last = self.symbols_from(vec![self.start(self.root)], |edge| ends[edge.target.index()]);
+        last.into_iter().any(is_it) && !self.all_edges().any(is_early)
+    }
+
+    /// For each state, whether its rule can end without another terminal.
+    fn states_that_can_end(&self) -> Vec<bool> {
         let mut ends: Vec<_> = self.states.iter().map(|state| state.ends.is_some()).collect();
         trim::mark_states_that_can_end(
             self,
@@ -22,11 +55,7 @@ impl Cfg {
             false,
             &mut ends,
         );
-        let children = self.rules.iter().filter(|rule| rule.is_child).map(|rule| rule.start);
-        let last = self.symbols_from(children.collect(), |edge| ends[edge.target.index()]);
-        last.into_iter().filter_map(|it| {
-            if let Symbol::Pattern(id) = it { Some(self.pattern(id)) } else { None }
-        })
+        ends
     }
 
     /// The symbols of the `wanted` edges after some states, and of those in the rules that they read.

@@ -60,7 +60,13 @@ enum StoredRole {
     AfterKey(u32),
     OpensSet(u32),
     AfterItem,
-    Bare { style: usize, what: Distinct, supply: u32 },
+    Bare {
+        style: usize,
+        what: Distinct,
+        supply: u32,
+    },
+    /// Its number is that of a token, and not of a pattern.
+    FinishingToken,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -185,8 +191,9 @@ impl From<&Cfg> for StoredDetails {
             most_others: keys.most_others,
             fewest_others: keys.fewest_others,
         };
+        let finishing = cfg.finishing_tokens.iter().map(|&id| (id, StoredRole::FinishingToken));
         Self {
-            roles: (0..).zip(cfg.patterns.iter()).filter_map(role).collect(),
+            roles: (0..).zip(cfg.patterns.iter()).filter_map(role).chain(finishing).collect(),
             shuffles: cfg.shuffles.iter().map(shuffle).collect(),
         }
     }
@@ -209,12 +216,17 @@ impl StoredCfg {
                 StoredRole::AfterKey(supply) => Role::AfterKey(Supply(supply)),
                 StoredRole::OpensSet(supply) => Role::OpensSet(Supply(supply)),
                 StoredRole::AfterItem => Role::AfterItem,
+                StoredRole::FinishingToken => {
+                    cfg.finishing_tokens.push(*index);
+                    continue;
+                }
                 StoredRole::Bare { style, what, supply } => {
                     let style = ROWS.get(style).filter(|row| !row.stops.is_empty())?.style;
                     Role::Bare(Bare { style, what, supply: Supply(supply) })
                 }
             };
         }
+        require(cfg.finishing_tokens.is_sorted())?;
         require([0, cfg.shuffles.len()].contains(&details.shuffles.len()))?;
         for (shuffle, stored) in cfg.shuffles.iter_mut().zip(&details.shuffles) {
             let StoredShuffle { may_be_empty, ref required, in_order, most_others, fewest_others } =

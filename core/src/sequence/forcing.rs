@@ -71,6 +71,11 @@ impl Position {
         }
         let mut allowed = Allowed::default();
         self.gather(&mut allowed, context, budget)?;
+        for end in context.end_tokens.ids().filter(|&id| allowed.contains(id)) {
+            if self.finished_by(end, context, budget)?.is_some() {
+                return Ok(None);
+            }
+        }
         let mut ids = allowed.ids().filter(|&id| !context.end_tokens.contains(id));
         Ok(ids.next().filter(|&first| ids.all(|id| id == first)))
     }

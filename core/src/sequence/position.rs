@@ -82,8 +82,7 @@ impl Position {
             return Ok(false);
         }
         if context.end_tokens.contains(token) {
-            self.terminated = self.is_accepting();
-            return Ok(self.terminated);
+            return self.take_end_token(token, context, budget);
         }
         context.engines.keep_within_budget(&mut self.parse)?;
 
@@ -98,6 +97,38 @@ impl Position {
             return Ok(true);
         }
         self.read_token(token, bytes, context, budget)
+    }
+
+    fn take_end_token(
+        &mut self,
+        token: TokenId,
+        context: Context,
+        budget: &mut Budget,
+    ) -> Result<bool> {
+        if !self.is_accepting() {
+            let Some(finished) = self.finished_by(token, context, budget)? else {
+                return Ok(false);
+            };
+            *self = finished;
+        }
+        self.terminated = true;
+        Ok(true)
+    }
+
+    /// The position after an end token that the grammar names, if that completes the text.
+    pub fn finished_by(
+        &self,
+        token: TokenId,
+        context: Context,
+        budget: &mut Budget,
+    ) -> Result<Option<Self>> {
+        if !self.parse.engine.parser.cfg.may_be_finished_by(token) {
+            return Ok(None);
+        }
+        let (mut after, bytes) =
+            (self.clone(), context.engines.vocab.bytes_of(token).unwrap_or_default());
+        Ok((after.read_token(token, bytes, context, budget)? && after.is_accepting())
+            .then_some(after))
     }
 
     /// Reads a token as its bytes and as an exact token, and keeps the readings that are live.

@@ -8,7 +8,7 @@ use super::format::Format;
 use super::strings::Strings;
 use super::tokens::Tokens;
 use crate::error::{Error, ErrorKind, Location, Result};
-use crate::grammar::{Atom, Cfg, CfgBuilder, Mention, StateId};
+use crate::grammar::{Atom, Cfg, CfgBuilder, StateId};
 use crate::limits::Limits;
 
 pub(super) fn lower(
@@ -35,7 +35,8 @@ pub(super) fn lower(
         children: HashMap::default(),
     };
     lowering.connect(root.start, format, root.end)?;
-    let cfg = lowering.builder.finish_at(root);
+    let mut cfg = lowering.builder.finish_at(root);
+    cfg.let_named_tokens_finish(format.texts().flat_map(|text| tokens.closing(text)));
     if cfg.is_empty() {
         let error = Error::new(ErrorKind::Unsatisfiable, "no text matches this format");
         return Err(error.at(Location::Pointer(String::new())));
@@ -108,12 +109,8 @@ impl Lowering<'_> {
 
     /// Reads `text`, in which the name of a special token may also be that token.
     fn text(&mut self, from: StateId, text: &str, to: StateId) -> Result<()> {
-        let names = self.specials.find_in(text, &mut self.builder.solver.budget)?;
-        self.builder.spend(16 * names.len())?;
-        let mention = |(start, name): (usize, &str)| {
-            Some(Mention { bytes: start..start + name.len(), token: self.tokens.special(name)? })
-        };
-        let mentions: Vec<_> = names.into_iter().filter_map(mention).collect();
+        let mentions =
+            self.tokens.mentions(&self.specials, text, &mut self.builder.solver.budget)?;
         self.builder.text_or_tokens(from, text.as_bytes(), &mentions, to);
         Ok(())
     }

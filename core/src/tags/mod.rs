@@ -10,6 +10,7 @@ mod bounded;
 mod format;
 mod free_text;
 mod lower;
+mod mentions;
 mod reader;
 mod strings;
 mod structural;

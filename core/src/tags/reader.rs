@@ -1,6 +1,7 @@
 //! Reads JSON values of expected types, and the schemas and grammars that they hold.
 
 use super::format::Format;
+use super::mentions;
 use super::strings::Strings;
 use super::tokens::Tokens;
 use crate::error::{Error, ErrorKind, Location, Result, Warning};
@@ -21,6 +22,7 @@ pub(super) struct Reader<'a> {
     pub warnings: Vec<Warning>,
     pub budget: Budget,
     pub limits: &'a Limits,
+    special_names: Strings<'a>,
     /// That of the last schema, which nearly always serves the next.
     lexicon: Lexicon,
 }
@@ -39,6 +41,7 @@ impl<'a> Reader<'a> {
             warnings: Vec::new(),
             budget: limits.compile_budget(),
             limits,
+            special_names: Strings::new(Tokens(vocab).special_names()),
             lexicon: Lexicon::new(ArgumentStyle::Json, &[], Vec::new()),
         }
     }
@@ -90,12 +93,10 @@ impl<'a> Reader<'a> {
         if self.lexicon.is_for(style, excludes) {
             return Ok(());
         }
-        let (names, mut specials) = (Strings::new(self.tokens.special_names()), Vec::new());
-        self.budget.spend(names.iter().count())?;
+        let mut specials = Vec::new();
         for marker in style.row().markers() {
-            let found = names.find_in(marker, &mut self.budget)?.into_iter();
-            specials
-                .extend(found.filter_map(|(_, it)| Some((it.into(), self.tokens.special(it)?))));
+            let mentions = self.tokens.mentions(&self.special_names, marker, &mut self.budget)?;
+            specials.extend(mentions.into_iter().map(|it| (marker[it.bytes].into(), it.token)));
         }
         sort_distinct!(specials);
         self.lexicon = Lexicon::new(style, excludes, specials);
@@ -114,7 +115,12 @@ impl<'a> Reader<'a> {
                 Warning { message: it.to_string(), location: self.json.location(node) },
             )?;
         }
-        Ok(Format::Child(cfg.into()))
+        if let Some(slot) = cfg.requirements().next() {
+            let message = format!("nothing can be bound to the slot {} here", slot.name);
+            return Err(self.unsupported(node, message));
+        }
+        let cfg = mentions::with_tokens(cfg, &self.special_names, self.tokens, self.limits);
+        Ok(Format::Child(cfg.map_err(|error| error.at(self.json.location(node)))?.into()))
     }
 
     fn warn(&mut self, node: NodeId, warning: Warning) -> Result<()> {

@@ -1,6 +1,9 @@
 //! All that the front end asks of a vocabulary.
 
+use super::strings::Strings;
 use crate::error::{Error, ErrorKind, Result};
+use crate::grammar::Mention;
+use crate::limits::Budget;
 use crate::util::TokenRanges;
 use crate::vocab::{TokenId, Trie, Vocab};
 
@@ -15,6 +18,29 @@ impl<'a> Tokens<'a> {
 
     pub fn special(self, name: &str) -> Option<TokenId> {
         self.0?.special_tokens().get(name).copied()
+    }
+
+    /// Where the special tokens with these `names` are named in `text`.
+    pub fn mentions(
+        self,
+        names: &Strings,
+        text: &str,
+        budget: &mut Budget,
+    ) -> Result<Vec<Mention>> {
+        let found = names.find_in(text, budget)?;
+        budget.spend(16 * found.len())?;
+        let mention = |(start, name): (usize, &str)| {
+            Some(Mention { bytes: start..start + name.len(), token: self.special(name)? })
+        };
+        Ok(found.into_iter().filter_map(mention).collect())
+    }
+
+    /// The ordinary tokens that spell a whole marker at the end of `text`, as `</tool_call>` does in
+    /// a vocabulary that has it without calling it special.
+    pub fn closing(self, text: &str) -> impl Iterator<Item = TokenId> {
+        let last = text.rfind(['<', '[']).filter(|_| text.ends_with(['>', ']']));
+        let ids = last.zip(self.0).and_then(|(start, _)| self.with_name(&text[start..]).ok());
+        ids.into_iter().flat_map(|ids| Vec::from_iter(ids.ids()))
     }
 
     pub fn is_end(self, id: TokenId) -> bool {

@@ -52,9 +52,14 @@ impl Vocab {
 
     /// The end tokens for a grammar that has these sets of exact tokens, and was given none.
     ///
-    /// An end token is never an exact token, so a default must not take one that the grammar names.
-    /// A set that holds text as well, such as "any token", does not name its members.
-    pub(crate) fn default_end_tokens(&self, token_sets: &[TokenRanges]) -> Vec<TokenId> {
+    /// An end token is never an exact token, so a default must not take one that the grammar names,
+    /// unless it only `finishes` the text. A set that holds text as well, such as "any token", does
+    /// not name its members.
+    pub(crate) fn default_end_tokens(
+        &self,
+        token_sets: &[TokenRanges],
+        finishes: impl Fn(TokenId) -> bool,
+    ) -> Vec<TokenId> {
         if !self.0.roles.ends_by_default {
             return Vec::new();
         }
@@ -62,7 +67,7 @@ impl Vocab {
         let names = |set: &TokenRanges, id| {
             set.contains(id) && (set.len() == 1 || set.minus(&text).len() == set.len())
         };
-        let is_free = |&id: &TokenId| !token_sets.iter().any(|set| names(set, id));
+        let is_free = |&id: &TokenId| !token_sets.iter().any(|set| names(set, id)) || finishes(id);
         self.end_tokens().iter().copied().filter(is_free).collect()
     }
 }

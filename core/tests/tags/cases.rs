@@ -5,7 +5,7 @@
 //! and a part of its message. `needs_vocab` marks an error that `check` cannot find.
 
 use glrmask::{CompileOptions, Constraint, Grammar, Limits, Location, OnUnsupported, Optimization};
-use glrmask::{StructuralTagOptions, Whitespace};
+use glrmask::{StructuralTagOptions, Vocab, Whitespace};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -124,4 +124,27 @@ fn a_tag_can_be_bound_into_another_grammar() {
         json!({"type": "tag", "begin": "<think>", "content": {"type": "any_text"}, "end": "."});
     parent.bind("inner", tag(&thought)).unwrap();
     check(&compile(&parent).unwrap(), &["[«<think>»].]", "[<think>.]"], &["[<think>]"]);
+}
+
+#[test]
+fn an_end_token_that_the_format_names_is_allowed_only_where_it_completes_the_reply() {
+    let format = json!({"type": "regex", "pattern": r"a<\|end\|>b<\|end\|>"});
+    let end = VOCAB.special_tokens()["<|end|>"];
+    let constraint = compile(&tag(&format)).unwrap().with_end_tokens(&[end]).unwrap();
+    assert!(after(&constraint, "a«<|end|>»").is_none());
+    assert_eq!(after(&constraint, "a<|end|>b").unwrap().forced_tokens(), Ok(Vec::new()));
+    let mut state = after(&constraint, "a<|end|>b«<|end|>»").unwrap();
+    assert!(state.is_terminated() && state.is_accepting());
+    state.rollback(1).unwrap();
+    assert!(!state.is_terminated() && !state.is_accepting());
+}
+
+#[test]
+fn an_ordinary_end_token_completes_the_reply_only_if_it_is_a_whole_marker() {
+    let vocab = Vocab::new([(0, "a"), (1, "</x>"), (2, ">"), (3, "</x")]).unwrap();
+    let grammar = tag(&json!({"type": "const_string", "value": "a</x>"}));
+    let options = CompileOptions { end_tokens: Some(vec![1, 2]), ..Default::default() };
+    let state = grammar.compile(&vocab, &options).unwrap().start();
+    assert_eq!(state.validate_tokens(&[0, 1, 1]), Ok(2));
+    assert_eq!(state.validate_tokens(&[0, 3, 2]), Ok(2));
 }

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use super::format::{Format, FreeText, Rounds};
 use super::reader::Reader;
 use crate::error::Result;
-use crate::formats;
+use crate::formats::{self, LarkOptions, LarkProfile};
 use crate::json_schema::{Documents, KeyOrder, NodeId, Setting, Value};
 use crate::regex::Count;
 use crate::style::{ArgumentStyle, ROWS};
@@ -59,8 +59,8 @@ impl<'a> Reader<'a> {
             "regex" => (&["pattern"], |this, node, _| {
                 this.grammar(this.required(node, "pattern")?, &formats::Format::Regex)
             }),
-            "grammar" => (&["grammar"], |this, node, _| {
-                this.grammar(this.required(node, "grammar")?, &formats::Format::Gbnf)
+            "grammar" => (&["grammar", "syntax"], |this, node, _| {
+                this.grammar(this.required(node, "grammar")?, &this.syntax(node)?)
             }),
             "any_text" => (&["excludes", "max_tokens", "max_chars"], Self::any_text),
             "sequence" => (&["elements"], |this, node, closing| {
@@ -180,6 +180,31 @@ impl<'a> Reader<'a> {
             let known = ROWS.iter().map(|row| row.name).collect::<Vec<_>>().join(", ");
             self.unsupported(node, format!("the style {name:?} is not supported, only {known}"))
         })
+    }
+
+    /// The notation of the `grammar` at `node`. What XGrammar calls EBNF is GBNF.
+    fn syntax(&self, node: NodeId) -> Result<formats::Format> {
+        let Some(syntax) = self.field(node, "syntax") else { return Ok(formats::Format::Gbnf) };
+        match self.string(syntax)? {
+            "ebnf" => Ok(formats::Format::Gbnf),
+            "lark" => {
+                let bracketed = |name: &str| {
+                    let bare = name.strip_prefix("<|")?.strip_suffix("|>")?;
+                    Some((bare.to_owned(), vec![self.tokens.special(name)?]))
+                };
+                let token_names = self.tokens.special_names().filter_map(bracketed).collect();
+                let options = LarkOptions {
+                    profile: LarkProfile::Llm,
+                    token_names,
+                    ..LarkOptions::default()
+                };
+                Ok(formats::Format::Lark(options))
+            }
+            other => {
+                let message = format!("the syntax {other:?} is not supported, only ebnf and lark");
+                Err(self.unsupported(syntax, message))
+            }
+        }
     }
 
     fn any_text(&mut self, node: NodeId, closing: &Closing<'a>) -> Result<Format> {

@@ -190,7 +190,8 @@ impl BareReader {
         }
         let is_set = self.innermost.is_set();
         if !self.ends_key(byte) {
-            if !is_set && !(self.skips_space() && WHITE_SPACE.contains(&byte)) {
+            let is_idle = self.skips_space() && WHITE_SPACE.contains(&byte);
+            if !is_set && !is_idle {
                 self.feed(byte);
             }
             return self.go_to(Place::Key { is_at_start: false });
