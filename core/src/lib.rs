@@ -43,6 +43,7 @@ mod lexer;
 mod limits;
 mod mask;
 mod parser;
+mod pattern;
 mod regex;
 mod sequence;
 mod style;

@@ -252,6 +252,9 @@ export const PATTERNS = [
   [/^[\p{L}--[a-z]]+$/v, 'Éß'],
   [/^[\p{RGI_Emoji}\q{ab|c}]$/v, '😀', 'c'],
   [/^(?<year>\d{2}?)+?\/\cJ\0$/, '12/\n\0'],
+  [/^[a-z-]+(?<!-)$/, 'a-b'],
+  [/^(?<quote>['"])[a-z]*\k<quote>$/, '"ab"'],
+  [/^(a|b)-\1$/i, 'a-A'],
   // What other dialects read otherwise.
   // biome-ignore lint/complexity/noUselessEscapeInRegex: JavaScript takes these as letters.
   [/^\A\pL\u{2}a{,2}[[:alpha:]]$/, 'ApLuua{,2}:]'],

@@ -79,7 +79,7 @@ describe('errors', () => {
   test.each([
     [z.string().min(3).max(2), 'unsatisfiable', '"a"'],
     [z.int().gt(1).lt(2), 'unsatisfiable', '"a"'],
-    [z.string().regex(/(a)\1/), 'unsupported', '/properties/a/pattern'],
+    [z.string().regex(/(a+)\1/), 'unsupported', '/properties/a/pattern'],
   ])('compiling names the field that it cannot serve: %#', (a, kind, place) => {
     const message = expect.stringContaining(place);
     expect(() => compiled(z.object({ a }))).toThrow(coded('ENGINE_ERROR', { kind, message }));

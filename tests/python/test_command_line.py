@@ -111,7 +111,7 @@ def test_files_as_editors_save_them(glrmask, suffix, mark, line_break):
         ('{"type": "null"} /* Why. */', "JSON has no comments"),
         ('{"type": "null",\r\n}', "line 2.*trailing comma"),
         ('{"enum": [1, 2,]}', "trailing comma"),
-        (r'{"pattern": "(a)\\1"}', "/pattern"),
+        (r'{"pattern": "(a+)\\1"}', "/pattern"),
         ("{}".encode("utf-16"), "line 1 is not UTF-8"),
         (codecs.BOM_UTF8 + b'{\n"title": "\xe9"}', "line 2 is not UTF-8"),
         ("", "not JSON"),

@@ -58,12 +58,11 @@ def test_invalid_schemas(schema: Any, pointer: str, message: str) -> None:
 @pytest.mark.parametrize(
     ("schema", "pointer", "message"),
     [
-        ({"items": {"pattern": "(?<!a)b"}}, "/items/pattern", "look-behind"),
-        ({"pattern": "(?m)a"}, "/pattern", "a flag"),
-        ({"pattern": "a*+"}, "/pattern", "possessive"),
+        ({"items": {"pattern": r"b(a+)\1"}}, "/items/pattern", "over 1024 texts"),
+        ({"pattern": "(?x)a"}, "/pattern", "neither a flag"),
+        ({"pattern": "(a?)*+"}, "/pattern", "atomic"),
         ({"pattern": "[a-z--[b]]"}, "/pattern", "a class within a class"),
         ({"pattern": r"a\Z"}, "/pattern", r"the escape \Z"),
-        ({"pattern": r"(a\b)+"}, "/pattern", "repeats an assertion"),
         ({"not": {"uniqueItems": True}}, "/not/uniqueItems", "must fail it"),
         ({"$schema": "http://json-schema.org/draft-03/schema#"}, "/$schema", "drafts before 4"),
     ],

@@ -15,7 +15,7 @@ from glrmask import Constraint, GlrMaskError, Grammar
 from support import BYTES, Walker, compile_schema, matches
 
 INTEGER = {"type": "integer"}
-BACK_REFERENCE = r"(a)\1"
+BACK_REFERENCE = r"(a+)\1"
 
 
 def accepted(constraint: Constraint, *values: Any) -> list[Any]:
@@ -164,8 +164,8 @@ def test_check_formats() -> None:
             [1],
         ),
         (
-            declaring("b", patternProperties={"(?<=a)": {}}, additionalProperties=False),
-            "/patternProperties/(?<=a)",
+            declaring("b", patternProperties={"(a+)\\1": {}}, additionalProperties=False),
+            "/patternProperties/(a+)\\1",
             [{"aa": 1}],
             [{"b": None}],
         ),

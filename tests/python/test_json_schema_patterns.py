@@ -63,7 +63,7 @@ def check(seed: int, generate: Callable[[random.Random, int], str] = random_patt
     try:
         constraint = compile_schema(schema)
     except GlrMaskError as error:
-        if error.kind == "unsupported" and "repeats an assertion" in str(error):
+        if error.kind == "limit" and "assertions or lazy quantifiers" in str(error):
             return False
         if error.kind != "unsatisfiable":
             pytest.fail(f"{error}: {schema}")
@@ -83,11 +83,11 @@ def check(seed: int, generate: Callable[[random.Random, int], str] = random_patt
 
 
 def test_patterns_match_as_in_an_independent_engine() -> None:
-    assert sum(map(check, range(SEEDS))) > 0.75 * SEEDS
+    assert sum(map(check, range(SEEDS))) > 0.97 * SEEDS
 
 
 def test_look_ahead_in_long_repeats_matches_as_in_an_independent_engine() -> None:
-    assert sum(check(seed, random_rounds) for seed in range(200)) > 100
+    assert sum(check(seed, random_rounds) for seed in range(200)) > 180
 
 
 @pytest.mark.parametrize(

@@ -119,8 +119,15 @@ def test_a_type_that_cannot_be_followed_names_its_field(annotation, message):
         Grammar.from_json_schema(p.create_model("Row", v=(annotation, ...)))
 
 
+@pytest.mark.parametrize("pattern", [re.compile(r"(a)?b\1"), re.compile(r"(?:(a)|b)\1"), "a++a"])
+def test_a_pattern_that_a_schema_would_read_otherwise_is_refused(pattern):
+    row = p.create_model("Row", v=(str, Field(pattern=pattern)))
+    with pytest.raises(TypeError, match="its pattern"):
+        Grammar.from_json_schema(row)
+
+
 def test_a_pattern_that_cannot_be_enforced_names_its_field():
-    row = p.create_model("Row", v=(str, Field(pattern=re.compile(r"(a)\1"))))
+    row = p.create_model("Row", v=(str, Field(pattern=re.compile(r"(a+)\1"))))
     with pytest.raises(GlrMaskError, match="back-reference") as caught:
         compile_schema(row)
     assert caught.value.pointer == "/properties/v/pattern"

@@ -183,6 +183,7 @@ RUST_PATTERNS = [
     r"^a\z",
 ]
 PYTHON_PATTERNS = [r"^a\Z", r"(?a)^\w+$", r"^(?!a$)[\s\S]+", r"^\N{DIGIT ONE}\062(?#two)$"]
+PYTHON_PATTERNS += [r"^.+(?<![ab])\Z", r"^(?P<n>[a1]?)(?:b|(?P=n)2)\Z", r"^a*+[ab]"]
 
 
 @pytest.mark.parametrize(
@@ -208,6 +209,11 @@ def test_a_pattern_means_what_it_does_to_its_engine(pattern, engine):
     {
         "boundary": (string(pattern=r"^.\bab\b.$"), quoted(" ab."), quoted("øab.")),
         "word-edges": (string(pattern=r"^.\<ab\>"), quoted(" ab"), quoted(" <ab>")),
+        "reference": (
+            having(str, pattern=re.compile(r"^(a|b)-\1$", re.I)),
+            quoted("a-A"),
+            quoted("a-b"),
+        ),
         "lines": (string(pattern="(?m)^a$"), quoted("a\nb"), quoted("ab")),
         "compiled": (having(str, pattern=re.compile(r"^a\w$", re.I)), quoted("A²"), quoted("b2")),
     }

@@ -1,6 +1,7 @@
 //! Errors that know their place as a span. Lines and columns are worked out only on the way out.
 
 use crate::error::{Error, ErrorKind};
+use crate::pattern::{Failure, Place};
 
 pub(super) type Fallible<T> = Result<T, Fault>;
 
@@ -56,6 +57,18 @@ impl Fault {
 impl From<Error> for Fault {
     fn from(error: Error) -> Self {
         Self(Box::new((error, None)))
+    }
+}
+
+impl From<Failure> for Fault {
+    fn from(Failure { error, place }: Failure) -> Self {
+        Self(Box::new((error, place.map(Span::from))))
+    }
+}
+
+impl From<Place> for Span {
+    fn from(Place { start, end }: Place) -> Self {
+        Self { start, end }
     }
 }
 

@@ -1,7 +1,11 @@
 //! The language of a terminal, which may mix characters with raw bytes.
 
-use super::fault::{At, Fallible, Fault, Span};
+use super::ast::Automaton;
+use super::fault::{Fallible, Span};
+use crate::error::{Error, ErrorKind};
 use crate::lexer::Solver;
+use crate::limits::Budget;
+use crate::pattern::{self, Tree, elimination};
 use crate::regex::{Class, Count, Node, Regex};
 
 /// A longer string is one term, not a chain with a term for each character.
@@ -12,7 +16,9 @@ const LONGEST_SPELLED_OUT: usize = 256;
 pub(super) struct Language {
     regex: Regex,
     alphabet: Alphabet,
-    lazy: Option<Lazy>,
+    /// It stands in place of `regex` while that depends on the rest of the terminal: there is an
+    /// assertion, or a lazy quantifier.
+    unsettled: Option<Tree>,
 }
 
 /// What the symbols of a term are. Operands are combined in the greatest of their alphabets.
@@ -24,37 +30,21 @@ enum Alphabet {
     Bytes,
 }
 
-/// A lazy quantifier, which is a preference of a backtracking matcher rather than a language.
-#[derive(Clone, Copy)]
-struct Lazy {
-    quantifier: Span,
-    preference: Preference,
-}
-
-/// Which match such a matcher would take, were this language a whole terminal.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Preference {
-    /// The shortest, as all else around the quantifier has a fixed length.
-    Shortest,
-    /// The term was narrowed to the preferred matches, so nothing can be added to it.
-    Applied,
-    /// That is known only if there is never more than one.
-    Unknown,
-}
-
-impl Lazy {
-    fn refusal(self) -> Fault {
-        self.quantifier.unsupported(
-            "this lazy quantifier has no exact meaning as a set of texts; say instead what the \
-             repeated part cannot hold, as in /\"[^\"]*\"/, or use a [lazy] terminal of the llm \
-             profile",
-        )
-    }
-}
-
 impl Language {
     fn new(regex: Regex, alphabet: Alphabet) -> Self {
-        Self { regex, alphabet, lazy: None }
+        Self { regex, alphabet, unsettled: None }
+    }
+
+    pub fn of_regex(tree: Tree, is_ascii: bool, is_over_bytes: bool) -> Self {
+        let alphabet = match tree.as_plain() {
+            Some(term) if is_ascii && term.facts().over_bytes => Alphabet::Ascii,
+            _ if is_over_bytes => Alphabet::Bytes,
+            _ => Alphabet::Scalars,
+        };
+        match tree.as_plain() {
+            Some(term) => Self::new(term.clone(), alphabet),
+            None => Self { regex: Regex::nothing(), alphabet, unsettled: Some(tree) },
+        }
     }
 
     pub fn literal(bytes: &[u8]) -> Self {
@@ -90,67 +80,84 @@ impl Language {
     }
 
     pub fn sequence(parts: Vec<Self>) -> Fallible<Self> {
-        let varying = parts.iter().filter(|part| part.lazy.is_some() || !part.has_fixed_length());
-        let lazy = if varying.count() > 1 { obscured(&parts)? } else { extensible(&parts)? };
-        Ok(Self { lazy, ..Self::combine(parts, Regex::merged_sequence)? })
+        match parts.iter().any(Self::is_unsettled) {
+            true => Self::combine_trees(parts, Tree::sequence),
+            false => Self::combine(parts, Regex::merged_sequence),
+        }
     }
 
     pub fn union(alternatives: Vec<Self>) -> Fallible<Self> {
-        let lazies = || alternatives.iter().filter_map(|it| it.lazy);
-        if lazies().any(|lazy| lazy.preference == Preference::Unknown) {
-            return Ok(Self {
-                lazy: obscured(&alternatives)?,
-                ..Self::combine(alternatives, unite)?
-            });
+        match alternatives.iter().any(Self::is_unsettled) {
+            true => Self::combine_trees(alternatives, Tree::widest_first),
+            false => Self::combine(alternatives, Regex::merged_union),
         }
-        let lazy = lazies().next().map(|lazy| Lazy { preference: Preference::Applied, ..lazy });
-        let preferred = alternatives.into_iter().map(Self::preferred).collect();
-        Ok(Self { lazy, ..Self::combine(preferred, unite)? })
     }
 
+    pub fn repeat(self, count: Count) -> Fallible<Self> {
+        match self.is_unsettled() {
+            true => Self::combine_trees(vec![self], |mut body| body.remove(0).repeat(count)),
+            false => Self::checked(self.regex.merged_repeat(count), self.alphabet),
+        }
+    }
+
+    /// This and the other operations on sets take operands that are [`Language::as_set`].
     pub fn intersection(operands: Vec<Self>) -> Fallible<Self> {
-        Ok(Self { lazy: obscured(&operands)?, ..Self::combine(operands, Regex::intersection)? })
+        Self::combine(operands, Regex::intersection)
     }
 
     /// The first operand, less all the others.
     pub fn difference(operands: Vec<Self>) -> Fallible<Self> {
-        Self::combine(operands, |mut operands| operands.remove(0).minus(unite(operands)))
+        Self::combine(operands, |mut all| all.remove(0).minus(Regex::merged_union(all)))
     }
 
     pub fn shortest(self) -> Fallible<Self> {
         Self::checked(self.regex.shortest(), self.alphabet)
     }
 
-    pub fn repeat(self, count: Count) -> Fallible<Self> {
-        let lazy = obscured(std::slice::from_ref(&self))?;
-        Ok(Self { lazy, ..Self::checked(self.regex.merged_repeat(count), self.alphabet)? })
-    }
-
-    pub fn repeat_lazily(self, count: Count, quantifier: Span) -> Fallible<Self> {
-        let is_simple = self.has_fixed_length();
-        let preference = if is_simple { Preference::Shortest } else { Preference::Unknown };
-        Ok(Self { lazy: Some(Lazy { quantifier, preference }), ..self.repeat(count)? })
-    }
-
-    /// The language as a lazy repeat whose rounds can be told apart, so that fewer are always shorter.
-    pub fn lazily(self, quantifier: Span) -> Self {
-        Self { lazy: Some(Lazy { quantifier, preference: Preference::Shortest }), ..self }
+    /// The texts along the paths of an automaton whose edges have these labels.
+    pub fn of_automaton(
+        automaton: &Automaton,
+        labels: Vec<Self>,
+        budget: &mut Budget,
+    ) -> Fallible<Self> {
+        const TOO_DENSE: &str =
+            "this automaton is too dense to be one terminal; declare it with nt";
+        let (labels, alphabet) = Self::in_one_alphabet(labels);
+        let edge = |(&(from, to), label)| elimination::Edge { from, label, to: Some(to) };
+        let exit = |&from| elimination::Edge { from, label: Regex::empty(), to: None };
+        let edges = automaton.edges.iter().zip(labels).map(edge);
+        let edges = edges.chain(automaton.accepting.iter().map(exit)).collect();
+        let term =
+            elimination::language(automaton.states, automaton.start, edges, TOO_DENSE, budget)?;
+        Ok(Self::new(term, alphabet))
     }
 
     /// The language as that of a whole terminal.
-    pub fn settled(self, solver: &mut Solver) -> Fallible<Self> {
-        if let Some(lazy) = self.lazy.filter(|lazy| lazy.preference == Preference::Unknown) {
-            let longer = self.regex.clone().minus(self.regex.clone().shortest());
-            if solver.is_inhabited(&longer).at(lazy.quantifier)? {
-                return Err(lazy.refusal());
-            }
-        }
-        Ok(self.preferred())
+    pub fn settled(self, budget: &mut Budget) -> Fallible<Self> {
+        self.settle(true, budget)
     }
 
-    fn preferred(self) -> Self {
-        let is_shortest = self.lazy.is_some_and(|lazy| lazy.preference == Preference::Shortest);
-        Self::new(if is_shortest { self.regex.shortest() } else { self.regex }, self.alphabet)
+    /// The language as a plain set of texts, in which a lazy quantifier is like any other.
+    pub fn as_set(&self, budget: &mut Budget) -> Fallible<Self> {
+        self.clone().settle(false, budget)
+    }
+
+    fn settle(self, prefers: bool, budget: &mut Budget) -> Fallible<Self> {
+        let Some(tree) = &self.unsettled else { return Ok(self) };
+        let lexemes = pattern::lexemes(tree, prefers, budget)?;
+        if lexemes.others.iter().any(|it| !it.characters.is_nothing() || it.endings.is_empty()) {
+            let message = "this looks before the start of its terminal, which cannot be enforced";
+            return Err(Span::from(lexemes.look_behind).unsupported(message));
+        }
+        if !lexemes.first.iter().all(|ending| ending.followed_by.is_any_text()) {
+            let message = "this looks past the end of its terminal, which cannot be enforced";
+            return Err(Error::new(ErrorKind::Unsupported, message).into());
+        }
+        Self::checked(Regex::union(lexemes.first.into_iter().map(|it| it.text)), self.alphabet)
+    }
+
+    pub fn is_unsettled(&self) -> bool {
+        self.unsettled.is_some()
     }
 
     /// If so, no word is a prefix of another, and longest match has nothing to decide.
@@ -186,9 +193,27 @@ impl Language {
     }
 
     fn combine(operands: Vec<Self>, join: impl FnOnce(Vec<Regex>) -> Regex) -> Fallible<Self> {
+        let (terms, alphabet) = Self::in_one_alphabet(operands);
+        Self::checked(join(terms), alphabet)
+    }
+
+    fn in_one_alphabet(operands: Vec<Self>) -> (Vec<Regex>, Alphabet) {
+        debug_assert!(!operands.iter().any(Self::is_unsettled));
         let alphabet = operands.iter().map(|it| it.alphabet).max().unwrap_or(Alphabet::Ascii);
         let term = |it: Self| if alphabet == Alphabet::Bytes { it.into_bytes() } else { it.regex };
-        Self::checked(join(operands.into_iter().map(term).collect()), alphabet)
+        (operands.into_iter().map(term).collect(), alphabet)
+    }
+
+    fn combine_trees(operands: Vec<Self>, join: impl FnOnce(Vec<Tree>) -> Tree) -> Fallible<Self> {
+        if operands.iter().any(|it| it.alphabet == Alphabet::Bytes) {
+            let message =
+                "raw bytes cannot share a terminal with an assertion or a lazy quantifier";
+            return Err(Error::new(ErrorKind::Unsupported, message).into());
+        }
+        let tree = |it: Self| it.unsettled.unwrap_or_else(|| Tree::plain(it.regex));
+        let joined = join(operands.into_iter().map(tree).collect());
+        joined.admit()?;
+        Ok(Self::of_regex(joined, false, false))
     }
 
     /// Checks the depth as a term grows, since even dropping one recurses that far.
@@ -196,30 +221,4 @@ impl Language {
         Solver::check_depth(&regex)?;
         Ok(Self::new(regex, alphabet))
     }
-}
-
-/// The first lazy quantifier of some operands, if they can be part of something longer.
-fn extensible(operands: &[Language]) -> Fallible<Option<Lazy>> {
-    let mut lazies = operands.iter().filter_map(|operand| operand.lazy);
-    match lazies.clone().find(|lazy| lazy.preference == Preference::Applied) {
-        Some(lazy) => Err(lazy.refusal()),
-        None => Ok(lazies.next()),
-    }
-}
-
-/// The same, under an operator after which its preference cannot be told.
-fn obscured(operands: &[Language]) -> Fallible<Option<Lazy>> {
-    Ok(extensible(operands)?.map(|lazy| Lazy { preference: Preference::Unknown, ..lazy }))
-}
-
-/// A union whose single symbols are one class, which a scan can take whole runs of.
-fn unite(mut alternatives: Vec<Regex>) -> Regex {
-    let mut ranges = Vec::new();
-    alternatives.retain(|alternative| {
-        let Node::Class(class) = alternative.node() else { return true };
-        ranges.extend_from_slice(class.ranges());
-        false
-    });
-    alternatives.push(Regex::class(Class::new(ranges)));
-    Regex::union(alternatives)
 }

@@ -1,7 +1,7 @@
 //! Arithmetic on counts, and constructors that add up those of neighbouring and nested repeats. The
 //! derivatives of the result need not track which repeat took what.
 
-use super::{Count, Node, Regex, UNBOUNDED};
+use super::{Class, Count, Node, Regex, UNBOUNDED};
 
 const ONCE: Count = Count { min: 1, max: 1 };
 
@@ -44,6 +44,21 @@ impl Regex {
             true => body.clone().repeated(Count { min, max }),
             false => self.repeated(outer),
         }
+    }
+
+    /// A union whose single symbols are one class, which a scan can take whole runs of.
+    pub(crate) fn merged_union(mut alternatives: Vec<Self>) -> Self {
+        let is_class = |term: &&Self| matches!(term.node(), Node::Class(_));
+        if alternatives.iter().filter(is_class).nth(1).is_some() {
+            let mut ranges = Vec::new();
+            alternatives.retain(|alternative| {
+                let Node::Class(class) = alternative.node() else { return true };
+                ranges.extend_from_slice(class.ranges());
+                false
+            });
+            alternatives.push(Self::class(Class::new(ranges)));
+        }
+        Self::union(alternatives)
     }
 
     fn as_repeat(&self) -> (&Self, Count) {

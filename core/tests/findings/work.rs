@@ -28,11 +28,14 @@ fn numbered(count: usize, value: impl Fn(usize) -> Value) -> Value {
 #[test]
 fn translating_a_regex_counts() {
     let regex = |text: String| Grammar::from_regex(&text);
-    let apart = |index| char::from_u32(0x2_0000 - 2 * index as u32).unwrap().into();
-    is_counted(6000, |count| regex(format!("[{}]", joined(count, apart))));
+    let apart = |index| char::from_u32(0x10_0000 - 2 * index as u32).unwrap().into();
+    is_counted(120_000, |count| regex(format!("[{}]", joined(count, apart))));
     is_counted(1000, |count| regex(format!("[{}]", r"\pL".repeat(count))));
     is_counted(20, |count| regex(format!("(?i)[{}&&a]", r"[\x00-\x{10FFFF}]".repeat(count))));
-    is_counted(3500, |count| regex(joined(count, |index| format!("(?<n{index}>)"))));
+    is_counted(12, |count| {
+        regex("([a-j])".repeat(count) + &joined(count, |it| format!(r"\{}", it + 1)))
+    });
+    is_counted(900, |count| regex(format!(r"(?:\w+\b ?(?<!ab )){{33,{}}}", count + 33)));
     is_counted(1000, |count| schema(json!({"pattern": format!("[{}]", r"\pL".repeat(count))})));
 }
 

@@ -39,14 +39,26 @@ fn bnf_errors_are_placed() {
     check(Grammar::from_ebnf, "s ‸= \"a\"", Syntax, "expected `::=`, found `=`");
     check(Grammar::from_gbnf, "root ::= \"a\"‸{3,2}", InvalidGrammar, "from 3 down to 2");
     check(Grammar::from_gbnf, "\nroot ::= ‸<think>", Unsupported, "<[7]>");
-    check(Grammar::from_regex, "ab‸(?=c)", Unsupported, "look-around");
-    check(Grammar::from_regex, r"{[ [\0]é(?#c)‸\b", Unsupported, "word boundary");
+}
+
+#[test]
+fn regex_errors_are_placed() {
+    let regex = Grammar::from_regex;
+    check(regex, r"{[ [\0]é(?#c)‸\y", Syntax, r"the escape \y");
+    check(regex, "a‸(b(c)", Syntax, "a `)` is missing");
+    check(regex, "a[b‸z-a]", Syntax, "out of order");
+    check(regex, r"<‸(\w+)></\1>", Unsupported, "over 1024 texts");
+    check(regex, r"‸(a|b)+\1", Unsupported, "is repeated");
+    check(regex, r"(a)|‸\1", Unsupported, "does not follow its group");
+    check(regex, r"(a?)‸*+", Unsupported, "may be empty");
+    check(Grammar::from_ebnf, "s ::= /ab‸(?=c)/", Unsupported, "look-around");
 }
 
 #[test]
 fn lark_errors_are_placed() {
     check(lark, "start: (\"a\"‸\nb: \"b\"", Syntax, "found the end of the line");
-    check(lark, "start: K\nK: /a.‸*?b+/", Unsupported, "lazy");
+    check(lark, "start: K \"a\"\nK: /(?s).‸*?/", InvalidGrammar, "as in /(?s).*?END/");
+    check(lark, "start: /a‸(?<=bca)/", Unsupported, "more than one character before");
     check(lark, "start: ‸<[1]>", Syntax, "llm profile");
     check(lark, "start: X\n%declare ‸X", Unsupported, "only declared");
     check(lark, "start: \"a\"\n%import common.‸NOPE", InvalidGrammar, "NOPE");

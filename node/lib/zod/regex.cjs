@@ -26,14 +26,16 @@ const { byExpression } = require('./memo.cjs');
 
 const LINE_BREAKS = String.raw`\n\r\u2028\u2029`;
 const EVERY_CHARACTER = String.raw`\s\S`;
+const BEYOND_ASCII = String.raw`\x80-\u{10ffff}`;
 /** Under `i` and `u`, these are word characters, as they fold to `s` and `k`. */
 const FOLDED_INTO_WORDS = String.raw`\u017f\u212a`;
 
 const OPENING = String.raw`\((?:\?(?:<?[=!]|<[^>]*>|[a-z-]*:))?`;
-const ESCAPE = String.raw`\\(?:c[A-Za-z]|x[\da-fA-F]{2}|u[\da-fA-F]{4}|0[0-7]{0,2}|k<[^>]*>|[^])`;
+const ESCAPE = String.raw`\\(?:c[A-Za-z]|x[\da-fA-F]{2}|u[\da-fA-F]{4}|0[0-7]{0,2}|[1-9]\d*|k<[^>]*>|[^])`;
 const UNICODE_ESCAPE = String.raw`\\[pPu]\{[^}]*\}|\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w`;
 const UNIT_TOKEN = new RegExp(`${OPENING}|${ESCAPE}|[^]`, 'y');
 const UNICODE_TOKEN = new RegExp(`${OPENING}|${UNICODE_ESCAPE}|${ESCAPE}|[^]`, 'yu');
+const REFERENCE = /^\\(?:[1-9]|k<)/;
 const QUANTIFIER = /(?:[*+?]|\{\d+(?:,\d*)?\})\??|/y;
 
 const translated = byExpression((source, flags) => new Translation(new RegExp(source, flags)));
@@ -107,7 +109,7 @@ class Translation {
       this.#doubt(FOLDED_INTO_WORDS);
       this.isSubset = false;
     }
-    // Back-references go on to the engine, which says that it cannot enforce them.
+    if (REFERENCE.test(text) && flags.includes('i')) return this.#foldedReference(token);
     const isStructure = /^(?:[)|]|\\[bB1-9]|\\k<)/.test(text);
     return isStructure ? text + quantifier : this.#characters(token);
   }
@@ -125,7 +127,20 @@ class Translation {
       isNegated: this.#group.isNegated || opening.endsWith('!'),
       isLeading: isLeading && !isAssertion && this.#closingQuantifier() === '',
     });
-    return isAssertion ? opening : '(?:';
+    // Groups keep their numbers and names, for back-references.
+    return opening.endsWith(':') ? '(?:' : opening;
+  }
+
+  /**
+   * Without `u`, JavaScript folds fewer letters together than a pattern does, but all in ASCII.
+   * @param {Token} token
+   */
+  #foldedReference({ text, quantifier }) {
+    if (!/[uv]/.test(this.#group.flags)) {
+      this.#doubt(BEYOND_ASCII);
+      this.isSubset = false;
+    }
+    return `(?i:${text})${quantifier}`;
   }
 
   /** The quantifier of the group that has just been opened. */

@@ -7,6 +7,7 @@ has no name for those, the engine itself is asked, and they are listed.
 import re
 import sys
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from itertools import groupby
 
@@ -29,13 +30,18 @@ _PYTHON_FLAGS = {"i": re.IGNORECASE, "m": re.MULTILINE, "s": re.DOTALL, "x": re.
 _END_OF_ASKED = 0x20000
 
 _ESCAPE = re.compile(
-    r"\\(?:[pPxuUN]\{[^}]*\}|b\{[a-z-]+\}|[pP].|x\w{2}|u\w{4}|U\w{8}|0[0-7]{0,2}|[0-7]{3}|.)", re.S
+    r"\\(?:[pPxuUN]\{[^}]*\}|b\{[a-z-]+\}|[pP].|x\w{2}|u\w{4}|U\w{8}"
+    r"|0[0-7]{0,2}|[0-7]{3}|[0-9]{2}|.)",
+    re.S,
 )
 _SHARED_ESCAPE = re.compile(r"\\(?:[tnvfr]|[pPxu].+|[^0-9A-Za-z])", re.S)
 _FLAGS = re.compile(r"\(\?([A-Za-z]*)(?:-([A-Za-z]*))?([:)])")
-_GROUP = re.compile(r"\((?:\?(?:P?<\w[^>]*>|<?[=!]|[>(]|P=))?")
+_GROUP = re.compile(r"\((?:\?(?:P?<\w[^>]*>|<?[=!]|[>(]))?")
+_REFERENCE = re.compile(r"\\[1-9][0-9]?|\(\?P=\w+\)")
+_NEGATIONS = ("(?!", "(?<!")
 _PYTHON_COUNT = re.compile(r"\{[\d,]*\}")
 _RUST_COUNT = re.compile(r"\{[\d,\s]*\}")
+_QUANTIFIER = re.compile(r"[*+?]|\{[\d,]*\}")
 _CLASS_START = re.compile(r"\[\^?\]?")
 _CLASS_OPERATOR = re.compile(r"^\[\^?\]|.\[|&&|--|~~", re.S)
 
@@ -52,6 +58,17 @@ def translated(pattern: str | re.Pattern[str], engine: str | None, place: Place)
     return [result, ASCII_ONLY] if translation.has_word_boundary else [result]
 
 
+@dataclass
+class _Group:
+    opening: str
+    outer_flags: frozenset[str]
+    spellings: set[str]
+    """The ways to refer back to it."""
+    matched: set[str] = field(default_factory=set)
+    """Those of the groups within it that have surely matched by now."""
+    has_alternatives: bool = False
+
+
 class _Translation:
     def __init__(self, source: str, is_python: bool, flags: frozenset[str], place: Place) -> None:
         self.has_word_boundary = False
@@ -60,13 +77,19 @@ class _Translation:
         self._is_python = is_python
         self._place = place
         self._flags = flags
-        self._open_groups: list[tuple[str, frozenset[str]]] = []
-        """How each began, and the flags outside it."""
+        self._groups = [_Group("", flags, set())]
+        """Those that are open, within one for the whole pattern."""
+        self._captures = 0
+        self._just_matched: set[str] = set()
+        """What the group that closed last added to `matched`."""
+        self._last_part = ""
 
     def run(self) -> str:
         parts = []
         while self._at < len(self._source):
-            parts.append(self._next_part())
+            if part := self._next_part():
+                parts.append(part)
+                self._last_part = part
         return "".join(parts)
 
     def _next_part(self) -> str:
@@ -78,21 +101,42 @@ class _Translation:
         if first == "\\":
             return self._escape(self._take(_ESCAPE))
         if count := self._take(_PYTHON_COUNT if self._is_python else _RUST_COUNT):
-            return "*" if count == "{,}" else "".join(count.split())
+            return self._quantifier("*" if count == "{,}" else "".join(count.split()))
         self._at += 1
         if "x" in self._flags and (first.isspace() or first == "#"):
             if first == "#":
                 self._skip_past("\n")
             return ""
         if first == ")":
-            _, self._flags = self._open_groups.pop()
+            self._close_group()
+        if first == "|":
+            self._groups[-1].matched.clear()
+            self._groups[-1].has_alternatives = True
+        if first in "*+?":
+            return self._quantifier(first)
         if first in "^$":
             return self._anchor(first)
         if first == ".":
             return (
                 r"[\s\S]" if "s" in self._flags else r"[^\n\r]" if "R" in self._flags else r"[^\n]"
             )
-        return first if first in ")|*+?" else self._character(first)
+        return first if first in ")|" else self._character(first)
+
+    def _quantifier(self, quantifier: str) -> str:
+        if self._last_part == ")":
+            self._groups[-1].matched -= self._just_matched
+        if quantifier == "+" and not self._is_python and _QUANTIFIER.fullmatch(self._last_part):
+            # JSON Schema's patterns would read it as possessive.
+            raise Unfollowable(self._place, "its pattern repeats a repeat without a group")
+        return quantifier
+
+    def _reference(self, spelling: str) -> str:
+        """To a group that took no part, it matches nothing in Python, and "" in JSON Schema."""
+        if not any(spelling in group.matched for group in self._groups):
+            raise Unfollowable(self._place, "its pattern refers to a group that may not match")
+        if "i" in self._flags and "a" in self._flags:
+            raise Unfollowable(self._place, "its pattern refers to a group in any ASCII case")
+        return f"(?{'i' if 'i' in self._flags else ''}:{spelling})"
 
     def _take(self, syntax: re.Pattern[str]) -> str:
         found = syntax.match(self._source, self._at)
@@ -117,24 +161,42 @@ class _Translation:
         if self._source.startswith("(?#", self._at):
             self._skip_past(")")
             return ""
+        if reference := self._take(_REFERENCE):
+            return self._reference(reference)
         switch = _FLAGS.match(self._source, self._at)
         if switch is None:
             opening = self._take(_GROUP)
-            self._open_groups.append((opening, self._flags))
+            self._groups.append(_Group(opening, self._flags, self._spellings_of(opening)))
             return opening
         self._at = switch.end()
         on, off, end = set(switch[1]), set(switch[2] or ""), switch[3]
         if end == ":":
-            self._open_groups.append(("(?:", self._flags))
+            self._groups.append(_Group("(?:", self._flags, set()))
         # Python's `a` is the opposite of `u`.
         if "u" in on | off:
             (off if "u" in on else on).add("a")
         self._flags = (self._flags | on) - off
         return "(?:" if end == ":" else ""
 
+    def _spellings_of(self, opening: str) -> set[str]:
+        name = opening.partition("<")[2][:-1]
+        if opening != "(" and not name:
+            return set()
+        self._captures += 1
+        return {f"\\{self._captures}", f"(?P={name})"}
+
+    def _close_group(self) -> None:
+        group = self._groups.pop()
+        self._flags = group.outer_flags
+        self._just_matched = group.spellings | (set() if group.has_alternatives else group.matched)
+        self._groups[-1].matched |= self._just_matched
+
+    def _is_negated(self) -> bool:
+        return any(group.opening in _NEGATIONS for group in self._groups)
+
     def _anchor(self, sign: str) -> str:
         """Plain anchors match in fewer places than these may, which is safe until it is negated."""
-        is_negated = any(opening in ("(?!", "(?<!") for opening, _ in self._open_groups)
+        is_negated = self._is_negated()
         if "m" in self._flags and sign == "$":
             return r"(?=\n|$)"
         if "m" in self._flags and is_negated:
@@ -155,8 +217,7 @@ class _Translation:
         if escape in boundaries:
             self.has_word_boundary |= "a" not in self._flags
             return boundaries[escape]
-        is_back_reference = len(escape) == 2 and escape[1] in "123456789"
-        return escape if is_back_reference else self._character(escape)
+        return self._reference(escape) if _REFERENCE.fullmatch(escape) else self._character(escape)
 
     def _character(self, atom: str) -> str:
         """`atom` matches one character: it is a class, an escape or that character."""
@@ -171,7 +232,7 @@ class _Translation:
         if is_class and (_CLASS_OPERATOR.search(_ESCAPE.sub("_", atom)) or "x" in self._flags):
             return None
         # Python folds a few more letters together, which matters where that excludes them.
-        is_negated = atom.startswith("[^") or any(it == "(?!" for it, _ in self._open_groups)
+        is_negated = atom.startswith("[^") or self._is_negated()
         if "i" in self._flags and ("a" in self._flags or (self._is_python and is_negated)):
             return None
         classes = {} if self._is_python or "a" in self._flags else _RUST_CLASSES

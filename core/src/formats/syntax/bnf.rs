@@ -4,12 +4,13 @@
 
 use super::class::any_byte;
 use super::cursor::{Cursor, block_comment, is_in_name, line_comment, white_space};
-use super::pattern::{Flavor, Patterns};
+use super::pattern::Patterns;
 use super::string::{Escapes, code_point_length};
 use crate::formats::Context;
 use crate::formats::ast::{Ast, Definition, Kind, NodeId, Operands, Role, Tokens};
 use crate::formats::fault::{Fallible, Span};
 use crate::formats::language::Language;
+use crate::pattern;
 use crate::regex::Class;
 
 /// `#x20` is the W3C's way to write a character, and also the start of a comment. It is a character
@@ -223,7 +224,7 @@ impl<'a> Parser<'a, '_, '_> {
         Ok(if self.cursor.take(".") {
             Kind::Pattern(any_byte())
         } else if self.cursor.sees("/") && !self.cursor.sees("/*") {
-            Kind::Pattern(self.patterns.read(&mut self.cursor, Flavor::Strict)?)
+            Kind::Pattern(self.patterns.read(&mut self.cursor, &pattern::Dialect::STRICT)?)
         } else if let Some(length) = code_point_word(self.cursor.rest()) {
             let (start, character) = (self.cursor.offset(), self.cursor.code_point(length)?);
             self.cursor.end_word(start);

@@ -2,21 +2,20 @@
 
 mod bnf;
 mod class;
-mod class_work;
 mod cursor;
 mod glrm;
 mod lark;
 mod pattern;
-mod respell;
 mod string;
 
 use cursor::Cursor;
-use pattern::{Flags, Flavor, Patterns};
+use pattern::Patterns;
 
 use super::ast::{Ast, Kind};
 use super::fault::{Fallible, Span};
 use super::{Context, Format};
 use crate::limits::Budget;
+use crate::pattern::{Dialect, Flags};
 
 /// The grammars of a source, each after those that are inline in it.
 pub(super) fn parse<'a>(context: &mut Context<'a>, budget: &mut Budget) -> Fallible<Vec<Ast<'a>>> {
@@ -36,8 +35,9 @@ fn parse_regex<'a>(mut patterns: Patterns, context: &mut Context<'a>) -> Fallibl
     if let Some(span) = context.source.first_crlf() {
         context.warn(span, r"a raw CRLF matches a line feed; write \r\n to match both".into());
     }
-    let language = patterns.translate(text, 0, Flags::default(), Flavor::WholeOutput)?;
+    let span = Span::new(0, text.len());
+    let language = patterns.whole_texts(text, span, &Dialect::WHOLE_OUTPUT, Flags::default())?;
     let mut ast = Ast::default();
-    ast.start = Some(ast.leaf(Kind::Pattern(language), Span::new(0, text.len())));
+    ast.start = Some(ast.leaf(Kind::Pattern(language), span));
     Ok(ast)
 }

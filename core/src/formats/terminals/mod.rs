@@ -1,7 +1,5 @@
 //! The languages of a tree's terminals. Each is built once, and only if a rule needs it.
 
-mod elimination;
-
 use foldhash::HashMap;
 
 use super::ast::{Ast, DefinitionId, Kind, NodeId};
@@ -45,10 +43,15 @@ impl Terminals {
         let body = ast.used(terminal).map_or(terminal, |used| used.body);
         if !self.settled.contains_key(&body) {
             self.build(ast, body, budget)?;
-            let settled = self.built[&body].clone().settled(&mut self.solver)?;
+            let settled = self.built[&body].clone().settled(budget).at(ast[body].span)?;
             self.settled.insert(body, settled);
         }
-        Ok(self.settled[&body].clone())
+        let settled = self.settled[&body].clone();
+        if self.built[&body].is_unsettled() {
+            // A rule uses it as a whole terminal, which it stays if that rule is fused.
+            self.built.insert(terminal, settled.clone());
+        }
+        Ok(settled)
     }
 
     /// Whether a word of `whole` starts with a word of `part`, and then a character of `next`.
@@ -93,6 +96,7 @@ impl Terminals {
         let mut pending: Vec<_> = ast[node].operands.iter().rev().copied().collect();
         while let Some(operand) = pending.pop() {
             match ast[operand].kind {
+                Kind::Use(_) if self.built.contains_key(&operand) => flat.push(operand),
                 Kind::Use(id) if self.uses[&id] == 1 && is_same_operator(ast[id].body) => {
                     pending.extend(ast[ast[id].body].operands.iter().rev());
                 }
@@ -113,6 +117,11 @@ impl Terminals {
         operands.extend((!words.is_empty()).then(|| Language::one_of(words.iter().copied())));
         budget.spend(1 + operands.len())?;
         budget.ensure_room(operands.len() * Regex::BYTES)?;
+        // These are the operators that a regex has too. All others work on sets.
+        let kind = &ast[node].kind;
+        if !matches!(kind, Kind::Use(_) | Kind::Sequence | Kind::Choice | Kind::Repeat(_)) {
+            operands = operands.iter().map(|it| it.as_set(budget)).collect::<Fallible<_>>()?;
+        }
         if matches!(ast[node].kind, Kind::Choice | Kind::Intersection | Kind::Difference) {
             budget.spend(operands.iter().map(Language::breadth).sum())?;
         }
@@ -129,7 +138,7 @@ impl Terminals {
             Kind::Difference => Language::difference(operands),
             Kind::Shortest => operands.remove(0).shortest(),
             Kind::Repeat(count) => operands.remove(0).repeat(*count),
-            Kind::Automaton(automaton) => elimination::language(automaton, operands, budget),
+            Kind::Automaton(automaton) => Language::of_automaton(automaton, operands, budget),
             Kind::Declared => Err(ast[node].span.unsupported(
                 "this terminal is used, but is only declared, so no text can be given for it; \
                  define it, or remove the alternatives that use it",

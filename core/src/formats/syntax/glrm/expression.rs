@@ -4,8 +4,8 @@ use super::Parser;
 use crate::formats::ast::{Kind, NodeId, ONCE, Operands};
 use crate::formats::fault::Fallible;
 use crate::formats::syntax::class::any_byte;
-use crate::formats::syntax::pattern::Flavor;
 use crate::formats::syntax::string::Escapes;
+use crate::pattern::Dialect;
 use crate::regex::Count;
 
 /// The words that end a body.
@@ -119,7 +119,7 @@ impl<'a> Parser<'a, '_> {
             self.cursor.end_word(start);
             Kind::Literal(bytes.into())
         } else if unprefixed.strip_prefix('/').is_some_and(|it| !it.starts_with(['/', '*'])) {
-            Kind::Pattern(self.patterns.read(&mut self.cursor, Flavor::Strict)?)
+            Kind::Pattern(self.patterns.read(&mut self.cursor, &Dialect::STRICT)?)
         } else if self.cursor.sees("[") {
             Kind::Pattern(self.cursor.class(Escapes::Ebnf)?)
         } else if self.cursor.take(".") {

@@ -1,10 +1,5 @@
 //! The terminals that `%import common` offers.
 
-/// Whether the terminal called `name` is a lazy repeat.
-pub(super) fn is_lazy(name: &str) -> bool {
-    matches!(name, "_STRING_INNER" | "_STRING_ESC_INNER")
-}
-
 /// The regex of the terminal called `name`.
 pub(super) fn regex_of(name: &str) -> Option<&'static str> {
     Some(match name {
@@ -20,8 +15,8 @@ pub(super) fn regex_of(name: &str) -> Option<&'static str> {
         }
         "NUMBER" => r"([0-9]+(\.[0-9]*)?|\.[0-9]+)([Ee][+-]?[0-9]+)?",
         "SIGNED_NUMBER" => r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([Ee][+-]?[0-9]+)?",
-        "_STRING_INNER" => ".*",
-        "_STRING_ESC_INNER" => r"([^\\\n]|\\.)*",
+        "_STRING_INNER" => ".*?",
+        "_STRING_ESC_INNER" => r"([^\\\n]|\\.)*?",
         "ESCAPED_STRING" => r#""([^"\\\n]|\\.)*""#,
         "LCASE_LETTER" => "[a-z]",
         "UCASE_LETTER" => "[A-Z]",

@@ -1,11 +1,12 @@
 //! Lark's expressions.
 
 use super::Parser;
+use crate::formats::LarkProfile;
 use crate::formats::ast::{Kind, NodeId, OPTIONAL, Operands};
 use crate::formats::fault::{At, Fallible};
 use crate::formats::language::Language;
-use crate::formats::syntax::pattern::Flavor;
 use crate::formats::syntax::string::Escapes;
+use crate::pattern::Dialect;
 use crate::regex::{Class, Count};
 
 impl<'a> Parser<'a, '_> {
@@ -102,7 +103,13 @@ impl<'a> Parser<'a, '_> {
         self.patterns.check_limits(start)?;
         let kind = match self.cursor.peek() {
             Some('"' | '\'') => self.string_or_range()?,
-            Some('/') => Kind::Pattern(self.patterns.read(&mut self.cursor, Flavor::Lark)?),
+            Some('/') => {
+                let dialect = match self.profile {
+                    LarkProfile::Recognition => &Dialect::LARK,
+                    LarkProfile::Llm => &Dialect::LLGUIDANCE,
+                };
+                Kind::Pattern(self.patterns.read(&mut self.cursor, dialect)?)
+            }
             Some('<' | '@' | '%') => return self.llm_atom(),
             _ if self.cursor.peek_name().is_some() => {
                 let (name, _) = self.cursor.name()?;

@@ -191,7 +191,6 @@ impl<'a> Parser<'a, '_> {
         let regex = common::regex_of(original)
             .ok_or_else(|| at.invalid(format!("common has no terminal called {original}")))?;
         let language = self.patterns.translate_builtin(regex, at)?;
-        let language = if common::is_lazy(original) { language.lazily(at) } else { language };
         let body = self.ast.leaf(Kind::Pattern(language), at);
         self.ast.define(Definition { name, role: Role::Terminal, body }, span).map(drop)
     }

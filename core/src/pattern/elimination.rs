@@ -1,0 +1,119 @@
+//! The language of an automaton, by removing its states one at a time (Brzozowski and McCluskey).
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::lexer::Solver;
+use crate::limits::Budget;
+use crate::regex::{Count, Regex};
+
+/// The expression of a dense automaton is exponential in its states, and so are its derivatives.
+const LARGEST_TERM: u32 = 200_000;
+const WORK_PER_PATH: usize = 16;
+/// An edge takes a list of labels, room in two trees, and up to two terms.
+const BYTES_PER_EDGE: usize = 512;
+/// A state waits for the others when its labels have grown this much deeper than theirs. A long
+/// chain of accepting states is thus taken in stretches, and the term stays shallow.
+const DEPTH_PER_TURN: u32 = 100;
+
+pub(crate) struct Edge {
+    pub from: usize,
+    pub label: Regex,
+    /// With none, the edge ends a path.
+    pub to: Option<usize>,
+}
+
+/// The texts along the paths from `start`. If their term is too large, the error has `too_dense`.
+pub(crate) fn language(
+    states: usize,
+    start: usize,
+    edges: Vec<Edge>,
+    too_dense: &'static str,
+    budget: &mut Budget,
+) -> Result<Regex> {
+    let (entry, exit) = (states, states + 1);
+    budget.ensure_room((states + edges.len()) * BYTES_PER_EDGE)?;
+    let mut graph = Graph { states: vec![State::default(); states + 2], too_dense };
+    graph.connect(entry, Regex::empty(), start);
+    for Edge { from, label, to } in edges {
+        graph.connect(from, label, to.unwrap_or(exit));
+    }
+
+    let mut queue: BinaryHeap<_> = (0..entry).map(|state| graph.priority(state)).collect();
+    while let Some(priority @ Priority { state, .. }) = queue.pop() {
+        if priority == graph.priority(state) {
+            let neighbours = graph.remove(state, budget)?.into_iter();
+            queue.extend(neighbours.filter(|&it| it < entry).map(|it| graph.priority(it)));
+        }
+    }
+    graph.take(entry, exit)
+}
+
+/// The state with the fewest paths through it goes first. Among equals the last does, which nests a
+/// chain to the right, where depth is free.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Priority {
+    turn: Reverse<u32>,
+    paths: Reverse<usize>,
+    state: usize,
+}
+
+struct Graph {
+    states: Vec<State>,
+    too_dense: &'static str,
+}
+
+#[derive(Clone, Default)]
+struct State {
+    /// The labels of the edges to each target.
+    targets: BTreeMap<usize, Vec<Regex>>,
+    sources: BTreeSet<usize>,
+    /// The depth of the deepest of those labels so far.
+    depth: u32,
+}
+
+impl Graph {
+    fn connect(&mut self, from: usize, label: Regex, to: usize) {
+        let source = &mut self.states[from];
+        source.depth = source.depth.max(label.facts().depth);
+        source.targets.entry(to).or_default().push(label);
+        self.states[to].sources.insert(from);
+    }
+
+    /// Removes the edges from one state to another, and returns what they matched.
+    fn take(&mut self, from: usize, to: usize) -> Result<Regex> {
+        self.states[to].sources.remove(&from);
+        let label = Regex::merged_union(self.states[from].targets.remove(&to).unwrap_or_default());
+        if label.facts().size > LARGEST_TERM {
+            return Err(Error::new(ErrorKind::Limit, self.too_dense));
+        }
+        Solver::check_depth(&label).map(|()| label)
+    }
+
+    fn priority(&self, state: usize) -> Priority {
+        let State { targets, sources, depth } = &self.states[state];
+        let loops = usize::from(sources.contains(&state));
+        let paths = (sources.len() - loops) * (targets.len() - loops);
+        Priority { turn: Reverse(depth / DEPTH_PER_TURN), paths: Reverse(paths), state }
+    }
+
+    /// Replaces the paths through a state with edges, and returns its neighbours.
+    fn remove(&mut self, state: usize, budget: &mut Budget) -> Result<Vec<usize>> {
+        let looping = self.take(state, state)?.merged_repeat(Count::ANY);
+        let sources: Vec<_> = self.states[state].sources.iter().copied().collect();
+        let targets: Vec<_> = self.states[state].targets.keys().copied().collect();
+        budget.spend(WORK_PER_PATH * sources.len() * targets.len())?;
+        budget.ensure_room(BYTES_PER_EDGE * sources.len() * targets.len())?;
+        let ways_out = targets.iter().map(|&to| self.take(state, to));
+        let ways_out = ways_out.collect::<Result<Vec<_>>>()?;
+        for &from in &sources {
+            let way_in = self.take(from, state)?;
+            for (&to, way_out) in targets.iter().zip(&ways_out) {
+                let path = vec![way_in.clone(), looping.clone(), way_out.clone()];
+                self.connect(from, Regex::merged_sequence(path), to);
+            }
+        }
+        Ok([sources, targets].concat())
+    }
+}

@@ -1,0 +1,217 @@
+//! Repeats with an assertion inside. Short ones are written out, and long ones need a known form.
+
+use super::{Rest, Stop, Translator};
+use crate::pattern::tree::{Kind, Side, Tree};
+use crate::regex::{Count, Regex, UNBOUNDED};
+
+/// The most times that a repeat with an assertion inside is written out.
+const MOST_UNROLLED: u64 = 32;
+
+impl Translator<'_> {
+    #[inline(never)] // Kept out of the frames that nesting repeats, as is the next.
+    pub(super) fn repeat(&mut self, body: &Tree, count: Count, rest: Rest) -> Result<Rest, Stop> {
+        let optional_rounds = count.max - count.min;
+        let is_long = count.min.max(optional_rounds) > MOST_UNROLLED;
+        if is_long && let Some(whole) = self.long_repeat(body, count, &rest)? {
+            return Ok(whole);
+        }
+        if count.min > MOST_UNROLLED {
+            return Err(Stop::UnknownForm);
+        }
+        let mut later = rest.clone();
+        if optional_rounds <= MOST_UNROLLED {
+            for _ in 0..optional_rounds {
+                later = self.translate(body, later)?.zip(rest.clone(), Regex::or);
+            }
+        } else {
+            // Only the first and last rounds can both take text and touch an end of the text.
+            let inner = away_from_ends(body).ok_or(Stop::UnknownForm)?;
+            let rounds = Count::new(0, (count.max != UNBOUNDED).then(|| optional_rounds - 2));
+            later = self.translate(body, later)?.zip(rest, Regex::or);
+            later = self.prepend(&inner.repeated(rounds), later);
+            later = self.translate(body, later.clone())?.zip(later, Regex::or);
+        }
+        for _ in 0..count.min {
+            later = self.translate(body, later)?;
+        }
+        Ok(later)
+    }
+
+    #[inline(never)]
+    fn long_repeat(
+        &mut self,
+        body: &Tree,
+        count: Count,
+        rest: &Rest,
+    ) -> Result<Option<Rest>, Stop> {
+        if let Some(whole) = self.tempered_run(body, count, rest)? {
+            return Ok(Some(Rest::uniform(whole)));
+        }
+        match self.with_short_look_aheads(body, count, rest) {
+            None => Ok(self.run_of_characters(body, count, rest)?.map(Rest::uniform)),
+            whole => Ok(whole),
+        }
+    }
+
+    /// Rounds of one character each, up to the end, as in `(a(?!a)|b(?!b))*$`: the texts in which
+    /// there is no place where a round fails.
+    fn run_of_characters(
+        &mut self,
+        body: &Tree,
+        count: Count,
+        rest: &Rest,
+    ) -> Result<Option<Regex>, Stop> {
+        let facts = body.facts();
+        let is_single = (facts.shortest, facts.longest) == (1, 1);
+        if !is_single || facts.needs_past() || rest.as_uniform() != Some(&Regex::empty()) {
+            return Ok(None);
+        }
+        let passing = self.translate(body, Rest::uniform(Regex::any_text()))?.at_start;
+        let failing = Regex::any_char().plus().minus(passing);
+        Ok(Some(Regex::any_char().repeated(count).minus(Regex::any_text().then(failing))))
+    }
+
+    /// `((?!x).)*$`: the texts of such characters in which `x` starts nowhere.
+    fn tempered_run(
+        &mut self,
+        body: &Tree,
+        count: Count,
+        rest: &Rest,
+    ) -> Result<Option<Regex>, Stop> {
+        let [look, character] = body.in_sequence() else { return Ok(None) };
+        let (Kind::Look { side: Side::Ahead, negated: true }, Kind::Plain(character)) =
+            (&look.kind, &character.kind)
+        else {
+            return Ok(None);
+        };
+        let is_single = (character.facts().shortest, character.facts().longest) == (1, 1);
+        if !is_single || rest.as_uniform() != Some(&Regex::empty()) {
+            return Ok(None);
+        }
+        let banned = self.translate(look.body(), Rest::uniform(Regex::any_text()))?;
+        Ok(banned.as_uniform().map(|banned| {
+            let anywhere = Regex::any_text().then(banned.clone().minus(Regex::empty()));
+            character.clone().repeated(count).minus(anywhere)
+        }))
+    }
+
+    /// A repeat in which each look-ahead sees no further than its own round, as in
+    /// `((?!-)[a-z-]+,)*`, or than the next, as in `([a-z]|-(?!-))*`.
+    fn with_short_look_aheads(&self, body: &Tree, count: Count, rest: &Rest) -> Option<Rest> {
+        let mut guard = None;
+        let rounds = Rounds::of(body, &mut guard)?;
+        let Some(guard) = guard else {
+            return Some(self.prepend(&rounds.free.repeated(count), rest.clone()));
+        };
+        let either = rounds.free.clone().or(rounds.guarded.clone());
+        let (width, longest) = (either.facts().shortest, either.facts().longest);
+        if width == 0 || !guard.is_covered_by(&rounds) {
+            return None;
+        }
+        // Runs of rounds hide how many there are, which then only their length can tell.
+        let lengths = match count {
+            Count { min: 0 | 1, max: UNBOUNDED } => count,
+            Count { min, max } if width == longest => {
+                Count { min: min.checked_mul(width)?, max: max.saturating_mul(width) }
+            }
+            _ => return None,
+        };
+        let run = rounds.guarded.clone().then(guard.narrow(rounds.guarded).star());
+        let settled = rounds.free.clone().or(run.clone().then(guard.narrow(rounds.free))).star();
+        let watched = rest.clone().zip(rest.clone(), |it, _| guard.narrow(it));
+        let ending_in_guard = self.prepend(&settled.clone().then(run).sized(lengths), watched);
+        Some(self.prepend(&settled.sized(lengths), rest.clone()).zip(ending_in_guard, Regex::or))
+    }
+}
+
+/// What `tree` matches in the middle of a text, if its only assertions are `^` and `$`.
+fn away_from_ends(tree: &Tree) -> Option<Regex> {
+    let each = || tree.parts().iter().map(away_from_ends).collect::<Option<Vec<_>>>();
+    match &tree.kind {
+        Kind::Plain(language) => Some(language.clone()),
+        Kind::Sequence => each().map(Regex::sequence),
+        Kind::Choice => each().map(Regex::union),
+        Kind::Repeat { count, .. } => Some(away_from_ends(tree.body())?.repeated(*count)),
+        Kind::Start | Kind::End => Some(Regex::nothing()),
+        _ => None,
+    }
+}
+
+/// A look-ahead for words that hold no assertion.
+#[derive(Clone, Copy, PartialEq)]
+struct Guard<'a> {
+    words: &'a Regex,
+    negated: bool,
+}
+
+impl Guard<'_> {
+    /// The texts of `language` before which the look-ahead holds, if nothing follows them.
+    fn narrow(self, language: Regex) -> Regex {
+        let starting = self.words.clone().then(Regex::any_text());
+        if self.negated { language.minus(starting) } else { language.and(starting) }
+    }
+
+    /// Whether the look-ahead sees nothing beyond any one of `rounds`.
+    fn is_covered_by(self, rounds: &Rounds) -> bool {
+        let longest = self.words.facts().longest;
+        rounds.free.facts().shortest.min(rounds.guarded.facts().shortest) >= longest
+    }
+}
+
+/// The texts that one round of a repeat can take.
+struct Rounds {
+    free: Regex,
+    /// These end in a look-ahead.
+    guarded: Regex,
+}
+
+impl Rounds {
+    /// Returns `None` unless each assertion is a look-ahead that stays within the round, or is last
+    /// in it. All those that are last must be the one `guard`.
+    fn of<'a>(tree: &'a Tree, guard: &mut Option<Guard<'a>>) -> Option<Self> {
+        let free = |free| Self { free, guarded: Regex::nothing() };
+        let unguarded =
+            |tree| Some(Self::of(tree, &mut None).filter(|it| it.guarded.is_nothing())?.free);
+        let rounds = match &tree.kind {
+            Kind::Plain(language) => free(language.clone()),
+            Kind::Repeat { count, .. } => free(unguarded(tree.body())?.repeated(*count)),
+            Kind::Choice => {
+                let each = tree
+                    .parts()
+                    .iter()
+                    .map(|it| Self::of(it, guard).map(|it| (it.free, it.guarded)));
+                let (free, guarded): (Vec<_>, Vec<_>) = each.collect::<Option<_>>()?;
+                Self { free: Regex::union(free), guarded: Regex::union(guarded) }
+            }
+            Kind::Sequence => {
+                let (last, earlier) = tree.parts().split_last()?;
+                earlier.iter().try_rfold(Self::of(last, guard)?, |later, part| {
+                    match as_guard(part) {
+                        Some(ahead) if ahead.is_covered_by(&later) => {
+                            later.map(|it| ahead.narrow(it))
+                        }
+                        _ => {
+                            unguarded(part).and_then(|first| later.map(|it| first.clone().then(it)))
+                        }
+                    }
+                })?
+            }
+            _ => {
+                let ahead = as_guard(tree).filter(|&it| *guard.get_or_insert(it) == it);
+                ahead.map(|_| Self { free: Regex::nothing(), guarded: Regex::empty() })?
+            }
+        };
+        rounds.map(|it| it)
+    }
+
+    /// Returns `None` if a language grows too deep.
+    fn map(self, change: impl Fn(Regex) -> Regex) -> Option<Self> {
+        let changed = |it| Some(change(it)).filter(|it| it.facts().depth <= Regex::DEEPEST);
+        Some(Self { free: changed(self.free)?, guarded: changed(self.guarded)? })
+    }
+}
+
+fn as_guard(tree: &Tree) -> Option<Guard<'_>> {
+    let Kind::Look { side: Side::Ahead, negated } = tree.kind else { return None };
+    Some(Guard { words: tree.body().as_plain()?, negated })
+}
