@@ -1227,6 +1227,7 @@ options! {
         profile: u32 = ffi::LarkProfile::Recognition,
         token_names: Pointer<Slice<Entry<Slice<u32>>>> = None,
         lexing: u32 = ffi::Lexing::Longest,
+        imports: Pointer<Slice<Entry<Chars>>> = None,
     }
 }
 

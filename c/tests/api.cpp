@@ -89,6 +89,10 @@ void test_every_format_takes_its_options() {
     CHECK(allowed(Grammar::from_lark("start: <|mine|>", llm).compile(vocab).start()) ==
           Ids{7, call});
 
+    LarkOptions importing;
+    importing.imports = {{"parts", "pair: \"ab\""}};
+    CHECK(forced(Grammar::from_lark("start: pair\n%import parts.pair", importing)) == "ab");
+
     ToolOptions one;
     one.style = ToolStyle::Llama3;
     one.tool_choice = R"({"name": "g"})";

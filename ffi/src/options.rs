@@ -122,6 +122,7 @@ pub struct LarkOptions {
     pub profile: LarkProfile,
     pub token_names: Option<HashMap<String, OneOrMoreIds>>,
     pub lexing: Lexing,
+    pub imports: Option<HashMap<String, String>>,
 }
 
 impl From<LarkOptions> for glrmask::LarkOptions {
@@ -131,6 +132,7 @@ impl From<LarkOptions> for glrmask::LarkOptions {
             profile: options.profile.into(),
             token_names: token_names.map(|(name, OneOrMoreIds(ids))| (name, ids)).collect(),
             lexing: options.lexing.into(),
+            imports: options.imports.into_iter().flatten().collect(),
         }
     }
 }

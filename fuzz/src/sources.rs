@@ -29,6 +29,7 @@ pub fn lark(input: &[u8]) -> bool {
                 profile,
                 token_names: [("end".into(), vec![306]), ("two".into(), vec![1, 301])].into(),
                 lexing: pick(random, [Lexing::Longest, Lexing::Any]),
+                imports: [("part".into(), "pair: A A\nA: /a+/".into())].into(),
             };
             decode(Grammar::from_lark(text, options), random)
         };

@@ -744,7 +744,7 @@ impl Lift for ffi::JsonSchemaOptions {
 
 impl Lift for ffi::LarkOptions {
     fn lift(value: Value<'_>, place: Place<'_>) -> Outcome<Self> {
-        let fields = Fields::of(value, place, &["profile", "tokenNames", "lexing"])?;
+        let fields = Fields::of(value, place, &["profile", "tokenNames", "lexing", "imports"])?;
         Ok(Self {
             profile: lift_or(
                 fields.get("profile")?,
@@ -761,6 +761,7 @@ impl Lift for ffi::LarkOptions {
                 Place::Field(&place, "lexing"),
                 ffi::Lexing::Longest,
             )?,
+            imports: lift_or(fields.get("imports")?, Place::Field(&place, "imports"), None)?,
         })
     }
 }

@@ -31,6 +31,12 @@ describe('formats', () => {
     expect(stateAfter(constraint, 0, 1, 2).isAccepting()).toBe(true);
   });
 
+  test('Lark imports from the sources that are passed', async () => {
+    const imports = { parts: 'list: "[" "1" "]"' };
+    const grammar = Grammar.fromLark('start: list\n%import parts.list', { imports });
+    expect(allowed((await grammar.compile(vocab)).start())).toEqual([0, 3]);
+  });
+
   test('a string is not a list of choices', () => {
     expect(() => Grammar.fromChoices('abc')).toThrow(TypeError);
   });

@@ -263,6 +263,13 @@ def test_a_grammar_may_name_tokens(glrmask):
     assert json.loads(glrmask(f"bench {options} -n 2 --json").out)["masks"] == 6
 
 
+def test_a_lark_grammar_imports_only_the_files_that_are_named(glrmask):
+    write("main.lark", "start: word\n%import parts.word")
+    write("parts.lark", 'word: "name"')
+    assert glrmask("sample main.lark --lark-import parts parts.lark -n 1") == (0, "name\n", "")
+    assert "no module called parts" in glrmask("sample main.lark").err
+
+
 def test_an_artifact_loads_and_serves_as_a_grammar(glrmask):
     vocab, text = Vocab.from_tokenizer_json(TOKENIZER), '{"name":"Al","age":3}'
     for option, given in (("", None), ("--external-vocab", vocab)):

@@ -155,6 +155,7 @@ class Constraint:
         profile: LarkProfile | Literal["recognition", "llm"] = "recognition",
         token_names: Mapping[str, _hints.OneOrMoreIds] | None = None,
         lexing: Lexing | Literal["longest", "any"] = "longest",
+        imports: Mapping[str, str] | None = None,
         optimization: Optimization | Literal["auto", "fast-build", "balanced", "fast-runtime"] = "auto",
         end_tokens: Iterable[SupportsIndex] | None = None,
         boundary_trigger: BoundaryTriggerDetail | Literal["none", "tokens", "exact"] | None = None,
@@ -164,8 +165,9 @@ class Constraint:
 
         Args:
             profile: Which notation is accepted.
-            token_names: The ID or IDs that each `<|name|>` stands for. No name is ever guessed.
+            token_names: The ID or IDs that each `<|name|>` stands for. Any other name is looked up in the vocabulary.
             lexing: Where a terminal's match may end.
+            imports: The sources that `%import` may name, by module. No file is ever read.
             optimization: How much is worked out ahead.
             end_tokens: IDs that end the sequence. They are allowed exactly when the state accepts. If omitted, the
                 vocabulary's, less any that the grammar names as an exact token.
@@ -406,13 +408,15 @@ class Grammar:
         profile: LarkProfile | Literal["recognition", "llm"] = "recognition",
         token_names: Mapping[str, _hints.OneOrMoreIds] | None = None,
         lexing: Lexing | Literal["longest", "any"] = "longest",
+        imports: Mapping[str, str] | None = None,
     ) -> Grammar:
         """A grammar in Lark's notation.
 
         Args:
             profile: Which notation is accepted.
-            token_names: The ID or IDs that each `<|name|>` stands for. No name is ever guessed.
+            token_names: The ID or IDs that each `<|name|>` stands for. Any other name is looked up in the vocabulary.
             lexing: Where a terminal's match may end.
+            imports: The sources that `%import` may name, by module. No file is ever read.
         """
 
     @staticmethod

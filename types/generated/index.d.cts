@@ -624,13 +624,15 @@ export interface LarkOptions {
    * @default 'recognition'
    */
   readonly profile?: LarkProfile | undefined;
-  /** The ID or IDs that each `<|name|>` stands for. No name is ever guessed. */
+  /** The ID or IDs that each `<|name|>` stands for. Any other name is looked up in the vocabulary. */
   readonly tokenNames?: Readonly<Record<string, OneOrMoreIds>> | ReadonlyMap<string, OneOrMoreIds> | null | undefined;
   /**
    * Where a terminal's match may end.
    * @default 'longest'
    */
   readonly lexing?: Lexing | undefined;
+  /** The sources that `%import` may name, by module. No file is ever read. */
+  readonly imports?: Readonly<Record<string, string>> | ReadonlyMap<string, string> | null | undefined;
 }
 
 /**

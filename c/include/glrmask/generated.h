@@ -272,17 +272,20 @@ typedef struct glrmask_lark_options {
     uint32_t field_count;
     /// Which notation is accepted.
     glrmask_lark_profile profile;
-    /// The ID or IDs that each `<|name|>` stands for. No name is ever guessed.
+    /// The ID or IDs that each `<|name|>` stands for. Any other name is looked up in the vocabulary.
     const glrmask_u32_list_map *token_names;
     /// Where a terminal's match may end.
     glrmask_lexing lexing;
+    /// The sources that `%import` may name, by module. No file is ever read.
+    const glrmask_string_map *imports;
 } glrmask_lark_options;
 
 #define GLRMASK_LARK_OPTIONS_INIT { \
-    /* field_count */ 4, \
+    /* field_count */ 5, \
     /* profile */ GLRMASK_LARK_PROFILE_RECOGNITION, \
     /* token_names */ NULL, \
     /* lexing */ GLRMASK_LEXING_LONGEST, \
+    /* imports */ NULL, \
 }
 
 /// How a structural tag is read.

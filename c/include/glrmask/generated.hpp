@@ -167,10 +167,12 @@ struct JsonSchemaOptions {
 struct LarkOptions {
     /// Which notation is accepted.
     LarkProfile profile = LarkProfile::Recognition;
-    /// The ID or IDs that each `<|name|>` stands for. No name is ever guessed.
+    /// The ID or IDs that each `<|name|>` stands for. Any other name is looked up in the vocabulary.
     std::map<std::string, std::vector<std::uint32_t>> token_names = {};
     /// Where a terminal's match may end.
     Lexing lexing = Lexing::Longest;
+    /// The sources that `%import` may name, by module. No file is ever read.
+    std::map<std::string, std::string> imports = {};
 };
 
 /// How a structural tag is read.
@@ -778,6 +780,7 @@ struct detail::Record<LarkOptions> {
         c.profile = call.to_c<glrmask_lark_profile>(value.profile);
         c.token_names = call.to_c<const glrmask_u32_list_map *>(value.token_names);
         c.lexing = call.to_c<glrmask_lexing>(value.lexing);
+        c.imports = call.to_c<const glrmask_string_map *>(value.imports);
         return c;
     }
 };

@@ -26,10 +26,9 @@ pub(super) enum Source {
 impl Source {
     /// Without a vocabulary, only the slots are meaningful.
     pub fn read(&self, limits: &Limits, vocab: Option<&Vocab>) -> Result<(Arc<Cfg>, Vec<Warning>)> {
-        let known_ids = vocab.map(Vocab::known_ids);
         let (cfg, warnings) = match self {
             Self::JsonSchema(text, options) => json_schema::read(text, options, limits)?,
-            Self::Text(text, format) => formats::read(text, format, limits, known_ids)?,
+            Self::Text(text, format) => formats::read(text, format, limits, vocab)?,
             Self::StructuralTag(text, options) => {
                 tags::read_structural_tag(text, options, limits, vocab)?
             }

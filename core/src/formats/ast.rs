@@ -6,12 +6,12 @@
 use std::collections::hash_map::Entry;
 use std::ops::{Index, IndexMut, RangeInclusive};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use smallvec::SmallVec;
 
 use super::fault::{Fallible, Span};
 use super::language::Language;
-use crate::grammar::Requirement;
+use crate::grammar::{Claim, Requirement};
 use crate::regex::Count;
 use crate::util::{Id, Metered, id, meter};
 
@@ -43,6 +43,10 @@ pub(super) struct Ast<'a> {
     /// Every parser sets it.
     pub start: Option<NodeId>,
     pub ignored: Vec<NodeId>,
+    /// Whether a gap between lexemes holds at most one ignored lexeme.
+    pub ignores_once: bool,
+    /// The terminals that must stay lexemes of their own.
+    pub unfusible: HashSet<NodeId>,
     /// The names in hints, which must be those of terminals.
     pub hinted: Vec<NodeId>,
 }
@@ -90,6 +94,11 @@ pub(super) enum Kind<'a> {
     /// The first operand, less all the others.
     Difference,
     Shortest,
+    /// The operand's words that end at the first place they can, from this many characters on.
+    EndingFrom(u64),
+    /// The first operand, a [`Kind::Shortest`], as a terminal that has priority over others. A second
+    /// is the *stop* that ends it, which it shares with what follows if that must start the same.
+    Lazy(&'a str),
     /// The first operand separates the others, each of which is a [`Kind::Repeat`].
     Separated {
         nonempty: bool,
@@ -105,15 +114,16 @@ pub(super) enum Kind<'a> {
     Marker(u32),
     Tokens(Box<Tokens<'a>>),
     Slot(Box<Requirement>),
-    /// An inline grammar, by its index among those of the source.
+    /// An inline grammar, by its index among those of the source. Without a name, its slots are
+    /// those of the grammar around it.
     Inline {
-        name: &'a str,
+        name: Option<&'a str>,
         index: usize,
     },
     /// A JSON Schema, whose text is the node's span.
     Json,
     /// The body of a terminal that has a name and nothing else.
-    Declared,
+    Declared(&'a str),
 }
 
 /// States are numbered from zero.
@@ -125,14 +135,28 @@ pub(super) struct Automaton {
     pub edges: Vec<(usize, usize)>,
 }
 
-/// The tokens that an exact-token atom takes.
+/// An exact-token atom.
 #[derive(Clone)]
-pub(super) enum Tokens<'a> {
+pub(super) struct Tokens<'a> {
+    pub ids: TokenIds<'a>,
+    /// Whether it takes all the other tokens of the vocabulary instead.
+    pub is_negated: bool,
+    pub claim: Claim,
+}
+
+#[derive(Clone)]
+pub(super) enum TokenIds<'a> {
     /// This one, even if the vocabulary lacks it.
     Unchecked(u32),
     Listed(Vec<RangeInclusive<u32>>),
-    AllBut(Vec<RangeInclusive<u32>>),
+    /// By the token's text, such as `<think>`, brackets and all.
     Named(&'a str),
+}
+
+impl<'a> Kind<'a> {
+    pub fn tokens(ids: TokenIds<'a>, is_negated: bool, claim: Claim) -> Self {
+        Self::Tokens(Box::new(Tokens { ids, is_negated, claim }))
+    }
 }
 
 impl Role {
@@ -234,6 +258,17 @@ impl<'a> Ast<'a> {
         self.names.get(name).copied()
     }
 
+    /// Makes each [`Kind::Name`] a [`Kind::Use`].
+    pub fn resolve_names(&mut self) -> Fallible<()> {
+        for node in self.node_ids() {
+            if let Kind::Name(name) = self[node].kind {
+                let undefined = || self[node].span.invalid(format!("{name} is not defined"));
+                self[node].kind = Kind::Use(self.find(name).ok_or_else(undefined)?);
+            }
+        }
+        Ok(())
+    }
+
     pub fn root(&self) -> NodeId {
         self.start.expect("a parser fails if there is no start")
     }
@@ -242,8 +277,17 @@ impl<'a> Ast<'a> {
         (0..self.nodes.len()).map(NodeId::new)
     }
 
+    /// The nodes that were added since there were `count`.
+    pub fn nodes_after(&self, count: usize) -> impl Iterator<Item = NodeId> + use<> {
+        (count..self.nodes.len()).map(NodeId::new)
+    }
+
     pub fn definition_ids(&self) -> impl ExactSizeIterator<Item = DefinitionId> + use<> {
         (0..self.definitions.len()).map(DefinitionId::new)
+    }
+
+    pub fn has_lazy(&self) -> bool {
+        self.nodes.iter().any(|node| matches!(node.kind, Kind::Lazy(_)))
     }
 
     /// The definition that `node` names, if it is a name.
@@ -265,6 +309,7 @@ impl<'a> Ast<'a> {
         match self[node].kind {
             Kind::Literal(_) | Kind::Pattern(_) | Kind::Fused => true,
             Kind::Intersection | Kind::Difference | Kind::Shortest => true,
+            Kind::EndingFrom(_) | Kind::Lazy(_) => true,
             Kind::Use(id) => self[id].role.is_terminal(),
             _ => false,
         }

@@ -1,6 +1,6 @@
 //! Errors that know their place as a span. Lines and columns are worked out only on the way out.
 
-use crate::error::{Error, ErrorKind};
+use crate::error::{Error, ErrorKind, Location};
 use crate::pattern::{Failure, Place};
 
 pub(super) type Fallible<T> = Result<T, Fault>;
@@ -35,6 +35,17 @@ impl Span {
 
     pub fn unsupported(self, message: impl Into<String>) -> Fault {
         self.fault(ErrorKind::Unsupported, message)
+    }
+
+    /// Places an `error` about the JSON `text` of this span, which messages call `subject`.
+    pub fn fault_in_json(self, text: &str, subject: &str, error: &Error) -> Fault {
+        let Some(&Location::Text { line, column }) = error.location() else {
+            return self.fault(error.kind(), format!("in {subject}: {error}"));
+        };
+        let line_start: usize = text.split_inclusive('\n').take(line - 1).map(str::len).sum();
+        let before: usize = text[line_start..].chars().take(column - 1).map(char::len_utf8).sum();
+        let at = self.start + line_start + before;
+        Self::new(at, at).fault(error.kind(), error.message())
     }
 
     #[cold]

@@ -66,6 +66,10 @@ impl Language {
         Self::new(Regex::one_of(words), Alphabet::Scalars)
     }
 
+    pub fn of_scalars(regex: Regex) -> Self {
+        Self::new(regex, Alphabet::Scalars)
+    }
+
     pub fn scalar_in(class: Class) -> Self {
         Self::symbol_in(class, Alphabet::Scalars)
     }
@@ -112,6 +116,19 @@ impl Language {
 
     pub fn shortest(self) -> Fallible<Self> {
         Self::checked(self.regex.shortest(), self.alphabet)
+    }
+
+    /// The words that end at the first place they can, from `length` symbols on.
+    pub fn ending_from(self, length: u64) -> Fallible<Self> {
+        let sized = |min, max| self.regex.clone().with_length(min, max);
+        let regex = match self.regex.node() {
+            // A run can end anywhere past its minimum, so this is a plain bound, and far quicker.
+            Node::Repeat(body, count) if matches!(body.node(), Node::Class(_)) => {
+                sized(0, Some(length.max(count.min)))
+            }
+            _ => sized(0, Some(length)).or(sized(length, None).shortest()),
+        };
+        Self::checked(regex, self.alphabet)
     }
 
     /// The texts along the paths of an automaton whose edges have these labels.

@@ -9,21 +9,26 @@ mod fault;
 mod language;
 mod lower;
 mod passes;
+mod priority;
 mod source_text;
 mod syntax;
 mod terminals;
 
 use std::collections::BTreeMap;
 
+use ast::Ast;
 use fault::{Fallible, Span};
+use passes::Fusing;
+use priority::{Lazy, Prioritized};
 use source_text::SourceText;
+use syntax::Library;
 
 use crate::error::{Result, Warning};
 use crate::grammar::{Cfg, CfgBuilder, Lexing};
 use crate::limits::{Budget, Limits};
 use crate::regex::Regex;
-use crate::util::{TokenRanges, meter};
-use crate::vocab::TokenId;
+use crate::util::meter;
+use crate::vocab::{TokenId, Vocab};
 
 /// The least that the copy of a choice takes.
 const BYTES_PER_CHOICE: usize = size_of::<Box<str>>() + meter::block(1);
@@ -37,6 +42,8 @@ pub struct LarkOptions {
     pub token_names: BTreeMap<String, Vec<TokenId>>,
     /// Where the lexeme of every terminal may end, ignored ones included.
     pub lexing: Lexing,
+    /// The sources that `%import` may name, by module. No file is ever read.
+    pub imports: BTreeMap<String, String>,
 }
 
 impl Default for LarkOptions {
@@ -45,6 +52,7 @@ impl Default for LarkOptions {
             profile: LarkProfile::default(),
             token_names: BTreeMap::new(),
             lexing: Lexing::Longest,
+            imports: BTreeMap::new(),
         }
     }
 }
@@ -55,7 +63,7 @@ pub enum LarkProfile {
     /// Lark's own notation.
     #[default]
     Recognition,
-    /// Also lazy terminals, exact tokens, slots, markers and JSON Schemas.
+    /// llguidance's, which adds lazy terminals, exact tokens and JSON Schemas; also slots and markers.
     Llm,
 }
 
@@ -69,16 +77,29 @@ pub(crate) enum Format {
     Regex,
 }
 
-/// The grammar that `source` describes. Without the vocabulary's `known_ids`, only its slots are
-/// meaningful.
+/// The grammar that `source` describes. Without a vocabulary, only its slots are meaningful.
 pub(crate) fn read(
     source: &str,
     format: &Format,
     limits: &Limits,
-    known_ids: Option<&TokenRanges>,
+    vocab: Option<&Vocab>,
 ) -> Result<(Cfg, Vec<Warning>)> {
-    let source = SourceText::new(source, limits)?;
-    let mut context = Context { source: &source, format, limits, known_ids, warnings: Vec::new() };
+    let mut source = SourceText::new(source, limits)?;
+    let library = match format {
+        Format::Lark(options) => Library::attach(&mut source, options, limits)?,
+        _ => Library::default(),
+    };
+    let (source, library) = (&source, &library);
+    let mut context = Context {
+        source,
+        library,
+        format,
+        limits,
+        vocab,
+        warnings: Vec::new(),
+        lazies: Vec::new(),
+        fusing: Fusing::Free,
+    };
     let cfg =
         context.compile(&mut limits.compile_budget()).map_err(|fault| source.explain(fault))?;
     Ok((cfg, context.warnings))
@@ -97,19 +118,57 @@ pub(crate) fn read_choices(choices: &[Box<str>], limits: &Limits) -> Result<Cfg>
 /// What every stage knows about the source in hand.
 struct Context<'a> {
     source: &'a SourceText<'a>,
+    library: &'a Library,
     format: &'a Format,
     limits: &'a Limits,
-    known_ids: Option<&'a TokenRanges>,
+    vocab: Option<&'a Vocab>,
     warnings: Vec<Warning>,
+    /// The lazy terminals that have been lowered.
+    lazies: Vec<Lazy<'a>>,
+    fusing: Fusing,
 }
 
-impl Context<'_> {
+impl<'a> Context<'a> {
     /// More would bury the first, and each takes a pass over the source to place.
     const MOST_WARNINGS: usize = 20;
 
     fn compile(&mut self, budget: &mut Budget) -> Fallible<Cfg> {
+        let trees = syntax::parse(self, budget)?;
+        if self.is_llm_profile() && self.vocab.is_some() && trees.iter().any(Ast::has_lazy) {
+            return self.compile_with_priority(trees, budget);
+        }
+        self.lower(trees, budget)
+    }
+
+    /// Priority depends on where lexemes start, which fusing hides. So it is first worked out with
+    /// nothing fused. If masks would then be slow, all that had no part in it is fused in a second go.
+    fn compile_with_priority(&mut self, trees: Vec<Ast<'a>>, budget: &mut Budget) -> Fallible<Cfg> {
+        self.fusing = Fusing::Off { is_missed: false };
+        let unfused = self.lower(trees, budget)?;
+        let Prioritized { cfg, involved } = priority::apply(unfused, &self.lazies, self.limits)?;
+        if !matches!(self.fusing, Fusing::Off { is_missed: true }) {
+            return Ok(cfg);
+        }
+        self.fusing = involved.map_or(Fusing::Free, Fusing::AllBut);
+        self.warnings.clear();
+        self.lazies.clear();
+        let trees = syntax::parse(self, budget)?;
+        let fused = self.lower(trees, budget)?;
+        if self.fusing.is_free() {
+            return Ok(fused);
+        }
+        match priority::apply(fused, &self.lazies, self.limits) {
+            Ok(fused) => Ok(fused.cfg),
+            Err(fault) if fault.is_inconclusive() => Err(fault),
+            // Fused terminals can overlap where their parts did not.
+            Err(_) => Ok(cfg),
+        }
+    }
+
+    /// Each of `trees` comes after those that are inline in it.
+    fn lower(&mut self, trees: Vec<Ast<'a>>, budget: &mut Budget) -> Fallible<Cfg> {
         let mut grammars = Vec::new();
-        for mut ast in syntax::parse(self, budget)? {
+        for mut ast in trees {
             let mut terminals = passes::run(&mut ast, self, budget)?;
             grammars.push(lower::lower(&ast, &mut terminals, &grammars, self, budget)?);
         }
@@ -124,9 +183,13 @@ impl Context<'_> {
         }
     }
 
+    fn is_llm_profile(&self) -> bool {
+        matches!(self.format, Format::Lark(options) if options.profile == LarkProfile::Llm)
+    }
+
     fn warn(&mut self, span: Span, message: String) {
         if self.warnings.len() < Self::MOST_WARNINGS {
-            self.warnings.push(Warning { message, location: self.source.location(span) });
+            self.warnings.push(self.source.warning(span, message));
         }
     }
 }

@@ -101,6 +101,8 @@ pub struct CfgBuilder {
     /// Those of children with slots, which this grammar's ignored terminals stay out of.
     pub(super) embedded_edges: LooseEdges,
     pub(super) ignored: Vec<Symbol>,
+    /// Whether each place for ignored text holds at most one lexeme of it.
+    pub(crate) ignores_once: bool,
     literals: Metered<HashMap<Box<[u8]>, LiteralId>>,
     patterns: Metered<IndexSet<Pattern, RandomState>>,
     pub(super) named_tokens: HashMap<u32, Atom>,
@@ -122,6 +124,7 @@ impl CfgBuilder {
             edges: LooseEdges::default(),
             embedded_edges: LooseEdges::default(),
             ignored: Vec::new(),
+            ignores_once: false,
             literals: Metered::default(),
             patterns: Metered::default(),
             named_tokens: HashMap::default(),
@@ -140,6 +143,7 @@ impl CfgBuilder {
             nullable: false,
             is_child: false,
             needs_text: false,
+            unit: super::Unit::Other,
         });
         Rule { id, start, end }
     }

@@ -52,6 +52,7 @@ impl CfgBuilder {
     /// If the copies come to more than the limits on work or memory.
     pub fn embed(&mut self, name: &str, child: &Cfg) -> Result<Atom> {
         let _call = self.limits.begin_compile();
+        self.cfg.claims.add(&child.claims, self.cfg.token_sets.len(), false);
         let root = self.copy(child, |slot| slot.within(name), HashMap::default())?;
         self.cfg.rules[root.index()].is_child = true;
         Ok(Symbol::Rule(root).into())
@@ -64,11 +65,13 @@ impl CfgBuilder {
         child: &Cfg,
         rules: HashMap<Symbol, Symbol>,
     ) -> Result<Atom> {
+        self.cfg.claims.add(&child.claims, self.cfg.token_sets.len(), true);
         self.copy(child, Requirement::clone, rules).map(|root| Symbol::Rule(root).into())
     }
 
     /// Takes up a finished grammar again, so that its slots can be filled.
     pub(crate) fn reopen(&mut self, parent: &Cfg) -> Result<Atom> {
+        self.cfg.claims.add(&parent.claims, self.cfg.token_sets.len(), true);
         self.copy(parent, Requirement::clone, HashMap::default())
             .map(|root| Symbol::Rule(root).into())
     }

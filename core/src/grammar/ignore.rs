@@ -55,7 +55,8 @@ impl CfgBuilder {
 
     fn skipping_to(&mut self, target: StateId) -> StateId {
         let state = self.state();
-        self.edges.extend(self.ignored.iter().flat_map(|&it| Atom::from(it).edges(state, state)));
+        let after = if self.ignores_once { target } else { state };
+        self.edges.extend(self.ignored.iter().flat_map(|&it| Atom::from(it).edges(state, after)));
         self.edge(state, Atom::EMPTY, target);
         state
     }

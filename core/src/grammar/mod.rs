@@ -5,6 +5,7 @@
 //! of optional members with commas between them.
 
 mod builder;
+mod claims;
 mod compose;
 mod expr;
 mod ignore;
@@ -14,6 +15,7 @@ mod size;
 mod slot;
 mod stored;
 mod trim;
+mod units;
 
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
@@ -23,10 +25,13 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 pub use builder::{Atom, CfgBuilder, Rule};
+pub(crate) use claims::Claim;
+use claims::Claims;
 pub use expr::Expr;
 pub(crate) use named::Mention;
 pub use slot::{Requirement, SlotKind, SourceSpan};
 pub(crate) use stored::{StoredCfg, StoredDetails};
+pub(crate) use units::{Narrowing, Unit};
 
 use crate::regex::{Count, Regex};
 use crate::style::{ArgumentStyle, ROWS};
@@ -209,6 +214,7 @@ struct RuleInfo {
     is_child: bool,
     /// Whether the grammar around it was built on the promise that it matches no empty text.
     needs_text: bool,
+    unit: Unit,
 }
 
 /// A context-free grammar, made by a [`CfgBuilder`].
@@ -230,6 +236,7 @@ pub struct Cfg {
     token_sets: Metered<Vec<TokenRanges>>,
     /// Sorted. See [`Cfg::may_be_finished_by`].
     finishing_tokens: Vec<u32>,
+    claims: Claims,
     has_markers: bool,
     /// The open slots by name, each with its rule, which has no edges.
     slots: BTreeMap<String, (Requirement, RuleId)>,
@@ -353,6 +360,7 @@ impl Cfg {
             literal_bytes: Metered::default(),
             token_sets: Metered::default(),
             finishing_tokens: Vec::new(),
+            claims: Claims::default(),
             has_markers: false,
             slots: BTreeMap::new(),
         }

@@ -46,7 +46,7 @@ pub(crate) struct StoredCfg {
 /// What format 2 adds to a [`StoredCfg`]. A grammar of format 1 has none of it.
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct StoredDetails {
-    /// The patterns that have a role.
+    /// The patterns that have a role, and then the sets of tokens that have a claim.
     #[serde(deserialize_with = "metered_list")]
     roles: Vec<(u32, StoredRole)>,
     /// One for each shuffle, or none at all.
@@ -67,6 +67,8 @@ enum StoredRole {
     },
     /// Its number is that of a token, and not of a pattern.
     FinishingToken,
+    WinningTokens,
+    BarredTokens,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -192,8 +194,11 @@ impl From<&Cfg> for StoredDetails {
             fewest_others: keys.fewest_others,
         };
         let finishing = cfg.finishing_tokens.iter().map(|&id| (id, StoredRole::FinishingToken));
+        let winning = cfg.claims.winning.iter().map(|set| (set.0, StoredRole::WinningTokens));
+        let barred = cfg.claims.barred.map(|set| (set.0, StoredRole::BarredTokens));
+        let of_patterns = (0..).zip(cfg.patterns.iter()).filter_map(role);
         Self {
-            roles: (0..).zip(cfg.patterns.iter()).filter_map(role).chain(finishing).collect(),
+            roles: of_patterns.chain(finishing).chain(winning).chain(barred).collect(),
             shuffles: cfg.shuffles.iter().map(shuffle).collect(),
         }
     }
@@ -211,7 +216,8 @@ impl StoredCfg {
 
     fn add_details(&self, mut cfg: Cfg, details: &StoredDetails) -> Option<Cfg> {
         for (index, role) in &details.roles {
-            cfg.patterns.get_mut(*index as usize)?.role = match *role {
+            let set = TokensId::within(*index, cfg.token_sets.len());
+            let role = match *role {
                 StoredRole::Key(supply) => Role::Key(Supply(supply)),
                 StoredRole::AfterKey(supply) => Role::AfterKey(Supply(supply)),
                 StoredRole::OpensSet(supply) => Role::OpensSet(Supply(supply)),
@@ -224,9 +230,19 @@ impl StoredCfg {
                     let style = ROWS.get(style).filter(|row| !row.stops.is_empty())?.style;
                     Role::Bare(Bare { style, what, supply: Supply(supply) })
                 }
+                StoredRole::WinningTokens => {
+                    cfg.claims.winning.push(set?);
+                    continue;
+                }
+                StoredRole::BarredTokens => {
+                    cfg.claims.barred = Some(set?);
+                    continue;
+                }
             };
+            cfg.patterns.get_mut(*index as usize)?.role = role;
         }
         require(cfg.finishing_tokens.is_sorted())?;
+        require(cfg.claims.winning.is_sorted())?;
         require([0, cfg.shuffles.len()].contains(&details.shuffles.len()))?;
         for (shuffle, stored) in cfg.shuffles.iter_mut().zip(&details.shuffles) {
             let StoredShuffle { may_be_empty, ref required, in_order, most_others, fewest_others } =
@@ -251,7 +267,8 @@ impl StoredCfg {
             let (start, end) = (self.state(start)?, self.state(end)?);
             let earlier = cfg.states[end.index()].ends.replace(RuleId::new(cfg.rules.len()));
             require(earlier.is_none() && self.states[end.index()].is_empty())?;
-            cfg.rules.push(RuleInfo { start, end, nullable: false, is_child, needs_text });
+            let unit = super::Unit::Other;
+            cfg.rules.push(RuleInfo { start, end, nullable: false, is_child, needs_text, unit });
         }
         for &(item, min, max) in &self.loops {
             require(min <= max && max > 0)?;

@@ -269,6 +269,32 @@ impl<'a> Documents<'a> {
         })
     }
 
+    /// The value at `node` as JSON text.
+    pub fn written(&self, node: NodeId) -> String {
+        let mut text = String::new();
+        self.write(node, &mut text);
+        text
+    }
+
+    fn write(&self, node: NodeId, text: &mut String) {
+        let quoted = |string: &str| serde_json::Value::from(string).to_string();
+        let (opening, closing) = match self.value(node) {
+            Value::Null => return text.push_str("null"),
+            Value::Bool(value) => return text.push_str(&value.to_string()),
+            Value::Number(number) => return text.push_str(number),
+            Value::String(string) => return text.push_str(&quoted(string)),
+            Value::Array => ('[', ']'),
+            Value::Object => ('{', '}'),
+        };
+        text.push(opening);
+        for (index, child) in self.children(node).enumerate() {
+            text.extend((index > 0).then_some(','));
+            text.extend(self.is_object(node).then(|| quoted(self.key(child)) + ":"));
+            self.write(child, text);
+        }
+        text.push(closing);
+    }
+
     /// An error for a schema that breaks the specification at `node`.
     pub fn invalid(&self, node: NodeId, message: impl Into<String>) -> Error {
         Error::new(ErrorKind::InvalidGrammar, message).at(self.location(node))

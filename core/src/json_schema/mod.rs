@@ -10,6 +10,7 @@ mod document;
 mod draft;
 pub(crate) mod explain;
 mod formats;
+mod guidance;
 mod lexicon;
 mod lower;
 mod mistakes;
@@ -122,6 +123,7 @@ pub(crate) fn read_parsed(
     lexicon: &Lexicon,
     limits: &Limits,
 ) -> Result<(Cfg, Vec<Warning>)> {
+    let options = &*guidance::applied(&schema, options)?;
     let budget = &mut limits.compile_budget();
     budget.spend(options.resources.values().map(|text| text.len() / 16).sum())?;
     let documents = schema.with_resources(&options.resources, limits)?;

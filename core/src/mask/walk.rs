@@ -30,6 +30,7 @@ impl Engine {
             allowed.guarded.push((parts, self.tokens_passing(guard, budget)?));
         }
         self.walk(branches, LexState::DEAD, &mut allowed.text, budget)?;
+        allowed.barred = self.parser.cfg.barred_from_text();
         self.parser.for_each_token_set(branches, budget, |set| allowed.exact.push(set))
     }
 

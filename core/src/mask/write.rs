@@ -18,6 +18,8 @@ pub(crate) struct Allowed<'a> {
     pub(super) guarded: Vec<(Parts<'a>, &'a TokenSet)>,
     /// The tokens that are not allowed as text after all. Sorted.
     vetoed: Vec<TokenId>,
+    /// Those that the grammar never allows as text.
+    pub(super) barred: Option<&'a TokenRanges>,
     pub(super) exact: Vec<&'a TokenRanges>,
 }
 
@@ -44,7 +46,9 @@ impl Allowed<'_> {
     pub fn write(&self, mask: &mut [u32], engine: &Engine) {
         self.text.write(mask, engine);
         self.guarded.iter().for_each(|(parts, passing)| parts.add_within(passing, mask));
-        self.vetoed.iter().for_each(|&id| mask[id as usize / 32] &= !(1 << (id % 32)));
+        let mut clear = |id: TokenId| mask[id as usize / 32] &= !(1 << (id % 32));
+        self.vetoed.iter().copied().for_each(&mut clear);
+        self.barred.into_iter().flat_map(TokenRanges::ids).for_each(clear);
         self.exact.iter().flat_map(|set| set.ranges()).for_each(|range| set_range(mask, range));
     }
 
@@ -60,7 +64,7 @@ impl Allowed<'_> {
     }
 
     fn is_vetoed(&self, id: TokenId) -> bool {
-        self.vetoed.binary_search(&id).is_ok()
+        self.vetoed.binary_search(&id).is_ok() || self.barred.is_some_and(|it| it.contains(id))
     }
 
     /// The IDs, in no order and with repeats.

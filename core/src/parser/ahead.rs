@@ -40,6 +40,17 @@ impl Parser {
         })
     }
 
+    /// Whether an atom that can take `token` now keeps it from being read as text.
+    pub fn is_claimed(&self, branches: &[Branch], token: u32, budget: &mut Budget) -> Result<bool> {
+        let claims = |set| self.cfg.wins_over_text(set) && self.cfg.token_set(set).contains(token);
+        let mut is_claimed = false;
+        self.for_each_frame(self.ended(branches), budget, |frame| {
+            is_claimed |= frame.tokens.iter().any(|shift| claims(shift.on));
+            frame.tokens.len()
+        })?;
+        Ok(is_claimed)
+    }
+
     /// Calls `each` with every marker that can be reached now, and the guards on the way to it.
     pub fn for_each_marker(
         &self,

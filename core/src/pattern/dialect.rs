@@ -133,7 +133,6 @@ impl Dialect {
     };
 
     /// XGrammar's `Regex("...")`.
-    #[allow(dead_code, reason = "GBNF does not read the macro yet")]
     pub const XGRAMMAR: Self = Self {
         syntax: Syntax::Ecma,
         brackets: Brackets::Literal,

@@ -12,6 +12,7 @@ mod facts;
 mod multiples;
 mod size;
 mod stored;
+mod strings;
 mod words;
 
 use std::fmt;
@@ -22,6 +23,7 @@ pub(crate) use class::Class;
 pub(crate) use facts::Facts;
 pub(crate) use multiples::{Divisor, Multiples};
 pub(crate) use stored::{StoredTerm, restore_terms, store_terms};
+pub(crate) use strings::Strings;
 pub(crate) use words::Words;
 
 use crate::util::{Fingerprint, Fingerprinter, meter};

@@ -89,6 +89,7 @@ impl Position {
         let (parser, branches) = (&self.parse.engine.parser, &mut self.parse.branches);
         let bytes = context.engines.vocab.bytes_of(token).unwrap_or_default();
         if self.ledger.is_only_lengthened_by(bytes)
+            && !parser.cfg.is_barred_from_text(token)
             && (parser.try_advance_within_lexeme(branches, bytes, budget)?
                 || parser.try_advance_past_matches(branches, (token, bytes), budget)?)
         {
@@ -141,16 +142,24 @@ impl Position {
     ) -> Result<bool> {
         let (parser, end) = (&self.parse.engine.parser, self.offset + bytes.len() as u64);
         let (mut probe, mut sightings) = (self.probe(), Sightings::default());
-        for (offset, &byte) in (self.offset..).zip(bytes) {
+        let exact = match parser.cfg.token_sets() {
+            [] => Probe::default(),
+            _ => {
+                let from = (&self.parse.branches[..], &self.ledger);
+                bare::read_exact(parser, from, token, &context.engines.bare_suspects, budget)?
+            }
+        };
+        let is_only_exact = parser.cfg.is_barred_from_text(token)
+            || !exact.branches.is_empty()
+                && parser.is_claimed(&self.parse.branches, token, budget)?;
+        let text = if is_only_exact { &[] } else { bytes };
+        for (offset, &byte) in (self.offset..).zip(text) {
             read_byte(parser, &mut probe, &mut sightings, byte, offset, budget)?;
         }
-        if bytes.is_empty() || !probe.is_live(parser, budget)? {
+        if text.is_empty() || !probe.is_live(parser, budget)? {
             probe = Probe::default();
         }
-        if !parser.cfg.token_sets().is_empty() {
-            let (from, suspects) =
-                ((&self.parse.branches[..], &self.ledger), &context.engines.bare_suspects);
-            let exact = bare::read_exact(parser, from, token, suspects, budget)?;
+        if !exact.branches.is_empty() {
             sightings.look(parser, &exact.branches, end, budget)?;
             match probe.branches.is_empty() {
                 true => probe = exact,

@@ -16,11 +16,10 @@ use std::collections::BTreeMap;
 
 use super::format::FreeText;
 use super::lower::Lowering;
-use super::strings::Strings;
 use crate::error::Result;
 use crate::grammar::{Atom, Lexing, StateId};
 use crate::limits::Budget;
-use crate::regex::Regex;
+use crate::regex::{Regex, Strings};
 use crate::vocab::TokenId;
 
 /// The work of making a terminal, apart from its size.
@@ -140,7 +139,7 @@ impl<'a> Stops<'a> {
                 }
             }
         }
-        let holding = Regex::sequence([Regex::any_text(), any_of(all.iter()), Regex::any_text()]);
+        let holding = all.holders();
         Ok(Self { all, triggers, endings: Strings::new(endings), holding })
     }
 
@@ -152,7 +151,7 @@ impl<'a> Stops<'a> {
     fn texts_with(&self, ending: &str, budget: &mut Budget) -> Result<Regex> {
         budget.spend(self.endings.iter().map(str::len).sum())?;
         let longer = self.endings.iter().filter(|&it| it != ending && it.ends_with(ending));
-        let others = Regex::any_text().then(any_of(longer)).or(self.holding.clone());
+        let others = Regex::any_text().then(Regex::any_of(longer)).or(self.holding.clone());
         Ok(Regex::any_text().then(Regex::text(ending)).minus(others))
     }
 
@@ -185,10 +184,4 @@ impl<'a> Stops<'a> {
         }
         Ok(Some(context))
     }
-}
-
-/// The bound on the length changes nothing, but lets a scan pass over tokens that are shorter.
-fn any_of<'a>(words: impl Iterator<Item = &'a str> + Clone) -> Regex {
-    let shortest = words.clone().map(|word| word.chars().count()).min().unwrap_or(0);
-    Regex::one_of(words).with_length(shortest as u64, None)
 }

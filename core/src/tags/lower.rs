@@ -5,11 +5,11 @@ use std::rc::Rc;
 use foldhash::HashMap;
 
 use super::format::Format;
-use super::strings::Strings;
 use super::tokens::Tokens;
 use crate::error::{Error, ErrorKind, Location, Result};
 use crate::grammar::{Atom, Cfg, CfgBuilder, StateId};
 use crate::limits::Limits;
+use crate::regex::Strings;
 
 pub(super) fn lower(
     format: &Format,

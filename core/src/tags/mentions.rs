@@ -5,12 +5,11 @@
 
 use foldhash::HashMap;
 
-use super::strings::Strings;
 use super::tokens::Tokens;
 use crate::error::Result;
 use crate::grammar::{Atom, Cfg, CfgBuilder, Lexing, Rule, StateId, Symbol};
 use crate::limits::Limits;
-use crate::regex::{Encoding, Node, Regex, Words};
+use crate::regex::{Encoding, Node, Regex, Strings, Words};
 
 /// `cfg`, with a rule in place of each terminal that spells one of the special tokens' `names`.
 pub(super) fn with_tokens(

@@ -12,7 +12,6 @@ mod free_text;
 mod lower;
 mod mentions;
 mod reader;
-mod strings;
 mod structural;
 mod tokens;
 mod tools;

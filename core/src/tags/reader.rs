@@ -2,12 +2,12 @@
 
 use super::format::Format;
 use super::mentions;
-use super::strings::Strings;
 use super::tokens::Tokens;
 use crate::error::{Error, ErrorKind, Location, Result, Warning};
 use crate::formats;
 use crate::json_schema::{self, Documents, JsonSchemaOptions, Lexicon, NodeId, Setting, Value};
 use crate::limits::{Budget, Limits};
+use crate::regex::Strings;
 use crate::style::ArgumentStyle;
 use crate::util::sort_distinct;
 use crate::vocab::Vocab;
@@ -106,8 +106,8 @@ impl<'a> Reader<'a> {
     /// Reads the string at `node` as a grammar. A place within it goes into the message.
     pub fn grammar(&mut self, node: NodeId, notation: &formats::Format) -> Result<Format> {
         self.spend(node, CHILD_WORK)?;
-        let (source, known_ids) = (self.string(node)?, self.tokens.0.map(Vocab::known_ids));
-        let (cfg, warnings) = formats::read(source, notation, self.limits, known_ids)
+        let source = self.string(node)?;
+        let (cfg, warnings) = formats::read(source, notation, self.limits, self.tokens.0)
             .map_err(|error| self.error(node, error.kind(), error.to_string()))?;
         for it in warnings {
             self.warn(

@@ -1,11 +1,11 @@
 //! All that the front end asks of a vocabulary.
 
-use super::strings::Strings;
 use crate::error::{Error, ErrorKind, Result};
 use crate::grammar::Mention;
 use crate::limits::Budget;
+use crate::regex::Strings;
 use crate::util::TokenRanges;
-use crate::vocab::{TokenId, Trie, Vocab};
+use crate::vocab::{TokenId, Vocab};
 
 /// Without a vocabulary there are no special tokens, and token zero stands in for every set.
 #[derive(Clone, Copy)]
@@ -56,14 +56,7 @@ impl<'a> Tokens<'a> {
     /// The special token with this name, or else the tokens with these bytes.
     pub fn with_name(self, name: &str) -> Result<TokenRanges> {
         let Some(vocab) = self.0 else { return Ok(TokenRanges::of([0])) };
-        if let Some(special) = self.special(name) {
-            return Ok(TokenRanges::of([special]));
-        }
-        let trie = vocab.whole().trie;
-        let node = name.bytes().try_fold(Trie::ROOT, |node, byte| trie.child(node, byte));
-        let ids = node.map(|node| trie.tokens_at(node)).filter(|ids| !ids.is_empty());
-        let ids = ids.ok_or_else(|| missing(format_args!("{name:?}")))?;
-        Ok(TokenRanges::of(ids.iter().copied()))
+        vocab.tokens_called(name).ok_or_else(|| missing(format_args!("{name:?}")))
     }
 
     pub fn all_but(self, excluded: &TokenRanges) -> TokenRanges {

@@ -2,10 +2,11 @@
 
 use std::cell::LazyCell;
 use std::collections::BTreeMap;
+use std::ops::Bound;
 
 use serde::{Deserialize, Serialize};
 
-use super::{TokenId, Vocab, VocabOptions, distinct};
+use super::{TokenId, Trie, Vocab, VocabOptions, distinct};
 use crate::error::{ErrorKind, Result};
 use crate::util::TokenRanges;
 
@@ -43,6 +44,31 @@ impl Vocab {
     /// The control tokens by name. Each is an exact-only ID.
     pub fn special_tokens(&self) -> &BTreeMap<String, TokenId> {
         &self.0.roles.special_tokens
+    }
+
+    /// The special token with this name, or else the tokens with these bytes, if there are any.
+    pub(crate) fn tokens_called(&self, name: &str) -> Option<TokenRanges> {
+        let special = self.special_tokens().get(name).map(std::slice::from_ref);
+        let ids = special.unwrap_or_else(|| self.tokens_spelled(name.as_bytes()));
+        (!ids.is_empty()).then(|| TokenRanges::of(ids.iter().copied()))
+    }
+
+    /// The name of a special token that `text` starts with, unless a longer name sorts between them.
+    pub(crate) fn special_at(&self, text: &str) -> Option<&str> {
+        let up_to_text = (Bound::Unbounded, Bound::Included(text));
+        let (nearest, _) = self.special_tokens().range::<str, _>(up_to_text).next_back()?;
+        (!nearest.is_empty() && text.starts_with(nearest)).then_some(nearest)
+    }
+
+    /// Those of `ids` that have bytes, and with which the model ends no sequence.
+    pub(crate) fn text_among(&self, ids: &TokenRanges) -> TokenRanges {
+        ids.minus(&self.0.exact_only).minus(&TokenRanges::of(self.end_tokens().iter().copied()))
+    }
+
+    pub(crate) fn tokens_spelled(&self, bytes: &[u8]) -> &[TokenId] {
+        let trie = self.trie();
+        let node = bytes.iter().try_fold(Trie::ROOT, |node, &byte| trie.child(node, byte));
+        node.map_or(&[], |node| trie.tokens_at(node))
     }
 
     /// The IDs with which the model ends a sequence, in ascending order.

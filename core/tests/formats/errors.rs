@@ -38,7 +38,7 @@ fn bnf_errors_are_placed() {
     check(Grammar::from_ebnf, "s ::= t\nt ::= ‸[a\nu ::= [b]", Syntax, "not closed");
     check(Grammar::from_ebnf, "s ‸= \"a\"", Syntax, "expected `::=`, found `=`");
     check(Grammar::from_gbnf, "root ::= \"a\"‸{3,2}", InvalidGrammar, "from 3 down to 2");
-    check(Grammar::from_gbnf, "\nroot ::= ‸<think>", Unsupported, "<[7]>");
+    check(Grammar::from_gbnf, "\nroot ::= ‸<think>", InvalidGrammar, "<[7]>");
 }
 
 #[test]

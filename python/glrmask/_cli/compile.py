@@ -35,7 +35,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> Status:
     output, source = Path(options.output), Source(options.grammar, options)
-    for path in (source.file, options.tokenizer, *(path for _, path in options.resource)):
+    named = [path for _, path in options.resource + options.lark_import]
+    for path in (source.file, options.tokenizer, *named):
         if path and output.exists() and os.path.exists(path) and output.samefile(path):
             raise Failure(f"{output}: the artifact would overwrite an input")
     constraint = source.compile(read_vocab(options), options.optimization)

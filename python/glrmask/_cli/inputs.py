@@ -50,6 +50,14 @@ def add_grammar_arguments(
         default="recognition",
         help="llm adds exact tokens, lazy terminals and %%json to Lark (default: %(default)s)",
     )
+    parser.add_argument(
+        "--lark-import",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("MODULE", "FILE"),
+        help="a Lark grammar that %%import may name; may be repeated",
+    )
     parser.add_argument("-q", "--no-warnings", action="store_true", help="print no warnings")
     _add_schema_arguments(parser, whitespace)
     _add_tool_arguments(parser)

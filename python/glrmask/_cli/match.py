@@ -55,7 +55,7 @@ def run(options: Namespace) -> Status:
         return Status.SUCCESS
     print(_report(name, needed, offset, expected))
     if source.format == "json-schema":
-        for reason in _reasons(source.grammar(None), needed):
+        for reason in _reasons(source.grammar(), needed):
             print(_visible(reason))
     return Status.NO
 

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from .._generated import Constraint, Grammar, Optimization, Vocab
-from .._hosts.requests import lark_token_names
 from .failure import Failure, Refusal, about, shown
 from .files import decode, read_bytes, read_text
 from .python_name import PythonName
@@ -56,6 +55,7 @@ class Source:
         if self.format == "yaml" or (self.format == "json-schema" and not options.format):
             self.format = "tools" if _is_tool_list(self._content) else "json-schema"
         self._resources = {uri: self._read_resource(file) for uri, file in options.resource}
+        self._imports = {module: read_text(file) for module, file in options.lark_import}
 
     def compile(
         self, vocab: Vocab | None, optimization: Optimization | str = Optimization.AUTO
@@ -66,29 +66,29 @@ class Source:
                 return Constraint.load(self.bytes, vocab)
             if vocab is None:
                 vocab = Vocab.from_id_to_bytes({byte: bytes([byte]) for byte in range(256)})
-            return self.grammar(vocab).compile(vocab, optimization=Optimization(optimization))
+            return self.grammar().compile(vocab, optimization=Optimization(optimization))
 
     def check(self, vocab: Vocab | None) -> list[str]:
         """Returns the warnings."""
         if vocab is not None or self.format == "artifact":
             return self.compile(vocab).warnings
         with about(self.path):
-            return self.grammar(None).check()
+            return self.grammar().check()
 
     def warn(self, warnings: list[str]) -> None:
         for warning in warnings:
             self._warn_about(self.path, warning)
 
-    def grammar(self, vocab: Vocab | None) -> Grammar:
+    def grammar(self) -> Grammar:
         try:
             if self.format in _DOCUMENT_FORMATS:
                 return self._document_grammar()
-            return self._text_grammar(vocab)
+            return self._text_grammar()
         except Exception as error:
             # Describing a type runs its own code, which may raise anything.
             raise Refusal(f"{shown(self.path)}: {error}") from None
 
-    def _text_grammar(self, vocab: Vocab | None) -> Grammar:
+    def _text_grammar(self) -> Grammar:
         text = self._content
         match self.format:
             case "glrm":
@@ -98,9 +98,8 @@ class Source:
             case "gbnf":
                 return Grammar.from_gbnf(text)
             case "lark":
-                names = None if vocab is None else lark_token_names(vocab)
                 profile = self._options.lark_profile
-                return Grammar.from_lark(text, profile=profile, token_names=names)
+                return Grammar.from_lark(text, profile=profile, imports=self._imports)
         # Spaces at the end of a pattern's own line are part of it.
         end = text.find("\n", len(text.rstrip(" \t\n")))
         return Grammar.from_regex(text if end < 0 else text[:end])

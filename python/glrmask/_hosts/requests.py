@@ -8,7 +8,8 @@ from typing import Literal
 from .._error import GlrMaskError
 from .._generated import Grammar, Vocab
 
-_GBNF_DEFINITION = re.compile(r"^\ufeff?[ \t]*[\w-]+\s*::=", re.MULTILINE)
+# XGrammar's names may hold dots, and have options after them.
+_GBNF_DEFINITION = re.compile(r'(?m)^\ufeff?[ \t]*[\w.-]+(\[("[^"\n]*"|[^]"\n])*\])?\s*::=')
 
 
 @dataclass(frozen=True)

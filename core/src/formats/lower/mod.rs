@@ -1,7 +1,9 @@
 //! Turns a checked tree into rules and terminals, from its start on.
 
+mod lazy;
 mod outside;
 mod separated;
+mod tokens;
 
 use foldhash::HashMap;
 
@@ -14,11 +16,11 @@ use crate::limits::Budget;
 use crate::regex::{Regex, UNBOUNDED};
 
 /// `inline` are the grammars of the source that were lowered before this one.
-pub(super) fn lower(
-    ast: &Ast,
+pub(super) fn lower<'a>(
+    ast: &Ast<'a>,
     terminals: &mut Terminals,
     inline: &[Cfg],
-    context: &mut Context,
+    context: &mut Context<'a>,
     budget: &mut Budget,
 ) -> Fallible<Cfg> {
     let mut lowering = Lowering {
@@ -30,11 +32,13 @@ pub(super) fn lower(
         atoms: HashMap::default(),
         pending: Vec::new(),
         may_be_empty: None,
+        lazy_units: HashMap::default(),
     };
     // All the grammars of a source share one budget.
     std::mem::swap(budget, &mut lowering.builder.solver.budget);
     lowering.add_outside_atoms(context)?;
-    lowering.add_ignored()?;
+    lowering.add_lazy_terminals(context)?;
+    lowering.add_ignored(context)?;
     let start = lowering.atom(ast.root(), Part::Whole)?;
     while let Some((rule, node, part)) = lowering.pending.pop() {
         lowering.define(rule, node, part).at(ast[node].span)?;
@@ -64,12 +68,16 @@ struct Lowering<'l, 'a> {
     pending: Vec<(Rule, NodeId, Part)>,
     /// Worked out for the first separated list.
     may_be_empty: Option<PerNode<bool>>,
+    /// The lazy terminals that have priority, by their bodies.
+    lazy_units: HashMap<NodeId, Atom>,
 }
 
 impl Lowering<'_, '_> {
-    fn add_ignored(&mut self) -> Fallible<()> {
+    fn add_ignored(&mut self, context: &Context) -> Fallible<()> {
+        self.builder.ignores_once = self.ast.ignores_once;
         for &node in &self.ast.ignored {
-            if self.language(node)?.is_nullable() {
+            // llguidance takes one that can be empty for its nonempty part.
+            if self.language(node)?.is_nullable() && !context.is_llm_profile() {
                 return Err(self.ast[node].span.invalid("an ignored terminal cannot be empty"));
             }
             let terminal = self.terminal(node, Part::Whole)?;
@@ -111,6 +119,9 @@ impl Lowering<'_, '_> {
 
     fn terminal(&mut self, node: NodeId, part: Part) -> Fallible<Atom> {
         let body = self.ast.used(node).map_or(node, |used| used.body);
+        if let Some(&unit) = self.lazy_units.get(&body) {
+            return Ok(unit);
+        }
         if let Some(&known) = self.atoms.get(&(body, part)) {
             return Ok(known);
         }

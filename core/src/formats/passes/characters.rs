@@ -38,7 +38,7 @@ impl Characters {
     pub fn find(ast: &Ast, terminals: &mut Terminals, budget: &mut Budget) -> Fallible<Self> {
         let widths = vec![Width::default(); ast.node_ids().len()];
         let (mut found, nodes) = (Self { rigid: HashMap::default(), widths }, ast.reachable());
-        for &node in &nodes {
+        for &node in nodes.iter().filter(|node| !ast.unfusible.contains(node)) {
             if ast.is_terminal(node) && !matches!(ast[node].kind, Kind::Literal(_)) {
                 let language = terminals.language(ast, node, budget)?;
                 if language.has_fixed_length() || is_escapable_character(&language, terminals)? {
@@ -61,6 +61,7 @@ impl Characters {
     /// The language of `node`, if it is a rigid terminal or a literal, and reads some text.
     pub fn lexeme(&self, ast: &Ast, node: NodeId) -> Option<Language> {
         match &ast[node].kind {
+            _ if ast.unfusible.contains(&node) => None,
             Kind::Literal(bytes) => (!bytes.is_empty()).then(|| Language::literal(bytes)),
             _ => self.rigid(node).cloned(),
         }

@@ -1,22 +1,19 @@
-//! What each name means, and whether it may stand where it does. Unused definitions count too.
+//! Whether each name may stand where it does. Unused definitions count too.
 
 use foldhash::HashSet;
 
+use crate::formats::Format;
 use crate::formats::ast::{Ast, Kind, NodeId, Role};
 use crate::formats::fault::Fallible;
 
-pub(super) fn resolve_names(ast: &mut Ast) -> Fallible<()> {
-    for node in ast.node_ids() {
-        if let Kind::Name(name) = ast[node].kind {
-            let undefined = || ast[node].span.invalid(format!("{name} is not defined"));
-            ast[node].kind = Kind::Use(ast.find(name).ok_or_else(undefined)?);
-        }
-    }
-    Ok(())
-}
-
 /// Checks that terminals are regular, and that rules use only what they may.
-pub(super) fn uses(ast: &Ast) -> Fallible<()> {
+pub(super) fn uses(ast: &Ast, format: &Format) -> Fallible<()> {
+    // GBNF has only rules, so those of them that are one lexeme are made of others.
+    let has_only_rules = matches!(format, Format::Gbnf);
+    let is_regular = |ast: &Ast, node: NodeId| match ast[node].kind {
+        Kind::Use(_) if has_only_rules => Ok(()),
+        _ => is_regular(ast, node),
+    };
     let in_rules = in_rules(ast);
     let anonymous = in_rules.iter().copied().filter(|&node| ast.is_terminal(node));
     let terminals = bodies(ast, Role::is_terminal).chain(anonymous).chain(ast.ignored.clone());
@@ -24,7 +21,14 @@ pub(super) fn uses(ast: &Ast) -> Fallible<()> {
     for node in ast.post_order(terminals, |node| is_regular(ast, node).is_ok()) {
         is_regular(ast, node)?;
         if let Some(used) = ast.used(node).filter(|used| !is_checked[used.body]) {
-            let message = format!("the terminal {} uses itself, which only a rule may", used.name);
+            let name = used.name;
+            if has_only_rules {
+                return Err(ast[node].span.unsupported(format!(
+                    "{name} is recursive, so a rule with lazy or max_chars cannot use it; write \
+                     it with repeats"
+                )));
+            }
+            let message = format!("the terminal {name} uses itself, which only a rule may");
             return Err(ast[node].span.invalid(message));
         }
         is_checked[node] = true;
@@ -74,7 +78,7 @@ fn is_regular(ast: &Ast, node: NodeId) -> Fallible<()> {
         Kind::Separated { .. } => "separated items",
         Kind::Marker(_) => "a marker",
         Kind::Tokens(_) => "an exact token",
-        Kind::Slot(_) | Kind::Json => "a child grammar",
+        Kind::Slot(_) | Kind::Json | Kind::Inline { .. } => "a child grammar",
         _ => return Ok(()),
     };
     Err(ast[node].span.invalid(format!("a terminal cannot use {what}")))

@@ -12,19 +12,38 @@ mod swallowing;
 mod templates;
 
 use characters::Characters;
+use foldhash::HashSet;
 use gap::Gap;
 use shape::Shapes;
 
-use super::ast::Ast;
+use super::ast::{Ast, Kind};
 use super::fault::Fallible;
 use super::terminals::Terminals;
 use super::{Context, Format};
 use crate::grammar::Lexing;
 use crate::limits::Budget;
+use crate::regex::Regex;
 
 /// A rewriting that only saves time stops after this much work. Many rules may each look through
 /// one that is large.
 const MOST_OPTIONAL_WORK: usize = 500_000;
+
+/// Which terminals may be fused with their neighbours.
+pub(super) enum Fusing {
+    Free,
+    /// None. `is_missed` is set if masks will be slow for it.
+    Off {
+        is_missed: bool,
+    },
+    /// All but those with these languages, over bytes.
+    AllBut(HashSet<Regex>),
+}
+
+impl Fusing {
+    pub fn is_free(&self) -> bool {
+        matches!(self, Self::Free)
+    }
+}
 
 /// Returns the languages of the terminals that were needed on the way.
 pub(super) fn run(
@@ -32,12 +51,15 @@ pub(super) fn run(
     context: &mut Context,
     budget: &mut Budget,
 ) -> Fallible<Terminals> {
-    check::resolve_names(ast)?;
+    ast.resolve_names()?;
     templates::expand(ast, budget)?;
     if matches!(context.format, Format::Glrm) {
         difference::subtract_alternatives(ast, context.source, budget)?;
     }
-    check::uses(ast)?;
+    if matches!(context.format, Format::Gbnf) && has_rules_that_are_lexemes(ast) {
+        recursion::turn_into_loops(ast, budget)?;
+    }
+    check::uses(ast, context.format)?;
     if matches!(context.format, Format::Glrm) {
         check::ignored_are_unused(ast)?;
     }
@@ -45,8 +67,38 @@ pub(super) fn run(
     if context.lexing() == Lexing::Longest {
         swallowing::warn(ast, &mut terminals, context, budget)?;
     }
+    match &mut context.fusing {
+        Fusing::Free => {}
+        Fusing::AllBut(languages) => keep_unfused(ast, languages, &mut terminals, budget)?,
+        Fusing::Off { is_missed } => {
+            *is_missed |= Characters::find(ast, &mut terminals, budget)?.are_any_wide();
+            return Ok(terminals);
+        }
+    }
     join_characters(ast, context.lexing(), &mut terminals, budget)?;
     Ok(terminals)
+}
+
+fn keep_unfused(
+    ast: &mut Ast,
+    languages: &HashSet<Regex>,
+    terminals: &mut Terminals,
+    budget: &mut Budget,
+) -> Fallible<()> {
+    for node in ast.reachable() {
+        let language = match &ast[ast.used(node).map_or(node, |used| used.body)].kind {
+            _ if !ast.is_terminal(node) => continue,
+            Kind::Literal(bytes) => Regex::bytes(bytes),
+            _ => terminals.language(ast, node, budget)?.into_bytes().minus(Regex::empty()),
+        };
+        ast.unfusible.extend(languages.contains(&language).then_some(node));
+    }
+    Ok(())
+}
+
+/// Those must be regular, and may be so only once their recursion is written as loops.
+fn has_rules_that_are_lexemes(ast: &Ast) -> bool {
+    ast.node_ids().any(|node| matches!(ast[node].kind, Kind::Shortest | Kind::EndingFrom(_)))
 }
 
 /// Turns character-level rules into terminals. The language, masks and markers stay as they are.
@@ -59,7 +111,8 @@ fn join_characters(
     let mut characters = Characters::find(ast, terminals, budget)?;
     let has_wide = characters.are_any_wide();
     // Most grammars that ignore text leave the characters to their terminals.
-    if !has_wide && !ast.ignored.is_empty() {
+    // A fused terminal has any amount of ignored text between its parts.
+    if !ast.ignored.is_empty() && (!has_wide || ast.ignores_once) {
         return Ok(());
     }
     recursion::turn_into_loops(ast, budget)?;

@@ -25,6 +25,7 @@ impl Shapes {
         let mut shapes = Self(vec![None; ast.node_ids().len()]);
         for node in ast.reachable() {
             shapes.0[node.index()] = match (&ast[node].kind, characters.rigid(node)) {
+                _ if ast.unfusible.contains(&node) => None,
                 (Kind::Literal(bytes), _) => {
                     Shape::literal(bytes).after(gap, || Language::literal(bytes))
                 }

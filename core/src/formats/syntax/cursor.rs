@@ -12,6 +12,16 @@ use crate::util::meter;
 /// The length of the white space or comment that a text starts with, or zero.
 pub(super) type Trivia = fn(&str) -> usize;
 
+/// How a notation can leave a count open, besides `{m,}`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum OpenCounts {
+    Plain,
+    /// `{,n}` and `{,}` start from zero.
+    NoMinimum,
+    /// `{m, -1}` has no maximum.
+    MinusOne,
+}
+
 /// Reads a source from left to right. A clone can look ahead.
 ///
 /// `eat`, `eat_while` and `bump` read within a word of the notation. All that read a whole word also
@@ -21,6 +31,8 @@ pub(super) struct Cursor<'a> {
     source: &'a SourceText<'a>,
     limits: &'a Limits,
     trivia: Trivia,
+    /// All of the source's text up to the end of the part that is being read.
+    text: &'a str,
     offset: usize,
     /// Where the last word ended, before its trivia.
     word_end: usize,
@@ -29,9 +41,25 @@ pub(super) struct Cursor<'a> {
 
 impl<'a> Cursor<'a> {
     pub fn new(source: &'a SourceText<'a>, limits: &'a Limits, trivia: Trivia) -> Self {
-        let mut cursor = Self { source, limits, trivia, offset: 0, word_end: 0, depth: 0 };
+        let text = &source[source.own()];
+        let mut cursor = Self { source, limits, trivia, text, offset: 0, word_end: 0, depth: 0 };
         cursor.end_word(0);
         cursor
+    }
+
+    /// A cursor over an attachment of the source, as deeply nested as this one.
+    pub fn over(&self, Span { start, end }: Span) -> Self {
+        let mut cursor = Self { text: &self.source.as_str()[..end], offset: start, ..self.clone() };
+        cursor.end_word(start);
+        cursor
+    }
+
+    pub fn limits(&self) -> &'a Limits {
+        self.limits
+    }
+
+    pub fn text_of(&self, span: Span) -> &'a str {
+        &self.source[span]
     }
 
     /// That of the compile under way.
@@ -44,7 +72,7 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn rest(&self) -> &'a str {
-        &self.source.as_str()[self.offset..]
+        &self.text[self.offset..]
     }
 
     pub fn peek(&self) -> Option<char> {
@@ -57,7 +85,7 @@ impl<'a> Cursor<'a> {
 
     /// Whether a line break lies between the last word and the next.
     pub fn starts_line(&self) -> bool {
-        self.source.as_str()[self.word_end..self.offset].contains('\n')
+        self.text[self.word_end..self.offset].contains('\n')
     }
 
     pub fn advance(&mut self, length: usize) -> &'a str {
@@ -167,6 +195,14 @@ impl<'a> Cursor<'a> {
         digits.parse().map_err(|_| self.so_far(start).syntax("this number is too large"))
     }
 
+    /// A number such as `0.7` or `1e-2`, whose value does not matter.
+    pub fn skip_real_number(&mut self) -> Fallible<()> {
+        let start = self.offset;
+        let written = self.eat_while(|next| next.is_ascii_digit() || "+-.eE".contains(next));
+        let span = self.end_word(start);
+        written.parse::<f64>().map(drop).map_err(|_| span.syntax("expected a number"))
+    }
+
     /// The `N` of `@mark(N)` or `@token(N)`, written without spaces, if `opening` is next.
     pub fn numbered_atom(&mut self, opening: &str) -> Fallible<Option<u32>> {
         if !self.eat(opening) {
@@ -177,7 +213,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// `?`, `*`, `+` or a count in braces, if one is next.
-    pub fn quantifier(&mut self) -> Fallible<Option<Count>> {
+    pub fn quantifier(&mut self, open: OpenCounts) -> Fallible<Option<Count>> {
         let start = self.offset;
         for (symbol, min, max) in [("?", 0, Some(1)), ("*", 0, None), ("+", 1, None)] {
             if self.take(symbol) {
@@ -187,9 +223,9 @@ impl<'a> Cursor<'a> {
         if !self.take("{") {
             return Ok(None);
         }
-        let min = self.number()?;
+        let min = if open == OpenCounts::NoMinimum && self.sees(",") { 0 } else { self.number()? };
         let max = match self.take(",") {
-            true if self.sees("}") => None,
+            true if self.sees("}") || open == OpenCounts::MinusOne && self.take("-1") => None,
             true => Some(self.number()?),
             false => Some(min),
         };
@@ -210,19 +246,27 @@ impl<'a> Cursor<'a> {
 
     /// Takes an opening bracket, which may not pass the nesting limit.
     pub fn open(&mut self, bracket: &str) -> Fallible<()> {
-        self.depth += 1;
-        self.limits.admit_depth(self.depth).at(self.here())?;
+        self.descend(1)?;
         self.expect(bracket)
     }
 
     pub fn close(&mut self, bracket: &str) -> Fallible<()> {
-        self.depth -= 1;
+        self.ascend(1);
         self.expect(bracket)
+    }
+
+    pub fn descend(&mut self, levels: usize) -> Fallible<()> {
+        self.depth += levels;
+        self.limits.admit_depth(self.depth).at(self.here())
+    }
+
+    pub fn ascend(&mut self, levels: usize) {
+        self.depth -= levels;
     }
 
     pub fn requirement(&self, name: &str, kind: SlotKind, span: Span) -> Box<Requirement> {
         meter::hold(meter::block(size_of::<Requirement>()) + meter::block(name.len()));
-        Box::new(Requirement { name: name.into(), kind, span: Some(self.source.given_span(span)) })
+        Box::new(Requirement { name: name.into(), kind, span: self.source.given_span(span) })
     }
 }
 

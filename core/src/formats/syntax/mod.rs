@@ -7,8 +7,11 @@ mod glrm;
 mod lark;
 mod pattern;
 mod string;
+mod substrings;
+mod tokens;
 
 use cursor::Cursor;
+pub(super) use lark::Library;
 use pattern::Patterns;
 
 use super::ast::{Ast, Kind};
@@ -25,7 +28,7 @@ pub(super) fn parse<'a>(context: &mut Context<'a>, budget: &mut Budget) -> Falli
         Format::Glrm => return glrm::parse(cursor(glrm::trivia), patterns),
         Format::Ebnf => bnf::parse_ebnf(patterns, context)?,
         Format::Gbnf => bnf::parse_gbnf(cursor(bnf::gbnf_trivia), patterns, context)?,
-        Format::Lark(options) => lark::parse(cursor(lark::trivia), patterns, options.profile)?,
+        Format::Lark(_) => return lark::parse(cursor(lark::trivia), patterns, context),
         Format::Regex => parse_regex(patterns, context)?,
     }])
 }

@@ -11,6 +11,8 @@ pub(super) enum Escapes {
     GlrmBytes,
     Ebnf,
     Lark,
+    /// Also JSON's `\/` and `\b`.
+    LarkLlm,
     Gbnf,
 }
 
@@ -22,7 +24,7 @@ impl<'a> Cursor<'a> {
     /// The bytes of the string whose quote is next. A flag may follow, so the word is not ended.
     pub fn string(&mut self, escapes: Escapes) -> Fallible<Vec<u8>> {
         let (opening, quote) = (self.here(), self.bump());
-        let is_one_line = matches!(escapes, Escapes::Ebnf | Escapes::Lark);
+        let is_one_line = matches!(escapes, Escapes::Ebnf | Escapes::Lark | Escapes::LarkLlm);
         let mut bytes = Vec::new();
         loop {
             let start = self.offset();
@@ -45,16 +47,22 @@ impl<'a> Cursor<'a> {
 
     /// The character that an escape stands for, just after its backslash.
     pub fn escape(&mut self, escapes: Escapes) -> Fallible<char> {
-        use Escapes::{Ebnf, Gbnf, Glrm, GlrmBytes, Lark};
+        use Escapes::{Ebnf, Gbnf, Glrm, GlrmBytes, Lark, LarkLlm};
         let (start, before) = (self.offset() - 1, self.clone());
         Ok(match (self.bump(), escapes) {
             (Some('n'), _) => '\n',
             (Some('r'), _) => '\r',
             (Some('t'), _) => '\t',
-            (Some('f'), Lark) => '\x0C',
-            (Some('0'), Glrm | GlrmBytes) => '\0',
+            (Some('f'), Lark | LarkLlm | Gbnf) => '\x0C',
+            (Some('b'), LarkLlm | Gbnf) => '\x08',
+            (Some('a'), Gbnf) => '\x07',
+            (Some('v'), Gbnf) => '\x0B',
+            (Some('e'), Gbnf) => '\x1B',
+            (Some('0'), Glrm | GlrmBytes | Gbnf) => '\0',
+            (Some('/'), LarkLlm) => '/',
             (Some(itself @ ('\\' | '"' | '\'')), _) => itself,
             (Some(itself), Gbnf) if itself.is_ascii_punctuation() => itself,
+            (Some('x'), Gbnf) => self.gbnf_hex(start)?,
             (Some('x'), _) => char::from(self.hex(2, start)? as u8),
             (Some('u' | 'U'), GlrmBytes) => {
                 return Err(self.so_far(start).syntax("a byte string has no Unicode escapes"));
@@ -62,7 +70,7 @@ impl<'a> Cursor<'a> {
             (Some('u'), Glrm) if self.eat("{") => self.braced_scalar(start)?,
             (Some('u'), _) => self.utf16_scalar(start)?,
             (Some('U'), _) => scalar(self.hex(8, start)?, self.so_far(start))?,
-            (_, Ebnf | Lark) => {
+            (_, Ebnf | Lark | LarkLlm) => {
                 *self = before;
                 '\\'
             }
@@ -95,6 +103,25 @@ impl<'a> Cursor<'a> {
         })?;
         self.advance(length);
         Ok(number)
+    }
+
+    /// llama.cpp takes two digits and XGrammar all that follow, so with more no reading is safe.
+    fn gbnf_hex(&mut self, start: usize) -> Fallible<char> {
+        let length = self.rest().bytes().take_while(u8::is_ascii_hexdigit).count();
+        if length <= 2 {
+            return Ok(char::from(self.hex(if length == 1 { 1 } else { 2 }, start)? as u8));
+        }
+        let digits = self.advance(length);
+        let (two, rest) = digits.split_at(2);
+        let whole = match hex_number(digits).and_then(char::from_u32).map(u32::from) {
+            Some(number @ ..=0xFFFF) => format!(r", or \u{number:04X} for XGrammar's"),
+            Some(number) => format!(r", or \U{number:08X} for XGrammar's"),
+            None => String::new(),
+        };
+        Err(self.so_far(start).unsupported(format!(
+            "engines differ on how many of these digits the escape takes; write \\u00{two}{rest:.8} \
+             for llama.cpp's reading{whole}"
+        )))
     }
 
     fn braced_scalar(&mut self, start: usize) -> Fallible<char> {

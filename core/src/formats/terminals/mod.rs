@@ -131,18 +131,19 @@ impl Terminals {
                 Ok(Language::literal(bytes))
             }
             Kind::Pattern(language) => Ok(language.clone()),
-            Kind::Use(_) | Kind::Fused => Ok(operands.remove(0)),
+            Kind::Use(_) | Kind::Fused | Kind::Lazy(_) => Ok(operands.remove(0)),
             Kind::Sequence => Language::sequence(operands),
             Kind::Choice => Language::union(operands),
             Kind::Intersection => Language::intersection(operands),
             Kind::Difference => Language::difference(operands),
             Kind::Shortest => operands.remove(0).shortest(),
+            Kind::EndingFrom(length) => operands.remove(0).ending_from(*length),
             Kind::Repeat(count) => operands.remove(0).repeat(*count),
             Kind::Automaton(automaton) => Language::of_automaton(automaton, operands, budget),
-            Kind::Declared => Err(ast[node].span.unsupported(
-                "this terminal is used, but is only declared, so no text can be given for it; \
-                 define it, or remove the alternatives that use it",
-            )),
+            Kind::Declared(name) => Err(ast[node].span.unsupported(format!(
+                "{name} is used, but is only declared, so no text can be given for it; define it \
+                 with %override, or remove the alternatives that use it"
+            ))),
             _ => unreachable!("terminals were checked to be regular"),
         }
     }

@@ -21,7 +21,7 @@ use judge::Judge;
 use spelling::Speller;
 use text::{Text, ValueId};
 
-use super::{Documents, JsonSchemaOptions};
+use super::{Documents, JsonSchemaOptions, guidance};
 use crate::error::{Location, Result};
 use crate::limits::Limits;
 
@@ -73,6 +73,7 @@ pub(crate) fn explain(
     limits.admit_source(text)?;
     let Some(stop) = recognizer.stop(options, text)? else { return Ok(Vec::new()) };
     let schema = Documents::parse(schema, "the schema", limits)?;
+    let options = &*guidance::applied(&schema, options)?;
     let schema = schema.with_resources(&options.resources, limits)?;
     let text = Text::read(text, limits)?;
 

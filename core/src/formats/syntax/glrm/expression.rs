@@ -4,6 +4,7 @@ use super::Parser;
 use crate::formats::ast::{Kind, NodeId, ONCE, Operands};
 use crate::formats::fault::Fallible;
 use crate::formats::syntax::class::any_byte;
+use crate::formats::syntax::cursor::OpenCounts;
 use crate::formats::syntax::string::Escapes;
 use crate::pattern::Dialect;
 use crate::regex::Count;
@@ -49,7 +50,7 @@ impl<'a> Parser<'a, '_> {
             let (start, atom) = (self.cursor.offset(), self.atom()?);
             parts.push(if self.cursor.take("~") {
                 self.separated(atom, start)?
-            } else if let Some(count) = self.cursor.quantifier()? {
+            } else if let Some(count) = self.cursor.quantifier(OpenCounts::Plain)? {
                 self.repeat(atom, count, start)
             } else {
                 atom
@@ -64,7 +65,7 @@ impl<'a> Parser<'a, '_> {
         self.cursor.open("(")?;
         while operands.len() == 1 || self.sees_atom() {
             let (start, atom) = (self.cursor.offset(), self.atom()?);
-            let count = self.cursor.quantifier()?.unwrap_or(ONCE);
+            let count = self.cursor.quantifier(OpenCounts::Plain)?.unwrap_or(ONCE);
             operands.push(self.repeat(atom, count, start));
         }
         self.cursor.close(")")?;

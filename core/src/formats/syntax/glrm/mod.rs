@@ -122,7 +122,8 @@ impl<'a> Parser<'a, '_> {
         self.declarations(span)?;
         self.cursor.close("}")?;
         self.done.push(std::mem::replace(&mut self.ast, *parent));
-        self.define_child(name, Kind::Inline { name, index: self.done.len() - 1 }, span)
+        let child = Kind::Inline { name: Some(name), index: self.done.len() - 1 };
+        self.define_child(name, child, span)
     }
 
     fn define_child(&mut self, name: &'a str, child: Kind<'a>, span: Span) -> Fallible<()> {

@@ -1,7 +1,26 @@
-//! The terminals that `%import common` offers.
+//! The terminals that `%import common` and `%import unicode` offer.
 
-/// The regex of the terminal called `name`.
-pub(super) fn regex_of(name: &str) -> Option<&'static str> {
+/// The regexes of a module's terminals, by their names.
+pub(super) type Regexes = fn(&str) -> Option<&'static str>;
+
+pub(super) fn module(name: &str) -> Option<Regexes> {
+    match name {
+        "common" => Some(common),
+        "unicode" => Some(unicode),
+        _ => None,
+    }
+}
+
+/// White space that includes the no-break space.
+fn unicode(name: &str) -> Option<&'static str> {
+    match name {
+        "WS_INLINE" => Some(r"[ \t\xA0]+"),
+        "WS" => Some(r"[ \t\xA0\f\r\n]+"),
+        _ => None,
+    }
+}
+
+fn common(name: &str) -> Option<&'static str> {
     Some(match name {
         "DIGIT" => "[0-9]",
         "HEXDIGIT" => "[0-9A-Fa-f]",

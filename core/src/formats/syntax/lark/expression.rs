@@ -1,13 +1,13 @@
 //! Lark's expressions.
 
 use super::Parser;
-use crate::formats::LarkProfile;
 use crate::formats::ast::{Kind, NodeId, OPTIONAL, Operands};
 use crate::formats::fault::{At, Fallible};
 use crate::formats::language::Language;
+use crate::formats::syntax::cursor::OpenCounts;
 use crate::formats::syntax::string::Escapes;
 use crate::pattern::Dialect;
-use crate::regex::{Class, Count};
+use crate::regex::{Class, Count, Regex};
 
 impl<'a> Parser<'a, '_> {
     pub(super) fn choice(&mut self) -> Fallible<NodeId> {
@@ -15,7 +15,7 @@ impl<'a> Parser<'a, '_> {
         while alternatives.is_empty() || self.cursor.take("|") {
             alternatives.push(self.intersection()?);
             if self.cursor.take("->") {
-                self.cursor.name()?;
+                self.name()?;
             }
         }
         Ok(self.ast.join(Kind::Choice, &alternatives))
@@ -35,7 +35,7 @@ impl<'a> Parser<'a, '_> {
     fn sequence(&mut self) -> Fallible<NodeId> {
         self.patterns.check_limits(self.cursor.offset())?;
         let mut parts = Operands::new();
-        while !matches!(self.cursor.peek(), None | Some('\n' | '|' | '&' | ')' | ']' | '-')) {
+        while !matches!(self.cursor.peek(), None | Some('\n' | '|' | '&' | ')' | ']' | '}' | '-')) {
             let (start, atom) = (self.cursor.offset(), self.atom()?);
             parts.push(match self.quantifier()? {
                 Some(count) => self.repeat(atom, count, start),
@@ -51,7 +51,7 @@ impl<'a> Parser<'a, '_> {
 
     fn quantifier(&mut self) -> Fallible<Option<Count>> {
         let start = self.cursor.offset();
-        if self.cursor.take("~") {
+        if !self.sees_negation() && self.cursor.take("~") {
             let min = self.cursor.number()?;
             let max = if self.cursor.take("..") { self.cursor.number()? } else { min };
             return self.cursor.count(min, Some(max), start).map(Some);
@@ -59,7 +59,24 @@ impl<'a> Parser<'a, '_> {
         if self.cursor.sees("{") {
             self.require_llm_profile(self.cursor.here())?;
         }
-        self.cursor.quantifier()
+        self.cursor.quantifier(OpenCounts::NoMinimum)
+    }
+
+    /// Before a number, `~` is a count.
+    fn sees_negation(&self) -> bool {
+        let mut ahead = self.cursor.clone();
+        self.is_llm && ahead.take("~") && !ahead.sees_digit()
+    }
+
+    /// `~atom`, which is every text that the atom does not match.
+    fn negation(&mut self) -> Fallible<NodeId> {
+        let start = self.cursor.offset();
+        self.require_llm_profile(self.cursor.here())?;
+        self.cursor.open("~")?;
+        let (negated, span) = (self.atom()?, self.cursor.since(start));
+        self.cursor.ascend(1);
+        let all = self.ast.leaf(Kind::Pattern(Language::of_scalars(Regex::any_text())), span);
+        Ok(self.ast.node(Kind::Difference, [all, negated], span))
     }
 
     fn atom(&mut self) -> Fallible<NodeId> {
@@ -67,6 +84,7 @@ impl<'a> Parser<'a, '_> {
         let (opening, closing) = match self.cursor.peek() {
             Some('(') => ("(", ")"),
             Some('[') => ("[", "]"),
+            Some('~') => return self.negation(),
             _ => return self.value(),
         };
         self.cursor.open(opening)?;
@@ -91,29 +109,26 @@ impl<'a> Parser<'a, '_> {
         Ok(self.ast.node(Kind::Instance, operands, self.cursor.since(start)))
     }
 
-    /// Braces that start with a number are a count.
+    /// Braces that start with a number or a comma are a count.
     fn sees_arguments(&self) -> bool {
         let mut ahead = self.cursor.clone();
-        ahead.take("{") && !ahead.sees_digit()
+        ahead.take("{") && !ahead.sees_digit() && !ahead.sees(",")
     }
 
     #[inline(never)] // Kept out of the frames that nesting repeats.
-    fn leaf(&mut self) -> Fallible<NodeId> {
+    pub(super) fn leaf(&mut self) -> Fallible<NodeId> {
         let start = self.cursor.offset();
         self.patterns.check_limits(start)?;
         let kind = match self.cursor.peek() {
             Some('"' | '\'') => self.string_or_range()?,
             Some('/') => {
-                let dialect = match self.profile {
-                    LarkProfile::Recognition => &Dialect::LARK,
-                    LarkProfile::Llm => &Dialect::LLGUIDANCE,
-                };
+                let dialect = if self.is_llm { &Dialect::LLGUIDANCE } else { &Dialect::LARK };
                 Kind::Pattern(self.patterns.read(&mut self.cursor, dialect)?)
             }
             Some('<' | '@' | '%') => return self.llm_atom(),
             _ if self.cursor.peek_name().is_some() => {
-                let (name, _) = self.cursor.name()?;
-                self.parameters.get(name).map_or(Kind::Name(name), |&index| Kind::Parameter(index))
+                let (name, _) = self.name()?;
+                self.scope.parameters.get(name).copied().map_or(Kind::Name(name), Kind::Parameter)
             }
             _ => return Err(self.cursor.expected("an expression")),
         };
@@ -143,7 +158,8 @@ impl<'a> Parser<'a, '_> {
         if !self.cursor.sees_quote() {
             return Err(self.cursor.expected("a string"));
         }
-        let bytes = self.cursor.string(Escapes::Lark)?;
+        let bytes =
+            self.cursor.string(if self.is_llm { Escapes::LarkLlm } else { Escapes::Lark })?;
         Ok(String::from_utf8(bytes).expect("Lark's escapes all stand for characters"))
     }
 }

@@ -1,110 +1,50 @@
-//! What the `llm` profile adds to Lark.
+//! The atoms that the `llm` profile adds to Lark: tokens, markers, slots and child grammars.
 
-use super::Parser;
-use crate::formats::LarkProfile;
-use crate::formats::ast::{Kind, NodeId, Tokens};
+use super::library::Entry;
+use super::{Parser, set_start};
+use crate::formats::ast::{Ast, Kind, NodeId, TokenIds};
 use crate::formats::fault::{Fallible, Span};
-use crate::formats::syntax::cursor::is_in_name;
-use crate::grammar::SlotKind;
+use crate::grammar::{Claim, SlotKind};
 
 impl<'a> Parser<'a, '_> {
     pub(super) fn require_llm_profile(&self, span: Span) -> Fallible<()> {
-        match self.profile {
-            LarkProfile::Llm => Ok(()),
-            LarkProfile::Recognition => Err(span.syntax("this syntax needs the llm profile")),
-        }
-    }
-
-    /// The brackets after a definition's name. Returns whether they make it lazy.
-    pub(super) fn attributes(&mut self) -> Fallible<bool> {
-        self.require_llm_profile(self.cursor.here())?;
-        self.cursor.expect("[")?;
-        let mut is_lazy = false;
-        loop {
-            match self.cursor.name()? {
-                ("lazy", _) => is_lazy = true,
-                // A capture leaves the language alone.
-                ("capture", _) if self.cursor.take("=") => {
-                    self.text()?;
-                    self.cursor.end_word(self.cursor.offset());
-                }
-                ("capture", _) => {}
-                (other, span) => {
-                    return Err(span.unsupported(format!(
-                        "the attribute {other} cannot be enforced; end the text with its closer \
-                         in a [lazy] terminal, or bound its length with a count"
-                    )));
-                }
-            }
-            if !self.cursor.take(",") {
-                return self.cursor.expect("]").map(|()| is_lazy);
-            }
-        }
-    }
-
-    /// The object after `%llguidance`, which grammars often carry empty.
-    pub(super) fn engine_options(&mut self, directive: Span) -> Fallible<()> {
-        self.require_llm_profile(directive)?;
-        match self.cursor.take("{") && self.cursor.take("}") {
-            true => Ok(()),
-            false => Err(directive.unsupported("the options of another engine are not read")),
-        }
+        if self.is_llm { Ok(()) } else { Err(span.syntax("this syntax needs the llm profile")) }
     }
 
     pub(super) fn llm_atom(&mut self) -> Fallible<NodeId> {
         let start = self.cursor.offset();
         self.require_llm_profile(self.cursor.here())?;
         let kind = if self.cursor.eat("%") {
-            return self.schema(start);
-        } else if self.cursor.take("<[") {
-            Kind::Tokens(self.token_ranges()?.into())
-        } else if self.cursor.eat("<|") {
-            Kind::Tokens(self.token_name()?.into())
+            return self.directive(start);
+        } else if self.cursor.sees("<") {
+            self.tokens()?
         } else if let Some(id) = self.cursor.numbered_atom("@token(")? {
-            Kind::Tokens(Tokens::Listed(vec![id..=id]).into())
+            Kind::tokens(TokenIds::Listed(vec![id..=id]), false, Claim::Wins)
         } else if let Some(id) = self.cursor.numbered_atom("@mark(")? {
             Kind::Marker(id)
-        } else if self.cursor.eat("@") {
-            self.slot(start)?
         } else {
-            return Err(self.cursor.expected("a token, as in <[7]> or <|name|>"));
+            return self.reference(start);
         };
         Ok(self.ast.leaf(kind, self.cursor.since(start)))
     }
 
-    fn token_ranges(&mut self) -> Fallible<Tokens<'a>> {
-        if self.cursor.take("*") {
-            return self.cursor.expect("]>").map(|()| Tokens::AllBut(Vec::new()));
-        }
-        let (is_negated, mut ranges) = (self.cursor.take("^"), Vec::new());
-        while !self.cursor.take("]>") {
-            if !ranges.is_empty() && !self.cursor.take(",") {
-                return Err(self.cursor.expected("`,` or `]>`"));
-            }
-            let (start, first) = (self.cursor.offset(), self.cursor.number()?);
-            let last = if self.cursor.take("-") { self.cursor.number()? } else { first };
-            if last < first {
-                let message = format!("the range runs from {first} down to {last}");
-                return Err(self.cursor.since(start).invalid(message));
-            }
-            ranges.push(first..=last);
-        }
-        Ok(if is_negated { Tokens::AllBut(ranges) } else { Tokens::Listed(ranges) })
+    fn tokens(&mut self) -> Fallible<Kind<'a>> {
+        let (ids, is_negated) = if !self.cursor.take("<[") {
+            (self.cursor.token_name()?, false)
+        } else if self.cursor.take("*") {
+            self.cursor.expect("]>")?;
+            (TokenIds::Listed(Vec::new()), true)
+        } else {
+            let is_negated = self.cursor.take("^");
+            (self.cursor.token_ranges()?, is_negated)
+        };
+        Ok(Kind::tokens(ids, is_negated, Claim::Wins))
     }
 
-    fn token_name(&mut self) -> Fallible<Tokens<'a>> {
-        let name = self.cursor.eat_while(|next| !matches!(next, '|' | '\n'));
-        if name.is_empty() {
-            return Err(self.cursor.expected("the name of a token"));
-        }
-        self.cursor.expect("|>").map(|()| Tokens::Named(name))
-    }
-
-    fn slot(&mut self, start: usize) -> Fallible<Kind<'a>> {
-        let name = self.cursor.clone().eat_while(|next| is_in_name(next) || next == '-');
-        // The dash of `@name->alias` belongs to the arrow.
-        let has_alias = name.ends_with('-') && self.cursor.rest()[name.len()..].starts_with('>');
-        let name = self.cursor.advance(name.len() - usize::from(has_alias));
+    /// `@name`: the entry of that name in a list of grammars, or else a slot.
+    fn reference(&mut self, start: usize) -> Fallible<NodeId> {
+        self.cursor.eat("@");
+        let name = self.dashed_word();
         if name.is_empty() {
             return Err(self.cursor.expected("the name of a slot"));
         }
@@ -112,31 +52,73 @@ impl<'a> Parser<'a, '_> {
         if matches!(name, "mark" | "token") && self.cursor.sees("(") {
             return Err(span.syntax(format!("write @{name}(N) without spaces")));
         }
-        Ok(Kind::Slot(self.cursor.requirement(name, SlotKind::Grammar, span)))
+        let Some(entry) = self.context.library.entry(name) else {
+            let slot = self.cursor.requirement(name, SlotKind::Grammar, span);
+            return Ok(self.ast.leaf(Kind::Slot(slot), span));
+        };
+        if let Some(&known) = self.scope.children.get(name) {
+            return Ok(known);
+        }
+        let index = self.entry(entry, span)?;
+        let child = self.ast.leaf(Kind::Inline { name: None, index }, span);
+        self.scope.children.insert(name, child);
+        Ok(child)
     }
 
-    /// `%json { ... }`, after its `%`. Only the object's extent is found here.
-    fn schema(&mut self, start: usize) -> Fallible<NodeId> {
-        if self.cursor.name()?.0 != "json" {
-            let message =
-                "the only directive within a rule is %json; bind other grammars to @slots";
-            return Err(self.cursor.since(start).unsupported(message));
+    /// The index of an entry among the inline grammars. `span` is where it is asked for.
+    pub(super) fn entry(
+        &mut self,
+        Entry { source, is_schema }: Entry,
+        span: Span,
+    ) -> Fallible<usize> {
+        if let Some(&known) = self.entries.get(&source.start) {
+            return known.ok_or_else(|| {
+                span.unsupported("a grammar of the list cannot lead to itself; use a rule for that")
+            });
         }
-        self.cursor.eat_while(|next| next.is_ascii_whitespace());
-        let (opening, mut depth) = (self.cursor.here(), 1_usize);
-        if !self.cursor.eat("{") {
-            return Err(self.cursor.expected("a JSON object"));
-        }
-        while depth > 0 {
-            self.cursor.eat_while(|next| !matches!(next, '"' | '{' | '}'));
-            if self.cursor.sees("\"") {
-                self.cursor.delimited("string")?;
-                continue;
+        self.entries.insert(source.start, None);
+        let index = if is_schema {
+            let schema = self.apart(|parser| {
+                parser.ast.start = Some(parser.ast.leaf(Kind::Json, source));
+                Ok(())
+            })?;
+            self.close(schema)
+        } else {
+            let mut grammar = self.attached(source)?;
+            set_start(&mut grammar, Span::new(source.start, source.start))?;
+            self.close(grammar)
+        };
+        self.entries.insert(source.start, Some(index));
+        Ok(index)
+    }
+
+    /// A directive within an expression, after its `%`.
+    fn directive(&mut self, start: usize) -> Fallible<NodeId> {
+        match self.cursor.name()?.0 {
+            "json" => self.schema(),
+            "regex" => self.substrings(),
+            "lark" => self.inline_grammar(self.cursor.since(start)),
+            _ => {
+                let message = "the directives within a rule are %json, %regex and %lark";
+                Err(self.cursor.since(start).syntax(message))
             }
-            let brace =
-                self.cursor.bump().ok_or_else(|| opening.syntax("this object is not closed"));
-            depth = if brace? == '{' { depth + 1 } else { depth - 1 };
         }
-        Ok(self.ast.leaf(Kind::Json, self.cursor.end_word(opening.start)))
+    }
+
+    fn inline_grammar(&mut self, heading: Span) -> Fallible<NodeId> {
+        self.cursor.eat_while(|next| next.is_ascii_whitespace());
+        self.cursor.expect("{")?;
+        let mut grammar = self.apart(Self::statements)?;
+        self.cursor.expect("}")?;
+        set_start(&mut grammar, heading)?;
+        let index = self.close(grammar);
+        Ok(self.ast.leaf(Kind::Inline { name: None, index }, heading))
+    }
+
+    /// Returns its index.
+    #[inline(never)] // The tree is large, and so is kept out of the frames that nesting repeats.
+    fn close(&mut self, grammar: Box<Ast<'a>>) -> usize {
+        self.done.push(*grammar);
+        self.done.len() - 1
     }
 }

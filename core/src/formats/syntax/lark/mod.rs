@@ -1,35 +1,65 @@
 //! Lark: definitions and directives.
 
+mod attributes;
 mod common;
 mod expression;
+mod imports;
+mod json;
+mod library;
 mod llm;
 
-use foldhash::HashMap;
+use std::rc::Rc;
 
-use super::cursor::{Cursor, line_comment, white_space};
+use foldhash::{HashMap, HashSet};
+use imports::Import;
+pub(in crate::formats) use library::Library;
+
+use super::cursor::{Cursor, is_in_name, line_comment, white_space};
 use super::pattern::Patterns;
-use crate::formats::LarkProfile;
-use crate::formats::ast::{Ast, Definition, Kind, Role};
+use crate::formats::Context;
+use crate::formats::ast::{Ast, Definition, DefinitionId, Kind, NodeId, Role};
 use crate::formats::fault::{Fallible, Span};
+use crate::util::meter;
 
+/// A grammar within another takes as much of the native stack as this many brackets do.
+const LEVELS_PER_GRAMMAR: usize = 8;
+/// What the tree and the tables of such a grammar take, however small it is.
+const BYTES_PER_GRAMMAR: usize = 1024;
+
+/// The grammars of a source, each after those that are inline in it.
 pub(super) fn parse<'a>(
     cursor: Cursor<'a>,
     patterns: Patterns,
-    profile: LarkProfile,
-) -> Fallible<Ast<'a>> {
-    let (ast, parameters) = (Ast::default(), HashMap::default());
-    let mut parser = Parser { cursor, patterns, profile, ast, parameters, amendments: Vec::new() };
-    while parser.skip_blank_lines() {
-        parser.statement()?;
-        if !matches!(parser.cursor.peek(), None | Some('\n')) {
-            return Err(parser.cursor.expected("the end of the line"));
+    context: &mut Context<'a>,
+) -> Fallible<Vec<Ast<'a>>> {
+    let mut parser = Parser {
+        cursor,
+        patterns,
+        is_llm: context.is_llm_profile(),
+        context,
+        ast: Ast::default(),
+        scope: Scope::default(),
+        done: Vec::new(),
+        modules: HashMap::default(),
+        entries: HashMap::default(),
+    };
+    match parser.context.library.root() {
+        Some(root) => _ = parser.entry(root, Span::default())?,
+        None => {
+            parser.all_statements()?;
+            set_start(&mut parser.ast, Span::default())?;
+            parser.done.push(parser.ast);
         }
     }
-    let (mut ast, top) = (parser.ast, Span::default());
-    parser.amendments.into_iter().try_for_each(|amendment| amendment.apply(&mut ast))?;
-    let start = ast.find("start").ok_or_else(|| top.invalid("there is no rule called start"))?;
-    ast.start = Some(ast.leaf(Kind::Use(start), top));
-    Ok(ast)
+    Ok(parser.done)
+}
+
+/// `heading` is the place of the whole grammar.
+fn set_start(ast: &mut Ast, heading: Span) -> Fallible<()> {
+    let start =
+        ast.find("start").ok_or_else(|| heading.invalid("there is no rule called start"))?;
+    ast.start = Some(ast.leaf(Kind::Use(start), heading));
+    Ok(())
 }
 
 /// A line break is trivia only after a backslash, or before a line that starts with `|`.
@@ -59,12 +89,30 @@ fn blank(text: &str) -> usize {
 struct Parser<'a, 'p> {
     cursor: Cursor<'a>,
     patterns: Patterns<'p>,
-    profile: LarkProfile,
+    context: &'p mut Context<'a>,
+    is_llm: bool,
+    /// The innermost open grammar.
     ast: Ast<'a>,
+    scope: Scope<'a>,
+    /// The inline grammars that are closed.
+    done: Vec<Ast<'a>>,
+    /// The modules that were imported, by their sources. One that is still being read has no tree.
+    modules: HashMap<usize, Option<Rc<Ast<'a>>>>,
+    /// The same for the entries of a list of grammars, each with its index in `done`.
+    entries: HashMap<usize, Option<usize>>,
+}
+
+/// What is kept beside the tree of a grammar while it is open.
+#[derive(Default)]
+struct Scope<'a> {
     /// The index of each parameter of the template being read.
     parameters: HashMap<&'a str, usize>,
-    /// They wait for the end, since what they amend may be imported further down.
+    /// They wait for the end, since all that comes from one module shares its definitions.
+    imports: Vec<Import<'a>>,
+    /// They wait for the imports.
     amendments: Vec<Amendment<'a>>,
+    /// The node for each entry of a list of grammars that this one names.
+    children: HashMap<&'a str, NodeId>,
 }
 
 /// An `%extend` or an `%override`.
@@ -89,11 +137,87 @@ impl<'a> Amendment<'a> {
     }
 }
 
+/// Lark writes out the terminals of a module as it loads that, so those that use a terminal which
+/// is then replaced keep the old one. Only imported uses are resolved yet.
+fn keep_replaced_terminals(ast: &mut Ast, amendments: &[Amendment]) {
+    let names = amendments.iter().filter(|it| it.replaces).map(|it| it.definition.name);
+    let replaced: HashSet<_> = names.filter_map(|name| ast.find(name)).collect();
+    if replaced.is_empty() {
+        return;
+    }
+    let terminals = ast.definition_ids().filter(|&id| ast[id].role.is_terminal());
+    let mut kept = HashMap::<DefinitionId, DefinitionId>::default();
+    for node in ast.post_order(terminals.map(|id| ast[id].body), |_| true) {
+        if let Kind::Use(id) = ast[node].kind
+            && replaced.contains(&id)
+        {
+            ast[node].kind = Kind::Use(*kept.entry(id).or_insert_with(|| ast.derive(ast[id])));
+        }
+    }
+}
+
 impl<'a> Parser<'a, '_> {
+    /// Those up to the end of the text.
+    fn all_statements(&mut self) -> Fallible<()> {
+        self.statements()?;
+        match self.cursor.peek() {
+            None => Ok(()),
+            Some(_) => Err(self.cursor.expected("a definition")),
+        }
+    }
+
+    /// Those of one grammar, up to the end of the text or a closing brace.
+    fn statements(&mut self) -> Fallible<()> {
+        while self.skip_blank_lines() {
+            self.statement()?;
+            if !matches!(self.cursor.peek(), None | Some('\n' | '}')) {
+                return Err(self.cursor.expected("the end of the line"));
+            }
+        }
+        self.copy_imports()?;
+        keep_replaced_terminals(&mut self.ast, &self.scope.amendments);
+        self.scope.amendments.drain(..).try_for_each(|amendment| amendment.apply(&mut self.ast))
+    }
+
+    /// The tree of a grammar that `read` reads, which shares no names with the open one.
+    fn apart(&mut self, read: impl FnOnce(&mut Self) -> Fallible<()>) -> Fallible<Box<Ast<'a>>> {
+        self.cursor.descend(LEVELS_PER_GRAMMAR)?;
+        meter::hold(BYTES_PER_GRAMMAR);
+        let mut ast = Box::new(std::mem::take(&mut self.ast));
+        let scope = Box::new(std::mem::take(&mut self.scope));
+        read(self)?;
+        std::mem::swap(&mut self.ast, &mut ast);
+        self.scope = *scope;
+        self.cursor.ascend(LEVELS_PER_GRAMMAR);
+        Ok(ast)
+    }
+
+    /// The tree of the statements in an attachment of the source.
+    fn attached(&mut self, source: Span) -> Fallible<Box<Ast<'a>>> {
+        let inner = self.cursor.over(source);
+        let outer = std::mem::replace(&mut self.cursor, inner);
+        self.apart(Self::all_statements).inspect(|_| self.cursor = outer)
+    }
+
     /// Returns whether a statement follows.
     fn skip_blank_lines(&mut self) -> bool {
         self.cursor.advance(blank(self.cursor.rest()));
-        self.cursor.peek().is_some()
+        !matches!(self.cursor.peek(), None | Some('}'))
+    }
+
+    /// That of a rule or terminal. In the llm profile it may hold dashes, but not that of an arrow.
+    fn name(&mut self) -> Fallible<(&'a str, Span)> {
+        if !self.is_llm || self.cursor.peek_name().is_none() {
+            return self.cursor.name();
+        }
+        let start = self.cursor.offset();
+        Ok((self.dashed_word(), self.cursor.end_word(start)))
+    }
+
+    fn dashed_word(&mut self) -> &'a str {
+        let word = self.cursor.clone().eat_while(|next| is_in_name(next) || next == '-');
+        let has_arrow = word.ends_with('-') && self.cursor.rest()[word.len()..].starts_with('>');
+        self.cursor.advance(word.len() - usize::from(has_arrow))
     }
 
     fn statement(&mut self) -> Fallible<()> {
@@ -110,7 +234,7 @@ impl<'a> Parser<'a, '_> {
             "extend" | "override" => {
                 let (definition, span) = self.definition()?;
                 let replaces = directive == "override";
-                self.amendments.push(Amendment { definition, span, replaces });
+                self.scope.amendments.push(Amendment { definition, span, replaces });
                 Ok(())
             }
             "llguidance" => self.engine_options(span),
@@ -122,31 +246,27 @@ impl<'a> Parser<'a, '_> {
     fn definition(&mut self) -> Fallible<(Definition<'a>, Span)> {
         // These marks and the priority shape Lark's trees, and leave the language alone.
         self.cursor.eat_while(|next| matches!(next, '?' | '!'));
-        let (name, span) = self.cursor.name()?;
+        let (name, span) = self.name()?;
         let mut role = Role::by_case(name);
         if role == Role::Rule && self.cursor.take("{") {
             self.template_parameters()?;
-            role = Role::Template(self.parameters.len());
+            role = Role::Template(self.scope.parameters.len());
         }
         if self.cursor.take(".") {
             _ = self.cursor.take("-") || self.cursor.take("+");
             self.cursor.number::<u64>()?;
         }
-        let is_lazy = self.cursor.sees("[") && self.attributes()?;
+        let attributes = self.attributes()?;
         self.cursor.expect(":")?;
-        let mut body = self.choice()?;
-        if is_lazy {
-            body = self.ast.node(Kind::Shortest, [body], self.ast[body].span);
-            role = if role == Role::Rule { Role::Terminal } else { role };
-        }
-        self.parameters = HashMap::default();
-        Ok((Definition { name, role, body }, span))
+        let definition = Definition { name, role, body: self.choice()? };
+        self.scope.parameters = HashMap::default();
+        Ok((attributes.apply(definition, &mut self.ast), span))
     }
 
     fn template_parameters(&mut self) -> Fallible<()> {
-        while self.parameters.is_empty() || self.cursor.take(",") {
-            let (name, span) = self.cursor.name()?;
-            if self.parameters.insert(name, self.parameters.len()).is_some() {
+        while self.scope.parameters.is_empty() || self.cursor.take(",") {
+            let (name, span) = self.name()?;
+            if self.scope.parameters.insert(name, self.scope.parameters.len()).is_some() {
                 return Err(span.invalid(format!("the parameter {name} is repeated")));
             }
         }
@@ -155,43 +275,13 @@ impl<'a> Parser<'a, '_> {
 
     fn declare(&mut self) -> Fallible<()> {
         loop {
-            let (name, span) = self.cursor.name()?;
+            let (name, span) = self.name()?;
             self.patterns.check_limits(span.start)?;
-            let body = self.ast.leaf(Kind::Declared, span);
+            let body = self.ast.leaf(Kind::Declared(name), span);
             self.ast.define(Definition { name, role: Role::Terminal, body }, span)?;
             if self.cursor.peek_name().is_none() {
                 return Ok(());
             }
         }
-    }
-
-    fn import(&mut self) -> Fallible<()> {
-        if !self.cursor.take_keyword("common") {
-            return Err(self.cursor.here().unsupported(
-                "only `common` can be imported, as no file is read; paste the definitions in",
-            ));
-        }
-        if self.cursor.take(".") {
-            let original = self.cursor.name()?;
-            let alias = if self.cursor.take("->") { self.cursor.name()? } else { original };
-            return self.import_as(original, alias);
-        }
-        self.cursor.expect("(")?;
-        loop {
-            let name = self.cursor.name()?;
-            self.import_as(name, name)?;
-            if !self.cursor.take(",") {
-                return self.cursor.expect(")");
-            }
-        }
-    }
-
-    fn import_as(&mut self, original: (&str, Span), alias: (&'a str, Span)) -> Fallible<()> {
-        let ((original, at), (name, span)) = (original, alias);
-        let regex = common::regex_of(original)
-            .ok_or_else(|| at.invalid(format!("common has no terminal called {original}")))?;
-        let language = self.patterns.translate_builtin(regex, at)?;
-        let body = self.ast.leaf(Kind::Pattern(language), at);
-        self.ast.define(Definition { name, role: Role::Terminal, body }, span).map(drop)
     }
 }

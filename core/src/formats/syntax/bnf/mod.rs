@@ -1,17 +1,24 @@
-//! EBNF and llama.cpp's GBNF, which have one structure and differ in their atoms.
+//! EBNF and GBNF, which have one structure and differ in their atoms. GBNF is read as both llama.cpp
+//! and XGrammar write it.
 //!
 //! A definition runs until the next `name ::=`, so line breaks need no rule of their own.
 
+mod dispatch;
+mod gbnf;
+mod macros;
+
+use foldhash::HashSet;
+pub(super) use gbnf::parse_gbnf;
+
 use super::class::any_byte;
-use super::cursor::{Cursor, block_comment, is_in_name, line_comment, white_space};
+use super::cursor::{Cursor, OpenCounts, block_comment, is_in_name, line_comment, white_space};
 use super::pattern::Patterns;
 use super::string::{Escapes, code_point_length};
 use crate::formats::Context;
-use crate::formats::ast::{Ast, Definition, Kind, NodeId, Operands, Role, Tokens};
+use crate::formats::ast::{Ast, Definition, Kind, NodeId, Operands, Role, TokenIds};
 use crate::formats::fault::{Fallible, Span};
-use crate::formats::language::Language;
+use crate::grammar::Claim;
 use crate::pattern;
-use crate::regex::Class;
 
 /// `#x20` is the W3C's way to write a character, and also the start of a comment. It is a character
 /// unless only the other reading makes a grammar of the source.
@@ -42,7 +49,7 @@ pub(super) fn parse_ebnf<'a>(
 }
 
 fn ebnf_definitions<'a>(cursor: Cursor<'a>, patterns: &mut Patterns) -> Fallible<Ast<'a>> {
-    let mut parser = Parser { cursor, patterns, ast: Ast::default(), dialect: Dialect::Ebnf };
+    let mut parser = Parser::new(cursor, patterns, Dialect::Ebnf);
     while parser.ast.start.is_none() || parser.cursor.peek().is_some() {
         let (name, span, body) = parser.definition()?;
         let ast = &mut parser.ast;
@@ -56,28 +63,6 @@ fn ebnf_definitions<'a>(cursor: Cursor<'a>, patterns: &mut Patterns) -> Fallible
             ast[id].role = Role::Rule;
         }
     }
-    Ok(ast)
-}
-
-pub(super) fn parse_gbnf<'a>(
-    cursor: Cursor<'a>,
-    mut patterns: Patterns,
-    context: &mut Context,
-) -> Fallible<Ast<'a>> {
-    let patterns = &mut patterns;
-    let mut parser = Parser { cursor, patterns, ast: Ast::default(), dialect: Dialect::Gbnf };
-    while parser.cursor.peek().is_some() {
-        let (name, span, body) = parser.definition()?;
-        if let Some(earlier) = parser.ast.find(name) {
-            context.warn(span, format!("this replaces the earlier definition of {name}"));
-            parser.ast[earlier].body = body;
-        } else {
-            parser.ast.define(Definition { name, role: Role::Rule, body }, span)?;
-        }
-    }
-    let (mut ast, top) = (parser.ast, Span::default());
-    let root = ast.find("root").ok_or_else(|| top.invalid("there is no rule called root"))?;
-    ast.start = Some(ast.leaf(Kind::Use(root), top));
     Ok(ast)
 }
 
@@ -112,37 +97,50 @@ struct Parser<'a, 'p, 'l> {
     patterns: &'p mut Patterns<'l>,
     ast: Ast<'a>,
     dialect: Dialect,
+    /// The rules of GBNF whose names would otherwise be read as something else.
+    odd_names: HashSet<&'a str>,
 }
 
-impl Dialect {
-    fn name<'a>(self, cursor: &mut Cursor<'a>) -> Option<(&'a str, Span)> {
-        let start = cursor.offset();
+impl<'a, 'p, 'l> Parser<'a, 'p, 'l> {
+    fn new(cursor: Cursor<'a>, patterns: &'p mut Patterns<'l>, dialect: Dialect) -> Self {
+        Self { cursor, patterns, ast: Ast::default(), dialect, odd_names: HashSet::default() }
+    }
+
+    /// The name that `cursor` is on, if it is on one.
+    fn name_at(&self, cursor: &Cursor<'a>) -> Option<&'a str> {
         let name = cursor.clone().eat_while(|next| is_in_name(next) || next == '-');
-        let name = match self {
-            Self::Ebnf => cursor.peek_name().map(|_| name.trim_end_matches('-'))?,
-            Self::Gbnf => name,
+        let name = match self.dialect {
+            Dialect::Ebnf => cursor.peek_name().map(|_| name.trim_end_matches('-'))?,
+            Dialect::Gbnf => self.odd_name_at(cursor).unwrap_or(name),
         };
-        (!name.is_empty()).then(|| (cursor.advance(name.len()), cursor.end_word(start)))
+        (!name.is_empty()).then_some(name)
     }
 
-    fn take_defining_sign(self, cursor: &mut Cursor) -> bool {
-        cursor.take("::=") || self == Self::Ebnf && (cursor.take(":=") || cursor.take(":"))
+    fn name(&mut self) -> Option<(&'a str, Span)> {
+        let (start, name) = (self.cursor.offset(), self.name_at(&self.cursor)?);
+        Some((self.cursor.advance(name.len()), self.cursor.end_word(start)))
     }
-}
 
-impl<'a> Parser<'a, '_, '_> {
+    fn take_defining_sign(cursor: &mut Cursor, dialect: Dialect) -> bool {
+        cursor.take("::=") || dialect == Dialect::Ebnf && (cursor.take(":=") || cursor.take(":"))
+    }
+
     fn definition(&mut self) -> Fallible<(&'a str, Span, NodeId)> {
-        let name = self.dialect.name(&mut self.cursor);
-        let (name, span) = name.ok_or_else(|| self.cursor.expected("a definition"))?;
-        if !self.dialect.take_defining_sign(&mut self.cursor) {
-            return Err(self.cursor.expected("`::=`"));
-        }
-        let body = self.choice()?;
+        let (name, span) = self.name().ok_or_else(|| self.cursor.expected("a definition"))?;
+        let body = if self.dialect == Dialect::Gbnf { self.gbnf_body(name)? } else { self.body()? };
         let is_terminated = self.dialect == Dialect::Ebnf && self.cursor.take(";");
         if !is_terminated && self.cursor.peek().is_some() && !self.cursor.starts_line() {
             return Err(self.cursor.expected("the end of the line"));
         }
         Ok((name, span, body))
+    }
+
+    /// The defining sign, and the expression after it.
+    fn body(&mut self) -> Fallible<NodeId> {
+        if !Self::take_defining_sign(&mut self.cursor, self.dialect) {
+            return Err(self.cursor.expected("`::=`"));
+        }
+        self.choice()
     }
 
     fn choice(&mut self) -> Fallible<NodeId> {
@@ -170,10 +168,20 @@ impl<'a> Parser<'a, '_, '_> {
     }
 
     fn sees_end_of_sequence(&self) -> bool {
-        let mut ahead = self.cursor.clone();
-        matches!(ahead.peek(), None | Some('|' | ')' | ';'))
-            || self.dialect.name(&mut ahead).is_some()
-                && self.dialect.take_defining_sign(&mut ahead)
+        matches!(self.cursor.peek(), None | Some('|' | ')' | ';'))
+            || self.dialect == Dialect::Gbnf && self.cursor.sees("(=")
+            || self.name_at(&self.cursor).is_some_and(|name| self.defines(&self.cursor, name))
+    }
+
+    /// Whether the `name` that `cursor` is on starts a definition.
+    fn defines(&self, cursor: &Cursor, name: &str) -> bool {
+        let mut ahead = cursor.clone();
+        ahead.advance(name.len());
+        if self.dialect == Dialect::Gbnf {
+            ahead.advance(gbnf::options_length(ahead.rest()));
+        }
+        ahead.end_word(cursor.offset());
+        Self::take_defining_sign(&mut ahead, self.dialect)
     }
 
     fn item(&mut self) -> Fallible<NodeId> {
@@ -191,9 +199,12 @@ impl<'a> Parser<'a, '_, '_> {
 
     #[inline(never)] // Kept out of the frames that nesting repeats.
     fn quantified(&mut self, mut item: NodeId, start: usize) -> Fallible<NodeId> {
-        let most = if self.dialect == Dialect::Gbnf { 2 } else { 1 };
+        let (most, open) = match self.dialect {
+            Dialect::Ebnf => (1, OpenCounts::Plain),
+            Dialect::Gbnf => (2, OpenCounts::MinusOne),
+        };
         for _ in 0..most {
-            let Some(count) = self.cursor.quantifier()? else { break };
+            let Some(count) = self.cursor.quantifier(open)? else { break };
             item = self.ast.node(Kind::Repeat(count), [item], self.cursor.since(start));
         }
         Ok(item)
@@ -204,7 +215,10 @@ impl<'a> Parser<'a, '_, '_> {
         let start = self.cursor.offset();
         self.patterns.check_limits(start)?;
         let escapes = if self.dialect == Dialect::Ebnf { Escapes::Ebnf } else { Escapes::Gbnf };
-        let kind = if let Some((name, _)) = self.dialect.name(&mut self.cursor) {
+        let kind = if let Some((name, _)) = self.name() {
+            if let Some(called) = self.called_macro(name) {
+                return self.macro_call(called, start);
+            }
             Kind::Name(name)
         } else if self.cursor.sees_quote() {
             let bytes = self.cursor.string(escapes)?;
@@ -230,31 +244,11 @@ impl<'a> Parser<'a, '_, '_> {
             self.cursor.end_word(start);
             Kind::Literal(character.to_string().into_bytes().into())
         } else if let Some(id) = self.cursor.numbered_atom("@token(")? {
-            Kind::Tokens(Tokens::Unchecked(id).into())
+            Kind::tokens(TokenIds::Unchecked(id), false, Claim::Shared)
         } else if let Some(id) = self.cursor.numbered_atom("@mark(")? {
             Kind::Marker(id)
         } else {
             return Err(self.cursor.expected("an expression"));
-        })
-    }
-
-    fn gbnf_atom(&mut self) -> Fallible<Kind<'a>> {
-        if self.cursor.take(".") {
-            return Ok(Kind::Pattern(Language::scalar_in(Class::scalars())));
-        }
-        let is_negated = self.cursor.sees("!<") && self.cursor.eat("!");
-        if self.cursor.eat("<[") {
-            let id = self.cursor.digits()?;
-            self.cursor.expect("]>")?;
-            let tokens = if is_negated { Tokens::AllBut } else { Tokens::Listed };
-            return Ok(Kind::Tokens(tokens(vec![id..=id]).into()));
-        }
-        Err(match self.cursor.sees("<") {
-            true => self
-                .cursor
-                .here()
-                .unsupported("a token cannot be named by its text here; write its ID, as in <[7]>"),
-            false => self.cursor.expected("an expression"),
         })
     }
 }

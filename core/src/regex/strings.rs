@@ -1,14 +1,15 @@
 //! Sets of strings, searched by how they line up with a text.
 
+use super::Regex;
 use crate::error::Result;
 use crate::limits::Budget;
 use crate::util::sort_distinct;
 
 /// Nonempty strings in sorted order.
-pub(super) struct Strings<'a>(Vec<&'a str>);
+pub(crate) struct Strings<'a>(Vec<&'a str>);
 
 /// The members of a set that agree with a text from its start.
-pub(super) struct Overlap<'a> {
+pub(crate) struct Overlap<'a> {
     /// Those that the text starts with, shortest first.
     pub prefixes: Vec<&'a str>,
     /// One that starts with the whole text, and goes on.
@@ -36,6 +37,11 @@ impl<'a> Strings<'a> {
         self.0.is_empty()
     }
 
+    /// The texts that hold a member anywhere.
+    pub fn holders(&self) -> Regex {
+        Regex::sequence([Regex::any_text(), Regex::any_of(self.iter()), Regex::any_text()])
+    }
+
     pub fn overlap(&self, text: &str, budget: &mut Budget) -> Result<Overlap<'a>> {
         let (mut longer, mut prefixes) = (&self.0[..], Vec::new());
         for (at, byte) in text.bytes().enumerate() {
@@ -60,5 +66,14 @@ impl<'a> Strings<'a> {
             found.extend(members.into_iter().map(|member| (start, member)));
         }
         Ok(found)
+    }
+}
+
+impl Regex {
+    /// Like [`Regex::one_of`]. The bound on the length changes nothing, but lets a scan pass over
+    /// tokens that are shorter.
+    pub(crate) fn any_of<'a>(words: impl Iterator<Item = &'a str> + Clone) -> Self {
+        let shortest = words.clone().map(|word| word.chars().count()).min().unwrap_or(0);
+        Self::one_of(words).with_length(shortest as u64, None)
     }
 }

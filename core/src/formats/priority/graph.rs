@@ -1,0 +1,446 @@
+//! A grammar as one graph. Small rules and counts are written out where they are used; recursive and
+//! large ones stay apart, as *routines*.
+
+use foldhash::{HashMap, HashSet};
+
+use super::leaves::{LeafId, Leaves};
+use crate::error::Result;
+use crate::grammar::{Cfg, Edge, Label, Loop, RuleId, StateId, Symbol, Unit};
+use crate::regex::{Count, UNBOUNDED};
+use crate::util::{Id, Metered, Seen, id, meter, sort_distinct};
+
+/// The most edges that are written out for each use of a rule or count with a lazy terminal in it.
+const MOST_WRITTEN_OUT: usize = 256;
+/// The same for the others, which gain far less by it and may be a whole programming language.
+const MOST_WRITTEN_OUT_IF_PLAIN: usize = 24;
+
+const ONCE: Count = Count { min: 1, max: 1 };
+
+id! {
+    /// A place in the [`Graph`].
+    pub(super) struct NodeId;
+}
+id! {
+    /// A part of the [`Graph`] that is called. The first is the whole grammar.
+    pub(super) struct RoutineId;
+}
+
+#[derive(Default)]
+pub(super) struct Graph {
+    nodes: Metered<Vec<Node>>,
+    routines: Metered<Vec<Routine>>,
+}
+
+#[derive(Default)]
+struct Node {
+    steps: Vec<Step>,
+    ends: Option<RoutineId>,
+    leads_to_lazy: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Step {
+    pub action: Action,
+    pub target: NodeId,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Action {
+    /// Reads nothing, though it may pass a marker.
+    Skip(Option<u32>),
+    Read(LeafId),
+    /// At least once.
+    Call(RoutineId, Count),
+}
+
+struct Routine {
+    start: NodeId,
+    is_nullable: bool,
+    calls: Vec<Call>,
+    /// Where a parse goes on at its end, whichever call it came by.
+    sure_returns: Vec<NodeId>,
+    possible_returns: Vec<NodeId>,
+}
+
+#[derive(Clone, Copy)]
+struct Call {
+    from: NodeId,
+    count: Count,
+    target: NodeId,
+}
+
+/// A step that reads, as something that a parse expects.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Expected {
+    pub leaf: LeafId,
+    pub target: NodeId,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Certainty {
+    Sure,
+    Possible,
+}
+
+impl Graph {
+    pub const ROOT: RoutineId = RoutineId(0);
+
+    pub fn of(cfg: &Cfg, leaves: &mut Leaves) -> Result<Self> {
+        let mut writer = Writer {
+            rules: Survey::of(cfg, leaves)?,
+            cfg,
+            leaves,
+            graph: Self::default(),
+            routines: HashMap::default(),
+            pending: Vec::new(),
+        };
+        writer.routine_of(cfg.root());
+        while let Some((from, rule, to)) = writer.pending.pop() {
+            writer.write_out(from, rule, to)?;
+        }
+        let mut graph = writer.graph;
+        (0..graph.routines.len()).for_each(|routine| graph.find_returns(routine));
+        graph.find_ways_to_lazy(leaves);
+        Ok(graph)
+    }
+
+    pub fn start(&self, routine: RoutineId) -> NodeId {
+        self.routines[routine.index()].start
+    }
+
+    pub fn steps(&self, node: NodeId) -> &[Step] {
+        &self.nodes[node.index()].steps
+    }
+
+    pub fn is_end(&self, node: NodeId) -> bool {
+        self.nodes[node.index()].ends.is_some()
+    }
+
+    pub fn leads_to_lazy(&self, node: NodeId) -> bool {
+        self.nodes[node.index()].leads_to_lazy
+    }
+
+    /// What parses at these nodes expect next, in ascending order.
+    pub fn expected(&self, nodes: &[NodeId], certainty: Certainty) -> Vec<Expected> {
+        // A routine that is entered on the way does not return: an empty one is skipped instead.
+        let mut pending: Vec<_> = nodes.iter().map(|&node| (node, true)).collect();
+        let (mut expected, mut seen) = (Vec::new(), Seen::new());
+        while let Some((node, may_return)) = pending.pop() {
+            if !seen.insert((node, may_return)) {
+                continue;
+            }
+            let Node { steps, ends, .. } = &self.nodes[node.index()];
+            meter::work(1 + steps.len() / 2);
+            for &Step { action, target } in steps {
+                match action {
+                    Action::Skip(_) => pending.push((target, may_return)),
+                    Action::Read(leaf) => expected.push(Expected { leaf, target }),
+                    Action::Call(routine, _) => {
+                        let Routine { start, is_nullable, .. } = self.routines[routine.index()];
+                        pending.push((start, false));
+                        pending.extend(is_nullable.then_some((target, may_return)));
+                    }
+                }
+            }
+            if let Some(routine) = ends.filter(|_| may_return).map(|it| &self.routines[it.index()])
+            {
+                let returns = match certainty {
+                    Certainty::Sure => &routine.sure_returns,
+                    Certainty::Possible => &routine.possible_returns,
+                };
+                pending.extend(returns.iter().map(|&node| (node, true)));
+            }
+        }
+        sort_distinct!(expected);
+        expected
+    }
+
+    fn find_returns(&mut self, index: usize) {
+        let Routine { start, ref calls, .. } = self.routines[index];
+        let (mut opening, mut pending) = (HashSet::default(), vec![start]);
+        while let Some(node) = pending.pop() {
+            if opening.insert(node) {
+                let skips =
+                    self.steps(node).iter().filter(|it| matches!(it.action, Action::Skip(_)));
+                pending.extend(skips.map(|step| step.target));
+            }
+        }
+        // A left-recursive call is open whenever the routine is. So is any other, if it is alone.
+        let others = calls.iter().filter(|call| !opening.contains(&call.from)).count();
+        let (mut sure, mut possible) = (Vec::new(), Vec::new());
+        for &Call { from, count, target } in calls {
+            possible.push(target);
+            possible.extend((count.max > 1).then_some(start));
+            if others == 1 || opening.contains(&from) {
+                sure.extend((count.min == 1).then_some(target));
+                sure.extend((count.max == UNBOUNDED).then_some(start));
+            }
+        }
+        let routine = &mut self.routines[index];
+        (routine.sure_returns, routine.possible_returns) = (sure, possible);
+    }
+
+    fn find_ways_to_lazy(&mut self, leaves: &Leaves) {
+        let (mut sources, mut pending) = (vec![Vec::new(); self.nodes.len()], Vec::new());
+        for (index, node) in self.nodes.iter().enumerate() {
+            let returns =
+                node.ends.iter().flat_map(|it| &self.routines[it.index()].possible_returns);
+            returns.for_each(|next| sources[next.index()].push(index));
+            for step in &node.steps {
+                sources[step.target.index()].push(index);
+                match step.action {
+                    Action::Read(leaf) if leaves.is_lazy(leaf) => pending.push(index),
+                    Action::Call(routine, _) => sources[self.start(routine).index()].push(index),
+                    _ => {}
+                }
+            }
+        }
+        while let Some(index) = pending.pop() {
+            self.nodes[index].leads_to_lazy = true;
+            pending.append(&mut sources[index]);
+        }
+    }
+}
+
+/// What decides whether a rule is written out.
+#[derive(Default)]
+struct Survey {
+    edges: Vec<(StateId, Edge)>,
+    uses: usize,
+    /// Each cycle of calls has a rule that is marked so.
+    is_recursive: bool,
+    is_finished: bool,
+    size: Size,
+}
+
+/// That of a piece of the graph.
+#[derive(Clone, Copy, Default)]
+struct Size {
+    edges: usize,
+    has_lazy: bool,
+}
+
+impl Size {
+    fn times(self, copies: u64) -> Self {
+        Self { edges: self.edges.saturating_mul(copies.try_into().unwrap_or(usize::MAX)), ..self }
+    }
+
+    fn is_small(self) -> bool {
+        self.edges <= if self.has_lazy { MOST_WRITTEN_OUT } else { MOST_WRITTEN_OUT_IF_PLAIN }
+    }
+}
+
+struct Surveys(HashMap<RuleId, Survey>);
+
+impl Survey {
+    /// Those of the rules with bodies to look into.
+    fn of(cfg: &Cfg, leaves: &mut Leaves) -> Result<Surveys> {
+        enum Visit {
+            Enter { rule: RuleId, uses: usize },
+            Leave(RuleId),
+        }
+        let (mut rules, mut callees_first) = (HashMap::<_, Self>::default(), Vec::new());
+        let mut pending = vec![Visit::Enter { rule: cfg.root(), uses: 0 }];
+        while let Some(visit) = pending.pop() {
+            match visit {
+                Visit::Leave(rule) => {
+                    rules.entry(rule).or_default().is_finished = true;
+                    callees_first.push(rule);
+                }
+                Visit::Enter { rule, uses } => {
+                    if let Some(known) = rules.get_mut(&rule) {
+                        known.uses += uses;
+                        known.is_recursive |= !known.is_finished;
+                        continue;
+                    }
+                    let edges = cfg.edges_of(rule);
+                    leaves.spend(4 + edges.len())?;
+                    pending.push(Visit::Leave(rule));
+                    for (symbol, count) in edges.iter().filter_map(|(_, edge)| read_by(cfg, edge)) {
+                        let uses = if count == ONCE { 1 } else { 2 };
+                        pending
+                            .extend(body_of(cfg, symbol).map(|rule| Visit::Enter { rule, uses }));
+                    }
+                    rules.insert(rule, Self { edges, uses, ..Self::default() });
+                }
+            }
+        }
+        let mut surveys = Surveys(rules);
+        for rule in callees_first {
+            let mut size = Size::default();
+            for (symbol, count) in
+                surveys.0[&rule].edges.iter().filter_map(|it| read_by(cfg, &it.1))
+            {
+                let item = surveys.size_of(cfg, symbol);
+                let whole = Some(item.times(copies_for(count))).filter(|it| it.is_small());
+                size.edges = size.edges.saturating_add(whole.unwrap_or(item).edges);
+                size.has_lazy |= item.has_lazy;
+            }
+            surveys.0.entry(rule).or_default().size = size;
+        }
+        Ok(surveys)
+    }
+
+    fn is_written_out(&self) -> bool {
+        !self.is_recursive && (self.uses == 1 || self.size.is_small())
+    }
+}
+
+impl Surveys {
+    /// That of one use of a symbol.
+    fn size_of(&self, cfg: &Cfg, symbol: Symbol) -> Size {
+        match body_of(cfg, symbol).map(|rule| &self.0[&rule]) {
+            Some(rule) if rule.is_written_out() => {
+                Size { edges: rule.size.edges.saturating_add(1), ..rule.size }
+            }
+            Some(rule) => Size { edges: 1, ..rule.size },
+            None => {
+                let is_lazy = |rule| matches!(cfg.unit(rule), Unit::Lazy(_));
+                Size { edges: 1, has_lazy: matches!(symbol, Symbol::Rule(rule) if is_lazy(rule)) }
+            }
+        }
+    }
+}
+
+/// What an edge reads, and how often. Only JSON has shuffles, and it is not looked into.
+fn read_by(cfg: &Cfg, edge: &Edge) -> Option<(Symbol, Count)> {
+    match edge.label {
+        Label::Empty => None,
+        Label::Symbol(symbol) => Some((symbol, ONCE)),
+        Label::Loop(id) => {
+            let Loop { item, count } = cfg.counted(id);
+            Some((item, count))
+        }
+        Label::Shuffle(_) => unreachable!("a JSON value is a leaf"),
+    }
+}
+
+/// The rule of a symbol, unless that is a leaf. A slot has no edges.
+fn body_of(cfg: &Cfg, symbol: Symbol) -> Option<RuleId> {
+    let Symbol::Rule(rule) = symbol else { return None };
+    (cfg.unit(rule) == Unit::Other && !cfg.edges(cfg.start(rule)).is_empty()).then_some(rule)
+}
+
+/// The copies of an item that writing out its count takes. An open count loops in the last.
+fn copies_for(count: Count) -> u64 {
+    if count.max == UNBOUNDED { count.min.max(1) } else { count.max }
+}
+
+struct Writer<'w, 'a> {
+    cfg: &'w Cfg,
+    leaves: &'w mut Leaves<'a>,
+    rules: Surveys,
+    graph: Graph,
+    routines: HashMap<RuleId, RoutineId>,
+    /// The rules that have yet to be written out, each between two nodes.
+    pending: Vec<(NodeId, RuleId, NodeId)>,
+}
+
+impl Writer<'_, '_> {
+    fn write_out(&mut self, from: NodeId, rule: RuleId, to: NodeId) -> Result<()> {
+        let mut nodes = HashMap::default();
+        for (state, edge) in self.rules.0[&rule].edges.clone() {
+            let [source, target] = [state, edge.target].map(|state| match self.cfg.ends(state) {
+                Some(_) => to,
+                None => *nodes.entry(state).or_insert_with(|| self.node()),
+            });
+            match read_by(self.cfg, &edge) {
+                None => self.skip(source, target),
+                Some((symbol, ONCE)) => self.read(source, symbol, target)?,
+                Some((item, count)) => self.repeat(source, item, count, target)?,
+            }
+            self.leaves.spend(4)?;
+        }
+        // Only an empty grammar has no start.
+        nodes.get(&self.cfg.start(rule)).into_iter().for_each(|&start| self.skip(from, start));
+        Ok(())
+    }
+
+    fn read(&mut self, from: NodeId, symbol: Symbol, to: NodeId) -> Result<()> {
+        match (symbol, body_of(self.cfg, symbol)) {
+            (Symbol::Marker(id), _) => self.step(from, Action::Skip(Some(id)), to),
+            (_, None) => {
+                let leaf = self.leaves.of(symbol)?;
+                self.step(from, Action::Read(leaf), to);
+            }
+            (_, Some(rule)) if self.rules.0[&rule].is_written_out() => {
+                self.pending.push((from, rule, to));
+            }
+            (_, Some(rule)) => {
+                let routine = self.routine_of(rule);
+                self.call(from, routine, ONCE, to);
+            }
+        }
+        Ok(())
+    }
+
+    fn repeat(&mut self, from: NodeId, item: Symbol, count: Count, to: NodeId) -> Result<()> {
+        if count.min == 0 {
+            self.skip(from, to);
+        }
+        let copies = copies_for(count);
+        if !self.rules.size_of(self.cfg, item).times(copies).is_small() {
+            let (routine, end) = self.routine(self.cfg.is_nullable(item));
+            self.call(from, routine, Count { min: count.min.max(1), ..count }, to);
+            return self.read(self.graph.start(routine), item, end);
+        }
+        let mut before = self.node();
+        self.skip(from, before);
+        for made in 1..=copies {
+            let after = self.node();
+            self.read(before, item, after)?;
+            if made >= count.min {
+                self.skip(after, to);
+            }
+            if made == copies && count.max == UNBOUNDED {
+                self.skip(after, before);
+            }
+            before = self.node();
+            self.skip(after, before);
+        }
+        Ok(())
+    }
+
+    fn routine_of(&mut self, rule: RuleId) -> RoutineId {
+        self.routines.get(&rule).copied().unwrap_or_else(|| {
+            let (routine, end) = self.routine(self.cfg.is_nullable(Symbol::Rule(rule)));
+            self.pending.push((self.graph.start(routine), rule, end));
+            *self.routines.entry(rule).or_insert(routine)
+        })
+    }
+
+    /// A new one, and its end.
+    fn routine(&mut self, is_nullable: bool) -> (RoutineId, NodeId) {
+        let (id, start, end) =
+            (RoutineId::new(self.graph.routines.len()), self.node(), self.node());
+        let (calls, sure_returns, possible_returns) = Default::default();
+        self.graph.routines.push(Routine {
+            start,
+            is_nullable,
+            calls,
+            sure_returns,
+            possible_returns,
+        });
+        self.graph.nodes[end.index()].ends = Some(id);
+        (id, end)
+    }
+
+    fn call(&mut self, from: NodeId, routine: RoutineId, count: Count, target: NodeId) {
+        self.graph.routines[routine.index()].calls.push(Call { from, count, target });
+        self.step(from, Action::Call(routine, count), target);
+    }
+
+    fn skip(&mut self, from: NodeId, to: NodeId) {
+        self.step(from, Action::Skip(None), to);
+    }
+
+    fn step(&mut self, from: NodeId, action: Action, target: NodeId) {
+        self.graph.nodes.hold(4 * size_of::<Step>());
+        self.graph.nodes[from.index()].steps.push(Step { action, target });
+    }
+
+    fn node(&mut self) -> NodeId {
+        self.graph.nodes.push(Node::default());
+        NodeId::new(self.graph.nodes.len() - 1)
+    }
+}
