@@ -2,8 +2,13 @@
 //!
 //! None of this depends on a schema, so the hundred tools of a request share it.
 
+use std::cell::RefCell;
+use std::num::NonZeroU16;
 use std::sync::LazyLock;
 
+use foldhash::HashMap;
+
+use super::normal::NumberRange;
 use crate::grammar::Mention;
 use crate::lexer::{SharedFindings, may_hold};
 use crate::regex::{Class, Count, Encoding, Node, Regex};
@@ -25,6 +30,8 @@ pub(crate) struct Lexicon {
     /// The special tokens that the style's markers name.
     specials: Vec<(String, u32)>,
     pub(super) findings: SharedFindings,
+    /// The numerals of each range with so many digits, which take longer to make than a small schema.
+    pub(super) numerals: RefCell<HashMap<(NumberRange, NonZeroU16), Regex>>,
 }
 
 struct Languages {
@@ -43,7 +50,14 @@ impl Lexicon {
         let banned = style.row().stops.iter().chain(excludes);
         let banned: Vec<_> = banned.map(|&text| text.to_owned()).collect();
         let languages = (!banned.is_empty()).then(|| Languages::new(&banned));
-        Self { style, banned, languages, specials, findings: SharedFindings::new() }
+        Self {
+            style,
+            banned,
+            languages,
+            specials,
+            findings: SharedFindings::new(),
+            ..Self::default()
+        }
     }
 
     /// Whether it was made from these.
@@ -103,16 +117,20 @@ impl Lexicon {
         self.languages.as_ref().map_or_else(|| Regex::any_text().utf8(), |it| it.any_raw.clone())
     }
 
-    /// The JSON strings for the words of `language`. What is banned may still be written with escapes.
+    /// The JSON strings for the words of `language` that hold nothing banned as they are written.
+    ///
+    /// Only a string with no conditions may get around that with escapes. Conditions are on characters,
+    /// and a term that mixed those with bytes would need a scan of the whole vocabulary at every step.
     pub(super) fn json_string(&self, language: &Regex) -> Regex {
-        let has_escape = || self.banned.iter().any(|it| could_lie_in_escape(it));
-        match &self.languages {
-            Some(languages) if self.may_be_banned(language) || has_escape() => {
-                let rest = language.clone().encoded(Encoding::Json);
-                Regex::bytes(b"\"").then(rest.minus(languages.holding_in_json.clone()))
-            }
-            _ => language.clone().json_string(),
-        }
+        let Some(languages) = &self.languages else { return language.clone().json_string() };
+        let (characters, checks_bytes) = match is_any_text_but_a_list(language) {
+            true => (language.clone(), true),
+            false => (self.raw(language), self.banned.iter().any(|it| could_lie_in_escape(it))),
+        };
+        let rest = characters.encoded(Encoding::Json);
+        let removed =
+            if checks_bytes { languages.holding_in_json.clone() } else { Regex::nothing() };
+        Regex::bytes(b"\"").then(rest.minus(removed))
     }
 
     /// The bare keys that may be written for `described`, which is any text if no schema describes them.
@@ -167,6 +185,13 @@ fn containing(words: impl Iterator<Item = String> + Clone, rest: Regex) -> Regex
 fn could_lie_in_escape(text: &str) -> bool {
     text.contains('\\')
         || text.starts_with(|it: char| it.is_ascii_hexdigit() || "unrt".contains(it))
+}
+
+fn is_any_text_but_a_list(language: &Regex) -> bool {
+    match language.node() {
+        Node::Difference(all, list) => all.is_any_text() && matches!(list.node(), Node::Words(_)),
+        _ => language.is_any_text(),
+    }
 }
 
 /// The lengths that `language` allows, if it asks for nothing else.

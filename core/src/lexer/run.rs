@@ -111,6 +111,12 @@ fn widest(term: &Regex) -> Option<SymbolRun> {
         }
         Node::Union(operands) => best(&mut operands.iter().map(widest)),
         Node::Difference(kept, removed) if matches!(removed.node(), Node::Empty) => widest(kept),
+        Node::Difference(kept, removed) if is_any_json_string(kept) => {
+            // A text without the signs can be closed at once, so long as the quote is none of them.
+            let signs = unavoidable_signs(removed).filter(|it| !it.contains(&'"'.into()))?;
+            let (run, signs) = (widest(kept)?, Class::new(signs.into_iter().map(|it| (it, it))));
+            Some(SymbolRun { class: run.class.without(&signs), ..run })
+        }
         Node::Difference(kept, removed) => minus(widest(kept)?, removed).or_else(|| {
             if let Some(signs) = kept.is_any_text().then(|| unavoidable_signs(removed)).flatten() {
                 let class = Class::new(signs.into_iter().map(|sign| (sign, sign))).complement();
@@ -135,6 +141,10 @@ fn widest(term: &Regex) -> Option<SymbolRun> {
         }
         _ => None,
     }
+}
+
+fn is_any_json_string(term: &Regex) -> bool {
+    matches!(term.node(), Node::Encoded(content, Encoding::Json) if content.is_any_text())
 }
 
 /// An endless run outlives the words that are taken away if it can go on in a way that they cannot.

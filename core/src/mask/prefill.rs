@@ -40,7 +40,8 @@ impl Engine {
         struct Prefilled;
         let (lexer, cache, mut new) = (&self.parser.lexer, self.vocab.scans(), Vec::new());
         for Pattern { language, lexing, .. } in self.parser.cfg.patterns() {
-            let language = without_exceptions(language).map_or(language, |(general, _)| general);
+            let general = without_exceptions(language).map(|(general, _)| general);
+            let language = general.as_deref().unwrap_or(language);
             if cache.noted::<Prefilled>(language.fingerprint(), self.whole()).is_none() {
                 new.push((lexer.state_of(language, budget)?, *lexing));
             }

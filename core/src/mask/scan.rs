@@ -104,9 +104,10 @@ impl Engine {
             theirs => *known.first_bytes() & theirs,
         };
         let view = View { first, ..view.clone() };
-        let (term, excluded) = match lexing.and_then(|_| lexer::without_exceptions(known.term())) {
+        let exceptions = lexing.and_then(|_| lexer::without_exceptions(known.term()));
+        let (term, excluded) = match &exceptions {
             Some((general, words)) => {
-                (general, self.excluded_nodes(general, words, &view, budget)?)
+                (&**general, self.excluded_nodes(general, words, &view, budget)?)
             }
             None => (known.term(), Vec::new()),
         };

@@ -151,8 +151,15 @@ impl Parser {
         budget: &mut Budget,
         mut each: impl FnMut(&'a Frame) -> usize,
     ) -> Result<()> {
+        let mut branches = branches.peekable();
+        let Some(first) = branches.next() else { return Ok(()) };
+        // Each token of a raw string comes here, with one branch that only a closing tag can follow.
+        let frame = self.frame(first.frame);
+        if branches.peek().is_none() && frame.finished.is_empty() && frame.calls().is_empty() {
+            return budget.spend(1 + each(frame));
+        }
         let mut seen = Seen::new();
-        for (frame, _) in self.reduce(branches) {
+        for (frame, _) in self.reduce([first].into_iter().chain(branches)) {
             budget.spend(1)?;
             let callee = self.callee(self.frame(frame), budget)?;
             for id in [frame].into_iter().chain(callee).filter(|&id| seen.insert(id)) {
