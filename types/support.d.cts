@@ -35,8 +35,25 @@ export interface Abortable {
 /** A position in a stream, which may pass `Number.MAX_SAFE_INTEGER`. */
 export type ByteOffset = bigint;
 
+/** A chat template, named templates as a tokenizer has them, or a whole `tokenizer_config.json`. */
+export type ChatTemplate = string | object;
+
 /** JSON text, or the object or array that it parses to, with any `Schema` where it holds one. */
 export type Json = string | object;
+
+/** An assistant's message, in the shape of OpenAI's chat API. */
+export interface Message {
+  role: 'assistant';
+  content: string | null;
+  reasoning_content?: string;
+  tool_calls?: {
+    id: string;
+    type: 'function';
+    /** `arguments` is an object, or if that was asked for, JSON text. */
+    // biome-ignore lint/suspicious/noExplicitAny: as from `JSON.parse`, since only the tool knows its type
+    function: { name: string; arguments: any };
+  }[];
+}
 
 /** One token ID, or several. */
 export type OneOrMoreIds = number | Iterable<number>;
@@ -49,6 +66,9 @@ export type PackedMask = Uint32Array;
  * nothing dropped. Or another library's type that has Standard JSON Schema or `toJSONSchema()`.
  */
 export type Schema = string | boolean | object;
+
+/** What a model generated: its text with the special tokens in it, perhaps as bytes, or its token IDs. */
+export type TextOrTokens = string | Uint8Array | Iterable<number | bigint>;
 
 /** Pairs of a token's ID and its bytes, such as a `Map`. */
 export type TokenEntries = Iterable<readonly [id: number, bytes: Uint8Array]>;

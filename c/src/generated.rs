@@ -97,6 +97,38 @@ extern "C" fn glrmask_constraint_memory_bytes(
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn glrmask_constraint_parse_reply(
+    this: Handle<ffi::Constraint>,
+    text: Chars,
+    result: Out<Owned<ReplyOut>>,
+    error: Out<Owned<ErrorOut>>,
+) -> Status {
+    report(error, || {
+        result.clear()?;
+        let this = this.required(Place::Argument("self"))?;
+        let text: String = text.lift(Place::Argument("text"))?;
+        this.parse_reply(text).map(|value| result.set(Owned::new(value)))
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn glrmask_constraint_parse_tokens(
+    this: Handle<ffi::Constraint>,
+    token_ids: Items<u32>,
+    token_ids_length: Length,
+    result: Out<Owned<ReplyOut>>,
+    error: Out<Owned<ErrorOut>>,
+) -> Status {
+    report(error, || {
+        result.clear()?;
+        let this = this.required(Place::Argument("self"))?;
+        let token_ids: Vec<u32> =
+            Slice(token_ids, token_ids_length).lift(Place::Argument("token_ids"))?;
+        this.parse_tokens(token_ids).map(|value| result.set(Owned::new(value)))
+    })
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn glrmask_constraint_save(
     this: Handle<ffi::Constraint>,
     options: Prefix<SaveOptionsIn>,
@@ -999,6 +1031,19 @@ extern "C" fn glrmask_vocab_bytes_of(
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn glrmask_vocab_chat_template(
+    this: Handle<ffi::Vocab>,
+    result: Out<Owned<CharsOut>>,
+    error: Out<Owned<ErrorOut>>,
+) -> Status {
+    report(error, || {
+        result.clear()?;
+        let this = this.required(Place::Argument("self"))?;
+        Ok(this.chat_template()).map(|value| result.set(Owned::or_null(value)))
+    })
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn glrmask_vocab_end_tokens(
     this: Handle<ffi::Vocab>,
     result: Out<Owned<SliceOut<u32>>>,
@@ -1097,6 +1142,19 @@ extern "C" fn glrmask_vocab_tokens(
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn glrmask_vocab_tool_style(
+    this: Handle<ffi::Vocab>,
+    result: Out<u32>,
+    error: Out<Owned<ErrorOut>>,
+) -> Status {
+    report(error, || {
+        result.clear()?;
+        let this = this.required(Place::Argument("self"))?;
+        this.tool_style().map(|value| result.set(scalar(value)))
+    })
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn glrmask_vocab_equals(
     this: Handle<ffi::Vocab>,
     other: Handle<ffi::Vocab>,
@@ -1165,6 +1223,8 @@ options! {
         end_tokens: Pointer<Slice<u32>> = None,
         boundary_trigger: Pointer<u32> = None,
         limits: Prefix<LimitsIn> = None,
+        reasoning: Pointer<u32> = None,
+        style: u32 = ffi::ToolStyle::Auto,
     }
 }
 
@@ -1299,15 +1359,16 @@ options! {
     TokenizerOptionsIn for ffi::TokenizerOptions, GLRMASK_TOKENIZER_OPTIONS_INIT {
         end_tokens: Pointer<IdsAndNamesIn> = None,
         cache_bytes: Pointer<u64> = None,
+        chat_template: Pointer<Chars> = None,
     }
 }
 
 options! {
     ToolOptionsIn for ffi::ToolOptions, GLRMASK_TOOL_OPTIONS_INIT {
-        style: u32 = ffi::ToolStyle::Hermes,
+        style: u32 = ffi::ToolStyle::Auto,
         tool_choice: Pointer<Chars> = None,
         parallel: Flag = true,
-        reasoning: u32 = ffi::Reasoning::None,
+        reasoning: u32 = ffi::Reasoning::Auto,
     }
 }
 
@@ -1317,6 +1378,7 @@ options! {
         cache_bytes: Pointer<u64> = None,
         special_tokens: Pointer<Slice<Entry<u32>>> = None,
         end_tokens: Slice<u32> = Vec::new(),
+        chat_template: Pointer<Chars> = None,
     }
 }
 
@@ -1391,6 +1453,7 @@ impl Lift<ffi::Reasoning> for u32 {
             2 => Ok(ffi::Reasoning::Optional),
             3 => Ok(ffi::Reasoning::Required),
             4 => Ok(ffi::Reasoning::Started),
+            5 => Ok(ffi::Reasoning::Auto),
             other => Err(not_a_variant(other, "glrmask_reasoning", place)),
         }
     }
@@ -1402,6 +1465,24 @@ impl Lift<ffi::ToolStyle> for u32 {
             1 => Ok(ffi::ToolStyle::Hermes),
             2 => Ok(ffi::ToolStyle::Llama3),
             3 => Ok(ffi::ToolStyle::Mistral),
+            4 => Ok(ffi::ToolStyle::Auto),
+            5 => Ok(ffi::ToolStyle::MistralV11),
+            6 => Ok(ffi::ToolStyle::MistralV13),
+            7 => Ok(ffi::ToolStyle::Harmony),
+            8 => Ok(ffi::ToolStyle::KimiK2),
+            9 => Ok(ffi::ToolStyle::DeepseekR1),
+            10 => Ok(ffi::ToolStyle::DeepseekV31),
+            11 => Ok(ffi::ToolStyle::DeepseekV32),
+            12 => Ok(ffi::ToolStyle::DeepseekV4),
+            13 => Ok(ffi::ToolStyle::DeepseekV41),
+            14 => Ok(ffi::ToolStyle::Qwen3Coder),
+            15 => Ok(ffi::ToolStyle::Mimo),
+            16 => Ok(ffi::ToolStyle::Glm),
+            17 => Ok(ffi::ToolStyle::MinimaxM2),
+            18 => Ok(ffi::ToolStyle::MinimaxM3),
+            19 => Ok(ffi::ToolStyle::KimiK3),
+            20 => Ok(ffi::ToolStyle::Gemma4),
+            21 => Ok(ffi::ToolStyle::Cohere),
             other => Err(not_a_variant(other, "glrmask_tool_style", place)),
         }
     }
@@ -1415,6 +1496,12 @@ impl Lift<ffi::Whitespace> for u32 {
             3 => Ok(ffi::Whitespace::Spaced),
             other => Err(not_a_variant(other, "glrmask_whitespace", place)),
         }
+    }
+}
+
+impl Lift<ffi::ChatTemplate> for Chars {
+    fn lift(&self, place: Place<'_>) -> Result<ffi::ChatTemplate> {
+        self.lift(place).map(ffi::ChatTemplate)
     }
 }
 
@@ -1526,6 +1613,29 @@ impl Lower<*const MismatchOut> for ffi::Mismatch {
 }
 
 #[repr(C)]
+struct ReplyOut {
+    reasoning: *const CharsOut,
+    content: *const CharsOut,
+    tool_calls: SliceOut<*const ToolCallOut>,
+}
+
+impl Lower<ReplyOut> for ffi::Reply {
+    fn lower(self, store: &mut Store) -> ReplyOut {
+        ReplyOut {
+            reasoning: self.reasoning.lower(store),
+            content: self.content.lower(store),
+            tool_calls: self.tool_calls.lower(store),
+        }
+    }
+}
+
+impl Lower<*const ReplyOut> for ffi::Reply {
+    fn lower(self, store: &mut Store) -> *const ReplyOut {
+        Some(self).lower(store)
+    }
+}
+
+#[repr(C)]
 struct RequirementOut {
     name: CharsOut,
     path: SliceOut<CharsOut>,
@@ -1575,11 +1685,62 @@ impl Lower<*const SourceSpanOut> for ffi::SourceSpan {
     }
 }
 
+#[repr(C)]
+struct ToolCallOut {
+    id: CharsOut,
+    name: CharsOut,
+    arguments: CharsOut,
+}
+
+impl Lower<ToolCallOut> for ffi::ToolCall {
+    fn lower(self, store: &mut Store) -> ToolCallOut {
+        ToolCallOut {
+            id: self.id.lower(store),
+            name: self.name.lower(store),
+            arguments: self.arguments.lower(store),
+        }
+    }
+}
+
+impl Lower<*const ToolCallOut> for ffi::ToolCall {
+    fn lower(self, store: &mut Store) -> *const ToolCallOut {
+        Some(self).lower(store)
+    }
+}
+
 impl Lower<u32> for ffi::SlotKind {
     fn lower(self, _: &mut Store) -> u32 {
         match self {
             Self::Token => 1,
             Self::Grammar => 2,
+        }
+    }
+}
+
+impl Lower<u32> for ffi::ToolStyle {
+    fn lower(self, _: &mut Store) -> u32 {
+        match self {
+            Self::Hermes => 1,
+            Self::Llama3 => 2,
+            Self::Mistral => 3,
+            Self::Auto => 4,
+            Self::MistralV11 => 5,
+            Self::MistralV13 => 6,
+            Self::Harmony => 7,
+            Self::KimiK2 => 8,
+            Self::DeepseekR1 => 9,
+            Self::DeepseekV31 => 10,
+            Self::DeepseekV32 => 11,
+            Self::DeepseekV4 => 12,
+            Self::DeepseekV41 => 13,
+            Self::Qwen3Coder => 14,
+            Self::Mimo => 15,
+            Self::Glm => 16,
+            Self::MinimaxM2 => 17,
+            Self::MinimaxM3 => 18,
+            Self::KimiK3 => 19,
+            Self::Gemma4 => 20,
+            Self::Cohere => 21,
         }
     }
 }

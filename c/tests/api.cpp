@@ -98,8 +98,25 @@ void test_every_format_takes_its_options() {
     one.tool_choice = R"({"name": "g"})";
     auto state =
         Grammar::from_tools(R"([{"name": "f"}, {"name": "g"}])", one).compile(vocab).start();
-    state.commit_bytes("{");
-    CHECK(state.forced_bytes().rfind(R"("name": "g")", 0) == 0);
+    state.commit_bytes(R"({"n)");
+    CHECK(state.forced_bytes().rfind(R"(ame": "g")", 0) == 0);
+}
+
+void test_a_reply_is_parsed_in_the_style_of_the_chat_template() {
+    VocabOptions options;
+    options.chat_template = "{{ '<tool_call><function=f><parameter=k>' }}";
+    const Vocab coder({{0, "a"}}, options);
+    CHECK(coder.tool_style() == ToolStyle::Qwen3Coder);
+
+    const auto *tools = R"([{"name": "f", "parameters": {"properties": {"n": {}}}}])";
+    BuildOptions thinking;
+    thinking.reasoning = Reasoning::Started;
+    const auto constraint = Grammar::from_tools(tools).compile(coder, thinking);
+    const auto reply = constraint.parse_reply(
+        "Hm.</think><tool_call>\n<function=f>\n<parameter=n>\n7\n</parameter>\n</function>\n</tool_call>");
+    CHECK(reply.reasoning == "Hm." && !reply.content && reply.tool_calls.size() == 1);
+    CHECK(reply.tool_calls[0].name == "f" && reply.tool_calls[0].arguments == R"({"n": 7})");
+    CHECK(THROWN(constraint.parse_tokens({0})).kind() == "rejected");
 }
 
 void test_slots_are_bound_before_and_after_preparing() {
@@ -234,6 +251,7 @@ void test_threads_share_objects() {
 int main() {
     test_a_tokenizer_is_read();
     test_every_format_takes_its_options();
+    test_a_reply_is_parsed_in_the_style_of_the_chat_template();
     test_slots_are_bound_before_and_after_preparing();
     test_drafts_are_tried_and_undone();
     test_errors_keep_their_details();

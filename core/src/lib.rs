@@ -61,7 +61,8 @@ pub use json_schema::{JsonSchemaOptions, KeyOrder, OnUnsupported, Whitespace};
 pub use limits::{Limits, interruptible};
 pub use regex::Regex;
 pub use sequence::MarkerEvent;
-pub use tags::{Reasoning, StructuralTagOptions, ToolChoice, ToolOptions, ToolStyle};
+pub use tags::{Reasoning, Reply, StructuralTagOptions};
+pub use tags::{ToolCall, ToolChoice, ToolOptions, ToolStyle};
 pub use vocab::{ExactTokens, Token, TokenId, TokenRef, TokenizerOptions, Vocab, VocabOptions};
 
 #[cfg(doctest)]

@@ -135,11 +135,21 @@ impl Row {
 
     /// How `key` is written, if it can be. Parsers trim keys, so none has white space at an end.
     pub fn spell_key(&self, key: &str) -> Option<String> {
-        let escape = |key: String, &(sign, entity): &(char, &str)| key.replace(sign, entity);
-        let spelling = self.key_escapes.iter().fold(key.to_owned(), escape);
+        let spelling = self.escape_key(key);
         let is_trimmed = self.has_free_keys || key.trim() == key;
         let is_whole = !spelling.contains(|it| self.not_in_keys.contains(it));
         (!key.is_empty() && is_trimmed && is_whole).then_some(spelling)
+    }
+
+    pub fn escape_key(&self, key: &str) -> String {
+        let escape = |key: String, &(sign, entity): &(char, &str)| key.replace(sign, entity);
+        self.key_escapes.iter().fold(key.to_owned(), escape)
+    }
+
+    pub fn unescape_key(&self, written: &str) -> String {
+        let unescape =
+            |key: String, &(sign, entity): &(char, &str)| key.replace(entity, &sign.to_string());
+        self.key_escapes.iter().rev().fold(written.to_owned(), unescape)
     }
 
     /// The style's own texts, in which the name of a special token may also be that token.

@@ -9,6 +9,7 @@ use glrmask::{Binding, Grammar};
 use crate::values::counted;
 use crate::{BuildOptions, ConstraintState, Error, JsonSchemaOptions, LarkOptions, OneOrMoreIds};
 use crate::{LoadOptions, Result, SaveOptions, Schema, StartOptions, Vocab};
+use crate::{Message, Reply, ReplyOptions, TextOrTokens};
 
 #[derive(Clone)]
 pub struct Constraint {
@@ -84,6 +85,22 @@ impl Constraint {
             None => self.core.start(),
         };
         Ok(Arc::new(ConstraintState::wrap(state)))
+    }
+
+    pub fn parse_message(&self, reply: TextOrTokens, options: ReplyOptions) -> Result<Message> {
+        let reply = match reply.0.text {
+            Some(text) => self.core.parse_reply(&text)?,
+            None => self.core.parse_tokens(&reply.0.tokens)?,
+        };
+        Ok(Message(reply.to_message(options.arguments_as_text)))
+    }
+
+    pub fn parse_reply(&self, text: String) -> Result<Reply> {
+        Ok(self.core.parse_reply(&text)?.into())
+    }
+
+    pub fn parse_tokens(&self, token_ids: Vec<u32>) -> Result<Reply> {
+        Ok(self.core.parse_tokens(&token_ids)?.into())
     }
 
     pub fn vocab(&self) -> Arc<Vocab> {

@@ -23,13 +23,13 @@ mod vocab;
 pub use batch::{apply_mask, fill_masks, overwrite_forbidden};
 pub use constraint::Constraint;
 pub use error::{Error, ErrorCode, Result, contain};
-pub use glrmask::{SourceSpan, TokenRef, interruptible};
+pub use glrmask::{SourceSpan, TokenRef, ToolStyle, interruptible};
 pub use grammar::{Binding, Grammar};
 pub use options::*;
 pub use place::Place;
 pub use prepared::{PreparedBinding, PreparedGrammar};
 pub use state::ConstraintState;
-pub use tools::{StructuralTagOptions, ToolOptions, ToolStyle};
+pub use tools::{StructuralTagOptions, ToolOptions};
 pub use values::*;
 pub use vocab::{ExactTokens, Token, Vocab};
 

@@ -7,7 +7,7 @@ use glrmask::TokenRef;
 use serde::{Deserialize, Serialize};
 
 use crate::values::to_usize;
-use crate::{Error, IdsAndNames, OneOrMoreIds, Result, Schema, TokenRefs};
+use crate::{ChatTemplate, Error, IdsAndNames, OneOrMoreIds, Result, Schema, TokenRefs, ToolStyle};
 
 /// Declares enums that stand for the engine's. Converting both ways proves that no variant is missing.
 macro_rules! mirrored_enums {
@@ -42,7 +42,7 @@ mirrored_enums! {
     Lexing = Lexing { Longest, Any }
     OnUnsupported = OnUnsupported { Error, Relax }
     Optimization = Optimization { Auto, FastBuild, Balanced, FastRuntime }
-    Reasoning = Reasoning { None, Optional, Required, Started }
+    Reasoning = Reasoning { None, Optional, Required, Started, Auto }
     SlotKind = SlotKind { Token, Grammar }
     Whitespace = Whitespace { Flexible, Compact, Spaced }
 }
@@ -52,6 +52,7 @@ pub struct VocabOptions {
     pub cache_bytes: Option<u64>,
     pub special_tokens: Option<HashMap<String, u32>>,
     pub end_tokens: Vec<u32>,
+    pub chat_template: Option<ChatTemplate>,
 }
 
 impl From<VocabOptions> for glrmask::VocabOptions {
@@ -61,6 +62,7 @@ impl From<VocabOptions> for glrmask::VocabOptions {
             cache_bytes: options.cache_bytes.map_or(Self::default().cache_bytes, to_usize),
             special_tokens: options.special_tokens.into_iter().flatten().collect(),
             end_tokens: options.end_tokens,
+            chat_template: options.chat_template.map(|it| it.0),
             ..Self::default()
         }
     }
@@ -69,11 +71,12 @@ impl From<VocabOptions> for glrmask::VocabOptions {
 pub struct TokenizerOptions {
     pub end_tokens: Option<TokenRefs>,
     pub cache_bytes: Option<u64>,
+    pub chat_template: Option<ChatTemplate>,
 }
 
 impl TokenizerOptions {
-    /// `ids` are the tokenizer's own end tokens.
-    pub(crate) fn or_ending_with(self, ids: Vec<u32>) -> glrmask::TokenizerOptions {
+    /// `ids` and `template` are the tokenizer's own end tokens and chat template.
+    pub(crate) fn or(self, ids: Vec<u32>, template: Option<String>) -> glrmask::TokenizerOptions {
         let IdsAndNames { ids, names } =
             self.end_tokens.map_or(IdsAndNames { ids, names: Vec::new() }, |given| given.0);
         let (ids, names) =
@@ -82,6 +85,7 @@ impl TokenizerOptions {
         glrmask::TokenizerOptions {
             end_tokens: ids.chain(names).collect(),
             cache_bytes: self.cache_bytes.map_or(default.cache_bytes, to_usize),
+            chat_template: self.chat_template.map(|it| it.0).or(template),
         }
     }
 }
@@ -142,6 +146,8 @@ pub struct BuildOptions {
     pub end_tokens: Option<Vec<u32>>,
     pub boundary_trigger: Option<BoundaryTriggerDetail>,
     pub limits: Option<Limits>,
+    pub reasoning: Option<Reasoning>,
+    pub style: ToolStyle,
 }
 
 impl From<BuildOptions> for glrmask::CompileOptions {
@@ -151,12 +157,18 @@ impl From<BuildOptions> for glrmask::CompileOptions {
             end_tokens: options.end_tokens,
             boundary_trigger: options.boundary_trigger.map(Into::into),
             limits: options.limits.map(Into::into).unwrap_or_default(),
+            reasoning: options.reasoning.map(Into::into),
+            style: options.style,
         }
     }
 }
 
 pub struct StartOptions {
     pub end_tokens: Option<Vec<u32>>,
+}
+
+pub struct ReplyOptions {
+    pub arguments_as_text: bool,
 }
 
 pub struct RequirementsOptions {

@@ -51,6 +51,7 @@ struct StoredOptions {
     end_tokens: Vec<u32>,
     ends_by_default: bool,
     cache_bytes: usize,
+    chat_template: Option<String>,
 }
 
 impl From<Vocab> for StoredVocab {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, JsonSchemaOptions, Reasoning, Result, ToolChoice};
+use crate::{Error, JsonSchemaOptions, Reasoning, Result, ToolChoice, ToolStyle};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct StructuralTagOptions {
@@ -15,13 +15,6 @@ pub struct ToolOptions {
     pub tool_choice: Option<ToolChoice>,
     pub parallel: bool,
     pub reasoning: Reasoning,
-}
-
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub enum ToolStyle {
-    Hermes,
-    Llama3,
-    Mistral,
 }
 
 impl StructuralTagOptions {
@@ -39,11 +32,7 @@ impl StructuralTagOptions {
 impl ToolOptions {
     pub(crate) fn with(&self, schemas: &JsonSchemaOptions) -> Result<glrmask::ToolOptions> {
         let options = glrmask::ToolOptions {
-            style: match self.style {
-                ToolStyle::Hermes => glrmask::ToolStyle::Hermes,
-                ToolStyle::Llama3 => glrmask::ToolStyle::Llama3,
-                ToolStyle::Mistral => glrmask::ToolStyle::Mistral,
-            },
+            style: self.style,
             tool_choice: glrmask::ToolChoice::Auto,
             parallel: self.parallel,
             reasoning: self.reasoning.into(),

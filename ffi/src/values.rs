@@ -12,18 +12,45 @@ pub struct TokenEntry {
 }
 
 /// All that a host's tokenizer says of its tokens. Those that are not text have no bytes.
+#[derive(Default)]
 pub struct TokenTable {
     pub entries: Vec<TokenEntry>,
     pub special_tokens: HashMap<String, u32>,
     pub end_tokens: Vec<u32>,
+    pub chat_template: Option<ChatTemplate>,
 }
 
 /// A tokenizer of Hugging Face's libraries.
 pub struct LoadedTokenizer {
     /// Its `tokenizer.json`, if it has one.
     pub json: Option<Vec<u8>>,
-    /// What that file does not say: the end tokens, or with no file, everything.
+    /// What that file does not say: the end tokens and the chat template, or with no file, everything.
     pub table: TokenTable,
+}
+
+/// What a model generated: its text, or if there is none its tokens.
+pub struct Generated {
+    pub text: Option<String>,
+    pub tokens: Vec<u32>,
+}
+
+pub struct Reply {
+    pub reasoning: Option<String>,
+    pub content: Option<String>,
+    pub tool_calls: Vec<ToolCall>,
+}
+
+pub struct ToolCall {
+    pub id: String,
+    pub name: String,
+    pub arguments: String,
+}
+
+impl From<glrmask::Reply> for Reply {
+    fn from(glrmask::Reply { reasoning, content, tool_calls, .. }: glrmask::Reply) -> Self {
+        let call = |glrmask::ToolCall { id, name, arguments, .. }| ToolCall { id, name, arguments };
+        Self { reasoning, content, tool_calls: tool_calls.into_iter().map(call).collect() }
+    }
 }
 
 #[derive(Default)]
@@ -100,6 +127,10 @@ custom_types! {
     HuggingFaceTokenizer(LoadedTokenizer);
     /// The contents of a `tokenizer.json`, made from any form that the host has for them.
     TokenizerJson(Vec<u8>);
+    /// The same, or the path of that file in a model's folder.
+    TokenizerJsonOrPath(LoadedTokenizer);
+    /// A chat template, or JSON text that holds some.
+    ChatTemplate(String);
     /// An ID or a special token's name, or a collection of them.
     TokenRefs(IdsAndNames);
     /// Half-open ranges, in any form that the host has for them.
@@ -123,6 +154,10 @@ custom_types! {
     /// A choice of tools: a word, or a vendor's object as JSON text.
     #[derive(Clone, Serialize, Deserialize)]
     ToolChoice(String);
+    /// A reply, as a string or as a collection of IDs.
+    TextOrTokens(Generated);
+    /// JSON text, which the host gets as its own objects.
+    Message(String);
     /// A position in a stream, which may pass what a double holds exactly.
     ByteOffset(u64);
 }

@@ -11,6 +11,7 @@ use crate::pickle::{StoredTokens, StoredVocab};
 use crate::values::counted;
 use crate::{Error, HuggingFaceTokenizer, IdsByBytes, LlamaModel, Result, SentencePieceModel};
 use crate::{InclusiveRange, TokenizerJson, TokenizerOptions, VocabOptions};
+use crate::{LoadedTokenizer, TokenizerJsonOrPath, ToolStyle};
 use crate::{TiktokenEncoding, TokenEntries, TokenEntry, TokenRange, TokenRanges, TokenTable};
 
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,16 +41,29 @@ impl Vocab {
         TokenizerJson(json): TokenizerJson,
         options: TokenizerOptions,
     ) -> Result<Self> {
-        let options = options.or_ending_with(Vec::new());
-        Ok(Self { core: glrmask::Vocab::from_tokenizer_json(json, &options)? })
+        Self::from_loaded(
+            LoadedTokenizer { json: Some(json), table: TokenTable::default() },
+            options,
+        )
+    }
+
+    pub fn from_tokenizer_file(
+        file: TokenizerJsonOrPath,
+        options: TokenizerOptions,
+    ) -> Result<Self> {
+        Self::from_loaded(file.0, options)
     }
 
     pub fn from_huggingface(
-        HuggingFaceTokenizer(loaded): HuggingFaceTokenizer,
+        tokenizer: HuggingFaceTokenizer,
         options: TokenizerOptions,
     ) -> Result<Self> {
-        let Some(json) = loaded.json else { return Self::from_table(loaded.table, options) };
-        let options = options.or_ending_with(loaded.table.end_tokens);
+        Self::from_loaded(tokenizer.0, options)
+    }
+
+    fn from_loaded(loaded: LoadedTokenizer, given: TokenizerOptions) -> Result<Self> {
+        let Some(json) = loaded.json else { return Self::from_table(loaded.table, given) };
+        let options = given.or(loaded.table.end_tokens, loaded.table.chat_template.map(|it| it.0));
         Ok(Self { core: glrmask::Vocab::from_tokenizer_json(json, &options)? })
     }
 
@@ -66,9 +80,10 @@ impl Vocab {
 
     fn from_table(table: TokenTable, given: TokenizerOptions) -> Result<Self> {
         let (text, own) = table.split();
-        let given = given.or_ending_with(own.end_tokens);
-        let end_tokens = glrmask::TokenRef::resolve(&given.end_tokens, &own.special_tokens)?;
-        Self::of(text, &glrmask::VocabOptions { end_tokens, cache_bytes: given.cache_bytes, ..own })
+        let glrmask::TokenizerOptions { end_tokens, cache_bytes, chat_template } =
+            given.or(own.end_tokens, own.chat_template);
+        let end_tokens = glrmask::TokenRef::resolve(&end_tokens, &own.special_tokens)?;
+        Self::of(text, &glrmask::VocabOptions { end_tokens, cache_bytes, chat_template, ..own })
     }
 
     pub fn from_llama_cpp(LlamaModel(table): LlamaModel) -> Result<Self> {
@@ -93,6 +108,14 @@ impl Vocab {
 
     pub fn end_tokens(&self) -> Vec<u32> {
         self.core.end_tokens().to_vec()
+    }
+
+    pub fn chat_template(&self) -> Option<String> {
+        self.core.chat_template().map(str::to_owned)
+    }
+
+    pub fn tool_style(&self) -> Result<ToolStyle> {
+        Ok(self.core.tool_style()?)
     }
 
     pub fn extent(&self) -> u64 {
@@ -146,6 +169,7 @@ impl TokenTable {
             exact_only_ids: special.iter().map(|entry| entry.id).collect(),
             special_tokens: self.special_tokens.into_iter().collect(),
             end_tokens: self.end_tokens,
+            chat_template: self.chat_template.map(|it| it.0),
             ..Default::default()
         };
         (text, options)

@@ -50,7 +50,7 @@ pub fn options(random: &mut Rng) -> CompileOptions {
         _ => (FastBuild, None),
     };
     let limits = Limits { cache_bytes: cache_bytes(random), ..limits() };
-    CompileOptions { optimization, boundary_trigger, end_tokens: None, limits }
+    CompileOptions { optimization, boundary_trigger, limits, ..CompileOptions::default() }
 }
 
 /// The value, or `None` for an error of one of these kinds. Any other error is a finding.

@@ -146,6 +146,17 @@ function jsonBytes(json) {
 }
 
 /**
+ * Bytes are text, although they are numbers too. transformers.js gives IDs as `bigint`s.
+ * @param {unknown} reply
+ * @returns {unknown} Anything but a collection is returned as it is.
+ */
+function textOrTokens(reply) {
+  if (types.isUint8Array(reply)) return new TextDecoder('utf-8', { fatal: true }).decode(reply);
+  if (typeof reply === 'string') return reply;
+  return itemsOf(reply)?.map((id) => (typeof id === 'bigint' ? Number(id) : id)) ?? reply;
+}
+
+/**
  * A few words for a value, to end "must be ..., not ...".
  * @param {unknown} value
  */
@@ -179,8 +190,10 @@ module.exports = {
   itemsOf,
   jsonBytes,
   keysOf,
+  parseJson: JSON.parse,
   rangeError: RangeError,
   schemaText,
+  textOrTokens,
   toolDefinitions,
   typeError: TypeError,
   unwrap,

@@ -102,6 +102,27 @@ impl Lift for ffi::ToolChoice {
     }
 }
 
+impl Lift for ffi::ChatTemplate {
+    fn lift(value: Value<'_>, place: Place<'_>) -> Outcome<Self> {
+        ffi::Json::lift(value, place).map(|json| Self(json.0))
+    }
+}
+
+impl Lift for ffi::TextOrTokens {
+    fn lift(value: Value<'_>, place: Place<'_>) -> Outcome<Self> {
+        let value = value.js().helper("textOrTokens", &[value])?;
+        let text = value.as_string();
+        let tokens = if text.is_some() { Vec::new() } else { Lift::lift(value, place)? };
+        Ok(Self(ffi::Generated { text, tokens }))
+    }
+}
+
+impl Lower for ffi::Message {
+    fn lower(self, js: Js<'_>) -> Outcome<Value<'_>> {
+        js.helper("parseJson", &[self.0.lower(js)?])
+    }
+}
+
 impl Lower for ffi::ByteOffset {
     fn lower(self, js: Js<'_>) -> Outcome<Value<'_>> {
         js.bigint(self.0)

@@ -24,6 +24,7 @@ pub const FUNCTIONS: &[(&str, Function)] = &[
     ("Constraint_markerIds", constraint_marker_ids),
     ("Constraint_maskLength", constraint_mask_len),
     ("Constraint_memoryBytes", constraint_memory_bytes),
+    ("Constraint_parseReply", constraint_parse_message),
     ("Constraint_save", |_, it| worker::queue(constraint_save(it)?, it[2])),
     ("Constraint_saveSync", |js, it| constraint_save(it)?()?.lower(js)),
     ("Constraint_clone", constraint_snapshot),
@@ -94,6 +95,7 @@ pub const FUNCTIONS: &[(&str, Function)] = &[
     ("Vocab_fromTokenizerJsonSync", |js, it| vocab_from_tokenizer_json(it)?()?.lower(js)),
     ("Vocab_new", vocab_new),
     ("Vocab_bytesOf", vocab_bytes_of),
+    ("Vocab_chatTemplate", vocab_chat_template),
     ("Vocab_endTokens", vocab_end_tokens),
     ("Vocab_extent", vocab_extent),
     ("Vocab_size", vocab_size),
@@ -101,6 +103,7 @@ pub const FUNCTIONS: &[(&str, Function)] = &[
     ("Vocab_specialTokens", vocab_special_tokens),
     ("Vocab_tokenRanges", vocab_token_ranges),
     ("Vocab_tokens", vocab_tokens),
+    ("Vocab_toolStyle", vocab_tool_style),
 ];
 
 fn apply_mask<'a>(js: Js<'a>, &[logits, bitmask, ..]: &Arguments<'a>) -> Outcome<Value<'a>> {
@@ -159,6 +162,16 @@ fn constraint_mask_len<'a>(js: Js<'a>, &[this, ..]: &Arguments<'a>) -> Outcome<V
 fn constraint_memory_bytes<'a>(js: Js<'a>, &[this, ..]: &Arguments<'a>) -> Outcome<Value<'a>> {
     let this: Arc<ffi::Constraint> = Lift::lift(this, Place::Argument("this"))?;
     ffi::contain(|| Ok(this.memory_bytes()))?.lower(js)
+}
+
+fn constraint_parse_message<'a>(
+    js: Js<'a>,
+    &[this, reply, options, ..]: &Arguments<'a>,
+) -> Outcome<Value<'a>> {
+    let this: Arc<ffi::Constraint> = Lift::lift(this, Place::Argument("this"))?;
+    let reply: ffi::TextOrTokens = Lift::lift(reply, Place::Argument("reply"))?;
+    let options: ffi::ReplyOptions = Lift::lift(options, Place::Argument("options"))?;
+    ffi::contain(|| this.parse_message(reply, options))?.lower(js)
 }
 
 fn constraint_save(&[this, options, ..]: &Arguments<'_>) -> Outcome<Job<Vec<u8>>> {
@@ -572,6 +585,11 @@ fn vocab_bytes_of<'a>(js: Js<'a>, &[this, token_id, ..]: &Arguments<'a>) -> Outc
     ffi::contain(|| Ok(this.bytes_of(token_id)))?.lower(js)
 }
 
+fn vocab_chat_template<'a>(js: Js<'a>, &[this, ..]: &Arguments<'a>) -> Outcome<Value<'a>> {
+    let this: Arc<ffi::Vocab> = Lift::lift(this, Place::Argument("this"))?;
+    ffi::contain(|| Ok(this.chat_template()))?.lower(js)
+}
+
 fn vocab_end_tokens<'a>(js: Js<'a>, &[this, ..]: &Arguments<'a>) -> Outcome<Value<'a>> {
     let this: Arc<ffi::Vocab> = Lift::lift(this, Place::Argument("this"))?;
     ffi::contain(|| Ok(this.end_tokens()))?.lower(js)
@@ -607,6 +625,11 @@ fn vocab_tokens<'a>(js: Js<'a>, &[this, ids, ..]: &Arguments<'a>) -> Outcome<Val
     let this: Arc<ffi::Vocab> = Lift::lift(this, Place::Argument("this"))?;
     let ids: Vec<u32> = Lift::lift(ids, Place::Argument("ids"))?;
     ffi::contain(|| this.tokens(ids))?.lower(js)
+}
+
+fn vocab_tool_style<'a>(js: Js<'a>, &[this, ..]: &Arguments<'a>) -> Outcome<Value<'a>> {
+    let this: Arc<ffi::Vocab> = Lift::lift(this, Place::Argument("this"))?;
+    ffi::contain(|| this.tool_style())?.lower(js)
 }
 
 impl Class for ffi::Constraint {
@@ -662,8 +685,11 @@ impl Lift for ffi::BindOptions {
 
 impl Lift for ffi::BuildOptions {
     fn lift(value: Value<'_>, place: Place<'_>) -> Outcome<Self> {
-        let fields =
-            Fields::of(value, place, &["optimization", "endTokens", "boundaryTrigger", "limits"])?;
+        let fields = Fields::of(
+            value,
+            place,
+            &["optimization", "endTokens", "boundaryTrigger", "limits", "reasoning", "style"],
+        )?;
         Ok(Self {
             optimization: lift_or(
                 fields.get("optimization")?,
@@ -677,6 +703,12 @@ impl Lift for ffi::BuildOptions {
                 None,
             )?,
             limits: lift_or(fields.get("limits")?, Place::Field(&place, "limits"), None)?,
+            reasoning: lift_or(fields.get("reasoning")?, Place::Field(&place, "reasoning"), None)?,
+            style: lift_or(
+                fields.get("style")?,
+                Place::Field(&place, "style"),
+                ffi::ToolStyle::Auto,
+            )?,
         })
     }
 }
@@ -852,6 +884,19 @@ impl Lift for ffi::PrepareOptions {
     }
 }
 
+impl Lift for ffi::ReplyOptions {
+    fn lift(value: Value<'_>, place: Place<'_>) -> Outcome<Self> {
+        let fields = Fields::of(value, place, &["argumentsAsText"])?;
+        Ok(Self {
+            arguments_as_text: lift_or(
+                fields.get("argumentsAsText")?,
+                Place::Field(&place, "argumentsAsText"),
+                false,
+            )?,
+        })
+    }
+}
+
 impl Lower for ffi::Requirement {
     fn lower(self, js: Js<'_>) -> Outcome<Value<'_>> {
         frozen_record(
@@ -930,12 +975,17 @@ impl Lower for ffi::TokenRange {
 
 impl Lift for ffi::TokenizerOptions {
     fn lift(value: Value<'_>, place: Place<'_>) -> Outcome<Self> {
-        let fields = Fields::of(value, place, &["endTokens", "cacheBytes"])?;
+        let fields = Fields::of(value, place, &["endTokens", "cacheBytes", "chatTemplate"])?;
         Ok(Self {
             end_tokens: lift_or(fields.get("endTokens")?, Place::Field(&place, "endTokens"), None)?,
             cache_bytes: lift_or(
                 fields.get("cacheBytes")?,
                 Place::Field(&place, "cacheBytes"),
+                None,
+            )?,
+            chat_template: lift_or(
+                fields.get("chatTemplate")?,
+                Place::Field(&place, "chatTemplate"),
                 None,
             )?,
         })
@@ -949,7 +999,7 @@ impl Lift for ffi::ToolOptions {
             style: lift_or(
                 fields.get("style")?,
                 Place::Field(&place, "style"),
-                ffi::ToolStyle::Hermes,
+                ffi::ToolStyle::Auto,
             )?,
             tool_choice: lift_or(
                 fields.get("toolChoice")?,
@@ -960,7 +1010,7 @@ impl Lift for ffi::ToolOptions {
             reasoning: lift_or(
                 fields.get("reasoning")?,
                 Place::Field(&place, "reasoning"),
-                ffi::Reasoning::None,
+                ffi::Reasoning::Auto,
             )?,
         })
     }
@@ -971,7 +1021,7 @@ impl Lift for ffi::VocabOptions {
         let fields = Fields::of(
             value,
             place,
-            &["exactOnlyIds", "cacheBytes", "specialTokens", "endTokens"],
+            &["exactOnlyIds", "cacheBytes", "specialTokens", "endTokens", "chatTemplate"],
         )?;
         Ok(Self {
             exact_only_ids: lift_or(
@@ -993,6 +1043,11 @@ impl Lift for ffi::VocabOptions {
                 fields.get("endTokens")?,
                 Place::Field(&place, "endTokens"),
                 Vec::new(),
+            )?,
+            chat_template: lift_or(
+                fields.get("chatTemplate")?,
+                Place::Field(&place, "chatTemplate"),
+                None,
             )?,
         })
     }
@@ -1073,6 +1128,7 @@ impl Lift for ffi::Reasoning {
                 ("optional", Self::Optional),
                 ("required", Self::Required),
                 ("started", Self::Started),
+                ("auto", Self::Auto),
             ],
         )
     }
@@ -1092,8 +1148,58 @@ impl Lift for ffi::ToolStyle {
         choose(
             value,
             place,
-            &[("hermes", Self::Hermes), ("llama3", Self::Llama3), ("mistral", Self::Mistral)],
+            &[
+                ("hermes", Self::Hermes),
+                ("llama3", Self::Llama3),
+                ("mistral", Self::Mistral),
+                ("auto", Self::Auto),
+                ("mistral-v11", Self::MistralV11),
+                ("mistral-v13", Self::MistralV13),
+                ("harmony", Self::Harmony),
+                ("kimi-k2", Self::KimiK2),
+                ("deepseek-r1", Self::DeepseekR1),
+                ("deepseek-v31", Self::DeepseekV31),
+                ("deepseek-v32", Self::DeepseekV32),
+                ("deepseek-v4", Self::DeepseekV4),
+                ("deepseek-v41", Self::DeepseekV41),
+                ("qwen3-coder", Self::Qwen3Coder),
+                ("mimo", Self::Mimo),
+                ("glm", Self::Glm),
+                ("minimax-m2", Self::MinimaxM2),
+                ("minimax-m3", Self::MinimaxM3),
+                ("kimi-k3", Self::KimiK3),
+                ("gemma4", Self::Gemma4),
+                ("cohere", Self::Cohere),
+            ],
         )
+    }
+}
+
+impl Lower for ffi::ToolStyle {
+    fn lower(self, js: Js<'_>) -> Outcome<Value<'_>> {
+        js.string(match self {
+            Self::Hermes => "hermes",
+            Self::Llama3 => "llama3",
+            Self::Mistral => "mistral",
+            Self::Auto => "auto",
+            Self::MistralV11 => "mistral-v11",
+            Self::MistralV13 => "mistral-v13",
+            Self::Harmony => "harmony",
+            Self::KimiK2 => "kimi-k2",
+            Self::DeepseekR1 => "deepseek-r1",
+            Self::DeepseekV31 => "deepseek-v31",
+            Self::DeepseekV32 => "deepseek-v32",
+            Self::DeepseekV4 => "deepseek-v4",
+            Self::DeepseekV41 => "deepseek-v41",
+            Self::Qwen3Coder => "qwen3-coder",
+            Self::Mimo => "mimo",
+            Self::Glm => "glm",
+            Self::MinimaxM2 => "minimax-m2",
+            Self::MinimaxM3 => "minimax-m3",
+            Self::KimiK3 => "kimi-k3",
+            Self::Gemma4 => "gemma4",
+            Self::Cohere => "cohere",
+        })
     }
 }
 

@@ -68,6 +68,37 @@ test('a loose type takes other arguments', () => {
   expect(matches(grammar, add.replace('1', '1, "m": 2'))).toBe(true);
 });
 
+test('a reply is parsed from its text or its tokens, in the style of the chat template', () => {
+  const chatTemplate = [{ name: 'default', template: "{{ '<tool_call><arg_key>' }}" }];
+  const glm = vocabOf(
+    Array.from({ length: 256 }, (_, byte) => [byte]),
+    { chatTemplate },
+  );
+  expect([glm.toolStyle(), vocab.toolStyle(), vocab.chatTemplate]).toEqual(['glm', 'hermes', null]);
+  const constraint = Grammar.fromTools(tools, { reasoning: 'started' }).compileSync(glm);
+  const text = 'Hm.</think><tool_call>add<arg_key>n</arg_key><arg_value>1</arg_value></tool_call>';
+  const call = { id: expect.any(String), type: 'function' };
+  for (const reply of [text, Buffer.from(text), Array.from(Buffer.from(text), BigInt)]) {
+    expect(constraint.parseReply(reply)).toEqual({
+      role: 'assistant',
+      content: null,
+      reasoning_content: 'Hm.',
+      tool_calls: [{ ...call, function: { name: 'add', arguments: { n: 1 } } }],
+    });
+  }
+  const { tool_calls } = constraint.parseReply(text, { argumentsAsText: true });
+  expect(tool_calls?.[0].function.arguments).toBe('{"n": 1}');
+  expect(() => constraint.parseReply(text.slice(0, -1))).toThrow('the reply is cut short');
+  expect(() => constraint.parseReply(Uint8Array.of(0xff))).toThrow('not valid for encoding utf-8');
+  expect(() => constraint.parseReply(7 as never)).toThrow(TypeError);
+});
+
+test('any grammar can follow reasoning', async () => {
+  const options = { reasoning: 'required', style: 'mistral-v13' } as const;
+  const constraint = await Grammar.fromRegex('[0-9]+').compile(vocab, options);
+  expect(constraint.parseReply('[THINK]Hm.[/THINK]42').content).toBe('42');
+});
+
 test('bad input is named', () => {
   expect(() => Grammar.fromTools(new Set(tools))).toThrow('tools must be text, a plain object or');
   expect(() => Grammar.fromTools(tools, { toolChoice: 'add' as never })).toThrow(

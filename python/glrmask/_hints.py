@@ -2,7 +2,16 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from os import PathLike
-from typing import Any, Literal, NamedTuple, Protocol, SupportsIndex, TypeAlias
+from typing import (
+    Any,
+    Literal,
+    NamedTuple,
+    NotRequired,
+    Protocol,
+    SupportsIndex,
+    TypeAlias,
+    TypedDict,
+)
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,11 +61,37 @@ class TokenTable(NamedTuple):
     pieces: dict[int, bytes]
     special_tokens: dict[str, int]
     end_tokens: list[int]
+    chat_template: "ChatTemplate | None" = None
+
+
+class Function(TypedDict):
+    """A tool's name, and its arguments: a `dict`, or if that was asked for, JSON text."""
+
+    name: str
+    arguments: Any
+
+
+class ToolCall(TypedDict):
+    """One call, in the shape of OpenAI's chat API."""
+
+    id: str
+    type: Literal["function"]
+    function: Function
+
+
+class Message(TypedDict):
+    """An assistant's message, in the shape of OpenAI's chat API."""
+
+    role: Literal["assistant"]
+    content: str | None
+    reasoning_content: NotRequired[str]
+    tool_calls: NotRequired[list[ToolCall]]
 
 
 Bitmask: TypeAlias = NDArray[np.int32]
 ByteOffset: TypeAlias = int
 Bytes: TypeAlias = bytes | bytearray | memoryview
+ChatTemplate: TypeAlias = str | Mapping[str, Any] | Sequence[Mapping[str, str]]
 Flags: TypeAlias = NDArray[np.bool_]
 HuggingFaceTokenizer: TypeAlias = (
     TransformersTokenizer | TokenizersTokenizer | OtherTokenizer | str | PathLike[str]
@@ -69,10 +104,11 @@ PackedMask: TypeAlias = Bitmask
 # JSON text, a mapping, a bool, or a type such as `list[int] | None`, which no annotation describes.
 Schema: TypeAlias = object
 SentencePieceModel: TypeAlias = SentencePieceProcessor | str | PathLike[str]
+TextOrTokens: TypeAlias = str | bytes | Iterable[SupportsIndex]
 TokenEntries: TypeAlias = Mapping[int, Bytes]
 TokenRanges: TypeAlias = Iterable[range | tuple[SupportsIndex, SupportsIndex]]
 TokenRefs: TypeAlias = SupportsIndex | str | Iterable[SupportsIndex | str]
-TokenizerJson: TypeAlias = str | Bytes | PathLike[str] | dict[str, Any]
+TokenizerJsonOrPath: TypeAlias = str | Bytes | PathLike[str] | dict[str, Any]
 # A vendor's definition, as a mapping or an object of its SDK; or a function or a class.
 Tool: TypeAlias = Mapping[str, Any] | SdkObject | Callable[..., Any]
 ToolChoice: TypeAlias = Literal["auto", "required", "any", "none"] | Tool

@@ -38,4 +38,10 @@ def token_table(llm: LlamaModel) -> TokenTable:
         pieces,
         special_tokens={name(token): token for token in special if name(token)},
         end_tokens=[token for token in special if llama_cpp.llama_vocab_is_eog(vocab, token)],
+        chat_template=_chat_template(getattr(llm, "metadata", {})),
     )
+
+
+def _chat_template(metadata: dict[str, str]) -> str | None:
+    key = "tokenizer.chat_template"
+    return metadata.get(f"{key}.tool_use") or metadata.get(key)

@@ -40,8 +40,11 @@ def huggingface_contents(tokenizer: Any) -> tuple[bytes | None, TokenTable]:
     # MLX-LM's wrapper has the second, with those of the generation config.
     for attribute in ("eos_token_id", "eos_token_ids"):
         end_tokens += _as_list(getattr(tokenizer, attribute, None))
+    template = getattr(tokenizer, "chat_template", None)
+    # Some wrappers keep a function there, which shows no family.
+    template = template if isinstance(template, str | dict | list) else None
     if text := _tokenizer_json(tokenizer):
-        return text, TokenTable({}, {}, end_tokens)
+        return text, TokenTable({}, {}, end_tokens, template)
     table = _wrapped_table(tokenizer)
     if table is None:
         expected = (
@@ -49,7 +52,7 @@ def huggingface_contents(tokenizer: Any) -> tuple[bytes | None, TokenTable]:
             "`tiktoken` backs"
         )
         raise _wrong_type("tokenizer", expected, tokenizer)
-    return None, table._replace(end_tokens=end_tokens or table.end_tokens)
+    return None, table._replace(end_tokens=end_tokens or table.end_tokens, chat_template=template)
 
 
 def _tokenizer_json(tokenizer: Any) -> bytes | None:

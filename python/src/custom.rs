@@ -3,7 +3,7 @@
 use glrmask_ffi::{self as ffi, Place, TokenEntry, TokenRange, TokenRef};
 use numpy::{PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
-use pyo3::types::{PyRange, PyString};
+use pyo3::types::{PyByteArray, PyBytes, PyRange, PyString};
 
 use crate::Object;
 use crate::error::{wrong_type, wrong_value};
@@ -57,9 +57,18 @@ impl Lift for ffi::HuggingFaceTokenizer {
     }
 }
 
-impl Lift for ffi::TokenizerJson {
+impl Lift for ffi::TokenizerJsonOrPath {
     fn lift(value: &Object<'_>, place: Place<'_>) -> PyResult<Self> {
-        Lift::lift(&helper("_tokenizers", "json_bytes", value)?, place).map(Self)
+        let json = Some(Lift::lift(&helper("_tokenizers", "json_bytes", value)?, place)?);
+        let chat_template = Lift::lift(&helper("_chat_template", "beside", value)?, place)?;
+        let table = ffi::TokenTable { chat_template, ..Default::default() };
+        Ok(Self(ffi::LoadedTokenizer { json, table }))
+    }
+}
+
+impl Lift for ffi::ChatTemplate {
+    fn lift(value: &Object<'_>, place: Place<'_>) -> PyResult<Self> {
+        ffi::Json::lift(value, place).map(|json| Self(json.0))
     }
 }
 
@@ -87,6 +96,7 @@ fn token_table(table: &Object<'_>, place: Place<'_>) -> PyResult<ffi::TokenTable
         entries: ffi::TokenEntries::lift(&table.getattr("pieces")?, place)?.0,
         special_tokens: Lift::lift(&table.getattr("special_tokens")?, place)?,
         end_tokens: Lift::lift(&table.getattr("end_tokens")?, place)?,
+        chat_template: Lift::lift(&table.getattr("chat_template")?, place)?,
     })
 }
 
@@ -152,6 +162,25 @@ impl Lift for ffi::Tools {
 impl Lift for ffi::ToolChoice {
     fn lift(value: &Object<'_>, place: Place<'_>) -> PyResult<Self> {
         ffi::Json::lift(&helper("_tools", "choice", value)?, place).map(|json| Self(json.0))
+    }
+}
+
+impl Lift for ffi::TextOrTokens {
+    fn lift(value: &Object<'_>, place: Place<'_>) -> PyResult<Self> {
+        // Bytes are a collection of numbers too, but not of IDs.
+        if value.is_instance_of::<PyBytes>() || value.is_instance_of::<PyByteArray>() {
+            return Self::lift(&value.call_method0("decode")?, place);
+        }
+        Ok(Self(match value.is_instance_of::<PyString>() {
+            true => ffi::Generated { text: Lift::lift(value, place)?, tokens: Vec::new() },
+            false => ffi::Generated { text: None, tokens: Lift::lift(value, place)? },
+        }))
+    }
+}
+
+impl Lower for ffi::Message {
+    fn lower(self, py: Python<'_>) -> PyResult<Object<'_>> {
+        py.import("json")?.call_method1("loads", (self.0,))
     }
 }
 

@@ -99,11 +99,14 @@ impl Constraint {
     ///         vocabulary's, less any that the grammar names as an exact token.
     ///     boundary_trigger: What is worked out about children's ends. If omitted, the most that a prepared part asked for.
     ///     limits: The bounds on compiling, and on every state of the constraint.
+    ///     reasoning: Whether the model reasons freely before it answers in the grammar. If omitted, tools keep their own
+    ///         setting, and no other grammar has reasoning.
+    ///     style: The family whose markers stand around that reasoning. By default, the one that the vocabulary shows.
     #[staticmethod]
     #[pyo3(name = "from_ebnf")]
-    #[pyo3(signature = (ebnf_source, vocab, *, optimization=Keyword::OMITTED, end_tokens=Keyword::OMITTED, boundary_trigger=Keyword::OMITTED, limits=Keyword::OMITTED))]
+    #[pyo3(signature = (ebnf_source, vocab, *, optimization=Keyword::OMITTED, end_tokens=Keyword::OMITTED, boundary_trigger=Keyword::OMITTED, limits=Keyword::OMITTED, reasoning=Keyword::OMITTED, style=Keyword::OMITTED))]
     #[pyo3(
-        text_signature = "(ebnf_source, vocab, *, optimization='auto', end_tokens=None, boundary_trigger=None, limits=None)"
+        text_signature = "(ebnf_source, vocab, *, optimization='auto', end_tokens=None, boundary_trigger=None, limits=None, reasoning=None, style='auto')"
     )]
     fn from_ebnf<'py>(
         py: Python<'py>,
@@ -113,6 +116,8 @@ impl Constraint {
         end_tokens: Keyword<'py>,
         boundary_trigger: Keyword<'py>,
         limits: Keyword<'py>,
+        reasoning: Keyword<'py>,
+        style: Keyword<'py>,
     ) -> PyResult<Object<'py>> {
         let ebnf_source: String = Lift::lift(ebnf_source, Place::Argument("ebnf_source"))?;
         let vocab: Arc<ffi::Vocab> = Lift::lift(vocab, Place::Argument("vocab"))?;
@@ -121,6 +126,8 @@ impl Constraint {
             end_tokens: end_tokens.lift_or("end_tokens", None)?,
             boundary_trigger: boundary_trigger.lift_or("boundary_trigger", None)?,
             limits: limits.lift_or("limits", None)?,
+            reasoning: reasoning.lift_or("reasoning", None)?,
+            style: style.lift_or("style", ffi::ToolStyle::Auto)?,
         };
         detach_interruptibly(py, || {
             ffi::contain(|| ffi::Constraint::from_ebnf(ebnf_source, &vocab, options).map(Arc::new))
@@ -139,11 +146,14 @@ impl Constraint {
     ///         vocabulary's, less any that the grammar names as an exact token.
     ///     boundary_trigger: What is worked out about children's ends. If omitted, the most that a prepared part asked for.
     ///     limits: The bounds on compiling, and on every state of the constraint.
+    ///     reasoning: Whether the model reasons freely before it answers in the grammar. If omitted, tools keep their own
+    ///         setting, and no other grammar has reasoning.
+    ///     style: The family whose markers stand around that reasoning. By default, the one that the vocabulary shows.
     #[staticmethod]
     #[pyo3(name = "from_glrm_grammar")]
-    #[pyo3(signature = (glrm_source, vocab, subgrammars=Keyword::OMITTED, bindings=Keyword::OMITTED, *, optimization=Keyword::OMITTED, end_tokens=Keyword::OMITTED, boundary_trigger=Keyword::OMITTED, limits=Keyword::OMITTED))]
+    #[pyo3(signature = (glrm_source, vocab, subgrammars=Keyword::OMITTED, bindings=Keyword::OMITTED, *, optimization=Keyword::OMITTED, end_tokens=Keyword::OMITTED, boundary_trigger=Keyword::OMITTED, limits=Keyword::OMITTED, reasoning=Keyword::OMITTED, style=Keyword::OMITTED))]
     #[pyo3(
-        text_signature = "(glrm_source, vocab, subgrammars=None, bindings=None, *, optimization='auto', end_tokens=None, boundary_trigger=None, limits=None)"
+        text_signature = "(glrm_source, vocab, subgrammars=None, bindings=None, *, optimization='auto', end_tokens=None, boundary_trigger=None, limits=None, reasoning=None, style='auto')"
     )]
     fn from_glrm_grammar<'py>(
         py: Python<'py>,
@@ -155,6 +165,8 @@ impl Constraint {
         end_tokens: Keyword<'py>,
         boundary_trigger: Keyword<'py>,
         limits: Keyword<'py>,
+        reasoning: Keyword<'py>,
+        style: Keyword<'py>,
     ) -> PyResult<Object<'py>> {
         let glrm_source: String = Lift::lift(glrm_source, Place::Argument("glrm_source"))?;
         let vocab: Arc<ffi::Vocab> = Lift::lift(vocab, Place::Argument("vocab"))?;
@@ -167,6 +179,8 @@ impl Constraint {
             end_tokens: end_tokens.lift_or("end_tokens", None)?,
             boundary_trigger: boundary_trigger.lift_or("boundary_trigger", None)?,
             limits: limits.lift_or("limits", None)?,
+            reasoning: reasoning.lift_or("reasoning", None)?,
+            style: style.lift_or("style", ffi::ToolStyle::Auto)?,
         };
         detach_interruptibly(py, || {
             ffi::contain(|| {
@@ -200,11 +214,14 @@ impl Constraint {
     ///         vocabulary's, less any that the grammar names as an exact token.
     ///     boundary_trigger: What is worked out about children's ends. If omitted, the most that a prepared part asked for.
     ///     limits: The bounds on compiling, and on every state of the constraint.
+    ///     reasoning: Whether the model reasons freely before it answers in the grammar. If omitted, tools keep their own
+    ///         setting, and no other grammar has reasoning.
+    ///     style: The family whose markers stand around that reasoning. By default, the one that the vocabulary shows.
     #[staticmethod]
     #[pyo3(name = "from_json_schema")]
-    #[pyo3(signature = (schema, vocab, *, whitespace=Keyword::OMITTED, key_order=Keyword::OMITTED, additional_properties=Keyword::OMITTED, check_formats=Keyword::OMITTED, on_unsupported=Keyword::OMITTED, max_digits=Keyword::OMITTED, resources=Keyword::OMITTED, optimization=Keyword::OMITTED, end_tokens=Keyword::OMITTED, boundary_trigger=Keyword::OMITTED, limits=Keyword::OMITTED))]
+    #[pyo3(signature = (schema, vocab, *, whitespace=Keyword::OMITTED, key_order=Keyword::OMITTED, additional_properties=Keyword::OMITTED, check_formats=Keyword::OMITTED, on_unsupported=Keyword::OMITTED, max_digits=Keyword::OMITTED, resources=Keyword::OMITTED, optimization=Keyword::OMITTED, end_tokens=Keyword::OMITTED, boundary_trigger=Keyword::OMITTED, limits=Keyword::OMITTED, reasoning=Keyword::OMITTED, style=Keyword::OMITTED))]
     #[pyo3(
-        text_signature = "(schema, vocab, *, whitespace='flexible', key_order='required', additional_properties=True, check_formats=True, on_unsupported='error', max_digits=None, resources=None, optimization='auto', end_tokens=None, boundary_trigger=None, limits=None)"
+        text_signature = "(schema, vocab, *, whitespace='flexible', key_order='required', additional_properties=True, check_formats=True, on_unsupported='error', max_digits=None, resources=None, optimization='auto', end_tokens=None, boundary_trigger=None, limits=None, reasoning=None, style='auto')"
     )]
     fn from_json_schema<'py>(
         py: Python<'py>,
@@ -221,6 +238,8 @@ impl Constraint {
         end_tokens: Keyword<'py>,
         boundary_trigger: Keyword<'py>,
         limits: Keyword<'py>,
+        reasoning: Keyword<'py>,
+        style: Keyword<'py>,
     ) -> PyResult<Object<'py>> {
         let schema: ffi::Schema = Lift::lift(schema, Place::Argument("schema"))?;
         let vocab: Arc<ffi::Vocab> = Lift::lift(vocab, Place::Argument("vocab"))?;
@@ -238,6 +257,8 @@ impl Constraint {
             end_tokens: end_tokens.lift_or("end_tokens", None)?,
             boundary_trigger: boundary_trigger.lift_or("boundary_trigger", None)?,
             limits: limits.lift_or("limits", None)?,
+            reasoning: reasoning.lift_or("reasoning", None)?,
+            style: style.lift_or("style", ffi::ToolStyle::Auto)?,
         };
         detach_interruptibly(py, || {
             ffi::contain(|| {
@@ -253,19 +274,21 @@ impl Constraint {
     ///
     /// Args:
     ///     profile: Which notation is accepted.
-    ///     token_names: The ID or IDs that each `<|name|>` stands for. Any other name is looked up in the vocabulary.
+    ///     token_names: The ID or IDs that each `<|name|>` stands for. No name is ever guessed.
     ///     lexing: Where a terminal's match may end.
-    ///     imports: The sources that `%import` may name, by module. No file is ever read.
     ///     optimization: How much is worked out ahead.
     ///     end_tokens: IDs that end the sequence. They are allowed exactly when the state accepts. If omitted, the
     ///         vocabulary's, less any that the grammar names as an exact token.
     ///     boundary_trigger: What is worked out about children's ends. If omitted, the most that a prepared part asked for.
     ///     limits: The bounds on compiling, and on every state of the constraint.
+    ///     reasoning: Whether the model reasons freely before it answers in the grammar. If omitted, tools keep their own
+    ///         setting, and no other grammar has reasoning.
+    ///     style: The family whose markers stand around that reasoning. By default, the one that the vocabulary shows.
     #[staticmethod]
     #[pyo3(name = "from_lark")]
-    #[pyo3(signature = (lark_source, vocab, *, profile=Keyword::OMITTED, token_names=Keyword::OMITTED, lexing=Keyword::OMITTED, imports=Keyword::OMITTED, optimization=Keyword::OMITTED, end_tokens=Keyword::OMITTED, boundary_trigger=Keyword::OMITTED, limits=Keyword::OMITTED))]
+    #[pyo3(signature = (lark_source, vocab, *, profile=Keyword::OMITTED, token_names=Keyword::OMITTED, lexing=Keyword::OMITTED, optimization=Keyword::OMITTED, end_tokens=Keyword::OMITTED, boundary_trigger=Keyword::OMITTED, limits=Keyword::OMITTED, reasoning=Keyword::OMITTED, style=Keyword::OMITTED))]
     #[pyo3(
-        text_signature = "(lark_source, vocab, *, profile='recognition', token_names=None, lexing='longest', imports=None, optimization='auto', end_tokens=None, boundary_trigger=None, limits=None)"
+        text_signature = "(lark_source, vocab, *, profile='recognition', token_names=None, lexing='longest', optimization='auto', end_tokens=None, boundary_trigger=None, limits=None, reasoning=None, style='auto')"
     )]
     fn from_lark<'py>(
         py: Python<'py>,
@@ -274,11 +297,12 @@ impl Constraint {
         profile: Keyword<'py>,
         token_names: Keyword<'py>,
         lexing: Keyword<'py>,
-        imports: Keyword<'py>,
         optimization: Keyword<'py>,
         end_tokens: Keyword<'py>,
         boundary_trigger: Keyword<'py>,
         limits: Keyword<'py>,
+        reasoning: Keyword<'py>,
+        style: Keyword<'py>,
     ) -> PyResult<Object<'py>> {
         let lark_source: String = Lift::lift(lark_source, Place::Argument("lark_source"))?;
         let vocab: Arc<ffi::Vocab> = Lift::lift(vocab, Place::Argument("vocab"))?;
@@ -286,13 +310,14 @@ impl Constraint {
             profile: profile.lift_or("profile", ffi::LarkProfile::Recognition)?,
             token_names: token_names.lift_or("token_names", None)?,
             lexing: lexing.lift_or("lexing", ffi::Lexing::Longest)?,
-            imports: imports.lift_or("imports", None)?,
         };
         let options: ffi::BuildOptions = ffi::BuildOptions {
             optimization: optimization.lift_or("optimization", ffi::Optimization::Auto)?,
             end_tokens: end_tokens.lift_or("end_tokens", None)?,
             boundary_trigger: boundary_trigger.lift_or("boundary_trigger", None)?,
             limits: limits.lift_or("limits", None)?,
+            reasoning: reasoning.lift_or("reasoning", None)?,
+            style: style.lift_or("style", ffi::ToolStyle::Auto)?,
         };
         detach_interruptibly(py, || {
             ffi::contain(|| {
@@ -368,6 +393,32 @@ impl Constraint {
     fn memory_bytes<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
         let this = &self.0;
         ffi::contain(|| Ok(this.memory_bytes())).or_raise(py)?.lower(py)
+    }
+
+    /// Takes a finished reply apart into its reasoning, its text and its calls, as an assistant's message
+    /// in OpenAI's chat API. The reply is the generated token IDs, or their text with its special tokens.
+    /// Fails if the constraint does not allow it or it is cut short, so every call is valid.
+    ///
+    /// Args:
+    ///     arguments_as_text: Whether a call's arguments are JSON text, as OpenAI's API sends them. If not, they are an
+    ///         object, as functions and chat templates take them.
+    #[pyo3(name = "parse_reply")]
+    #[pyo3(signature = (reply, *, arguments_as_text=Keyword::OMITTED))]
+    #[pyo3(text_signature = "($self, reply, *, arguments_as_text=False)")]
+    fn parse_message<'py>(
+        &self,
+        py: Python<'py>,
+        reply: &Object<'py>,
+        arguments_as_text: Keyword<'py>,
+    ) -> PyResult<Object<'py>> {
+        let this = &self.0;
+        let reply: ffi::TextOrTokens = Lift::lift(reply, Place::Argument("reply"))?;
+        let options: ffi::ReplyOptions = ffi::ReplyOptions {
+            arguments_as_text: arguments_as_text.lift_or("arguments_as_text", false)?,
+        };
+        detach_interruptibly(py, || ffi::contain(|| this.parse_message(reply, options)))?
+            .or_raise(py)?
+            .lower(py)
     }
 
     /// An artifact that `load` opens, in any of the library's languages.
@@ -903,14 +954,13 @@ impl Grammar {
     ///
     /// Args:
     ///     profile: Which notation is accepted.
-    ///     token_names: The ID or IDs that each `<|name|>` stands for. Any other name is looked up in the vocabulary.
+    ///     token_names: The ID or IDs that each `<|name|>` stands for. No name is ever guessed.
     ///     lexing: Where a terminal's match may end.
-    ///     imports: The sources that `%import` may name, by module. No file is ever read.
     #[staticmethod]
     #[pyo3(name = "from_lark")]
-    #[pyo3(signature = (source, *, profile=Keyword::OMITTED, token_names=Keyword::OMITTED, lexing=Keyword::OMITTED, imports=Keyword::OMITTED))]
+    #[pyo3(signature = (source, *, profile=Keyword::OMITTED, token_names=Keyword::OMITTED, lexing=Keyword::OMITTED))]
     #[pyo3(
-        text_signature = "(source, *, profile='recognition', token_names=None, lexing='longest', imports=None)"
+        text_signature = "(source, *, profile='recognition', token_names=None, lexing='longest')"
     )]
     fn from_lark<'py>(
         py: Python<'py>,
@@ -918,14 +968,12 @@ impl Grammar {
         profile: Keyword<'py>,
         token_names: Keyword<'py>,
         lexing: Keyword<'py>,
-        imports: Keyword<'py>,
     ) -> PyResult<Object<'py>> {
         let source: String = Lift::lift(source, Place::Argument("source"))?;
         let options: ffi::LarkOptions = ffi::LarkOptions {
             profile: profile.lift_or("profile", ffi::LarkProfile::Recognition)?,
             token_names: token_names.lift_or("token_names", None)?,
             lexing: lexing.lift_or("lexing", ffi::Lexing::Longest)?,
-            imports: imports.lift_or("imports", None)?,
         };
         ffi::contain(|| Ok(Arc::new(ffi::Grammar::from_lark(source, options))))
             .or_raise(py)?
@@ -994,7 +1042,7 @@ impl Grammar {
     /// MCP. The JSON Schema options apply to the arguments of every tool.
     ///
     /// Args:
-    ///     style: How the model writes a call.
+    ///     style: The family of the model. By default, the one that the vocabulary shows.
     ///     tool_choice: `auto`, `required`, `none`, or a vendor's object that chooses one tool or some. `auto` if omitted.
     ///     parallel: Whether there may be several calls. If not, the reply ends with its first.
     ///     reasoning: Whether reasoning comes first.
@@ -1009,7 +1057,7 @@ impl Grammar {
     #[pyo3(name = "from_tools")]
     #[pyo3(signature = (tools, *, style=Keyword::OMITTED, tool_choice=Keyword::OMITTED, parallel=Keyword::OMITTED, reasoning=Keyword::OMITTED, whitespace=Keyword::OMITTED, key_order=Keyword::OMITTED, additional_properties=Keyword::OMITTED, check_formats=Keyword::OMITTED, on_unsupported=Keyword::OMITTED, max_digits=Keyword::OMITTED, resources=Keyword::OMITTED))]
     #[pyo3(
-        text_signature = "(tools, *, style='hermes', tool_choice=None, parallel=True, reasoning='none', whitespace='flexible', key_order='required', additional_properties=True, check_formats=True, on_unsupported='error', max_digits=None, resources=None)"
+        text_signature = "(tools, *, style='auto', tool_choice=None, parallel=True, reasoning='auto', whitespace='flexible', key_order='required', additional_properties=True, check_formats=True, on_unsupported='error', max_digits=None, resources=None)"
     )]
     fn from_tools<'py>(
         py: Python<'py>,
@@ -1028,10 +1076,10 @@ impl Grammar {
     ) -> PyResult<Object<'py>> {
         let tools: ffi::Tools = Lift::lift(tools, Place::Argument("tools"))?;
         let options: ffi::ToolOptions = ffi::ToolOptions {
-            style: style.lift_or("style", ffi::ToolStyle::Hermes)?,
+            style: style.lift_or("style", ffi::ToolStyle::Auto)?,
             tool_choice: tool_choice.lift_or("tool_choice", None)?,
             parallel: parallel.lift_or("parallel", true)?,
-            reasoning: reasoning.lift_or("reasoning", ffi::Reasoning::None)?,
+            reasoning: reasoning.lift_or("reasoning", ffi::Reasoning::Auto)?,
         };
         let schemas: ffi::JsonSchemaOptions = ffi::JsonSchemaOptions {
             whitespace: whitespace.lift_or("whitespace", ffi::Whitespace::Flexible)?,
@@ -1106,10 +1154,13 @@ impl Grammar {
     ///         vocabulary's, less any that the grammar names as an exact token.
     ///     boundary_trigger: What is worked out about children's ends. If omitted, the most that a prepared part asked for.
     ///     limits: The bounds on compiling, and on every state of the constraint.
+    ///     reasoning: Whether the model reasons freely before it answers in the grammar. If omitted, tools keep their own
+    ///         setting, and no other grammar has reasoning.
+    ///     style: The family whose markers stand around that reasoning. By default, the one that the vocabulary shows.
     #[pyo3(name = "compile")]
-    #[pyo3(signature = (vocab, *, optimization=Keyword::OMITTED, end_tokens=Keyword::OMITTED, boundary_trigger=Keyword::OMITTED, limits=Keyword::OMITTED))]
+    #[pyo3(signature = (vocab, *, optimization=Keyword::OMITTED, end_tokens=Keyword::OMITTED, boundary_trigger=Keyword::OMITTED, limits=Keyword::OMITTED, reasoning=Keyword::OMITTED, style=Keyword::OMITTED))]
     #[pyo3(
-        text_signature = "($self, vocab, *, optimization='auto', end_tokens=None, boundary_trigger=None, limits=None)"
+        text_signature = "($self, vocab, *, optimization='auto', end_tokens=None, boundary_trigger=None, limits=None, reasoning=None, style='auto')"
     )]
     fn compile<'py>(
         &self,
@@ -1119,6 +1170,8 @@ impl Grammar {
         end_tokens: Keyword<'py>,
         boundary_trigger: Keyword<'py>,
         limits: Keyword<'py>,
+        reasoning: Keyword<'py>,
+        style: Keyword<'py>,
     ) -> PyResult<Object<'py>> {
         let this = &self.0;
         let vocab: Arc<ffi::Vocab> = Lift::lift(vocab, Place::Argument("vocab"))?;
@@ -1127,6 +1180,8 @@ impl Grammar {
             end_tokens: end_tokens.lift_or("end_tokens", None)?,
             boundary_trigger: boundary_trigger.lift_or("boundary_trigger", None)?,
             limits: limits.lift_or("limits", None)?,
+            reasoning: reasoning.lift_or("reasoning", None)?,
+            style: style.lift_or("style", ffi::ToolStyle::Auto)?,
         };
         detach_interruptibly(py, || ffi::contain(|| this.compile(&vocab, options)))?
             .or_raise(py)
@@ -1318,10 +1373,13 @@ impl PreparedGrammar {
     ///         vocabulary's, less any that the grammar names as an exact token.
     ///     boundary_trigger: What is worked out about children's ends. If omitted, the most that a prepared part asked for.
     ///     limits: The bounds on compiling, and on every state of the constraint.
+    ///     reasoning: Whether the model reasons freely before it answers in the grammar. If omitted, tools keep their own
+    ///         setting, and no other grammar has reasoning.
+    ///     style: The family whose markers stand around that reasoning. By default, the one that the vocabulary shows.
     #[pyo3(name = "link")]
-    #[pyo3(signature = (*, optimization=Keyword::OMITTED, end_tokens=Keyword::OMITTED, boundary_trigger=Keyword::OMITTED, limits=Keyword::OMITTED))]
+    #[pyo3(signature = (*, optimization=Keyword::OMITTED, end_tokens=Keyword::OMITTED, boundary_trigger=Keyword::OMITTED, limits=Keyword::OMITTED, reasoning=Keyword::OMITTED, style=Keyword::OMITTED))]
     #[pyo3(
-        text_signature = "($self, *, optimization='auto', end_tokens=None, boundary_trigger=None, limits=None)"
+        text_signature = "($self, *, optimization='auto', end_tokens=None, boundary_trigger=None, limits=None, reasoning=None, style='auto')"
     )]
     fn link<'py>(
         &self,
@@ -1330,6 +1388,8 @@ impl PreparedGrammar {
         end_tokens: Keyword<'py>,
         boundary_trigger: Keyword<'py>,
         limits: Keyword<'py>,
+        reasoning: Keyword<'py>,
+        style: Keyword<'py>,
     ) -> PyResult<Object<'py>> {
         let this = &self.0;
         let options: ffi::BuildOptions = ffi::BuildOptions {
@@ -1337,6 +1397,8 @@ impl PreparedGrammar {
             end_tokens: end_tokens.lift_or("end_tokens", None)?,
             boundary_trigger: boundary_trigger.lift_or("boundary_trigger", None)?,
             limits: limits.lift_or("limits", None)?,
+            reasoning: reasoning.lift_or("reasoning", None)?,
+            style: style.lift_or("style", ffi::ToolStyle::Auto)?,
         };
         detach_interruptibly(py, || ffi::contain(|| this.link(options)))?.or_raise(py)?.lower(py)
     }
@@ -1467,11 +1529,13 @@ impl Vocab {
     ///     cache_bytes: The size at which the cache that grammars share is emptied. 64 MiB if omitted.
     ///     special_tokens: Control tokens by name. Each is an exact-only ID, whether or not it is listed as one.
     ///     end_tokens: The IDs with which the model ends a sequence. A constraint takes them unless it is given others.
+    ///     chat_template: The model's chat template, which shows its family. It may also be named templates, or a whole
+    ///         `tokenizer_config.json`.
     #[staticmethod]
     #[pyo3(name = "from_dict")]
-    #[pyo3(signature = (token_to_id, exact_only_ids=Keyword::OMITTED, cache_bytes=Keyword::OMITTED, special_tokens=Keyword::OMITTED, end_tokens=Keyword::OMITTED))]
+    #[pyo3(signature = (token_to_id, exact_only_ids=Keyword::OMITTED, cache_bytes=Keyword::OMITTED, special_tokens=Keyword::OMITTED, end_tokens=Keyword::OMITTED, chat_template=Keyword::OMITTED))]
     #[pyo3(
-        text_signature = "(token_to_id, exact_only_ids=(), cache_bytes=None, special_tokens=None, end_tokens=())"
+        text_signature = "(token_to_id, exact_only_ids=(), cache_bytes=None, special_tokens=None, end_tokens=(), chat_template=None)"
     )]
     fn from_dict<'py>(
         py: Python<'py>,
@@ -1480,6 +1544,7 @@ impl Vocab {
         cache_bytes: Keyword<'py>,
         special_tokens: Keyword<'py>,
         end_tokens: Keyword<'py>,
+        chat_template: Keyword<'py>,
     ) -> PyResult<Object<'py>> {
         let token_to_id: ffi::IdsByBytes = Lift::lift(token_to_id, Place::Argument("token_to_id"))?;
         let options: ffi::VocabOptions = ffi::VocabOptions {
@@ -1487,6 +1552,7 @@ impl Vocab {
             cache_bytes: cache_bytes.lift_or("cache_bytes", None)?,
             special_tokens: special_tokens.lift_or("special_tokens", None)?,
             end_tokens: end_tokens.lift_or("end_tokens", Vec::new())?,
+            chat_template: chat_template.lift_or("chat_template", None)?,
         };
         detach_interruptibly(py, || {
             ffi::contain(|| ffi::Vocab::from_dict(token_to_id, options).map(Arc::new))
@@ -1503,21 +1569,27 @@ impl Vocab {
     ///     end_tokens: The tokens with which the model ends a sequence, as IDs or the names of special tokens, in place
     ///         of the tokenizer's. A constraint takes them unless it is given others.
     ///     cache_bytes: The size at which the cache that grammars share is emptied. 64 MiB if omitted.
+    ///     chat_template: The model's chat template, which shows its family, in place of any that the tokenizer has. It may
+    ///         also be named templates, or a whole `tokenizer_config.json`.
     #[staticmethod]
     #[pyo3(name = "from_huggingface")]
-    #[pyo3(signature = (tokenizer, *, end_tokens=Keyword::OMITTED, cache_bytes=Keyword::OMITTED))]
-    #[pyo3(text_signature = "(tokenizer, *, end_tokens=None, cache_bytes=None)")]
+    #[pyo3(signature = (tokenizer, *, end_tokens=Keyword::OMITTED, cache_bytes=Keyword::OMITTED, chat_template=Keyword::OMITTED))]
+    #[pyo3(
+        text_signature = "(tokenizer, *, end_tokens=None, cache_bytes=None, chat_template=None)"
+    )]
     fn from_huggingface<'py>(
         py: Python<'py>,
         tokenizer: &Object<'py>,
         end_tokens: Keyword<'py>,
         cache_bytes: Keyword<'py>,
+        chat_template: Keyword<'py>,
     ) -> PyResult<Object<'py>> {
         let tokenizer: ffi::HuggingFaceTokenizer =
             Lift::lift(tokenizer, Place::Argument("tokenizer"))?;
         let options: ffi::TokenizerOptions = ffi::TokenizerOptions {
             end_tokens: end_tokens.lift_or("end_tokens", None)?,
             cache_bytes: cache_bytes.lift_or("cache_bytes", None)?,
+            chat_template: chat_template.lift_or("chat_template", None)?,
         };
         detach_interruptibly(py, || {
             ffi::contain(|| ffi::Vocab::from_huggingface(tokenizer, options).map(Arc::new))
@@ -1534,11 +1606,13 @@ impl Vocab {
     ///     cache_bytes: The size at which the cache that grammars share is emptied. 64 MiB if omitted.
     ///     special_tokens: Control tokens by name. Each is an exact-only ID, whether or not it is listed as one.
     ///     end_tokens: The IDs with which the model ends a sequence. A constraint takes them unless it is given others.
+    ///     chat_template: The model's chat template, which shows its family. It may also be named templates, or a whole
+    ///         `tokenizer_config.json`.
     #[staticmethod]
     #[pyo3(name = "from_id_to_bytes")]
-    #[pyo3(signature = (id_to_bytes, exact_only_ids=Keyword::OMITTED, cache_bytes=Keyword::OMITTED, special_tokens=Keyword::OMITTED, end_tokens=Keyword::OMITTED))]
+    #[pyo3(signature = (id_to_bytes, exact_only_ids=Keyword::OMITTED, cache_bytes=Keyword::OMITTED, special_tokens=Keyword::OMITTED, end_tokens=Keyword::OMITTED, chat_template=Keyword::OMITTED))]
     #[pyo3(
-        text_signature = "(id_to_bytes, exact_only_ids=(), cache_bytes=None, special_tokens=None, end_tokens=())"
+        text_signature = "(id_to_bytes, exact_only_ids=(), cache_bytes=None, special_tokens=None, end_tokens=(), chat_template=None)"
     )]
     fn from_id_to_bytes<'py>(
         py: Python<'py>,
@@ -1547,6 +1621,7 @@ impl Vocab {
         cache_bytes: Keyword<'py>,
         special_tokens: Keyword<'py>,
         end_tokens: Keyword<'py>,
+        chat_template: Keyword<'py>,
     ) -> PyResult<Object<'py>> {
         let id_to_bytes: ffi::TokenEntries =
             Lift::lift(id_to_bytes, Place::Argument("id_to_bytes"))?;
@@ -1555,6 +1630,7 @@ impl Vocab {
             cache_bytes: cache_bytes.lift_or("cache_bytes", None)?,
             special_tokens: special_tokens.lift_or("special_tokens", None)?,
             end_tokens: end_tokens.lift_or("end_tokens", Vec::new())?,
+            chat_template: chat_template.lift_or("chat_template", None)?,
         };
         detach_interruptibly(py, || {
             ffi::contain(|| ffi::Vocab::from_id_to_bytes(id_to_bytes, options).map(Arc::new))
@@ -1586,20 +1662,24 @@ impl Vocab {
     ///     end_tokens: The tokens with which the model ends a sequence, as IDs or the names of special tokens, in place
     ///         of the tokenizer's. A constraint takes them unless it is given others.
     ///     cache_bytes: The size at which the cache that grammars share is emptied. 64 MiB if omitted.
+    ///     chat_template: The model's chat template, which shows its family, in place of any that the tokenizer has. It may
+    ///         also be named templates, or a whole `tokenizer_config.json`.
     #[staticmethod]
     #[pyo3(name = "from_sentencepiece")]
-    #[pyo3(signature = (model, *, end_tokens=Keyword::OMITTED, cache_bytes=Keyword::OMITTED))]
-    #[pyo3(text_signature = "(model, *, end_tokens=None, cache_bytes=None)")]
+    #[pyo3(signature = (model, *, end_tokens=Keyword::OMITTED, cache_bytes=Keyword::OMITTED, chat_template=Keyword::OMITTED))]
+    #[pyo3(text_signature = "(model, *, end_tokens=None, cache_bytes=None, chat_template=None)")]
     fn from_sentencepiece<'py>(
         py: Python<'py>,
         model: &Object<'py>,
         end_tokens: Keyword<'py>,
         cache_bytes: Keyword<'py>,
+        chat_template: Keyword<'py>,
     ) -> PyResult<Object<'py>> {
         let model: ffi::SentencePieceModel = Lift::lift(model, Place::Argument("model"))?;
         let options: ffi::TokenizerOptions = ffi::TokenizerOptions {
             end_tokens: end_tokens.lift_or("end_tokens", None)?,
             cache_bytes: cache_bytes.lift_or("cache_bytes", None)?,
+            chat_template: chat_template.lift_or("chat_template", None)?,
         };
         detach_interruptibly(py, || {
             ffi::contain(|| ffi::Vocab::from_sentencepiece(model, options).map(Arc::new))
@@ -1614,20 +1694,24 @@ impl Vocab {
     ///     end_tokens: The tokens with which the model ends a sequence, as IDs or the names of special tokens, in place
     ///         of the tokenizer's. A constraint takes them unless it is given others.
     ///     cache_bytes: The size at which the cache that grammars share is emptied. 64 MiB if omitted.
+    ///     chat_template: The model's chat template, which shows its family, in place of any that the tokenizer has. It may
+    ///         also be named templates, or a whole `tokenizer_config.json`.
     #[staticmethod]
     #[pyo3(name = "from_tiktoken")]
-    #[pyo3(signature = (encoding, *, end_tokens=Keyword::OMITTED, cache_bytes=Keyword::OMITTED))]
-    #[pyo3(text_signature = "(encoding, *, end_tokens=None, cache_bytes=None)")]
+    #[pyo3(signature = (encoding, *, end_tokens=Keyword::OMITTED, cache_bytes=Keyword::OMITTED, chat_template=Keyword::OMITTED))]
+    #[pyo3(text_signature = "(encoding, *, end_tokens=None, cache_bytes=None, chat_template=None)")]
     fn from_tiktoken<'py>(
         py: Python<'py>,
         encoding: &Object<'py>,
         end_tokens: Keyword<'py>,
         cache_bytes: Keyword<'py>,
+        chat_template: Keyword<'py>,
     ) -> PyResult<Object<'py>> {
         let encoding: ffi::TiktokenEncoding = Lift::lift(encoding, Place::Argument("encoding"))?;
         let options: ffi::TokenizerOptions = ffi::TokenizerOptions {
             end_tokens: end_tokens.lift_or("end_tokens", None)?,
             cache_bytes: cache_bytes.lift_or("cache_bytes", None)?,
+            chat_template: chat_template.lift_or("chat_template", None)?,
         };
         detach_interruptibly(py, || {
             ffi::contain(|| ffi::Vocab::from_tiktoken(encoding, options).map(Arc::new))
@@ -1637,29 +1721,34 @@ impl Vocab {
     }
 
     /// Reads a Hugging Face `tokenizer.json`. Special tokens become named exact-only IDs. The file
-    /// does not say which tokens end a sequence, so there are none unless `end_tokens` does.
+    /// does not say which tokens end a sequence, so there are none unless `end_tokens` does. Given a
+    /// path, it also reads the chat template that lies beside the file.
     ///
     /// Args:
     ///     end_tokens: The tokens with which the model ends a sequence, as IDs or the names of special tokens, in place
     ///         of the tokenizer's. A constraint takes them unless it is given others.
     ///     cache_bytes: The size at which the cache that grammars share is emptied. 64 MiB if omitted.
+    ///     chat_template: The model's chat template, which shows its family, in place of any that the tokenizer has. It may
+    ///         also be named templates, or a whole `tokenizer_config.json`.
     #[staticmethod]
     #[pyo3(name = "from_tokenizer_json")]
-    #[pyo3(signature = (json, *, end_tokens=Keyword::OMITTED, cache_bytes=Keyword::OMITTED))]
-    #[pyo3(text_signature = "(json, *, end_tokens=None, cache_bytes=None)")]
-    fn from_tokenizer_json<'py>(
+    #[pyo3(signature = (json, *, end_tokens=Keyword::OMITTED, cache_bytes=Keyword::OMITTED, chat_template=Keyword::OMITTED))]
+    #[pyo3(text_signature = "(json, *, end_tokens=None, cache_bytes=None, chat_template=None)")]
+    fn from_tokenizer_file<'py>(
         py: Python<'py>,
         json: &Object<'py>,
         end_tokens: Keyword<'py>,
         cache_bytes: Keyword<'py>,
+        chat_template: Keyword<'py>,
     ) -> PyResult<Object<'py>> {
-        let json: ffi::TokenizerJson = Lift::lift(json, Place::Argument("json"))?;
+        let json: ffi::TokenizerJsonOrPath = Lift::lift(json, Place::Argument("json"))?;
         let options: ffi::TokenizerOptions = ffi::TokenizerOptions {
             end_tokens: end_tokens.lift_or("end_tokens", None)?,
             cache_bytes: cache_bytes.lift_or("cache_bytes", None)?,
+            chat_template: chat_template.lift_or("chat_template", None)?,
         };
         detach_interruptibly(py, || {
-            ffi::contain(|| ffi::Vocab::from_tokenizer_json(json, options).map(Arc::new))
+            ffi::contain(|| ffi::Vocab::from_tokenizer_file(json, options).map(Arc::new))
         })?
         .or_raise(py)?
         .lower(py)
@@ -1684,6 +1773,13 @@ impl Vocab {
         let this = &self.0;
         let token_id: u32 = Lift::lift(token_id, Place::Argument("token_id"))?;
         ffi::contain(|| Ok(this.bytes_of(token_id))).or_raise(py)?.lower(py)
+    }
+
+    /// The model's chat template, if the vocabulary came with one.
+    #[getter(chat_template)]
+    fn chat_template<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        let this = &self.0;
+        ffi::contain(|| Ok(this.chat_template())).or_raise(py)?.lower(py)
     }
 
     /// The IDs with which the model ends a sequence, in ascending order.
@@ -1757,6 +1853,16 @@ impl Vocab {
         let this = &self.0;
         let ids: Vec<u32> = Lift::lift(ids, Place::Argument("ids"))?;
         ffi::contain(|| this.tokens(ids)).or_raise(py)?.lower(py)
+    }
+
+    /// The family that the chat template shows, or else the tokens. If they say nothing of tools, it is
+    /// Hermes. Fails if they fit several families, or show one that has no style.
+    #[pyo3(name = "tool_style")]
+    #[pyo3(signature = ())]
+    #[pyo3(text_signature = "($self)")]
+    fn tool_style<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        let this = &self.0;
+        ffi::contain(|| this.tool_style()).or_raise(py)?.lower(py)
     }
 
     fn __repr__<'py>(this: &Bound<'py, Self>) -> PyResult<Object<'py>> {
@@ -1940,6 +2046,7 @@ impl Lift for ffi::Reasoning {
                 ("optional", Self::Optional),
                 ("required", Self::Required),
                 ("started", Self::Started),
+                ("auto", Self::Auto),
             ],
         )
     }
@@ -1961,8 +2068,60 @@ impl Lift for ffi::ToolStyle {
         choose(
             value,
             place,
-            &[("hermes", Self::Hermes), ("llama3", Self::Llama3), ("mistral", Self::Mistral)],
+            &[
+                ("hermes", Self::Hermes),
+                ("llama3", Self::Llama3),
+                ("mistral", Self::Mistral),
+                ("auto", Self::Auto),
+                ("mistral-v11", Self::MistralV11),
+                ("mistral-v13", Self::MistralV13),
+                ("harmony", Self::Harmony),
+                ("kimi-k2", Self::KimiK2),
+                ("deepseek-r1", Self::DeepseekR1),
+                ("deepseek-v31", Self::DeepseekV31),
+                ("deepseek-v32", Self::DeepseekV32),
+                ("deepseek-v4", Self::DeepseekV4),
+                ("deepseek-v41", Self::DeepseekV41),
+                ("qwen3-coder", Self::Qwen3Coder),
+                ("mimo", Self::Mimo),
+                ("glm", Self::Glm),
+                ("minimax-m2", Self::MinimaxM2),
+                ("minimax-m3", Self::MinimaxM3),
+                ("kimi-k3", Self::KimiK3),
+                ("gemma4", Self::Gemma4),
+                ("cohere", Self::Cohere),
+            ],
         )
+    }
+}
+
+impl Lower for ffi::ToolStyle {
+    fn lower(self, py: Python<'_>) -> PyResult<Object<'_>> {
+        static CLASS: PythonClass = PythonClass::named("ToolStyle");
+        let value = match self {
+            Self::Hermes => "hermes",
+            Self::Llama3 => "llama3",
+            Self::Mistral => "mistral",
+            Self::Auto => "auto",
+            Self::MistralV11 => "mistral-v11",
+            Self::MistralV13 => "mistral-v13",
+            Self::Harmony => "harmony",
+            Self::KimiK2 => "kimi-k2",
+            Self::DeepseekR1 => "deepseek-r1",
+            Self::DeepseekV31 => "deepseek-v31",
+            Self::DeepseekV32 => "deepseek-v32",
+            Self::DeepseekV4 => "deepseek-v4",
+            Self::DeepseekV41 => "deepseek-v41",
+            Self::Qwen3Coder => "qwen3-coder",
+            Self::Mimo => "mimo",
+            Self::Glm => "glm",
+            Self::MinimaxM2 => "minimax-m2",
+            Self::MinimaxM3 => "minimax-m3",
+            Self::KimiK3 => "kimi-k3",
+            Self::Gemma4 => "gemma4",
+            Self::Cohere => "cohere",
+        };
+        CLASS.get(py)?.call1((value,))
     }
 }
 

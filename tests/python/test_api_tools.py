@@ -71,7 +71,7 @@ def test_the_options_of_a_structural_tag(tag):
     [
         (lambda: Grammar.from_tools(7), TypeError, "tools must be text, a mapping or a list"),
         (lambda: Grammar.from_tools(TOOLS, tool_choice="add"), GlrMaskError, "choice must be auto"),
-        (lambda: Grammar.from_tools(TOOLS, style="gemma"), ValueError, "style must be one of"),
+        (lambda: Grammar.from_tools(TOOLS, style="gemini"), ValueError, "style must be one of"),
         (lambda: Grammar.from_tools(TOOLS * 2).check(), GlrMaskError, "/2/function/name"),
     ],
 )

@@ -95,7 +95,7 @@ enum {
     GLRMASK_OPTIMIZATION_FAST_RUNTIME = 4
 };
 
-/// Whether a reply starts with free text between `<think>` and `</think>`.
+/// Whether a reply starts with free text between its family's markers, such as `<think>` and `</think>`.
 typedef uint32_t glrmask_reasoning;
 enum {
     /// No. Those markers mean nothing.
@@ -104,8 +104,10 @@ enum {
     GLRMASK_REASONING_OPTIONAL = 2,
     /// Yes.
     GLRMASK_REASONING_REQUIRED = 3,
-    /// Yes, and the prompt has already written `<think>`.
-    GLRMASK_REASONING_STARTED = 4
+    /// Yes, and the prompt has already written the opening marker.
+    GLRMASK_REASONING_STARTED = 4,
+    /// `optional` in a family whose models always open their own reasoning, and otherwise `none`.
+    GLRMASK_REASONING_AUTO = 5
 };
 
 /// What a slot takes.
@@ -117,15 +119,51 @@ enum {
     GLRMASK_SLOT_KIND_GRAMMAR = 2
 };
 
-/// How a model writes a call.
+/// The family of a model, which decides how it writes its calls and its reasoning.
 typedef uint32_t glrmask_tool_style;
 enum {
-    /// An object between `<tool_call>` and `</tool_call>`, as Hermes, Qwen2.5 and Qwen3 do.
+    /// Hermes, Qwen2.5, Qwen3, Granite 4 and EXAONE: a JSON object in `<tool_call>`.
     GLRMASK_TOOL_STYLE_HERMES = 1,
-    /// A bare object, perhaps after `<|python_tag|>`.
+    /// Llama 3.1 to 3.3: a bare JSON object, perhaps after `<|python_tag|>`.
     GLRMASK_TOOL_STYLE_LLAMA3 = 2,
-    /// `[TOOL_CALLS]`, and then all the calls in one list.
-    GLRMASK_TOOL_STYLE_MISTRAL = 3
+    /// Mistral up to tokenizer v7, as in Nemo: `[TOOL_CALLS]`, and all the calls in one JSON list.
+    GLRMASK_TOOL_STYLE_MISTRAL = 3,
+    /// Whichever the vocabulary shows.
+    GLRMASK_TOOL_STYLE_AUTO = 4,
+    /// Mistral with tokenizer v11, as in Small 3.2: `[TOOL_CALLS]name[CALL_ID]id[ARGS]{...}`.
+    GLRMASK_TOOL_STYLE_MISTRAL_V11 = 5,
+    /// Mistral from tokenizer v13, as in Ministral 3 and Devstral: `[TOOL_CALLS]name[ARGS]{...}`.
+    GLRMASK_TOOL_STYLE_MISTRAL_V13 = 6,
+    /// gpt-oss: messages on channels, of which the last is the answer or one call.
+    GLRMASK_TOOL_STYLE_HARMONY = 7,
+    /// Kimi K2: `functions.name:0` and JSON, in `<|tool_calls_section_begin|>`.
+    GLRMASK_TOOL_STYLE_KIMI_K2 = 8,
+    /// DeepSeek V3 and R1: JSON in a Markdown fence, in `<｜tool▁calls▁begin｜>`.
+    GLRMASK_TOOL_STYLE_DEEPSEEK_R1 = 9,
+    /// DeepSeek V3.1: the name, `<｜tool▁sep｜>` and JSON, in `<｜tool▁calls▁begin｜>`.
+    GLRMASK_TOOL_STYLE_DEEPSEEK_V31 = 10,
+    /// DeepSeek V3.2: DSML tags, in `<｜DSML｜function_calls>`.
+    GLRMASK_TOOL_STYLE_DEEPSEEK_V32 = 11,
+    /// DeepSeek V4: DSML tags, in `<｜DSML｜tool_calls>`.
+    GLRMASK_TOOL_STYLE_DEEPSEEK_V4 = 12,
+    /// DeepSeek V4.1: DSML tags with a space before their names, in `<｜DSML｜ calls>`.
+    GLRMASK_TOOL_STYLE_DEEPSEEK_V41 = 13,
+    /// Qwen3-Coder, Qwen3.5 and Nemotron 3: `<function=name>` and `<parameter=key>` tags.
+    GLRMASK_TOOL_STYLE_QWEN3_CODER = 14,
+    /// MiMo: the tags of Qwen3-Coder, but a line break around a value is part of it.
+    GLRMASK_TOOL_STYLE_MIMO = 15,
+    /// GLM 4.5 and later: the name, then `<arg_key>` and `<arg_value>` tags.
+    GLRMASK_TOOL_STYLE_GLM = 16,
+    /// MiniMax M2: `<invoke>` and `<parameter>` tags, in `<minimax:tool_call>`.
+    GLRMASK_TOOL_STYLE_MINIMAX_M2 = 17,
+    /// MiniMax M3: nested tags, each after `]<]minimax[>[`.
+    GLRMASK_TOOL_STYLE_MINIMAX_M3 = 18,
+    /// Kimi K3: tags made of `<|open|>`, `<|close|>` and `<|sep|>`, around text and calls alike.
+    GLRMASK_TOOL_STYLE_KIMI_K3 = 19,
+    /// Gemma 4: `call:name{key:value}`, in `<|tool_call>`.
+    GLRMASK_TOOL_STYLE_GEMMA4 = 20,
+    /// Cohere's models that write `<cofl:tool_call>` and `<cofl:value>` tags.
+    GLRMASK_TOOL_STYLE_COHERE = 21
 };
 
 /// The white space between the parts of a JSON value. There is none before or after the root.
@@ -305,7 +343,7 @@ typedef struct glrmask_structural_tag_options {
 typedef struct glrmask_tool_options {
     /// Set by `GLRMASK_TOOL_OPTIONS_INIT`.
     uint32_t field_count;
-    /// How the model writes a call.
+    /// The family of the model. By default, the one that the vocabulary shows.
     glrmask_tool_style style;
     /// `auto`, `required`, `none`, or a vendor's object that chooses one tool or some. `auto` if omitted.
     const glrmask_string *tool_choice;
@@ -317,10 +355,10 @@ typedef struct glrmask_tool_options {
 
 #define GLRMASK_TOOL_OPTIONS_INIT { \
     /* field_count */ 5, \
-    /* style */ GLRMASK_TOOL_STYLE_HERMES, \
+    /* style */ GLRMASK_TOOL_STYLE_AUTO, \
     /* tool_choice */ NULL, \
     /* parallel */ true, \
-    /* reasoning */ GLRMASK_REASONING_NONE, \
+    /* reasoning */ GLRMASK_REASONING_AUTO, \
 }
 
 /// The options of `bind`.
@@ -362,14 +400,21 @@ typedef struct glrmask_build_options {
     const glrmask_boundary_trigger_detail *boundary_trigger;
     /// The bounds on compiling, and on every state of the constraint.
     const glrmask_limits *limits;
+    /// Whether the model reasons freely before it answers in the grammar. If omitted, tools keep their own
+    /// setting, and no other grammar has reasoning.
+    const glrmask_reasoning *reasoning;
+    /// The family whose markers stand around that reasoning. By default, the one that the vocabulary shows.
+    glrmask_tool_style style;
 } glrmask_build_options;
 
 #define GLRMASK_BUILD_OPTIONS_INIT { \
-    /* field_count */ 5, \
+    /* field_count */ 7, \
     /* optimization */ GLRMASK_OPTIMIZATION_AUTO, \
     /* end_tokens */ NULL, \
     /* boundary_trigger */ NULL, \
     /* limits */ NULL, \
+    /* reasoning */ NULL, \
+    /* style */ GLRMASK_TOOL_STYLE_AUTO, \
 }
 
 /// The options of `explain`.
@@ -436,12 +481,16 @@ typedef struct glrmask_tokenizer_options {
     const glrmask_ids_and_names *end_tokens;
     /// The size at which the cache that grammars share is emptied. 64 MiB if omitted.
     const uint64_t *cache_bytes;
+    /// The model's chat template, which shows its family, in place of any that the tokenizer has. It may
+    /// also be named templates, or a whole `tokenizer_config.json`.
+    const glrmask_string *chat_template;
 } glrmask_tokenizer_options;
 
 #define GLRMASK_TOKENIZER_OPTIONS_INIT { \
-    /* field_count */ 3, \
+    /* field_count */ 4, \
     /* end_tokens */ NULL, \
     /* cache_bytes */ NULL, \
+    /* chat_template */ NULL, \
 }
 
 /// A token of a vocabulary.
@@ -474,14 +523,18 @@ typedef struct glrmask_vocab_options {
     const glrmask_u32_map *special_tokens;
     /// The IDs with which the model ends a sequence. A constraint takes them unless it is given others.
     glrmask_u32_list end_tokens;
+    /// The model's chat template, which shows its family. It may also be named templates, or a whole
+    /// `tokenizer_config.json`.
+    const glrmask_string *chat_template;
 } glrmask_vocab_options;
 
 #define GLRMASK_VOCAB_OPTIONS_INIT { \
-    /* field_count */ 5, \
+    /* field_count */ 6, \
     /* exact_only_ids */ {NULL, 0}, \
     /* cache_bytes */ NULL, \
     /* special_tokens */ NULL, \
     /* end_tokens */ {NULL, 0}, \
+    /* chat_template */ NULL, \
 }
 
 /// A range of token IDs that includes both its ends.
@@ -491,6 +544,31 @@ typedef struct glrmask_inclusive_range {
     /// The highest ID.
     uint32_t last;
 } glrmask_inclusive_range;
+
+/// One call in a reply.
+typedef struct glrmask_tool_call {
+    /// The ID that the model wrote, or else nine letters and digits that are drawn from the reply.
+    glrmask_string id;
+    /// The name of the tool.
+    glrmask_string name;
+    /// The JSON text of an object that is valid under the tool's schema.
+    glrmask_string arguments;
+} glrmask_tool_call;
+
+typedef struct glrmask_tool_call_list {
+    const glrmask_tool_call *const *items;
+    size_t length;
+} glrmask_tool_call_list;
+
+/// A finished reply, in its parts.
+typedef struct glrmask_reply {
+    /// What the model thought first, if anything.
+    const glrmask_string *reasoning;
+    /// The text, if there is any.
+    const glrmask_string *content;
+    /// The calls, in order.
+    glrmask_tool_call_list tool_calls;
+} glrmask_reply;
 
 /// That a parse reached a marker. The parse need not have survived.
 typedef struct glrmask_marker_event {
@@ -596,6 +674,24 @@ glrmask_status glrmask_constraint_mask_len(
 glrmask_status glrmask_constraint_memory_bytes(
     const glrmask_constraint *self,
     uint64_t *result,
+    glrmask_error **error);
+
+/// Takes the text of a finished reply apart. Its special tokens must be spelled out. Fails if the
+/// constraint does not allow it or it is cut short, so every call is valid.
+/// `*result` is yours to free.
+glrmask_status glrmask_constraint_parse_reply(
+    const glrmask_constraint *self,
+    glrmask_string text,
+    glrmask_reply **result,
+    glrmask_error **error);
+
+/// The same, from the token IDs that were generated.
+/// `*result` is yours to free.
+glrmask_status glrmask_constraint_parse_tokens(
+    const glrmask_constraint *self,
+    const uint32_t *token_ids,
+    size_t token_ids_length,
+    glrmask_reply **result,
     glrmask_error **error);
 
 /// An artifact that `load` opens, in any of the library's languages.
@@ -1071,6 +1167,13 @@ glrmask_status glrmask_vocab_bytes_of(
     glrmask_bytes **result,
     glrmask_error **error);
 
+/// The model's chat template, if the vocabulary came with one.
+/// `*result` is NULL if there is none, or else yours to free.
+glrmask_status glrmask_vocab_chat_template(
+    const glrmask_vocab *self,
+    glrmask_string **result,
+    glrmask_error **error);
+
 /// The IDs with which the model ends a sequence, in ascending order.
 /// `*result` is yours to free.
 glrmask_status glrmask_vocab_end_tokens(
@@ -1121,6 +1224,13 @@ glrmask_status glrmask_vocab_tokens(
     const uint32_t *ids,
     size_t ids_length,
     glrmask_exact_tokens **result,
+    glrmask_error **error);
+
+/// The family that the chat template shows, or else the tokens. If they say nothing of tools, it is
+/// Hermes. Fails if they fit several families, or show one that has no style.
+glrmask_status glrmask_vocab_tool_style(
+    const glrmask_vocab *self,
+    glrmask_tool_style *result,
     glrmask_error **error);
 
 /// Whether the two have the same contents.

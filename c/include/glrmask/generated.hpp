@@ -68,7 +68,7 @@ enum class Optimization : glrmask_optimization {
     FastRuntime = GLRMASK_OPTIMIZATION_FAST_RUNTIME,
 };
 
-/// Whether a reply starts with free text between `<think>` and `</think>`.
+/// Whether a reply starts with free text between its family's markers, such as `<think>` and `</think>`.
 enum class Reasoning : glrmask_reasoning {
     /// No. Those markers mean nothing.
     None = GLRMASK_REASONING_NONE,
@@ -76,8 +76,10 @@ enum class Reasoning : glrmask_reasoning {
     Optional = GLRMASK_REASONING_OPTIONAL,
     /// Yes.
     Required = GLRMASK_REASONING_REQUIRED,
-    /// Yes, and the prompt has already written `<think>`.
+    /// Yes, and the prompt has already written the opening marker.
     Started = GLRMASK_REASONING_STARTED,
+    /// `optional` in a family whose models always open their own reasoning, and otherwise `none`.
+    Auto = GLRMASK_REASONING_AUTO,
 };
 
 /// What a slot takes.
@@ -88,14 +90,50 @@ enum class SlotKind : glrmask_slot_kind {
     Grammar = GLRMASK_SLOT_KIND_GRAMMAR,
 };
 
-/// How a model writes a call.
+/// The family of a model, which decides how it writes its calls and its reasoning.
 enum class ToolStyle : glrmask_tool_style {
-    /// An object between `<tool_call>` and `</tool_call>`, as Hermes, Qwen2.5 and Qwen3 do.
+    /// Hermes, Qwen2.5, Qwen3, Granite 4 and EXAONE: a JSON object in `<tool_call>`.
     Hermes = GLRMASK_TOOL_STYLE_HERMES,
-    /// A bare object, perhaps after `<|python_tag|>`.
+    /// Llama 3.1 to 3.3: a bare JSON object, perhaps after `<|python_tag|>`.
     Llama3 = GLRMASK_TOOL_STYLE_LLAMA3,
-    /// `[TOOL_CALLS]`, and then all the calls in one list.
+    /// Mistral up to tokenizer v7, as in Nemo: `[TOOL_CALLS]`, and all the calls in one JSON list.
     Mistral = GLRMASK_TOOL_STYLE_MISTRAL,
+    /// Whichever the vocabulary shows.
+    Auto = GLRMASK_TOOL_STYLE_AUTO,
+    /// Mistral with tokenizer v11, as in Small 3.2: `[TOOL_CALLS]name[CALL_ID]id[ARGS]{...}`.
+    MistralV11 = GLRMASK_TOOL_STYLE_MISTRAL_V11,
+    /// Mistral from tokenizer v13, as in Ministral 3 and Devstral: `[TOOL_CALLS]name[ARGS]{...}`.
+    MistralV13 = GLRMASK_TOOL_STYLE_MISTRAL_V13,
+    /// gpt-oss: messages on channels, of which the last is the answer or one call.
+    Harmony = GLRMASK_TOOL_STYLE_HARMONY,
+    /// Kimi K2: `functions.name:0` and JSON, in `<|tool_calls_section_begin|>`.
+    KimiK2 = GLRMASK_TOOL_STYLE_KIMI_K2,
+    /// DeepSeek V3 and R1: JSON in a Markdown fence, in `<｜tool▁calls▁begin｜>`.
+    DeepseekR1 = GLRMASK_TOOL_STYLE_DEEPSEEK_R1,
+    /// DeepSeek V3.1: the name, `<｜tool▁sep｜>` and JSON, in `<｜tool▁calls▁begin｜>`.
+    DeepseekV31 = GLRMASK_TOOL_STYLE_DEEPSEEK_V31,
+    /// DeepSeek V3.2: DSML tags, in `<｜DSML｜function_calls>`.
+    DeepseekV32 = GLRMASK_TOOL_STYLE_DEEPSEEK_V32,
+    /// DeepSeek V4: DSML tags, in `<｜DSML｜tool_calls>`.
+    DeepseekV4 = GLRMASK_TOOL_STYLE_DEEPSEEK_V4,
+    /// DeepSeek V4.1: DSML tags with a space before their names, in `<｜DSML｜ calls>`.
+    DeepseekV41 = GLRMASK_TOOL_STYLE_DEEPSEEK_V41,
+    /// Qwen3-Coder, Qwen3.5 and Nemotron 3: `<function=name>` and `<parameter=key>` tags.
+    Qwen3Coder = GLRMASK_TOOL_STYLE_QWEN3_CODER,
+    /// MiMo: the tags of Qwen3-Coder, but a line break around a value is part of it.
+    Mimo = GLRMASK_TOOL_STYLE_MIMO,
+    /// GLM 4.5 and later: the name, then `<arg_key>` and `<arg_value>` tags.
+    Glm = GLRMASK_TOOL_STYLE_GLM,
+    /// MiniMax M2: `<invoke>` and `<parameter>` tags, in `<minimax:tool_call>`.
+    MinimaxM2 = GLRMASK_TOOL_STYLE_MINIMAX_M2,
+    /// MiniMax M3: nested tags, each after `]<]minimax[>[`.
+    MinimaxM3 = GLRMASK_TOOL_STYLE_MINIMAX_M3,
+    /// Kimi K3: tags made of `<|open|>`, `<|close|>` and `<|sep|>`, around text and calls alike.
+    KimiK3 = GLRMASK_TOOL_STYLE_KIMI_K3,
+    /// Gemma 4: `call:name{key:value}`, in `<|tool_call>`.
+    Gemma4 = GLRMASK_TOOL_STYLE_GEMMA4,
+    /// Cohere's models that write `<cofl:tool_call>` and `<cofl:value>` tags.
+    Cohere = GLRMASK_TOOL_STYLE_COHERE,
 };
 
 /// The white space between the parts of a JSON value. There is none before or after the root.
@@ -183,14 +221,14 @@ struct StructuralTagOptions {
 
 /// What a reply with tools looks like.
 struct ToolOptions {
-    /// How the model writes a call.
-    ToolStyle style = ToolStyle::Hermes;
+    /// The family of the model. By default, the one that the vocabulary shows.
+    ToolStyle style = ToolStyle::Auto;
     /// `auto`, `required`, `none`, or a vendor's object that chooses one tool or some. `auto` if omitted.
     std::optional<std::string> tool_choice = {};
     /// Whether there may be several calls. If not, the reply ends with its first.
     bool parallel = true;
     /// Whether reasoning comes first.
-    Reasoning reasoning = Reasoning::None;
+    Reasoning reasoning = Reasoning::Auto;
 };
 
 /// The options of `bind`.
@@ -216,6 +254,11 @@ struct BuildOptions {
     std::optional<BoundaryTriggerDetail> boundary_trigger = {};
     /// The bounds on compiling, and on every state of the constraint.
     std::optional<Limits> limits = {};
+    /// Whether the model reasons freely before it answers in the grammar. If omitted, tools keep their own
+    /// setting, and no other grammar has reasoning.
+    std::optional<Reasoning> reasoning = {};
+    /// The family whose markers stand around that reasoning. By default, the one that the vocabulary shows.
+    ToolStyle style = ToolStyle::Auto;
 };
 
 /// The options of `explain`.
@@ -253,6 +296,9 @@ struct TokenizerOptions {
     std::optional<IdsAndNames> end_tokens = {};
     /// The size at which the cache that grammars share is emptied. 64 MiB if omitted.
     std::optional<std::uint64_t> cache_bytes = {};
+    /// The model's chat template, which shows its family, in place of any that the tokenizer has. It may
+    /// also be named templates, or a whole `tokenizer_config.json`.
+    std::optional<std::string> chat_template = {};
 };
 
 /// A token of a vocabulary.
@@ -273,6 +319,9 @@ struct VocabOptions {
     std::map<std::string, std::uint32_t> special_tokens = {};
     /// The IDs with which the model ends a sequence. A constraint takes them unless it is given others.
     std::vector<std::uint32_t> end_tokens = {};
+    /// The model's chat template, which shows its family. It may also be named templates, or a whole
+    /// `tokenizer_config.json`.
+    std::optional<std::string> chat_template = {};
 };
 
 /// A range of token IDs that includes both its ends.
@@ -281,6 +330,26 @@ struct InclusiveRange {
     std::uint32_t first = {};
     /// The highest ID.
     std::uint32_t last = {};
+};
+
+/// One call in a reply.
+struct ToolCall {
+    /// The ID that the model wrote, or else nine letters and digits that are drawn from the reply.
+    std::string id = {};
+    /// The name of the tool.
+    std::string name = {};
+    /// The JSON text of an object that is valid under the tool's schema.
+    std::string arguments = {};
+};
+
+/// A finished reply, in its parts.
+struct Reply {
+    /// What the model thought first, if anything.
+    std::optional<std::string> reasoning = {};
+    /// The text, if there is any.
+    std::optional<std::string> content = {};
+    /// The calls, in order.
+    std::vector<ToolCall> tool_calls = {};
 };
 
 /// That a parse reached a marker. The parse need not have survived.
@@ -363,6 +432,13 @@ public:
     /// An estimate of all the constraint's memory: its grammar and its tables. The vocabulary is
     /// shared, and is not counted.
     std::uint64_t memory_bytes() const;
+
+    /// Takes the text of a finished reply apart. Its special tokens must be spelled out. Fails if the
+    /// constraint does not allow it or it is cut short, so every call is valid.
+    Reply parse_reply(std::string_view text) const;
+
+    /// The same, from the token IDs that were generated.
+    Reply parse_tokens(Span<const std::uint32_t> token_ids) const;
 
     /// An artifact that `load` opens, in any of the library's languages.
     std::string save(const SaveOptions &options = {}) const;
@@ -667,6 +743,9 @@ public:
     /// The bytes of a token. There are none for an exact-only ID, or one that is not in the vocabulary.
     std::optional<std::string> bytes_of(std::uint32_t token_id) const;
 
+    /// The model's chat template, if the vocabulary came with one.
+    std::optional<std::string> chat_template() const;
+
     /// The IDs with which the model ends a sequence, in ascending order.
     std::vector<std::uint32_t> end_tokens() const;
 
@@ -688,6 +767,10 @@ public:
 
     /// The set of these IDs. Each must be in the vocabulary, and come once.
     ExactTokens tokens(Span<const std::uint32_t> ids) const;
+
+    /// The family that the chat template shows, or else the tokens. If they say nothing of tools, it is
+    /// Hermes. Fails if they fit several families, or show one that has no style.
+    ToolStyle tool_style() const;
 
     /// Whether the two have the same contents.
     bool equals(const Vocab &other) const;
@@ -832,6 +915,8 @@ struct detail::Record<BuildOptions> {
         c.end_tokens = call.to_c<const glrmask_u32_list *>(value.end_tokens);
         c.boundary_trigger = call.to_c<const glrmask_boundary_trigger_detail *>(value.boundary_trigger);
         c.limits = call.to_c<const glrmask_limits *>(value.limits);
+        c.reasoning = call.to_c<const glrmask_reasoning *>(value.reasoning);
+        c.style = call.to_c<glrmask_tool_style>(value.style);
         return c;
     }
 };
@@ -880,6 +965,7 @@ struct detail::Record<TokenizerOptions> {
         glrmask_tokenizer_options c = GLRMASK_TOKENIZER_OPTIONS_INIT;
         c.end_tokens = call.to_c<const glrmask_ids_and_names *>(value.end_tokens);
         c.cache_bytes = call.to_c<const uint64_t *>(value.cache_bytes);
+        c.chat_template = call.to_c<const glrmask_string *>(value.chat_template);
         return c;
     }
 };
@@ -902,6 +988,7 @@ struct detail::Record<VocabOptions> {
         c.cache_bytes = call.to_c<const uint64_t *>(value.cache_bytes);
         c.special_tokens = call.to_c<const glrmask_u32_map *>(value.special_tokens);
         c.end_tokens = call.to_c<glrmask_u32_list>(value.end_tokens);
+        c.chat_template = call.to_c<const glrmask_string *>(value.chat_template);
         return c;
     }
 };
@@ -919,6 +1006,28 @@ struct detail::Record<InclusiveRange> {
         return {
             detail::from_c<std::uint32_t>(c.first),
             detail::from_c<std::uint32_t>(c.last),
+        };
+    }
+};
+
+template <>
+struct detail::Record<ToolCall> {
+    static ToolCall from_c(const glrmask_tool_call &c) {
+        return {
+            detail::from_c<std::string>(c.id),
+            detail::from_c<std::string>(c.name),
+            detail::from_c<std::string>(c.arguments),
+        };
+    }
+};
+
+template <>
+struct detail::Record<Reply> {
+    static Reply from_c(const glrmask_reply &c) {
+        return {
+            detail::from_c<std::optional<std::string>>(c.reasoning),
+            detail::from_c<std::optional<std::string>>(c.content),
+            detail::from_c<std::vector<ToolCall>>(c.tool_calls),
         };
     }
 };
@@ -1016,6 +1125,28 @@ inline std::uint64_t Constraint::memory_bytes() const {
     uint64_t result;
     call.check(glrmask_constraint_memory_bytes(get(), &result, call.error()));
     return detail::from_c<std::uint64_t>(result);
+}
+
+inline Reply Constraint::parse_reply(std::string_view text) const {
+    detail::Call call;
+    glrmask_reply *result;
+    call.check(glrmask_constraint_parse_reply(
+        get(),
+        call.to_c<glrmask_string>(text),
+        &result,
+        call.error()));
+    return detail::take<Reply>(result);
+}
+
+inline Reply Constraint::parse_tokens(Span<const std::uint32_t> token_ids) const {
+    detail::Call call;
+    glrmask_reply *result;
+    call.check(glrmask_constraint_parse_tokens(
+        get(),
+        call.items<uint32_t>(token_ids), token_ids.size(),
+        &result,
+        call.error()));
+    return detail::take<Reply>(result);
 }
 
 inline std::string Constraint::save(const SaveOptions &options) const {
@@ -1567,6 +1698,13 @@ inline std::optional<std::string> Vocab::bytes_of(std::uint32_t token_id) const 
     return detail::take<std::optional<std::string>>(result);
 }
 
+inline std::optional<std::string> Vocab::chat_template() const {
+    detail::Call call;
+    glrmask_string *result;
+    call.check(glrmask_vocab_chat_template(get(), &result, call.error()));
+    return detail::take<std::optional<std::string>>(result);
+}
+
 inline std::vector<std::uint32_t> Vocab::end_tokens() const {
     detail::Call call;
     glrmask_u32_list *result;
@@ -1622,6 +1760,13 @@ inline ExactTokens Vocab::tokens(Span<const std::uint32_t> ids) const {
         &result,
         call.error()));
     return detail::take<ExactTokens>(result);
+}
+
+inline ToolStyle Vocab::tool_style() const {
+    detail::Call call;
+    glrmask_tool_style result;
+    call.check(glrmask_vocab_tool_style(get(), &result, call.error()));
+    return detail::from_c<ToolStyle>(result);
 }
 
 inline bool Vocab::equals(const Vocab &other) const {

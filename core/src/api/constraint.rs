@@ -140,7 +140,8 @@ impl Constraint {
     pub fn memory_bytes(&self) -> usize {
         let Shared { linked, grammar_bytes, engines, .. } = &*self.shared;
         let tables = self.cache_bytes() + engines.scrapped_bytes();
-        grammar_bytes.get_or_init(|| linked.cfg.bytes()) + tables
+        let tools = linked.reply.as_ref().map_or(0, |form| form.bytes());
+        grammar_bytes.get_or_init(|| linked.cfg.bytes()) + tools + tables
     }
 
     /// The same language without the end tokens, to be bound as a child. Nothing is read again. It
@@ -196,6 +197,10 @@ impl Constraint {
             constraint.prefill();
         }
         Ok(constraint)
+    }
+
+    pub(super) fn linked(&self) -> &Linked {
+        &self.shared.linked
     }
 
     pub(super) fn limits(&self) -> &Limits {

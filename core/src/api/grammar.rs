@@ -189,7 +189,11 @@ impl Grammar {
             return Err(Error::new(ErrorKind::InvalidArgument, message));
         }
         let _call = options.limits.begin_compile();
-        Constraint::new(link(self, Some(vocab), &options.limits)?, vocab, options)
+        let linked = match self.tools_under(options)? {
+            Some(tools) => link(&tools, Some(vocab), &options.limits)?,
+            None => link(self, Some(vocab), &options.limits)?.after_reasoning(vocab, options)?,
+        };
+        Constraint::new(linked, vocab, options)
     }
 
     /// Reads the sources once, so that the result can be linked many times. Slots may stay open.
@@ -202,8 +206,8 @@ impl Grammar {
         Ok(PreparedGrammar::new(link(self, Some(vocab), &options.limits)?, vocab, options.clone()))
     }
 
-    pub(super) fn from_linked(Linked { cfg, warnings }: Linked, vocab: &Vocab) -> Self {
-        Self::new(Source::Cfg(cfg, warnings), Some(vocab.clone()))
+    pub(super) fn from_linked(linked: Linked, vocab: &Vocab) -> Self {
+        Self::new(Source::Cfg(linked), Some(vocab.clone()))
     }
 
     fn open_slots(&self, limits: &Limits) -> Result<&BTreeMap<String, Requirement>> {

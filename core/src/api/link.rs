@@ -9,6 +9,7 @@ use super::{Binding, Grammar};
 use crate::error::{Error, ErrorKind, Result, Warning};
 use crate::grammar::{Atom, Cfg, CfgBuilder};
 use crate::limits::Limits;
+use crate::tags::{ReplyForm, ReplyGrammar};
 use crate::vocab::Vocab;
 
 /// A grammar with no sources left to read. It may have open slots.
@@ -16,9 +17,21 @@ use crate::vocab::Vocab;
 pub(crate) struct Linked {
     pub cfg: Arc<Cfg>,
     pub warnings: Vec<Warning>,
+    /// If it is the grammar of a whole reply, how to read one.
+    pub reply: Option<Arc<ReplyForm>>,
+}
+
+impl From<ReplyGrammar> for Linked {
+    fn from(ReplyGrammar { cfg, warnings, form }: ReplyGrammar) -> Self {
+        Self { reply: Some(Arc::new(form)), ..Self::of(cfg, warnings) }
+    }
 }
 
 impl Linked {
+    pub(crate) fn of(cfg: Cfg, warnings: Vec<Warning>) -> Self {
+        Self { cfg: Arc::new(cfg), warnings, reply: None }
+    }
+
     pub(super) fn ensure_closed(&self) -> Result<()> {
         if self.cfg.requirements().next().is_some() {
             let message =
@@ -48,10 +61,11 @@ struct Linker<'a> {
 impl Linker<'_> {
     fn link(&mut self, grammar: &Description) -> Result<Linked> {
         grammar.vocab.iter().try_for_each(|required| self.ensure_vocab(required))?;
-        let (cfg, mut warnings) = grammar.source.read(self.limits, self.vocab)?;
+        let read = grammar.source.read(self.limits, self.vocab)?;
         if grammar.bindings.is_empty() {
-            return Ok(Linked { cfg, warnings });
+            return Ok(read);
         }
+        let Linked { cfg, mut warnings, .. } = read;
         let mut builder = CfgBuilder::new(self.limits);
         let root = builder.reopen(&cfg)?;
         let mut closed = HashMap::default();
@@ -84,7 +98,7 @@ impl Linker<'_> {
                            make it match some text, and put `?` on the item";
             return Err(Error::new(ErrorKind::Unsupported, message));
         }
-        Ok(Linked { cfg: Arc::new(cfg), warnings })
+        Ok(Linked::of(cfg, warnings))
     }
 
     fn ensure_vocab(&self, required: &Vocab) -> Result<()> {

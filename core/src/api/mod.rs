@@ -8,6 +8,7 @@ mod grammar;
 mod link;
 mod options;
 mod prepared;
+mod reply;
 mod source;
 mod state;
 mod warnings;

@@ -1,6 +1,7 @@
 //! The options of compiling, preparing and linking.
 
 use crate::limits::Limits;
+use crate::tags::{Reasoning, ToolStyle};
 use crate::vocab::TokenId;
 
 /// How much work is done at compile time rather than while decoding. Masks are the same in all.
@@ -45,6 +46,11 @@ pub struct CompileOptions {
     pub boundary_trigger: Option<BoundaryTrigger>,
     /// The bounds on compiling, and on every state of the constraint.
     pub limits: Limits,
+    /// Whether the model reasons freely before it answers in the grammar. If this is `None`, tools
+    /// keep their own setting, and no other grammar has reasoning.
+    pub reasoning: Option<Reasoning>,
+    /// The family of the model, whose markers stand around that reasoning.
+    pub style: ToolStyle,
 }
 
 /// The options of [`Grammar::prepare`](super::Grammar::prepare).

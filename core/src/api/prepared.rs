@@ -77,7 +77,7 @@ impl PreparedGrammar {
         let _call = options.limits.begin_compile();
         let linked = link(&self.grammar, Some(&self.vocab), &options.limits)?;
         Constraint::new(
-            linked,
+            linked.after_reasoning(&self.vocab, options)?,
             &self.vocab,
             &CompileOptions { boundary_trigger, ..options.clone() },
         )

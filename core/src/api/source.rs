@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{ExactTokens, Grammar};
-use crate::error::{Result, Warning};
+use super::{ExactTokens, Grammar, Linked};
+use crate::error::Result;
 use crate::formats::{self, Format, LarkOptions};
 use crate::grammar::{Cfg, CfgBuilder, Requirement};
 use crate::json_schema::{self, JsonSchemaOptions};
@@ -19,24 +19,26 @@ pub(super) enum Source {
     StructuralTag(Arc<str>, StructuralTagOptions),
     Tools(Arc<str>, ToolOptions),
     Choices(Arc<[Box<str>]>),
-    /// Already read, with the warnings that reading gave.
-    Cfg(Arc<Cfg>, Vec<Warning>),
+    /// Already read.
+    Cfg(Linked),
 }
 
 impl Source {
     /// Without a vocabulary, only the slots are meaningful.
-    pub fn read(&self, limits: &Limits, vocab: Option<&Vocab>) -> Result<(Arc<Cfg>, Vec<Warning>)> {
+    pub fn read(&self, limits: &Limits, vocab: Option<&Vocab>) -> Result<Linked> {
         let (cfg, warnings) = match self {
             Self::JsonSchema(text, options) => json_schema::read(text, options, limits)?,
             Self::Text(text, format) => formats::read(text, format, limits, vocab)?,
             Self::StructuralTag(text, options) => {
                 tags::read_structural_tag(text, options, limits, vocab)?
             }
-            Self::Tools(text, options) => tags::read_tools(text, options, limits, vocab)?,
+            Self::Tools(text, options) => {
+                return tags::read_tools(text, options, limits, vocab).map(Linked::from);
+            }
             Self::Choices(choices) => (formats::read_choices(choices, limits)?, Vec::new()),
-            Self::Cfg(cfg, warnings) => return Ok((Arc::clone(cfg), warnings.clone())),
+            Self::Cfg(linked) => return Ok(linked.clone()),
         };
-        Ok((Arc::new(cfg), warnings))
+        Ok(Linked::of(cfg, warnings))
     }
 
     /// The slots that the source declares. A format that has none is not read to find that out.
@@ -45,11 +47,11 @@ impl Source {
         Ok(match self {
             Self::Text(..) => limits
                 .with_stack(0, || self.read(limits, None))?
-                .0
+                .cfg
                 .requirements()
                 .cloned()
                 .collect(),
-            Self::Cfg(cfg, _) => cfg.requirements().cloned().collect(),
+            Self::Cfg(linked) => linked.cfg.requirements().cloned().collect(),
             _ => Vec::new(),
         })
     }
@@ -117,14 +119,14 @@ impl Grammar {
 
     /// The language of a grammar made with a [`CfgBuilder`].
     pub fn from_cfg(cfg: Cfg) -> Self {
-        Self::new(Source::Cfg(Arc::new(cfg), Vec::new()), None)
+        Self::new(Source::Cfg(Linked::of(cfg, Vec::new())), None)
     }
 
     /// One token from a set, whatever its bytes. It compiles only against the set's vocabulary.
     pub fn exact(tokens: &ExactTokens) -> Self {
         let mut builder = CfgBuilder::default();
         let token = builder.tokens(tokens.ranges());
-        let source = Source::Cfg(Arc::new(builder.finish(token)), Vec::new());
+        let source = Source::Cfg(Linked::of(builder.finish(token), Vec::new()));
         Self::new(source, Some(tokens.vocab().clone()))
     }
 }

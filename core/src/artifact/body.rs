@@ -3,7 +3,7 @@
 //! | Format | Body |
 //! | --- | --- |
 //! | 1 | [`Body`] |
-//! | 2 | [`Body`], then [`Additions`] |
+//! | 2 | [`Body`], then [`Additions`], then the JSON of a [`ReplyForm`] if there is one |
 
 use std::sync::Arc;
 
@@ -14,6 +14,7 @@ use crate::api::{BoundaryTrigger, CompileOptions, Linked, Optimization};
 use crate::error::{Error, ErrorKind, Location, Result, Warning};
 use crate::grammar::{StoredCfg, StoredDetails};
 use crate::limits::{Call, Limits, metered_list};
+use crate::tags::ReplyForm;
 use crate::util::{decode, encode};
 use crate::vocab::{TokenId, Trie, Vocab};
 
@@ -101,7 +102,11 @@ pub(super) fn write(
         limits: [source_bytes as u64, nesting as u64, compile_work, step_work, cache_bytes as u64],
         tables,
     };
-    encode(&(body, additions))
+    let mut bytes = encode(&(body, additions));
+    if let Some(form) = &linked.reply {
+        serde_json::to_writer(&mut bytes, form).expect("a vector takes any form");
+    }
+    bytes
 }
 
 fn index_in<T: PartialEq>(all: &[T], value: T) -> usize {
@@ -118,11 +123,15 @@ pub(super) fn read<'a>(
     let malformed = || Error::damaged("its contents are malformed");
     let call = limits.map(|limits| limits.begin_compile());
     let decoded = match format {
-        1 => decode(body).map(|body| (body, Additions::default())),
-        _ => decode(body),
+        1 => decode(body).map(|body| ((body, Additions::default()), &[][..])),
+        _ => postcard::take_from_bytes(body).ok(),
     };
     call.iter().try_for_each(Call::count_step)?;
-    let (body, additions): (Body, _) = decoded.ok_or_else(malformed)?;
+    let ((body, additions), reply): ((Body, _), _) = decoded.ok_or_else(malformed)?;
+    let reply: Option<Arc<ReplyForm>> = match reply {
+        [] => None,
+        json => Some(serde_json::from_slice(json).map_err(|_| malformed())?),
+    };
     if body.is_prepared != (kind == Kind::Prepared) {
         let (found, wanted) = ("a prepared grammar", "a constraint");
         let (found, wanted) = if body.is_prepared { (found, wanted) } else { (wanted, found) };
@@ -169,6 +178,7 @@ pub(super) fn read<'a>(
         end_tokens: Some(body.end_tokens),
         boundary_trigger: Some(*TRIGGERS.get(body.boundary_trigger).ok_or_else(malformed)?),
         limits: limits.unwrap_or(saved),
+        ..CompileOptions::default()
     };
     let cfg = body.cfg.restore(&additions.details, &options.limits)?;
     if kind == Kind::Constraint && cfg.requirements().next().is_some() {
@@ -187,6 +197,6 @@ pub(super) fn read<'a>(
         Warning { message, location }
     };
     let linked =
-        Linked { cfg: Arc::new(cfg), warnings: body.warnings.into_iter().map(warning).collect() };
+        Linked { reply, ..Linked::of(cfg, body.warnings.into_iter().map(warning).collect()) };
     Ok((Contents { linked, vocab, options }, body.tables))
 }

@@ -25,10 +25,12 @@ use std::num::NonZeroU16;
 
 pub(crate) use document::{Documents, NodeId, Value};
 pub(crate) use lexicon::Lexicon;
+pub(crate) use lower::Common;
 pub(crate) use mistakes::hidden_schema;
+use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, ErrorKind, Result, Warning};
-use crate::grammar::Cfg;
+use crate::grammar::{Cfg, Rule};
 use crate::limits::Limits;
 use crate::style::ArgumentStyle;
 
@@ -36,7 +38,8 @@ use crate::style::ArgumentStyle;
 const DEFAULT_MAX_DIGITS: NonZeroU16 = NonZeroU16::new(64).unwrap();
 
 /// How a schema is read, and how its values are spelled.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct JsonSchemaOptions {
     /// The white space between the parts of a value.
     pub whitespace: Whitespace,
@@ -71,7 +74,7 @@ impl Default for JsonSchemaOptions {
 }
 
 /// The white space between the parts of a JSON value. There is none before or after the root.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Whitespace {
     /// Up to 20 white-space characters in each gap, or a line break and up to 256 of indentation.
     #[default]
@@ -83,7 +86,7 @@ pub enum Whitespace {
 }
 
 /// The order of an object's keys.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum KeyOrder {
     /// The required keys in the order of `properties`, and every other key anywhere.
     #[default]
@@ -95,7 +98,7 @@ pub enum KeyOrder {
 }
 
 /// What to do about an assertion that no grammar can enforce.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum OnUnsupported {
     /// Fail with [`ErrorKind::Unsupported`](crate::ErrorKind::Unsupported).
     #[default]
@@ -144,6 +147,24 @@ pub(crate) fn read_parsed(
         }
         Err(error) => Err(error),
     }
+}
+
+/// Like [`read_parsed`], into a grammar that has other schemas too. Only once that is finished does it
+/// show whether the rule matches anything.
+pub(crate) fn read_among(
+    common: Common,
+    schema: Documents,
+    options: &JsonSchemaOptions,
+    setting: Setting,
+    lexicon: &Lexicon,
+    limits: &Limits,
+) -> Result<((Common, Rule), Vec<Warning>)> {
+    let budget = &mut limits.compile_budget();
+    budget.spend(options.resources.values().map(|text| text.len() / 16).sum())?;
+    let documents = schema.with_resources(&options.resources, limits)?;
+    let mut schemas = read::Schemas::new(&documents, options, limits, budget.clone());
+    let added = common.with(&mut schemas, options, setting, lexicon)?;
+    Ok((added, schemas.into_warnings(budget)?))
 }
 
 fn blaming_closed_root(error: &Error) -> Error {

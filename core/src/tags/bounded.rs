@@ -111,7 +111,7 @@ impl Lowering<'_> {
                 let names = self.specials.find_in(text, &mut self.builder.solver.budget)?;
                 names.is_empty().then(|| separator(text))
             }
-            Format::Tokens(_) => None,
+            Format::Tokens(_) | Format::Rule(_) | Format::Shared(_) => None,
             Format::Child(cfg) => language_of(cfg).map(Piece::text),
             Format::FreeText(free) => self.plain_text(free)?.map(Piece::text),
             Format::Sequence(parts) => self.pieces(parts)?.map(Piece::sequence),

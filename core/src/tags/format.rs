@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use crate::grammar::Cfg;
+use foldhash::HashSet;
+
+use crate::grammar::{Cfg, Rule};
 use crate::regex::{Count, UNBOUNDED};
 use crate::util::TokenRanges;
 
@@ -17,6 +19,10 @@ pub(super) enum Format {
     /// Any one of these tokens.
     Tokens(TokenRanges),
     Child(Rc<Cfg>),
+    /// One that the builder already has.
+    Rule(Rule),
+    /// A part that stands in many places, and is lowered once.
+    Shared(Rc<Format>),
     Sequence(Vec<Format>),
     Choice(Vec<Format>),
     /// One or more items.
@@ -90,11 +96,15 @@ impl Format {
 
     /// Every format in the tree, this one included.
     pub fn descendants(&self) -> impl Iterator<Item = &Self> {
-        let mut pending = vec![self];
+        let (mut pending, mut seen) = (vec![self], HashSet::default());
         std::iter::from_fn(move || {
             let format = pending.pop()?;
             match format {
                 Self::Text(_) | Self::Literal(_) | Self::Tokens(_) | Self::Child(_) => {}
+                Self::Rule(_) => {}
+                Self::Shared(inner) => {
+                    pending.extend(seen.insert(Rc::as_ptr(inner)).then_some(&**inner))
+                }
                 Self::Sequence(parts) | Self::Choice(parts) => pending.extend(parts),
                 Self::List { item, separator } => pending.extend([&**item, separator]),
                 Self::Counted(item, _) => pending.push(item),

@@ -17,7 +17,16 @@ pub(super) fn lower(
     allow_special_tokens: bool,
     limits: &Limits,
 ) -> Result<Cfg> {
-    let mut builder = CfgBuilder::new(limits);
+    lower_with(CfgBuilder::new(limits), format, tokens, allow_special_tokens)
+}
+
+/// `builder` has made each [`Format::Rule`] in `format`.
+pub(super) fn lower_with(
+    mut builder: CfgBuilder,
+    format: &Format,
+    tokens: Tokens,
+    allow_special_tokens: bool,
+) -> Result<Cfg> {
     let mut specials = Strings::new(tokens.special_names());
     if !allow_special_tokens {
         let mut named = Vec::new();
@@ -33,6 +42,7 @@ pub(super) fn lower(
         specials,
         joins_texts: format.has_bounded_text(),
         children: HashMap::default(),
+        shared: HashMap::default(),
     };
     lowering.connect(root.start, format, root.end)?;
     let mut cfg = lowering.builder.finish_at(root);
@@ -52,6 +62,7 @@ pub(super) struct Lowering<'a> {
     /// Whether to look for [bounded](super::bounded) texts in a row.
     pub joins_texts: bool,
     children: HashMap<*const Cfg, Atom>,
+    shared: HashMap<*const Format, Atom>,
 }
 
 impl Lowering<'_> {
@@ -70,6 +81,8 @@ impl Lowering<'_> {
             Format::Literal(text) => self.builder.literal(text.as_bytes()),
             Format::Tokens(ids) => self.builder.tokens(ids.ranges()),
             Format::Child(cfg) => self.child(cfg)?,
+            Format::Rule(rule) => (*rule).into(),
+            Format::Shared(inner) => self.shared(inner)?,
             Format::Choice(alternatives) => {
                 return alternatives.iter().try_for_each(|it| self.connect(from, it, to));
             }
@@ -97,6 +110,15 @@ impl Lowering<'_> {
     pub fn step(&mut self, from: StateId, format: &Format) -> Result<StateId> {
         let to = self.builder.state();
         self.connect(from, format, to).map(|()| to)
+    }
+
+    fn shared(&mut self, format: &Rc<Format>) -> Result<Atom> {
+        if let Some(&known) = self.shared.get(&Rc::as_ptr(format)) {
+            return Ok(known);
+        }
+        let rule = self.builder.rule();
+        self.connect(rule.start, format, rule.end)?;
+        Ok(*self.shared.entry(Rc::as_ptr(format)).or_insert(rule.into()))
     }
 
     fn child(&mut self, cfg: &Rc<Cfg>) -> Result<Atom> {

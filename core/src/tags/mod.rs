@@ -2,22 +2,35 @@
 //!
 //! [`structural`] and [`tools`] read JSON into one [`format`] tree, and [`lower`] turns that into a
 //! grammar. No text of the caller's is ever written into the source of another grammar.
+//! [`families`] says how each model lays out its calls and its reasoning, and [`reply`] reads them back.
 //!
 //! A marker such as `<tool_call>` can be one special token, and can also be spelled with others. In
 //! the format's own strings and in [`free_text`], such a token therefore counts as its name.
 
 mod bounded;
+mod families;
 mod format;
 mod free_text;
 mod lower;
 mod mentions;
 mod reader;
+mod reply;
 mod structural;
 mod tokens;
 mod tools;
 
+use std::rc::Rc;
+use std::sync::Arc;
+
+pub(crate) use families::Recognizer;
+pub use families::{Reasoning, ToolStyle};
+use format::Format;
 use reader::Reader;
-pub use tools::{Reasoning, ToolChoice, ToolOptions, ToolStyle};
+pub(crate) use reply::ReplyForm;
+use reply::ToolSource;
+pub use reply::{Reply, ToolCall};
+use tokens::Tokens;
+pub use tools::{ToolChoice, ToolOptions};
 
 use crate::error::{Result, Warning};
 use crate::grammar::Cfg;
@@ -48,15 +61,46 @@ pub(crate) fn read_structural_tag(
     Ok((cfg, reader.warnings))
 }
 
+/// The grammar of a whole reply, and how to read one back.
+pub(crate) struct ReplyGrammar {
+    pub cfg: Cfg,
+    pub warnings: Vec<Warning>,
+    pub form: ReplyForm,
+}
+
 /// Without a vocabulary, the grammar is only checked.
 pub(crate) fn read_tools(
-    text: &str,
+    text: &Arc<str>,
     options: &ToolOptions,
     limits: &Limits,
     vocab: Option<&Vocab>,
-) -> Result<(Cfg, Vec<Warning>)> {
+) -> Result<ReplyGrammar> {
+    let style = options.style.for_calls(vocab)?;
+    let family = style.family();
+    let reasoning = family.settle(options.reasoning);
+    let schemas = family.adapt(&options.json_schema);
     let json = Documents::parse(text, "the list of tools", limits)?;
-    let mut reader = Reader::new(&json, &options.json_schema, limits, vocab);
-    let format = reader.reply(options)?;
-    Ok((lower::lower(&format, reader.tokens, false, limits)?, reader.warnings))
+    let mut reader = Reader::new(&json, &schemas, limits, vocab);
+    let (cfg, warnings) = (reader.reply(options, family, reasoning)?, reader.warnings);
+    let tools = Some(ToolSource { text: Arc::clone(text), options: schemas });
+    Ok(ReplyGrammar { cfg, warnings, form: ReplyForm { style, reasoning, tools } })
+}
+
+/// A reply whose text, after any reasoning, is one of `answer`.
+pub(crate) fn after_reasoning(
+    answer: Cfg,
+    style: ToolStyle,
+    reasoning: Reasoning,
+    limits: &Limits,
+    vocab: &Vocab,
+) -> Result<ReplyGrammar> {
+    let style = style.for_reasoning(vocab)?;
+    let reasoning = style.family().settle(reasoning);
+    let format = style.family().reply_of(&Format::Child(Rc::new(answer)), reasoning)?;
+    let cfg = lower::lower(&format, Tokens(Some(vocab)), false, limits)?;
+    Ok(ReplyGrammar {
+        cfg,
+        warnings: Vec::new(),
+        form: ReplyForm { style, reasoning, tools: None },
+    })
 }

@@ -5,7 +5,9 @@ use super::mentions;
 use super::tokens::Tokens;
 use crate::error::{Error, ErrorKind, Location, Result, Warning};
 use crate::formats;
-use crate::json_schema::{self, Documents, JsonSchemaOptions, Lexicon, NodeId, Setting, Value};
+use crate::grammar::{CfgBuilder, Rule};
+use crate::json_schema::{self, Common, Documents, JsonSchemaOptions, Lexicon};
+use crate::json_schema::{NodeId, Setting, Value};
 use crate::limits::{Budget, Limits};
 use crate::regex::Strings;
 use crate::style::ArgumentStyle;
@@ -75,7 +77,38 @@ impl<'a> Reader<'a> {
         let setting = Setting { is_followed: true, ..setting };
         self.prepare_lexicon(setting).map_err(|error| error.at(self.json.location(node)))?;
         let read = json_schema::read_parsed(schema, options, setting, &self.lexicon, self.limits);
-        let (cfg, warnings) = read.map_err(|error| match error.location() {
+        self.placed(node, read).map(|cfg| Format::Child(cfg.into()))
+    }
+
+    /// Reads schemas that have one setting into one builder. Each comes with the node for its errors.
+    /// An unsatisfiable one is no error here: its rule only matches nothing.
+    pub fn schemas_together(
+        &mut self,
+        count: usize,
+        schema_at: impl Fn(&mut Self, usize) -> Result<(NodeId, Documents<'a>)>,
+        setting: Setting,
+    ) -> Result<(CfgBuilder, Vec<Rule>)> {
+        let (options, limits) = (self.schema_options, self.limits);
+        let setting = Setting { is_followed: true, ..setting };
+        self.prepare_lexicon(setting)?;
+        let (builder, budget) = (CfgBuilder::new(limits), limits.compile_budget());
+        let mut common = Common::new(builder, options, setting, &self.lexicon, &budget)?;
+        let mut rules = Vec::new();
+        for index in 0..count {
+            let (node, schema) = schema_at(self, index)?;
+            self.spend(node, CHILD_WORK)?;
+            let read =
+                json_schema::read_among(common, schema, options, setting, &self.lexicon, limits);
+            let rule;
+            (common, rule) = self.placed(node, read)?;
+            rules.push(rule);
+        }
+        Ok((common.builder, rules))
+    }
+
+    /// What was read from a schema, whose error or warnings are placed under `node`.
+    fn placed<T>(&mut self, node: NodeId, read: Result<(T, Vec<Warning>)>) -> Result<T> {
+        let (result, warnings) = read.map_err(|error| match error.location() {
             Some(inner @ Location::Pointer(_)) => Error::new(error.kind(), error.message())
                 .at(nested(&self.json.location(node), inner)),
             _ => error.at(self.json.location(node)),
@@ -85,7 +118,7 @@ impl<'a> Reader<'a> {
             let placed = |it: Warning| Warning { location: nested(&outer, &it.location), ..it };
             warnings.into_iter().try_for_each(|it| self.warn(node, placed(it)))?;
         }
-        Ok(Format::Child(cfg.into()))
+        Ok(result)
     }
 
     fn prepare_lexicon(&mut self, Setting { style, excludes, .. }: Setting) -> Result<()> {

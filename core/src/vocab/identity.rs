@@ -12,19 +12,25 @@ use crate::util::{decode, encode};
 type Stored<'a> = (Vec<(TokenId, &'a [u8])>, Vec<TokenId>);
 
 impl Vocab {
-    /// The tokens, and then the roles if there are any.
+    /// The tokens, the roles and the chat template, less what is absent at the end.
     pub(crate) fn encode(&self) -> Vec<u8> {
         let mut bytes = self.encode_tokens();
-        if self.0.roles != Roles::NONE {
+        if self.0.roles != Roles::NONE || self.chat_template().is_some() {
             bytes.extend(encode(&self.0.roles));
         }
+        bytes.extend(self.chat_template().iter().flat_map(encode));
         bytes
     }
 
     pub(crate) fn decode(bytes: &[u8]) -> Option<Self> {
         let ((tokens, exact_only_ids), rest) = postcard::take_from_bytes::<Stored>(bytes).ok()?;
-        let roles = if rest.is_empty() { Roles::NONE } else { decode(rest)? };
-        Self::with_options(tokens, &VocabOptions { exact_only_ids, ..roles.into() }).ok()
+        let (roles, rest) = match rest {
+            [] => (Roles::NONE, rest),
+            _ => postcard::take_from_bytes(rest).ok()?,
+        };
+        let chat_template = if rest.is_empty() { None } else { Some(decode(rest)?) };
+        let options = VocabOptions { exact_only_ids, chat_template, ..roles.into() };
+        Self::with_options(tokens, &options).ok()
     }
 
     pub(crate) fn digest(&self) -> &[u8; 32] {
@@ -49,8 +55,8 @@ fn mismatch() -> Error {
     Error::new(ErrorKind::VocabMismatch, message)
 }
 
-/// Vocabularies are equal when they have the same IDs with the same bytes. Names and end tokens do
-/// not count.
+/// Vocabularies are equal when they have the same IDs with the same bytes. Names, end tokens and
+/// chat templates do not count.
 impl PartialEq for Vocab {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0) || self.digest() == other.digest()

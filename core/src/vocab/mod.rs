@@ -1,6 +1,7 @@
 //! A model's tokens, and the work on them that every grammar shares.
 
 mod cache;
+mod chat_template;
 mod exact;
 mod folded;
 mod identity;
@@ -51,6 +52,7 @@ struct Shared {
     /// Both those with bytes and the exact-only ones.
     known_ids: TokenRanges,
     roles: Roles,
+    chat_template: Option<Box<str>>,
     cache_bytes: usize,
     digest: OnceLock<[u8; 32]>,
 }
@@ -68,6 +70,9 @@ pub struct VocabOptions {
     pub ends_by_default: bool,
     /// The size at which the cache that grammars share is emptied.
     pub cache_bytes: usize,
+    /// The model's chat template, which [shows its family](Vocab::tool_style). It may also be the JSON
+    /// text of named templates, or of a whole `tokenizer_config.json`.
+    pub chat_template: Option<String>,
 }
 
 impl Default for VocabOptions {
@@ -78,6 +83,7 @@ impl Default for VocabOptions {
             end_tokens: Vec::new(),
             ends_by_default: true,
             cache_bytes: 64 << 20,
+            chat_template: None,
         }
     }
 }
@@ -126,6 +132,7 @@ impl Vocab {
             exact_only,
             known_ids,
             roles: Roles::of(options)?,
+            chat_template: options.chat_template.as_deref().and_then(chat_template::template_in),
             cache_bytes: options.cache_bytes,
             digest: OnceLock::new(),
             ids,
@@ -175,7 +182,8 @@ impl Vocab {
     /// The options with which [`Vocab::entries`] make this vocabulary again.
     pub fn options(&self) -> VocabOptions {
         let (exact_only_ids, cache_bytes) = (self.exact_only_ids().collect(), self.0.cache_bytes);
-        VocabOptions { exact_only_ids, cache_bytes, ..self.0.roles.clone().into() }
+        let chat_template = self.chat_template().map(str::to_owned);
+        VocabOptions { exact_only_ids, cache_bytes, chat_template, ..self.0.roles.clone().into() }
     }
 
     /// An estimate of the memory in the tokens and their index, without the cache.

@@ -33,7 +33,10 @@ const WORDS: [&str; 8] =
 static VOCAB: LazyLock<Vocab> = LazyLock::new(|| {
     let bytes = (0..=u8::MAX).map(|byte| vec![byte]);
     let special_tokens = SPECIAL_TOKENS.map(String::from).into_iter().zip(EOS..).collect();
-    let options = VocabOptions { special_tokens, end_tokens: vec![EOS], ..Default::default() };
+    // The tokens are those of several families, so this has to say which is meant.
+    let chat_template = Some(r#"<tool_call>{"name": ..."#.into());
+    let options =
+        VocabOptions { special_tokens, end_tokens: vec![EOS], chat_template, ..Default::default() };
     Vocab::with_options((0..).zip(bytes.chain(WORDS.map(Vec::from))), &options).unwrap()
 });
 

@@ -66,6 +66,7 @@ const Reasoning = Object.freeze({
   Optional: 'optional',
   Required: 'required',
   Started: 'started',
+  Auto: 'auto',
 });
 
 const SlotKind = Object.freeze({
@@ -77,6 +78,24 @@ const ToolStyle = Object.freeze({
   Hermes: 'hermes',
   Llama3: 'llama3',
   Mistral: 'mistral',
+  Auto: 'auto',
+  MistralV11: 'mistral-v11',
+  MistralV13: 'mistral-v13',
+  Harmony: 'harmony',
+  KimiK2: 'kimi-k2',
+  DeepseekR1: 'deepseek-r1',
+  DeepseekV31: 'deepseek-v31',
+  DeepseekV32: 'deepseek-v32',
+  DeepseekV4: 'deepseek-v4',
+  DeepseekV41: 'deepseek-v41',
+  Qwen3Coder: 'qwen3-coder',
+  Mimo: 'mimo',
+  Glm: 'glm',
+  MinimaxM2: 'minimax-m2',
+  MinimaxM3: 'minimax-m3',
+  KimiK3: 'kimi-k3',
+  Gemma4: 'gemma4',
+  Cohere: 'cohere',
 });
 
 const Whitespace = Object.freeze({
@@ -124,6 +143,10 @@ class Constraint {
 
   get memoryBytes() {
     return addon.Constraint_memoryBytes(this.#handle);
+  }
+
+  parseReply(reply, options) {
+    return addon.Constraint_parseReply(this.#handle, reply, options);
   }
 
   async save(options) {
@@ -556,6 +579,10 @@ class Vocab {
     return addon.Vocab_bytesOf(this.#handle, tokenId);
   }
 
+  get chatTemplate() {
+    return addon.Vocab_chatTemplate(this.#handle);
+  }
+
   get endTokens() {
     return addon.Vocab_endTokens(this.#handle);
   }
@@ -582,6 +609,10 @@ class Vocab {
 
   tokens(ids) {
     return addon.Vocab_tokens(this.#handle, ids);
+  }
+
+  toolStyle() {
+    return addon.Vocab_toolStyle(this.#handle);
   }
 
   dispose() {

@@ -114,7 +114,7 @@ class Optimization(StrEnum):
 
 
 class Reasoning(StrEnum):
-    """Whether a reply starts with free text between `<think>` and `</think>`."""
+    """Whether a reply starts with free text between its family's markers, such as `<think>` and `</think>`."""
 
     NONE = "none"
     """No. Those markers mean nothing."""
@@ -123,7 +123,9 @@ class Reasoning(StrEnum):
     REQUIRED = "required"
     """Yes."""
     STARTED = "started"
-    """Yes, and the prompt has already written `<think>`."""
+    """Yes, and the prompt has already written the opening marker."""
+    AUTO = "auto"
+    """`optional` in a family whose models always open their own reasoning, and otherwise `none`."""
 
 
 class SlotKind(StrEnum):
@@ -136,14 +138,50 @@ class SlotKind(StrEnum):
 
 
 class ToolStyle(StrEnum):
-    """How a model writes a call."""
+    """The family of a model, which decides how it writes its calls and its reasoning."""
 
     HERMES = "hermes"
-    """An object between `<tool_call>` and `</tool_call>`, as Hermes, Qwen2.5 and Qwen3 do."""
+    """Hermes, Qwen2.5, Qwen3, Granite 4 and EXAONE: a JSON object in `<tool_call>`."""
     LLAMA3 = "llama3"
-    """A bare object, perhaps after `<|python_tag|>`."""
+    """Llama 3.1 to 3.3: a bare JSON object, perhaps after `<|python_tag|>`."""
     MISTRAL = "mistral"
-    """`[TOOL_CALLS]`, and then all the calls in one list."""
+    """Mistral up to tokenizer v7, as in Nemo: `[TOOL_CALLS]`, and all the calls in one JSON list."""
+    AUTO = "auto"
+    """Whichever the vocabulary shows."""
+    MISTRAL_V11 = "mistral-v11"
+    """Mistral with tokenizer v11, as in Small 3.2: `[TOOL_CALLS]name[CALL_ID]id[ARGS]{...}`."""
+    MISTRAL_V13 = "mistral-v13"
+    """Mistral from tokenizer v13, as in Ministral 3 and Devstral: `[TOOL_CALLS]name[ARGS]{...}`."""
+    HARMONY = "harmony"
+    """gpt-oss: messages on channels, of which the last is the answer or one call."""
+    KIMI_K2 = "kimi-k2"
+    """Kimi K2: `functions.name:0` and JSON, in `<|tool_calls_section_begin|>`."""
+    DEEPSEEK_R1 = "deepseek-r1"
+    """DeepSeek V3 and R1: JSON in a Markdown fence, in `<｜tool▁calls▁begin｜>`."""
+    DEEPSEEK_V31 = "deepseek-v31"
+    """DeepSeek V3.1: the name, `<｜tool▁sep｜>` and JSON, in `<｜tool▁calls▁begin｜>`."""
+    DEEPSEEK_V32 = "deepseek-v32"
+    """DeepSeek V3.2: DSML tags, in `<｜DSML｜function_calls>`."""
+    DEEPSEEK_V4 = "deepseek-v4"
+    """DeepSeek V4: DSML tags, in `<｜DSML｜tool_calls>`."""
+    DEEPSEEK_V41 = "deepseek-v41"
+    """DeepSeek V4.1: DSML tags with a space before their names, in `<｜DSML｜ calls>`."""
+    QWEN3_CODER = "qwen3-coder"
+    """Qwen3-Coder, Qwen3.5 and Nemotron 3: `<function=name>` and `<parameter=key>` tags."""
+    MIMO = "mimo"
+    """MiMo: the tags of Qwen3-Coder, but a line break around a value is part of it."""
+    GLM = "glm"
+    """GLM 4.5 and later: the name, then `<arg_key>` and `<arg_value>` tags."""
+    MINIMAX_M2 = "minimax-m2"
+    """MiniMax M2: `<invoke>` and `<parameter>` tags, in `<minimax:tool_call>`."""
+    MINIMAX_M3 = "minimax-m3"
+    """MiniMax M3: nested tags, each after `]<]minimax[>[`."""
+    KIMI_K3 = "kimi-k3"
+    """Kimi K3: tags made of `<|open|>`, `<|close|>` and `<|sep|>`, around text and calls alike."""
+    GEMMA4 = "gemma4"
+    """Gemma 4: `call:name{key:value}`, in `<|tool_call>`."""
+    COHERE = "cohere"
+    """Cohere's models that write `<cofl:tool_call>` and `<cofl:value>` tags."""
 
 
 class Whitespace(StrEnum):

@@ -79,6 +79,8 @@ class Constraint:
         end_tokens: Iterable[SupportsIndex] | None = None,
         boundary_trigger: BoundaryTriggerDetail | Literal["none", "tokens", "exact"] | None = None,
         limits: Limits | None = None,
+        reasoning: Reasoning | Literal["none", "optional", "required", "started", "auto"] | None = None,
+        style: ToolStyle | Literal["hermes", "llama3", "mistral", "auto", "mistral-v11", "mistral-v13", "harmony", "kimi-k2", "deepseek-r1", "deepseek-v31", "deepseek-v32", "deepseek-v4", "deepseek-v41", "qwen3-coder", "mimo", "glm", "minimax-m2", "minimax-m3", "kimi-k3", "gemma4", "cohere"] = "auto",
     ) -> Constraint:
         """Compiles an EBNF grammar in one step.
 
@@ -88,6 +90,9 @@ class Constraint:
                 vocabulary's, less any that the grammar names as an exact token.
             boundary_trigger: What is worked out about children's ends. If omitted, the most that a prepared part asked for.
             limits: The bounds on compiling, and on every state of the constraint.
+            reasoning: Whether the model reasons freely before it answers in the grammar. If omitted, tools keep their own
+                setting, and no other grammar has reasoning.
+            style: The family whose markers stand around that reasoning. By default, the one that the vocabulary shows.
         """
 
     @staticmethod
@@ -101,6 +106,8 @@ class Constraint:
         end_tokens: Iterable[SupportsIndex] | None = None,
         boundary_trigger: BoundaryTriggerDetail | Literal["none", "tokens", "exact"] | None = None,
         limits: Limits | None = None,
+        reasoning: Reasoning | Literal["none", "optional", "required", "started", "auto"] | None = None,
+        style: ToolStyle | Literal["hermes", "llama3", "mistral", "auto", "mistral-v11", "mistral-v13", "harmony", "kimi-k2", "deepseek-r1", "deepseek-v31", "deepseek-v32", "deepseek-v4", "deepseek-v41", "qwen3-coder", "mimo", "glm", "minimax-m2", "minimax-m3", "kimi-k3", "gemma4", "cohere"] = "auto",
     ) -> Constraint:
         """Binds and compiles a GLRM grammar in one step. `subgrammars` fills slots with compiled
         children, and `bindings` fills them with token IDs, which need not be in the vocabulary.
@@ -111,6 +118,9 @@ class Constraint:
                 vocabulary's, less any that the grammar names as an exact token.
             boundary_trigger: What is worked out about children's ends. If omitted, the most that a prepared part asked for.
             limits: The bounds on compiling, and on every state of the constraint.
+            reasoning: Whether the model reasons freely before it answers in the grammar. If omitted, tools keep their own
+                setting, and no other grammar has reasoning.
+            style: The family whose markers stand around that reasoning. By default, the one that the vocabulary shows.
         """
 
     @staticmethod
@@ -129,6 +139,8 @@ class Constraint:
         end_tokens: Iterable[SupportsIndex] | None = None,
         boundary_trigger: BoundaryTriggerDetail | Literal["none", "tokens", "exact"] | None = None,
         limits: Limits | None = None,
+        reasoning: Reasoning | Literal["none", "optional", "required", "started", "auto"] | None = None,
+        style: ToolStyle | Literal["hermes", "llama3", "mistral", "auto", "mistral-v11", "mistral-v13", "harmony", "kimi-k2", "deepseek-r1", "deepseek-v31", "deepseek-v32", "deepseek-v4", "deepseek-v41", "qwen3-coder", "mimo", "glm", "minimax-m2", "minimax-m3", "kimi-k3", "gemma4", "cohere"] = "auto",
     ) -> Constraint:
         """Compiles a JSON Schema in one step.
 
@@ -145,6 +157,9 @@ class Constraint:
                 vocabulary's, less any that the grammar names as an exact token.
             boundary_trigger: What is worked out about children's ends. If omitted, the most that a prepared part asked for.
             limits: The bounds on compiling, and on every state of the constraint.
+            reasoning: Whether the model reasons freely before it answers in the grammar. If omitted, tools keep their own
+                setting, and no other grammar has reasoning.
+            style: The family whose markers stand around that reasoning. By default, the one that the vocabulary shows.
         """
 
     @staticmethod
@@ -160,6 +175,8 @@ class Constraint:
         end_tokens: Iterable[SupportsIndex] | None = None,
         boundary_trigger: BoundaryTriggerDetail | Literal["none", "tokens", "exact"] | None = None,
         limits: Limits | None = None,
+        reasoning: Reasoning | Literal["none", "optional", "required", "started", "auto"] | None = None,
+        style: ToolStyle | Literal["hermes", "llama3", "mistral", "auto", "mistral-v11", "mistral-v13", "harmony", "kimi-k2", "deepseek-r1", "deepseek-v31", "deepseek-v32", "deepseek-v4", "deepseek-v41", "qwen3-coder", "mimo", "glm", "minimax-m2", "minimax-m3", "kimi-k3", "gemma4", "cohere"] = "auto",
     ) -> Constraint:
         """Compiles a Lark grammar in one step.
 
@@ -173,6 +190,9 @@ class Constraint:
                 vocabulary's, less any that the grammar names as an exact token.
             boundary_trigger: What is worked out about children's ends. If omitted, the most that a prepared part asked for.
             limits: The bounds on compiling, and on every state of the constraint.
+            reasoning: Whether the model reasons freely before it answers in the grammar. If omitted, tools keep their own
+                setting, and no other grammar has reasoning.
+            style: The family whose markers stand around that reasoning. By default, the one that the vocabulary shows.
         """
 
     @staticmethod
@@ -207,6 +227,21 @@ class Constraint:
     def memory_bytes(self) -> int:
         """An estimate of all the constraint's memory: its grammar and its tables. The vocabulary is
         shared, and is not counted.
+        """
+
+    def parse_reply(
+        self,
+        reply: _hints.TextOrTokens,
+        *,
+        arguments_as_text: bool = False,
+    ) -> _hints.Message:
+        """Takes a finished reply apart into its reasoning, its text and its calls, as an assistant's message
+        in OpenAI's chat API. The reply is the generated token IDs, or their text with its special tokens.
+        Fails if the constraint does not allow it or it is cut short, so every call is valid.
+
+        Args:
+            arguments_as_text: Whether a call's arguments are JSON text, as OpenAI's API sends them. If not, they are an
+                object, as functions and chat templates take them.
         """
 
     def save(self, *, external_vocab: bool = False) -> bytes:
@@ -454,10 +489,10 @@ class Grammar:
     def from_tools(
         tools: _hints.Tools,
         *,
-        style: ToolStyle | Literal["hermes", "llama3", "mistral"] = "hermes",
+        style: ToolStyle | Literal["hermes", "llama3", "mistral", "auto", "mistral-v11", "mistral-v13", "harmony", "kimi-k2", "deepseek-r1", "deepseek-v31", "deepseek-v32", "deepseek-v4", "deepseek-v41", "qwen3-coder", "mimo", "glm", "minimax-m2", "minimax-m3", "kimi-k3", "gemma4", "cohere"] = "auto",
         tool_choice: _hints.ToolChoice | None = None,
         parallel: bool = True,
-        reasoning: Reasoning | Literal["none", "optional", "required", "started"] = "none",
+        reasoning: Reasoning | Literal["none", "optional", "required", "started", "auto"] = "auto",
         whitespace: Whitespace | Literal["flexible", "compact", "spaced"] = "flexible",
         key_order: KeyOrder | Literal["declared", "any", "required"] = "required",
         additional_properties: bool = True,
@@ -470,7 +505,7 @@ class Grammar:
         MCP. The JSON Schema options apply to the arguments of every tool.
 
         Args:
-            style: How the model writes a call.
+            style: The family of the model. By default, the one that the vocabulary shows.
             tool_choice: `auto`, `required`, `none`, or a vendor's object that chooses one tool or some. `auto` if omitted.
             parallel: Whether there may be several calls. If not, the reply ends with its first.
             reasoning: Whether reasoning comes first.
@@ -513,6 +548,8 @@ class Grammar:
         end_tokens: Iterable[SupportsIndex] | None = None,
         boundary_trigger: BoundaryTriggerDetail | Literal["none", "tokens", "exact"] | None = None,
         limits: Limits | None = None,
+        reasoning: Reasoning | Literal["none", "optional", "required", "started", "auto"] | None = None,
+        style: ToolStyle | Literal["hermes", "llama3", "mistral", "auto", "mistral-v11", "mistral-v13", "harmony", "kimi-k2", "deepseek-r1", "deepseek-v31", "deepseek-v32", "deepseek-v4", "deepseek-v41", "qwen3-coder", "mimo", "glm", "minimax-m2", "minimax-m3", "kimi-k3", "gemma4", "cohere"] = "auto",
     ) -> Constraint:
         """The constraint that holds a model with this vocabulary to the language. No slot may be open.
 
@@ -522,6 +559,9 @@ class Grammar:
                 vocabulary's, less any that the grammar names as an exact token.
             boundary_trigger: What is worked out about children's ends. If omitted, the most that a prepared part asked for.
             limits: The bounds on compiling, and on every state of the constraint.
+            reasoning: Whether the model reasons freely before it answers in the grammar. If omitted, tools keep their own
+                setting, and no other grammar has reasoning.
+            style: The family whose markers stand around that reasoning. By default, the one that the vocabulary shows.
         """
 
     def explain(self, text: str, *, limits: Limits | None = None) -> list[Mismatch]:
@@ -595,6 +635,8 @@ class PreparedGrammar:
         end_tokens: Iterable[SupportsIndex] | None = None,
         boundary_trigger: BoundaryTriggerDetail | Literal["none", "tokens", "exact"] | None = None,
         limits: Limits | None = None,
+        reasoning: Reasoning | Literal["none", "optional", "required", "started", "auto"] | None = None,
+        style: ToolStyle | Literal["hermes", "llama3", "mistral", "auto", "mistral-v11", "mistral-v13", "harmony", "kimi-k2", "deepseek-r1", "deepseek-v31", "deepseek-v32", "deepseek-v4", "deepseek-v41", "qwen3-coder", "mimo", "glm", "minimax-m2", "minimax-m3", "kimi-k3", "gemma4", "cohere"] = "auto",
     ) -> Constraint:
         """The constraint for the whole composition. No slot may be open.
 
@@ -604,6 +646,9 @@ class PreparedGrammar:
                 vocabulary's, less any that the grammar names as an exact token.
             boundary_trigger: What is worked out about children's ends. If omitted, the most that a prepared part asked for.
             limits: The bounds on compiling, and on every state of the constraint.
+            reasoning: Whether the model reasons freely before it answers in the grammar. If omitted, tools keep their own
+                setting, and no other grammar has reasoning.
+            style: The family whose markers stand around that reasoning. By default, the one that the vocabulary shows.
         """
 
     @property
@@ -650,6 +695,7 @@ class Vocab:
         cache_bytes: SupportsIndex | None = None,
         special_tokens: Mapping[str, SupportsIndex] | None = None,
         end_tokens: Iterable[SupportsIndex] = (),
+        chat_template: _hints.ChatTemplate | None = None,
     ) -> Vocab:
         """Copies a mapping from bytes to IDs. No ID may come twice.
 
@@ -658,6 +704,8 @@ class Vocab:
             cache_bytes: The size at which the cache that grammars share is emptied. 64 MiB if omitted.
             special_tokens: Control tokens by name. Each is an exact-only ID, whether or not it is listed as one.
             end_tokens: The IDs with which the model ends a sequence. A constraint takes them unless it is given others.
+            chat_template: The model's chat template, which shows its family. It may also be named templates, or a whole
+                `tokenizer_config.json`.
         """
 
     @staticmethod
@@ -666,6 +714,7 @@ class Vocab:
         *,
         end_tokens: _hints.TokenRefs | None = None,
         cache_bytes: SupportsIndex | None = None,
+        chat_template: _hints.ChatTemplate | None = None,
     ) -> Vocab:
         """Reads a tokenizer of `transformers`, `tokenizers` or `mistral_common`, or has `transformers`
         load one by a model's name or folder. The end tokens are its EOS and, for a name or a folder,
@@ -675,6 +724,8 @@ class Vocab:
             end_tokens: The tokens with which the model ends a sequence, as IDs or the names of special tokens, in place
                 of the tokenizer's. A constraint takes them unless it is given others.
             cache_bytes: The size at which the cache that grammars share is emptied. 64 MiB if omitted.
+            chat_template: The model's chat template, which shows its family, in place of any that the tokenizer has. It may
+                also be named templates, or a whole `tokenizer_config.json`.
         """
 
     @staticmethod
@@ -684,6 +735,7 @@ class Vocab:
         cache_bytes: SupportsIndex | None = None,
         special_tokens: Mapping[str, SupportsIndex] | None = None,
         end_tokens: Iterable[SupportsIndex] = (),
+        chat_template: _hints.ChatTemplate | None = None,
     ) -> Vocab:
         """Copies a mapping from IDs to bytes. IDs may be sparse and may share bytes, which need not be
         UTF-8.
@@ -693,6 +745,8 @@ class Vocab:
             cache_bytes: The size at which the cache that grammars share is emptied. 64 MiB if omitted.
             special_tokens: Control tokens by name. Each is an exact-only ID, whether or not it is listed as one.
             end_tokens: The IDs with which the model ends a sequence. A constraint takes them unless it is given others.
+            chat_template: The model's chat template, which shows its family. It may also be named templates, or a whole
+                `tokenizer_config.json`.
         """
 
     @staticmethod
@@ -710,6 +764,7 @@ class Vocab:
         *,
         end_tokens: _hints.TokenRefs | None = None,
         cache_bytes: SupportsIndex | None = None,
+        chat_template: _hints.ChatTemplate | None = None,
     ) -> Vocab:
         """Reads a `SentencePieceProcessor`, or the model file of one. Control, unknown and unused pieces
         become named exact-only IDs. The end token is its EOS, if it has one.
@@ -718,6 +773,8 @@ class Vocab:
             end_tokens: The tokens with which the model ends a sequence, as IDs or the names of special tokens, in place
                 of the tokenizer's. A constraint takes them unless it is given others.
             cache_bytes: The size at which the cache that grammars share is emptied. 64 MiB if omitted.
+            chat_template: The model's chat template, which shows its family, in place of any that the tokenizer has. It may
+                also be named templates, or a whole `tokenizer_config.json`.
         """
 
     @staticmethod
@@ -726,6 +783,7 @@ class Vocab:
         *,
         end_tokens: _hints.TokenRefs | None = None,
         cache_bytes: SupportsIndex | None = None,
+        chat_template: _hints.ChatTemplate | None = None,
     ) -> Vocab:
         """Reads a `tiktoken.Encoding`. The end token is `<|endoftext|>`, if there is one.
 
@@ -733,26 +791,36 @@ class Vocab:
             end_tokens: The tokens with which the model ends a sequence, as IDs or the names of special tokens, in place
                 of the tokenizer's. A constraint takes them unless it is given others.
             cache_bytes: The size at which the cache that grammars share is emptied. 64 MiB if omitted.
+            chat_template: The model's chat template, which shows its family, in place of any that the tokenizer has. It may
+                also be named templates, or a whole `tokenizer_config.json`.
         """
 
     @staticmethod
     def from_tokenizer_json(
-        json: _hints.TokenizerJson,
+        json: _hints.TokenizerJsonOrPath,
         *,
         end_tokens: _hints.TokenRefs | None = None,
         cache_bytes: SupportsIndex | None = None,
+        chat_template: _hints.ChatTemplate | None = None,
     ) -> Vocab:
         """Reads a Hugging Face `tokenizer.json`. Special tokens become named exact-only IDs. The file
-        does not say which tokens end a sequence, so there are none unless `end_tokens` does.
+        does not say which tokens end a sequence, so there are none unless `end_tokens` does. Given a
+        path, it also reads the chat template that lies beside the file.
 
         Args:
             end_tokens: The tokens with which the model ends a sequence, as IDs or the names of special tokens, in place
                 of the tokenizer's. A constraint takes them unless it is given others.
             cache_bytes: The size at which the cache that grammars share is emptied. 64 MiB if omitted.
+            chat_template: The model's chat template, which shows its family, in place of any that the tokenizer has. It may
+                also be named templates, or a whole `tokenizer_config.json`.
         """
 
     def bytes_of(self, token_id: SupportsIndex) -> bytes | None:
         """The bytes of a token. There are none for an exact-only ID, or one that is not in the vocabulary."""
+
+    @property
+    def chat_template(self) -> str | None:
+        """The model's chat template, if the vocabulary came with one."""
 
     @property
     def end_tokens(self) -> list[int]:
@@ -784,6 +852,11 @@ class Vocab:
 
     def tokens(self, ids: Iterable[SupportsIndex]) -> ExactTokens:
         """The set of these IDs. Each must be in the vocabulary, and come once."""
+
+    def tool_style(self) -> ToolStyle:
+        """The family that the chat template shows, or else the tokens. If they say nothing of tools, it is
+        Hermes. Fails if they fit several families, or show one that has no style.
+        """
 
     def __len__(self) -> int: ...
 
@@ -850,7 +923,7 @@ class Optimization(StrEnum):
     """All the steps are made ahead too, as far as the limits allow."""
 
 class Reasoning(StrEnum):
-    """Whether a reply starts with free text between `<think>` and `</think>`."""
+    """Whether a reply starts with free text between its family's markers, such as `<think>` and `</think>`."""
 
     NONE = "none"
     """No. Those markers mean nothing."""
@@ -859,7 +932,9 @@ class Reasoning(StrEnum):
     REQUIRED = "required"
     """Yes."""
     STARTED = "started"
-    """Yes, and the prompt has already written `<think>`."""
+    """Yes, and the prompt has already written the opening marker."""
+    AUTO = "auto"
+    """`optional` in a family whose models always open their own reasoning, and otherwise `none`."""
 
 class SlotKind(StrEnum):
     """What a slot takes."""
@@ -870,14 +945,50 @@ class SlotKind(StrEnum):
     """A grammar, a token or a set of tokens."""
 
 class ToolStyle(StrEnum):
-    """How a model writes a call."""
+    """The family of a model, which decides how it writes its calls and its reasoning."""
 
     HERMES = "hermes"
-    """An object between `<tool_call>` and `</tool_call>`, as Hermes, Qwen2.5 and Qwen3 do."""
+    """Hermes, Qwen2.5, Qwen3, Granite 4 and EXAONE: a JSON object in `<tool_call>`."""
     LLAMA3 = "llama3"
-    """A bare object, perhaps after `<|python_tag|>`."""
+    """Llama 3.1 to 3.3: a bare JSON object, perhaps after `<|python_tag|>`."""
     MISTRAL = "mistral"
-    """`[TOOL_CALLS]`, and then all the calls in one list."""
+    """Mistral up to tokenizer v7, as in Nemo: `[TOOL_CALLS]`, and all the calls in one JSON list."""
+    AUTO = "auto"
+    """Whichever the vocabulary shows."""
+    MISTRAL_V11 = "mistral-v11"
+    """Mistral with tokenizer v11, as in Small 3.2: `[TOOL_CALLS]name[CALL_ID]id[ARGS]{...}`."""
+    MISTRAL_V13 = "mistral-v13"
+    """Mistral from tokenizer v13, as in Ministral 3 and Devstral: `[TOOL_CALLS]name[ARGS]{...}`."""
+    HARMONY = "harmony"
+    """gpt-oss: messages on channels, of which the last is the answer or one call."""
+    KIMI_K2 = "kimi-k2"
+    """Kimi K2: `functions.name:0` and JSON, in `<|tool_calls_section_begin|>`."""
+    DEEPSEEK_R1 = "deepseek-r1"
+    """DeepSeek V3 and R1: JSON in a Markdown fence, in `<｜tool▁calls▁begin｜>`."""
+    DEEPSEEK_V31 = "deepseek-v31"
+    """DeepSeek V3.1: the name, `<｜tool▁sep｜>` and JSON, in `<｜tool▁calls▁begin｜>`."""
+    DEEPSEEK_V32 = "deepseek-v32"
+    """DeepSeek V3.2: DSML tags, in `<｜DSML｜function_calls>`."""
+    DEEPSEEK_V4 = "deepseek-v4"
+    """DeepSeek V4: DSML tags, in `<｜DSML｜tool_calls>`."""
+    DEEPSEEK_V41 = "deepseek-v41"
+    """DeepSeek V4.1: DSML tags with a space before their names, in `<｜DSML｜ calls>`."""
+    QWEN3_CODER = "qwen3-coder"
+    """Qwen3-Coder, Qwen3.5 and Nemotron 3: `<function=name>` and `<parameter=key>` tags."""
+    MIMO = "mimo"
+    """MiMo: the tags of Qwen3-Coder, but a line break around a value is part of it."""
+    GLM = "glm"
+    """GLM 4.5 and later: the name, then `<arg_key>` and `<arg_value>` tags."""
+    MINIMAX_M2 = "minimax-m2"
+    """MiniMax M2: `<invoke>` and `<parameter>` tags, in `<minimax:tool_call>`."""
+    MINIMAX_M3 = "minimax-m3"
+    """MiniMax M3: nested tags, each after `]<]minimax[>[`."""
+    KIMI_K3 = "kimi-k3"
+    """Kimi K3: tags made of `<|open|>`, `<|close|>` and `<|sep|>`, around text and calls alike."""
+    GEMMA4 = "gemma4"
+    """Gemma 4: `call:name{key:value}`, in `<|tool_call>`."""
+    COHERE = "cohere"
+    """Cohere's models that write `<cofl:tool_call>` and `<cofl:value>` tags."""
 
 class Whitespace(StrEnum):
     """The white space between the parts of a JSON value. There is none before or after the root."""

@@ -9,6 +9,7 @@
 mod arrays;
 mod cases;
 mod census;
+mod common;
 mod discriminator;
 mod distinct;
 mod frame;
@@ -27,6 +28,7 @@ mod variants;
 
 use std::rc::Rc;
 
+pub(crate) use common::Common;
 use foldhash::{HashMap, HashSet};
 use misreading::TypesByKey;
 use punctuation::{Brackets, Punctuation};
@@ -51,39 +53,10 @@ pub(super) fn lower(
     lexicon: &Lexicon,
     budget: &mut Budget,
 ) -> Result<Cfg> {
-    let tags = lexicon.row().tags();
-    let setting = Setting { objects_only: setting.objects_only || tags.is_some(), ..setting };
-    let mut builder = CfgBuilder::default();
-    builder.solver = lexicon.findings.solver(budget.clone());
-    let punctuation = Punctuation::new(options.whitespace, setting.most_in_gap, &mut builder)?;
-    let mut lowering = Lowering {
-        schemas,
-        options,
-        lexicon,
-        builder,
-        notation: Notation::Brackets,
-        punctuation,
-        tagged: None,
-        types_by_key: TypesByKey::default(),
-        values: HashMap::default(),
-        containers: HashMap::default(),
-        pending: Vec::new(),
-        numbers: HashMap::default(),
-        after_key: HashMap::default(),
-        quoted: HashMap::default(),
-        unwritable: Vec::new(),
-        spelling: Vec::new(),
-    };
-    if let Some(tags) = tags {
-        let gap = punctuation::gap_in_tags(options.whitespace, setting.most_in_gap);
-        lowering.tagged = Some(lowering.prepare_tags(tags, gap)?);
-    }
-    let root = lowering.root(setting)?;
-    // A queue, not recursion: references can chain any number of definitions.
-    while let Some(pending) = lowering.pending.pop() {
-        let result = lowering.define(&pending);
-        result.map_err(|error| error.at_lazily(|| lowering.schemas.location(&pending.tests)))?;
-    }
+    let setting = setting.under(lexicon);
+    let common = Common::new(CfgBuilder::default(), options, setting, lexicon, budget)?;
+    let mut lowering = Lowering::new(schemas, options, lexicon, common);
+    let root = lowering.whole_schema(setting)?;
     *budget = lowering.builder.solver.budget.clone();
     let cfg = lowering.builder.finish(root);
     if cfg.is_empty() {
@@ -191,6 +164,21 @@ struct Lowering<'s, 'a> {
 }
 
 impl Lowering<'_, '_> {
+    /// Returns the rule of the schema, which is not yet known to match anything.
+    fn whole_schema(&mut self, setting: Setting) -> Result<Rule> {
+        if let (Some(tags), None) = (self.lexicon.row().tags(), &self.tagged) {
+            let gap = punctuation::gap_in_tags(self.options.whitespace, setting.most_in_gap);
+            self.tagged = Some(self.prepare_tags(tags, gap)?);
+        }
+        let root = self.root(setting)?;
+        // A queue, not recursion: references can chain any number of definitions.
+        while let Some(pending) = self.pending.pop() {
+            let result = self.define(&pending);
+            result.map_err(|error| error.at_lazily(|| self.schemas.location(&pending.tests)))?;
+        }
+        Ok(root)
+    }
+
     fn root(&mut self, setting: Setting) -> Result<Rule> {
         let root = self.builder.rule();
         let tests = Tests::default().with(self.schemas.root()?);

@@ -20,6 +20,8 @@ pub struct TokenizerOptions {
     pub end_tokens: Vec<TokenRef>,
     /// The size at which the cache that grammars share is emptied.
     pub cache_bytes: usize,
+    /// As in [`VocabOptions::chat_template`]. The file has none.
+    pub chat_template: Option<String>,
 }
 
 /// A token as a model's configuration gives it.
@@ -104,6 +106,7 @@ impl Vocab {
             end_tokens: TokenRef::resolve(&options.end_tokens, &special_tokens)?,
             special_tokens,
             cache_bytes: options.cache_bytes,
+            chat_template: options.chat_template.clone(),
             ..VocabOptions::default()
         };
         Self::with_options(tokens, &options)
@@ -182,6 +185,7 @@ impl TokenRef {
 
 impl Default for TokenizerOptions {
     fn default() -> Self {
-        Self { end_tokens: Vec::new(), cache_bytes: VocabOptions::default().cache_bytes }
+        let VocabOptions { cache_bytes, chat_template, .. } = VocabOptions::default();
+        Self { end_tokens: Vec::new(), cache_bytes, chat_template }
     }
 }

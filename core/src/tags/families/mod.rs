@@ -1,0 +1,191 @@
+//! How each family of models lays out a reply: its reasoning, its text and its calls.
+//!
+//! A family is one [`Family`] in [`rows`]. From that row alone, [`write`] makes its grammar, [`read`]
+//! takes a finished reply apart, and [`recognize`] tells it from a vocabulary.
+
+mod arguments;
+mod read;
+mod readings;
+mod recognize;
+mod rows;
+mod write;
+
+use std::borrow::Cow;
+
+pub(super) use read::{Call, Callable, Parts};
+pub(crate) use readings::Recognizer;
+pub use rows::ToolStyle;
+use serde::{Deserialize, Serialize};
+pub(super) use write::Calls;
+
+use crate::json_schema::{JsonSchemaOptions, KeyOrder, Whitespace};
+use crate::style::ArgumentStyle;
+
+/// Whether a reply starts with free text between its family's markers, such as `<think>` and
+/// `</think>`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Reasoning {
+    /// No. Those markers mean nothing.
+    #[default]
+    None,
+    /// If the model chooses.
+    Optional,
+    /// Yes.
+    Required,
+    /// Yes, and the prompt has already written the opening marker.
+    Started,
+    /// [`Optional`](Self::Optional) in a family whose models always open their own reasoning, and
+    /// otherwise [`None`](Self::None).
+    Auto,
+}
+
+/// All that is known of a family.
+pub(super) struct Family {
+    /// Any one of these shows the family.
+    signs: &'static [Sign],
+    thinking: Thinking,
+    turn: Turn,
+    block: Block,
+    /// The ways to spell one call. Each has a [`Piece::Name`], and later [`Piece::Arguments`].
+    call: &'static [Pieces],
+    pub arguments: ArgumentStyle,
+    /// Whether its template writes keys in sorted order, whatever order the schema declares.
+    sorts_keys: bool,
+    /// Whether the hosts' parsers misread arguments that have line breaks between their parts.
+    is_compact: bool,
+}
+
+/// Texts that together show a family. Of two signs that fit, one that holds the other wins.
+enum Sign {
+    /// The chat template has each.
+    Template(&'static [&'static str]),
+    /// It has each of the first, and none of the second, with which other formats use the same.
+    TemplateWithout(&'static [&'static str], &'static [&'static str]),
+    /// Each is one token.
+    Tokens(&'static [&'static str]),
+}
+
+/// The markers around reasoning.
+#[derive(PartialEq)]
+struct Thinking {
+    /// Its first [`Piece::Text`] is the opening marker.
+    open: Pieces,
+    close: &'static str,
+    /// What a model writes in place of reasoning that it chooses to skip.
+    skipped: Pieces,
+    /// What [`Reasoning::Auto`] stands for.
+    usual: Reasoning,
+}
+
+/// What follows the reasoning.
+enum Turn {
+    /// Free text, in which a trigger must start a block.
+    Free {
+        /// Every block starts with one. One that starts no block is so kept out of the text.
+        triggers: &'static [&'static str],
+        /// What a block that is required may come after.
+        lead: Pieces,
+        ends_with_block: bool,
+    },
+    /// Text stands between markers of its own.
+    Framed {
+        /// What neither text nor reasoning may hold.
+        markers: &'static [&'static str],
+        /// A turn without calls.
+        text: Pieces,
+        /// A turn without text.
+        calls: Pieces,
+        /// Text that may come before such a turn.
+        preamble: Pieces,
+    },
+}
+
+/// One or more calls in a row.
+struct Block {
+    open: Pieces,
+    between: Piece,
+    close: Pieces,
+}
+
+type Pieces = &'static [Piece];
+
+/// A part of a reply. The reader takes the first way in which one matches, and does not come back.
+#[derive(Clone, Copy, PartialEq)]
+enum Piece {
+    /// A special token in it may come as itself, or spelled out.
+    Text(&'static str),
+    /// Any one text. One that starts with another is listed before it.
+    OneOf(&'static [&'static str]),
+    Maybe(Pieces),
+    /// A token that ends the reply, and that hosts may so leave out of it.
+    Stop(&'static str),
+    /// The name of a tool, which is never a special token.
+    Name(Spelling),
+    Arguments,
+    Run(Run),
+    /// What lies between these two is the call's ID.
+    IdStart,
+    IdEnd,
+    /// The text of a turn. Like a name, it is never inside a `Maybe`.
+    Content,
+    /// A [`Block`].
+    Calls,
+}
+
+/// How a tool's name is written.
+#[derive(Clone, Copy, PartialEq)]
+enum Spelling {
+    Raw,
+    /// As a JSON string, with its quotes.
+    Json,
+    /// As the family's style of arguments writes a key.
+    LikeKey,
+}
+
+/// Some characters of one class.
+#[derive(Clone, Copy, PartialEq)]
+struct Run {
+    /// Inclusive ranges of ASCII.
+    class: &'static [[u8; 2]],
+    fewest: usize,
+    most: usize,
+}
+
+impl Family {
+    /// `reasoning`, or if it is [`Reasoning::Auto`], what that stands for.
+    pub fn settle(&self, reasoning: Reasoning) -> Reasoning {
+        if reasoning == Reasoning::Auto { self.thinking.usual } else { reasoning }
+    }
+
+    /// `options`, with the defaults that this family needs in place of the usual ones.
+    pub fn adapt(&self, options: &JsonSchemaOptions) -> JsonSchemaOptions {
+        let mut adapted = options.clone();
+        if self.sorts_keys && options.key_order == KeyOrder::Required {
+            adapted.key_order = KeyOrder::Any;
+        }
+        if self.is_compact && options.whitespace == Whitespace::Flexible {
+            adapted.whitespace = Whitespace::Compact;
+        }
+        adapted
+    }
+
+    fn spell<'a>(&self, name: &'a str, spelling: Spelling) -> Cow<'a, str> {
+        match spelling {
+            Spelling::Raw => name.into(),
+            Spelling::Json => json_string(name).into(),
+            Spelling::LikeKey => self.arguments.row().escape_key(name).into(),
+        }
+    }
+
+    /// The pieces of a turn that has only text.
+    fn text_turn(&self) -> Pieces {
+        match self.turn {
+            Turn::Free { .. } => &[Piece::Content],
+            Turn::Framed { text, .. } => text,
+        }
+    }
+}
+
+pub(super) fn json_string(text: &str) -> String {
+    serde_json::to_string(text).expect("JSON has every string")
+}
