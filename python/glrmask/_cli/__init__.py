@@ -10,14 +10,22 @@ from collections.abc import Sequence
 
 from .._error import GlrMaskWarning
 from .._generated import __version__
-from . import bench, check, compile, match, sample
+from . import bench, check, compile, match, parse, sample
 from .failure import Failure, Status
 
-_COMMANDS = {"check": check, "match": match, "sample": sample, "compile": compile, "bench": bench}
+_COMMANDS = {
+    "check": check,
+    "match": match,
+    "parse": parse,
+    "sample": sample,
+    "compile": compile,
+    "bench": bench,
+}
 _EPILOG = """\
 examples:
   glrmask check person.json
   glrmask match person.json answer.txt
+  glrmask parse tools.yaml reply.txt --tool-style qwen3-coder
   glrmask sample models:Person
   glrmask sample tools.yaml --tool-choice required
   glrmask sample query.lark -n 5
@@ -26,7 +34,7 @@ examples:
 
 exit status:
   0  success
-  1  the answer is no: check refused a grammar, or match a text
+  1  the answer is no: check refused a grammar, or match or parse a text
   2  anything else went wrong"""
 
 

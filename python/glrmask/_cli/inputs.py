@@ -101,12 +101,13 @@ def _library_default(option: str) -> str:
 
 
 def _add_tool_arguments(parser: ArgumentParser) -> None:
-    tools = parser.add_argument_group("options for a list of tools")
+    tools = parser.add_argument_group("options for tools and reasoning")
     tools.add_argument(
         "--tool-style",
         choices=[style.value for style in ToolStyle],
-        default="hermes",
-        help="how the model writes a call (default: %(default)s)",
+        default="auto",
+        metavar="STYLE",
+        help="the model's family: one of %(choices)s (default: as --tokenizer shows, or hermes)",
     )
     tools.add_argument(
         "--tool-choice",
@@ -119,8 +120,8 @@ def _add_tool_arguments(parser: ArgumentParser) -> None:
     tools.add_argument(
         "--reasoning",
         choices=[mode.value for mode in Reasoning],
-        default="none",
-        help="whether text between <think> and </think> comes first (default: %(default)s)",
+        help="whether free text between markers such as <think> and </think> comes first, "
+        "before any grammar (default: auto for tools, and otherwise none)",
     )
 
 

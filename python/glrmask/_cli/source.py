@@ -66,7 +66,12 @@ class Source:
                 return Constraint.load(self.bytes, vocab)
             if vocab is None:
                 vocab = Vocab.from_id_to_bytes({byte: bytes([byte]) for byte in range(256)})
-            return self.grammar().compile(vocab, optimization=Optimization(optimization))
+            return self.grammar().compile(
+                vocab,
+                optimization=Optimization(optimization),
+                reasoning=self._options.reasoning,
+                style=self._options.tool_style,
+            )
 
     def check(self, vocab: Vocab | None) -> list[str]:
         """Returns the warnings."""
@@ -130,7 +135,7 @@ class Source:
             "style": options.tool_style,
             "tool_choice": choice if _is_whole_choice(choice) else {"name": choice},
             "parallel": not options.no_parallel,
-            "reasoning": options.reasoning,
+            "reasoning": options.reasoning or "auto",
         }
 
     def _read_content(self) -> str | None:
