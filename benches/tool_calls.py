@@ -1,28 +1,54 @@
-"""Measures tool calls with 100 tools: the time to the first mask, and steps in free text.
+"""Measures tool calls with 100 tools: the time to the first mask, and steps in text and strings.
 
 It takes a file of tiktoken ranks, such as Llama 3's `tokenizer.model`. Each step's figure is the
-median over a passage of prose, and JSON strings are measured on the same tokens.
+median over a passage of prose, which is the same tokens in every place.
 """
 
 import argparse
 import json
 import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from statistics import median
 from time import perf_counter_ns
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
-from glrmask import Constraint, Grammar, Vocab
+from glrmask import Constraint, Grammar, ToolStyle, Vocab
 from ranks import read_ranks
 
 TOOLS = 100
-FIRST_MASK_BUDGET_MS = 10
+FIRST_MASK_BUDGET_MS = 5
 # Two masks that are both one copy of the same size differ by this much from run to run.
-FREE_TEXT_TOLERANCE = 1.15
+MASK_TOLERANCE = 1.15
 ROUNDS = 21
-MARKERS = ("<tool_call>", "</tool_call>", "<think>", "</think>", "<|python_tag|>", "[TOOL_CALLS]")
-STYLES: tuple[Literal["hermes", "llama3", "mistral"], ...] = ("hermes", "llama3", "mistral")
+# Each of these makes a vocabulary, which takes far longer than what is measured.
+NEW_VOCABULARIES = 5
+MARKERS = """
+    <tool_call> </tool_call> <think> </think> <|python_tag|> [TOOL_CALLS] [ARGS] [CALL_ID]
+    <|start|> <|channel|> <|constrain|> <|message|> <|end|> <|call|> <|return|>
+    <|tool_calls_section_begin|> <|tool_calls_section_end|> <|tool_call_begin|> <|tool_call_end|>
+    <|tool_call_argument_begin|> <｜tool▁calls▁begin｜> <｜tool▁calls▁end｜> <｜tool▁call▁begin｜>
+    <｜tool▁call▁end｜> <｜tool▁sep｜> ｜DSML｜ <arg_key> </arg_key> <arg_value> </arg_value>
+    <minimax:tool_call> </minimax:tool_call> ]<]minimax[>[ <mm:think> </mm:think>
+    <|open|> <|close|> <|sep|> <|tool_call> <tool_call|> <|"|> <|channel> <channel|>
+""".split()  # noqa: SIM905
+STYLES = [style.value for style in ToolStyle if style != ToolStyle.AUTO]
+# What each style of arguments writes before the string under the key `query_0_0`.
+OPENINGS = {
+    "json": '{"query_0_0": "',
+    "qwen_xml": "<parameter=query_0_0>\n",
+    "mimo_xml": "<parameter=query_0_0>",
+    "minimax_xml": '<parameter name="query_0_0">',
+    "deepseek_xml": '<｜DSML｜parameter name="query_0_0" string="true">',
+    "deepseek_v4_1_xml": '<｜DSML｜ parameter name="query_0_0" string="true">',
+    "glm_xml": "<arg_key>query_0_0</arg_key><arg_value>",
+    "kimi_k3_xml": '<|open|>argument key="query_0_0" type="string"<|sep|>',
+    "cohere_xml": '<cofl:value name="query_0_0" type="raw">',
+    "minimax_m3_xml": "]<]minimax[>[<query_0_0>",
+    "gemma": '{query_0_0:<|"|>',
+}
 WORDS = b"I will look up the weather in Paris first and then tell you what to wear".split() * 20
 
 
@@ -42,6 +68,23 @@ def tools(salt: int) -> str:
         return {"type": "function", "function": function}
 
     return json.dumps([tool(f"{salt}_{index}") for index in range(TOOLS)])
+
+
+def from_tools(style: str, salt: int) -> Grammar:
+    return Grammar.from_tools(tools(salt), style=ToolStyle(style))
+
+
+def from_tag(style: str, salt: int) -> Grammar:
+    """Free text with calls in it, as a server sends for `tool_choice="auto"`."""
+
+    def call(function: dict[str, Any]) -> dict[str, Any]:
+        content = {"type": "json_schema", "json_schema": function["parameters"], "style": style}
+        begin = f"<tool_call>{function['name']}\n"
+        return {"begin": begin, "content": content, "end": "</tool_call>"}
+
+    calls = [call(tool["function"]) for tool in json.loads(tools(salt))]
+    format = {"type": "triggered_tags", "triggers": ["<tool_call>"], "tags": calls}
+    return Grammar.from_structural_tag(json.dumps({"format": format}))
 
 
 def make_vocab(tokens: list[bytes]) -> Vocab:
@@ -75,32 +118,36 @@ def step_us(constraint: Constraint, opening: bytes, prose: list[int]) -> tuple[f
 
 def first_masks(tokens: list[bytes]) -> float:
     """Prints the table, and returns its worst figure."""
-    print("| Style | First mask, ms | On a new vocabulary, ms |\n| --- | ---: | ---: |")
+    sources: dict[str, Callable[[int], Grammar]] = {
+        **{f"Tools, `{style}`": partial(from_tools, style) for style in STYLES},
+        **{f"A tag, `{style}`": partial(from_tag, style) for style in OPENINGS},
+    }
+    print("| Source | First mask, ms | On a new vocabulary, ms |\n| --- | ---: | ---: |")
     worst = 0.0
-    for style in STYLES:
-        grammars = [Grammar.from_tools(tools(salt), style=style) for salt in range(ROUNDS)]
-        vocab = make_vocab(tokens)
-        usual = median(first_mask_ms(grammar, vocab) for grammar in grammars)
-        cold = median(first_mask_ms(grammar, make_vocab(tokens)) for grammar in grammars[:5])
-        print(f"| `{style}` | {usual:.1f} | {cold:.1f} |")
+    for name, make in sources.items():
+        grammars, vocab = [make(salt) for salt in range(ROUNDS)], make_vocab(tokens)
+        usual = median(first_mask_ms(it, vocab) for it in grammars)
+        cold = median(first_mask_ms(it, make_vocab(tokens)) for it in grammars[:NEW_VOCABULARIES])
+        print(f"| {name} | {usual:.1f} | {cold:.1f} |")
         worst = max(worst, usual, cold)
     return worst
 
 
 def steps(tokens: list[bytes]) -> float:
-    """Prints the table, and returns the worst ratio of a mask in free text to one in a string."""
+    """Prints the table, and returns the worst ratio of a mask to one in a JSON string."""
     vocab, ids = make_vocab(tokens), {token: id for id, token in enumerate(tokens)}
     prose = [ids[b" " + word] for word in WORDS]
-    schema = {"type": "object", "additionalProperties": {"type": "string"}}
     bounded = {"type": "any_text", "max_chars": 10_000}
     thought = {"type": "tag", "begin": "", "content": bounded, "end": "</think>"}
     places = {
-        "A JSON string": (Grammar.from_json_schema(schema), b'{"a": "'),
-        **{f"Free text, `{it}`": (Grammar.from_tools(tools(0), style=it), b"") for it in STYLES},
-        "Reasoning": (Grammar.from_tools(tools(0), reasoning="started"), b""),
-        "`any_text` with `max_chars`": (Grammar.from_structural_tag({"format": thought}), b""),
+        f"A string, `{style}`": (from_tag(style, 0), f"<tool_call>tool_0_0\n{opening}")
+        for style, opening in OPENINGS.items()
+    } | {
+        "Free text": (from_tools("hermes", 0), ""),
+        "Reasoning": (Grammar.from_tools(tools(0), style="hermes", reasoning="started"), ""),
+        "`any_text` with `max_chars`": (Grammar.from_structural_tag({"format": thought}), ""),
     }
-    runs = [(grammar.compile(vocab), opening) for grammar, opening in places.values()]
+    runs = [(grammar.compile(vocab), opening.encode()) for grammar, opening in places.values()]
     best = np.min([[step_us(*run, prose) for run in runs] for _ in range(ROUNDS)], axis=0)
     print("\n| Place | Mask, µs | Commit, µs |\n| --- | ---: | ---: |")
     for place, (mask, commit) in zip(places, best, strict=True):
@@ -115,8 +162,8 @@ def main() -> None:
     slowest, ratio = first_masks(tokens), steps(tokens)
     if slowest > FIRST_MASK_BUDGET_MS:
         sys.exit(f"A first mask takes {slowest:.1f} ms; the budget is {FIRST_MASK_BUDGET_MS} ms.")
-    if ratio > FREE_TEXT_TOLERANCE:
-        sys.exit(f"A mask in free text takes {ratio:.2f} times as long as one in a JSON string.")
+    if ratio > MASK_TOLERANCE:
+        sys.exit(f"A mask in raw text takes {ratio:.2f} times as long as one in a JSON string.")
 
 
 if __name__ == "__main__":
