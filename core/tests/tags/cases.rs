@@ -109,7 +109,7 @@ fn schemas_take_the_options_and_their_warnings_are_placed_in_the_tag() {
     let mut options = StructuralTagOptions::default();
     options.json_schema.whitespace = Whitespace::Compact;
     options.json_schema.on_unsupported = OnUnsupported::Relax;
-    let word = json!({"type": "string", "pattern": r"(a)\1"});
+    let word = json!({"type": "string", "pattern": r"(a+)\1"});
     options.json_schema.resources.insert("urn:word".into(), word.to_string());
     let constraint = with_options(&json!({"type": "json_schema", "json_schema": schema}), options);
     check(&constraint, &[r#"["a","a"]"#], &[r#"["a", "b"]"#, "[1]"]);
