@@ -274,8 +274,9 @@ impl Constraint {
     ///
     /// Args:
     ///     profile: Which notation is accepted.
-    ///     token_names: The ID or IDs that each `<|name|>` stands for. No name is ever guessed.
+    ///     token_names: The ID or IDs that each `<|name|>` stands for. Any other name is looked up in the vocabulary.
     ///     lexing: Where a terminal's match may end.
+    ///     imports: The sources that `%import` may name, by module. No file is ever read.
     ///     optimization: How much is worked out ahead.
     ///     end_tokens: IDs that end the sequence. They are allowed exactly when the state accepts. If omitted, the
     ///         vocabulary's, less any that the grammar names as an exact token.
@@ -286,9 +287,9 @@ impl Constraint {
     ///     style: The family whose markers stand around that reasoning. By default, the one that the vocabulary shows.
     #[staticmethod]
     #[pyo3(name = "from_lark")]
-    #[pyo3(signature = (lark_source, vocab, *, profile=Keyword::OMITTED, token_names=Keyword::OMITTED, lexing=Keyword::OMITTED, optimization=Keyword::OMITTED, end_tokens=Keyword::OMITTED, boundary_trigger=Keyword::OMITTED, limits=Keyword::OMITTED, reasoning=Keyword::OMITTED, style=Keyword::OMITTED))]
+    #[pyo3(signature = (lark_source, vocab, *, profile=Keyword::OMITTED, token_names=Keyword::OMITTED, lexing=Keyword::OMITTED, imports=Keyword::OMITTED, optimization=Keyword::OMITTED, end_tokens=Keyword::OMITTED, boundary_trigger=Keyword::OMITTED, limits=Keyword::OMITTED, reasoning=Keyword::OMITTED, style=Keyword::OMITTED))]
     #[pyo3(
-        text_signature = "(lark_source, vocab, *, profile='recognition', token_names=None, lexing='longest', optimization='auto', end_tokens=None, boundary_trigger=None, limits=None, reasoning=None, style='auto')"
+        text_signature = "(lark_source, vocab, *, profile='recognition', token_names=None, lexing='longest', imports=None, optimization='auto', end_tokens=None, boundary_trigger=None, limits=None, reasoning=None, style='auto')"
     )]
     fn from_lark<'py>(
         py: Python<'py>,
@@ -297,6 +298,7 @@ impl Constraint {
         profile: Keyword<'py>,
         token_names: Keyword<'py>,
         lexing: Keyword<'py>,
+        imports: Keyword<'py>,
         optimization: Keyword<'py>,
         end_tokens: Keyword<'py>,
         boundary_trigger: Keyword<'py>,
@@ -310,6 +312,7 @@ impl Constraint {
             profile: profile.lift_or("profile", ffi::LarkProfile::Recognition)?,
             token_names: token_names.lift_or("token_names", None)?,
             lexing: lexing.lift_or("lexing", ffi::Lexing::Longest)?,
+            imports: imports.lift_or("imports", None)?,
         };
         let options: ffi::BuildOptions = ffi::BuildOptions {
             optimization: optimization.lift_or("optimization", ffi::Optimization::Auto)?,
@@ -954,13 +957,14 @@ impl Grammar {
     ///
     /// Args:
     ///     profile: Which notation is accepted.
-    ///     token_names: The ID or IDs that each `<|name|>` stands for. No name is ever guessed.
+    ///     token_names: The ID or IDs that each `<|name|>` stands for. Any other name is looked up in the vocabulary.
     ///     lexing: Where a terminal's match may end.
+    ///     imports: The sources that `%import` may name, by module. No file is ever read.
     #[staticmethod]
     #[pyo3(name = "from_lark")]
-    #[pyo3(signature = (source, *, profile=Keyword::OMITTED, token_names=Keyword::OMITTED, lexing=Keyword::OMITTED))]
+    #[pyo3(signature = (source, *, profile=Keyword::OMITTED, token_names=Keyword::OMITTED, lexing=Keyword::OMITTED, imports=Keyword::OMITTED))]
     #[pyo3(
-        text_signature = "(source, *, profile='recognition', token_names=None, lexing='longest')"
+        text_signature = "(source, *, profile='recognition', token_names=None, lexing='longest', imports=None)"
     )]
     fn from_lark<'py>(
         py: Python<'py>,
@@ -968,12 +972,14 @@ impl Grammar {
         profile: Keyword<'py>,
         token_names: Keyword<'py>,
         lexing: Keyword<'py>,
+        imports: Keyword<'py>,
     ) -> PyResult<Object<'py>> {
         let source: String = Lift::lift(source, Place::Argument("source"))?;
         let options: ffi::LarkOptions = ffi::LarkOptions {
             profile: profile.lift_or("profile", ffi::LarkProfile::Recognition)?,
             token_names: token_names.lift_or("token_names", None)?,
             lexing: lexing.lift_or("lexing", ffi::Lexing::Longest)?,
+            imports: imports.lift_or("imports", None)?,
         };
         ffi::contain(|| Ok(Arc::new(ffi::Grammar::from_lark(source, options))))
             .or_raise(py)?

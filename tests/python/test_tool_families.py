@@ -240,6 +240,18 @@ def test_a_raw_value_gets_its_type_from_the_branch_that_applies():
         assert call["arguments"] == {"value": value, "kind": kind}
 
 
+def test_a_tool_keeps_the_options_that_its_schema_carries():
+    schema = {"properties": {"a": {"type": ["array", "string"], "maxLength": 0}, "b": {}}}
+    compact = schema | {"x-guidance": {"whitespace_flexible": False}}
+    pair = [{"name": "f", "parameters": compact}, {"name": "g", "parameters": schema}]
+    constraint = Grammar.from_tools(pair, style="mimo").compile(VOCAB)
+    reply = "<tool_call><function={}><parameter=a>{}</parameter><parameter=b>1</parameter>"
+    reply += "</function></tool_call>"
+    assert [takes(constraint, reply.format(name, "[1, 2]"))[0] for name in "fg"] == [False, True]
+    [call] = functions(constraint.parse_reply(reply.format("f", "[1,2]")))
+    assert call["arguments"] == {"a": [1, 2], "b": 1}
+
+
 def test_a_message_has_the_shape_of_openais():
     message = tools().parse_reply(f"A.\n{HERMES}\n{HERMES} B.", arguments_as_text=True)
     ids = [call.pop("id") for call in message["tool_calls"]]

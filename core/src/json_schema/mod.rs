@@ -20,6 +20,7 @@ mod read;
 mod resolve;
 mod wrapper;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::num::NonZeroU16;
 
@@ -152,13 +153,20 @@ pub(crate) fn read_parsed(
 /// Like [`read_parsed`], into a grammar that has other schemas too. Only once that is finished does it
 /// show whether the rule matches anything.
 pub(crate) fn read_among(
-    common: Common,
+    mut common: Common,
     schema: Documents,
     options: &JsonSchemaOptions,
     setting: Setting,
     lexicon: &Lexicon,
     limits: &Limits,
 ) -> Result<((Common, Rule), Vec<Warning>)> {
+    // A schema with options of its own cannot share terminals that were made under others.
+    if matches!(guidance::applied(&schema, options)?, Cow::Owned(_)) {
+        let (cfg, warnings) = read_parsed(schema, options, setting, lexicon, limits)?;
+        let (child, rule) = (common.builder.embed("", &cfg)?, common.builder.rule());
+        common.builder.edge(rule.start, child, rule.end);
+        return Ok(((common, rule), warnings));
+    }
     let budget = &mut limits.compile_budget();
     budget.spend(options.resources.values().map(|text| text.len() / 16).sum())?;
     let documents = schema.with_resources(&options.resources, limits)?;

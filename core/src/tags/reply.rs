@@ -12,12 +12,15 @@ use super::reader::Reader;
 use super::tools::Tool;
 use crate::error::{Error, ErrorKind, Result};
 use crate::grammar::Cfg;
-use crate::json_schema::{Documents, JsonSchemaOptions, Setting, Whitespace};
+use crate::json_schema::{Documents, JsonSchemaOptions, Setting};
 use crate::limits::Limits;
 
 /// Mistral's templates take no other kind of ID, and the others take any.
 const ID_LENGTH: usize = 9;
 const ID_CHARACTERS: &[u8] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
+
+/// Enough white space for the JSON that a model wrote under any option, and that put around it.
+const MOST_IN_GAP: u64 = 1024;
 
 /// A finished reply, in its parts.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -104,10 +107,7 @@ impl ReplyForm {
             return Ok(without_calls(&parts.ok_or_else(unreadable)?));
         };
         let json = Documents::parse(&source.text, "the list of tools", limits)?;
-        // This takes the JSON that the model wrote, and also that which is put around it.
-        let options =
-            JsonSchemaOptions { whitespace: Whitespace::Flexible, ..source.options.clone() };
-        let reader = Reader::new(&json, &options, limits, None);
+        let reader = Reader::new(&json, &source.options, limits, None);
         let tools = reader.tools()?;
         let names: Vec<_> = tools.iter().map(|tool| tool.name).collect();
         let started = vec![None; tools.len()];
@@ -147,7 +147,8 @@ impl<R: Recognizer, F: Fn(Cfg) -> Result<R>> ToolSchemas<'_, R, F> {
         if let Some(known) = &self.started[tool] {
             return Ok(known.clone());
         }
-        let format = self.reader.arguments(&self.tools[tool], Setting::default())?;
+        let setting = Setting { most_in_gap: Some(MOST_IN_GAP), ..Setting::default() };
+        let format = self.reader.arguments(&self.tools[tool], setting)?;
         let cfg = lower(&format, self.reader.tokens, false, self.reader.limits)?;
         Ok(self.started[tool].insert((self.start)(cfg)?).clone())
     }

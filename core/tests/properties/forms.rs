@@ -24,6 +24,7 @@ pub fn constraints(sketch: &Sketch, tokens: &Tokens) -> Vec<(&'static str, Const
         end_tokens: Some(tokens.end.clone()),
         // Prefilling runs until the budget ends, which the default would put far off.
         limits: Limits { compile_work: 200_000, ..Limits::default() },
+        ..CompileOptions::default()
     };
     let bound = source_bound(sketch);
     let compile = |optimization| bound.compile(&vocab, &options(optimization, None)).unwrap();
