@@ -2,6 +2,9 @@
 
 import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from types import FrameType
 from typing import Any
 
@@ -39,9 +42,22 @@ class _Registries:
 
 
 _REGISTRIES = _Registries()
+_ARE_WITHHELD = ContextVar("are_withheld", default=False)
+
+
+@contextmanager
+def withheld() -> Iterator[None]:
+    """For a caller that reports warnings itself. Unlike a filter, this holds for one thread."""
+    before = _ARE_WITHHELD.set(True)
+    try:
+        yield
+    finally:
+        _ARE_WITHHELD.reset(before)
 
 
 def warn(messages: list[str]) -> None:
+    if _ARE_WITHHELD.get():
+        return
     caller = _first_frame_outside_the_package()
     for message in messages:
         _REGISTRIES.warn(message, caller)

@@ -1,7 +1,9 @@
 """Holds llama-cpp-python to a constraint."""
 
 import logging
+import sys
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,6 +42,7 @@ class LogitsProcessor:
         self.error: BaseException | None = None
         # The prompt, and the tokens that were sampled before the last call.
         self._seen: NDArray[np.intc] | None = None
+        _guard_against_logit_bias()
 
     def reset(self) -> None:
         """Takes the next call as a new prompt.
@@ -85,3 +88,22 @@ class LogitsProcessor:
                 return
         self.reset()
         self._seen = ids.copy()
+
+
+def _guard_against_logit_bias() -> None:
+    """Given `logit_bias`, llama-cpp-python runs `processors = processors.extend(bias)`. That is
+    `None`, so every processor is dropped. This mends that one call, for lists that hold ours.
+    """
+    processor_list = getattr(sys.modules.get("llama_cpp"), "LogitsProcessorList", None)
+    if processor_list is not None and processor_list.extend is list.extend:
+        processor_list.extend = _extend
+
+
+def _extend(processors: list[Any], more: Iterable[Any]) -> list[Any] | None:
+    added = list(more)
+    is_bias = [getattr(it, "__name__", None) for it in added] == ["logit_bias_processor"]
+    if is_bias and any(isinstance(it, LogitsProcessor) for it in processors):
+        # The caller's list stays as it is, or the bias would last into its next completion.
+        return type(processors)([*added, *processors])
+    list.extend(processors, added)
+    return None

@@ -85,13 +85,14 @@ def _validate_request(
     from vllm.exceptions import VLLMValidationError
     from vllm.v1.structured_output.request import get_structured_output_key
 
-    from ._hosts.vllm_backend import read
+    from ._hosts.advice import for_client
+    from ._hosts.vllm_backend import check
 
     try:
         kind, source = get_structured_output_key(request)
-        read(kind, source, config, tokenizer).check()
+        check(kind, source, config, tokenizer)
     except (RecursionError, TypeError, ValueError) as error:
-        raise VLLMValidationError(f"Invalid structured output: {error}") from error
+        raise VLLMValidationError(f"Invalid structured output: {for_client(error)}") from error
     request._backend = _NAME
 
 
@@ -103,7 +104,7 @@ def _grammar_init(original: Callable[[Any, Any], None], manager: Any, request: A
 
         backend = GlrMaskBackend(config, manager.tokenizer, config.model_config.get_vocab_size())
         if hasattr(manager, "backends"):
-            manager.backends.setdefault(_NAME, backend)
+            manager.backends[_NAME] = manager.backends.get(_NAME, backend).serving(request)
         # Before 0.35, a manager has only one.
         elif manager.backend is None:
             manager.backend, manager.backend_name = backend, _NAME

@@ -79,6 +79,18 @@ def test_drafts_do_not_change_the_output(llm, processor):
     assert set(np.diff(lengths)) != {1}
 
 
+def test_logit_bias_applies_beside_the_processor_and_to_one_completion(llm, vocab):
+    processor = LogitsProcessor(Grammar.from_regex("[12]").compile(vocab))
+    processors = llama_cpp.LogitsProcessorList([processor])
+    for digit in "12":
+        [token] = llm.tokenize(digit.encode(), add_bos=False)
+        reply = llm("Name a city.", logits_processor=processors, logit_bias={token: 100})
+        assert reply["choices"][0]["text"] == digit
+    assert processors == [processor]
+    assert processors.extend([print]) is None
+    assert processors == [processor, print]
+
+
 def test_a_failure_ends_the_output_and_is_kept(llm, vocab):
     # This tokenizer has no token for the last byte.
     processor = LogitsProcessor(Grammar.from_regex(r"12\x04").compile(vocab))

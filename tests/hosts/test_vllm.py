@@ -23,6 +23,7 @@ from vllm.exceptions import VLLMValidationError
 from vllm.plugins import load_general_plugins
 from vllm.sampling_params import SamplingParams, StructuredOutputsParams
 from vllm.tool_parsers.structural_tag_registry import get_model_structural_tag
+from vllm.v1.core.sched.utils import check_stop
 from vllm.v1.request import Request
 from vllm.v1.structured_output import StructuredOutputManager
 
@@ -136,6 +137,7 @@ def test_each_kind_of_request(engine, constraint, good, bad):
         ({"json": '{"type": "null",}'}, "trailing comma"),
         ({"json_object": False}, "json_object must be True"),
         ({"regex": "(a"}, "line 1, column"),
+        ({"json": {"pattern": r"(a)\1"}}, "remove this keyword from the schema"),
         ({"choice": []}, "choice"),
         ({"grammar": "root ::= missing"}, "missing"),
         ({"structural_tag": '{"type": "structural_tag", "format": {"type": "odd"}}'}, "odd"),
@@ -226,14 +228,32 @@ def test_a_large_batch_is_filled_from_threads(engine, city):
 
 
 def test_stop_tokens_differ_by_request(engine):
-    one, two = engine.tokenizer.encode("12")
-    plain, stopping = engine.add(regex="[12]+"), engine.add(regex="[12]+", stop=[two])
-    assert engine.masks([plain, stopping]) == [[one, two], [one]]
-    assert engine.accept(plain, [one, two])
+    [yes], (one,) = engine.tokenizer.encode("yes"), engine.tokenizer.encode("1")
+    plain, stopping = engine.add(regex="(yes|1)+"), engine.add(regex="(yes|1)+", stop=[yes])
+    assert [yes in mask for mask in engine.masks([plain, stopping])] == [True, False]
+    assert engine.accept(plain, [one, yes])
     assert engine.accept(stopping, [one])
-    assert engine.masks([plain, stopping]) == [[END, one, two]] * 2
-    assert engine.accept(stopping, [two])
+    assert all({END, one, yes} <= set(mask) for mask in engine.masks([plain, stopping]))
+    assert engine.accept(stopping, [yes])
     assert [grammar_of(it).is_terminated() for it in (plain, stopping)] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("constraint", "text"),
+    [
+        ({"regex": "1\n2"}, "1\n2\n"),
+        ({"grammar": 'start: "1" <|im_end|> "2"'}, "1<|im_end|>2<|im_end|>"),
+        ({"grammar": 'start: "1" <|im_end|>'}, "1<|im_end|>"),
+    ],
+)
+def test_the_scheduler_stops_only_at_the_last_of_the_stop_tokens(engine, constraint, text):
+    request = engine.add(**constraint, stop=engine.tokenizer.encode("\n"))
+    stops = []
+    for token in engine.tokenizer.encode(text):
+        assert token in engine.masks([request])[0]
+        assert engine.accept(request, [token])
+        stops.append(check_stop(request, 100))
+    assert stops == [False] * (len(stops) - 1) + [True]
 
 
 def test_the_contract_of_a_grammar(engine):

@@ -2,13 +2,17 @@
 
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from api_support import vocab_of
 from glrmask import GlrMaskError, Grammar, Limits
+from glrmask._hosts.advice import for_client
 from glrmask._hosts.cache import ConstraintCache
 from glrmask._hosts.matcher import Matcher
+from glrmask._hosts.requests import GrammarReader
+from glrmask._hosts.stops import NeededStopsMatcher, needed_stop_tokens
 from glrmask.llama_cpp import LogitsProcessor
 
 A, B, C, END = range(4)
@@ -17,8 +21,8 @@ VOCAB = vocab_of("a", "b", "c", exact_only_ids=[END], end_tokens=[END])
 
 def test_importing_an_adapter_loads_no_host():
     script = """
-import sys, glrmask.llama_cpp, glrmask.sglang, glrmask.transformers, glrmask.vllm
-print(*{"llama_cpp", "sglang", "torch", "transformers", "vllm"} & sys.modules.keys())
+import sys, glrmask.llama_cpp, glrmask.mlx_lm, glrmask.sglang, glrmask.transformers, glrmask.vllm
+print(*{"llama_cpp", "mlx", "sglang", "torch", "transformers", "vllm"} & sys.modules.keys())
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "\n"
 
@@ -52,6 +56,79 @@ def test_the_llama_processor_stops_on_a_failure_until_the_next_prompt():
     assert finite(processor, [C, C], banned=[END]) == [END]
     assert processor.error.kind == "rejected"
     assert (finite(processor, [C]), processor.error) == ([A], None)
+
+
+def test_a_list_with_the_llama_processor_outlasts_logit_bias(monkeypatch):
+    class Processors(list):
+        pass
+
+    def logit_bias_processor(): ...
+
+    monkeypatch.setitem(sys.modules, "llama_cpp", SimpleNamespace(LogitsProcessorList=Processors))
+    processor = LogitsProcessor(Grammar.from_regex("ab").compile(VOCAB))
+    ours, others = Processors([processor]), Processors([print])
+    assert ours.extend([logit_bias_processor]) == [logit_bias_processor, processor]
+    assert others.extend([logit_bias_processor]) is None
+    assert (ours, others) == ([processor], [print, logit_bias_processor])
+
+
+@pytest.mark.parametrize(
+    ("schema", "advice"),
+    [
+        (r'{"pattern": "(a)\\1"}', "remove this keyword from the schema"),
+        ('{"$ref": "urn:other"}', "copy that schema into $defs"),
+        ("[" * 5000, "send a simpler grammar"),
+        ('{"name": "f", "parameters": {}}', "send it among the request's tools"),
+        (
+            '{"type": "object", "properties": {}, "minProperties": 1}',
+            "since this server allows no undeclared keys",
+        ),
+    ],
+    ids=["unsupported", "resource", "limit", "tool", "closed"],
+)
+def test_a_client_is_advised_of_what_it_can_do(schema, advice):
+    reader = GrammarReader(VOCAB, additional_properties=False)
+    with pytest.raises(GlrMaskError) as caught:
+        reader.check(reader.schema(schema))
+    assert advice in for_client(caught.value)
+
+
+def test_a_server_logs_a_warning_on_one_line_and_does_not_raise_it(caplog):
+    reader = GrammarReader(VOCAB)
+    grammar = reader.schema(r'{"properties": {"a\nb": {"type": "array", "maxItem": 1}}}')
+    reader.check(grammar)
+    reader.compile(grammar)
+    [message] = caplog.messages
+    assert message.startswith("in a request's grammar: /properties/a b/maxItem")
+
+
+def test_a_stop_token_is_needed_if_nothing_else_spells_it():
+    vocab = vocab_of("a", "ab", "é", special_tokens={"<|x|>": 3, "<|y|>": 4})
+    assert needed_stop_tokens([-1, 0, 1, 2, 3, 4, 2**40], vocab, "start: <|y|>") == {0, 2, 4}
+
+
+def test_a_needed_stop_token_is_text_until_the_output_is_complete():
+    suspended, row = [], np.zeros(1, np.int32)
+    constraint = Grammar.from_regex("abb(cb)?").compile(VOCAB)
+    matcher = NeededStopsMatcher(constraint, [B], 4, {B}, suspended.append)
+
+    def step(token):
+        matcher.fill(row)
+        assert matcher.accept([token])
+        return [it for it in range(4) if row[0] >> it & 1], suspended[-1]
+
+    assert not matcher.accept([A, B, C])
+    assert matcher.allowed_prefix([A, B, B, B]) == [A, B]
+    assert [step(it) for it in (A, B, B, B)] == [
+        ([A], {B}),
+        ([B], {B}),
+        ([B], {B}),
+        ([B, C], set()),
+    ]
+    assert matcher.is_terminated()
+    matcher.rollback(1)
+    assert matcher.allowed_prefix([B, C]) == [B]
+    assert [step(it) for it in (C, B, B)] == [([B, C], set()), ([B], {B}), ([B], set())]
 
 
 def test_a_server_request_that_passes_a_limit_is_stopped(caplog):

@@ -25,6 +25,10 @@ def fill_row(state: ConstraintState, row: Bitmask) -> None:
 
 def allow_only(tokens: Iterable[int], row: Bitmask) -> None:
     row[:] = 0
+    allow_also(tokens, row)
+
+
+def allow_also(tokens: Iterable[int], row: Bitmask) -> None:
     words = row.view(np.uint32)
     for token in tokens:
         if token < 32 * len(words):

@@ -74,13 +74,16 @@ class Matcher:
         return not self._is_lost and self.state.is_terminated()
 
     def fill(self, row: Bitmask) -> None:
-        if self._is_lost or self.state.is_terminated():
+        if self._is_lost or self.is_terminated():
             allow_only(self._stop_tokens, row)
             return
         try:
-            fill_row(self.state, row)
+            self._fill_open(row)
         except GlrMaskError as error:
             self._stop(error, row)
+
+    def _fill_open(self, row: Bitmask) -> None:
+        fill_row(self.state, row)
 
     def _stop(self, error: GlrMaskError, row: Bitmask) -> None:
         _log.error("stopping a request: %s", error)

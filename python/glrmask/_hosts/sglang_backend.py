@@ -19,6 +19,7 @@ from sglang.srt.runtime_context import get_serving
 from .._error import GlrMaskError
 from .._generated import Constraint, Grammar, Vocab
 from .._masks import apply_mask
+from .advice import for_client
 from .masks import words_for
 from .matcher import Matcher
 from .requests import GrammarReader
@@ -100,9 +101,9 @@ class GlrMaskBackend(_Masks, BaseGrammarBackend):
 
     def _compile(self, kind: str, read: Callable[[str], Grammar], source: str) -> BaseGrammarObject:
         try:
-            constraint = read(source).compile(self._reader.vocab)
+            constraint = self._reader.compile(read(source))
         except ValueError as error:
-            return InvalidGrammarObject(str(error))
+            return InvalidGrammarObject(for_client(error))
         stats = GrammarStats(dispatch_type=kind)
         return GlrMaskGrammar(constraint, self._stop_tokens, self._width, stats)
 

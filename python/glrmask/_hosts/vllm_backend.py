@@ -1,5 +1,6 @@
 """vLLM's two interfaces for structured output."""
 
+import copy
 import functools
 from collections.abc import Iterable
 from typing import Any
@@ -11,11 +12,12 @@ from vllm.v1.structured_output.backend_types import (
     StructuredOutputOptions,
 )
 
-from .._generated import Grammar, Vocab
+from .._generated import Constraint, Vocab
 from .cache import ConstraintCache
 from .masks import words_for
 from .matcher import Matcher
 from .requests import GrammarReader
+from .stops import NeededStopsMatcher, needed_stop_tokens
 
 _READERS = {
     StructuredOutputOptions.JSON: GrammarReader.schema,
@@ -33,6 +35,13 @@ class GlrMaskBackend(StructuredOutputBackend):
     def __init__(self, vllm_config: Any, tokenizer: Any, vocab_size: int) -> None:
         super().__init__(vllm_config, tokenizer, vocab_size)
         self._cache = ConstraintCache()
+        self._request: Any = None
+
+    def serving(self, request: Any) -> "GlrMaskBackend":
+        """The same backend and cache, for one request. vLLM does not say whose grammar it wants."""
+        view = copy.copy(self)
+        view._request = request
+        return view
 
     def compile_grammar(
         self,
@@ -40,12 +49,21 @@ class GlrMaskBackend(StructuredOutputBackend):
         grammar_spec: str,
         stop_token_ids: Iterable[int] | None = None,
     ) -> "GlrMaskGrammar":
-        config, tokenizer = self.vllm_config.structured_outputs_config, self.tokenizer
+        reader = _reader(self.vllm_config.structured_outputs_config, self.tokenizer)
         constraint = self._cache.get(
             (request_type.name, grammar_spec),
-            lambda: read(request_type, grammar_spec, config, tokenizer).compile(_vocab(tokenizer)),
+            lambda: reader.compile(_READERS[request_type](reader, grammar_spec)),
         )
-        return GlrMaskGrammar(Matcher(constraint, stop_token_ids, self.vocab_size))
+        # In a structural tag, a special token can also be spelled out.
+        named_in = grammar_spec if request_type == StructuredOutputOptions.GRAMMAR else ""
+        return GlrMaskGrammar(self._matcher(constraint, set(stop_token_ids or ()), named_in))
+
+    def _matcher(self, constraint: Constraint, stops: set[int], named_in: str) -> Matcher:
+        needed = needed_stop_tokens(stops, _vocab(self.tokenizer), named_in)
+        if not needed or self._request is None:
+            return Matcher(constraint, stops, self.vocab_size)
+        suspend = _StopCheck(self._request).suspend
+        return NeededStopsMatcher(constraint, stops, self.vocab_size, needed, suspend)
 
     def allocate_token_bitmask(self, max_num_seqs: int) -> torch.Tensor:
         """Before 0.35, vLLM leaves this to the backend."""
@@ -82,14 +100,35 @@ class GlrMaskGrammar(StructuredOutputGrammar):
         self._matcher.reset()
 
 
-def read(kind: StructuredOutputOptions, source: str, config: Any, tokenizer: Any) -> Grammar:
-    """A request's grammar, under a `StructuredOutputsConfig`."""
-    reader = GrammarReader(
+class _StopCheck:
+    """The fields of a request by which the scheduler sees that a sampled token stops it."""
+
+    def __init__(self, request: Any) -> None:
+        # Requests may share their parameters.
+        self._params = request.sampling_params = copy.copy(request.sampling_params)
+        self._eos, self._others = self._params.eos_token_id, set(self._params.stop_token_ids or ())
+
+    def suspend(self, tokens: set[int]) -> None:
+        """The request stops on all its stop tokens but these."""
+        self._params._eos_token_id = None if self._eos in tokens else self._eos
+        self._params.stop_token_ids = list(self._others - tokens)
+        if hasattr(self._params, "_stop_token_ids_set"):
+            self._params._stop_token_ids_set = frozenset(self._others - tokens)
+
+
+def check(kind: StructuredOutputOptions, source: str, config: Any, tokenizer: Any) -> None:
+    """Fails if the engine could not compile a request's grammar."""
+    reader = _reader(config, tokenizer)
+    reader.check(_READERS[kind](reader, source))
+
+
+def _reader(config: Any, tokenizer: Any) -> GrammarReader:
+    """`config` is a `StructuredOutputsConfig`."""
+    return GrammarReader(
         _vocab(tokenizer),
         whitespace="compact" if config.disable_any_whitespace else "flexible",
         additional_properties=not config.disable_additional_properties,
     )
-    return _READERS[kind](reader, source)
 
 
 @functools.lru_cache(maxsize=4)
