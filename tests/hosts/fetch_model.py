@@ -1,7 +1,9 @@
-"""Downloads a model's weights and tokenizer, and prints their folder."""
+"""Downloads a model's weights and tokenizer, to a folder or the cache, and prints where."""
 
 import sys
 
 from huggingface_hub import snapshot_download
 
-print(snapshot_download(sys.argv[1], allow_patterns=["*.json", "*.safetensors", "*.txt"]))
+name, folder = sys.argv[1], sys.argv[2] if len(sys.argv) > 2 else None
+files = ["*.json", "*.safetensors", "*.txt"]
+print(snapshot_download(name, local_dir=folder, allow_patterns=files))

@@ -133,11 +133,11 @@ def test_each_kind_of_request(engine, constraint, good, bad):
 @pytest.mark.parametrize(
     ("constraint", "message"),
     [
-        ({"json": {"type": "array", "not": {"uniqueItems": True}}}, "/not/uniqueItems"),
+        ({"json": {"type": "array", "not": {"uniqueItems": True}}}, "/not/uniqueItems.*remove"),
         ({"json": '{"type": "null",}'}, "trailing comma"),
         ({"json_object": False}, "json_object must be True"),
         ({"regex": "(a"}, "line 1, column"),
-        ({"json": {"pattern": r"(a)\1"}}, "remove this keyword from the schema"),
+        ({"structural_tag": '{"format": {"type": "token", "token": "<|absent|>"}}'}, "absent"),
         ({"choice": []}, "choice"),
         ({"grammar": "root ::= missing"}, "missing"),
         ({"structural_tag": '{"type": "structural_tag", "format": {"type": "odd"}}'}, "odd"),

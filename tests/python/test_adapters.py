@@ -75,7 +75,7 @@ def test_a_list_with_the_llama_processor_outlasts_logit_bias(monkeypatch):
 @pytest.mark.parametrize(
     ("schema", "advice"),
     [
-        (r'{"pattern": "(a)\\1"}', "remove this keyword from the schema"),
+        ('{"type": "array", "not": {"uniqueItems": true}}', "remove this keyword from the schema"),
         ('{"$ref": "urn:other"}', "copy that schema into $defs"),
         ("[" * 5000, "send a simpler grammar"),
         ('{"name": "f", "parameters": {}}', "send it among the request's tools"),

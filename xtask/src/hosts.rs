@@ -1,27 +1,46 @@
 //! Runs `tests/hosts`, after fetching real hosts and a real model into `.tools`.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use anyhow::{Context, Result};
-use xshell::{Cmd, Shell, cmd};
+use anyhow::Result;
+use xshell::{Shell, cmd};
 
+use crate::conda::Python;
 use crate::venv::Venv;
 
-const MODEL: &str = "HuggingFaceTB/SmolLM2-135M-Instruct";
+pub const MODEL: &str = "HuggingFaceTB/SmolLM2-135M-Instruct";
+/// The torch that pip would choose brings gigabytes of CUDA.
+pub const CPU_TORCH: [&str; 2] = ["pytorch-cpu=2.13", "torchvision"];
 /// The release whose source archive holds GGUF vocabularies and the converter to GGUF.
 const LLAMA_CPP_SOURCE: &str = "llama_cpp_python-0.3.38";
 const TRANSFORMERS_JS: &str = "@huggingface/transformers@4.3.2";
 
+/// A host that gets an environment of its own.
+struct Apart {
+    /// Its tests are `tests/hosts/apart/test_{name}.py`.
+    name: &'static str,
+    packages: &'static [&'static str],
+}
+
+const APART: [Apart; 3] = [
+    Apart { name: "compiled_tokenizer", packages: &["tokenizers==1.0.1"] },
+    Apart { name: "mlx_lm", packages: &["mlx[cpu]", "mlx-lm==0.32.2"] },
+    Apart { name: "outlines", packages: &["outlines==1.3.3", "mlx[cpu]", "mlx-lm==0.32.2"] },
+];
+
 pub fn test(shell: &Shell, venv: &Venv, wheel: &Path) -> Result<()> {
-    let torch = Python::create(shell, "hosts", &["pytorch-cpu=2.13", "torchvision"])?;
+    let torch = Python::create(shell, ".tools/hosts", &CPU_TORCH)?;
     torch.install().args(["--requirement", "tests/hosts/requirements.txt"]).run()?;
     torch
         .install()
         .args(["--no-deps", "--no-compile", "--requirement", "tests/hosts/servers.txt"])
         .run()?;
     // Its prebuilt llama.cpp cannot share an environment with a recent torch.
-    let llama_cpp =
-        Python::create(shell, "llama-cpp", &["llama-cpp-python=0.3.16", "llama.cpp=*=cpu*"])?;
+    let llama_cpp = Python::create(
+        shell,
+        ".tools/llama-cpp",
+        &["llama-cpp-python=0.3.16", "llama.cpp=*=cpu*"],
+    )?;
 
     let model = torch.run().args(["tests/hosts/fetch_model.py", MODEL]).read()?;
     convert_to_gguf(shell, venv, &torch, &model)?;
@@ -31,9 +50,14 @@ pub fn test(shell: &Shell, venv: &Venv, wheel: &Path) -> Result<()> {
         .run()?;
 
     for python in [&torch, &llama_cpp] {
-        python.install().args(["--force-reinstall", "--no-deps"]).arg(wheel).run()?;
+        python.install_wheel(wheel)?;
     }
     torch.pytest().args(["tests/hosts", "--ignore-glob=*/test_llama_cpp*"]).run()?;
+    for Apart { name, packages } in APART {
+        let python = torch.layered(&format!(".tools/{name}"))?;
+        python.install().args(packages).run()?;
+        python.pytest().arg(format!("tests/hosts/apart/test_{name}.py")).run()?;
+    }
     let files = ["tests/hosts/test_llama_cpp.py", "tests/hosts/test_llama_cpp_vocabularies.py"];
     Ok(llama_cpp.pytest().args(files).run()?)
 }
@@ -60,8 +84,7 @@ fn convert_to_onnx(shell: &Shell, torch: &Python, model: &str) -> Result<()> {
         return Ok(());
     }
     // The exporter needs an older transformers, and shares only torch.
-    torch.run().args(["-m", "venv", "--system-site-packages", ".tools/onnx"]).run()?;
-    let exporter = Python { shell, path: shell.current_dir().join(".tools/onnx/bin/python") };
+    let exporter = torch.layered(".tools/onnx")?;
     exporter.install().args(["optimum-onnx==0.1.0", "onnxruntime"]).run()?;
     let export = exporter.run().args(["-m", "optimum.commands.optimum_cli", "export", "onnx"]);
     export.args(["-m", model, "--task", "text-generation-with-past", ".tools/smollm2"]).run()?;
@@ -69,39 +92,4 @@ fn convert_to_onnx(shell: &Shell, torch: &Python, model: &str) -> Result<()> {
     shell.copy_file(format!("{model}/tokenizer_config.json"), ".tools/smollm2")?;
     shell.create_dir(".tools/smollm2/onnx")?;
     Ok(cmd!(shell, "mv .tools/smollm2/model.onnx .tools/smollm2/onnx").run()?)
-}
-
-struct Python<'a> {
-    shell: &'a Shell,
-    path: PathBuf,
-}
-
-impl<'a> Python<'a> {
-    /// An environment from conda-forge, which has prebuilt CPU versions that PyPI lacks.
-    fn create(shell: &'a Shell, name: &str, packages: &[&str]) -> Result<Self> {
-        let prefix = shell.current_dir().join(".tools").join(name);
-        let path = prefix.join("bin/python");
-        if !path.exists() {
-            cmd!(
-                shell,
-                "micromamba create -q -y -p {prefix} -c conda-forge python=3.11 pip pytest"
-            )
-            .args(packages)
-            .run()
-            .context("micromamba is needed to fetch the hosts")?;
-        }
-        Ok(Self { shell, path })
-    }
-
-    fn run(&self) -> Cmd<'a> {
-        self.shell.cmd(&self.path)
-    }
-
-    fn install(&self) -> Cmd<'a> {
-        self.run().args(["-m", "pip", "install", "--quiet", "--no-warn-conflicts"])
-    }
-
-    fn pytest(&self) -> Cmd<'a> {
-        self.run().args(["-m", "pytest", "--quiet"])
-    }
 }

@@ -3,9 +3,11 @@
 mod bench;
 mod cmake;
 mod codegen;
+mod conda;
 mod dist;
 mod hosts;
 mod node;
+mod servers;
 mod venv;
 
 use std::path::{self, Path, PathBuf};
@@ -24,8 +26,10 @@ enum Command {
     Demo,
     /// Build the packages, and run every test that needs no large download
     Test,
-    /// Test with real hosts, tokenizers and a model (needs micromamba, and 8 GB of disk)
+    /// Test with real hosts, tokenizers and a model (needs micromamba, and 9 GB of disk)
     TestHosts,
+    /// Test in running vLLM and SGLang servers, on the CPU (needs root, micromamba and 5 GB of disk)
+    TestServers(servers::Options),
     /// Install what `pack` made, with no Rust on the PATH, and run the quick starts
     TestInstall,
     /// Pack the Linux arm64 builds, and run them under QEMU (needs Debian and qemu-user-static)
@@ -80,6 +84,7 @@ fn run(command: Command) -> Result<()> {
         Command::Demo => demo(shell),
         Command::Test => test(shell),
         Command::TestHosts => test_hosts(shell),
+        Command::TestServers(options) => servers::test(shell, &options),
         Command::TestInstall => test_install(shell),
         Command::TestArm64 => dist::emulate::test(shell),
         Command::Lint => lint(shell),

@@ -1,0 +1,56 @@
+"""The structural tags that servers send for each family of models.
+
+Both servers have XGrammar make them. Here it also judges the replies, which the small model writes
+in every family's markers only because the masks make it.
+"""
+
+from concurrent.futures import Future
+from functools import partial
+
+import pytest
+import xgrammar
+from client import Json, at_once, by_tag, text, token_of
+
+FAMILIES = [
+    *("cohere", "deepseek_r1", "deepseek_v3_1", "deepseek_v3_2", "deepseek_v4", "deepseek_v4_1"),
+    *("exaone", "gemma_4", "glm_4_7", "harmony", "kimi", "kimi_k3", "llama", "mimo", "minimax"),
+    *("minimax_m3", "qwen_3", "qwen_3_5", "qwen_3_coder"),
+]
+ARGUMENTS: Json = {
+    "type": "object",
+    "properties": {
+        "city": {"enum": ["Paris", "Rome"]},
+        "days": {"type": "integer", "minimum": 3, "maximum": 9},
+    },
+    "required": ["city", "days"],
+    "additionalProperties": False,
+}
+TOOL = {"type": "function", "function": {"name": "go", "parameters": ARGUMENTS, "strict": True}}
+
+
+def tag_of(family: str) -> xgrammar.StructuralTag:
+    choice = {"type": "function", "function": {"name": "go"}}
+    return xgrammar.get_model_structural_tag(family, [TOOL], choice, reasoning=False)
+
+
+@pytest.fixture(scope="module")
+def replies() -> dict[str, Future[str]]:
+    """All are asked for at once, since a batch takes little longer than one request."""
+    # Some tags allow endless digits in a call's ID, or endless calls, and the model would go on.
+    bias = {token_of(digit): -100 for digit in "0123456789"} | {token_of("<|im_end|>"): 100}
+    # Harmony's also allows an empty reply.
+    options = {"logit_bias": bias, "extra_body": {"min_tokens": 2}, "max_tokens": 400}
+    tags = (tag_of(family).model_dump(mode="json") for family in FAMILIES)
+    calls = (partial(text, **by_tag(tag), **options) for tag in tags)
+    return dict(zip(FAMILIES, at_once(calls), strict=True))
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_the_reply_is_a_valid_call(replies: dict[str, Future[str]], family: str) -> None:
+    reply = replies[family].result()
+    compiler = xgrammar.GrammarCompiler(xgrammar.TokenizerInfo([]))
+    grammar = compiler.compile_structural_tag(tag_of(family))
+    matcher = xgrammar.GrammarMatcher(grammar, terminate_without_stop_token=True)
+    assert matcher.accept_string(reply), reply
+    assert matcher.is_terminated(), reply
+    assert "Paris" in reply or "Rome" in reply
