@@ -1,6 +1,10 @@
 """Adds the grammar backend `glrmask` to SGLang."""
 
+from typing import Any
+
 __all__ = ["register"]
+
+_MANAGER = "sglang.srt.constrained.grammar_manager.GrammarManager"
 
 
 def register() -> None:
@@ -9,10 +13,21 @@ def register() -> None:
     SGLang calls this in each of its processes, through the entry point `sglang.srt.plugins`.
     """
     from sglang.srt.constrained.base_grammar_backend import register_grammar_backend
+    from sglang.srt.plugins.hook_registry import HookRegistry
     from sglang.srt.server_args import GRAMMAR_BACKEND_CHOICES, add_grammar_backend_choices
 
-    from ._hosts.sglang_backend import create_backend
+    from ._hosts.sglang_backend import admit, create_backend
+
+    # SGLang does not tell a grammar of its request. These run after the two ways to get one.
+    def after_lookup(is_queued: bool, manager: Any, req: Any) -> None:
+        admit(req)
+
+    def after_compiling(requests: list[Any], manager: Any) -> None:
+        for request in requests:
+            admit(request)
 
     register_grammar_backend("glrmask", create_backend)
     if "glrmask" not in GRAMMAR_BACKEND_CHOICES:
         add_grammar_backend_choices(["glrmask"])
+        HookRegistry.register(f"{_MANAGER}.process_req_with_grammar", after_lookup)
+        HookRegistry.register(f"{_MANAGER}.get_ready_grammar_requests", after_compiling)

@@ -10,10 +10,6 @@ TOOL = {"type": "function", "function": {"name": "forecast", "parameters": CITY,
 SUM_GBNF = 'root ::= term "+" term\nterm ::= [0-9] | "(" [0-9] "*" [0-9] ")"'
 SUM_LARK = 'start: term "+" term\nterm: DIGIT | "(" DIGIT "*" DIGIT ")"\nDIGIT: /[0-9]/'
 
-only_vllm = pytest.mark.skipif(
-    not IS_VLLM, reason="SGLang does not tell a grammar of a request's stop tokens"
-)
-
 
 def test_the_model_answers_without_a_grammar() -> None:
     """Wrong stand-ins would still give valid output under a grammar, but not a right answer."""
@@ -61,22 +57,20 @@ def test_a_stream() -> None:
     assert_is_a_city("".join(chunk.delta.content or "" for chunk in chunks))
 
 
-@only_vllm
 def test_a_stop_token_is_text_until_the_output_is_complete() -> None:
     """The bias makes the model take the line break whenever it may."""
     line_break = token_of("\n")
     request = by("regex", r"[0-9]+\n[a-c]{2}(\nmore)?", stop_token_ids=[line_break])
     (reply,) = send(**request, logit_bias={line_break: 100}).choices
     assert re.fullmatch(r"[0-9]\n[a-c]{2}", reply.message.content)
-    assert (reply.finish_reason, reply.stop_reason) == ("stop", line_break)
+    stopped_on = reply.stop_reason if IS_VLLM else reply.matched_stop
+    assert (reply.finish_reason, stopped_on) == ("stop", line_break)
 
 
-@only_vllm
 def test_a_stop_token_that_other_tokens_can_spell() -> None:
     assert text(**by("regex", "yes", stop_token_ids=[token_of("yes")])) == "yes"
 
 
-@only_vllm
 @pytest.mark.parametrize(
     ("rule", "output"), [('"a" <|im_end|> "b"', "ab"), ('"a" <|im_end|>', "a")]
 )

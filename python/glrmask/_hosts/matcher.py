@@ -85,6 +85,9 @@ class Matcher:
     def _fill_open(self, row: Bitmask) -> None:
         fill_row(self.state, row)
 
+    def _has_the_mask_of_its_state(self, words: int) -> bool:
+        return not self._is_lost and self.state.mask_len() <= words
+
     def _stop(self, error: GlrMaskError, row: Bitmask) -> None:
         _log.error("stopping a request: %s", error)
         allow_only(self._stop_tokens, row)
@@ -93,9 +96,7 @@ class Matcher:
     def fill_batch(matchers: "Mapping[int, Matcher]", bitmask: Bitmask) -> None:
         """Does what `fill` would for the matcher of each row, but makes new masks in parallel."""
         words = bitmask.shape[1]
-        rows = [
-            row for row, it in matchers.items() if not it._is_lost and it.state.mask_len() <= words
-        ]
+        rows = [row for row, it in matchers.items() if it._has_the_mask_of_its_state(words)]
         masks, settled = np.empty((len(rows), words), np.int32), set()
         try:
             fill_masks([matchers[row].state for row in rows], masks)

@@ -1,6 +1,8 @@
 """SGLang's two interfaces for constrained decoding."""
 
+import copy
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import torch
@@ -11,7 +13,10 @@ from sglang.srt.constrained.base_grammar_backend import (
     GrammarStats,
     InvalidGrammarObject,
 )
-from sglang.srt.constrained.reasoner_grammar_backend import ReasonerGrammarBackend
+from sglang.srt.constrained.reasoner_grammar_backend import (
+    ReasonerGrammarBackend,
+    ReasonerGrammarObject,
+)
 from sglang.srt.constrained.torch_ops.token_filter_torch_ops import set_token_filter_torch
 from sglang.srt.parser.reasoning_parser import ReasoningParser
 from sglang.srt.runtime_context import get_serving
@@ -23,6 +28,7 @@ from .advice import for_client
 from .masks import words_for
 from .matcher import Matcher
 from .requests import GrammarReader
+from .stops import NeededStopsMatcher, needed_stop_tokens
 
 # SGLang measures a grammar once, before any use has made its tables grow.
 _ROOM_FOR_TABLES = 1 << 20
@@ -53,6 +59,15 @@ def create_backend(
     return ReasonerGrammarBackend(
         backend, parser, tokenizer, enable_strict_thinking=serving.enable_strict_thinking
     )
+
+
+def admit(request: Any) -> None:
+    """Tells a request's grammar whose it is, once it is compiled."""
+    grammar = request.grammar
+    if isinstance(grammar, ReasonerGrammarObject):
+        grammar = grammar.grammar
+    if isinstance(grammar, GlrMaskGrammar):
+        grammar.serve(request)
 
 
 class _Masks:
@@ -105,19 +120,40 @@ class GlrMaskBackend(_Masks, BaseGrammarBackend):
         except ValueError as error:
             return InvalidGrammarObject(for_client(error))
         stats = GrammarStats(dispatch_type=kind)
-        return GlrMaskGrammar(constraint, self._stop_tokens, self._width, stats)
+        # In a structural tag, a special token can also be spelled out.
+        named_in = source if kind == "ebnf" else ""
+        stop_tokens = set(self._stop_tokens or constraint.end_tokens)
+        return GlrMaskGrammar(_Compiled(constraint, stop_tokens, self._width, named_in), stats)
+
+
+@dataclass(frozen=True)
+class _Compiled:
+    """What all the requests for one grammar share."""
+
+    constraint: Constraint
+    stop_tokens: set[int]
+    width: int
+    named_in: str
 
 
 class GlrMaskGrammar(_Masks, BaseGrammarObject):
     """One for each request."""
 
-    def __init__(
-        self, constraint: Constraint, stop_tokens: set[int] | None, width: int, stats: GrammarStats
-    ) -> None:
+    def __init__(self, compiled: _Compiled, stats: GrammarStats) -> None:
         super().__init__()
-        self._constraint, self._stop_tokens, self._width = constraint, stop_tokens, width
-        self._matcher = Matcher(constraint, stop_tokens, width)
+        self._compiled = compiled
+        self._matcher = Matcher(compiled.constraint, compiled.stop_tokens, compiled.width)
         self.grammar_stats = stats
+
+    def serve(self, request: Any) -> None:
+        """Starts afresh, under the parameters of `request`."""
+        constraint, width = self._compiled.constraint, self._compiled.width
+        stops = self._compiled.stop_tokens | set(request.sampling_params.stop_token_ids or ())
+        if needed := needed_stop_tokens(stops, constraint.vocab, self._compiled.named_in):
+            suspend = _StopCheck(request).suspend
+            self._matcher = NeededStopsMatcher(constraint, stops, width, needed, suspend)
+        else:
+            self._matcher = Matcher(constraint, stops, width)
 
     def accept_token(self, token: int) -> None:
         if not self.try_accept_tokens([token]):
@@ -151,7 +187,23 @@ class GlrMaskGrammar(_Masks, BaseGrammarObject):
 
     def copy(self) -> "GlrMaskGrammar":
         stats = GrammarStats(dispatch_type=self.grammar_stats.dispatch_type, is_cache_hit=True)
-        return GlrMaskGrammar(self._constraint, self._stop_tokens, self._width, stats)
+        return GlrMaskGrammar(self._compiled, stats)
 
     def memory_size_bytes(self) -> int:
-        return self._constraint.memory_bytes + _ROOM_FOR_TABLES
+        return self._compiled.constraint.memory_bytes + _ROOM_FOR_TABLES
+
+
+class _StopCheck:
+    """The field of a request by which the scheduler sees whether a sampled token stops it."""
+
+    def __init__(self, request: Any) -> None:
+        # Requests may share their parameters.
+        self._params = request.sampling_params = copy.copy(request.sampling_params)
+
+    def suspend(self, tokens: set[int]) -> None:
+        """If there are any, the request stops from now on only when its grammar is terminated.
+
+        This is never undone, since a tree of drafts is at many places in one step.
+        """
+        if tokens:
+            self._params.ignore_eos = True

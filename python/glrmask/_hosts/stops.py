@@ -95,6 +95,9 @@ class NeededStopsMatcher(Matcher):
                 raise
         allow_also(self._needed, row)
 
+    def _has_the_mask_of_its_state(self, words: int) -> bool:
+        return False
+
     def _suspended(self) -> set[int]:
         """A special token that completes the output stops it too, as at the end of a turn."""
         if self.state.is_accepting():
