@@ -4,6 +4,7 @@ Both servers have XGrammar make them. Here it also judges the replies, which the
 in every family's markers only because the masks make it.
 """
 
+import json
 from concurrent.futures import Future
 from functools import partial
 
@@ -33,15 +34,19 @@ def tag_of(family: str) -> xgrammar.StructuralTag:
     return xgrammar.get_model_structural_tag(family, [TOOL], choice, reasoning=False)
 
 
+def shortened(tag: xgrammar.StructuralTag) -> Json:
+    """The model would never spell the marker that ends free text, nor the end of a call's ID."""
+    source = tag.model_dump_json().replace('"max_chars":null', '"max_chars":8')
+    return dict(json.loads(source.replace(r'"\\d+"', r'"\\d"')))
+
+
 @pytest.fixture(scope="module")
 def replies() -> dict[str, Future[str]]:
     """All are asked for at once, since a batch takes little longer than one request."""
-    # Some tags allow endless digits in a call's ID, or endless calls, and the model would go on.
-    bias = {token_of(digit): -100 for digit in "0123456789"} | {token_of("<|im_end|>"): 100}
-    # Harmony's also allows an empty reply.
-    options = {"logit_bias": bias, "extra_body": {"min_tokens": 2}, "max_tokens": 400}
-    tags = (tag_of(family).model_dump(mode="json") for family in FAMILIES)
-    calls = (partial(text, **by_tag(tag), **options) for tag in tags)
+    # Harmony's tag allows any number of calls, and an empty reply.
+    options = {"logit_bias": {token_of("<|im_end|>"): 100}, "extra_body": {"min_tokens": 2}}
+    tags = (shortened(tag_of(family)) for family in FAMILIES)
+    calls = (partial(text, **by_tag(tag), **options, max_tokens=250) for tag in tags)
     return dict(zip(FAMILIES, at_once(calls), strict=True))
 
 
