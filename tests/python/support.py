@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from glrmask import Constraint, Grammar, Vocab
+from glrmask import Constraint, GlrMaskError, Grammar, Vocab
 
 BYTES = [bytes([byte]) for byte in range(256)]
 BYTE_VOCAB = Vocab.from_id_to_bytes(dict(enumerate(BYTES)))
@@ -22,6 +22,17 @@ def matches(constraint: Constraint, text: str | bytes) -> bool:
         if not state.mask()[byte]:
             return False
         state.commit_token(byte)
+    return state.is_accepting()
+
+
+def accepts(constraint: Constraint, text: str) -> bool:
+    """The same verdict by one commit, which is quicker and asks for no mask."""
+    state = constraint.start()
+    try:
+        state.commit_bytes(text.encode())
+    except GlrMaskError as error:
+        if error.kind != "rejected":
+            raise
     return state.is_accepting()
 
 

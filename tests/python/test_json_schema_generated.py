@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from typing import Any
 
 import pytest
-from glrmask import Constraint, GlrMaskError, Grammar
+from glrmask import GlrMaskError, Grammar
 from schema_generator import KEYS, SCALARS, Schema, SchemaGenerator, random_value
 from schema_oracle import DRAFTS, Oracle, repeats_a_key, with_draft
-from support import BYTES, Walker
+from support import BYTES, Walker, accepts
 from tagged_generator import TaggedGenerator
 
 SEEDS = 400
@@ -21,16 +21,6 @@ WALKER = Walker(
     + [f'"{key}":'.encode() for key in KEYS]
     + 8 * [b"{", b"[", b"}", b"]"],
 )
-
-
-def accepts(constraint: Constraint, text: str) -> bool:
-    state = constraint.start()
-    try:
-        state.commit_bytes(text.encode())
-    except GlrMaskError as error:
-        if error.kind != "rejected":
-            raise
-    return state.is_accepting()
 
 
 def spellings(value: Any) -> Iterator[str]:

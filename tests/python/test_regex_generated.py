@@ -6,9 +6,9 @@ import re
 import subprocess
 from collections.abc import Callable
 
-from glrmask import Constraint, GlrMaskError, Grammar
+from glrmask import GlrMaskError, Grammar
 from regex_generator import ALPHABET, Generator, texts
-from support import BYTE_VOCAB, Walker
+from support import BYTE_VOCAB, Walker, accepts
 
 SEEDS = 1000
 WALKER = Walker([it.encode() for it in ALPHABET])
@@ -25,17 +25,6 @@ console.log(JSON.stringify(cases.map(search)));
 def python_regex(pattern: str) -> re.Pattern[str]:
     # Before Python 3.14, `\B` fails on the empty string.
     return re.compile(pattern.replace(r"\B", r"(?!\b)"))
-
-
-def accepts(constraint: Constraint, text: str) -> bool:
-    state = constraint.start()
-    try:
-        state.commit_bytes(text.encode())
-    except GlrMaskError as error:
-        if error.kind != "rejected":
-            raise
-        return False
-    return state.is_accepting()
 
 
 def is_enforced(grammar: Grammar, expected: dict[str, bool], source: str) -> bool:
@@ -68,6 +57,17 @@ def whole_output(rng: random.Random) -> bool:
 
 def test_a_whole_output_matches_as_in_python() -> None:
     assert share(whole_output) > 0.9
+
+
+def tempered_run(rng: random.Random) -> bool:
+    banned, closer = (rng.choice(["a", "aa", "ab", "aba", "ab|ba", "b?1", "a|b"]) for _ in range(2))
+    pattern = rf"(?s)(?:(?!{banned}).){{{rng.randrange(3)},900}}(?:{closer}){rng.choice('?*+')}"
+    expected = {text: bool(re.fullmatch(pattern, text)) for text in texts(rng)}
+    return is_enforced(Grammar.from_regex(pattern), expected, pattern)
+
+
+def test_a_long_run_before_a_closer_matches_as_in_python() -> None:
+    assert all(tempered_run(random.Random(seed)) for seed in range(100))
 
 
 def walks(rng: random.Random) -> bool:

@@ -1,11 +1,16 @@
 //! Repeats with an assertion inside. Short ones are written out, and long ones need a known form.
 
 use super::{Rest, Stop, Translator};
+use crate::lexer::Solver;
 use crate::pattern::tree::{Kind, Side, Tree};
 use crate::regex::{Count, Regex, UNBOUNDED};
 
 /// The most times that a repeat with an assertion inside is written out.
 const MOST_UNROLLED: u64 = 32;
+/// The most words that a run before a closer may be kept clear of. Each is cut at every place.
+const MOST_BANNED_WORDS: usize = 64;
+/// Each [`Sequel`] takes a copy of the run.
+const MOST_SEQUELS: usize = 8;
 
 impl Translator<'_> {
     #[inline(never)] // Kept out of the frames that nesting repeats, as is the next.
@@ -71,7 +76,7 @@ impl Translator<'_> {
         Ok(Some(Regex::any_char().repeated(count).minus(Regex::any_text().then(failing))))
     }
 
-    /// `((?!x).)*$`: the texts of such characters in which `x` starts nowhere.
+    /// `((?!x).)*`: the texts of such characters in which `x` starts nowhere.
     fn tempered_run(
         &mut self,
         body: &Tree,
@@ -85,14 +90,39 @@ impl Translator<'_> {
             return Ok(None);
         };
         let is_single = (character.facts().shortest, character.facts().longest) == (1, 1);
-        if !is_single || rest.as_uniform() != Some(&Regex::empty()) {
-            return Ok(None);
-        }
+        let Some(rest) = rest.as_uniform().filter(|_| is_single) else { return Ok(None) };
         let banned = self.translate(look.body(), Rest::uniform(Regex::any_text()))?;
-        Ok(banned.as_uniform().map(|banned| {
-            let anywhere = Regex::any_text().then(banned.clone().minus(Regex::empty()));
-            character.clone().repeated(count).minus(anywhere)
-        }))
+        let sequels = self.sequels(rest, look.body())?;
+        let Some((banned, sequels)) = banned.as_uniform().zip(sequels) else { return Ok(None) };
+        let banned = banned.clone().minus(Regex::empty());
+        let with_run = |Sequel { texts, completes }| {
+            let barred = Regex::any_text().then(banned.clone().or(completes));
+            character.clone().repeated(count).minus(barred).then(texts)
+        };
+        Ok(Some(Regex::union(sequels.into_iter().map(with_run))))
+    }
+
+    /// The texts of `rest`, sorted by the `banned` words that they can complete, unless either are many.
+    fn sequels(&mut self, rest: &Regex, banned: &Tree) -> Result<Option<Vec<Sequel>>, Stop> {
+        let mut sequels = vec![Sequel { texts: rest.clone(), completes: Regex::nothing() }];
+        if *rest == Regex::empty() {
+            return Ok(Some(sequels));
+        }
+        let mut solver = Solver::new(self.budget.clone());
+        let words = banned.as_plain().map(|it| solver.words(it, MOST_BANNED_WORDS)).transpose()?;
+        let Some(words) = words.flatten() else { return Ok(None) };
+        for word in &words {
+            for (start, end) in word.char_indices().skip(1).map(|(at, _)| word.split_at(at)) {
+                solver.budget.spend(word.len())?;
+                for sequel in std::mem::take(&mut sequels) {
+                    sequels.extend(sequel.split(start, end, &mut solver)?.into_iter().flatten());
+                }
+                if sequels.len() > MOST_SEQUELS {
+                    return Ok(None);
+                }
+            }
+        }
+        Ok(Some(sequels))
     }
 
     /// A repeat in which each look-ahead sees no further than its own round, as in
@@ -121,6 +151,30 @@ impl Translator<'_> {
         let watched = rest.clone().zip(rest.clone(), |it, _| guard.narrow(it));
         let ending_in_guard = self.prepend(&settled.clone().then(run).sized(lengths), watched);
         Some(self.prepend(&settled.sized(lengths), rest.clone()).zip(ending_in_guard, Regex::or))
+    }
+}
+
+/// Some of the texts that can follow a run.
+struct Sequel {
+    texts: Regex,
+    /// The run must not end with one of these, since each of `texts` would make a banned word of it.
+    completes: Regex,
+}
+
+impl Sequel {
+    /// Those texts that complete the banned word `start` + `end`, and the others, if there are any.
+    fn split(self, start: &str, end: &str, solver: &mut Solver) -> Result<[Option<Self>; 2], Stop> {
+        let ending = Regex::text(end).then(Regex::any_text());
+        let completing = self.texts.clone().and(ending.clone());
+        if !solver.is_inhabited(&completing)? {
+            return Ok([None, Some(self)]);
+        }
+        let completes = self.completes.clone().or(Regex::text(start));
+        let others = Self { texts: self.texts.clone().minus(ending), ..self };
+        Ok(match solver.is_inhabited(&others.texts)? {
+            true => [Some(Self { texts: completing, completes }), Some(others)],
+            false => [Some(Self { texts: self.texts, completes }), None],
+        })
     }
 }
 
