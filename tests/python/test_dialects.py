@@ -86,6 +86,12 @@ LANGUAGES = {
     ),
     "right recursion": ("start: call start | TEXT" + CALLS, ["<f=1>a<f=2>"], ["<f=1><f=x>"]),
     "until a count is full": ("start: call{,2} TEXT" + CALLS, ["<f=1><f=2><f=x"], ["<f=1><f=x"]),
+    "until a long count is full": (
+        "start: call{1,500} TEXT" + CALLS,
+        ["<f=1>" * 500 + "<f=x"],
+        ["<f=1>" * 499 + "<f=x"],
+    ),
+    "a lazy match is not empty": ('start: d "!"\nd[lazy]: /[0-9]*/', ["1!"], ["!", "12!"]),
     "over a child grammar": (
         'start: h "!" | %lark {\nstart: /[a-z]+/ ":" /[a-z]+/\n}' + H,
         ["a:abc"],
@@ -239,7 +245,8 @@ LANGUAGES = {
 # Each has a source, the kind of its error, and some words of that.
 REFUSALS = [
     ('start: /[12]/ W | "1" h' + H, "unsupported", "priority of h"),
-    ("start: call{1,1000} TEXT" + CALLS, "unsupported", "priority of opener"),
+    ("start: call{1,100000} TEXT" + CALLS, "unsupported", "priority of opener"),
+    ('start: set::0x0\nset::_: "a"', "unsupported", "parameters"),
     ('start: f ","\nf[stop=/[,;]/]: /a/', "unsupported", "suffix="),
     ('start: f "<" "/a>"\nf[stop="</a>"]: /a/', "unsupported", "suffix="),
     ("start[max_tokens=5]: /a/", "unsupported", "max_tokens"),
@@ -368,6 +375,11 @@ def test_in_gbnf_a_token_in_angle_brackets_is_never_text(is_saved: bool) -> None
     assert follows(constraint, THINK, "a", THINK, END_THINK, "<think>")
     assert not follows(constraint, THINK, END_THINK, "a", THINK)
     assert not follows(constraint, THINK, END_THINK, END_THINK)
+
+
+def test_forcing_spells_out_a_token_that_is_never_text() -> None:
+    state = grammar('root ::= "<think>" <think>').compile(VOCAB).start()
+    assert state.forced() == [*b"<think>", THINK]
 
 
 def test_a_gbnf_child_leaves_its_parents_text_alone() -> None:

@@ -6,7 +6,7 @@ from importlib.resources import files
 
 import lark
 import pytest
-from glrmask import Constraint, GlrMaskError, Grammar
+from glrmask import Constraint, GlrMaskError, Grammar, Limits
 from support import BYTE_VOCAB, BYTES, Walker, matches
 
 SHIPPED = {
@@ -45,6 +45,8 @@ def names_in(source: str) -> list[str]:
         ("start: pair\n%import lib.pairs.pair", "a=(b=1,2)", "a_=1"),
         ("start: p value\nvalue: '!'\n%import lib.pairs.pair -> p", "a=1!", "a=!!"),
         ("start: pairs\n%import outer.pairs\n%ignore ' '", "a = 1; b=2", "a=1;"),
+        ("start: INT\n%import common.INT\n%import common (WS, INT)", "1", "a"),
+        ("start: KEY\n%import lib.pairs.KEY\n%import lib.pairs.KEY", "a", "1"),
         ("start: list{'a'}\n%import lib.pairs.list", "a,a", "1"),
         ("start: pair\n%import lib.pairs (pair, value)\n%extend value: '?'", "a=(b=?)", "?"),
         ("start: pair\n%import lib.pairs (pair, KEY)\n%override KEY: 'K'", "K=1", "a=1"),
@@ -79,6 +81,14 @@ def test_a_given_module_takes_the_place_of_a_built_in_one() -> None:
 def test_a_bad_import_is_explained(source: str, words: str) -> None:
     with pytest.raises(GlrMaskError, match=words):
         compiled(source)
+
+
+def test_the_copies_that_imports_make_count_as_memory() -> None:
+    modules = {f"m{index}": "%import long.a" for index in range(40)}
+    source = "start: a0\n" + "".join(f"%import m{index}.a -> a{index}\n" for index in range(40))
+    grammar = Grammar.from_lark(source, imports=modules | {"long": f"a: '{'a' * 500_000}'"})
+    with pytest.raises(GlrMaskError, match="call_bytes"):
+        grammar.compile(BYTE_VOCAB, limits=Limits(call_bytes=20 << 20))
 
 
 def test_a_long_chain_of_modules_passes_the_limit_on_nesting() -> None:

@@ -88,8 +88,9 @@ impl Position {
         context: Context,
         budget: &mut Budget,
     ) -> Result<Option<(TokenId, usize)>> {
-        let trie = context.engines.vocab.trie();
-        let is_text = |&id: &TokenId| !context.end_tokens.contains(id);
+        let (trie, cfg) = (context.engines.vocab.trie(), &self.parse.engine.parser.cfg);
+        let is_text =
+            |&id: &TokenId| !context.end_tokens.contains(id) && !cfg.is_barred_from_text(id);
         let (mut node, mut longest) = (Trie::ROOT, None);
         for (length, &byte) in (1..).zip(forced) {
             let Some(child) = trie.child(node, byte) else { return Ok(longest) };

@@ -9,10 +9,13 @@ use crate::grammar::{Cfg, Edge, Label, Loop, RuleId, StateId, Symbol, Unit};
 use crate::regex::{Count, UNBOUNDED};
 use crate::util::{Id, Metered, Seen, id, meter, sort_distinct};
 
-/// The most edges that are written out for each use of a rule or count with a lazy terminal in it.
+/// The most edges that are written out for each use of a rule with a lazy terminal in it.
 const MOST_WRITTEN_OUT: usize = 256;
-/// The same for the others, which gain far less by it and may be a whole programming language.
+/// The same for other rules and counts, which gain far less by it and may be a whole programming language.
 const MOST_WRITTEN_OUT_IF_PLAIN: usize = 24;
+/// The same for a count around a lazy terminal, as in `call{1,128}`. Only if that is written out
+/// does it show in which round the terminal is expected no more.
+const MOST_WRITTEN_OUT_IF_COUNTED: usize = 20_000;
 
 const ONCE: Count = Count { min: 1, max: 1 };
 
@@ -221,8 +224,12 @@ struct Size {
 }
 
 impl Size {
-    fn times(self, copies: u64) -> Self {
-        Self { edges: self.edges.saturating_mul(copies.try_into().unwrap_or(usize::MAX)), ..self }
+    /// That of a count of this, if it is to be written out.
+    fn repeated(self, count: Count) -> Option<Self> {
+        let edges = self.edges.saturating_mul(copies_for(count).try_into().unwrap_or(usize::MAX));
+        let most =
+            if self.has_lazy { MOST_WRITTEN_OUT_IF_COUNTED } else { MOST_WRITTEN_OUT_IF_PLAIN };
+        (edges <= most).then_some(Self { edges, ..self })
     }
 
     fn is_small(self) -> bool {
@@ -272,8 +279,7 @@ impl Survey {
                 surveys.0[&rule].edges.iter().filter_map(|it| read_by(cfg, &it.1))
             {
                 let item = surveys.size_of(cfg, symbol);
-                let whole = Some(item.times(copies_for(count))).filter(|it| it.is_small());
-                size.edges = size.edges.saturating_add(whole.unwrap_or(item).edges);
+                size.edges = size.edges.saturating_add(item.repeated(count).unwrap_or(item).edges);
                 size.has_lazy |= item.has_lazy;
             }
             surveys.0.entry(rule).or_default().size = size;
@@ -379,7 +385,7 @@ impl Writer<'_, '_> {
             self.skip(from, to);
         }
         let copies = copies_for(count);
-        if !self.rules.size_of(self.cfg, item).times(copies).is_small() {
+        if self.rules.size_of(self.cfg, item).repeated(count).is_none() {
             let (routine, end) = self.routine(self.cfg.is_nullable(item));
             self.call(from, routine, Count { min: count.min.max(1), ..count }, to);
             return self.read(self.graph.start(routine), item, end);
@@ -387,6 +393,7 @@ impl Writer<'_, '_> {
         let mut before = self.node();
         self.skip(from, before);
         for made in 1..=copies {
+            self.leaves.spend(4)?;
             let after = self.node();
             self.read(before, item, after)?;
             if made >= count.min {

@@ -30,7 +30,10 @@ impl Attributes {
         let span = ast[body].span;
         let mut lazy = |parts: &[NodeId], stop: Option<NodeId>| {
             let whole = ast.join(Kind::Sequence, parts);
-            let shortest = ast.node(Kind::Shortest, [whole], span);
+            // A match counts only after a byte, or `/.*/` would match nothing but the empty text.
+            let empty = ast.empty(span);
+            let nonempty = ast.node(Kind::Difference, [whole, empty], span);
+            let shortest = ast.node(Kind::Shortest, [nonempty], span);
             ast.node(Kind::Lazy(name), [shortest].into_iter().chain(stop), span)
         };
         let body = match self.ending {

@@ -6,8 +6,10 @@ use std::rc::Rc;
 use foldhash::HashMap;
 
 use super::{Parser, common};
-use crate::formats::ast::{Ast, Definition, Kind, NodeId, Role};
-use crate::formats::fault::{Fallible, Span};
+use crate::formats::ast::{Ast, Definition, Kind, Node, NodeId, Role, TokenIds};
+use crate::formats::fault::{At, Fallible, Span};
+use crate::limits::Budget;
+use crate::util::meter;
 
 /// One definition that is wanted from a module.
 pub(super) struct Import<'a> {
@@ -55,6 +57,10 @@ impl<'a> Parser<'a, '_> {
         alias: Name<'a>,
     ) -> Fallible<()> {
         self.patterns.check_limits(place.start)?;
+        meter::hold(module.len());
+        if !self.scope.imported.insert((module.to_owned(), original.0, alias.0)) {
+            return Ok(());
+        }
         if let Some(source) = self.context.library.module(module) {
             self.scope.imports.push(Import { source, original, alias });
             return Ok(());
@@ -78,8 +84,7 @@ impl<'a> Parser<'a, '_> {
         imports.sort_by_key(|import| import.source.start);
         for wanted in imports.chunk_by(|a, b| a.source == b.source) {
             let module = self.module(&wanted[0])?;
-            copy(&module, wanted, &mut self.ast)?;
-            self.patterns.check_limits(wanted[0].original.1.start)?;
+            copy(&module, wanted, &mut self.ast, &mut self.cursor.budget())?;
         }
         Ok(())
     }
@@ -101,7 +106,12 @@ impl<'a> Parser<'a, '_> {
 }
 
 #[inline(never)] // Kept out of the frames that nesting repeats.
-fn copy<'a>(module: &Ast<'a>, wanted: &[Import<'a>], ast: &mut Ast<'a>) -> Fallible<()> {
+fn copy<'a>(
+    module: &Ast<'a>,
+    wanted: &[Import<'a>],
+    ast: &mut Ast<'a>,
+    budget: &mut Budget,
+) -> Fallible<()> {
     // Each new definition has its body's node in the module, until that has been copied.
     let (mut definitions, mut unfinished) = (HashMap::default(), Vec::new());
     for &Import { original: (original, at), alias: (name, span), .. } in wanted {
@@ -114,6 +124,8 @@ fn copy<'a>(module: &Ast<'a>, wanted: &[Import<'a>], ast: &mut Ast<'a>) -> Falli
     let nodes = module.post_order(unfinished.iter().map(|&id| ast[id].body), |_| true);
     let mut copies = HashMap::<NodeId, NodeId>::default();
     for &node in &nodes {
+        budget.spend(1).at(wanted[0].original.1)?;
+        meter::hold(bytes_outside(&module[node]));
         let kind = match module[node].kind {
             Kind::Use(id) => Kind::Use(*definitions.entry(id).or_insert_with(|| {
                 let hidden = ast.derive(module[id]);
@@ -131,4 +143,18 @@ fn copy<'a>(module: &Ast<'a>, wanted: &[Import<'a>], ast: &mut Ast<'a>) -> Falli
         ast[id].body = copies[&ast[id].body];
     }
     Ok(())
+}
+
+/// The memory that a copy of a node takes beside its own. Terms are shared.
+fn bytes_outside(node: &Node) -> usize {
+    let of_kind = match &node.kind {
+        Kind::Literal(bytes) => bytes.len(),
+        Kind::Slot(slot) => size_of_val(&**slot) + slot.name.len(),
+        Kind::Tokens(tokens) => match &tokens.ids {
+            TokenIds::Listed(ranges) => size_of_val(&**tokens) + size_of_val(&ranges[..]),
+            _ => size_of_val(&**tokens),
+        },
+        _ => 0,
+    };
+    meter::block(of_kind) + size_of_val(&node.operands[..])
 }

@@ -109,6 +109,8 @@ struct Scope<'a> {
     parameters: HashMap<&'a str, usize>,
     /// They wait for the end, since all that comes from one module shares its definitions.
     imports: Vec<Import<'a>>,
+    /// The module, name and alias of each import so far. To repeat one changes nothing.
+    imported: HashSet<(String, &'a str, &'a str)>,
     /// They wait for the imports.
     amendments: Vec<Amendment<'a>>,
     /// The node for each entry of a list of grammars that this one names.
@@ -211,7 +213,14 @@ impl<'a> Parser<'a, '_> {
             return self.cursor.name();
         }
         let start = self.cursor.offset();
-        Ok((self.dashed_word(), self.cursor.end_word(start)))
+        let (name, span) = (self.dashed_word(), self.cursor.end_word(start));
+        if self.cursor.sees("::") && !self.cursor.sees("::=") {
+            return Err(span.unsupported(
+                "a rule cannot have one of llguidance's parameters; write a rule for each value, or \
+                 use %json for keys in any order",
+            ));
+        }
+        Ok((name, span))
     }
 
     fn dashed_word(&mut self) -> &'a str {
