@@ -547,6 +547,22 @@ extern "C" fn glrmask_grammar_from_ebnf(
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn glrmask_grammar_from_ebnf_with(
+    source: Chars,
+    options: Prefix<EbnfOptionsIn>,
+    result: Out<Owned<Arc<ffi::Grammar>>>,
+    error: Out<Owned<ErrorOut>>,
+) -> Status {
+    report(error, || {
+        result.clear()?;
+        let source: String = source.lift(Place::Argument("source"))?;
+        let options: ffi::EbnfOptions = options.lift(Place::Argument("options"))?;
+        Ok(Arc::new(ffi::Grammar::from_ebnf_with(source, options)))
+            .map(|value| result.set(Owned::new(value)))
+    })
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn glrmask_grammar_from_gbnf(
     source: Chars,
     result: Out<Owned<Arc<ffi::Grammar>>>,
@@ -569,6 +585,22 @@ extern "C" fn glrmask_grammar_from_glrm(
         result.clear()?;
         let source: String = source.lift(Place::Argument("source"))?;
         Ok(Arc::new(ffi::Grammar::from_glrm(source))).map(|value| result.set(Owned::new(value)))
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn glrmask_grammar_from_glrm_with(
+    source: Chars,
+    options: Prefix<GlrmOptionsIn>,
+    result: Out<Owned<Arc<ffi::Grammar>>>,
+    error: Out<Owned<ErrorOut>>,
+) -> Status {
+    report(error, || {
+        result.clear()?;
+        let source: String = source.lift(Place::Argument("source"))?;
+        let options: ffi::GlrmOptions = options.lift(Place::Argument("options"))?;
+        Ok(Arc::new(ffi::Grammar::from_glrm_with(source, options)))
+            .map(|value| result.set(Owned::new(value)))
     })
 }
 
@@ -1235,8 +1267,20 @@ options! {
 }
 
 options! {
+    EbnfOptionsIn for ffi::EbnfOptions, GLRMASK_EBNF_OPTIONS_INIT {
+        lexing: u32 = ffi::Lexing::Auto,
+    }
+}
+
+options! {
     ExplainOptionsIn for ffi::ExplainOptions, GLRMASK_EXPLAIN_OPTIONS_INIT {
         limits: Prefix<LimitsIn> = None,
+    }
+}
+
+options! {
+    GlrmOptionsIn for ffi::GlrmOptions, GLRMASK_GLRM_OPTIONS_INIT {
+        max_ignored: Pointer<u32> = None,
     }
 }
 
@@ -1286,8 +1330,9 @@ options! {
     LarkOptionsIn for ffi::LarkOptions, GLRMASK_LARK_OPTIONS_INIT {
         profile: u32 = ffi::LarkProfile::Recognition,
         token_names: Pointer<Slice<Entry<Slice<u32>>>> = None,
-        lexing: u32 = ffi::Lexing::Longest,
+        lexing: u32 = ffi::Lexing::Auto,
         imports: Pointer<Slice<Entry<Chars>>> = None,
+        max_ignored: Pointer<u32> = None,
     }
 }
 
@@ -1419,6 +1464,8 @@ impl Lift<ffi::Lexing> for u32 {
         match *self {
             1 => Ok(ffi::Lexing::Longest),
             2 => Ok(ffi::Lexing::Any),
+            3 => Ok(ffi::Lexing::Auto),
+            4 => Ok(ffi::Lexing::Contextual),
             other => Err(not_a_variant(other, "glrmask_lexing", place)),
         }
     }

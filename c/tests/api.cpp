@@ -73,6 +73,13 @@ void test_every_format_takes_its_options() {
     const std::string with_nul("a\0b", 3);
     CHECK(forced(Grammar::from_choices({with_nul + "c", with_nul + "d"})) == with_nul);
     CHECK(forced(Grammar::from_ebnf(R"(start ::= "ebnf")")) == "ebnf");
+    GlrmOptions tight;
+    tight.max_ignored = 1;
+    const auto padded = R"(start s ignore PAD t PAD = "-" nt s = "-")";
+    CHECK(forced(Grammar::from_glrm_with(padded, tight)) == "-");
+    EbnfOptions longest;
+    longest.lexing = Lexing::Longest;
+    CHECK(forced(Grammar::from_ebnf_with("s ::= N '1' | 'left'\nN ::= '1'+", longest)) == "left");
     CHECK(
         forced(Grammar::from_structural_tag(
             R"({"type": "structural_tag", "format": {"type": "const_string", "value": "tag"}})")) ==

@@ -28,7 +28,7 @@ pub enum ErrorKind {
     InvalidGrammar,
     /// The source asks for something that cannot be enforced exactly.
     Unsupported,
-    /// No value satisfies the schema.
+    /// No text matches the grammar, or no value satisfies the schema.
     Unsatisfiable,
     /// The entries of a vocabulary contradict each other.
     InvalidVocab,

@@ -23,9 +23,7 @@
 //! - A *token* is an entry of the model's [`Vocab`]: an ID and some bytes.
 //! - A *terminal* is a grammar symbol that matches bytes: a *literal*, or a *pattern* ([`Regex`]).
 //! - A *lexeme* is the bytes that a terminal matched. Tokens and lexemes need not line up.
-//! - A text is *live* if it splits into whole lexemes and at most one unfinished one, the rules can
-//!   begin that way, no lexeme breaks its terminal's [`Lexing`], and JSON in it can be finished
-//!   without repeating a key, or an item that must be unique.
+//! - A text is *live* if it is the start of one that the grammar matches.
 //! - A *mask* holds a token if and only if the token has bytes and they keep the text live.
 //!
 //! `docs/architecture.md` in the repository maps the layers.
@@ -54,7 +52,7 @@ mod vocab;
 pub use api::{Binding, BoundaryTrigger, CompileOptions, Constraint, ConstraintState, Grammar};
 pub use api::{Optimization, PrepareOptions, PreparedGrammar, apply_mask, fill_masks};
 pub use error::{Error, ErrorKind, Location, Result, Warning};
-pub use formats::{LarkOptions, LarkProfile};
+pub use formats::{EbnfOptions, GlrmOptions, LarkOptions, LarkProfile};
 pub use grammar::{Atom, Cfg, CfgBuilder, Expr, Lexing, Requirement, Rule, SlotKind, SourceSpan};
 pub use json_schema::explain::Mismatch;
 pub use json_schema::{JsonSchemaOptions, KeyOrder, OnUnsupported, Whitespace};

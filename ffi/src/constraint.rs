@@ -8,6 +8,7 @@ use glrmask::{Binding, Grammar};
 
 use crate::values::counted;
 use crate::{BuildOptions, ConstraintState, Error, JsonSchemaOptions, LarkOptions, OneOrMoreIds};
+use crate::{EbnfOptions, GlrmOptions};
 use crate::{LoadOptions, Result, SaveOptions, Schema, StartOptions, Vocab};
 use crate::{Message, Reply, ReplyOptions, TextOrTokens};
 
@@ -38,8 +39,13 @@ impl Constraint {
         Self::compile(&Grammar::from_json_schema(&schema, reading.try_into()?), vocab, options)
     }
 
-    pub fn from_ebnf(source: String, vocab: &Vocab, options: BuildOptions) -> Result<Self> {
-        Self::compile(&Grammar::from_ebnf(&source), vocab, options)
+    pub fn from_ebnf(
+        source: String,
+        vocab: &Vocab,
+        reading: EbnfOptions,
+        options: BuildOptions,
+    ) -> Result<Self> {
+        Self::compile(&Grammar::from_ebnf_with(&source, reading.into()), vocab, options)
     }
 
     pub fn from_lark(
@@ -56,9 +62,10 @@ impl Constraint {
         vocab: &Vocab,
         subgrammars: Option<HashMap<String, Arc<Constraint>>>,
         bindings: Option<HashMap<String, OneOrMoreIds>>,
+        reading: GlrmOptions,
         options: BuildOptions,
     ) -> Result<Self> {
-        let mut grammar = Grammar::from_glrm(&source);
+        let mut grammar = Grammar::from_glrm_with(&source, reading.into());
         let limits = options.limits.map(Into::into).unwrap_or_default();
         let mut inherited_warnings = 0;
         for (name, child) in sorted(subgrammars) {

@@ -6,7 +6,10 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::locked::Locked;
-use crate::{BindOptions, Json, Schema, StructuralTagOptions, Token, ToolOptions, Vocab};
+use crate::{
+    BindOptions, EbnfOptions, GlrmOptions, Json, Schema, StructuralTagOptions, Token, ToolOptions,
+    Vocab,
+};
 use crate::{BuildOptions, CheckOptions, Constraint, Error, ExactTokens, JsonSchemaOptions};
 use crate::{ExplainOptions, Mismatch, RequirementsOptions, Tools};
 use crate::{LarkOptions, PrepareOptions, PreparedGrammar, Requirement, Result};
@@ -33,8 +36,8 @@ struct Recipe {
 #[derive(Clone, Serialize, Deserialize)]
 enum Source {
     JsonSchema(Schema, JsonSchemaOptions),
-    Glrm(String),
-    Ebnf(String),
+    Glrm(String, GlrmOptions),
+    Ebnf(String, EbnfOptions),
     Lark(String, LarkOptions),
     Gbnf(String),
     Regex(String),
@@ -58,11 +61,22 @@ impl Grammar {
     }
 
     pub fn from_glrm(source: String) -> Self {
-        Self::unbound(glrmask::Grammar::from_glrm(&source), Source::Glrm(source))
+        Self::from_glrm_with(source, GlrmOptions { max_ignored: None })
+    }
+
+    pub fn from_glrm_with(source: String, options: GlrmOptions) -> Self {
+        let grammar = glrmask::Grammar::from_glrm_with(&source, options.into());
+        Self::unbound(grammar, Source::Glrm(source, options))
     }
 
     pub fn from_ebnf(source: String) -> Self {
-        Self::unbound(glrmask::Grammar::from_ebnf(&source), Source::Ebnf(source))
+        let lexing = glrmask::EbnfOptions::default().lexing.into();
+        Self::from_ebnf_with(source, EbnfOptions { lexing })
+    }
+
+    pub fn from_ebnf_with(source: String, options: EbnfOptions) -> Self {
+        let grammar = glrmask::Grammar::from_ebnf_with(&source, options.into());
+        Self::unbound(grammar, Source::Ebnf(source, options))
     }
 
     pub fn from_lark(source: String, options: LarkOptions) -> Self {
@@ -175,8 +189,8 @@ impl Source {
     fn format_and_length(&self) -> (&'static str, usize) {
         match self {
             Self::JsonSchema(Schema(text), _) => ("JSON Schema", text.len()),
-            Self::Glrm(text) => ("GLRM", text.len()),
-            Self::Ebnf(text) => ("EBNF", text.len()),
+            Self::Glrm(text, _) => ("GLRM", text.len()),
+            Self::Ebnf(text, _) => ("EBNF", text.len()),
             Self::Lark(text, _) => ("Lark", text.len()),
             Self::Gbnf(text) => ("GBNF", text.len()),
             Self::Regex(text) => ("regex", text.len()),
@@ -200,8 +214,8 @@ impl TryFrom<Recipe> for Grammar {
     fn try_from(Recipe { source, bindings }: Recipe) -> Result<Self> {
         let grammar = match Arc::unwrap_or_clone(source) {
             Source::JsonSchema(schema, options) => Self::from_json_schema(schema, options)?,
-            Source::Glrm(source) => Self::from_glrm(source),
-            Source::Ebnf(source) => Self::from_ebnf(source),
+            Source::Glrm(source, options) => Self::from_glrm_with(source, options),
+            Source::Ebnf(source, options) => Self::from_ebnf_with(source, options),
             Source::Lark(source, options) => Self::from_lark(source, options),
             Source::Gbnf(source) => Self::from_gbnf(source),
             Source::Regex(pattern) => Self::from_regex(pattern),

@@ -39,7 +39,7 @@ mirrored_enums! {
     BoundaryTriggerDetail = BoundaryTrigger { None, Tokens, Exact }
     KeyOrder = KeyOrder { Declared, Any, Required }
     LarkProfile = LarkProfile { Recognition, Llm }
-    Lexing = Lexing { Longest, Any }
+    Lexing = Lexing { Longest, Any, Auto, Contextual }
     OnUnsupported = OnUnsupported { Error, Relax }
     Optimization = Optimization { Auto, FastBuild, Balanced, FastRuntime }
     Reasoning = Reasoning { None, Optional, Required, Started, Auto }
@@ -121,12 +121,35 @@ impl TryFrom<JsonSchemaOptions> for glrmask::JsonSchemaOptions {
     }
 }
 
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct GlrmOptions {
+    pub max_ignored: Option<u32>,
+}
+
+impl From<GlrmOptions> for glrmask::GlrmOptions {
+    fn from(options: GlrmOptions) -> Self {
+        Self { max_ignored: options.max_ignored }
+    }
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct EbnfOptions {
+    pub lexing: Lexing,
+}
+
+impl From<EbnfOptions> for glrmask::EbnfOptions {
+    fn from(options: EbnfOptions) -> Self {
+        Self { lexing: options.lexing.into() }
+    }
+}
+
 #[derive(Clone, Serialize, Deserialize)]
 pub struct LarkOptions {
     pub profile: LarkProfile,
     pub token_names: Option<HashMap<String, OneOrMoreIds>>,
     pub lexing: Lexing,
     pub imports: Option<HashMap<String, String>>,
+    pub max_ignored: Option<u32>,
 }
 
 impl From<LarkOptions> for glrmask::LarkOptions {
@@ -137,6 +160,7 @@ impl From<LarkOptions> for glrmask::LarkOptions {
             token_names: token_names.map(|(name, OneOrMoreIds(ids))| (name, ids)).collect(),
             lexing: options.lexing.into(),
             imports: options.imports.into_iter().flatten().collect(),
+            max_ignored: options.max_ignored,
         }
     }
 }

@@ -28,8 +28,12 @@ pub fn lark(input: &[u8]) -> bool {
             let options = LarkOptions {
                 profile,
                 token_names: [("end".into(), vec![306]), ("two".into(), vec![1, 301])].into(),
-                lexing: pick(random, [Lexing::Longest, Lexing::Any]),
+                max_ignored: pick(random, [None, None, Some(3)]),
                 imports: [("part".into(), "pair: A A\nA: /a+/".into())].into(),
+                lexing: pick(
+                    random,
+                    [Lexing::Auto, Lexing::Longest, Lexing::Any, Lexing::Contextual],
+                ),
             };
             decode(Grammar::from_lark(text, options), random)
         };

@@ -10,6 +10,8 @@ mod forms;
 mod judge;
 #[path = "../../core/tests/properties/oracle.rs"]
 mod oracle;
+#[path = "../../core/tests/properties/search.rs"]
+mod search;
 #[path = "../../core/tests/properties/sketch.rs"]
 mod sketch;
 

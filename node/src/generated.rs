@@ -56,9 +56,9 @@ pub const FUNCTIONS: &[(&str, Function)] = &[
     ("ExactTokens_clone", exact_tokens_snapshot),
     ("Grammar_exact", grammar_exact),
     ("Grammar_fromChoices", grammar_from_choices),
-    ("Grammar_fromEbnf", grammar_from_ebnf),
+    ("Grammar_fromEbnf", grammar_from_ebnf_with),
     ("Grammar_fromGbnf", grammar_from_gbnf),
-    ("Grammar_fromGlrm", grammar_from_glrm),
+    ("Grammar_fromGlrm", grammar_from_glrm_with),
     ("Grammar_fromJsonSchema", grammar_from_json_schema),
     ("Grammar_fromLark", grammar_from_lark),
     ("Grammar_fromRegex", grammar_from_regex),
@@ -365,9 +365,13 @@ fn grammar_from_choices<'a>(js: Js<'a>, &[choices, ..]: &Arguments<'a>) -> Outco
     ffi::contain(|| Ok(Arc::new(ffi::Grammar::from_choices(choices))))?.lower(js)
 }
 
-fn grammar_from_ebnf<'a>(js: Js<'a>, &[source, ..]: &Arguments<'a>) -> Outcome<Value<'a>> {
+fn grammar_from_ebnf_with<'a>(
+    js: Js<'a>,
+    &[source, options, ..]: &Arguments<'a>,
+) -> Outcome<Value<'a>> {
     let source: String = Lift::lift(source, Place::Argument("source"))?;
-    ffi::contain(|| Ok(Arc::new(ffi::Grammar::from_ebnf(source))))?.lower(js)
+    let options: ffi::EbnfOptions = Lift::lift(options, Place::Argument("options"))?;
+    ffi::contain(|| Ok(Arc::new(ffi::Grammar::from_ebnf_with(source, options))))?.lower(js)
 }
 
 fn grammar_from_gbnf<'a>(js: Js<'a>, &[source, ..]: &Arguments<'a>) -> Outcome<Value<'a>> {
@@ -375,9 +379,13 @@ fn grammar_from_gbnf<'a>(js: Js<'a>, &[source, ..]: &Arguments<'a>) -> Outcome<V
     ffi::contain(|| Ok(Arc::new(ffi::Grammar::from_gbnf(source))))?.lower(js)
 }
 
-fn grammar_from_glrm<'a>(js: Js<'a>, &[source, ..]: &Arguments<'a>) -> Outcome<Value<'a>> {
+fn grammar_from_glrm_with<'a>(
+    js: Js<'a>,
+    &[source, options, ..]: &Arguments<'a>,
+) -> Outcome<Value<'a>> {
     let source: String = Lift::lift(source, Place::Argument("source"))?;
-    ffi::contain(|| Ok(Arc::new(ffi::Grammar::from_glrm(source))))?.lower(js)
+    let options: ffi::GlrmOptions = Lift::lift(options, Place::Argument("options"))?;
+    ffi::contain(|| Ok(Arc::new(ffi::Grammar::from_glrm_with(source, options))))?.lower(js)
 }
 
 fn grammar_from_json_schema<'a>(
@@ -720,10 +728,36 @@ impl Lift for ffi::CheckOptions {
     }
 }
 
+impl Lift for ffi::EbnfOptions {
+    fn lift(value: Value<'_>, place: Place<'_>) -> Outcome<Self> {
+        let fields = Fields::of(value, place, &["lexing"])?;
+        Ok(Self {
+            lexing: lift_or(
+                fields.get("lexing")?,
+                Place::Field(&place, "lexing"),
+                ffi::Lexing::Auto,
+            )?,
+        })
+    }
+}
+
 impl Lift for ffi::ExplainOptions {
     fn lift(value: Value<'_>, place: Place<'_>) -> Outcome<Self> {
         let fields = Fields::of(value, place, &["limits"])?;
         Ok(Self { limits: lift_or(fields.get("limits")?, Place::Field(&place, "limits"), None)? })
+    }
+}
+
+impl Lift for ffi::GlrmOptions {
+    fn lift(value: Value<'_>, place: Place<'_>) -> Outcome<Self> {
+        let fields = Fields::of(value, place, &["maxIgnored"])?;
+        Ok(Self {
+            max_ignored: lift_or(
+                fields.get("maxIgnored")?,
+                Place::Field(&place, "maxIgnored"),
+                None,
+            )?,
+        })
     }
 }
 
@@ -776,7 +810,11 @@ impl Lift for ffi::JsonSchemaOptions {
 
 impl Lift for ffi::LarkOptions {
     fn lift(value: Value<'_>, place: Place<'_>) -> Outcome<Self> {
-        let fields = Fields::of(value, place, &["profile", "tokenNames", "lexing", "imports"])?;
+        let fields = Fields::of(
+            value,
+            place,
+            &["profile", "tokenNames", "lexing", "imports", "maxIgnored"],
+        )?;
         Ok(Self {
             profile: lift_or(
                 fields.get("profile")?,
@@ -791,9 +829,14 @@ impl Lift for ffi::LarkOptions {
             lexing: lift_or(
                 fields.get("lexing")?,
                 Place::Field(&place, "lexing"),
-                ffi::Lexing::Longest,
+                ffi::Lexing::Auto,
             )?,
             imports: lift_or(fields.get("imports")?, Place::Field(&place, "imports"), None)?,
+            max_ignored: lift_or(
+                fields.get("maxIgnored")?,
+                Place::Field(&place, "maxIgnored"),
+                None,
+            )?,
         })
     }
 }
@@ -1093,7 +1136,16 @@ impl Lift for ffi::LarkProfile {
 
 impl Lift for ffi::Lexing {
     fn lift(value: Value<'_>, place: Place<'_>) -> Outcome<Self> {
-        choose(value, place, &[("longest", Self::Longest), ("any", Self::Any)])
+        choose(
+            value,
+            place,
+            &[
+                ("longest", Self::Longest),
+                ("any", Self::Any),
+                ("auto", Self::Auto),
+                ("contextual", Self::Contextual),
+            ],
+        )
     }
 }
 

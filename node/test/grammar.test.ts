@@ -61,11 +61,30 @@ describe('formats', () => {
     expect(() => start({ tokenNames: { 1: 99 } })).toThrow(coded('ENGINE_ERROR'));
   });
 
-  test('Lark lexing can be any match', () => {
-    const source = 'start: /1+/ "1"';
-    const twoOnes = (lexing) =>
-      stateAfter(Grammar.fromLark(source, { lexing }).compileSync(vocab), 1, 1);
-    expect([twoOnes('any').isAccepting(), twoOnes(undefined).isAccepting()]).toEqual([true, false]);
+  test('Lark and GLRM bound ignored text', () => {
+    const grammars = [
+      Grammar.fromLark('start: "]"\n%ignore "1"', { maxIgnored: 2 }),
+      Grammar.fromGlrm('start s ignore ONE t ONE = "1" nt s = "]"', { maxIgnored: 2 }),
+    ];
+    for (const grammar of grammars) {
+      expect(allowed(stateAfter(grammar.compileSync(vocab), 1))).toContain(1);
+      expect(allowed(stateAfter(grammar.compileSync(vocab), 1, 1))).not.toContain(1);
+    }
+  });
+
+  test('Lark and EBNF take a lexing', () => {
+    const formats = [
+      (lexing) => Grammar.fromLark('start: /1+/ "1"', { lexing }),
+      (lexing) => Grammar.fromEbnf('s ::= N "1"\nN ::= "1"+', { lexing }),
+    ];
+    for (const read of formats) {
+      for (const lexing of ['any', 'auto', undefined]) {
+        expect(stateAfter(read(lexing).compileSync(vocab), 1, 1).isAccepting()).toBe(true);
+      }
+      expect(() => read('longest').compileSync(vocab)).toThrow(/no text matches/);
+    }
+    const keyword = Grammar.fromLark('start: "1" | /1+/ "]"', { lexing: 'contextual' });
+    expect(allowed(stateAfter(keyword.compileSync(vocab), 1))).not.toContain(2);
   });
 });
 

@@ -94,6 +94,7 @@ impl Constraint {
     /// Compiles an EBNF grammar in one step.
     ///
     /// Args:
+    ///     lexing: Where a terminal's match may end.
     ///     optimization: How much is worked out ahead.
     ///     end_tokens: IDs that end the sequence. They are allowed exactly when the state accepts. If omitted, the
     ///         vocabulary's, less any that the grammar names as an exact token.
@@ -104,14 +105,15 @@ impl Constraint {
     ///     style: The family whose markers stand around that reasoning. By default, the one that the vocabulary shows.
     #[staticmethod]
     #[pyo3(name = "from_ebnf")]
-    #[pyo3(signature = (ebnf_source, vocab, *, optimization=Keyword::OMITTED, end_tokens=Keyword::OMITTED, boundary_trigger=Keyword::OMITTED, limits=Keyword::OMITTED, reasoning=Keyword::OMITTED, style=Keyword::OMITTED))]
+    #[pyo3(signature = (ebnf_source, vocab, *, lexing=Keyword::OMITTED, optimization=Keyword::OMITTED, end_tokens=Keyword::OMITTED, boundary_trigger=Keyword::OMITTED, limits=Keyword::OMITTED, reasoning=Keyword::OMITTED, style=Keyword::OMITTED))]
     #[pyo3(
-        text_signature = "(ebnf_source, vocab, *, optimization='auto', end_tokens=None, boundary_trigger=None, limits=None, reasoning=None, style='auto')"
+        text_signature = "(ebnf_source, vocab, *, lexing='auto', optimization='auto', end_tokens=None, boundary_trigger=None, limits=None, reasoning=None, style='auto')"
     )]
     fn from_ebnf<'py>(
         py: Python<'py>,
         ebnf_source: &Object<'py>,
         vocab: &Object<'py>,
+        lexing: Keyword<'py>,
         optimization: Keyword<'py>,
         end_tokens: Keyword<'py>,
         boundary_trigger: Keyword<'py>,
@@ -121,6 +123,8 @@ impl Constraint {
     ) -> PyResult<Object<'py>> {
         let ebnf_source: String = Lift::lift(ebnf_source, Place::Argument("ebnf_source"))?;
         let vocab: Arc<ffi::Vocab> = Lift::lift(vocab, Place::Argument("vocab"))?;
+        let reading: ffi::EbnfOptions =
+            ffi::EbnfOptions { lexing: lexing.lift_or("lexing", ffi::Lexing::Auto)? };
         let options: ffi::BuildOptions = ffi::BuildOptions {
             optimization: optimization.lift_or("optimization", ffi::Optimization::Auto)?,
             end_tokens: end_tokens.lift_or("end_tokens", None)?,
@@ -130,7 +134,9 @@ impl Constraint {
             style: style.lift_or("style", ffi::ToolStyle::Auto)?,
         };
         detach_interruptibly(py, || {
-            ffi::contain(|| ffi::Constraint::from_ebnf(ebnf_source, &vocab, options).map(Arc::new))
+            ffi::contain(|| {
+                ffi::Constraint::from_ebnf(ebnf_source, &vocab, reading, options).map(Arc::new)
+            })
         })?
         .or_raise(py)
         .and_then(|made| warn(py, made.new_warnings()).map(|()| made))?
@@ -141,6 +147,7 @@ impl Constraint {
     /// children, and `bindings` fills them with token IDs, which need not be in the vocabulary.
     ///
     /// Args:
+    ///     max_ignored: The most characters of ignored text between two lexemes. No bound if omitted.
     ///     optimization: How much is worked out ahead.
     ///     end_tokens: IDs that end the sequence. They are allowed exactly when the state accepts. If omitted, the
     ///         vocabulary's, less any that the grammar names as an exact token.
@@ -151,9 +158,9 @@ impl Constraint {
     ///     style: The family whose markers stand around that reasoning. By default, the one that the vocabulary shows.
     #[staticmethod]
     #[pyo3(name = "from_glrm_grammar")]
-    #[pyo3(signature = (glrm_source, vocab, subgrammars=Keyword::OMITTED, bindings=Keyword::OMITTED, *, optimization=Keyword::OMITTED, end_tokens=Keyword::OMITTED, boundary_trigger=Keyword::OMITTED, limits=Keyword::OMITTED, reasoning=Keyword::OMITTED, style=Keyword::OMITTED))]
+    #[pyo3(signature = (glrm_source, vocab, subgrammars=Keyword::OMITTED, bindings=Keyword::OMITTED, *, max_ignored=Keyword::OMITTED, optimization=Keyword::OMITTED, end_tokens=Keyword::OMITTED, boundary_trigger=Keyword::OMITTED, limits=Keyword::OMITTED, reasoning=Keyword::OMITTED, style=Keyword::OMITTED))]
     #[pyo3(
-        text_signature = "(glrm_source, vocab, subgrammars=None, bindings=None, *, optimization='auto', end_tokens=None, boundary_trigger=None, limits=None, reasoning=None, style='auto')"
+        text_signature = "(glrm_source, vocab, subgrammars=None, bindings=None, *, max_ignored=None, optimization='auto', end_tokens=None, boundary_trigger=None, limits=None, reasoning=None, style='auto')"
     )]
     fn from_glrm_grammar<'py>(
         py: Python<'py>,
@@ -161,6 +168,7 @@ impl Constraint {
         vocab: &Object<'py>,
         subgrammars: Keyword<'py>,
         bindings: Keyword<'py>,
+        max_ignored: Keyword<'py>,
         optimization: Keyword<'py>,
         end_tokens: Keyword<'py>,
         boundary_trigger: Keyword<'py>,
@@ -174,6 +182,8 @@ impl Constraint {
             subgrammars.lift_or("subgrammars", None)?;
         let bindings: Option<std::collections::HashMap<String, ffi::OneOrMoreIds>> =
             bindings.lift_or("bindings", None)?;
+        let reading: ffi::GlrmOptions =
+            ffi::GlrmOptions { max_ignored: max_ignored.lift_or("max_ignored", None)? };
         let options: ffi::BuildOptions = ffi::BuildOptions {
             optimization: optimization.lift_or("optimization", ffi::Optimization::Auto)?,
             end_tokens: end_tokens.lift_or("end_tokens", None)?,
@@ -189,6 +199,7 @@ impl Constraint {
                     &vocab,
                     subgrammars,
                     bindings,
+                    reading,
                     options,
                 )
                 .map(Arc::new)
@@ -277,6 +288,7 @@ impl Constraint {
     ///     token_names: The ID or IDs that each `<|name|>` stands for. Any other name is looked up in the vocabulary.
     ///     lexing: Where a terminal's match may end.
     ///     imports: The sources that `%import` may name, by module. No file is ever read.
+    ///     max_ignored: The most characters of ignored text between two lexemes. No bound if omitted.
     ///     optimization: How much is worked out ahead.
     ///     end_tokens: IDs that end the sequence. They are allowed exactly when the state accepts. If omitted, the
     ///         vocabulary's, less any that the grammar names as an exact token.
@@ -287,9 +299,9 @@ impl Constraint {
     ///     style: The family whose markers stand around that reasoning. By default, the one that the vocabulary shows.
     #[staticmethod]
     #[pyo3(name = "from_lark")]
-    #[pyo3(signature = (lark_source, vocab, *, profile=Keyword::OMITTED, token_names=Keyword::OMITTED, lexing=Keyword::OMITTED, imports=Keyword::OMITTED, optimization=Keyword::OMITTED, end_tokens=Keyword::OMITTED, boundary_trigger=Keyword::OMITTED, limits=Keyword::OMITTED, reasoning=Keyword::OMITTED, style=Keyword::OMITTED))]
+    #[pyo3(signature = (lark_source, vocab, *, profile=Keyword::OMITTED, token_names=Keyword::OMITTED, lexing=Keyword::OMITTED, imports=Keyword::OMITTED, max_ignored=Keyword::OMITTED, optimization=Keyword::OMITTED, end_tokens=Keyword::OMITTED, boundary_trigger=Keyword::OMITTED, limits=Keyword::OMITTED, reasoning=Keyword::OMITTED, style=Keyword::OMITTED))]
     #[pyo3(
-        text_signature = "(lark_source, vocab, *, profile='recognition', token_names=None, lexing='longest', imports=None, optimization='auto', end_tokens=None, boundary_trigger=None, limits=None, reasoning=None, style='auto')"
+        text_signature = "(lark_source, vocab, *, profile='recognition', token_names=None, lexing='auto', imports=None, max_ignored=None, optimization='auto', end_tokens=None, boundary_trigger=None, limits=None, reasoning=None, style='auto')"
     )]
     fn from_lark<'py>(
         py: Python<'py>,
@@ -299,6 +311,7 @@ impl Constraint {
         token_names: Keyword<'py>,
         lexing: Keyword<'py>,
         imports: Keyword<'py>,
+        max_ignored: Keyword<'py>,
         optimization: Keyword<'py>,
         end_tokens: Keyword<'py>,
         boundary_trigger: Keyword<'py>,
@@ -311,8 +324,9 @@ impl Constraint {
         let reading: ffi::LarkOptions = ffi::LarkOptions {
             profile: profile.lift_or("profile", ffi::LarkProfile::Recognition)?,
             token_names: token_names.lift_or("token_names", None)?,
-            lexing: lexing.lift_or("lexing", ffi::Lexing::Longest)?,
+            lexing: lexing.lift_or("lexing", ffi::Lexing::Auto)?,
             imports: imports.lift_or("imports", None)?,
+            max_ignored: max_ignored.lift_or("max_ignored", None)?,
         };
         let options: ffi::BuildOptions = ffi::BuildOptions {
             optimization: optimization.lift_or("optimization", ffi::Optimization::Auto)?,
@@ -882,13 +896,24 @@ impl Grammar {
     }
 
     /// A grammar in EBNF. Its first definition is the start.
+    ///
+    /// Args:
+    ///     lexing: Where a terminal's match may end.
     #[staticmethod]
     #[pyo3(name = "from_ebnf")]
-    #[pyo3(signature = (source))]
-    #[pyo3(text_signature = "(source)")]
-    fn from_ebnf<'py>(py: Python<'py>, source: &Object<'py>) -> PyResult<Object<'py>> {
+    #[pyo3(signature = (source, *, lexing=Keyword::OMITTED))]
+    #[pyo3(text_signature = "(source, *, lexing='auto')")]
+    fn from_ebnf_with<'py>(
+        py: Python<'py>,
+        source: &Object<'py>,
+        lexing: Keyword<'py>,
+    ) -> PyResult<Object<'py>> {
         let source: String = Lift::lift(source, Place::Argument("source"))?;
-        ffi::contain(|| Ok(Arc::new(ffi::Grammar::from_ebnf(source)))).or_raise(py)?.lower(py)
+        let options: ffi::EbnfOptions =
+            ffi::EbnfOptions { lexing: lexing.lift_or("lexing", ffi::Lexing::Auto)? };
+        ffi::contain(|| Ok(Arc::new(ffi::Grammar::from_ebnf_with(source, options))))
+            .or_raise(py)?
+            .lower(py)
     }
 
     /// A grammar in GBNF, the format of llama.cpp.
@@ -902,13 +927,24 @@ impl Grammar {
     }
 
     /// A grammar in GLRM, the format that has every feature of the engine.
+    ///
+    /// Args:
+    ///     max_ignored: The most characters of ignored text between two lexemes. No bound if omitted.
     #[staticmethod]
     #[pyo3(name = "from_glrm")]
-    #[pyo3(signature = (source))]
-    #[pyo3(text_signature = "(source)")]
-    fn from_glrm<'py>(py: Python<'py>, source: &Object<'py>) -> PyResult<Object<'py>> {
+    #[pyo3(signature = (source, *, max_ignored=Keyword::OMITTED))]
+    #[pyo3(text_signature = "(source, *, max_ignored=None)")]
+    fn from_glrm_with<'py>(
+        py: Python<'py>,
+        source: &Object<'py>,
+        max_ignored: Keyword<'py>,
+    ) -> PyResult<Object<'py>> {
         let source: String = Lift::lift(source, Place::Argument("source"))?;
-        ffi::contain(|| Ok(Arc::new(ffi::Grammar::from_glrm(source)))).or_raise(py)?.lower(py)
+        let options: ffi::GlrmOptions =
+            ffi::GlrmOptions { max_ignored: max_ignored.lift_or("max_ignored", None)? };
+        ffi::contain(|| Ok(Arc::new(ffi::Grammar::from_glrm_with(source, options))))
+            .or_raise(py)?
+            .lower(py)
     }
 
     /// The JSON texts that are valid under a schema.
@@ -960,11 +996,12 @@ impl Grammar {
     ///     token_names: The ID or IDs that each `<|name|>` stands for. Any other name is looked up in the vocabulary.
     ///     lexing: Where a terminal's match may end.
     ///     imports: The sources that `%import` may name, by module. No file is ever read.
+    ///     max_ignored: The most characters of ignored text between two lexemes. No bound if omitted.
     #[staticmethod]
     #[pyo3(name = "from_lark")]
-    #[pyo3(signature = (source, *, profile=Keyword::OMITTED, token_names=Keyword::OMITTED, lexing=Keyword::OMITTED, imports=Keyword::OMITTED))]
+    #[pyo3(signature = (source, *, profile=Keyword::OMITTED, token_names=Keyword::OMITTED, lexing=Keyword::OMITTED, imports=Keyword::OMITTED, max_ignored=Keyword::OMITTED))]
     #[pyo3(
-        text_signature = "(source, *, profile='recognition', token_names=None, lexing='longest', imports=None)"
+        text_signature = "(source, *, profile='recognition', token_names=None, lexing='auto', imports=None, max_ignored=None)"
     )]
     fn from_lark<'py>(
         py: Python<'py>,
@@ -973,13 +1010,15 @@ impl Grammar {
         token_names: Keyword<'py>,
         lexing: Keyword<'py>,
         imports: Keyword<'py>,
+        max_ignored: Keyword<'py>,
     ) -> PyResult<Object<'py>> {
         let source: String = Lift::lift(source, Place::Argument("source"))?;
         let options: ffi::LarkOptions = ffi::LarkOptions {
             profile: profile.lift_or("profile", ffi::LarkProfile::Recognition)?,
             token_names: token_names.lift_or("token_names", None)?,
-            lexing: lexing.lift_or("lexing", ffi::Lexing::Longest)?,
+            lexing: lexing.lift_or("lexing", ffi::Lexing::Auto)?,
             imports: imports.lift_or("imports", None)?,
+            max_ignored: max_ignored.lift_or("max_ignored", None)?,
         };
         ffi::contain(|| Ok(Arc::new(ffi::Grammar::from_lark(source, options))))
             .or_raise(py)?
@@ -2017,7 +2056,16 @@ impl Lift for ffi::LarkProfile {
 
 impl Lift for ffi::Lexing {
     fn lift(value: &Object<'_>, place: Place<'_>) -> PyResult<Self> {
-        choose(value, place, &[("longest", Self::Longest), ("any", Self::Any)])
+        choose(
+            value,
+            place,
+            &[
+                ("longest", Self::Longest),
+                ("any", Self::Any),
+                ("auto", Self::Auto),
+                ("contextual", Self::Contextual),
+            ],
+        )
     }
 }
 

@@ -15,6 +15,15 @@ def compile_schema(schema: Any, **options: Any) -> Constraint:
     return Grammar.from_json_schema(schema, **options).compile(BYTE_VOCAB)
 
 
+def compile_unless_empty(grammar: Grammar, vocab: Vocab) -> Constraint | None:
+    try:
+        return grammar.compile(vocab)
+    except GlrMaskError as error:
+        if error.kind != "unsatisfiable":
+            raise
+        return None
+
+
 def matches(constraint: Constraint, text: str | bytes) -> bool:
     """Whether the masks of a constraint over `BYTE_VOCAB` lead through the whole text."""
     state = constraint.start()

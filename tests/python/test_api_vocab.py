@@ -96,8 +96,8 @@ def test_an_exact_set_takes_one_token_by_id():
 
 def test_the_empty_set_matches_nothing():
     vocab = vocab_of("a")
-    state = Grammar.exact(vocab.tokens([])).compile(vocab).start()
-    assert (allowed(state), state.is_accepting()) == ([], False)
+    with pytest.raises(ValueError, match="no text matches"):
+        Grammar.exact(vocab.tokens([])).compile(vocab)
 
 
 def test_llama_cpp_tokens_that_are_not_text_become_end_tokens(monkeypatch):

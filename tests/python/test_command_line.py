@@ -154,7 +154,7 @@ def test_trouble_is_status_two(glrmask, line, message):
     [
         (PERSON, "--key-order any", '{"age":1,"name":""}'),
         ({"format": "date"}, "--no-check-formats", '"soon"'),
-        ({"pattern": r"(a)\1"}, "--relax", '"ab"'),
+        ({"pattern": r"(a+)\1"}, "--relax", '"ab"'),
         ({"$ref": "urn:person"}, "--resource urn:person person.json", '{"name":"","age":1}'),
     ],
 )
@@ -268,6 +268,20 @@ def test_a_lark_grammar_imports_only_the_files_that_are_named(glrmask):
     write("parts.lark", 'word: "name"')
     assert glrmask("sample main.lark --lark-import parts parts.lark -n 1") == (0, "name\n", "")
     assert "no module called parts" in glrmask("sample main.lark").err
+
+
+def test_ignored_text_is_bounded(glrmask):
+    write("pair.lark", 'start: "a" "b"\n%ignore "-"')
+    line = "match pair.lark --text a--b --max-ignored"
+    assert [glrmask(f"{line} {most}").status for most in (2, 1)] == [0, 1]
+
+
+def test_lexing_is_chosen_for_lark_and_ebnf(glrmask):
+    write("round.lark", 'start: /[0-9]+/ "0" | "x"')
+    write("round.ebnf", 's ::= N "0" | "x"\nN ::= [0-9]+')
+    for name in ("round.lark", "round.ebnf"):
+        line = f"match {name} --text 10"
+        assert [glrmask(f"{line} {it}").status for it in ("", "--lexing longest")] == [0, 1]
 
 
 def test_an_artifact_loads_and_serves_as_a_grammar(glrmask):

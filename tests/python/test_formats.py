@@ -34,13 +34,6 @@ def test_a_token_name_stands_for_one_id_or_several(
     assert allowed(grammar) == expected
 
 
-@pytest.mark.filterwarnings("ignore::glrmask.GlrMaskWarning")
-def test_the_way_out_that_a_warning_names_silences_it() -> None:
-    source = 'start: /[ab]+/ "b"'
-    assert 'lexing="any"' in Grammar.from_lark(source).compile(VOCAB).warnings[0]
-    assert Grammar.from_lark(source, lexing="any").compile(VOCAB).warnings == []
-
-
 def test_an_error_waits_for_compile_and_has_its_place() -> None:
     grammar = Grammar.from_gbnf('root ::= item\nitem ::= "a" gone')
     with pytest.raises(GlrMaskError, match=r"gone\n +\^\^\^\^$") as caught:

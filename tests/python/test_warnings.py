@@ -11,12 +11,11 @@ import pytest
 from glrmask import Constraint, DynamicConstraint, GlrMaskWarning, Grammar, PreparedGrammar
 from support import BYTE_VOCAB as VOCAB
 
-SCHEMA = {"type": "string", "pattern": r"(a)\1"}
+SCHEMA = {"type": "string", "pattern": r"(a+)\1"}
 RELAX = {"on_unsupported": "relax"}
-EBNF = 's ::= N "0"\nN ::= [0-9]+'
-LARK = 'start: N "0"\nN: /[0-9]+/'
-GLRM = 'start s; t N = /[0-9]+/; nt s = N "0";'
-FRAME = 'glrm 1; start s; extern grammar body; t N = /[0-9]+/; nt s = body | N "0";'
+EBNF = 's ::= "a" #x1 is a comment'
+LARK = 'start: warm\nwarm[temperature=1]: "a"'
+FRAME = 'start: @body | warm\nwarm[temperature=1]: "a"'
 
 
 @contextmanager
@@ -37,12 +36,10 @@ def relaxed():
         lambda: Grammar.from_gbnf('root ::= "a"\nroot ::= "b"').compile(VOCAB),
         lambda: Constraint.from_json_schema(SCHEMA, VOCAB, **RELAX),
         lambda: Constraint.from_ebnf(EBNF, VOCAB),
-        lambda: Constraint.from_lark(LARK, VOCAB),
-        lambda: Constraint.from_glrm_grammar(GLRM, VOCAB),
+        lambda: Constraint.from_lark(LARK, VOCAB, profile="llm"),
         lambda: DynamicConstraint.from_json_schema(SCHEMA, VOCAB, **RELAX),
         lambda: DynamicConstraint.from_ebnf(EBNF, VOCAB),
-        lambda: DynamicConstraint.from_lark(LARK, VOCAB),
-        lambda: DynamicConstraint.from_glrm_grammar(GLRM, VOCAB),
+        lambda: DynamicConstraint.from_lark(LARK, VOCAB, profile="llm"),
     ],
 )
 def test_every_way_to_compile_warns_once_at_the_callers_line(make):
@@ -73,17 +70,18 @@ def test_what_reads_no_source_says_nothing_again():
     assert all(it.warnings == constraint.warnings for it in others)
 
 
-def test_a_compiled_child_is_not_reported_again_but_its_parent_is():
+def test_a_compiled_child_is_not_reported_again():
     with heard() as caught:
         child = relaxed().compile(VOCAB)
-        parent = Constraint.from_glrm_grammar(FRAME, VOCAB, subgrammars={"body": child})
-    own, inherited = parent.warnings
+        frame = "glrm 1; start s; extern grammar body; nt s = body;"
+        parent = Constraint.from_glrm_grammar(frame, VOCAB, subgrammars={"body": child})
+    [inherited] = parent.warnings
     assert "the grammar bound to body" in inherited
-    assert [str(it.message) for it in caught] == [*child.warnings, own]
+    assert [str(it.message) for it in caught] == child.warnings
 
 
 def test_a_child_that_is_read_with_its_parent_is_reported_with_it():
-    parent = Grammar.from_glrm(FRAME)
+    parent = Grammar.from_lark(FRAME, profile="llm")
     parent.bind("body", relaxed())
     with heard() as caught:
         said = parent.compile(VOCAB).warnings

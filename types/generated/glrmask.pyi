@@ -75,6 +75,7 @@ class Constraint:
         ebnf_source: str,
         vocab: Vocab,
         *,
+        lexing: Lexing | Literal["longest", "any", "auto", "contextual"] = "auto",
         optimization: Optimization | Literal["auto", "fast-build", "balanced", "fast-runtime"] = "auto",
         end_tokens: Iterable[SupportsIndex] | None = None,
         boundary_trigger: BoundaryTriggerDetail | Literal["none", "tokens", "exact"] | None = None,
@@ -85,6 +86,7 @@ class Constraint:
         """Compiles an EBNF grammar in one step.
 
         Args:
+            lexing: Where a terminal's match may end.
             optimization: How much is worked out ahead.
             end_tokens: IDs that end the sequence. They are allowed exactly when the state accepts. If omitted, the
                 vocabulary's, less any that the grammar names as an exact token.
@@ -102,6 +104,7 @@ class Constraint:
         subgrammars: Mapping[str, Constraint] | None = None,
         bindings: Mapping[str, _hints.OneOrMoreIds] | None = None,
         *,
+        max_ignored: SupportsIndex | None = None,
         optimization: Optimization | Literal["auto", "fast-build", "balanced", "fast-runtime"] = "auto",
         end_tokens: Iterable[SupportsIndex] | None = None,
         boundary_trigger: BoundaryTriggerDetail | Literal["none", "tokens", "exact"] | None = None,
@@ -113,6 +116,7 @@ class Constraint:
         children, and `bindings` fills them with token IDs, which need not be in the vocabulary.
 
         Args:
+            max_ignored: The most characters of ignored text between two lexemes. No bound if omitted.
             optimization: How much is worked out ahead.
             end_tokens: IDs that end the sequence. They are allowed exactly when the state accepts. If omitted, the
                 vocabulary's, less any that the grammar names as an exact token.
@@ -169,8 +173,9 @@ class Constraint:
         *,
         profile: LarkProfile | Literal["recognition", "llm"] = "recognition",
         token_names: Mapping[str, _hints.OneOrMoreIds] | None = None,
-        lexing: Lexing | Literal["longest", "any"] = "longest",
+        lexing: Lexing | Literal["longest", "any", "auto", "contextual"] = "auto",
         imports: Mapping[str, str] | None = None,
+        max_ignored: SupportsIndex | None = None,
         optimization: Optimization | Literal["auto", "fast-build", "balanced", "fast-runtime"] = "auto",
         end_tokens: Iterable[SupportsIndex] | None = None,
         boundary_trigger: BoundaryTriggerDetail | Literal["none", "tokens", "exact"] | None = None,
@@ -185,6 +190,7 @@ class Constraint:
             token_names: The ID or IDs that each `<|name|>` stands for. Any other name is looked up in the vocabulary.
             lexing: Where a terminal's match may end.
             imports: The sources that `%import` may name, by module. No file is ever read.
+            max_ignored: The most characters of ignored text between two lexemes. No bound if omitted.
             optimization: How much is worked out ahead.
             end_tokens: IDs that end the sequence. They are allowed exactly when the state accepts. If omitted, the
                 vocabulary's, less any that the grammar names as an exact token.
@@ -401,16 +407,32 @@ class Grammar:
         """Any one of these texts."""
 
     @staticmethod
-    def from_ebnf(source: str) -> Grammar:
-        """A grammar in EBNF. Its first definition is the start."""
+    def from_ebnf(
+        source: str,
+        *,
+        lexing: Lexing | Literal["longest", "any", "auto", "contextual"] = "auto",
+    ) -> Grammar:
+        """A grammar in EBNF. Its first definition is the start.
+
+        Args:
+            lexing: Where a terminal's match may end.
+        """
 
     @staticmethod
     def from_gbnf(source: str) -> Grammar:
         """A grammar in GBNF, the format of llama.cpp."""
 
     @staticmethod
-    def from_glrm(source: str) -> Grammar:
-        """A grammar in GLRM, the format that has every feature of the engine."""
+    def from_glrm(
+        source: str,
+        *,
+        max_ignored: SupportsIndex | None = None,
+    ) -> Grammar:
+        """A grammar in GLRM, the format that has every feature of the engine.
+
+        Args:
+            max_ignored: The most characters of ignored text between two lexemes. No bound if omitted.
+        """
 
     @staticmethod
     def from_json_schema(
@@ -442,8 +464,9 @@ class Grammar:
         *,
         profile: LarkProfile | Literal["recognition", "llm"] = "recognition",
         token_names: Mapping[str, _hints.OneOrMoreIds] | None = None,
-        lexing: Lexing | Literal["longest", "any"] = "longest",
+        lexing: Lexing | Literal["longest", "any", "auto", "contextual"] = "auto",
         imports: Mapping[str, str] | None = None,
+        max_ignored: SupportsIndex | None = None,
     ) -> Grammar:
         """A grammar in Lark's notation.
 
@@ -452,6 +475,7 @@ class Grammar:
             token_names: The ID or IDs that each `<|name|>` stands for. Any other name is looked up in the vocabulary.
             lexing: Where a terminal's match may end.
             imports: The sources that `%import` may name, by module. No file is ever read.
+            max_ignored: The most characters of ignored text between two lexemes. No bound if omitted.
         """
 
     @staticmethod
@@ -901,6 +925,10 @@ class Lexing(StrEnum):
     """Only where no longer piece of the text also matches the terminal."""
     ANY = "any"
     """At any match."""
+    AUTO = "auto"
+    """At its longest match, but at any match before a terminal that this would leave no way through to."""
+    CONTEXTUAL = "contextual"
+    """Where the contextual lexer of Lark's LALR parser ends it, with priorities and keywords. Lark only."""
 
 class OnUnsupported(StrEnum):
     """What to do about an assertion that no grammar can enforce."""

@@ -254,13 +254,13 @@ export declare class Grammar {
   static fromChoices(choices: Iterable<string>): Grammar;
 
   /** A grammar in EBNF. Its first definition is the start. */
-  static fromEbnf(source: string): Grammar;
+  static fromEbnf(source: string, options?: EbnfOptions): Grammar;
 
   /** A grammar in GBNF, the format of llama.cpp. */
   static fromGbnf(source: string): Grammar;
 
   /** A grammar in GLRM, the format that has every feature of the engine. */
-  static fromGlrm(source: string): Grammar;
+  static fromGlrm(source: string, options?: GlrmOptions): Grammar;
 
   /** The JSON texts that are valid under a schema. */
   static fromJsonSchema(schema: Schema, options?: JsonSchemaOptions): Grammar;
@@ -604,10 +604,25 @@ export interface CheckOptions {
   readonly limits?: Limits | null | undefined;
 }
 
+/** How an EBNF grammar is read. */
+export interface EbnfOptions {
+  /**
+   * Where a terminal's match may end.
+   * @default 'auto'
+   */
+  readonly lexing?: Lexing | undefined;
+}
+
 /** The options of `explain`. */
 export interface ExplainOptions {
   /** The bounds on compiling the schema, and on reading and judging the text. */
   readonly limits?: Limits | null | undefined;
+}
+
+/** How a GLRM grammar is read. */
+export interface GlrmOptions {
+  /** The most characters of ignored text between two lexemes. No bound if omitted. */
+  readonly maxIgnored?: number | null | undefined;
 }
 
 /** How a schema is read, and how its values are spelled. */
@@ -654,11 +669,13 @@ export interface LarkOptions {
   readonly tokenNames?: Readonly<Record<string, OneOrMoreIds>> | ReadonlyMap<string, OneOrMoreIds> | null | undefined;
   /**
    * Where a terminal's match may end.
-   * @default 'longest'
+   * @default 'auto'
    */
   readonly lexing?: Lexing | undefined;
   /** The sources that `%import` may name, by module. No file is ever read. */
   readonly imports?: Readonly<Record<string, string>> | ReadonlyMap<string, string> | null | undefined;
+  /** The most characters of ignored text between two lexemes. No bound if omitted. */
+  readonly maxIgnored?: number | null | undefined;
 }
 
 /**
@@ -898,6 +915,10 @@ export declare const Lexing: {
   readonly Longest: 'longest';
   /** At any match. */
   readonly Any: 'any';
+  /** At its longest match, but at any match before a terminal that this would leave no way through to. */
+  readonly Auto: 'auto';
+  /** Where the contextual lexer of Lark's LALR parser ends it, with priorities and keywords. Lark only. */
+  readonly Contextual: 'contextual';
 };
 export type Lexing = (typeof Lexing)[keyof typeof Lexing];
 

@@ -70,7 +70,11 @@ enum {
     /// Only where no longer piece of the text also matches the terminal.
     GLRMASK_LEXING_LONGEST = 1,
     /// At any match.
-    GLRMASK_LEXING_ANY = 2
+    GLRMASK_LEXING_ANY = 2,
+    /// At its longest match, but at any match before a terminal that this would leave no way through to.
+    GLRMASK_LEXING_AUTO = 3,
+    /// Where the contextual lexer of Lark's LALR parser ends it, with priorities and keywords. Lark only.
+    GLRMASK_LEXING_CONTEXTUAL = 4
 };
 
 /// What to do about an assertion that no grammar can enforce.
@@ -253,6 +257,32 @@ typedef struct glrmask_start_options {
     /* end_tokens */ NULL, \
 }
 
+/// How an EBNF grammar is read.
+typedef struct glrmask_ebnf_options {
+    /// Set by `GLRMASK_EBNF_OPTIONS_INIT`.
+    uint32_t field_count;
+    /// Where a terminal's match may end.
+    glrmask_lexing lexing;
+} glrmask_ebnf_options;
+
+#define GLRMASK_EBNF_OPTIONS_INIT { \
+    /* field_count */ 2, \
+    /* lexing */ GLRMASK_LEXING_AUTO, \
+}
+
+/// How a GLRM grammar is read.
+typedef struct glrmask_glrm_options {
+    /// Set by `GLRMASK_GLRM_OPTIONS_INIT`.
+    uint32_t field_count;
+    /// The most characters of ignored text between two lexemes. No bound if omitted.
+    const uint32_t *max_ignored;
+} glrmask_glrm_options;
+
+#define GLRMASK_GLRM_OPTIONS_INIT { \
+    /* field_count */ 2, \
+    /* max_ignored */ NULL, \
+}
+
 typedef struct glrmask_string_entry {
     glrmask_string key;
     glrmask_string value;
@@ -316,14 +346,17 @@ typedef struct glrmask_lark_options {
     glrmask_lexing lexing;
     /// The sources that `%import` may name, by module. No file is ever read.
     const glrmask_string_map *imports;
+    /// The most characters of ignored text between two lexemes. No bound if omitted.
+    const uint32_t *max_ignored;
 } glrmask_lark_options;
 
 #define GLRMASK_LARK_OPTIONS_INIT { \
-    /* field_count */ 5, \
+    /* field_count */ 6, \
     /* profile */ GLRMASK_LARK_PROFILE_RECOGNITION, \
     /* token_names */ NULL, \
-    /* lexing */ GLRMASK_LEXING_LONGEST, \
+    /* lexing */ GLRMASK_LEXING_AUTO, \
     /* imports */ NULL, \
+    /* max_ignored */ NULL, \
 }
 
 /// How a structural tag is read.
@@ -908,10 +941,18 @@ glrmask_status glrmask_grammar_from_choices(
     glrmask_grammar **result,
     glrmask_error **error);
 
-/// A grammar in EBNF. Its first definition is the start.
+/// A grammar in EBNF, with the default options. Its first definition is the start.
 /// `*result` is yours to free.
 glrmask_status glrmask_grammar_from_ebnf(
     glrmask_string source,
+    glrmask_grammar **result,
+    glrmask_error **error);
+
+/// A grammar in EBNF. Its first definition is the start.
+/// `*result` is yours to free.
+glrmask_status glrmask_grammar_from_ebnf_with(
+    glrmask_string source,
+    const glrmask_ebnf_options *options,
     glrmask_grammar **result,
     glrmask_error **error);
 
@@ -922,10 +963,18 @@ glrmask_status glrmask_grammar_from_gbnf(
     glrmask_grammar **result,
     glrmask_error **error);
 
-/// A grammar in GLRM, the format that has every feature of the engine.
+/// A grammar in GLRM, with the default options.
 /// `*result` is yours to free.
 glrmask_status glrmask_grammar_from_glrm(
     glrmask_string source,
+    glrmask_grammar **result,
+    glrmask_error **error);
+
+/// A grammar in GLRM, the format that has every feature of the engine.
+/// `*result` is yours to free.
+glrmask_status glrmask_grammar_from_glrm_with(
+    glrmask_string source,
+    const glrmask_glrm_options *options,
     glrmask_grammar **result,
     glrmask_error **error);
 

@@ -46,6 +46,10 @@ enum class Lexing : glrmask_lexing {
     Longest = GLRMASK_LEXING_LONGEST,
     /// At any match.
     Any = GLRMASK_LEXING_ANY,
+    /// At its longest match, but at any match before a terminal that this would leave no way through to.
+    Auto = GLRMASK_LEXING_AUTO,
+    /// Where the contextual lexer of Lark's LALR parser ends it, with priorities and keywords. Lark only.
+    Contextual = GLRMASK_LEXING_CONTEXTUAL,
 };
 
 /// What to do about an assertion that no grammar can enforce.
@@ -183,6 +187,18 @@ struct StartOptions {
     std::optional<std::vector<std::uint32_t>> end_tokens = {};
 };
 
+/// How an EBNF grammar is read.
+struct EbnfOptions {
+    /// Where a terminal's match may end.
+    Lexing lexing = Lexing::Auto;
+};
+
+/// How a GLRM grammar is read.
+struct GlrmOptions {
+    /// The most characters of ignored text between two lexemes. No bound if omitted.
+    std::optional<std::uint32_t> max_ignored = {};
+};
+
 /// How a schema is read, and how its values are spelled.
 struct JsonSchemaOptions {
     /// The white space between the parts of a value.
@@ -208,9 +224,11 @@ struct LarkOptions {
     /// The ID or IDs that each `<|name|>` stands for. Any other name is looked up in the vocabulary.
     std::map<std::string, std::vector<std::uint32_t>> token_names = {};
     /// Where a terminal's match may end.
-    Lexing lexing = Lexing::Longest;
+    Lexing lexing = Lexing::Auto;
     /// The sources that `%import` may name, by module. No file is ever read.
     std::map<std::string, std::string> imports = {};
+    /// The most characters of ignored text between two lexemes. No bound if omitted.
+    std::optional<std::uint32_t> max_ignored = {};
 };
 
 /// How a structural tag is read.
@@ -585,14 +603,20 @@ public:
     /// Any one of these texts.
     static Grammar from_choices(Span<const std::string> choices);
 
-    /// A grammar in EBNF. Its first definition is the start.
+    /// A grammar in EBNF, with the default options. Its first definition is the start.
     static Grammar from_ebnf(std::string_view source);
+
+    /// A grammar in EBNF. Its first definition is the start.
+    static Grammar from_ebnf_with(std::string_view source, const EbnfOptions &options = {});
 
     /// A grammar in GBNF, the format of llama.cpp.
     static Grammar from_gbnf(std::string_view source);
 
-    /// A grammar in GLRM, the format that has every feature of the engine.
+    /// A grammar in GLRM, with the default options.
     static Grammar from_glrm(std::string_view source);
+
+    /// A grammar in GLRM, the format that has every feature of the engine.
+    static Grammar from_glrm_with(std::string_view source, const GlrmOptions &options = {});
 
     /// The JSON texts that are valid under a schema.
     static Grammar from_json_schema(std::string_view schema, const JsonSchemaOptions &options = {});
@@ -842,6 +866,24 @@ struct detail::Record<StartOptions> {
 };
 
 template <>
+struct detail::Record<EbnfOptions> {
+    static glrmask_ebnf_options to_c(Call &call, const EbnfOptions &value) {
+        glrmask_ebnf_options c = GLRMASK_EBNF_OPTIONS_INIT;
+        c.lexing = call.to_c<glrmask_lexing>(value.lexing);
+        return c;
+    }
+};
+
+template <>
+struct detail::Record<GlrmOptions> {
+    static glrmask_glrm_options to_c(Call &call, const GlrmOptions &value) {
+        glrmask_glrm_options c = GLRMASK_GLRM_OPTIONS_INIT;
+        c.max_ignored = call.to_c<const uint32_t *>(value.max_ignored);
+        return c;
+    }
+};
+
+template <>
 struct detail::Record<JsonSchemaOptions> {
     static glrmask_json_schema_options to_c(Call &call, const JsonSchemaOptions &value) {
         glrmask_json_schema_options c = GLRMASK_JSON_SCHEMA_OPTIONS_INIT;
@@ -864,6 +906,7 @@ struct detail::Record<LarkOptions> {
         c.token_names = call.to_c<const glrmask_u32_list_map *>(value.token_names);
         c.lexing = call.to_c<glrmask_lexing>(value.lexing);
         c.imports = call.to_c<const glrmask_string_map *>(value.imports);
+        c.max_ignored = call.to_c<const uint32_t *>(value.max_ignored);
         return c;
     }
 };
@@ -1381,6 +1424,17 @@ inline Grammar Grammar::from_ebnf(std::string_view source) {
     return detail::take<Grammar>(result);
 }
 
+inline Grammar Grammar::from_ebnf_with(std::string_view source, const EbnfOptions &options) {
+    detail::Call call;
+    glrmask_grammar *result;
+    call.check(glrmask_grammar_from_ebnf_with(
+        call.to_c<glrmask_string>(source),
+        call.to_c<const glrmask_ebnf_options *>(options),
+        &result,
+        call.error()));
+    return detail::take<Grammar>(result);
+}
+
 inline Grammar Grammar::from_gbnf(std::string_view source) {
     detail::Call call;
     glrmask_grammar *result;
@@ -1392,6 +1446,17 @@ inline Grammar Grammar::from_glrm(std::string_view source) {
     detail::Call call;
     glrmask_grammar *result;
     call.check(glrmask_grammar_from_glrm(call.to_c<glrmask_string>(source), &result, call.error()));
+    return detail::take<Grammar>(result);
+}
+
+inline Grammar Grammar::from_glrm_with(std::string_view source, const GlrmOptions &options) {
+    detail::Call call;
+    glrmask_grammar *result;
+    call.check(glrmask_grammar_from_glrm_with(
+        call.to_c<glrmask_string>(source),
+        call.to_c<const glrmask_glrm_options *>(options),
+        &result,
+        call.error()));
     return detail::take<Grammar>(result);
 }
 

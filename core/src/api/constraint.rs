@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use super::{BoundaryTrigger, CompileOptions, ConstraintState, Grammar, Linked, Optimization};
 use crate::artifact;
 use crate::error::{ErrorKind, Result, Warning};
+use crate::grammar::Cfg;
 use crate::limits::Limits;
 use crate::sequence::{Context, Engines};
 use crate::util::TokenRanges;
@@ -28,6 +29,8 @@ pub struct Constraint {
 
 struct Shared {
     linked: Linked,
+    /// The grammar that the parser reads, if removing dead ends made it another.
+    settled: Option<Arc<Cfg>>,
     options: CompileOptions,
     /// That of the vocabulary and the exact tokens.
     extent: u64,
@@ -36,15 +39,26 @@ struct Shared {
 }
 
 impl Constraint {
-    pub(super) fn new(linked: Linked, vocab: &Vocab, options: &CompileOptions) -> Result<Self> {
-        let constraint = Self::unfilled(linked, vocab, options)?;
+    /// `linked` was made of `grammar`.
+    pub(super) fn new(
+        grammar: &Grammar,
+        linked: Linked,
+        vocab: &Vocab,
+        options: &CompileOptions,
+    ) -> Result<Self> {
+        let settled = linked.settle(grammar, &options.limits)?;
+        let constraint = Self::unfilled(linked, settled, vocab, options)?;
         constraint.prefill();
         Ok(constraint)
     }
 
-    fn unfilled(linked: Linked, vocab: &Vocab, options: &CompileOptions) -> Result<Self> {
-        let cfg = &linked.cfg;
-        linked.ensure_closed()?;
+    fn unfilled(
+        linked: Linked,
+        settled: Option<Arc<Cfg>>,
+        vocab: &Vocab,
+        options: &CompileOptions,
+    ) -> Result<Self> {
+        let cfg = settled.as_ref().unwrap_or(&linked.cfg);
         let end_tokens = match &options.end_tokens {
             Some(given) => end_token_set(given)?,
             None => {
@@ -58,6 +72,7 @@ impl Constraint {
         let shared = Arc::new(Shared {
             engines: Engines::new(cfg, vocab, options.limits)?,
             linked,
+            settled,
             options: options.clone(),
             extent,
             grammar_bytes: OnceLock::new(),
@@ -127,7 +142,7 @@ impl Constraint {
 
     /// The IDs of the markers that some text can reach, in ascending order.
     pub fn marker_ids(&self) -> Vec<u32> {
-        self.shared.linked.cfg.marker_ids()
+        self.shared.settled.as_ref().unwrap_or(&self.shared.linked.cfg).marker_ids()
     }
 
     /// An estimate of the memory in the constraint's own tables, which grow as it is used.
@@ -138,10 +153,11 @@ impl Constraint {
     /// An estimate of all the memory that dropping the constraint and its states would free: the
     /// grammar and the tables. The vocabulary is shared, and is not counted.
     pub fn memory_bytes(&self) -> usize {
-        let Shared { linked, grammar_bytes, engines, .. } = &*self.shared;
+        let Shared { linked, settled, grammar_bytes, engines, .. } = &*self.shared;
         let tables = self.cache_bytes() + engines.scrapped_bytes();
         let tools = linked.reply.as_ref().map_or(0, |form| form.bytes());
-        grammar_bytes.get_or_init(|| linked.cfg.bytes()) + tools + tables
+        let both = || settled.iter().chain([&linked.cfg]).map(|it| it.bytes()).sum();
+        grammar_bytes.get_or_init(both) + tools + tables
     }
 
     /// The same language without the end tokens, to be bound as a child. Nothing is read again. It
@@ -153,12 +169,13 @@ impl Constraint {
     /// An artifact that [`Constraint::load`] opens, in this release or any later one. With
     /// `external_vocab` it holds only a digest of the vocabulary.
     pub fn save(&self, external_vocab: bool) -> Vec<u8> {
-        let Shared { linked, engines, options, .. } = &*self.shared;
+        let Shared { linked, settled, engines, options, .. } = &*self.shared;
         let is_lazy = matches!(options.optimization, Optimization::Auto | Optimization::FastBuild)
             && options.boundary_trigger.unwrap_or_default() == BoundaryTrigger::None;
         let tables = if is_lazy { Vec::new() } else { engines.current().save_tables() };
         let contents = artifact::Contents {
             linked: linked.clone(),
+            settled: settled.clone(),
             vocab: self.vocab().clone(),
             options: CompileOptions { end_tokens: Some(self.end_tokens()), ..options.clone() },
         };
@@ -191,7 +208,8 @@ impl Constraint {
         let (contents, tables) = artifact::load(artifact::Kind::Constraint, bytes, vocab, limits)?;
         // The limits that were saved are known only now, and admitted the grammar then.
         let _rest = contents.options.limits.begin_compile();
-        let constraint = Self::unfilled(contents.linked, &contents.vocab, &contents.options)?;
+        let constraint =
+            Self::unfilled(contents.linked, contents.settled, &contents.vocab, &contents.options)?;
         let budget = &mut constraint.limits().compile_budget();
         if !constraint.shared.engines.current().load_tables(tables, budget)? {
             constraint.prefill();

@@ -168,18 +168,20 @@ impl Grammar {
     ///
     /// # Errors
     ///
-    /// If a source is malformed, cannot be enforced exactly or passes a limit, or a slot is open.
+    /// If a source is malformed, cannot be enforced exactly or passes a limit, a slot is open, or no
+    /// text matches.
     pub fn check(&self, limits: &Limits) -> Result<Vec<Warning>> {
+        let _call = limits.begin_compile();
         let linked = link(self, None, limits)?;
-        linked.ensure_closed().map(|()| linked.warnings)
+        linked.settle(self, limits).map(|_| linked.warnings)
     }
 
     /// The constraint that holds a model with this vocabulary to the language.
     ///
     /// # Errors
     ///
-    /// If a source is malformed, cannot be enforced exactly or passes a limit, a slot is open, a
-    /// bound token is not of this vocabulary, or the options contradict each other.
+    /// If a source is malformed, cannot be enforced exactly or passes a limit, a slot is open, no
+    /// text matches, a bound token is not of this vocabulary, or the options contradict each other.
     pub fn compile(&self, vocab: &Vocab, options: &CompileOptions) -> Result<Constraint> {
         if options.optimization == Optimization::FastBuild
             && options.boundary_trigger == Some(BoundaryTrigger::Exact)
@@ -193,7 +195,7 @@ impl Grammar {
             Some(tools) => link(&tools, Some(vocab), &options.limits)?,
             None => link(self, Some(vocab), &options.limits)?.after_reasoning(vocab, options)?,
         };
-        Constraint::new(linked, vocab, options)
+        Constraint::new(self, linked, vocab, options)
     }
 
     /// Reads the sources once, so that the result can be linked many times. Slots may stay open.

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::grammar::{Description, child_named, list_names};
-use super::{Binding, Grammar};
+use super::{Binding, Grammar, emptiness};
 use crate::error::{Error, ErrorKind, Result, Warning};
-use crate::grammar::{Atom, Cfg, CfgBuilder};
+use crate::grammar::{Atom, Cfg, CfgBuilder, Settled, settle};
 use crate::limits::Limits;
 use crate::tags::{ReplyForm, ReplyGrammar};
 use crate::vocab::Vocab;
@@ -30,6 +30,16 @@ impl From<ReplyGrammar> for Linked {
 impl Linked {
     pub(crate) fn of(cfg: Cfg, warnings: Vec<Warning>) -> Self {
         Self { cfg: Arc::new(cfg), warnings, reply: None }
+    }
+
+    /// Takes it as a part of no other, and removes its dead ends. Returns the grammar that the parser is
+    /// to read, if that is not the same. `source` is read again only to say why no text matches.
+    pub(super) fn settle(&self, source: &Grammar, limits: &Limits) -> Result<Option<Arc<Cfg>>> {
+        self.ensure_closed()?;
+        match settle(&self.cfg, limits)? {
+            Settled::Live(cfg) => Ok((!Arc::ptr_eq(&cfg, &self.cfg)).then_some(cfg)),
+            Settled::Empty(culprit) => Err(emptiness::explain(source, culprit.as_ref(), limits)),
+        }
     }
 
     pub(super) fn ensure_closed(&self) -> Result<()> {

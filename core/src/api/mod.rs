@@ -3,6 +3,7 @@
 
 mod batch;
 mod constraint;
+mod emptiness;
 mod explain;
 mod grammar;
 mod link;

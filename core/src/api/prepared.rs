@@ -71,12 +71,13 @@ impl PreparedGrammar {
     ///
     /// # Errors
     ///
-    /// If a slot is open, an end token is repeated, or a limit is passed.
+    /// If a slot is open, no text matches, an end token is repeated, or a limit is passed.
     pub fn link(&self, options: &CompileOptions) -> Result<Constraint> {
         let boundary_trigger = options.boundary_trigger.or(Some(self.options.boundary_trigger));
         let _call = options.limits.begin_compile();
         let linked = link(&self.grammar, Some(&self.vocab), &options.limits)?;
         Constraint::new(
+            &self.grammar,
             linked.after_reasoning(&self.vocab, options)?,
             &self.vocab,
             &CompileOptions { boundary_trigger, ..options.clone() },
@@ -98,7 +99,8 @@ impl PreparedGrammar {
             limits,
             ..Default::default()
         };
-        let contents = artifact::Contents { linked, vocab: self.vocab.clone(), options };
+        let contents =
+            artifact::Contents { linked, settled: None, vocab: self.vocab.clone(), options };
         Ok(artifact::save(artifact::Kind::Prepared, &contents, external_vocab, &[]))
     }
 

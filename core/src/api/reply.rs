@@ -169,7 +169,8 @@ impl Constraint {
         };
         let start = |cfg| {
             let linked = Linked::of(cfg, Vec::new());
-            Constraint::new(linked, self.vocab(), &quickly).map(|it| it.start())
+            let source = Grammar::new(Source::Cfg(linked.clone()), None);
+            Constraint::new(&source, linked, self.vocab(), &quickly).map(|it| it.start())
         };
         limits.with_stack(0, || form.read(text, limits, start))
     }

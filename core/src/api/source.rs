@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{ExactTokens, Grammar, Linked};
 use crate::error::Result;
-use crate::formats::{self, Format, LarkOptions};
+use crate::formats::{self, EbnfOptions, Format, GlrmOptions, LarkOptions};
 use crate::grammar::{Cfg, CfgBuilder, Requirement};
 use crate::json_schema::{self, JsonSchemaOptions};
 use crate::limits::Limits;
@@ -65,12 +65,22 @@ impl Grammar {
 
     /// A grammar in GLRM, the notation that has every feature of the engine.
     pub fn from_glrm(source: &str) -> Self {
-        Self::new(Source::Text(source.into(), Format::Glrm), None)
+        Self::from_glrm_with(source, GlrmOptions::default())
+    }
+
+    /// Like [`from_glrm`](Self::from_glrm), with options.
+    pub fn from_glrm_with(source: &str, options: GlrmOptions) -> Self {
+        Self::new(Source::Text(source.into(), Format::Glrm(options)), None)
     }
 
     /// A grammar in EBNF. It starts at its first definition.
     pub fn from_ebnf(source: &str) -> Self {
-        Self::new(Source::Text(source.into(), Format::Ebnf), None)
+        Self::from_ebnf_with(source, EbnfOptions::default())
+    }
+
+    /// Like [`from_ebnf`](Self::from_ebnf), with options.
+    pub fn from_ebnf_with(source: &str, options: EbnfOptions) -> Self {
+        Self::new(Source::Text(source.into(), Format::Ebnf(options)), None)
     }
 
     /// A grammar in Lark's notation. It starts at the rule `start`.
@@ -88,7 +98,7 @@ impl Grammar {
         Self::new(Source::Text(pattern.into(), Format::Regex), None)
     }
 
-    /// Exactly these texts, in which no character is special. With none, nothing matches.
+    /// Exactly these texts, in which no character is special. There must be at least one.
     pub fn from_choices(choices: impl IntoIterator<Item: AsRef<str>>) -> Self {
         Self::new(Source::Choices(choices.into_iter().map(|it| it.as_ref().into()).collect()), None)
     }

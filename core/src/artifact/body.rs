@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::{Contents, Kind};
 use crate::api::{BoundaryTrigger, CompileOptions, Linked, Optimization};
 use crate::error::{Error, ErrorKind, Location, Result, Warning};
-use crate::grammar::{StoredCfg, StoredDetails};
+use crate::grammar::{Cfg, StoredCfg, StoredDetails, StoredLexing};
 use crate::limits::{Call, Limits, metered_list};
 use crate::tags::ReplyForm;
 use crate::util::{decode, encode};
@@ -53,6 +53,23 @@ struct Additions {
     details: StoredDetails,
     grammar_bytes: Option<u64>,
     call_bytes: Option<u64>,
+    lexing: StoredLexing,
+    settled: Option<SettledCfg>,
+}
+
+/// The grammar that a constraint's parser reads, where it is not the one that was linked.
+#[derive(Serialize, Deserialize)]
+struct SettledCfg(StoredCfg, StoredDetails, StoredLexing);
+
+impl SettledCfg {
+    fn of(cfg: &Cfg) -> Self {
+        Self(cfg.into(), cfg.into(), cfg.into())
+    }
+
+    fn restore(self, limits: &Limits) -> Result<Arc<Cfg>> {
+        let Self(cfg, details, lexing) = self;
+        lexing.restore(cfg.restore(&details, limits)?, limits).map(Arc::new)
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -67,7 +84,7 @@ pub(super) fn write(
     external_vocab: bool,
     tables: &[u8],
 ) -> Vec<u8> {
-    let Contents { linked, vocab, options } = contents;
+    let Contents { linked, settled, vocab, options } = contents;
     let embedded = (!external_vocab).then(|| vocab.encode());
     let warning = |warning: &Warning| {
         let location = match &warning.location {
@@ -89,6 +106,8 @@ pub(super) fn write(
         details: (&*linked.cfg).into(),
         grammar_bytes: Some(grammar_bytes as u64),
         call_bytes: Some(call_bytes as u64),
+        lexing: (&*linked.cfg).into(),
+        settled: settled.as_deref().map(SettledCfg::of),
     };
     let body = Body {
         is_prepared: kind == Kind::Prepared,
@@ -181,11 +200,18 @@ pub(super) fn read<'a>(
         ..CompileOptions::default()
     };
     let cfg = body.cfg.restore(&additions.details, &options.limits)?;
-    if kind == Kind::Constraint && cfg.requirements().next().is_some() {
+    let mut cfg = additions.lexing.restore(cfg, &options.limits)?;
+    // Format 1 does not say which terminals are JSON's, and settling cannot look into its objects.
+    if format == 1 && cfg.has_shuffles() {
+        cfg = cfg.vouched();
+    }
+    let settled = additions.settled.map(|it| it.restore(&options.limits)).transpose()?;
+    let both = || settled.as_deref().into_iter().chain([&cfg]);
+    if kind == Kind::Constraint && both().any(|it| it.requirements().next().is_some()) {
         return Err(malformed());
     }
     match limits {
-        Some(limits) => limits.admit_grammar(cfg.bytes())?,
+        Some(limits) => both().try_for_each(|it| limits.admit_grammar(it.bytes()))?,
         // The limit admitted this grammar, though format 1 does not say what it was.
         None => options.limits.grammar_bytes = grammar_bytes.max(cfg.bytes()),
     }
@@ -198,5 +224,5 @@ pub(super) fn read<'a>(
     };
     let linked =
         Linked { reply, ..Linked::of(cfg, body.warnings.into_iter().map(warning).collect()) };
-    Ok((Contents { linked, vocab, options }, body.tables))
+    Ok((Contents { linked, settled, vocab, options }, body.tables))
 }

@@ -9,10 +9,13 @@
 
 mod body;
 
+use std::sync::Arc;
+
 use sha2::{Digest, Sha256};
 
 use crate::api::{CompileOptions, Linked};
 use crate::error::{Error, ErrorKind, Result};
+use crate::grammar::Cfg;
 use crate::limits::Limits;
 use crate::vocab::Vocab;
 
@@ -28,6 +31,8 @@ pub(crate) enum Kind {
 /// All that an artifact's meaning depends on.
 pub(crate) struct Contents {
     pub linked: Linked,
+    /// The grammar that a constraint's parser reads, if it is another.
+    pub settled: Option<Arc<Cfg>>,
     pub vocab: Vocab,
     pub options: CompileOptions,
 }

@@ -56,6 +56,8 @@ pub(super) struct Definition<'a> {
     pub name: &'a str,
     pub role: Role,
     pub body: NodeId,
+    /// Of a terminal under contextual lexing, the greatest is tried first.
+    pub priority: i64,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -156,6 +158,12 @@ pub(super) enum TokenIds<'a> {
 impl<'a> Kind<'a> {
     pub fn tokens(ids: TokenIds<'a>, is_negated: bool, claim: Claim) -> Self {
         Self::Tokens(Box::new(Tokens { ids, is_negated, claim }))
+    }
+}
+
+impl<'a> Definition<'a> {
+    pub fn new(name: &'a str, role: Role, body: NodeId) -> Self {
+        Self { name, role, body, priority: 0 }
     }
 }
 

@@ -1,12 +1,14 @@
 //! The language of a terminal, which may mix characters with raw bytes.
 
+use std::rc::Rc;
+
 use super::ast::Automaton;
-use super::fault::{Fallible, Span};
+use super::fault::Fallible;
 use crate::error::{Error, ErrorKind};
-use crate::lexer::Solver;
+use crate::lexer::{Solver, elimination};
 use crate::limits::Budget;
-use crate::pattern::{self, Tree, elimination};
-use crate::regex::{Class, Count, Node, Regex};
+use crate::pattern::{self, Preference, Tree};
+use crate::regex::{Class, Count, Match, Node, Regex};
 
 /// A longer string is one term, not a chain with a term for each character.
 const LONGEST_SPELLED_OUT: usize = 256;
@@ -19,6 +21,8 @@ pub(super) struct Language {
     /// It stands in place of `regex` while that depends on the rest of the terminal: there is an
     /// assertion, or a lazy quantifier.
     unsettled: Option<Tree>,
+    /// Those of a whole terminal that looks outside its lexemes. `regex` has the texts of them all.
+    conditional: Option<Rc<[Match]>>,
 }
 
 /// What the symbols of a term are. Operands are combined in the greatest of their alphabets.
@@ -32,7 +36,7 @@ enum Alphabet {
 
 impl Language {
     fn new(regex: Regex, alphabet: Alphabet) -> Self {
-        Self { regex, alphabet, unsettled: None }
+        Self { regex, alphabet, unsettled: None, conditional: None }
     }
 
     pub fn of_regex(tree: Tree, is_ascii: bool, is_over_bytes: bool) -> Self {
@@ -43,7 +47,7 @@ impl Language {
         };
         match tree.as_plain() {
             Some(term) => Self::new(term.clone(), alphabet),
-            None => Self { regex: Regex::nothing(), alphabet, unsettled: Some(tree) },
+            None => Self { unsettled: Some(tree), ..Self::new(Regex::nothing(), alphabet) },
         }
     }
 
@@ -149,28 +153,49 @@ impl Language {
         Ok(Self::new(term, alphabet))
     }
 
-    /// The language as that of a whole terminal.
-    pub fn settled(self, budget: &mut Budget) -> Fallible<Self> {
-        self.settle(true, budget)
+    /// The same, but what is made of it keeps the order of its parts.
+    pub fn in_order(self) -> Self {
+        let unsettled = self.unsettled.or_else(|| Some(Tree::plain(self.regex.clone())));
+        Self { unsettled, ..self }
+    }
+
+    /// No text that it is written to match is longer.
+    pub fn width(&self) -> u64 {
+        self.unsettled.as_ref().map_or(self.regex.facts().longest, Tree::longest)
     }
 
     /// The language as a plain set of texts, in which a lazy quantifier is like any other.
     pub fn as_set(&self, budget: &mut Budget) -> Fallible<Self> {
-        self.clone().settle(false, budget)
+        self.clone().settled(Preference::Never, budget)
     }
 
-    fn settle(self, prefers: bool, budget: &mut Budget) -> Fallible<Self> {
+    /// The language as that of a whole terminal.
+    pub fn settled(self, prefers: Preference, budget: &mut Budget) -> Fallible<Self> {
         let Some(tree) = &self.unsettled else { return Ok(self) };
-        let lexemes = pattern::lexemes(tree, prefers, budget)?;
-        if lexemes.others.iter().any(|it| !it.characters.is_nothing() || it.endings.is_empty()) {
-            let message = "this looks before the start of its terminal, which cannot be enforced";
-            return Err(Span::from(lexemes.look_behind).unsupported(message));
-        }
-        if !lexemes.first.iter().all(|ending| ending.followed_by.is_any_text()) {
-            let message = "this looks past the end of its terminal, which cannot be enforced";
-            return Err(Error::new(ErrorKind::Unsupported, message).into());
-        }
-        Self::checked(Regex::union(lexemes.first.into_iter().map(|it| it.text)), self.alphabet)
+        let matches = pattern::lexemes(tree, prefers, budget)?;
+        let settled = Self::checked(Match::texts(&matches), self.alphabet)?;
+        let is_freely_empty = |it: &Match| it.is_plain() && it.text.is_nullable();
+        let refusal = if matches.iter().all(Match::is_plain) {
+            return Ok(settled);
+        } else if prefers == Preference::Never {
+            "an operand of `&`, `~` or a lazy terminal cannot look outside its own text"
+        } else if settled.regex.is_nullable() && !matches.iter().any(is_freely_empty) {
+            "a terminal that looks outside its own text cannot be empty; put the assertion in the \
+             terminal beside it"
+        } else {
+            return Ok(Self { conditional: Some(matches.into()), ..settled });
+        };
+        Err(Error::new(ErrorKind::Unsupported, refusal).into())
+    }
+
+    /// Its ways to match, if it [looks outside](Self::looks_outside).
+    pub fn conditional_matches(&self) -> Option<&[Match]> {
+        self.conditional.as_deref()
+    }
+
+    /// Whether the text around a lexeme matters to it.
+    pub fn looks_outside(&self) -> bool {
+        self.conditional.is_some()
     }
 
     pub fn is_unsettled(&self) -> bool {
@@ -203,6 +228,12 @@ impl Language {
     /// The term, unless it holds raw bytes.
     pub fn over_scalars(&self) -> Option<&Regex> {
         (self.alphabet != Alphabet::Bytes).then_some(&self.regex)
+    }
+
+    /// Its ways to match, unless it holds raw bytes.
+    pub fn matches(&self) -> Option<Vec<Match>> {
+        let plain = || self.over_scalars().map(|text| vec![Match::plain(text.clone())]);
+        self.conditional.as_deref().map(<[_]>::to_vec).or_else(plain)
     }
 
     pub fn into_bytes(self) -> Regex {

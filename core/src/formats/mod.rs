@@ -5,6 +5,7 @@
 //! know how a format is spelled.
 
 mod ast;
+mod emptiness;
 mod fault;
 mod language;
 mod lower;
@@ -17,14 +18,15 @@ mod terminals;
 use std::collections::BTreeMap;
 
 use ast::Ast;
+pub(crate) use emptiness::why_it_cannot_end;
 use fault::{Fallible, Span};
 use passes::Fusing;
 use priority::{Lazy, Prioritized};
 use source_text::SourceText;
 use syntax::Library;
 
-use crate::error::{Result, Warning};
-use crate::grammar::{Cfg, CfgBuilder, Lexing};
+use crate::error::{Error, Result, Warning};
+use crate::grammar::{Cfg, CfgBuilder, GapBound, Lexing, Pattern};
 use crate::limits::{Budget, Limits};
 use crate::regex::Regex;
 use crate::util::meter;
@@ -40,10 +42,12 @@ pub struct LarkOptions {
     pub profile: LarkProfile,
     /// The tokens that `<|name|>` stands for, by the name without its brackets.
     pub token_names: BTreeMap<String, Vec<TokenId>>,
-    /// Where the lexeme of every terminal may end, ignored ones included.
+    /// Where the lexemes of terminals may end.
     pub lexing: Lexing,
     /// The sources that `%import` may name, by module. No file is ever read.
     pub imports: BTreeMap<String, String>,
+    /// The most characters of ignored text between two lexemes.
+    pub max_ignored: Option<u32>,
 }
 
 impl Default for LarkOptions {
@@ -51,9 +55,30 @@ impl Default for LarkOptions {
         Self {
             profile: LarkProfile::default(),
             token_names: BTreeMap::new(),
-            lexing: Lexing::Longest,
+            lexing: Lexing::Auto,
             imports: BTreeMap::new(),
+            max_ignored: None,
         }
+    }
+}
+
+/// How a GLRM grammar is read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct GlrmOptions {
+    /// The most characters of ignored text between two lexemes.
+    pub max_ignored: Option<u32>,
+}
+
+/// How an EBNF grammar is read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct EbnfOptions {
+    /// Where the lexemes of terminals may end.
+    pub lexing: Lexing,
+}
+
+impl Default for EbnfOptions {
+    fn default() -> Self {
+        Self { lexing: Lexing::Auto }
     }
 }
 
@@ -70,8 +95,8 @@ pub enum LarkProfile {
 /// The notation of a source.
 #[derive(Clone, Debug)]
 pub(crate) enum Format {
-    Glrm,
-    Ebnf,
+    Glrm(GlrmOptions),
+    Ebnf(EbnfOptions),
     Lark(LarkOptions),
     Gbnf,
     Regex,
@@ -84,6 +109,31 @@ pub(crate) fn read(
     limits: &Limits,
     vocab: Option<&Vocab>,
 ) -> Result<(Cfg, Vec<Warning>)> {
+    in_context(source, format, limits, vocab, |context, budget| {
+        Ok((context.compile(budget)?, std::mem::take(&mut context.warnings)))
+    })
+}
+
+/// The error for a grammar that matches no text, if the cause is in this source. `culprit` is the
+/// terminal whose lexemes cannot end, if that is the cause.
+pub(crate) fn why_empty(
+    source: &str,
+    format: &Format,
+    limits: &Limits,
+    culprit: Option<&Pattern>,
+) -> Option<Error> {
+    let blame =
+        |context: &mut Context, budget: &mut Budget| emptiness::blame(context, culprit, budget);
+    in_context(source, format, limits, None, blame).err()
+}
+
+fn in_context<T>(
+    source: &str,
+    format: &Format,
+    limits: &Limits,
+    vocab: Option<&Vocab>,
+    job: impl FnOnce(&mut Context, &mut Budget) -> Fallible<T>,
+) -> Result<T> {
     let mut source = SourceText::new(source, limits)?;
     let library = match format {
         Format::Lark(options) => Library::attach(&mut source, options, limits)?,
@@ -100,9 +150,7 @@ pub(crate) fn read(
         lazies: Vec::new(),
         fusing: Fusing::Free,
     };
-    let cfg =
-        context.compile(&mut limits.compile_budget()).map_err(|fault| source.explain(fault))?;
-    Ok((cfg, context.warnings))
+    job(&mut context, &mut limits.compile_budget()).map_err(|fault| source.explain(fault))
 }
 
 /// The grammar whose texts are exactly `choices`.
@@ -170,6 +218,7 @@ impl<'a> Context<'a> {
         let mut grammars = Vec::new();
         for mut ast in trees {
             let mut terminals = passes::run(&mut ast, self, budget)?;
+            passes::speed_up(&mut ast, self, &mut terminals, budget)?;
             grammars.push(lower::lower(&ast, &mut terminals, &grammars, self, budget)?);
         }
         Ok(grammars.pop().expect("the outermost grammar comes last"))
@@ -177,10 +226,20 @@ impl<'a> Context<'a> {
 
     fn lexing(&self) -> Lexing {
         match self.format {
-            Format::Glrm | Format::Ebnf => Lexing::Longest,
+            Format::Glrm(_) => Lexing::Longest,
+            Format::Ebnf(options) => options.lexing,
             Format::Lark(options) => options.lexing,
             Format::Gbnf | Format::Regex => Lexing::Any,
         }
+    }
+
+    fn gap_bound(&self, ast: &Ast) -> GapBound {
+        let most_characters = match self.format {
+            Format::Glrm(options) => options.max_ignored,
+            Format::Lark(options) => options.max_ignored,
+            Format::Ebnf(_) | Format::Gbnf | Format::Regex => None,
+        };
+        GapBound { has_one_lexeme: ast.ignores_once, most_characters }
     }
 
     fn is_llm_profile(&self) -> bool {

@@ -6,8 +6,8 @@ use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
-use super::{Cfg, Edge, Label, Lexing, LiteralId, Loop, LoopId, Pattern, PatternId};
-use super::{Role, RuleId, RuleInfo, Shuffle, ShuffleId, State, StateId, Symbol, TokensId, trim};
+use super::{Cfg, Edge, GapBound, Label, Lexing, LiteralId, Loop, LoopId, Pattern, PatternId};
+use super::{Role, RuleId, Shuffle, ShuffleId, StateId, Symbol, TokensId, trim};
 use crate::error::{Error, ErrorKind, Result};
 use crate::lexer::Solver;
 use crate::limits::Limits;
@@ -101,10 +101,9 @@ pub struct CfgBuilder {
     /// Those of children with slots, which this grammar's ignored terminals stay out of.
     pub(super) embedded_edges: LooseEdges,
     pub(super) ignored: Vec<Symbol>,
-    /// Whether each place for ignored text holds at most one lexeme of it.
-    pub(crate) ignores_once: bool,
+    pub(crate) gap_bound: GapBound,
     literals: Metered<HashMap<Box<[u8]>, LiteralId>>,
-    patterns: Metered<IndexSet<Pattern, RandomState>>,
+    pub(super) patterns: Metered<IndexSet<Pattern, RandomState>>,
     pub(super) named_tokens: HashMap<u32, Atom>,
     pub(crate) solver: Solver,
     pub(super) limits: Limits,
@@ -124,7 +123,7 @@ impl CfgBuilder {
             edges: LooseEdges::default(),
             embedded_edges: LooseEdges::default(),
             ignored: Vec::new(),
-            ignores_once: false,
+            gap_bound: GapBound::default(),
             literals: Metered::default(),
             patterns: Metered::default(),
             named_tokens: HashMap::default(),
@@ -135,17 +134,7 @@ impl CfgBuilder {
 
     /// A new rule, which matches nothing until it is [defined](Self::define).
     pub fn rule(&mut self) -> Rule {
-        let (id, start, end) = (RuleId::new(self.cfg.rules.len()), self.state(), self.state());
-        self.cfg.states[end.index()].ends = Some(id);
-        self.cfg.rules.push(RuleInfo {
-            start,
-            end,
-            nullable: false,
-            is_child: false,
-            needs_text: false,
-            unit: super::Unit::Other,
-        });
-        Rule { id, start, end }
+        self.cfg.add_rule()
     }
 
     /// The terminal that matches exactly these bytes.
@@ -183,8 +172,12 @@ impl CfgBuilder {
     /// # Errors
     ///
     /// If the language is over scalars that were not encoded, is nested too deeply, or takes more
-    /// than the limit on work to show that it is not empty.
+    /// than the limit on work to show that it is not empty; or if `lexing` is contextual.
     pub fn pattern(&mut self, language: Regex, lexing: Lexing) -> Result<Atom> {
+        if lexing == Lexing::Contextual {
+            let message = "only a grammar in Lark's notation can be lexed contextually";
+            return Err(Error::new(ErrorKind::InvalidArgument, message));
+        }
         let _call = self.limits.begin_compile();
         self.pattern_with_role(language, lexing, Role::Plain)
     }
@@ -195,14 +188,19 @@ impl CfgBuilder {
         lexing: Lexing,
         role: Role,
     ) -> Result<Atom> {
-        if !language.facts().over_bytes {
+        self.add_pattern(Pattern::new(language, lexing, role))
+    }
+
+    /// Its language may still be empty, or hold the empty word.
+    pub(super) fn add_pattern(&mut self, pattern: Pattern) -> Result<Atom> {
+        if !pattern.language.facts().over_bytes {
             let message = "a terminal is over bytes; encode its characters with Regex::utf8";
             return Err(Error::new(ErrorKind::InvalidGrammar, message));
         }
-        let optional = language.is_nullable();
-        let language = language.minus(Regex::empty());
+        let optional = pattern.language.is_nullable();
+        let language = pattern.language.minus(Regex::empty());
         let is_inhabited = self.solver.is_inhabited(&language)?;
-        let id = is_inhabited.then(|| self.pattern_id(Pattern { language, lexing, role }));
+        let id = is_inhabited.then(|| self.pattern_id(Pattern { language, ..pattern }));
         Ok(Atom { symbol: id.map(Symbol::Pattern), optional })
     }
 
@@ -238,8 +236,7 @@ impl CfgBuilder {
 
     /// A new state. It belongs to whichever one rule leads to it.
     pub(crate) fn state(&mut self) -> StateId {
-        self.cfg.states.push(State { edges: 0..0, ends: None });
-        StateId::new(self.cfg.states.len() - 1)
+        self.cfg.add_state()
     }
 
     /// No edge may leave the end of a rule.

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::{Atom, Cfg, CfgBuilder, Edge, Label, LiteralId, Loop, LoopId, PatternId, Requirement};
+use super::{Lexing, Pattern};
 use super::{RuleId, RuleInfo, Shuffle, ShuffleId, ShuffleKeys, State, StateId, Symbol, TokensId};
 use crate::error::Result;
 use crate::util::{Id, TokenRanges, meter, sort_distinct};
@@ -87,7 +88,10 @@ impl CfgBuilder {
         self.spend(parts + 2 * child.patterns.len() + child.literal_bytes.len() / 16)?;
         self.solver.budget.ensure_room(child.table_bytes())?;
         self.make_room_for_edges(if child.slots.is_empty() { 0 } else { child.edges.len() })?;
-        let patterns = child.patterns.iter().map(|pattern| self.pattern_id(pattern.clone()));
+        let patterns = child.patterns.iter().map(|it| {
+            let is_vouched = it.is_vouched || child.is_sound && it.lexing == Lexing::Longest;
+            self.pattern_id(Pattern { is_vouched, ..it.clone() })
+        });
         let patterns = patterns.collect();
         let cfg = &mut self.cfg;
         let new = Renumbering {
@@ -111,6 +115,7 @@ impl CfgBuilder {
             sort_distinct!(cfg.finishing_tokens);
         }
         cfg.has_markers |= child.has_markers;
+        cfg.gaps.extend(child.gaps.iter().map(|&it| new.state(it)));
         cfg.loops.extend(child.loops.iter().map(|it| Loop { item: new.symbol(it.item), ..*it }));
         cfg.shuffles.extend(child.shuffles.iter().map(|it| new.shuffle(it)));
         cfg.rules.extend(child.rules.iter().map(|it| RuleInfo {

@@ -7,13 +7,16 @@
 mod builder;
 mod claims;
 mod compose;
+mod contest;
 mod expr;
 mod ignore;
 mod named;
 mod reach;
+mod settle;
 mod size;
 mod slot;
 mod stored;
+mod stored_lexing;
 mod trim;
 mod units;
 
@@ -27,10 +30,14 @@ use serde::{Deserialize, Serialize};
 pub use builder::{Atom, CfgBuilder, Rule};
 pub(crate) use claims::Claim;
 use claims::Claims;
+pub(crate) use contest::Contest;
 pub use expr::Expr;
+pub(crate) use ignore::GapBound;
 pub(crate) use named::Mention;
+pub(crate) use settle::{Neighbours, Settled, settle};
 pub use slot::{Requirement, SlotKind, SourceSpan};
 pub(crate) use stored::{StoredCfg, StoredDetails};
+pub(crate) use stored_lexing::StoredLexing;
 pub(crate) use units::{Narrowing, Unit};
 
 use crate::regex::{Count, Regex};
@@ -73,6 +80,12 @@ pub enum Lexing {
     Longest,
     /// At any match.
     Any,
+    /// As [`Longest`](Self::Longest), but at any match before a terminal that longest match would leave
+    /// no way through to.
+    Auto,
+    /// Where the contextual lexer of Lark's LALR parser ends it, in competition with the other terminals
+    /// that are expected there. Only a grammar in Lark's notation can be lexed so.
+    Contextual,
 }
 
 /// What a rule is made of.
@@ -107,8 +120,23 @@ pub(crate) struct Edge {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Pattern {
     pub language: Regex,
+    /// [`Lexing::Longest`] or [`Lexing::Any`]. The parser knows no other.
     pub lexing: Lexing,
     pub role: Role,
+    /// Whether it is lexed as [`Lexing::Auto`].
+    pub yields: bool,
+    /// Whether it came with a child that is [sound](Cfg::vouched).
+    pub is_vouched: bool,
+    /// The parser never meets one: [`settle`] writes it into the rules.
+    pub contest: Option<Arc<Contest>>,
+}
+
+impl Pattern {
+    fn new(language: Regex, lexing: Lexing, role: Role) -> Self {
+        let yields = lexing == Lexing::Auto;
+        let lexing = if lexing == Lexing::Any { Lexing::Any } else { Lexing::Longest };
+        Self { language, lexing, role, yields, is_vouched: false, contest: None }
+    }
 }
 
 /// The part that a pattern plays in a container whose keys or items must differ.
@@ -219,8 +247,8 @@ struct RuleInfo {
 
 /// A context-free grammar, made by a [`CfgBuilder`].
 ///
-/// It is trimmed: from every edge, some text leads to the end of its rule. A text that the parser
-/// can begin is therefore one that it can finish. An open slot counts as matching some nonempty text.
+/// It is trimmed: from every edge, some path leads to the end of its rule. An open slot counts as
+/// matching some nonempty text. Paths that longest match bars are removed when it is compiled.
 #[derive(Clone, Debug)]
 pub struct Cfg {
     /// No edge reads the root.
@@ -238,6 +266,12 @@ pub struct Cfg {
     finishing_tokens: Vec<u32>,
     claims: Claims,
     has_markers: bool,
+    /// The states whose terminals are ignored ones, in ascending order.
+    gaps: Metered<Vec<StateId>>,
+    /// For some states that follow a marker: the bytes that must not come next, if it is to count.
+    marker_guards: BTreeMap<StateId, Regex>,
+    /// Whether it is [vouched](Self::vouched) for.
+    is_sound: bool,
     /// The open slots by name, each with its rule, which has no edges.
     slots: BTreeMap<String, (Requirement, RuleId)>,
 }
@@ -256,6 +290,18 @@ impl Cfg {
     /// Whether filling slots has let a rule that [needs text](CfgBuilder::require_text) be empty.
     pub(crate) fn has_broken_promise(&self) -> bool {
         self.rules.iter().any(|rule| rule.needs_text && rule.nullable)
+    }
+
+    /// The grammar with its front end's word that longest match bars no path, so that compiling it
+    /// need not look.
+    pub(crate) fn vouched(self) -> Self {
+        Self { is_sound: true, ..self }
+    }
+
+    /// Whether it is known to have no dead ends without being [settled](settle).
+    pub(crate) fn is_surely_live(&self) -> bool {
+        let has_guards = |it: &Pattern| it.lexing == Lexing::Longest || it.contest.is_some();
+        self.is_sound || !self.patterns.iter().any(has_guards)
     }
 
     pub(crate) fn root(&self) -> RuleId {
@@ -287,6 +333,10 @@ impl Cfg {
 
     pub(crate) fn shuffle(&self, id: ShuffleId) -> &Shuffle {
         &self.shuffles[id.index()]
+    }
+
+    pub(crate) fn has_shuffles(&self) -> bool {
+        !self.shuffles.is_empty()
     }
 
     pub(crate) fn pattern(&self, id: PatternId) -> &Pattern {
@@ -322,6 +372,16 @@ impl Cfg {
                 .any(|it| matches!(it.role, Role::Bare(bare) if bare.style == *style))
         };
         ROWS.iter().map(|row| row.style).filter(has_role)
+    }
+
+    /// What must not come next, if the marker that leads to `state` is to count.
+    pub(crate) fn marker_guard(&self, state: StateId) -> Option<&Regex> {
+        self.marker_guards.get(&state)
+    }
+
+    /// Whether the terminals that `state` reads are ignored ones.
+    pub(crate) fn is_gap(&self, state: StateId) -> bool {
+        self.gaps.binary_search(&state).is_ok()
     }
 
     /// The order of a frame's symbols. Literals go by their bytes.
@@ -362,8 +422,30 @@ impl Cfg {
             finishing_tokens: Vec::new(),
             claims: Claims::default(),
             has_markers: false,
+            gaps: Metered::default(),
+            marker_guards: BTreeMap::new(),
+            is_sound: false,
             slots: BTreeMap::new(),
         }
+    }
+
+    fn add_state(&mut self) -> StateId {
+        self.states.push(State { edges: 0..0, ends: None });
+        StateId::new(self.states.len() - 1)
+    }
+
+    fn add_rule(&mut self) -> Rule {
+        let (id, start, end) = (RuleId::new(self.rules.len()), self.add_state(), self.add_state());
+        self.states[end.index()].ends = Some(id);
+        self.rules.push(RuleInfo {
+            start,
+            end,
+            nullable: false,
+            is_child: false,
+            needs_text: false,
+            unit: Unit::Other,
+        });
+        Rule { id, start, end }
     }
 
     fn add_literal(&mut self, bytes: &[u8]) -> LiteralId {

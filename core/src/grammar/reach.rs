@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Cfg, Edge, Label, Pattern, StateId, Symbol, trim};
+use super::{Cfg, Edge, Label, Pattern, ShuffleId, StateId, Symbol, trim};
 use crate::util::{Id, Seen};
 
 impl Cfg {
@@ -56,6 +56,14 @@ impl Cfg {
             &mut ends,
         );
         ends
+    }
+
+    /// The literals and patterns that can be read within a shuffle.
+    pub(super) fn terminals_in(&self, id: ShuffleId) -> Vec<Symbol> {
+        let mut symbols = self.symbols_from(vec![self.shuffle(id).paths], |_| true);
+        symbols.insert(self.shuffle(id).separator);
+        symbols.retain(|it| matches!(it, Symbol::Literal(_) | Symbol::Pattern(_)));
+        symbols.into_iter().collect()
     }
 
     /// The symbols of the `wanted` edges after some states, and of those in the rules that they read.

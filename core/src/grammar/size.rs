@@ -1,13 +1,22 @@
 //! How much memory a grammar takes.
 
-use super::{Cfg, Symbol};
+use super::{Cfg, Contest, Symbol};
 use crate::regex::Regex;
 use crate::util::TokenRanges;
 
 impl Cfg {
     /// An estimate. It visits every node of every pattern.
     pub(crate) fn bytes(&self) -> usize {
-        self.table_bytes() + Regex::bytes_of(self.patterns.iter().map(|pattern| &pattern.language))
+        self.table_bytes()
+            + Regex::bytes_of(
+                self.patterns.iter().map(|it| &it.language).chain(self.terms_of_conditions()),
+            )
+    }
+
+    /// The terms of contests and of markers' guards.
+    pub(super) fn terms_of_conditions(&self) -> impl Iterator<Item = &Regex> + Clone {
+        let contests = self.patterns.iter().filter_map(|it| it.contest.as_deref());
+        contests.flat_map(Contest::terms).chain(self.marker_guards.values())
     }
 
     /// All but the terms, which a copy shares.
@@ -16,6 +25,7 @@ impl Cfg {
             + size_of_val(&self.rules[..])
             + size_of_val(&self.states[..])
             + size_of_val(&self.edges[..])
+            + size_of_val(&self.gaps[..])
             + size_of_val(&self.loops[..])
             + size_of_val(&self.shuffles[..])
             + self.required_keys() * size_of::<Symbol>()

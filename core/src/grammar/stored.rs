@@ -289,11 +289,8 @@ impl StoredCfg {
             let language = terms.get(usize::try_from(term).ok()?)?.clone();
             let facts = language.facts();
             require(facts.over_bytes && !facts.nullable && facts.depth <= Regex::DEEPEST)?;
-            cfg.patterns.push(Pattern {
-                language,
-                lexing: if longest { Lexing::Longest } else { Lexing::Any },
-                role: Role::Plain,
-            });
+            let lexing = if longest { Lexing::Longest } else { Lexing::Any };
+            cfg.patterns.push(Pattern::new(language, lexing, Role::Plain));
         }
         for literal in &self.literals {
             require(!literal.is_empty())?;

@@ -1,9 +1,11 @@
 //! The rules that the priority of lazy terminals takes as wholes, and how it narrows what they read.
 
+use std::sync::Arc;
+
 use foldhash::HashMap;
 
 use super::{Atom, Cfg, CfgBuilder, Edge, Label, Pattern, Rule, RuleId, StateId, Symbol};
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Budget;
 use crate::regex::{Encoding, Node, Regex};
 use crate::util::{Id, Seen, sort_distinct};
@@ -99,10 +101,20 @@ impl CfgBuilder {
         let Symbol::Pattern(id) = terminal else {
             return self.narrowed_bytes(cfg, terminal, narrowing);
         };
-        let Pattern { ref language, lexing, .. } = *cfg.pattern(id);
-        let kept = over_scalars(language).minus(narrowing.lost.clone());
-        let rest = self.solver.after(&kept, narrowing.already_read)?;
-        self.pattern(rest.utf8(), lexing)
+        let (old, Narrowing { lost, already_read }) = (cfg.pattern(id), narrowing);
+        let mut narrowed =
+            |words: Regex| self.solver.after(&words.minus(lost.clone()), already_read);
+        let mut contest = old.contest.as_deref().cloned();
+        for own in contest.iter_mut().flat_map(|it| &mut it.own) {
+            if own.looks_back() && !already_read.is_empty() {
+                let message =
+                    "a terminal that looks before its start cannot share a stop; use suffix";
+                return Err(Error::new(ErrorKind::Unsupported, message));
+            }
+            own.text = narrowed(own.text.clone())?;
+        }
+        let language = narrowed(over_scalars(&old.language))?.utf8();
+        self.add_pattern(Pattern { language, contest: contest.map(Arc::new), ..*old })
     }
 
     fn narrowed_bytes(
@@ -120,7 +132,7 @@ impl CfgBuilder {
             Symbol::Pattern(id) if loses || !read.is_empty() => {
                 let bytes: String = read.bytes().map(char::from).collect();
                 let rest = self.solver.after(&language.minus(lost), &bytes)?;
-                self.pattern_with_role(rest, cfg.pattern(id).lexing, cfg.pattern(id).role)
+                self.add_pattern(Pattern { language: rest, ..cfg.pattern(id).clone() })
             }
             _ => Ok(terminal.into()),
         }

@@ -133,7 +133,7 @@ pub(crate) fn read_parsed(
     let documents = schema.with_resources(&options.resources, limits)?;
     let mut schemas = read::Schemas::new(&documents, options, limits, budget.clone());
     match lower::lower(&mut schemas, options, setting, lexicon, budget) {
-        Ok(cfg) => Ok((cfg, schemas.into_warnings(budget)?)),
+        Ok(cfg) => Ok((cfg.vouched(), schemas.into_warnings(budget)?)),
         Err(error)
             if error.kind() == ErrorKind::Unsatisfiable && !options.additional_properties =>
         {

@@ -6,7 +6,7 @@ use crate::regex::{Encoding, Node, Regex, Symbol};
 use crate::util::ByteSet;
 
 /// Over scalars, any byte above ASCII stands for all characters above ASCII.
-pub(super) fn first_bytes(mut term: &Regex) -> ByteSet {
+pub(crate) fn first_bytes(mut term: &Regex) -> ByteSet {
     let mut bytes = ByteSet::EMPTY;
     while let Node::Concat(first, rest) = term.node() {
         bytes |= first_bytes(first);

@@ -6,7 +6,7 @@ use super::derivative::{Deriver, Memo, derive};
 use super::emptiness::Emptiness;
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Budget;
-use crate::regex::{Node, Regex};
+use crate::regex::{Node, Regex, Symbol};
 
 /// Answers questions about terms, within one budget.
 pub(crate) struct Solver {
@@ -79,6 +79,11 @@ impl Solver {
             rest = derive(&rest, scalar.into(), &mut self.deriver())?.rest;
         }
         Ok(rest)
+    }
+
+    /// What may follow `symbol` in a language, and the last symbol from there on that leaves the same.
+    pub fn derive(&mut self, language: &Regex, symbol: Symbol) -> Result<(Regex, Symbol)> {
+        derive(language, symbol, &mut self.deriver()).map(|it| (it.rest, it.until))
     }
 
     /// Splits all text into the regions that `languages` cannot tell apart. None is empty.

@@ -56,7 +56,7 @@ impl Parser {
         &self,
         branches: &[Branch],
         budget: &mut Budget,
-        mut each: impl FnMut(u32, [LexState; 2]),
+        mut each: impl FnMut(u32, [LexState; 3]),
     ) -> Result<()> {
         for branch in self.ended(branches) {
             let longer = match branch.lexeme {
@@ -64,7 +64,7 @@ impl Parser {
                 _ => LexState::DEAD,
             };
             self.for_each_frame([branch].into_iter(), budget, |frame| {
-                frame.markers.iter().for_each(|&id| each(id, [branch.guard, longer]));
+                frame.markers.iter().for_each(|&(id, own)| each(id, [branch.guard, longer, own]));
                 frame.markers.len()
             })?;
         }

@@ -63,8 +63,8 @@ pub(crate) struct Frame {
     pub literals: Box<[Shift<LiteralId>]>,
     pub patterns: Box<[Shift<PatternStart>]>,
     pub tokens: Box<[Shift<TokensId>]>,
-    /// Those that stand right here.
-    pub markers: Box<[u32]>,
+    /// Those that stand right here, each with what must not come next if it is to count.
+    pub markers: Box<[(u32, LexState)]>,
     /// In the order of their rules.
     calls: Box<[Shift<RuleId>]>,
     is_prediction: bool,
@@ -307,9 +307,16 @@ impl Parser {
                 Symbol::Literal(literal) => literals.push(Shift::new(literal, group)),
                 Symbol::Rule(rule) => calls.push(Shift::new(rule, group)),
                 Symbol::Tokens(set) => tokens.push(Shift::new(set, group)),
-                Symbol::Marker(id) => markers.push(id),
+                Symbol::Marker(id) => {
+                    let guards = group.iter().map(|(_, after)| self.cfg.marker_guard(after.state));
+                    for guard in guards {
+                        let guard = guard.map(|it| self.lexer.state_of(it, budget)).transpose()?;
+                        markers.push((id, guard.unwrap_or(LexState::DEAD)));
+                    }
+                    markers.dedup();
+                }
                 Symbol::Pattern(id) => {
-                    let &Pattern { ref language, lexing, role } = self.cfg.pattern(id);
+                    let &Pattern { ref language, lexing, role, .. } = self.cfg.pattern(id);
                     let state = self.lexer.state_of(language, budget)?;
                     patterns.push(Shift::new(PatternStart { state, lexing, role }, group));
                 }

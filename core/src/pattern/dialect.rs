@@ -158,4 +158,6 @@ pub(crate) struct Flags {
     pub bytes: bool,
     /// Nothing matches a character that a JSON string must escape.
     pub json_string: bool,
+    /// The tree keeps the order of alternatives and repeats, for [`Preference::Always`](super::Preference).
+    pub keeps_order: bool,
 }

@@ -3,44 +3,35 @@
 use super::automaton::{Automaton, Matches, PastId};
 use super::join::{Joiner, joined};
 use super::tree::{Kind, Tree};
-use super::{Outcome, Place, nearby};
+use super::{Outcome, nearby};
 use crate::error::ErrorKind;
 use crate::lexer::Solver;
 use crate::limits::Budget;
-use crate::regex::{Node, Regex};
+use crate::regex::{Match, Node, Regex};
 
-/// What a terminal matches.
-pub(crate) struct Lexemes {
-    /// At the start of the text.
-    pub first: Vec<Ending>,
-    /// After the characters where that differs.
-    pub others: Vec<AfterCharacter>,
-    /// The assertion that looks before the lexeme, if there are `others`.
-    pub look_behind: Place,
+/// Where a terminal matches only the texts that backtracking would take whole. Longest match then ends
+/// its lexemes just where backtracking does.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Preference {
+    Never,
+    /// In each outermost alternative that has a lazy quantifier.
+    IfLazy,
+    /// So `a|ab` never matches `ab`.
+    Always,
 }
 
-pub(crate) struct AfterCharacter {
-    /// A class.
-    pub characters: Regex,
-    pub endings: Vec<Ending>,
-}
-
-/// Some lexemes that may stand before the same texts.
-#[derive(Clone, PartialEq, Eq)]
-pub(crate) struct Ending {
-    pub text: Regex,
-    /// What all the rest of the text must be.
-    pub followed_by: Regex,
-}
-
-/// With `prefers`, an outermost alternative that has a lazy quantifier matches only the texts that
-/// backtracking would take whole. Longest match then ends its lexemes just where backtracking does.
-pub(crate) fn lexemes(tree: &Tree, prefers: bool, budget: &mut Budget) -> Outcome<Lexemes> {
+/// The ways in which `tree` matches.
+pub(crate) fn lexemes(
+    tree: &Tree,
+    prefers: Preference,
+    budget: &mut Budget,
+) -> Outcome<Vec<Match>> {
     tree.admit()?;
     let (mut unordered, mut ordered) = (Vec::new(), Vec::new());
-    for alternative in outermost_alternatives(tree) {
+    let is_whole = prefers == Preference::Always;
+    for alternative in if is_whole { vec![tree] } else { outermost_alternatives(tree) } {
         let any_match = joined(alternative, budget)?;
-        if !prefers || !alternative.facts().is_lazy {
+        if !is_whole && (prefers == Preference::Never || !alternative.facts().is_lazy) {
             unordered.push(any_match);
         } else if let Some(term) = preferred_term(alternative, &any_match, budget)? {
             unordered.push(Tree::plain(term));
@@ -50,15 +41,13 @@ pub(crate) fn lexemes(tree: &Tree, prefers: bool, budget: &mut Budget) -> Outcom
     }
     let unordered = nearby::resolve(&Joiner::Merging.choice(unordered), budget)?;
     let lexemes = match unordered.as_plain() {
-        Some(text) if ordered.is_empty() => {
-            let first = vec![Ending { text: text.clone(), followed_by: Regex::any_text() }];
-            Lexemes { first, others: Vec::new(), look_behind: Place::default() }
-        }
+        Some(text) if ordered.is_empty() => vec![Match::plain(text.clone())],
         _ => by_automaton([ordered, vec![(unordered, Matches::All)]].concat(), budget)?,
     };
-    let is_only_empty = |ending: &Ending| ending.text == Regex::empty();
-    let takes_nothing = !lexemes.first.is_empty() && lexemes.first.iter().all(is_only_empty);
-    if prefers && tree.facts().is_lazy && takes_nothing && lexemes.others.is_empty() {
+    if prefers != Preference::Never
+        && tree.facts().is_lazy
+        && Match::texts(&lexemes) == Regex::empty()
+    {
         return Err(tree.place_of(|facts| facts.is_lazy).fail(
             ErrorKind::InvalidGrammar,
             "nothing follows this lazy quantifier in its terminal, which so matches only the empty \
@@ -66,7 +55,16 @@ pub(crate) fn lexemes(tree: &Tree, prefers: bool, budget: &mut Budget) -> Outcom
              the `?`, as in /(?s).*/",
         ));
     }
-    Ok(lexemes)
+    if is_whole { as_written_if_alike(lexemes, tree, budget) } else { Ok(lexemes) }
+}
+
+/// Mostly the order rules out no text. The term as it is written is then the quicker one.
+fn as_written_if_alike(found: Vec<Match>, tree: &Tree, budget: &mut Budget) -> Outcome<Vec<Match>> {
+    let any_match = joined(tree, budget)?;
+    let Some(term) = any_match.as_plain() else { return Ok(found) };
+    let lost = term.clone().minus(Match::texts(&found));
+    let is_alike = !Solver::new(budget.clone()).is_inhabited(&lost)?;
+    Ok(if is_alike { vec![Match::plain(term.clone())] } else { found })
 }
 
 fn outermost_alternatives(tree: &Tree) -> Vec<&Tree> {
@@ -76,33 +74,34 @@ fn outermost_alternatives(tree: &Tree) -> Vec<&Tree> {
     }
 }
 
-/// The preferred matches of a lazy `tree`, in the two cases where its counts can stay numbers.
+/// The preferred matches of `tree`, in the cases where its counts can stay numbers.
 fn preferred_term(tree: &Tree, any_match: &Tree, budget: &Budget) -> Outcome<Option<Regex>> {
     let Some(term) = any_match.as_plain() else { return Ok(None) };
-    if varies_only_lazily(tree) {
-        return Ok(Some(term.clone().shortest()));
+    match only_varying(tree).map(|it| &it.kind) {
+        Some(Kind::Repeat { lazy: true, .. }) => return Ok(Some(term.clone().shortest())),
+        Some(_) => return Ok(Some(term.clone())),
+        None => {}
     }
     // If no match starts with another, there is nothing to prefer.
     let longer = term.clone().minus(term.clone().shortest());
     Ok((!Solver::new(budget.clone()).is_inhabited(&longer)?).then(|| term.clone()))
 }
 
-/// Whether all has a fixed length but the count of one lazy repeat, as in `".*?"`.
-fn varies_only_lazily(tree: &Tree) -> bool {
+/// The one count or term on which the length of a match depends, as in `".*?"`, if there is just one.
+fn only_varying(tree: &Tree) -> Option<&Tree> {
     let mut varying = tree.parts().iter().filter(|part| !part.has_fixed_length());
     match (&tree.kind, varying.next(), varying.next()) {
-        (Kind::Repeat { lazy, .. }, None, _) => *lazy,
-        (Kind::Sequence, Some(only), None) => varies_only_lazily(only),
-        _ => false,
+        (Kind::Repeat { .. } | Kind::Plain(_), None, _) => Some(tree),
+        (Kind::Sequence, Some(only), None) => only_varying(only),
+        _ => None,
     }
 }
 
-fn by_automaton(alternatives: Vec<(Tree, Matches)>, budget: &mut Budget) -> Outcome<Lexemes> {
+fn by_automaton(alternatives: Vec<(Tree, Matches)>, budget: &mut Budget) -> Outcome<Vec<Match>> {
     let whole = Tree::new(Kind::Choice, alternatives.iter().map(|it| it.0.clone()).collect());
     let reach = whole.facts().reach;
-    let look_behind = whole.place_of(|facts| facts.reach >= reach.max(1));
     if reach > 1 {
-        return Err(look_behind.unsupported(
+        return Err(whole.place_of(|facts| facts.reach >= reach).unsupported(
             "this looks more than one character before the start of its terminal, which cannot be \
              enforced; move what must come before into the terminal, or into the rule",
         ));
@@ -110,7 +109,8 @@ fn by_automaton(alternatives: Vec<(Tree, Matches)>, budget: &mut Budget) -> Outc
     let mut automaton = Automaton::new(&whole, budget)?;
     let at_start = automaton.at_start();
     let first = endings(&mut automaton, &alternatives, at_start, budget)?;
-    let mut others: Vec<AfterCharacter> = Vec::new();
+    // The matches after the characters where they differ from those at the start, and the texts left.
+    let (mut matches, mut like_start) = (Vec::new(), Regex::any_text());
     if reach == 1 {
         let mut letters = automaton.after_each_letter()?;
         letters.sort_by_key(|&(_, past)| past);
@@ -118,10 +118,19 @@ fn by_automaton(alternatives: Vec<(Tree, Matches)>, budget: &mut Budget) -> Outc
             let endings = endings(&mut automaton, &alternatives, alike[0].1, budget)?;
             let characters = Regex::merged_union(alike.iter().map(|it| it.0.clone()).collect());
             debug_assert!(matches!(characters.node(), Node::Class(_)));
-            others.extend((endings != first).then_some(AfterCharacter { characters, endings }));
+            if endings != first {
+                let before = Regex::any_text().then(characters);
+                matches.extend(endings.into_iter().map(|it| after(&before, it)));
+                like_start = like_start.minus(before);
+            }
         }
     }
-    Ok(Lexemes { first, others, look_behind })
+    matches.extend(first.into_iter().map(|it| after(&like_start, it)));
+    Ok(matches)
+}
+
+fn after(before: &Regex, ending: Match) -> Match {
+    Match { preceded_by: before.clone(), ..ending }
 }
 
 /// One for each thing that must follow.
@@ -130,8 +139,8 @@ fn endings(
     alternatives: &[(Tree, Matches)],
     past: PastId,
     budget: &mut Budget,
-) -> Outcome<Vec<Ending>> {
-    let mut endings: Vec<Ending> = Vec::new();
+) -> Outcome<Vec<Match>> {
+    let mut endings: Vec<Match> = Vec::new();
     for (tree, matches) in alternatives {
         let graph = automaton.explore(tree, past, *matches)?;
         for followed_by in graph.conditions() {
@@ -142,7 +151,7 @@ fn endings(
             match endings.iter_mut().find(|known| known.followed_by == followed_by) {
                 _ if text.is_nothing() => {}
                 Some(known) => known.text = known.text.clone().or(text),
-                None => endings.push(Ending { text, followed_by }),
+                None => endings.push(Match { followed_by, ..Match::plain(text) }),
             }
         }
     }

@@ -16,7 +16,6 @@
 mod atomic;
 mod automaton;
 mod dialect;
-pub(crate) mod elimination;
 mod join;
 mod lexeme;
 mod nearby;
@@ -27,7 +26,7 @@ mod syntax;
 mod tree;
 
 pub(crate) use dialect::{Dialect, Flags};
-pub(crate) use lexeme::lexemes;
+pub(crate) use lexeme::{Preference, lexemes};
 pub(crate) use sets::Case;
 pub(crate) use syntax::{KnownClasses, Parsed, Source, parse};
 pub(crate) use tree::Tree;
@@ -172,8 +171,8 @@ mod tests {
     #[test]
     fn a_terminal_says_what_must_follow_each_lexeme() {
         let tree = tree("a(?=b)", &Dialect::LARK);
-        let found = lexemes(&tree, true, &mut Budget::unlimited()).unwrap();
-        let [only] = &found.first[..] else { panic!("there is one ending") };
+        let found = lexemes(&tree, Preference::IfLazy, &mut Budget::unlimited()).unwrap();
+        let [only] = &found[..] else { panic!("there is one ending") };
         assert_eq!((&only.text, &only.followed_by), (&whole("a"), &whole("b(?s:.*)")));
     }
 }

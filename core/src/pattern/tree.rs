@@ -140,6 +140,11 @@ impl Tree {
         if let Kind::Plain(term) = &self.kind { Some(term) } else { None }
     }
 
+    /// No match is longer.
+    pub fn longest(&self) -> u64 {
+        self.facts().longest
+    }
+
     pub(super) fn parts(&self) -> &[Self] {
         self.compound.as_ref().map_or(&[], |it| &it.parts)
     }

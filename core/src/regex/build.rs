@@ -201,6 +201,11 @@ impl Regex {
         Self::symbol(b'"'.into()).then(self.encoded(Encoding::Json))
     }
 
+    /// Like [`Regex::bytes`], but one node that can be decoded, if the bytes are text.
+    pub(crate) fn literal(bytes: &[u8]) -> Self {
+        str::from_utf8(bytes).map_or_else(|_| Self::bytes(bytes), |it| Self::one_of([it]).utf8())
+    }
+
     pub(crate) fn symbol(symbol: Symbol) -> Self {
         Self::class(Class::new([(symbol, symbol)]))
     }

@@ -13,6 +13,21 @@ impl Count {
         Some(Self { min: self.min.saturating_sub(counted), max })
     }
 
+    /// The same rounds as alternatives, each a sequence of smaller counts, which halve it. Only an open
+    /// count from one has itself among them. A single round, or none, cannot be split.
+    pub fn split(self) -> Vec<Vec<Self>> {
+        let (exactly, some) = (|max| Self { min: max, max }, |max| Self { min: 1, max });
+        let half = self.max / 2;
+        match (self.min, self.max) {
+            (0, max) => vec![vec![], vec![some(max)]],
+            (1, UNBOUNDED) => vec![vec![ONCE], vec![self, ONCE]],
+            (1, max) => vec![vec![some(half)], vec![exactly(half), some(max - half)]],
+            (min, max) if min == max => vec![vec![exactly(half), exactly(max - half)]],
+            (min, UNBOUNDED) => vec![vec![exactly(min - 1), some(UNBOUNDED)]],
+            (min, max) => vec![vec![exactly(min - 1), some(max - min + 1)]],
+        }
+    }
+
     /// Whether counting takes more states than the one or two of an option, or of a `+`.
     pub fn has_many_values(self) -> bool {
         self.min > 2 || (2..UNBOUNDED).contains(&self.max)

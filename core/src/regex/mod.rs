@@ -9,6 +9,7 @@ mod class;
 mod counts;
 mod cover;
 mod facts;
+mod matching;
 mod multiples;
 mod size;
 mod stored;
@@ -21,6 +22,7 @@ use std::sync::Arc;
 
 pub(crate) use class::Class;
 pub(crate) use facts::Facts;
+pub(crate) use matching::Match;
 pub(crate) use multiples::{Divisor, Multiples};
 pub(crate) use stored::{StoredTerm, restore_terms, store_terms};
 pub(crate) use strings::Strings;

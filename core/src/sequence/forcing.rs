@@ -9,7 +9,7 @@ use crate::mask::Allowed;
 use crate::parser::{Ahead, Parser};
 use crate::vocab::{TokenId, Trie};
 
-/// The most tokens or bytes that one call returns. A grammar can force far more, or go on for ever.
+/// The most tokens or bytes that one call returns. A grammar can force far more.
 const MOST_FORCED: usize = 10_000;
 
 impl Position {

@@ -8,6 +8,8 @@ use crate::limits::Budget;
 use crate::parser::{Branch, Parser};
 use crate::util::sort_distinct;
 
+const UNGUARDED: [LexState; 3] = [LexState::DEAD; 3];
+
 /// That a parse reached a marker. The parse need not have survived. Ordered by offset, then ID.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct MarkerEvent {
@@ -59,7 +61,7 @@ impl Markers {
 pub(super) struct Sightings {
     settled: Vec<MarkerEvent>,
     /// Those that a longer match, later in the commit, would void.
-    guarded: Vec<(MarkerEvent, [LexState; 2])>,
+    guarded: Vec<(MarkerEvent, [LexState; 3])>,
 }
 
 impl Sightings {
@@ -81,7 +83,7 @@ impl Sightings {
             return Ok(());
         }
         parser.for_each_marker(branches, budget, |id, guards| match guards {
-            [LexState::DEAD, LexState::DEAD] => self.settled.push(MarkerEvent { byte_offset, id }),
+            UNGUARDED => self.settled.push(MarkerEvent { byte_offset, id }),
             _ => self.guarded.push((MarkerEvent { byte_offset, id }, guards)),
         })
     }
@@ -95,7 +97,7 @@ impl Sightings {
             for guard in &mut guards {
                 *guard = lexer.next(lexer.get(*guard), byte, budget)?;
             }
-            if guards == [LexState::DEAD; 2] {
+            if guards == UNGUARDED {
                 self.settled.push(event);
             } else if !guards.iter().any(|&guard| lexer.get(guard).is_accepting()) {
                 self.guarded.push((event, guards));

@@ -43,6 +43,7 @@ pub(super) fn lower_with(
         joins_texts: format.has_bounded_text(),
         children: HashMap::default(),
         shared: HashMap::default(),
+        are_children_live: true,
     };
     lowering.connect(root.start, format, root.end)?;
     let mut cfg = lowering.builder.finish_at(root);
@@ -51,7 +52,8 @@ pub(super) fn lower_with(
         let error = Error::new(ErrorKind::Unsatisfiable, "no text matches this format");
         return Err(error.at(Location::Pointer(String::new())));
     }
-    Ok(cfg)
+    // Tags let a number end at any match where a digit may follow it.
+    Ok(if lowering.are_children_live { cfg.vouched() } else { cfg })
 }
 
 pub(super) struct Lowering<'a> {
@@ -63,6 +65,8 @@ pub(super) struct Lowering<'a> {
     pub joins_texts: bool,
     children: HashMap<*const Cfg, Atom>,
     shared: HashMap<*const Format, Atom>,
+    /// Whether no child so far can have a dead end.
+    are_children_live: bool,
 }
 
 impl Lowering<'_> {
@@ -125,6 +129,7 @@ impl Lowering<'_> {
         if let Some(&known) = self.children.get(&Rc::as_ptr(cfg)) {
             return Ok(known);
         }
+        self.are_children_live &= cfg.is_surely_live();
         let atom = self.builder.embed("", cfg)?;
         Ok(*self.children.entry(Rc::as_ptr(cfg)).or_insert(atom))
     }

@@ -27,7 +27,10 @@ pub(super) fn with_tokens(
     for terminal in cfg.own_terminals() {
         let rule = match terminal {
             Symbol::Literal(id) => splitter.text(cfg.literal(id))?,
-            Symbol::Pattern(id) => splitter.term(&cfg.pattern(id).language, Over::Bytes)?,
+            // What a terminal asks of the text around it could not be asked of its pieces.
+            Symbol::Pattern(id) if cfg.pattern(id).contest.is_none() => {
+                splitter.term(&cfg.pattern(id).language, Over::Bytes)?
+            }
             _ => None,
         };
         rules.extend(rule.and_then(Atom::symbol).map(|rule| (terminal, rule)));

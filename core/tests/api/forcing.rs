@@ -45,8 +45,7 @@ fn an_end_token_is_never_forced() {
 
 #[test]
 fn forcing_is_bounded() {
-    // The first `A` takes every letter, so the text is live for ever and never ends.
-    let state = start("s ::= A A\nA ::= \"a\"+", &["a"]);
+    let state = start("s ::= A\nA ::= \"a\"{20000}", &["a"]);
     let lengths = [
         state.forced_tokens().unwrap().len(),
         state.forced_bytes().unwrap().len(),

@@ -94,8 +94,8 @@ fn sets_of_tokens_stay_compact_and_within_their_vocabulary() {
     assert_eq!(kind(state.clone().commit_bytes(b"b")), Some(ErrorKind::Rejected));
     state.commit_token(99).unwrap();
     assert!(state.is_accepting());
-    let nothing = compile(&Grammar::exact(&vocab.tokens([]).unwrap()), &vocab).start();
-    assert!(allowed(&nothing).is_empty() && !nothing.is_accepting() && !nothing.is_rejected());
+    let nothing = Grammar::exact(&vocab.tokens([]).unwrap()).compile(&vocab, &Default::default());
+    assert_eq!(kind(nothing), Some(ErrorKind::Unsatisfiable));
 }
 
 #[test]

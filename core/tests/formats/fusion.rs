@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use fastrand::Rng;
 use glrmask::{CompileOptions, Grammar, Limits, Optimization, Vocab};
 
-use crate::{allowed_after, compile, lark, matches, texts};
+use crate::{allowed_after, compile, lark, matches, texts, unless_empty};
 
 const ALPHABET: &str = "abé";
 const LONGEST: usize = 5;
@@ -106,10 +106,10 @@ fn a_character_level_grammar_matches_the_words_that_it_derives() {
         }
         let source = format!("root ::= r0\n{}", write(&rules, ""));
         for grammar in [Grammar::from_gbnf(&source), Grammar::from_ebnf(&source)] {
-            let constraint = compile(&grammar).unwrap();
+            let constraint = unless_empty(compile(&grammar));
             for text in &texts {
                 assert_eq!(
-                    matches(&constraint, text),
+                    constraint.iter().any(|it| matches(it, text)),
                     derived[0].contains(text),
                     "{text}\n{source}"
                 );
@@ -130,8 +130,10 @@ fn masks_and_markers_are_those_of_the_unfused_grammar() {
         // Without a wide class an ignored terminal stops all fusion, and this one is in no token.
         let [fused, plain] =
             [source.clone(), format!("{source} t W = \"~\" ignore W")].map(|source| {
-                Grammar::from_glrm(&source).compile(&vocab, &Default::default()).unwrap()
+                unless_empty(Grammar::from_glrm(&source).compile(&vocab, &Default::default()))
             });
+        assert_eq!(fused.is_some(), plain.is_some(), "{source}");
+        let Some((fused, plain)) = fused.zip(plain) else { continue };
         let (mut random, mut tokens) = (Rng::with_seed(seed), Vec::new());
         let mut states = [fused.start(), plain.start()];
         while tokens.len() < 6 {

@@ -10,7 +10,7 @@ mod warnings;
 
 use std::sync::LazyLock;
 
-use glrmask::{Constraint, Grammar, LarkOptions, LarkProfile, Result, Vocab};
+use glrmask::{Constraint, ErrorKind, Grammar, LarkOptions, LarkProfile, Result, Vocab};
 
 /// A constructor of grammars.
 type Read = fn(&str) -> Grammar;
@@ -29,6 +29,11 @@ fn llm(source: &str) -> Grammar {
 
 fn compile(grammar: &Grammar) -> Result<Constraint> {
     grammar.compile(&BYTES, &Default::default())
+}
+
+/// `None` if the grammar was refused for matching no text.
+fn unless_empty(compiled: Result<Constraint>) -> Option<Constraint> {
+    compiled.inspect_err(|it| assert_eq!(it.kind(), ErrorKind::Unsatisfiable, "{it}")).ok()
 }
 
 fn matches(constraint: &Constraint, text: &str) -> bool {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use fastrand::Rng;
 use glrmask::Grammar;
 
-use crate::{compile, matches, texts};
+use crate::{compile, matches, texts, unless_empty};
 
 const ITEMS: [(&str, &[&str]); 6] = [
     ("\"a\"", &["a"]),
@@ -42,9 +42,10 @@ fn a_list_is_its_nonempty_items_with_separators_between() {
         let operator = random.choice(["~", "~+"]).unwrap();
         lists.retain(|list| operator == "~" || !list.is_empty());
         let source = format!("start s nt maybe = \"b\" | eps nt s = \",\" {operator} ({written})");
-        let constraint = compile(&Grammar::from_glrm(&source)).unwrap();
+        let constraint = unless_empty(compile(&Grammar::from_glrm(&source)));
         for text in &texts {
-            assert_eq!(matches(&constraint, text), lists.contains(text), "{text:?} in {source}");
+            let is_matched = constraint.iter().any(|it| matches(it, text));
+            assert_eq!(is_matched, lists.contains(text), "{text:?} in {source}");
         }
     }
 }
@@ -70,9 +71,10 @@ fn an_automaton_matches_the_labels_of_its_paths() {
             edges.iter().map(|(a, l, b)| format!("edge {a} -> {b}: '{l}' ")).collect();
         for keyword in ["nt", "t"] {
             let source = format!("start s {keyword} s = fa {{ start 0 accept 1, 2 {written} }}");
-            let constraint = compile(&Grammar::from_glrm(&source)).unwrap();
+            let constraint = unless_empty(compile(&Grammar::from_glrm(&source)));
             for text in &texts {
-                assert_eq!(matches(&constraint, text), is_path(text), "{text:?} in {source}");
+                let is_matched = constraint.iter().any(|it| matches(it, text));
+                assert_eq!(is_matched, is_path(text), "{text:?} in {source}");
             }
         }
     }

@@ -13,17 +13,18 @@ fn allowed(grammar: Grammar, tokens: &[u32]) -> Result<Vec<u32>> {
 
 #[test]
 fn lark_sets_take_exactly_their_ids() {
-    let sets: [(&str, &[u32]); 6] = [
+    let sets: [(&str, &[u32]); 5] = [
         ("<[2]>", &[2]),
         ("@token(4)", &[4]),
         ("<[ 0-1, 1 - 2, 4 ]>", &[0, 1, 2, 4]),
         ("<[^1-3]>", &[0, 4]),
         ("<[*]>", &[0, 1, 2, 3, 4]),
-        ("<[]>", &[]),
     ];
     for (atom, ids) in sets {
         assert_eq!(allowed(llm(&format!("start: {atom}")), &[]).unwrap(), ids, "{atom}");
     }
+    let empty = allowed(llm("start: <[]>"), &[]).unwrap_err();
+    assert_eq!(empty.message(), "no text matches: this set of tokens is empty");
     for atom in ["<[5]>", "<[4-6]>", "<[^5]>", "@token(5)"] {
         let error = allowed(llm(&format!("start: {atom}")), &[]).unwrap_err();
         assert_eq!(error.message(), "token 5 is not in the vocabulary");

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use glrmask::{Grammar, LarkOptions, LarkProfile, Lexing, Vocab};
+use glrmask::{ErrorKind, Grammar, LarkOptions, LarkProfile, Lexing, Vocab};
 
 use crate::Rng;
 use crate::judge::mask;
@@ -31,16 +31,30 @@ fn walk(seed: u64) -> usize {
     let random = &mut Rng::with_seed(seed);
     let tokens = Tokens { end: Vec::new(), exact_only: Vec::new(), ..Tokens::random(random, 30) };
     let (rules, longest) = (random.usize(1..4), random.u8(..5) > 0);
-    let sketch = Maker { random, rules, longest }.sketch();
+    let sketch = Sketch {
+        is_auto: longest && seed.is_multiple_of(2),
+        ..Maker { random, rules, longest }.sketch()
+    };
     let source = write_sketch(&sketch, PADDINGS[random.usize(..2)]);
-    let lexing = if longest { Lexing::Longest } else { Lexing::Any };
+    let lexing = match (longest, sketch.is_auto) {
+        (_, true) => Lexing::Auto,
+        (true, _) => Lexing::Longest,
+        _ => Lexing::Any,
+    };
     let options = LarkOptions { profile: LarkProfile::Llm, lexing, ..Default::default() };
     let vocab = Vocab::new(tokens.spelled.clone()).unwrap();
     let constraint = Grammar::from_lark(&source, options).compile(&vocab, &Default::default());
-    let mut state = constraint.unwrap_or_else(|error| panic!("{error}\n{source}")).start();
-
     let oracle = Oracle::new(&sketch);
-    let (mut model, mut text) = (Model::new(&oracle, &tokens), Vec::new());
+    let Some(mut model) = Model::new(&oracle, &tokens) else {
+        assert_eq!(
+            constraint.err().map(|it| it.kind()),
+            Some(ErrorKind::Unsatisfiable),
+            "{source}"
+        );
+        return 0;
+    };
+    let mut state = constraint.unwrap_or_else(|error| panic!("{error}\n{source}")).start();
+    let (mut text, mut reported) = (Vec::new(), BTreeSet::new());
     for step in 1..=STEPS {
         let context = format!("seed {seed}, {lexing:?}, after {}\n{source}", text.escape_ascii());
         let allowed: BTreeSet<_> =
@@ -48,7 +62,8 @@ fn walk(seed: u64) -> usize {
         let events: Vec<_> =
             state.marker_events().iter().map(|it| (it.byte_offset, it.id)).collect();
         assert_eq!(mask(&state), allowed, "{context}");
-        assert_eq!((state.is_accepting(), &events), (model.accepting, &model.batch), "{context}");
+        assert_eq!(state.is_accepting(), model.accepting, "{context}");
+        assert!(model.admits(&events, &mut reported), "{events:?}, {context}");
         let Some(id) = random.choice(allowed) else { return step };
         state.commit_token(id).unwrap();
         model = model.after_token(id).unwrap();
@@ -69,6 +84,7 @@ impl Maker<'_> {
             (0..self.random.usize(..5).saturating_sub(1)).map(|_| self.ignored()).collect();
         Sketch {
             is_wide: false,
+            is_auto: false,
             rules: (0..self.rules).map(|_| self.rule()).collect(),
             ignored,
             children: Vec::new(),

@@ -3,12 +3,22 @@
 use glrmask::{
     Binding, BoundaryTrigger, Cfg, CfgBuilder, CompileOptions, Constraint, Expr, Grammar,
 };
+use glrmask::{ErrorKind, Result, Rule, SlotKind, Vocab, VocabOptions};
 use glrmask::{Lexing, Limits, Optimization, PrepareOptions, PreparedGrammar, Regex, Requirement};
-use glrmask::{Rule, SlotKind, Vocab, VocabOptions};
 
 use crate::sketch::{Body, Pattern, Sketch, TWINS, Tokens, WIDENED};
 
-pub fn constraints(sketch: &Sketch, tokens: &Tokens) -> Vec<(&'static str, Constraint)> {
+/// Why the grammar does not compile, or link.
+pub fn errors(sketch: &Sketch, tokens: &Tokens) -> [Option<ErrorKind>; 2] {
+    let options = VocabOptions { exact_only_ids: tokens.exact_only.clone(), ..Default::default() };
+    let (vocab, options) =
+        (Vocab::with_options(tokens.spelled.clone(), &options).unwrap(), Default::default());
+    let results =
+        [source_bound(sketch).compile(&vocab, &options), prepared(sketch, &vocab).link(&options)];
+    results.map(|it| it.err().map(|error| error.kind()))
+}
+
+pub fn constraints(sketch: &Sketch, tokens: &Tokens) -> Result<Vec<(&'static str, Constraint)>> {
     let vocab_with = |cache_bytes| {
         let options = VocabOptions {
             exact_only_ids: tokens.exact_only.clone(),
@@ -27,33 +37,33 @@ pub fn constraints(sketch: &Sketch, tokens: &Tokens) -> Vec<(&'static str, Const
         ..CompileOptions::default()
     };
     let bound = source_bound(sketch);
-    let compile = |optimization| bound.compile(&vocab, &options(optimization, None)).unwrap();
+    let compile = |optimization| bound.compile(&vocab, &options(optimization, None));
     let link = |prepared: &PreparedGrammar, trigger| {
-        prepared.link(&options(Optimization::Auto, Some(trigger))).unwrap()
+        prepared.link(&options(Optimization::Auto, Some(trigger)))
     };
 
     let with_caches_of = |bytes| {
         let mut options = options(Optimization::Auto, None);
         options.limits.cache_bytes = bytes;
-        bound.compile(&vocab_with(bytes), &options).unwrap()
+        bound.compile(&vocab_with(bytes), &options)
     };
     let prepared = prepared(sketch, &vocab);
-    let filled = compile(Optimization::FastRuntime);
-    vec![
-        ("auto", compile(Optimization::Auto)),
-        ("fast build", compile(Optimization::FastBuild)),
-        ("balanced", compile(Optimization::Balanced)),
-        ("without caches", with_caches_of(0)),
-        ("with tiny caches", with_caches_of(6000)),
-        ("linked", link(&prepared, BoundaryTrigger::Tokens)),
-        ("loaded and linked", link(&reloaded(&prepared), BoundaryTrigger::Exact)),
+    let filled = compile(Optimization::FastRuntime)?;
+    Ok(vec![
+        ("auto", compile(Optimization::Auto)?),
+        ("fast build", compile(Optimization::FastBuild)?),
+        ("balanced", compile(Optimization::Balanced)?),
+        ("without caches", with_caches_of(0)?),
+        ("with tiny caches", with_caches_of(6000)?),
+        ("linked", link(&prepared, BoundaryTrigger::Tokens)?),
+        ("loaded and linked", link(&reloaded(&prepared), BoundaryTrigger::Exact)?),
         (
             "loaded",
-            Constraint::load(&compile(Optimization::Auto).save(true), Some(&vocab)).unwrap(),
+            Constraint::load(&compile(Optimization::Auto)?.save(true), Some(&vocab)).unwrap(),
         ),
         ("loaded with tables", Constraint::load(&filled.save(false), None).unwrap()),
         ("fast runtime", filled),
-    ]
+    ])
 }
 
 fn reloaded(prepared: &PreparedGrammar) -> PreparedGrammar {
@@ -97,13 +107,15 @@ fn prepared(sketch: &Sketch, vocab: &Vocab) -> PreparedGrammar {
 fn build(sketch: &Sketch) -> (Cfg, Vec<(String, Vec<u32>)>) {
     let mut builder = CfgBuilder::default();
     let rules = sketch.rules.iter().map(|_| builder.rule()).collect();
+    let longest = if sketch.is_auto { Lexing::Auto } else { Lexing::Longest };
     let mut lowering =
-        Lowering { builder, rules, token_slots: Vec::new(), is_wide: sketch.is_wide };
+        Lowering { builder, rules, token_slots: Vec::new(), is_wide: sketch.is_wide, longest };
     (0..sketch.children.len()).for_each(|index| _ = lowering.expr(&Body::Child(index)));
     for (index, body) in sketch.rules.iter().enumerate() {
         let body = lowering.expr(body);
         lowering.builder.define(lowering.rules[index], &body);
     }
+    lowering.longest = Lexing::Longest;
     for ignored in &sketch.ignored {
         let Expr::Atom(terminal) = lowering.expr(ignored) else { unreachable!() };
         lowering.builder.ignore(terminal);
@@ -116,6 +128,8 @@ struct Lowering {
     rules: Vec<Rule>,
     token_slots: Vec<(String, Vec<u32>)>,
     is_wide: bool,
+    /// How the terminals that take their longest match are lexed.
+    longest: Lexing,
 }
 
 impl Lowering {
@@ -131,7 +145,7 @@ impl Lowering {
             }
             Body::Literal(text) => self.builder.literal(text.as_bytes()).into(),
             Body::Terminal { pattern, longest } => {
-                let lexing = if *longest { Lexing::Longest } else { Lexing::Any };
+                let lexing = if *longest { self.longest } else { Lexing::Any };
                 self.builder.pattern(regex(pattern, self.is_wide).utf8(), lexing).unwrap().into()
             }
             Body::Rule(index) => self.rules[*index].into(),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use glrmask::ConstraintState;
+use glrmask::{ConstraintState, ErrorKind};
 
 use crate::oracle::{Model, Oracle};
 use crate::sketch::{BYTES, Sketch, Tokens, WIDENED};
@@ -30,10 +30,24 @@ pub fn walk_sketch(
     most_steps: usize,
 ) -> usize {
     let oracle = Oracle::new(sketch);
-    let mut model = Model::new(&oracle, tokens);
-    let forms = forms::constraints(sketch, tokens);
+    let Some(mut model) = Model::new(&oracle, tokens) else {
+        for error in forms::errors(sketch, tokens) {
+            assert_eq!(error, Some(ErrorKind::Unsatisfiable), "{name}\n{sketch:?}");
+        }
+        return 0;
+    };
+    let forms = match forms::constraints(sketch, tokens) {
+        Ok(forms) => forms,
+        // The limit is a low one. The callers see to it that this is rare.
+        Err(error) if error.kind() == ErrorKind::Limit => {
+            eprintln!("LIMIT {name} {error}");
+            return 0;
+        }
+        Err(error) => panic!("{name}: {error}\n{sketch:?}"),
+    };
     let mut states: Vec<_> =
         forms.iter().map(|(form, constraint)| (form, constraint.start())).collect();
+    let mut reported = vec![BTreeSet::new(); states.len()];
     let mut history = Vec::new();
     loop {
         let is_allowed = |id: &u32| !tokens.end.contains(id) && model.after_token(*id).is_some();
@@ -41,7 +55,7 @@ pub fn walk_sketch(
         let allowed: BTreeSet<_> =
             next.iter().chain(tokens.end.iter().filter(|_| model.accepting)).copied().collect();
         let forced_byte = only_byte(&model);
-        for (form, state) in &states {
+        for ((form, state), reported) in states.iter().zip(&mut reported) {
             let context = || format!("{name}, {form}, after {history:?}\n{sketch:?}");
             assert_eq!(mask(state), allowed, "{}", context());
             assert_eq!(
@@ -52,7 +66,7 @@ pub fn walk_sketch(
             );
             let events: Vec<_> =
                 state.marker_events().iter().map(|it| (it.byte_offset, it.id)).collect();
-            assert_eq!(events, model.batch, "{}", context());
+            assert!(model.admits(&events, reported), "{events:?}, {}", context());
 
             let id = tokens.ids().nth(random.usize(..tokens.spelled.len())).unwrap();
             let mut tried = state.clone();

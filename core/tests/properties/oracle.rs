@@ -1,13 +1,17 @@
 //! A deliberately naive recogniser, which shares no code with the engine: Earley's algorithm over
 //! plain productions, run from the start of the text for every question.
+//!
+//! It finds what breaks no rule so far. A [search](crate::search) then tells whether that can be finished.
 
-use std::collections::BTreeSet;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::automaton::Dfa;
+use crate::search::{Goal, Guards};
 use crate::sketch::{Body, Sketch, Tokens};
 
 #[derive(Clone, Copy, PartialEq)]
-enum Symbol {
+pub enum Symbol {
     Rule(usize),
     /// Its nonempty words.
     Terminal(usize),
@@ -22,21 +26,46 @@ pub enum Input {
     Token(u32, usize),
 }
 
+impl Input {
+    pub fn byte(self) -> Option<u8> {
+        if let Self::Byte(byte) = self { Some(byte) } else { None }
+    }
+
+    pub fn length(self) -> u64 {
+        if let Self::Token(_, length) = self { length as u64 } else { 1 }
+    }
+}
+
+/// An offset and an ID.
+pub type Event = (u64, u32);
+
 #[derive(Default)]
 pub struct Verdict {
     pub live: bool,
     pub accepting: bool,
-    /// Offsets and IDs.
-    pub markers: BTreeSet<(u64, u32)>,
+    /// Those of parses that cannot be finished too.
+    pub markers: BTreeSet<Event>,
 }
+
+pub struct Terminal {
+    pub dfa: Dfa,
+    /// Whether it must take its longest match.
+    pub longest: bool,
+    /// Whether it need not, before a terminal that it would always swallow.
+    pub yields: bool,
+}
+
+/// By a terminal, a state of its automaton, and the guards in force.
+type FreeEnds = BTreeMap<(usize, usize, Guards), Vec<(usize, Guards)>>;
 
 #[derive(Default)]
 pub struct Oracle {
     /// Each rule's productions.
-    rules: Vec<Vec<Vec<Symbol>>>,
-    /// Each with whether it must take its longest match.
-    terminals: Vec<(Dfa, bool)>,
-    root: usize,
+    pub rules: Vec<Vec<Vec<Symbol>>>,
+    pub terminals: Vec<Terminal>,
+    pub ignored: Vec<usize>,
+    pub root: usize,
+    pub free_ends: RefCell<FreeEnds>,
 }
 
 /// Rule, production, symbols matched, and where the match began.
@@ -49,10 +78,24 @@ impl Oracle {
         oracle.root = oracle.rules.len();
         oracle.rule(vec![vec![start]]);
         oracle.drop_unproductive();
+        for (index, terminal) in oracle.terminals.iter_mut().enumerate() {
+            terminal.yields =
+                sketch.is_auto && terminal.longest && !oracle.ignored.contains(&index);
+        }
         oracle
     }
 
     pub fn judge(&self, input: &[Input]) -> Verdict {
+        let mut verdict = self.judge_so_far(input);
+        if self.terminals.iter().any(|it| it.yields) {
+            verdict.accepting = verdict.accepting && self.search(input, Goal::Accept);
+        }
+        verdict.live = verdict.accepting || verdict.live && self.search(input, Goal::Finish);
+        verdict
+    }
+
+    /// It lets a terminal that yields end at any match.
+    fn judge_so_far(&self, input: &[Input]) -> Verdict {
         let mut sets = vec![Vec::<Item>::new(); input.len() + 1];
         sets[0].extend((0..self.rules[self.root].len()).map(|it| (self.root, it, 0, 0)));
         let (mut verdict, mut offset) = (Verdict::default(), 0);
@@ -75,8 +118,7 @@ impl Oracle {
                 };
                 ends.into_iter().for_each(|end| add(&mut sets[end], advanced(item)));
             }
-            offset +=
-                if let Some(&Input::Token(_, length)) = input.get(at) { length as u64 } else { 1 };
+            offset += input.get(at).map_or(0, |it| it.length());
         }
         verdict.live |= !sets[input.len()].is_empty();
         verdict.accepting =
@@ -120,14 +162,15 @@ impl Oracle {
         start: usize,
         unfinished: &mut bool,
     ) -> Vec<usize> {
-        let ((dfa, longest), mut state, mut ends) = (&self.terminals[terminal], 0, Vec::new());
+        let Terminal { ref dfa, longest, yields } = self.terminals[terminal];
+        let (mut state, mut ends) = (0, Vec::new());
         for (at, &next) in input.iter().enumerate().skip(start) {
             let Input::Byte(byte) = next else { break };
             state = dfa.step(state, byte);
             ends.extend(dfa.accepts[state].then_some(at + 1));
             *unfinished |= at + 1 == input.len() && dfa.live[state];
         }
-        if *longest { ends.pop().into_iter().collect() } else { ends }
+        if longest && !yields { ends.pop().into_iter().collect() } else { ends }
     }
 
     fn rule(&mut self, productions: Vec<Vec<Symbol>>) -> Symbol {
@@ -141,7 +184,9 @@ impl Oracle {
 
     fn grammar(&mut self, sketch: &Sketch) -> Symbol {
         let children: Vec<_> = sketch.children.iter().map(|child| self.grammar(child)).collect();
+        let first_ignored = self.terminals.len();
         let ignored = sketch.ignored.iter().map(|it| vec![self.body(it, 0, &[], None)]).collect();
+        self.ignored.extend(first_ignored..self.terminals.len());
         let ignored = self.rule(ignored);
         let gap = (!sketch.ignored.is_empty()).then(|| self.star(ignored));
         let first = self.rules.len();
@@ -197,7 +242,7 @@ impl Oracle {
         let nonempty =
             dfa.has_nonempty_word().then(|| vec![Symbol::Terminal(self.terminals.len())]);
         let productions = nonempty.into_iter().chain(dfa.accepts[0].then(Vec::new)).collect();
-        self.terminals.push((dfa, longest));
+        self.terminals.push(Terminal { dfa, longest, yields: false });
         self.rule(productions)
     }
 
@@ -233,16 +278,32 @@ pub struct Model<'a> {
     oracle: &'a Oracle,
     tokens: &'a Tokens,
     readings: Vec<Vec<Input>>,
-    reported: BTreeSet<(u64, u32)>,
-    pub batch: Vec<(u64, u32)>,
+    reported: BTreeSet<Event>,
+    /// The markers that the last step reached, on any parse.
+    batch: Vec<Event>,
+    /// The readings that the last step tried, live or not.
+    tried: Vec<Vec<Input>>,
     pub accepting: bool,
 }
 
 impl<'a> Model<'a> {
-    pub fn new(oracle: &'a Oracle, tokens: &'a Tokens) -> Self {
-        let Verdict { accepting, markers, .. } = oracle.judge(&[]);
-        let batch = markers.iter().copied().collect();
-        Self { oracle, tokens, readings: vec![Vec::new()], reported: markers, batch, accepting }
+    /// `None` if no text matches.
+    pub fn new(oracle: &'a Oracle, tokens: &'a Tokens) -> Option<Self> {
+        let Verdict { live, accepting, markers: reported } = oracle.judge(&[]);
+        let (batch, readings) = (reported.iter().copied().collect(), vec![Vec::new()]);
+        let tried = readings.clone();
+        live.then_some(Self { oracle, tokens, readings, reported, batch, tried, accepting })
+    }
+
+    /// Whether `events` are right for the last step, after the `earlier` ones, to which it adds them. A
+    /// marker from which the text could not be finished may be left out.
+    pub fn admits(&self, events: &[Event], earlier: &mut BTreeSet<Event>) -> bool {
+        let is_owed = |&(offset, id): &Event| {
+            self.tried.iter().any(|it| self.oracle.search(it, Goal::Mark(offset, id)))
+        };
+        events.is_sorted()
+            && events.iter().all(|&it| self.reported.contains(&it) && earlier.insert(it))
+            && self.batch.iter().all(|it| earlier.contains(it) || !is_owed(it))
     }
 
     /// `None` if the token, which is no end token, is forbidden.
@@ -269,7 +330,8 @@ impl<'a> Model<'a> {
     }
 
     fn after(&self, ways: Vec<Vec<Input>>) -> Option<Self> {
-        let mut next = Self { readings: Vec::new(), accepting: false, ..self.clone() };
+        let mut next =
+            Self { readings: Vec::new(), tried: Vec::new(), accepting: false, ..self.clone() };
         for (reading, way) in
             self.readings.iter().flat_map(|it| ways.iter().map(move |way| (it, way)))
         {
@@ -277,7 +339,8 @@ impl<'a> Model<'a> {
             let verdict = self.oracle.judge(&input);
             next.accepting |= verdict.accepting;
             next.reported.extend(verdict.markers);
-            next.readings.extend(verdict.live.then_some(input));
+            next.readings.extend(verdict.live.then(|| input.clone()));
+            next.tried.push(input);
         }
         next.batch = next.reported.difference(&self.reported).copied().collect();
         (!next.readings.is_empty()).then_some(next)

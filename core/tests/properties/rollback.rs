@@ -16,7 +16,10 @@ fn rolling_back_gives_the_state_that_a_clone_kept() {
     for seed in 0..150 {
         let random = &mut Rng::with_seed(seed);
         let tokens = Tokens::random(random, 25);
-        let mut forms = forms::constraints(&Sketch::random(random, &tokens, 1), &tokens);
+        // Some match no text.
+        let Ok(mut forms) = forms::constraints(&Sketch::random(random, &tokens, 1), &tokens) else {
+            continue;
+        };
         forms.retain(|(form, _)| ["auto", "without caches"].contains(form));
         for (form, constraint) in forms {
             let constraint = match random.bool() {

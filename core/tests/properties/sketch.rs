@@ -43,6 +43,8 @@ pub struct Sketch {
     pub ignored: Vec<Body>,
     pub children: Vec<Sketch>,
     pub is_wide: bool,
+    /// Whether longest match yields where it leaves no way through. Then there are no children.
+    pub is_auto: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -93,7 +95,41 @@ impl Sketch {
             (0..maker.random.usize(..6).saturating_sub(3)).map(|_| maker.terminal()).collect();
         let alternatives =
             |_| Body::Choice((0..maker.random.usize(1..4)).map(|_| maker.body(2)).collect());
-        Self { rules: (0..rules).map(alternatives).collect(), ignored, children, is_wide: false }
+        let rules = (0..rules).map(alternatives).collect();
+        Self { rules, ignored, children, is_wide: false, is_auto: false }
+    }
+
+    /// One in which most terminals take runs of few letters, and so swallow their neighbours.
+    #[allow(dead_code, reason = "the fuzzer, which shares this file, has no use for it")]
+    pub fn greedy(random: &mut Rng, tokens: &Tokens) -> Self {
+        let is_auto = random.bool();
+        let mut sketch = Self::random(random, tokens, u32::from(!is_auto));
+        sketch.lengthen(random);
+        Self { is_auto, ..sketch }
+    }
+
+    fn lengthen(&mut self, random: &mut Rng) {
+        self.children.iter_mut().for_each(|child| child.lengthen(random));
+        let mut pending: Vec<_> = self.rules.iter_mut().chain(&mut self.ignored).collect();
+        while let Some(body) = pending.pop() {
+            match body {
+                Body::Sequence(parts) | Body::Choice(parts) => pending.extend(parts),
+                Body::Repeat(round, ..) => pending.push(round),
+                Body::Terminal { pattern, longest } => {
+                    let [round, last] =
+                        [(); 2].map(|()| Pattern::Class(CHARS[..random.usize(1..4)].to_vec()));
+                    let run = Pattern::Repeat(round.into(), 1, (random.u8(..3) == 0).then_some(3));
+                    *longest = true;
+                    *pattern = match random.u8(..5) {
+                        0 => Pattern::Then([pattern.clone(), run].into()),
+                        1 => Pattern::Or([pattern.clone(), run].into()),
+                        2 => Pattern::Then([run, last].into()),
+                        _ => run,
+                    };
+                }
+                _ => {}
+            }
+        }
     }
 
     #[allow(dead_code, reason = "the fuzzer, which shares this file, has no use for it")]

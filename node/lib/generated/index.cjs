@@ -47,6 +47,8 @@ const LarkProfile = Object.freeze({
 const Lexing = Object.freeze({
   Longest: 'longest',
   Any: 'any',
+  Auto: 'auto',
+  Contextual: 'contextual',
 });
 
 const OnUnsupported = Object.freeze({
@@ -343,16 +345,16 @@ class Grammar {
     return addon.Grammar_fromChoices(choices);
   }
 
-  static fromEbnf(source) {
-    return addon.Grammar_fromEbnf(source);
+  static fromEbnf(source, options) {
+    return addon.Grammar_fromEbnf(source, options);
   }
 
   static fromGbnf(source) {
     return addon.Grammar_fromGbnf(source);
   }
 
-  static fromGlrm(source) {
-    return addon.Grammar_fromGlrm(source);
+  static fromGlrm(source, options) {
+    return addon.Grammar_fromGlrm(source, options);
   }
 
   static fromJsonSchema(schema, options) {

@@ -8,6 +8,7 @@ from .._generated import (
     Grammar,
     KeyOrder,
     LarkProfile,
+    Lexing,
     Optimization,
     Reasoning,
     ToolStyle,
@@ -57,6 +58,18 @@ def add_grammar_arguments(
         default=[],
         metavar=("MODULE", "FILE"),
         help="a Lark grammar that %%import may name; may be repeated",
+    )
+    parser.add_argument(
+        "--lexing",
+        choices=[lexing.value for lexing in Lexing],
+        default="auto",
+        help="where the terminals of Lark and EBNF end (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--max-ignored",
+        type=positive,
+        metavar="N",
+        help="the most characters of ignored text in a row, in Lark and GLRM",
     )
     parser.add_argument("-q", "--no-warnings", action="store_true", help="print no warnings")
     _add_schema_arguments(parser, whitespace)

@@ -94,17 +94,24 @@ class Source:
             raise Refusal(f"{shown(self.path)}: {error}") from None
 
     def _text_grammar(self) -> Grammar:
-        text = self._content
+        text, lexing = self._content, self._options.lexing
+        max_ignored = self._options.max_ignored
         match self.format:
             case "glrm":
-                return Grammar.from_glrm(text)
+                return Grammar.from_glrm(text, max_ignored=max_ignored)
             case "ebnf":
-                return Grammar.from_ebnf(text)
+                return Grammar.from_ebnf(text, lexing=lexing)
             case "gbnf":
                 return Grammar.from_gbnf(text)
             case "lark":
                 profile = self._options.lark_profile
-                return Grammar.from_lark(text, profile=profile, imports=self._imports)
+                return Grammar.from_lark(
+                    text,
+                    profile=profile,
+                    lexing=lexing,
+                    imports=self._imports,
+                    max_ignored=max_ignored,
+                )
         # Spaces at the end of a pattern's own line are part of it.
         end = text.find("\n", len(text.rstrip(" \t\n")))
         return Grammar.from_regex(text if end < 0 else text[:end])

@@ -89,6 +89,10 @@ class Lexing(StrEnum):
     """Only where no longer piece of the text also matches the terminal."""
     ANY = "any"
     """At any match."""
+    AUTO = "auto"
+    """At its longest match, but at any match before a terminal that this would leave no way through to."""
+    CONTEXTUAL = "contextual"
+    """Where the contextual lexer of Lark's LALR parser ends it, with priorities and keywords. Lark only."""
 
 
 class OnUnsupported(StrEnum):

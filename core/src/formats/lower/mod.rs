@@ -1,17 +1,19 @@
 //! Turns a checked tree into rules and terminals, from its start on.
 
+mod contextual;
 mod lazy;
 mod outside;
 mod separated;
 mod tokens;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::Context;
 use super::ast::{Ast, Automaton, Kind, NodeId, PerNode, Role};
 use super::fault::{At, Fallible};
 use super::terminals::Terminals;
-use crate::grammar::{Atom, Cfg, CfgBuilder, Expr, Lexing, Rule};
+use crate::error::{Error, ErrorKind};
+use crate::grammar::{Atom, Cfg, CfgBuilder, Contest, Expr, Lexing, Rule};
 use crate::limits::Budget;
 use crate::regex::{Regex, UNBOUNDED};
 
@@ -30,16 +32,23 @@ pub(super) fn lower<'a>(
         builder: CfgBuilder::new(context.limits),
         lexing: context.lexing(),
         atoms: HashMap::default(),
+        terminal_atoms: HashMap::default(),
+        ignored: ast.ignored.iter().copied().collect(),
         pending: Vec::new(),
         may_be_empty: None,
         lazy_units: HashMap::default(),
     };
     // All the grammars of a source share one budget.
     std::mem::swap(budget, &mut lowering.builder.solver.budget);
+    lowering.builder.gap_bound = context.gap_bound(ast);
     lowering.add_outside_atoms(context)?;
-    lowering.add_lazy_terminals(context)?;
-    lowering.add_ignored(context)?;
-    let start = lowering.atom(ast.root(), Part::Whole)?;
+    let start = if lowering.lexing == Lexing::Contextual {
+        lowering.contextually(context)?
+    } else {
+        lowering.add_lazy_terminals(context)?;
+        lowering.add_ignored(context)?;
+        lowering.atom(ast.root(), Part::Whole)?
+    };
     while let Some((rule, node, part)) = lowering.pending.pop() {
         lowering.define(rule, node, part).at(ast[node].span)?;
     }
@@ -64,6 +73,9 @@ struct Lowering<'l, 'a> {
     builder: CfgBuilder,
     lexing: Lexing,
     atoms: HashMap<(NodeId, Part), Atom>,
+    /// By their bodies.
+    terminal_atoms: HashMap<(NodeId, Part, Lexing), Atom>,
+    ignored: HashSet<NodeId>,
     /// Rules that are in use and have no edges yet.
     pending: Vec<(Rule, NodeId, Part)>,
     /// Worked out for the first separated list.
@@ -74,15 +86,23 @@ struct Lowering<'l, 'a> {
 
 impl Lowering<'_, '_> {
     fn add_ignored(&mut self, context: &Context) -> Fallible<()> {
-        self.builder.ignores_once = self.ast.ignores_once;
+        let mut ignored = Vec::new();
         for &node in &self.ast.ignored {
             // llguidance takes one that can be empty for its nonempty part.
             if self.language(node)?.is_nullable() && !context.is_llm_profile() {
                 return Err(self.ast[node].span.invalid("an ignored terminal cannot be empty"));
             }
-            let terminal = self.terminal(node, Part::Whole)?;
-            self.builder.ignore(terminal);
+            ignored.push(self.terminal(node, Part::Whole)?);
         }
+        let in_gaps = self.builder.gap_terminals(ignored.clone())?;
+        let has_text = |terminals: &[Atom]| terminals.iter().any(|it| it.symbol().is_some());
+        // With nothing to keep two words apart, they would be run together.
+        if self.lexing == Lexing::Auto && has_text(&ignored) && !has_text(&in_gaps) {
+            let message =
+                r#"no ignored text is as short as max_ignored; raise it, or use lexing="longest""#;
+            return Err(Error::new(ErrorKind::InvalidArgument, message).into());
+        }
+        in_gaps.into_iter().for_each(|it| self.builder.ignore(it));
         Ok(())
     }
 
@@ -122,11 +142,15 @@ impl Lowering<'_, '_> {
         if let Some(&unit) = self.lazy_units.get(&body) {
             return Ok(unit);
         }
-        if let Some(&known) = self.atoms.get(&(body, part)) {
+        let lexing = match self.lexing {
+            _ if matches!(self.ast[node].kind, Kind::Fused) => Lexing::Any,
+            // Ignored text is never required, so there is always a way through without it.
+            Lexing::Auto if self.ignored.contains(&node) => Lexing::Longest,
+            lexing => lexing,
+        };
+        if let Some(&known) = self.terminal_atoms.get(&(body, part, lexing)) {
             return Ok(known);
         }
-        let lexing =
-            if matches!(self.ast[node].kind, Kind::Fused) { Lexing::Any } else { self.lexing };
         let atom = match (&self.ast[body].kind, part) {
             (Kind::Literal(bytes), Part::Whole) => self.builder.literal(bytes),
             (_, Part::Empty) if self.language(node)?.is_nullable() => Atom::EMPTY,
@@ -136,11 +160,15 @@ impl Lowering<'_, '_> {
                 self.builder.pattern(language, lexing)?
             }
             (_, Part::Whole) => {
-                let language = self.language(node)?;
-                self.builder.pattern(language, lexing)?
+                let budget = &mut self.builder.solver.budget;
+                let language = self.terminals.language(self.ast, node, budget)?;
+                match language.conditional_matches() {
+                    Some(matches) => self.builder.contested(Contest::of(matches.into()), lexing)?,
+                    None => self.builder.pattern(language.into_bytes(), lexing)?,
+                }
             }
         };
-        self.atoms.insert((body, part), atom);
+        self.terminal_atoms.insert((body, part, lexing), atom);
         Ok(atom)
     }
 

@@ -41,7 +41,10 @@ impl Characters {
         for &node in nodes.iter().filter(|node| !ast.unfusible.contains(node)) {
             if ast.is_terminal(node) && !matches!(ast[node].kind, Kind::Literal(_)) {
                 let language = terminals.language(ast, node, budget)?;
-                if language.has_fixed_length() || is_escapable_character(&language, terminals)? {
+                if !language.looks_outside()
+                    && (language.has_fixed_length()
+                        || is_escapable_character(&language, terminals)?)
+                {
                     found.rigid.insert(node, language);
                 }
             }

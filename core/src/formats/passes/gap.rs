@@ -74,7 +74,7 @@ impl Gap {
 }
 
 impl RegularGap {
-    /// Whether every gap can go on to a word of `lexeme`. If not, the parser has a dead end there.
+    /// Whether every gap can go on to a word of `lexeme`.
     pub fn always_leads_to(&self, lexeme: &Language) -> bool {
         let mut leads: Vec<_> = self.kinds.iter().map(|it| it.can_precede(lexeme)).collect();
         for _ in 1..self.kinds.len() {
@@ -124,14 +124,15 @@ impl Ignored {
         terminals: &mut Terminals,
     ) -> Fallible<Option<Vec<Self>>> {
         let is_small = |term: &&Regex| term.facts().size <= MOST_LEAVES_OF_A_KIND;
-        let Some(whole) = terminal.over_scalars().filter(is_small) else { return Ok(None) };
+        let whole = terminal.over_scalars().filter(|it| is_small(it) && !terminal.looks_outside());
+        let Some(whole) = whole else { return Ok(None) };
         let alternatives = match whole.node() {
             Node::Union(alternatives) => alternatives,
             _ => std::slice::from_ref(whole),
         };
         let mut kinds = Vec::new();
         for alternative in alternatives {
-            let is_longest = lexing == Lexing::Longest;
+            let is_longest = lexing != Lexing::Any;
             let round = if is_longest { repeated_at_end(alternative) } else { Regex::nothing() };
             let Some(lengthened_by) = first_characters(&round) else { return Ok(None) };
             if is_longest

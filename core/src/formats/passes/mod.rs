@@ -6,9 +6,9 @@ mod difference;
 mod fuse;
 mod gap;
 mod loops;
+mod neighbours;
 mod recursion;
 mod shape;
-mod swallowing;
 mod templates;
 
 use characters::Characters;
@@ -22,6 +22,7 @@ use super::terminals::Terminals;
 use super::{Context, Format};
 use crate::grammar::Lexing;
 use crate::limits::Budget;
+use crate::pattern::Preference;
 use crate::regex::Regex;
 
 /// A rewriting that only saves time stops after this much work. Many rules may each look through
@@ -45,7 +46,7 @@ impl Fusing {
     }
 }
 
-/// Returns the languages of the terminals that were needed on the way.
+/// Checks the tree and writes out its templates. Returns the table for its terminals.
 pub(super) fn run(
     ast: &mut Ast,
     context: &mut Context,
@@ -53,30 +54,44 @@ pub(super) fn run(
 ) -> Fallible<Terminals> {
     ast.resolve_names()?;
     templates::expand(ast, budget)?;
-    if matches!(context.format, Format::Glrm) {
+    if matches!(context.format, Format::Glrm(_)) {
         difference::subtract_alternatives(ast, context.source, budget)?;
     }
     if matches!(context.format, Format::Gbnf) && has_rules_that_are_lexemes(ast) {
         recursion::turn_into_loops(ast, budget)?;
     }
     check::uses(ast, context.format)?;
-    if matches!(context.format, Format::Glrm) {
+    if matches!(context.format, Format::Glrm(_)) {
         check::ignored_are_unused(ast)?;
     }
-    let mut terminals = Terminals::new(ast, context.limits);
-    if context.lexing() == Lexing::Longest {
-        swallowing::warn(ast, &mut terminals, context, budget)?;
-    }
+    let is_contextual = context.lexing() == Lexing::Contextual;
+    let prefers = if is_contextual { Preference::Always } else { Preference::IfLazy };
+    Ok(Terminals::new(ast, prefers, context.limits))
+}
+
+/// Rewrites the tree for quicker masks, as far as the lexing and the priority of terminals allow.
+pub(super) fn speed_up(
+    ast: &mut Ast,
+    context: &mut Context,
+    terminals: &mut Terminals,
+    budget: &mut Budget,
+) -> Fallible<()> {
+    let lexing = context.lexing();
     match &mut context.fusing {
+        // Each terminal competes with the others as it is written.
+        _ if lexing == Lexing::Contextual => return Ok(()),
         Fusing::Free => {}
-        Fusing::AllBut(languages) => keep_unfused(ast, languages, &mut terminals, budget)?,
+        Fusing::AllBut(languages) => keep_unfused(ast, languages, terminals, budget)?,
         Fusing::Off { is_missed } => {
-            *is_missed |= Characters::find(ast, &mut terminals, budget)?.are_any_wide();
-            return Ok(terminals);
+            *is_missed |= Characters::find(ast, terminals, budget)?.are_any_wide();
+            return Ok(());
         }
     }
-    join_characters(ast, context.lexing(), &mut terminals, budget)?;
-    Ok(terminals)
+    // A fused terminal has any amount of ignored text between its parts.
+    if !ast.ignored.is_empty() && context.gap_bound(ast).is_set() {
+        return Ok(());
+    }
+    join_characters(ast, lexing, terminals, budget)
 }
 
 fn keep_unfused(
@@ -111,13 +126,16 @@ fn join_characters(
     let mut characters = Characters::find(ast, terminals, budget)?;
     let has_wide = characters.are_any_wide();
     // Most grammars that ignore text leave the characters to their terminals.
-    // A fused terminal has any amount of ignored text between its parts.
-    if !ast.ignored.is_empty() && (!has_wide || ast.ignores_once) {
+    if !ast.ignored.is_empty() && !has_wide {
         return Ok(());
     }
     recursion::turn_into_loops(ast, budget)?;
     if has_wide {
         recursion::loop_over_characters(ast, &mut characters, budget)?;
+    }
+    if lexing == Lexing::Auto {
+        let at_risk = neighbours::at_risk(ast, &characters, terminals, budget)?;
+        ast.unfusible.extend(at_risk);
     }
     let gap = Gap::of(ast, &characters, lexing, terminals, budget)?;
     let mut shapes = Shapes::find(ast, &characters, &gap);

@@ -56,7 +56,7 @@ impl Expansion<'_, '_> {
         let Kind::Use(template) = self.ast[template].kind else {
             return Err(span.invalid("only a template takes arguments"));
         };
-        let (Definition { name, role, body }, given) = (self.ast[template], arguments.len());
+        let (Definition { name, role, body, .. }, given) = (self.ast[template], arguments.len());
         match role {
             Role::Template(wanted) if wanted == given => {}
             Role::Template(wanted) => {
@@ -65,7 +65,7 @@ impl Expansion<'_, '_> {
             _ => return Err(span.invalid(format!("{name} is not a template"))),
         }
         Ok(*self.instances.entry((template, arguments.clone())).or_insert_with(|| {
-            let rule = self.ast.derive(Definition { name, role: Role::Rule, body });
+            let rule = self.ast.derive(Definition::new(name, Role::Rule, body));
             self.pending.push((rule, arguments));
             self.ast.leaf(Kind::Use(rule), span)
         }))

@@ -75,7 +75,8 @@ impl Emitter<'_, '_> {
     fn state(&mut self, place: PlaceId) -> StateId {
         *self.states.entry(place).or_insert_with(|| {
             self.pending.push(place);
-            self.builder.state()
+            let is_gap = self.walk.places[place.index()].is_gap;
+            if is_gap { self.builder.gap_state() } else { self.builder.state() }
         })
     }
 

@@ -39,6 +39,8 @@ struct Node {
     steps: Vec<Step>,
     ends: Option<RoutineId>,
     leads_to_lazy: bool,
+    /// Whether what it reads is ignored text.
+    is_gap: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -117,6 +119,10 @@ impl Graph {
 
     pub fn is_end(&self, node: NodeId) -> bool {
         self.nodes[node.index()].ends.is_some()
+    }
+
+    pub fn is_gap(&self, node: NodeId) -> bool {
+        self.nodes[node.index()].is_gap
     }
 
     pub fn leads_to_lazy(&self, node: NodeId) -> bool {
@@ -350,6 +356,7 @@ impl Writer<'_, '_> {
                 Some(_) => to,
                 None => *nodes.entry(state).or_insert_with(|| self.node()),
             });
+            self.graph.nodes[source.index()].is_gap = self.cfg.is_gap(state);
             match read_by(self.cfg, &edge) {
                 None => self.skip(source, target),
                 Some((symbol, ONCE)) => self.read(source, symbol, target)?,

@@ -69,6 +69,7 @@ pub(super) struct Place {
     pub knowledge: Knowledge,
     pub moves: Vec<(Move, PlaceId)>,
     pub is_end: bool,
+    pub is_gap: bool,
     is_pending: bool,
 }
 
@@ -282,7 +283,16 @@ impl Walker<'_, '_> {
         alike.push(id);
         let (moves, is_end) = (Vec::new(), self.graph.is_end(node));
         self.walk.places.hold(size_of::<(Move, PlaceId)>() * self.graph.steps(node).len());
-        self.walk.places.push(Place { instance, node, knowledge, moves, is_end, is_pending: true });
+        let (is_gap, is_pending) = (self.graph.is_gap(node), true);
+        self.walk.places.push(Place {
+            instance,
+            node,
+            knowledge,
+            moves,
+            is_end,
+            is_gap,
+            is_pending,
+        });
         self.pending.push(id);
         id
     }

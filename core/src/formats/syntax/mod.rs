@@ -25,8 +25,8 @@ pub(super) fn parse<'a>(context: &mut Context<'a>, budget: &mut Budget) -> Falli
     let patterns = Patterns::new(context.limits, budget);
     let cursor = |trivia| Cursor::new(context.source, context.limits, trivia);
     Ok(vec![match context.format {
-        Format::Glrm => return glrm::parse(cursor(glrm::trivia), patterns),
-        Format::Ebnf => bnf::parse_ebnf(patterns, context)?,
+        Format::Glrm(_) => return glrm::parse(cursor(glrm::trivia), patterns),
+        Format::Ebnf(_) => bnf::parse_ebnf(patterns, context)?,
         Format::Gbnf => bnf::parse_gbnf(cursor(bnf::gbnf_trivia), patterns, context)?,
         Format::Lark(_) => return lark::parse(cursor(lark::trivia), patterns, context),
         Format::Regex => parse_regex(patterns, context)?,

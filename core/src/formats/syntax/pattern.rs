@@ -15,11 +15,13 @@ pub(super) struct Patterns<'a> {
     limits: &'a Limits,
     budget: &'a mut Budget,
     known: KnownClasses,
+    /// Whether regexes between slashes keep the order of their parts.
+    pub keep_order: bool,
 }
 
 impl<'a> Patterns<'a> {
     pub fn new(limits: &'a Limits, budget: &'a mut Budget) -> Self {
-        Self { limits, budget, known: KnownClasses::default() }
+        Self { limits, budget, known: KnownClasses::default(), keep_order: false }
     }
 
     /// Looks at the limits before the parser reads on from `offset`. Every loop that adds to the
@@ -31,7 +33,8 @@ impl<'a> Patterns<'a> {
 
     /// The regex that is next, between slashes, with a `b` before it or flags after it.
     pub fn read(&mut self, cursor: &mut Cursor, dialect: &'static Dialect) -> Fallible<Language> {
-        let mut flags = Flags { bytes: cursor.eat("b"), ..Flags::default() };
+        let mut flags =
+            Flags { bytes: cursor.eat("b"), keeps_order: self.keep_order, ..Flags::default() };
         let (start, text) = (cursor.offset() + 1, cursor.delimited("regex")?);
         let (first, letters) = (cursor.offset(), cursor.eat_while(|it| it.is_ascii_alphabetic()));
         for (index, letter) in letters.char_indices() {

@@ -7,6 +7,7 @@ use super::fault::{At, Fallible};
 use super::language::Language;
 use crate::lexer::Solver;
 use crate::limits::{Budget, Limits};
+use crate::pattern::Preference;
 use crate::regex::{Class, Regex};
 use crate::util::Metered;
 
@@ -19,10 +20,11 @@ pub(super) struct Terminals {
     settled: Metered<HashMap<NodeId, Language>>,
     solver: Solver,
     uses: HashMap<DefinitionId, usize>,
+    prefers: Preference,
 }
 
 impl Terminals {
-    pub fn new(ast: &Ast, limits: &Limits) -> Self {
+    pub fn new(ast: &Ast, prefers: Preference, limits: &Limits) -> Self {
         let mut uses = HashMap::default();
         for node in ast.node_ids() {
             if let Kind::Use(id) = ast[node].kind {
@@ -30,7 +32,7 @@ impl Terminals {
             }
         }
         let solver = Solver::new(limits.compile_budget());
-        Self { built: Metered::default(), settled: Metered::default(), solver, uses }
+        Self { built: Metered::default(), settled: Metered::default(), solver, uses, prefers }
     }
 
     /// The language of `terminal`, which must be regular and not recursive.
@@ -43,15 +45,25 @@ impl Terminals {
         let body = ast.used(terminal).map_or(terminal, |used| used.body);
         if !self.settled.contains_key(&body) {
             self.build(ast, body, budget)?;
-            let settled = self.built[&body].clone().settled(budget).at(ast[body].span)?;
+            let settled =
+                self.built[&body].clone().settled(self.prefers, budget).at(ast[body].span)?;
             self.settled.insert(body, settled);
         }
         let settled = self.settled[&body].clone();
-        if self.built[&body].is_unsettled() {
+        if self.built[&body].is_unsettled() && self.can_fuse(&settled) {
             // A rule uses it as a whole terminal, which it stays if that rule is fused.
             self.built.insert(terminal, settled.clone());
         }
         Ok(settled)
+    }
+
+    fn can_fuse(&self, terminal: &Language) -> bool {
+        self.prefers != Preference::Always && !terminal.looks_outside()
+    }
+
+    /// The [width](Language::width) of a terminal whose language has been asked for.
+    pub fn width(&self, ast: &Ast, terminal: NodeId) -> u64 {
+        self.built[&ast.used(terminal).map_or(terminal, |used| used.body)].width()
     }
 
     /// Whether a word of `whole` starts with a word of `part`, and then a character of `next`.
@@ -121,6 +133,8 @@ impl Terminals {
         let kind = &ast[node].kind;
         if !matches!(kind, Kind::Use(_) | Kind::Sequence | Kind::Choice | Kind::Repeat(_)) {
             operands = operands.iter().map(|it| it.as_set(budget)).collect::<Fallible<_>>()?;
+        } else if self.prefers == Preference::Always && !matches!(kind, Kind::Use(_)) {
+            operands = operands.into_iter().map(Language::in_order).collect();
         }
         if matches!(ast[node].kind, Kind::Choice | Kind::Intersection | Kind::Difference) {
             budget.spend(operands.iter().map(Language::breadth).sum())?;

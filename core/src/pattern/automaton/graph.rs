@@ -3,8 +3,8 @@
 use foldhash::HashMap;
 
 use crate::error::Result;
+use crate::lexer::elimination::{self, Edge};
 use crate::limits::Budget;
-use crate::pattern::elimination::{self, Edge};
 use crate::regex::Regex;
 use crate::util::Metered;
 

@@ -67,7 +67,8 @@ pub(crate) fn parse(
         }
         read => read?,
     };
-    let prefers = parser.found.has_lazy && dialect.laziness == Laziness::EndsLexemes;
+    let prefers = source.flags.keeps_order
+        || parser.found.has_lazy && dialect.laziness == Laziness::EndsLexemes;
     let order_matters = prefers || tree.facts().has_atomic;
     let needs_structure = order_matters || tree.facts().has_reference;
     if needs_structure {

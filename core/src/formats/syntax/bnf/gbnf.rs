@@ -26,7 +26,7 @@ pub(in crate::formats::syntax) fn parse_gbnf<'a>(
             context.warn(span, format!("this replaces the earlier definition of {name}"));
             parser.ast[earlier].body = body;
         } else {
-            parser.ast.define(Definition { name, role: Role::Rule, body }, span)?;
+            parser.ast.define(Definition::new(name, Role::Rule, body), span)?;
         }
     }
     let (mut ast, top) = (parser.ast, Span::default());
@@ -103,7 +103,7 @@ impl<'a> Parser<'a, '_, '_> {
             return Ok(body);
         }
         // The options apply once, to the whole match, so the rule's calls of itself go without them.
-        let (plain, span) = (Definition { name, role: Role::Rule, body }, self.ast[body].span);
+        let (plain, span) = (Definition::new(name, Role::Rule, body), self.ast[body].span);
         let plain = self.ast.derive(plain);
         for node in self.ast.nodes_after(earlier_nodes) {
             if matches!(self.ast[node].kind, Kind::Name(called) if called == name) {

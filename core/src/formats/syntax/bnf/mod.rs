@@ -53,7 +53,7 @@ fn ebnf_definitions<'a>(cursor: Cursor<'a>, patterns: &mut Patterns) -> Fallible
     while parser.ast.start.is_none() || parser.cursor.peek().is_some() {
         let (name, span, body) = parser.definition()?;
         let ast = &mut parser.ast;
-        ast.define_or_extend(Definition { name, role: Role::by_case(name), body }, span)?;
+        ast.define_or_extend(Definition::new(name, Role::by_case(name), body), span)?;
         ast.start = ast.start.or_else(|| Some(ast.leaf(Kind::Name(name), span)));
     }
     // A terminal that is just `@token(N)` names that token, which only a rule can read.

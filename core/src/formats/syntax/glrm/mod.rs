@@ -98,7 +98,7 @@ impl<'a> Parser<'a, '_> {
         }
         let is_automaton = self.cursor.peek_name() == Some("fa");
         let body = if is_automaton { self.automaton()? } else { self.choice()? };
-        self.ast.define_or_extend(Definition { name, role, body }, span)
+        self.ast.define_or_extend(Definition::new(name, role, body), span)
     }
 
     fn slot(&mut self) -> Fallible<()> {
@@ -128,7 +128,7 @@ impl<'a> Parser<'a, '_> {
 
     fn define_child(&mut self, name: &'a str, child: Kind<'a>, span: Span) -> Fallible<()> {
         let body = self.ast.leaf(child, span);
-        self.ast.define(Definition { name, role: Role::Child, body }, span).map(drop)
+        self.ast.define(Definition::new(name, Role::Child, body), span).map(drop)
     }
 
     /// `::=` is from before there was a header.

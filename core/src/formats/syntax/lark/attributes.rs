@@ -25,7 +25,7 @@ enum Ending {
 
 impl Attributes {
     pub fn apply<'a>(self, definition: Definition<'a>, ast: &mut Ast<'a>) -> Definition<'a> {
-        let Definition { name, role, body } = definition;
+        let Definition { name, role, body, .. } = definition;
         let is_child = matches!(ast[body].kind, Kind::Json | Kind::Inline { .. } | Kind::Slot(_));
         let span = ast[body].span;
         let mut lazy = |parts: &[NodeId], stop: Option<NodeId>| {
@@ -43,7 +43,8 @@ impl Attributes {
             Some(Ending::Suffix(suffix)) => lazy(&[body, suffix], None),
             Some(Ending::Stop(stop)) => lazy(&[body, stop], Some(stop)),
         };
-        Definition { name, role: if role == Role::Rule { Role::Terminal } else { role }, body }
+        let role = if role == Role::Rule { Role::Terminal } else { role };
+        Definition { role, body, ..definition }
     }
 }
 

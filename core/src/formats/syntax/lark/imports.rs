@@ -76,7 +76,7 @@ impl<'a> Parser<'a, '_> {
             .ok_or_else(|| at.invalid(format!("{module} has no terminal called {original}")))?;
         let language = self.patterns.translate_builtin(regex, at)?;
         let body = self.ast.leaf(Kind::Pattern(language), at);
-        self.ast.define(Definition { name, role: Role::Terminal, body }, span).map(drop)
+        self.ast.define(Definition::new(name, Role::Terminal, body), span).map(drop)
     }
 
     pub(super) fn copy_imports(&mut self) -> Fallible<()> {

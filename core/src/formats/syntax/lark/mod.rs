@@ -19,6 +19,7 @@ use super::pattern::Patterns;
 use crate::formats::Context;
 use crate::formats::ast::{Ast, Definition, DefinitionId, Kind, NodeId, Role};
 use crate::formats::fault::{Fallible, Span};
+use crate::grammar::Lexing;
 use crate::util::meter;
 
 /// A grammar within another takes as much of the native stack as this many brackets do.
@@ -29,9 +30,10 @@ const BYTES_PER_GRAMMAR: usize = 1024;
 /// The grammars of a source, each after those that are inline in it.
 pub(super) fn parse<'a>(
     cursor: Cursor<'a>,
-    patterns: Patterns,
+    mut patterns: Patterns,
     context: &mut Context<'a>,
 ) -> Fallible<Vec<Ast<'a>>> {
+    patterns.keep_order = context.lexing() == Lexing::Contextual;
     let mut parser = Parser {
         cursor,
         patterns,
@@ -253,7 +255,7 @@ impl<'a> Parser<'a, '_> {
 
     /// A definition, and the span of its name.
     fn definition(&mut self) -> Fallible<(Definition<'a>, Span)> {
-        // These marks and the priority shape Lark's trees, and leave the language alone.
+        // These marks shape Lark's trees, and leave the language alone.
         self.cursor.eat_while(|next| matches!(next, '?' | '!'));
         let (name, span) = self.name()?;
         let mut role = Role::by_case(name);
@@ -261,15 +263,22 @@ impl<'a> Parser<'a, '_> {
             self.template_parameters()?;
             role = Role::Template(self.scope.parameters.len());
         }
-        if self.cursor.take(".") {
-            _ = self.cursor.take("-") || self.cursor.take("+");
-            self.cursor.number::<u64>()?;
-        }
+        let priority = self.priority()?;
         let attributes = self.attributes()?;
         self.cursor.expect(":")?;
-        let definition = Definition { name, role, body: self.choice()? };
+        let definition = Definition { name, role, body: self.choice()?, priority };
         self.scope.parameters = HashMap::default();
         Ok((attributes.apply(definition, &mut self.ast), span))
+    }
+
+    fn priority(&mut self) -> Fallible<i64> {
+        if !self.cursor.take(".") {
+            return Ok(0);
+        }
+        let is_negative = self.cursor.take("-");
+        _ = is_negative || self.cursor.take("+");
+        let size = i64::try_from(self.cursor.number::<u64>()?).unwrap_or(i64::MAX);
+        Ok(if is_negative { -size } else { size })
     }
 
     fn template_parameters(&mut self) -> Fallible<()> {
@@ -287,7 +296,7 @@ impl<'a> Parser<'a, '_> {
             let (name, span) = self.name()?;
             self.patterns.check_limits(span.start)?;
             let body = self.ast.leaf(Kind::Declared(name), span);
-            self.ast.define(Definition { name, role: Role::Terminal, body }, span)?;
+            self.ast.define(Definition::new(name, Role::Terminal, body), span)?;
             if self.cursor.peek_name().is_none() {
                 return Ok(());
             }

@@ -1,12 +1,14 @@
 //! The language of an automaton, by removing its states one at a time (Brzozowski and McCluskey).
+//!
+//! A chain of states that read the same class becomes a count again, so the term stays small.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 
+use super::Solver;
 use crate::error::{Error, ErrorKind, Result};
-use crate::lexer::Solver;
 use crate::limits::Budget;
-use crate::regex::{Count, Regex};
+use crate::regex::{Count, Node, Regex};
 
 /// The expression of a dense automaton is exponential in its states, and so are its derivatives.
 const LARGEST_TERM: u32 = 200_000;
@@ -17,6 +19,7 @@ const BYTES_PER_EDGE: usize = 512;
 /// chain of accepting states is thus taken in stretches, and the term stays shallow.
 const DEPTH_PER_TURN: u32 = 100;
 
+#[derive(Clone)]
 pub(crate) struct Edge {
     pub from: usize,
     pub label: Regex,
@@ -39,6 +42,7 @@ pub(crate) fn language(
     for Edge { from, label, to } in edges {
         graph.connect(from, label, to.unwrap_or(exit));
     }
+    graph.drop_what_cannot_reach(exit);
 
     let mut queue: BinaryHeap<_> = (0..entry).map(|state| graph.priority(state)).collect();
     while let Some(priority @ Priority { state, .. }) = queue.pop() {
@@ -81,10 +85,23 @@ impl Graph {
         self.states[to].sources.insert(from);
     }
 
+    fn drop_what_cannot_reach(&mut self, exit: usize) {
+        let (mut reaches, mut pending) = (vec![false; self.states.len()], vec![exit]);
+        while let Some(state) = pending.pop() {
+            if !std::mem::replace(&mut reaches[state], true) {
+                pending.extend(&self.states[state].sources);
+            }
+        }
+        for (index, state) in self.states.iter_mut().enumerate() {
+            state.targets.retain(|&to, _| reaches[to]);
+            state.sources.retain(|_| reaches[index]);
+        }
+    }
+
     /// Removes the edges from one state to another, and returns what they matched.
     fn take(&mut self, from: usize, to: usize) -> Result<Regex> {
         self.states[to].sources.remove(&from);
-        let label = Regex::merged_union(self.states[from].targets.remove(&to).unwrap_or_default());
+        let label = either(self.states[from].targets.remove(&to).unwrap_or_default());
         if label.facts().size > LARGEST_TERM {
             return Err(Error::new(ErrorKind::Limit, self.too_dense));
         }
@@ -110,10 +127,33 @@ impl Graph {
         for &from in &sources {
             let way_in = self.take(from, state)?;
             for (&to, way_out) in targets.iter().zip(&ways_out) {
-                let path = vec![way_in.clone(), looping.clone(), way_out.clone()];
-                self.connect(from, Regex::merged_sequence(path), to);
+                let onward = joined(looping.clone(), way_out.clone());
+                self.connect(from, joined(way_in.clone(), onward), to);
             }
         }
         Ok([sources, targets].concat())
+    }
+}
+
+/// `first` and then `rest`, with `x x{1,2} y` as `x{2,3} y`. The characters of a string stay as they are.
+fn joined(first: Regex, rest: Regex) -> Regex {
+    let (head, tail) = match rest.node() {
+        Node::Concat(head, tail) => (head.clone(), tail.clone()),
+        _ => (rest, Regex::empty()),
+    };
+    let is_choice = matches!(first.node(), Node::Class(class) if class.len() > 1);
+    match is_choice && head == first {
+        true => first.repeat(2, Some(2)).then(tail),
+        false => Regex::merged_sequence(vec![first, head]).then(tail),
+    }
+}
+
+/// A union, with an empty word or `x{1,2}` as `x{0,2}`.
+fn either(labels: Vec<Regex>) -> Regex {
+    match &labels[..] {
+        [empty, other] | [other, empty] if *empty == Regex::empty() => {
+            other.clone().merged_repeat(Count { min: 0, max: 1 })
+        }
+        _ => Regex::merged_union(labels),
     }
 }

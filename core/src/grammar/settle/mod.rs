@@ -1,0 +1,165 @@
+//! Settles where lexemes may end, so that a text which the parser can begin is one that it can finish.
+//!
+//! A lexeme that has ended leaves a *guard*: what must not come next. In `/[a-z]+/ "s"` it forbids a
+//! letter, so there is no way on, and the parser would read letters for ever. Settling has three steps:
+//!
+//! 1. [`check`] proves, for nearly every terminal of nearly every grammar, that its guard leaves a way
+//!    on. The parser enforces those guards as it reads.
+//! 2. Of the other uses of terminals, those that are lexed `auto` get their [`waivers`].
+//! 3. The [`product`] writes the guards of those uses, and of terminals with a
+//!    [`Contest`](super::Contest), into the rules. What cannot be finished then shows, and is left out.
+//!
+//! A terminal that looks back is one with a contest, for which the product also carries [`pasts`].
+//!
+//! The product narrows the neighbours of other terminals, so its result is checked again.
+
+mod check;
+mod emit;
+mod flow;
+mod guards;
+mod outlook;
+mod pasts;
+mod product;
+mod unroll;
+mod waivers;
+
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+
+use flow::Flow;
+pub(crate) use guards::Neighbours;
+pub(super) use guards::runs_of;
+use guards::{Guards, TerminalId};
+
+use super::{Cfg, Lexing, Pattern, PatternId, StateId, Symbol};
+use crate::error::Result;
+use crate::limits::Limits;
+use crate::regex::Regex;
+use crate::util::{ByteSet, Id};
+
+/// After this many products, the next takes in every guard, and so leaves nothing to check.
+const MOST_PARTIAL_ROUNDS: usize = 3;
+
+/// What became of a grammar.
+pub(crate) enum Settled {
+    /// The grammar that the parser is to read. Mostly it is the one that was given.
+    Live(Arc<Cfg>),
+    /// No text matches. If a terminal's guard is why, this is that terminal.
+    Empty(Option<Pattern>),
+}
+
+/// A place where a rule reads a pattern. For the item of a loop, both states are the loop's.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Use {
+    from: StateId,
+    pattern: PatternId,
+    to: StateId,
+}
+
+impl Use {
+    fn of(from: StateId, symbol: Symbol, to: StateId) -> Option<Self> {
+        if let Symbol::Pattern(pattern) = symbol { Some(Self { from, pattern, to }) } else { None }
+    }
+}
+
+/// The uses whose guards a product writes into the rules, each with the terminals before which it may
+/// end at any match.
+type Tracked = HashMap<Use, Vec<Symbol>>;
+
+/// `cfg` has no open slots.
+pub(crate) fn settle(cfg: &Arc<Cfg>, limits: &Limits) -> Result<Settled> {
+    if cfg.is_empty() {
+        return Ok(Settled::Empty(None));
+    }
+    if cfg.is_surely_live() {
+        return Ok(Settled::Live(Arc::clone(cfg)));
+    }
+    let guards = &mut Guards::new(limits.compile_budget());
+    let mut draft = Draft::new(cfg);
+    for round in 0..=MOST_PARTIAL_ROUNDS {
+        let flow = Flow::of(&draft.cfg, guards.budget())?;
+        let uses = match round {
+            MOST_PARTIAL_ROUNDS => draft.open_uses(&flow).collect(),
+            _ => check::doubtful_uses(&draft, &flow, guards)?,
+        };
+        if uses.is_empty() {
+            break;
+        }
+        let mut tracked = Tracked::default();
+        for it in uses {
+            let may_yield = round == 0 && draft.cfg.pattern(it.pattern).yields;
+            let before = if may_yield { waivers::of(it, &draft, &flow, guards)? } else { vec![] };
+            tracked.insert(it, before);
+        }
+        let product = product::explore(draft, &flow, tracked, guards)?;
+        if let Some(culprit) = product.emptiness() {
+            return Ok(Settled::Empty(culprit));
+        }
+        draft = emit::emit(product, guards)?;
+        limits.admit_grammar(draft.cfg.table_bytes())?;
+    }
+    Ok(Settled::Live(draft.cfg))
+}
+
+/// A grammar on its way to being settled. A product only adds to its tables, so IDs stay valid.
+struct Draft {
+    cfg: Arc<Cfg>,
+    /// The uses whose guards are in the rules already. If the parser enforces one again, which is
+    /// quicker than ending a lexeme at every match, that changes nothing.
+    written: HashSet<Use>,
+    /// The patterns of sound children that never meet the text of a parent.
+    shielded: HashSet<PatternId>,
+}
+
+impl Draft {
+    fn new(cfg: &Arc<Cfg>) -> Self {
+        let ids = (0..cfg.patterns.len()).map(PatternId::new);
+        let mut shielded: HashSet<_> = ids.filter(|&id| cfg.pattern(id).is_vouched).collect();
+        if !shielded.is_empty() {
+            let last: HashSet<&Regex> =
+                cfg.last_patterns_of_children().map(|it| &it.language).collect();
+            shielded.retain(|&id| !last.contains(&cfg.pattern(id).language));
+        }
+        Self { cfg: Arc::clone(cfg), written: HashSet::default(), shielded }
+    }
+
+    /// Whether only the parser holds this use to its longest match.
+    fn is_left_to_parser(&self, it: Use) -> bool {
+        self.cfg.pattern(it.pattern).lexing == Lexing::Longest && !self.written.contains(&it)
+    }
+
+    /// The same of any symbol that is read between two states.
+    fn leaves_to_parser(&self, from: StateId, symbol: Symbol, to: StateId) -> bool {
+        Use::of(from, symbol, to).is_some_and(|it| self.is_left_to_parser(it))
+    }
+
+    /// The uses that may yet lead into a dead end.
+    fn open_uses<'a>(&'a self, flow: &'a Flow) -> impl Iterator<Item = Use> + 'a {
+        flow.uses(&self.cfg).filter(|&it| {
+            self.cfg.pattern(it.pattern).contest.is_some()
+                || self.is_left_to_parser(it) && !self.shielded.contains(&it.pattern)
+        })
+    }
+}
+
+impl Guards {
+    /// `symbol` is a literal or a pattern.
+    fn terminal_of(&mut self, cfg: &Cfg, symbol: Symbol) -> Result<TerminalId> {
+        self.terminal_known_as(symbol, || match symbol {
+            Symbol::Literal(id) => (Regex::literal(cfg.literal(id)), None),
+            Symbol::Pattern(id) => {
+                (cfg.pattern(id).language.clone(), cfg.pattern(id).contest.clone())
+            }
+            _ => unreachable!("only literals and patterns read text"),
+        })
+    }
+
+    /// At least the bytes that the lexemes of a literal or pattern start with.
+    fn first_of(&mut self, cfg: &Cfg, symbol: Symbol) -> Result<ByteSet> {
+        match symbol {
+            Symbol::Literal(id) => Ok(ByteSet::from_iter([cfg.literal(id)[0]])),
+            _ => self.terminal_of(cfg, symbol).map(|id| self.terminal(id).first),
+        }
+    }
+}
