@@ -79,6 +79,33 @@ LANGUAGES = {
         ["a<f12>2;<f<f199>9;<f200>"],
         ["<f12>3;", "<f1> <f2>2;"],
     ),
+    "free text and calls in one loop": (
+        "start: (TEXT | call)*" + CALLS,
+        ["", "a<f=1>b<f=2>c<"],
+        ["a<f=x>", "<f=1><f", "a<f=<f=1>"],
+    ),
+    "free text and many tools in one loop": (
+        f"start: (TEXT | {' | '.join(f'h{n} /[0-9]/' for n in range(100))})*\n%ignore ' '"
+        + "".join(f'\nh{n}[lazy]: TEXT "<f{n}>"' for n in range(100))
+        + CALLS,
+        ["a<f12>2<f<f99> 9<f100>"],
+        ["<f12>x", "<f1><f2>2"],
+    ),
+    "such a loop before a closer": (
+        'start: (TEXT | call)* "."' + CALLS,
+        ["a<f=1>b<.", "."],
+        ["a<f=x>.", "a<f=1>"],
+    ),
+    "characters and calls in one loop": (
+        'start: (call | "<" | /[^<]/)*' + CALLS,
+        ["a<f=1>b", "<<f=1><é"],
+        ["a<f=x>", "<f"],
+    ),
+    "a trigger is not left to what follows": (
+        "start: call* TEXT /[a-z=>]*/" + CALLS,
+        ["a<f=1>b<c"],
+        ["a<f=x>"],
+    ),
     "left recursion": (
         "start: calls TEXT\ncalls: calls call |" + CALLS,
         ["a<f=1>b<f=2>c"],
@@ -331,6 +358,11 @@ def test_temperature_and_a_special_name_in_a_string_are_warned_of() -> None:
     [name] = grammar('root ::= "a<|call|>" "<think>"').compile(VOCAB).warnings
     assert "temperature" in temperature
     assert f"Token({CALL})" in name
+
+
+def test_a_lazy_quantifier_that_ends_its_terminal_is_warned_of() -> None:
+    [warning] = grammar('start: "<a>" /.+?/ "</a>" /.+?;/').compile(VOCAB).warnings
+    assert warning.startswith("line 1, column 14: nothing follows the lazy quantifier")
 
 
 def test_a_schema_on_its_own_takes_x_guidance() -> None:

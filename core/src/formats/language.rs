@@ -198,6 +198,10 @@ impl Language {
         self.conditional.is_some()
     }
 
+    pub fn ends_lazily(&self) -> bool {
+        self.unsettled.as_ref().is_some_and(Tree::ends_lazily)
+    }
+
     pub fn is_unsettled(&self) -> bool {
         self.unsettled.is_some()
     }

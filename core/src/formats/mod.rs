@@ -193,7 +193,8 @@ impl<'a> Context<'a> {
     fn compile_with_priority(&mut self, trees: Vec<Ast<'a>>, budget: &mut Budget) -> Fallible<Cfg> {
         self.fusing = Fusing::Off { is_missed: false };
         let unfused = self.lower(trees, budget)?;
-        let Prioritized { cfg, involved } = priority::apply(unfused, &self.lazies, self.limits)?;
+        let Prioritized { cfg, involved } =
+            priority::apply(unfused, &self.lazies, self.lexing(), self.limits)?;
         if !matches!(self.fusing, Fusing::Off { is_missed: true }) {
             return Ok(cfg);
         }
@@ -205,7 +206,7 @@ impl<'a> Context<'a> {
         if self.fusing.is_free() {
             return Ok(fused);
         }
-        match priority::apply(fused, &self.lazies, self.limits) {
+        match priority::apply(fused, &self.lazies, self.lexing(), self.limits) {
             Ok(fused) => Ok(fused.cfg),
             Err(fault) if fault.is_inconclusive() => Err(fault),
             // Fused terminals can overlap where their parts did not.
@@ -220,6 +221,12 @@ impl<'a> Context<'a> {
             let mut terminals = passes::run(&mut ast, self, budget)?;
             passes::speed_up(&mut ast, self, &mut terminals, budget)?;
             grammars.push(lower::lower(&ast, &mut terminals, &grammars, self, budget)?);
+            for span in terminals.ending_lazily {
+                let message = "nothing follows the lazy quantifier at the end of this terminal, so it \
+                               always takes as little as it can; put what ends the text in the \
+                               same terminal, or leave out the `?`";
+                self.warn(span, message.into());
+            }
         }
         Ok(grammars.pop().expect("the outermost grammar comes last"))
     }

@@ -38,7 +38,7 @@ pub(crate) use settle::{Neighbours, Settled, settle};
 pub use slot::{Requirement, SlotKind, SourceSpan};
 pub(crate) use stored::{StoredCfg, StoredDetails};
 pub(crate) use stored_lexing::StoredLexing;
-pub(crate) use units::{Narrowing, Unit};
+pub(crate) use units::{Hold, Narrowing, Unit};
 
 use crate::regex::{Count, Regex};
 use crate::style::{ArgumentStyle, ROWS};

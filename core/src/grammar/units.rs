@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::{Atom, Cfg, CfgBuilder, Edge, Label, Pattern, Rule, RuleId, StateId, Symbol};
+use super::{Atom, Cfg, CfgBuilder, Contest, Edge, Label, Lexing, Pattern, Role};
+use super::{Rule, RuleId, StateId, Symbol};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Budget;
-use crate::regex::{Encoding, Node, Regex};
+use crate::regex::{Encoding, Match, Node, Regex};
 use crate::util::{Id, Seen, sort_distinct};
 
 /// What a rule stands for in a Lark source. It matters only until that has been read.
@@ -25,6 +26,20 @@ pub(crate) struct Narrowing<'a> {
     pub lost: Regex,
     /// What all its words start with, and is not to be read again.
     pub already_read: &'a str,
+    pub hold: Hold,
+}
+
+/// What keeps a narrowed terminal from ending just short of a word that it has lost.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Hold {
+    /// Nothing needs to.
+    Free,
+    /// It ends only at its longest match, for which the lost words count too.
+    LongestMatch,
+    /// No lexeme starts where one of its own lost words does.
+    NoLostWord,
+    /// None starts where any lost text does, be that a word of it or not.
+    NoMatch,
 }
 
 impl Cfg {
@@ -98,23 +113,39 @@ impl CfgBuilder {
         terminal: Symbol,
         narrowing: &Narrowing,
     ) -> Result<Atom> {
-        let Symbol::Pattern(id) = terminal else {
-            return self.narrowed_bytes(cfg, terminal, narrowing);
+        let Narrowing { ref lost, already_read, hold } = *narrowing;
+        let old = match terminal {
+            Symbol::Pattern(id) => cfg.pattern(id).clone(),
+            Symbol::Literal(id) if hold == Hold::NoMatch => {
+                let text = str::from_utf8(cfg.literal(id)).expect("Lark has no raw bytes");
+                Pattern::new(Regex::text(text).utf8(), Lexing::Any, Role::Plain)
+            }
+            _ => return self.narrowed_bytes(cfg, terminal, narrowing),
         };
-        let (old, Narrowing { lost, already_read }) = (cfg.pattern(id), narrowing);
-        let mut narrowed =
-            |words: Regex| self.solver.after(&words.minus(lost.clone()), already_read);
+        let words = over_scalars(&old.language);
         let mut contest = old.contest.as_deref().cloned();
-        for own in contest.iter_mut().flat_map(|it| &mut it.own) {
-            if own.looks_back() && !already_read.is_empty() {
+        if hold != Hold::Free {
+            let contest =
+                contest.get_or_insert_with(|| Contest::of(vec![Match::plain(words.clone())]));
+            let stronger = match hold {
+                Hold::NoMatch => Some(lost.clone()),
+                // Where longest match always holds, it sees to that.
+                Hold::NoLostWord if old.yields => Some(words.clone().and(lost.clone())),
+                _ => None,
+            };
+            contest.stronger.extend(stronger.map(Match::plain));
+        }
+        for it in contest.iter_mut().flat_map(|it| it.own.iter_mut().chain(&mut it.stronger)) {
+            if it.looks_back() && !already_read.is_empty() {
                 let message =
                     "a terminal that looks before its start cannot share a stop; use suffix";
                 return Err(Error::new(ErrorKind::Unsupported, message));
             }
-            own.text = narrowed(own.text.clone())?;
+            it.text = self.solver.after(&it.text, already_read)?;
         }
-        let language = narrowed(over_scalars(&old.language))?.utf8();
-        self.add_pattern(Pattern { language, contest: contest.map(Arc::new), ..*old })
+        let language = self.solver.after(&words.minus(lost.clone()), already_read)?.utf8();
+        let yields = old.yields && hold != Hold::LongestMatch;
+        self.add_pattern(Pattern { language, yields, contest: contest.map(Arc::new), ..old })
     }
 
     fn narrowed_bytes(

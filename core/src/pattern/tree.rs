@@ -135,6 +135,16 @@ impl Tree {
         Ok(self.with_parts(self.parts().iter().map(change).collect::<Outcome<_>>()?))
     }
 
+    /// Whether a lazy repeat can be the last of a match, and so takes as little as it can.
+    pub fn ends_lazily(&self) -> bool {
+        match self.kind {
+            Kind::Repeat { lazy, .. } => lazy,
+            Kind::Sequence => self.parts().last().is_some_and(Self::ends_lazily),
+            Kind::Choice => self.parts().iter().any(Self::ends_lazily),
+            _ => false,
+        }
+    }
+
     /// The term, if the tree is no more than that.
     pub fn as_plain(&self) -> Option<&Regex> {
         if let Kind::Plain(term) = &self.kind { Some(term) } else { None }

@@ -4,19 +4,23 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
+use super::graph::Graph;
+use super::holds;
 use super::leaves::{LeafId, LeafKind, Leaves};
 use super::triggers::Triggers;
-use super::walk::{InstanceId, Knowledge, Move, PlaceId, Situation, Walk};
+use super::walk::{InstanceId, Knowledge, Move, Place, PlaceId, Situation, Walk};
 use crate::formats::fault::Fallible;
-use crate::grammar::{Atom, Cfg, CfgBuilder, Lexing, Narrowing, Rule, StateId, Symbol};
+use crate::grammar::{Atom, Cfg, CfgBuilder, Hold, Lexing, Narrowing, Rule, StateId, Symbol};
 use crate::limits::Limits;
 use crate::regex::Regex;
-use crate::util::Id;
+use crate::util::{Id, sort_distinct};
 
 /// Returns `None` if no terminal changes.
 pub(super) fn narrowed(
     cfg: &Cfg,
+    graph: &Graph,
     walk: &Walk,
+    lexing: Lexing,
     leaves: &mut Leaves,
     limits: &Limits,
 ) -> Fallible<Option<Cfg>> {
@@ -25,7 +29,9 @@ pub(super) fn narrowed(
     builder.reopen(cfg)?;
     let mut emitter = Emitter {
         cfg,
+        graph,
         walk,
+        lexing,
         leaves,
         builder,
         rules: HashMap::default(),
@@ -47,11 +53,14 @@ struct Change {
     leaf: LeafId,
     winners: Vec<LeafId>,
     shared: Option<Rc<str>>,
+    hold: Hold,
 }
 
 struct Emitter<'e, 'a> {
     cfg: &'e Cfg,
+    graph: &'e Graph,
     walk: &'e Walk,
+    lexing: Lexing,
     leaves: &'e mut Leaves<'a>,
     builder: CfgBuilder,
     rules: HashMap<InstanceId, Rule>,
@@ -97,7 +106,7 @@ impl Emitter<'_, '_> {
                             from = self.builder.step(from, free_text);
                             trigger
                         }
-                        None => self.terminal(leaf, &place.knowledge.situation)?,
+                        None => self.terminal(leaf, [place, &self.walk.places[target.index()]])?,
                     }
                 }
                 Move::Call(callee, _) => self.rule(callee).into(),
@@ -136,12 +145,19 @@ impl Emitter<'_, '_> {
         Ok(Some([free_text, self.builder.literal(own.text.as_bytes())]))
     }
 
-    fn terminal(&mut self, leaf: LeafId, situation: &Situation) -> Fallible<Atom> {
+    /// A leaf as it is read between two places.
+    fn terminal(&mut self, leaf: LeafId, places: [&Place; 2]) -> Fallible<Atom> {
+        let situation = &places[0].knowledge.situation;
         let shared = situation.shared.as_ref().map(|it| Rc::clone(&it.text));
-        let mut change = Change { leaf, winners: Vec::new(), shared };
+        let (hold, winners) = match self.lexing {
+            Lexing::Any => (Hold::Free, Vec::new()),
+            _ => holds::on(leaf, places, self.graph, self.leaves)?,
+        };
+        let mut change = Change { leaf, winners, shared, hold };
         for &winner in situation.winners.iter() {
             change.winners.extend(self.leaves.loses_to(leaf, winner)?.then_some(winner));
         }
+        sort_distinct!(change.winners);
         let (symbol, kind) = (self.leaves[leaf].symbol, self.leaves[leaf].kind);
         if change.winners.is_empty() && change.shared.is_none() {
             return Ok(symbol.into());
@@ -153,6 +169,7 @@ impl Emitter<'_, '_> {
         let narrowing = Narrowing {
             lost: self.lost(&change),
             already_read: change.shared.as_deref().unwrap_or_default(),
+            hold,
         };
         let atom = match (symbol, kind) {
             (Symbol::Rule(value), LeafKind::Json) => {

@@ -32,6 +32,8 @@ id! {
 pub(super) struct Graph {
     nodes: Metered<Vec<Node>>,
     routines: Metered<Vec<Routine>>,
+    /// The leaves that some gap reads.
+    ignored: HashSet<LeafId>,
 }
 
 #[derive(Default)]
@@ -123,6 +125,10 @@ impl Graph {
 
     pub fn is_gap(&self, node: NodeId) -> bool {
         self.nodes[node.index()].is_gap
+    }
+
+    pub fn is_ignored(&self, leaf: LeafId) -> bool {
+        self.ignored.contains(&leaf)
     }
 
     pub fn leads_to_lazy(&self, node: NodeId) -> bool {
@@ -374,6 +380,7 @@ impl Writer<'_, '_> {
             (Symbol::Marker(id), _) => self.step(from, Action::Skip(Some(id)), to),
             (_, None) => {
                 let leaf = self.leaves.of(symbol)?;
+                self.graph.ignored.extend(self.graph.is_gap(from).then_some(leaf));
                 self.step(from, Action::Read(leaf), to);
             }
             (_, Some(rule)) if self.rules.0[&rule].is_written_out() => {

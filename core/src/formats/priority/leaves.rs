@@ -57,6 +57,8 @@ pub(super) struct Leaves<'a> {
     by_lazy_terminal: HashMap<(Symbol, Option<Regex>), LeafId>,
     company: Metered<HashMap<(LeafId, LeafId), Company>>,
     losses: Metered<HashMap<(LeafId, LeafId), bool>>,
+    /// Whether each language that has been asked about has a word.
+    inhabited: Metered<HashMap<Regex, bool>>,
 }
 
 impl<'a> Leaves<'a> {
@@ -71,6 +73,7 @@ impl<'a> Leaves<'a> {
             by_lazy_terminal: HashMap::default(),
             company: Metered::default(),
             losses: Metered::default(),
+            inhabited: Metered::default(),
         }
     }
 
@@ -134,7 +137,7 @@ impl<'a> Leaves<'a> {
     pub fn can_any_lose(&mut self) -> Result<bool> {
         for winner in self.lazy.clone() {
             for leaf in (0..self.leaves.len()).map(LeafId::new) {
-                if self.loses_to(leaf, winner)? {
+                if self.loses_to(leaf, winner)? || self.can_split(leaf, winner)? {
                     return Ok(true);
                 }
             }
@@ -156,6 +159,40 @@ impl<'a> Leaves<'a> {
         let loses = loses && self.solver.is_inhabited(&taken)?;
         self.losses.insert((leaf, winner), loses);
         Ok(loses)
+    }
+
+    /// Whether a lexeme of `leaf` can begin a match of `winner` that the text after it does not make alone.
+    pub fn can_split(&mut self, leaf: LeafId, winner: LeafId) -> Result<bool> {
+        if self[leaf].kind != LeafKind::Plain {
+            return Ok(false);
+        }
+        let anything = Regex::byte_in([0..=u8::MAX]).star();
+        let taken = self[winner].language.clone().then(anything.clone());
+        let [lexeme, rest] =
+            [self[leaf].language.clone(), anything].map(|it| it.minus(taken.clone()));
+        self.is_inhabited(lexeme.then(rest).and(taken))
+    }
+
+    /// Whether each match of these winners is a word of `leaf`.
+    pub fn has_every_match(&mut self, leaf: LeafId, winners: &[LeafId]) -> Result<bool> {
+        for &winner in winners {
+            if self
+                .is_inhabited(self[winner].language.clone().minus(self[leaf].language.clone()))?
+            {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    fn is_inhabited(&mut self, language: Regex) -> Result<bool> {
+        self.spend(1)?;
+        if let Some(&known) = self.inhabited.get(&language) {
+            return Ok(known);
+        }
+        let is_inhabited = self.solver.is_inhabited(&language)?;
+        self.inhabited.insert(language, is_inhabited);
+        Ok(is_inhabited)
     }
 
     /// What becomes of a parse that expects `other`, when `read` is read.

@@ -12,9 +12,11 @@
 //!    and what they *possibly* do. Recursion and overlapping terminals are why the two can differ.
 //! 3. [`emit`] narrows each terminal by the sure winners. If one that is only possible would narrow
 //!    it too, there is no exact answer, and the grammar is refused.
+//! 4. [`holds`] keeps a terminal from ending early to dodge a winner.
 
 mod emit;
 mod graph;
+mod holds;
 mod leaves;
 mod stops;
 mod triggers;
@@ -26,7 +28,7 @@ use leaves::Leaves;
 use triggers::Trigger;
 
 use super::fault::{Fallible, Span};
-use crate::grammar::Cfg;
+use crate::grammar::{Cfg, Lexing};
 use crate::limits::Limits;
 use crate::regex::Regex;
 
@@ -54,7 +56,12 @@ pub(super) struct Prioritized {
 }
 
 /// The [units](crate::grammar::Unit) of `cfg` number its lazy terminals as `lazies` does.
-pub(super) fn apply(cfg: Cfg, lazies: &[Lazy], limits: &Limits) -> Fallible<Prioritized> {
+pub(super) fn apply(
+    cfg: Cfg,
+    lazies: &[Lazy],
+    lexing: Lexing,
+    limits: &Limits,
+) -> Fallible<Prioritized> {
     let mut leaves = Leaves::new(&cfg, lazies, limits);
     let graph = Graph::of(&cfg, &mut leaves)?;
     if !leaves.has_stops() && !leaves.can_any_lose()? {
@@ -62,6 +69,6 @@ pub(super) fn apply(cfg: Cfg, lazies: &[Lazy], limits: &Limits) -> Fallible<Prio
     }
     let walk = walk::through(&graph, &mut leaves)?;
     let involved = Some(walk.involved.iter().map(|&it| leaves[it].language.clone()).collect());
-    let narrowed = emit::narrowed(&cfg, &walk, &mut leaves, limits)?;
+    let narrowed = emit::narrowed(&cfg, &graph, &walk, lexing, &mut leaves, limits)?;
     Ok(Prioritized { cfg: narrowed.unwrap_or(cfg), involved })
 }

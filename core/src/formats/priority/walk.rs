@@ -65,7 +65,7 @@ pub(super) struct Knowledge {
 
 pub(super) struct Place {
     pub instance: InstanceId,
-    node: NodeId,
+    pub node: NodeId,
     pub knowledge: Knowledge,
     pub moves: Vec<(Move, PlaceId)>,
     pub is_end: bool,

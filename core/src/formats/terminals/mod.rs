@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::ast::{Ast, DefinitionId, Kind, NodeId};
-use super::fault::{At, Fallible};
+use super::fault::{At, Fallible, Span};
 use super::language::Language;
 use crate::lexer::Solver;
 use crate::limits::{Budget, Limits};
@@ -21,6 +21,8 @@ pub(super) struct Terminals {
     solver: Solver,
     uses: HashMap<DefinitionId, usize>,
     prefers: Preference,
+    /// The whole terminals that end with a lazy quantifier, which is seldom meant.
+    pub ending_lazily: Vec<Span>,
 }
 
 impl Terminals {
@@ -32,7 +34,14 @@ impl Terminals {
             }
         }
         let solver = Solver::new(limits.compile_budget());
-        Self { built: Metered::default(), settled: Metered::default(), solver, uses, prefers }
+        Self {
+            built: Metered::default(),
+            settled: Metered::default(),
+            solver,
+            uses,
+            prefers,
+            ending_lazily: Vec::new(),
+        }
     }
 
     /// The language of `terminal`, which must be regular and not recursive.
@@ -48,6 +57,7 @@ impl Terminals {
             let settled =
                 self.built[&body].clone().settled(self.prefers, budget).at(ast[body].span)?;
             self.settled.insert(body, settled);
+            self.ending_lazily.extend(self.built[&body].ends_lazily().then_some(ast[body].span));
         }
         let settled = self.settled[&body].clone();
         if self.built[&body].is_unsettled() && self.can_fuse(&settled) {
