@@ -52,6 +52,8 @@ def names_in(source: str) -> list[str]:
         ("start: pair\n%import lib.pairs (pair, KEY)\n%override KEY: 'K'", "K=1", "a=1"),
         ("start: KEY LETTER\n%import lib.pairs (KEY, LETTER)\n%override LETTER: '1'", "a1", "11"),
         ("start: 'a' WS 'b' WS_INLINE\n%import unicode (WS, WS_INLINE)", "a\xa0\nb\xa0", "a b\n"),
+        ("start: NAME '=' number\n%import python (NAME, number)", "é=0x_f", "a=1__0"),
+        ("start: test\n%import python.test\n%ignore ' '", "f(a, *b)[1:] if c else {}", "f(,)"),
     ],
 )
 def test_an_import_brings_what_it_names_and_hides_the_rest(
@@ -98,7 +100,23 @@ def test_a_long_chain_of_modules_passes_the_limit_on_nesting() -> None:
     assert caught.value.kind == "limit"
 
 
-@pytest.mark.parametrize("module", ["common", "unicode"])
+@pytest.mark.parametrize("name", SHIPPED)
+def test_larks_grammar_of_itself_accepts_the_grammars_that_it_ships(name: str) -> None:
+    state = compiled(SHIPPED["lark"]).start()
+    state.commit_bytes(SHIPPED[name].encode())
+    assert state.is_accepting()
+
+
+def test_larks_python_grammar_needs_only_its_indentation() -> None:
+    source = SHIPPED["python"] + "\nstart: file_input\n"
+    with pytest.raises(GlrMaskError, match="_INDENT is used, but is only declared"):
+        compiled(source)
+    constraint = compiled(source + '%override _INDENT: "»"\n%override _DEDENT: "«"')
+    assert matches(constraint, "def f(a, *b):\n    »return [0, 'c\\'', 1e3]  # d\n«f(1)\n")
+    assert not matches(constraint, "def f(:\n    »pass\n«")
+
+
+@pytest.mark.parametrize("module", ["common", "unicode", "python"])
 def test_each_built_in_definition_matches_what_larks_own_does(module: str) -> None:
     """Walks through either one's masks give texts that the other accepts."""
     walker = Walker(BYTES[9:14] + BYTES[32:127] + ["é".encode(), "\xa0".encode()], b"\n\"')]}/*1")
