@@ -32,7 +32,7 @@ CASES = [
     case
     for name in ("grammars", "json-schema", "reported", "reported-grammars")
     for case in map(json.loads, (HERE.parent / f"cases/{name}.jsonl").read_bytes().splitlines())
-    if case.get("accept") and not case.get("options") and not case.get("may_refuse")
+    if case.get("accept") and not case.get("options")
 ]
 TEXTS = [[text.encode() for text in case["accept"][:2] + case["reject"][:1]] for case in CASES]
 # Every byte, and the texts' opening pairs of bytes, so that tokens span lexemes and characters.
