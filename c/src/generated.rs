@@ -224,6 +224,19 @@ extern "C" fn glrmask_constraint_state_commit_token(
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn glrmask_constraint_state_completion(
+    this: Handle<ffi::ConstraintState>,
+    result: Out<Owned<SliceOut<u32>>>,
+    error: Out<Owned<ErrorOut>>,
+) -> Status {
+    report(error, || {
+        result.clear()?;
+        let this = this.required(Place::Argument("self"))?;
+        this.completion().map(|value| result.set(Owned::new(value)))
+    })
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn glrmask_constraint_state_expected(
     this: Handle<ffi::ConstraintState>,
     result: Out<Owned<CharsOut>>,
@@ -405,6 +418,19 @@ extern "C" fn glrmask_constraint_state_clone(
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn glrmask_constraint_state_tokens_left(
+    this: Handle<ffi::ConstraintState>,
+    result: Out<Owned<u64>>,
+    error: Out<Owned<ErrorOut>>,
+) -> Status {
+    report(error, || {
+        result.clear()?;
+        let this = this.required(Place::Argument("self"))?;
+        Ok(this.tokens_left()).map(|value| result.set(Owned::or_null(value)))
+    })
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn glrmask_constraint_state_try_commit_tokens(
     this: Handle<ffi::ConstraintState>,
     token_ids: Items<u32>,
@@ -435,6 +461,32 @@ extern "C" fn glrmask_constraint_state_validate_tokens(
         let token_ids: Vec<u32> =
             Slice(token_ids, token_ids_length).lift(Place::Argument("token_ids"))?;
         this.validate_tokens(token_ids).map(|value| result.set(scalar(value)))
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn glrmask_constraint_state_was_cut_short(
+    this: Handle<ffi::ConstraintState>,
+    result: Out<bool>,
+    error: Out<Owned<ErrorOut>>,
+) -> Status {
+    report(error, || {
+        result.clear()?;
+        let this = this.required(Place::Argument("self"))?;
+        Ok(this.was_cut_short()).map(|value| result.set(scalar(value)))
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn glrmask_constraint_state_was_narrowed(
+    this: Handle<ffi::ConstraintState>,
+    result: Out<bool>,
+    error: Out<Owned<ErrorOut>>,
+) -> Status {
+    report(error, || {
+        result.clear()?;
+        let this = this.required(Place::Argument("self"))?;
+        Ok(this.was_narrowed()).map(|value| result.set(scalar(value)))
     })
 }
 
@@ -1376,6 +1428,7 @@ options! {
 options! {
     StartOptionsIn for ffi::StartOptions, GLRMASK_START_OPTIONS_INIT {
         end_tokens: Pointer<Slice<u32>> = None,
+        max_tokens: Pointer<u64> = None,
     }
 }
 

@@ -165,6 +165,20 @@ void test_drafts_are_tried_and_undone() {
     CHECK(allowed(state) == Ids{'a'});
 }
 
+void test_a_budget_ends_the_text_in_time() {
+    const auto constraint = Grammar::from_regex("a+b").compile(vocab);
+    StartOptions options;
+    options.end_tokens = {call};
+    options.max_tokens = 3;
+    auto state = constraint.start(options);
+    CHECK(state.completion() == Ids{'a', 'b'} && state.try_commit_tokens(Ids{'a'}));
+    CHECK(allowed(state) == Ids{'b'} && state.tokens_left() == 2u && !state.was_narrowed());
+    state.commit_token('b');
+    CHECK(state.was_cut_short() && !constraint.start().tokens_left());
+    options.max_tokens = 2;
+    CHECK(THROWN(constraint.start(options)).kind() == "invalid_argument");
+}
+
 void test_errors_keep_their_details() {
     const Error syntax = THROWN(Grammar::from_gbnf("\nroot ::= )").check());
     CHECK(syntax.kind() == "syntax" && syntax.line() == 2u && syntax.column() == 10u);
@@ -261,6 +275,7 @@ int main() {
     test_a_reply_is_parsed_in_the_style_of_the_chat_template();
     test_slots_are_bound_before_and_after_preparing();
     test_drafts_are_tried_and_undone();
+    test_a_budget_ends_the_text_in_time();
     test_errors_keep_their_details();
     test_objects_are_values();
     test_failed_rows_are_named();

@@ -87,9 +87,11 @@ impl Constraint {
     }
 
     pub fn start(&self, options: StartOptions) -> Result<Arc<ConstraintState>> {
-        let state = match options.end_tokens {
-            Some(end_tokens) => self.core.with_end_tokens(&end_tokens)?.start(),
-            None => self.core.start(),
+        let own = options.end_tokens.map(|ids| self.core.with_end_tokens(&ids)).transpose()?;
+        let constraint = own.as_ref().unwrap_or(&self.core);
+        let state = match options.max_tokens {
+            Some(max_tokens) => constraint.start_within(max_tokens)?,
+            None => constraint.start(),
         };
         Ok(Arc::new(ConstraintState::wrap(state)))
     }

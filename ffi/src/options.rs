@@ -189,6 +189,7 @@ impl From<BuildOptions> for glrmask::CompileOptions {
 
 pub struct StartOptions {
     pub end_tokens: Option<Vec<u32>>,
+    pub max_tokens: Option<u64>,
 }
 
 pub struct ReplyOptions {

@@ -84,6 +84,22 @@ impl ConstraintState {
         self.0.lock().is_terminated()
     }
 
+    pub fn completion(&self) -> Result<Vec<u32>> {
+        Ok(self.0.get().completion()?)
+    }
+
+    pub fn tokens_left(&self) -> Option<u64> {
+        self.0.lock().tokens_left()
+    }
+
+    pub fn was_narrowed(&self) -> bool {
+        self.0.lock().was_narrowed()
+    }
+
+    pub fn was_cut_short(&self) -> bool {
+        self.0.lock().was_cut_short()
+    }
+
     pub fn forced(&self) -> Result<Vec<u32>> {
         Ok(self.0.get().forced()?)
     }

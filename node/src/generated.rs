@@ -34,6 +34,7 @@ pub const FUNCTIONS: &[(&str, Function)] = &[
     ("Constraint_newWarnings", constraint_new_warnings),
     ("ConstraintState_commitBytes", constraint_state_commit_bytes),
     ("ConstraintState_commitToken", constraint_state_commit_token),
+    ("ConstraintState_completion", constraint_state_completion),
     ("ConstraintState_expected", constraint_state_expected),
     ("ConstraintState_fillMask", constraint_state_fill_mask),
     ("ConstraintState_forced", constraint_state_forced),
@@ -48,8 +49,11 @@ pub const FUNCTIONS: &[(&str, Function)] = &[
     ("ConstraintState_reset", constraint_state_reset),
     ("ConstraintState_rollback", constraint_state_rollback),
     ("ConstraintState_clone", constraint_state_snapshot),
+    ("ConstraintState_tokensLeft", constraint_state_tokens_left),
     ("ConstraintState_tryCommitTokens", constraint_state_try_commit_tokens),
     ("ConstraintState_validateTokens", constraint_state_validate_tokens),
+    ("ConstraintState_wasCutShort", constraint_state_was_cut_short),
+    ("ConstraintState_wasNarrowed", constraint_state_was_narrowed),
     ("ExactTokens_ids", exact_tokens_ids),
     ("ExactTokens_ranges", exact_tokens_ranges),
     ("ExactTokens_size", exact_tokens_size),
@@ -225,6 +229,11 @@ fn constraint_state_commit_token<'a>(
     ffi::contain(|| this.commit_token(token_id))?.lower(js)
 }
 
+fn constraint_state_completion<'a>(js: Js<'a>, &[this, ..]: &Arguments<'a>) -> Outcome<Value<'a>> {
+    let this: Arc<ffi::ConstraintState> = Lift::lift(this, Place::Argument("this"))?;
+    ffi::contain(|| this.completion())?.lower(js)
+}
+
 fn constraint_state_expected<'a>(js: Js<'a>, &[this, ..]: &Arguments<'a>) -> Outcome<Value<'a>> {
     let this: Arc<ffi::ConstraintState> = Lift::lift(this, Place::Argument("this"))?;
     ffi::contain(|| this.expected())?.lower(js)
@@ -317,6 +326,11 @@ fn constraint_state_snapshot<'a>(js: Js<'a>, &[this, ..]: &Arguments<'a>) -> Out
     ffi::contain(|| Ok(this.snapshot()))?.lower(js)
 }
 
+fn constraint_state_tokens_left<'a>(js: Js<'a>, &[this, ..]: &Arguments<'a>) -> Outcome<Value<'a>> {
+    let this: Arc<ffi::ConstraintState> = Lift::lift(this, Place::Argument("this"))?;
+    ffi::contain(|| Ok(this.tokens_left()))?.lower(js)
+}
+
 fn constraint_state_try_commit_tokens<'a>(
     js: Js<'a>,
     &[this, token_ids, ..]: &Arguments<'a>,
@@ -333,6 +347,22 @@ fn constraint_state_validate_tokens<'a>(
     let this: Arc<ffi::ConstraintState> = Lift::lift(this, Place::Argument("this"))?;
     let token_ids: Vec<u32> = Lift::lift(token_ids, Place::Argument("tokenIds"))?;
     ffi::contain(|| this.validate_tokens(token_ids))?.lower(js)
+}
+
+fn constraint_state_was_cut_short<'a>(
+    js: Js<'a>,
+    &[this, ..]: &Arguments<'a>,
+) -> Outcome<Value<'a>> {
+    let this: Arc<ffi::ConstraintState> = Lift::lift(this, Place::Argument("this"))?;
+    ffi::contain(|| Ok(this.was_cut_short()))?.lower(js)
+}
+
+fn constraint_state_was_narrowed<'a>(
+    js: Js<'a>,
+    &[this, ..]: &Arguments<'a>,
+) -> Outcome<Value<'a>> {
+    let this: Arc<ffi::ConstraintState> = Lift::lift(this, Place::Argument("this"))?;
+    ffi::contain(|| Ok(this.was_narrowed()))?.lower(js)
 }
 
 fn exact_tokens_ids<'a>(js: Js<'a>, &[this, ..]: &Arguments<'a>) -> Outcome<Value<'a>> {
@@ -990,9 +1020,10 @@ impl Lower for ffi::SourceSpan {
 
 impl Lift for ffi::StartOptions {
     fn lift(value: Value<'_>, place: Place<'_>) -> Outcome<Self> {
-        let fields = Fields::of(value, place, &["endTokens"])?;
+        let fields = Fields::of(value, place, &["endTokens", "maxTokens"])?;
         Ok(Self {
             end_tokens: lift_or(fields.get("endTokens")?, Place::Field(&place, "endTokens"), None)?,
+            max_tokens: lift_or(fields.get("maxTokens")?, Place::Field(&place, "maxTokens"), None)?,
         })
     }
 }

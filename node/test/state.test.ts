@@ -23,7 +23,7 @@ describe('masks', () => {
   });
 
   test('are empty for an empty vocabulary', () => {
-    const state = Grammar.fromRegex('a').compileSync(vocabOf([])).start();
+    const state = Grammar.fromRegex('a?').compileSync(vocabOf([])).start();
     state.fillMask(new Uint32Array(0));
     expect(state.mask()).toEqual(new Uint32Array(0));
   });
@@ -139,4 +139,21 @@ test('marker events are those of the last commit, on every branch', () => {
   expect(state.clone().markerEvents()).toEqual([3, 4].map((id) => ({ id, byteOffset: 1n })));
   state.commitToken(40);
   expect(state.markerEvents()).toEqual([]);
+});
+
+describe('a token budget', () => {
+  const endless = compile('"a"+ "c"', { endTokens: [END] });
+
+  test('ends the text in time, and says so', () => {
+    const state = endless.start({ maxTokens: 3 });
+    expect(state.completion()).toEqual(Uint32Array.of(0, 40));
+    state.commitToken(0);
+    expect([allowed(state), state.tokensLeft(), state.wasNarrowed()]).toEqual([[40], 2, false]);
+    state.commitToken(40);
+    expect([state.wasNarrowed(), state.wasCutShort()]).toEqual([true, true]);
+  });
+
+  test('that is too small says what would do', () => {
+    expect(() => endless.start({ maxTokens: 2 })).toThrow(/takes 3 tokens/);
+  });
 });

@@ -467,13 +467,22 @@ impl Constraint {
     ///
     /// Args:
     ///     end_tokens: The IDs that end this sequence, in place of the constraint's. Nothing is compiled again.
+    ///     max_tokens: The most tokens in the sequence, the end token counted. Masks then hold only tokens after which
+    ///         the output can still end in time. It is an error if no output fits.
     #[pyo3(name = "start")]
-    #[pyo3(signature = (*, end_tokens=Keyword::OMITTED))]
-    #[pyo3(text_signature = "($self, *, end_tokens=None)")]
-    fn start<'py>(&self, py: Python<'py>, end_tokens: Keyword<'py>) -> PyResult<Object<'py>> {
+    #[pyo3(signature = (*, end_tokens=Keyword::OMITTED, max_tokens=Keyword::OMITTED))]
+    #[pyo3(text_signature = "($self, *, end_tokens=None, max_tokens=None)")]
+    fn start<'py>(
+        &self,
+        py: Python<'py>,
+        end_tokens: Keyword<'py>,
+        max_tokens: Keyword<'py>,
+    ) -> PyResult<Object<'py>> {
         let this = &self.0;
-        let options: ffi::StartOptions =
-            ffi::StartOptions { end_tokens: end_tokens.lift_or("end_tokens", None)? };
+        let options: ffi::StartOptions = ffi::StartOptions {
+            end_tokens: end_tokens.lift_or("end_tokens", None)?,
+            max_tokens: max_tokens.lift_or("max_tokens", None)?,
+        };
         ffi::contain(|| this.start(options)).or_raise(py)?.lower(py)
     }
 
@@ -537,7 +546,8 @@ struct ConstraintState(Arc<ffi::ConstraintState>);
 #[pymethods]
 impl ConstraintState {
     /// Appends bytes, however they would be tokenised. They never stand for an exact token or an end
-    /// token. Bytes that the grammar forbids are an error, and reject the state for good.
+    /// token. Bytes that the grammar forbids are an error, and reject the state for good. They cost
+    /// nothing of a budget, but must leave a way to end within it.
     #[pyo3(name = "commit_bytes")]
     #[pyo3(signature = (data))]
     #[pyo3(text_signature = "($self, data)")]
@@ -556,6 +566,16 @@ impl ConstraintState {
         let this = &self.0;
         let token_id: u32 = Lift::lift(token_id, Place::Argument("token_id"))?;
         ffi::contain(|| this.commit_token(token_id)).or_raise(py)?.lower(py)
+    }
+
+    /// A short list of tokens that completes the output, without the end token. It is empty if the
+    /// state accepts, and fits any budget. The state does not advance.
+    #[pyo3(name = "completion")]
+    #[pyo3(signature = ())]
+    #[pyo3(text_signature = "($self)")]
+    fn completion<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        let this = &self.0;
+        detach_interruptibly(py, || ffi::contain(|| this.completion()))?.or_raise(py)?.lower(py)
     }
 
     /// What may come next, in words for a person, as the message of a failed commit gives it.
@@ -677,7 +697,7 @@ impl ConstraintState {
         ffi::contain(|| Ok(this.mask_len())).or_raise(py)?.lower(py)
     }
 
-    /// Goes back to before the first commit. The end tokens stay.
+    /// Goes back to before the first commit. The end tokens stay, and a budget is whole again.
     #[pyo3(name = "reset")]
     #[pyo3(signature = ())]
     #[pyo3(text_signature = "($self)")]
@@ -707,6 +727,15 @@ impl ConstraintState {
         ffi::contain(|| Ok(this.snapshot())).or_raise(py)?.lower(py)
     }
 
+    /// What is left of `max_tokens`, if the state was started with that.
+    #[pyo3(name = "tokens_left")]
+    #[pyo3(signature = ())]
+    #[pyo3(text_signature = "($self)")]
+    fn tokens_left<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        let this = &self.0;
+        ffi::contain(|| Ok(this.tokens_left())).or_raise(py)?.lower(py)
+    }
+
     /// Commits all of these tokens if they are allowed, and otherwise changes nothing.
     #[pyo3(name = "try_commit_tokens")]
     #[pyo3(signature = (token_ids))]
@@ -733,6 +762,25 @@ impl ConstraintState {
         let this = &self.0;
         let token_ids: Vec<u32> = Lift::lift(token_ids, Place::Argument("token_ids"))?;
         ffi::contain(|| this.validate_tokens(token_ids)).or_raise(py)?.lower(py)
+    }
+
+    /// Whether the budget forced the ending: it narrowed a mask with no token to spare.
+    #[pyo3(name = "was_cut_short")]
+    #[pyo3(signature = ())]
+    #[pyo3(text_signature = "($self)")]
+    fn was_cut_short<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        let this = &self.0;
+        ffi::contain(|| Ok(this.was_cut_short())).or_raise(py)?.lower(py)
+    }
+
+    /// Whether the budget took any token out of the mask before some commit. If not, the output is
+    /// just what it would have been with no budget.
+    #[pyo3(name = "was_narrowed")]
+    #[pyo3(signature = ())]
+    #[pyo3(text_signature = "($self)")]
+    fn was_narrowed<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        let this = &self.0;
+        ffi::contain(|| Ok(this.was_narrowed())).or_raise(py)?.lower(py)
     }
 
     fn __repr__<'py>(this: &Bound<'py, Self>) -> PyResult<Object<'py>> {

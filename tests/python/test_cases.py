@@ -28,11 +28,15 @@ REFUSALS = [pytest.param(case, id=case["id"]) for case in CASES if "error" in ca
 pytestmark = pytest.mark.filterwarnings("ignore::glrmask.GlrMaskWarning")
 
 
-def build(case: dict[str, Any], mode: Optimization) -> Constraint:
+def grammar_of(case: dict[str, Any]) -> Grammar:
     name, _, profile = case["format"].partition("-")
     options = case.get("options", {}) | ({"profile": profile} if profile else {})
-    grammar = getattr(Grammar, f"from_{name}")(case["source"], **options)
-    return grammar.compile(BYTE_VOCAB, optimization=mode)
+    grammar: Grammar = getattr(Grammar, f"from_{name}")(case["source"], **options)
+    return grammar
+
+
+def build(case: dict[str, Any], mode: Optimization) -> Constraint:
+    return grammar_of(case).compile(BYTE_VOCAB, optimization=mode)
 
 
 def test_cases_are_found_and_named_apart() -> None:

@@ -248,6 +248,12 @@ def test_samples_find_an_unlikely_end(glrmask, pattern):
     assert [bool(re.fullmatch(pattern, json.loads(line))) for line in lines] == [True] * 3
 
 
+def test_samples_end_within_their_length(glrmask):
+    write("tree.lark", 'start: "(" start start start start ")" | "a very long leaf"')
+    status, out, _ = glrmask("sample tree.lark -n 4 --seed 0 --max-length 16")
+    assert (status, out) == (0, "a very long leaf\n" * 4)
+
+
 def test_a_structural_tag_takes_the_options_of_schemas(glrmask):
     call = {"begin": "<call>", "schema": {"const": [1, 2]}, "end": "</call>"}
     tag = {"type": "structural_tag", "structures": [call], "triggers": ["<call>"]}

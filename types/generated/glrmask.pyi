@@ -260,11 +260,18 @@ class Constraint:
     def clone(self) -> Constraint:
         """Another handle to the same tables."""
 
-    def start(self, *, end_tokens: Iterable[SupportsIndex] | None = None) -> ConstraintState:
+    def start(
+        self,
+        *,
+        end_tokens: Iterable[SupportsIndex] | None = None,
+        max_tokens: SupportsIndex | None = None,
+    ) -> ConstraintState:
         """The state of a new sequence, before its first token.
 
         Args:
             end_tokens: The IDs that end this sequence, in place of the constraint's. Nothing is compiled again.
+            max_tokens: The most tokens in the sequence, the end token counted. Masks then hold only tokens after which
+                the output can still end in time. It is an error if no output fits.
         """
 
     @property
@@ -287,12 +294,18 @@ class ConstraintState:
 
     def commit_bytes(self, data: _hints.Bytes) -> None:
         """Appends bytes, however they would be tokenised. They never stand for an exact token or an end
-        token. Bytes that the grammar forbids are an error, and reject the state for good.
+        token. Bytes that the grammar forbids are an error, and reject the state for good. They cost
+        nothing of a budget, but must leave a way to end within it.
         """
 
     def commit_token(self, token_id: SupportsIndex) -> None:
         """Appends a token. One that the mask forbids is an error, and rejects the state for good. One
         that the constraint does not know is an error too, but changes nothing.
+        """
+
+    def completion(self) -> list[int]:
+        """A short list of tokens that completes the output, without the end token. It is empty if the
+        state accepts, and fits any budget. The state does not advance.
         """
 
     def expected(self) -> str:
@@ -340,7 +353,7 @@ class ConstraintState:
         """The number of 32-bit words in a packed mask."""
 
     def reset(self) -> None:
-        """Goes back to before the first commit. The end tokens stay."""
+        """Goes back to before the first commit. The end tokens stay, and a budget is whole again."""
 
     def rollback(self, count: SupportsIndex) -> None:
         """Undoes the last `count` commits. Each call of `commit_token` or `commit_bytes` that reached the
@@ -351,11 +364,22 @@ class ConstraintState:
     def clone(self) -> ConstraintState:
         """An independent copy. Its cost does not depend on the length of the sequence."""
 
+    def tokens_left(self) -> int | None:
+        """What is left of `max_tokens`, if the state was started with that."""
+
     def try_commit_tokens(self, token_ids: Iterable[SupportsIndex]) -> bool:
         """Commits all of these tokens if they are allowed, and otherwise changes nothing."""
 
     def validate_tokens(self, token_ids: Iterable[SupportsIndex]) -> int:
         """How many of these tokens, from the first on, could be committed. The state does not advance."""
+
+    def was_cut_short(self) -> bool:
+        """Whether the budget forced the ending: it narrowed a mask with no token to spare."""
+
+    def was_narrowed(self) -> bool:
+        """Whether the budget took any token out of the mask before some commit. If not, the output is
+        just what it would have been with no budget.
+        """
 
     def __new__(cls, base: ConstraintState, /) -> Self: ...
 

@@ -126,7 +126,8 @@ export declare class ConstraintState {
 
   /**
    * Appends bytes, however they would be tokenised. They never stand for an exact token or an end
-   * token. Bytes that the grammar forbids are an error, and reject the state for good.
+   * token. Bytes that the grammar forbids are an error, and reject the state for good. They cost
+   * nothing of a budget, but must leave a way to end within it.
    */
   commitBytes(data: Uint8Array): void;
 
@@ -135,6 +136,12 @@ export declare class ConstraintState {
    * that the constraint does not know is an error too, but changes nothing.
    */
   commitToken(tokenId: number): void;
+
+  /**
+   * A short list of tokens that completes the output, without the end token. It is empty if the
+   * state accepts, and fits any budget. The state does not advance.
+   */
+  completion(): Uint32Array;
 
   /** What may come next, in words for a person, as the message of a failed commit gives it. */
   expected(): string;
@@ -182,7 +189,7 @@ export declare class ConstraintState {
   /** The tokens that may come next, packed into a new array as by `fillMask`. */
   mask(): Uint32Array;
 
-  /** Goes back to before the first commit. The end tokens stay. */
+  /** Goes back to before the first commit. The end tokens stay, and a budget is whole again. */
   reset(): void;
 
   /**
@@ -195,11 +202,23 @@ export declare class ConstraintState {
   /** An independent copy. Its cost does not depend on the length of the sequence. */
   clone(): ConstraintState;
 
+  /** What is left of `maxTokens`, if the state was started with that. */
+  tokensLeft(): number | null;
+
   /** Commits all of these tokens if they are allowed, and otherwise changes nothing. */
   tryCommitTokens(tokenIds: Iterable<number>): boolean;
 
   /** How many of these tokens, from the first on, could be committed. The state does not advance. */
   validateTokens(tokenIds: Iterable<number>): number;
+
+  /** Whether the budget forced the ending: it narrowed a mask with no token to spare. */
+  wasCutShort(): boolean;
+
+  /**
+   * Whether the budget took any token out of the mask before some commit. If not, the output is
+   * just what it would have been with no budget.
+   */
+  wasNarrowed(): boolean;
 
   /** Lets go of the native object now. What was made from it stays usable. Repeating it is harmless. */
   dispose(): void;
@@ -787,6 +806,11 @@ export interface SourceSpan {
 export interface StartOptions {
   /** The IDs that end this sequence, in place of the constraint's. Nothing is compiled again. */
   readonly endTokens?: Iterable<number> | null | undefined;
+  /**
+   * The most tokens in the sequence, the end token counted. Masks then hold only tokens after which
+   * the output can still end in time. It is an error if no output fits.
+   */
+  readonly maxTokens?: number | null | undefined;
 }
 
 /** How a structural tag is read. */

@@ -250,11 +250,15 @@ typedef struct glrmask_start_options {
     uint32_t field_count;
     /// The IDs that end this sequence, in place of the constraint's. Nothing is compiled again.
     const glrmask_u32_list *end_tokens;
+    /// The most tokens in the sequence, the end token counted. Masks then hold only tokens after which
+    /// the output can still end in time. It is an error if no output fits.
+    const uint64_t *max_tokens;
 } glrmask_start_options;
 
 #define GLRMASK_START_OPTIONS_INIT { \
-    /* field_count */ 2, \
+    /* field_count */ 3, \
     /* end_tokens */ NULL, \
+    /* max_tokens */ NULL, \
 }
 
 /// How an EBNF grammar is read.
@@ -765,7 +769,8 @@ glrmask_status glrmask_constraint_warnings(
     glrmask_error **error);
 
 /// Appends bytes, however they would be tokenised. They never stand for an exact token or an end
-/// token. Bytes that the grammar forbids are an error, and reject the state for good.
+/// token. Bytes that the grammar forbids are an error, and reject the state for good. They cost
+/// nothing of a budget, but must leave a way to end within it.
 glrmask_status glrmask_constraint_state_commit_bytes(
     glrmask_constraint_state *self,
     glrmask_bytes data,
@@ -776,6 +781,14 @@ glrmask_status glrmask_constraint_state_commit_bytes(
 glrmask_status glrmask_constraint_state_commit_token(
     glrmask_constraint_state *self,
     uint32_t token_id,
+    glrmask_error **error);
+
+/// A short list of tokens that completes the output, without the end token. It is empty if the
+/// state accepts, and fits any budget. The state does not advance.
+/// `*result` is yours to free.
+glrmask_status glrmask_constraint_state_completion(
+    const glrmask_constraint_state *self,
+    glrmask_u32_list **result,
     glrmask_error **error);
 
 /// What may come next, in words for a person, as the message of a failed commit gives it.
@@ -856,7 +869,7 @@ glrmask_status glrmask_constraint_state_mask(
     glrmask_u32_list **result,
     glrmask_error **error);
 
-/// Goes back to before the first commit. The end tokens stay.
+/// Goes back to before the first commit. The end tokens stay, and a budget is whole again.
 glrmask_status glrmask_constraint_state_reset(
     glrmask_constraint_state *self,
     glrmask_error **error);
@@ -876,6 +889,13 @@ glrmask_status glrmask_constraint_state_clone(
     glrmask_constraint_state **result,
     glrmask_error **error);
 
+/// What is left of `max_tokens`, if the state was started with that.
+/// `*result` is NULL if there is none, or else yours to free.
+glrmask_status glrmask_constraint_state_tokens_left(
+    const glrmask_constraint_state *self,
+    uint64_t **result,
+    glrmask_error **error);
+
 /// Commits all of these tokens if they are allowed, and otherwise changes nothing.
 glrmask_status glrmask_constraint_state_try_commit_tokens(
     glrmask_constraint_state *self,
@@ -890,6 +910,19 @@ glrmask_status glrmask_constraint_state_validate_tokens(
     const uint32_t *token_ids,
     size_t token_ids_length,
     uint64_t *result,
+    glrmask_error **error);
+
+/// Whether the budget forced the ending: it narrowed a mask with no token to spare.
+glrmask_status glrmask_constraint_state_was_cut_short(
+    const glrmask_constraint_state *self,
+    bool *result,
+    glrmask_error **error);
+
+/// Whether the budget took any token out of the mask before some commit. If not, the output is
+/// just what it would have been with no budget.
+glrmask_status glrmask_constraint_state_was_narrowed(
+    const glrmask_constraint_state *self,
+    bool *result,
     glrmask_error **error);
 
 /// Every ID, in ascending order. Each read makes a new list of them.

@@ -185,6 +185,9 @@ struct SaveOptions {
 struct StartOptions {
     /// The IDs that end this sequence, in place of the constraint's. Nothing is compiled again.
     std::optional<std::vector<std::uint32_t>> end_tokens = {};
+    /// The most tokens in the sequence, the end token counted. Masks then hold only tokens after which
+    /// the output can still end in time. It is an error if no output fits.
+    std::optional<std::uint64_t> max_tokens = {};
 };
 
 /// How an EBNF grammar is read.
@@ -487,12 +490,17 @@ public:
     ConstraintState &operator=(ConstraintState &&) noexcept = default;
 
     /// Appends bytes, however they would be tokenised. They never stand for an exact token or an end
-    /// token. Bytes that the grammar forbids are an error, and reject the state for good.
+    /// token. Bytes that the grammar forbids are an error, and reject the state for good. They cost
+    /// nothing of a budget, but must leave a way to end within it.
     void commit_bytes(std::string_view data);
 
     /// Appends a token. One that the mask forbids is an error, and rejects the state for good. One
     /// that the constraint does not know is an error too, but changes nothing.
     void commit_token(std::uint32_t token_id);
+
+    /// A short list of tokens that completes the output, without the end token. It is empty if the
+    /// state accepts, and fits any budget. The state does not advance.
+    std::vector<std::uint32_t> completion() const;
 
     /// What may come next, in words for a person, as the message of a failed commit gives it.
     std::string expected() const;
@@ -532,7 +540,7 @@ public:
     /// The tokens that may come next, packed into a new array as by `fill_mask`.
     std::vector<std::uint32_t> mask() const;
 
-    /// Goes back to before the first commit. The end tokens stay.
+    /// Goes back to before the first commit. The end tokens stay, and a budget is whole again.
     void reset();
 
     /// Undoes the last `count` commits. Each call of `commit_token` or `commit_bytes` that reached the
@@ -543,11 +551,21 @@ public:
     /// An independent copy. Its cost does not depend on the length of the sequence.
     ConstraintState clone() const;
 
+    /// What is left of `max_tokens`, if the state was started with that.
+    std::optional<std::uint64_t> tokens_left() const;
+
     /// Commits all of these tokens if they are allowed, and otherwise changes nothing.
     bool try_commit_tokens(Span<const std::uint32_t> token_ids);
 
     /// How many of these tokens, from the first on, could be committed. The state does not advance.
     std::uint64_t validate_tokens(Span<const std::uint32_t> token_ids) const;
+
+    /// Whether the budget forced the ending: it narrowed a mask with no token to spare.
+    bool was_cut_short() const;
+
+    /// Whether the budget took any token out of the mask before some commit. If not, the output is
+    /// just what it would have been with no budget.
+    bool was_narrowed() const;
 };
 
 /// A set of tokens of one vocabulary. In a grammar it matches any one of them by ID, whatever its
@@ -861,6 +879,7 @@ struct detail::Record<StartOptions> {
     static glrmask_start_options to_c(Call &call, const StartOptions &value) {
         glrmask_start_options c = GLRMASK_START_OPTIONS_INIT;
         c.end_tokens = call.to_c<const glrmask_u32_list *>(value.end_tokens);
+        c.max_tokens = call.to_c<const uint64_t *>(value.max_tokens);
         return c;
     }
 };
@@ -1248,6 +1267,13 @@ inline void ConstraintState::commit_token(std::uint32_t token_id) {
     call.check(glrmask_constraint_state_commit_token(get(), token_id, call.error()));
 }
 
+inline std::vector<std::uint32_t> ConstraintState::completion() const {
+    detail::Call call;
+    glrmask_u32_list *result;
+    call.check(glrmask_constraint_state_completion(get(), &result, call.error()));
+    return detail::take<std::vector<std::uint32_t>>(result);
+}
+
 inline std::string ConstraintState::expected() const {
     detail::Call call;
     glrmask_string *result;
@@ -1343,6 +1369,13 @@ inline ConstraintState ConstraintState::clone() const {
     return detail::take<ConstraintState>(result);
 }
 
+inline std::optional<std::uint64_t> ConstraintState::tokens_left() const {
+    detail::Call call;
+    uint64_t *result;
+    call.check(glrmask_constraint_state_tokens_left(get(), &result, call.error()));
+    return detail::take<std::optional<std::uint64_t>>(result);
+}
+
 inline bool ConstraintState::try_commit_tokens(Span<const std::uint32_t> token_ids) {
     detail::Call call;
     bool result;
@@ -1363,6 +1396,20 @@ inline std::uint64_t ConstraintState::validate_tokens(Span<const std::uint32_t> 
         &result,
         call.error()));
     return detail::from_c<std::uint64_t>(result);
+}
+
+inline bool ConstraintState::was_cut_short() const {
+    detail::Call call;
+    bool result;
+    call.check(glrmask_constraint_state_was_cut_short(get(), &result, call.error()));
+    return detail::from_c<bool>(result);
+}
+
+inline bool ConstraintState::was_narrowed() const {
+    detail::Call call;
+    bool result;
+    call.check(glrmask_constraint_state_was_narrowed(get(), &result, call.error()));
+    return detail::from_c<bool>(result);
 }
 
 inline std::vector<std::uint32_t> ExactTokens::ids() const {

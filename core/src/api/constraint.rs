@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::{BoundaryTrigger, CompileOptions, ConstraintState, Grammar, Linked, Optimization};
 use crate::artifact;
-use crate::error::{ErrorKind, Result, Warning};
+use crate::error::{Error, ErrorKind, Result, Warning};
 use crate::grammar::Cfg;
 use crate::limits::Limits;
 use crate::sequence::{Context, Engines};
@@ -48,8 +48,18 @@ impl Constraint {
     ) -> Result<Self> {
         let settled = linked.settle(grammar, &options.limits)?;
         let constraint = Self::unfilled(linked, settled, vocab, options)?;
+        constraint.ensure_writable()?;
         constraint.prefill();
         Ok(constraint)
+    }
+
+    fn ensure_writable(&self) -> Result<()> {
+        let (engines, budget) = (&self.shared.engines, &mut self.limits().compile_budget());
+        if !engines.finishing.has_gaps || engines.start().can_be_written(self.context(), budget)? {
+            return Ok(());
+        }
+        let message = "every text that matches has a byte which no token of the vocabulary holds";
+        Err(Error::new(ErrorKind::Unsatisfiable, message))
     }
 
     fn unfilled(
@@ -103,6 +113,19 @@ impl Constraint {
     /// The state of a new sequence, before its first token.
     pub fn start(&self) -> ConstraintState {
         ConstraintState::new(self.clone(), self.shared.engines.start())
+    }
+
+    /// Like [`start`](Self::start), for a sequence of at most `max_tokens` tokens, the end token counted.
+    /// Its masks hold only tokens after which it can still end in time.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::InvalidArgument`] if no output was found that fits; the message says how many tokens
+    /// would do. [`ErrorKind::Unsatisfiable`] if none was found at all. Or if the work limit is passed.
+    pub fn start_within(&self, max_tokens: u64) -> Result<ConstraintState> {
+        let mut position = self.shared.engines.start();
+        position.set_budget(max_tokens, self.context())?;
+        Ok(ConstraintState::new(self.clone(), position))
     }
 
     /// The same constraint with other end tokens. Nothing is compiled, and the tables are shared.

@@ -139,12 +139,13 @@ impl ConstraintState {
     }
 
     /// Appends bytes to the sequence, however they would be tokenised. They never stand for an exact
-    /// token or an end token.
+    /// token or an end token, and they cost nothing of a budget.
     ///
     /// # Errors
     ///
-    /// [`ErrorKind::Rejected`] if the grammar forbids the bytes; the state is then rejected for
-    /// good. Any other error leaves the state as it was, but for its marker events.
+    /// [`ErrorKind::Rejected`] if the grammar forbids the bytes, or the output could not then end within
+    /// its budget; the state is then rejected for good.
+    /// Any other error leaves the state as it was, but for its marker events.
     pub fn commit_bytes(&mut self, bytes: &[u8]) -> Result<()> {
         self.history.record(&self.position, Input::Bytes(Arc::new(bytes.into())));
         let is_taken = self.position.take_bytes(bytes, self.constraint.context());
@@ -216,9 +217,37 @@ impl ConstraintState {
         Ok(())
     }
 
-    /// Goes back to before the first commit.
+    /// Goes back to before the first commit. A budget is whole again.
     pub fn reset(&mut self) {
-        *self = self.constraint.start();
+        let mut start = self.constraint.start();
+        start.position.renew_budget_of(&self.position);
+        *self = start;
+    }
+
+    /// A short list of tokens that completes the output, without the end token. It is empty if the state
+    /// accepts, and fits any budget. If the grammar itself must end with an end token, that is the last.
+    ///
+    /// # Errors
+    ///
+    /// If the state is rejected, no way is found with the vocabulary's tokens, or the work limit is passed.
+    pub fn completion(&self) -> Result<Vec<TokenId>> {
+        self.position.completion(self.constraint.context())
+    }
+
+    /// What is left of the budget, if there is one. Every token costs one, and bytes cost nothing.
+    pub fn tokens_left(&self) -> Option<u64> {
+        self.position.token_budget().map(|it| it.left)
+    }
+
+    /// Whether the budget took any token out of the mask before some commit. If not, the output is just
+    /// what it would have been with no budget.
+    pub fn was_narrowed(&self) -> bool {
+        self.position.token_budget().is_some_and(|it| it.has_narrowed)
+    }
+
+    /// Whether the budget forced the ending: it [narrowed](Self::was_narrowed) a mask with no token to spare.
+    pub fn was_cut_short(&self) -> bool {
+        self.position.token_budget().is_some_and(|it| it.has_cut_short)
     }
 
     /// Whether the sequence may end here, or has ended. More tokens may be allowed all the same.

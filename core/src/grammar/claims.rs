@@ -53,6 +53,11 @@ impl Cfg {
         self.claims.winning.binary_search(&set).is_ok()
     }
 
+    /// The tokens that some atom keeps from being read as text, where it can take them.
+    pub(crate) fn claimed_tokens(&self) -> TokenRanges {
+        TokenRanges::new(self.claims.winning.iter().flat_map(|&set| self.token_set(set).ranges()))
+    }
+
     #[inline]
     pub(crate) fn is_barred_from_text(&self, token: u32) -> bool {
         self.barred_from_text().is_some_and(|barred| barred.contains(token))

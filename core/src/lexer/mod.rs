@@ -17,8 +17,10 @@ mod length;
 mod letter_dfa;
 mod listing;
 mod run;
+mod slack;
 mod solver;
 mod spelling;
+mod witness;
 
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -36,6 +38,7 @@ use length::Band;
 pub(crate) use length::Bands;
 pub(crate) use letter_dfa::{LetterDfa, RowId};
 pub(crate) use run::Run;
+pub(crate) use slack::{lengthening_bytes, may_need_other_bytes};
 pub(crate) use solver::{Region, SharedFindings, Solver};
 
 use crate::error::Result;

@@ -13,6 +13,7 @@
 mod exceptions;
 mod folded_scanner;
 mod folding;
+mod groups;
 mod leftovers;
 mod prefill;
 mod scan;
@@ -26,6 +27,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+pub(crate) use groups::{Group, Members};
 pub(crate) use write::Allowed;
 
 use crate::grammar::Cfg;

@@ -21,6 +21,8 @@ pub(crate) struct Allowed<'a> {
     /// Those that the grammar never allows as text.
     pub(super) barred: Option<&'a TokenRanges>,
     pub(super) exact: Vec<&'a TokenRanges>,
+    /// The tokens that are not allowed in any way after all.
+    pub withheld: Option<&'a TokenSet>,
 }
 
 impl Allowed<'_> {
@@ -50,10 +52,16 @@ impl Allowed<'_> {
         self.vetoed.iter().copied().for_each(&mut clear);
         self.barred.into_iter().flat_map(TokenRanges::ids).for_each(clear);
         self.exact.iter().flat_map(|set| set.ranges()).for_each(|range| set_range(mask, range));
+        self.withheld.iter().for_each(|set| set.remove_from(mask));
     }
 
     pub fn contains(&self, id: TokenId) -> bool {
-        self.contains_as_text(id) || self.exact.iter().any(|set| set.contains(id))
+        (self.contains_as_text(id) || self.exact.iter().any(|set| set.contains(id)))
+            && !self.is_withheld(id)
+    }
+
+    fn is_withheld(&self, id: TokenId) -> bool {
+        self.withheld.is_some_and(|set| set.contains(id))
     }
 
     #[inline]
@@ -74,7 +82,7 @@ impl Allowed<'_> {
             .iter()
             .flat_map(|(parts, passing)| parts.ids().filter(|&id| passing.contains(id)));
         let text = self.text.ids().chain(guarded).filter(|&id| !self.is_vetoed(id));
-        text.chain(self.exact.iter().flat_map(|set| set.ids()))
+        text.chain(self.exact.iter().flat_map(|set| set.ids())).filter(|&id| !self.is_withheld(id))
     }
 }
 

@@ -340,6 +340,10 @@ impl Parser {
 }
 
 impl<T> Shift<T> {
+    pub(super) fn targets(&self) -> &[Position] {
+        &self.targets
+    }
+
     fn new(on: T, moves: &[(Symbol, Position)]) -> Self {
         Self {
             on,

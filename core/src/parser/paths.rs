@@ -1,5 +1,7 @@
 //! The paths of a shuffle as a graph, and the members that a set of members can be extended with.
 
+mod shortest;
+
 use std::cmp::Reverse;
 use std::ops::Add;
 

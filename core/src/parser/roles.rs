@@ -35,7 +35,7 @@ impl Begun {
 }
 
 impl Role {
-    pub(super) fn can_follow_repeat(self) -> bool {
+    pub(crate) fn can_follow_repeat(self) -> bool {
         !matches!(self, Self::AfterKey(_) | Self::AfterItem)
     }
 }

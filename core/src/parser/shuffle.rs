@@ -4,6 +4,8 @@
 //! of members, and a further member is allowed if one path has them all. There are exponentially
 //! many such sets, so each is made only when a text reaches it.
 
+mod shortest;
+
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 

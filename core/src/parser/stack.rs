@@ -22,6 +22,8 @@ struct Node {
     /// Sorted and distinct.
     returns: Returns,
     fingerprint: Fingerprint,
+    /// The nodes on the longest way down, with this one.
+    depth: u32,
     /// What the node put on the meter.
     bytes: usize,
 }
@@ -50,7 +52,13 @@ impl Stack {
         let listed = if returns.spilled() { size_of_val(&returns[..]) } else { 0 };
         let bytes = meter::block(size_of::<Node>() + 2 * size_of::<usize>()) + meter::block(listed);
         meter::hold(bytes);
-        Self(Some(Arc::new(Node { returns, fingerprint: digest.finish(), bytes })))
+        let depth = 1 + returns.iter().map(|it| it.below.depth()).max().unwrap_or(0);
+        Self(Some(Arc::new(Node { returns, fingerprint: digest.finish(), depth, bytes })))
+    }
+
+    #[inline]
+    pub fn depth(&self) -> u32 {
+        self.0.as_ref().map_or(0, |node| node.depth)
     }
 
     #[inline]
@@ -78,7 +86,7 @@ impl Parser {
     ///
     /// A return to a frame that could only finish is replaced by that frame's own returns. Right
     /// recursion then leaves the stack flat, as in Leo's refinement of Earley's parser.
-    pub(super) fn push<'a>(
+    pub fn push<'a>(
         &self,
         callers: impl Iterator<Item = (FrameId, &'a Stack)>,
         budget: &mut Budget,

@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::distinct::bare::BareSuspects;
 use super::distinct::{Ledger, Suspects};
+use super::finish::{Allowance, Finishing};
 use super::markers::{Markers, Sightings};
 use super::position::Position;
 use super::scrapyard::{Scrapyard, Tracked};
@@ -21,6 +22,7 @@ pub(crate) struct Engines {
     pub(super) suspects: Option<Arc<Suspects>>,
     /// For each other style in which some must.
     pub(super) bare_suspects: Vec<Arc<BareSuspects>>,
+    pub finishing: Finishing,
     scrapyard: Arc<Scrapyard>,
     /// The empty text, in the engine that new work goes to.
     start: Mutex<Parse>,
@@ -58,6 +60,7 @@ impl Engines {
                 .styles_with_roles()
                 .map(|it| BareSuspects::of(it, vocab))
                 .collect::<Result<_>>()?,
+            finishing: Finishing::new(cfg, vocab),
             scrapyard,
             start: Mutex::new(start),
             first_markers,
@@ -79,7 +82,9 @@ impl Engines {
         let (mut parse, markers) = (self.locked_start().clone(), self.first_markers.clone());
         // Masks alone can outgrow the budget. If this fails, the first commit says so.
         let _ = self.keep_within_budget(&mut parse);
-        Position { parse, ledger: Ledger::default(), offset: 0, terminated: false, markers }
+        let (ledger, allowance) =
+            (Ledger::default(), self.finishing.has_gaps.then(Allowance::of_bytes));
+        Position { parse, ledger, allowance, offset: 0, terminated: false, markers }
     }
 
     /// Moves `parse` to a fresh engine if its own has outgrown the budget.

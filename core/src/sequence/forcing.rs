@@ -43,10 +43,12 @@ impl Position {
             if spelled == bytes.len() {
                 (bytes, spelled) = (ahead.forced_bytes(budget)?, 0);
             }
-            let next = match &bytes[spelled..] {
-                [] => ahead.only_token(context, budget)?.map(|token| (token, 0)),
-                rest => ahead.longest_token(rest, context, budget)?,
-            };
+            let rest = &bytes[spelled..];
+            let mut next = ahead.longest_token(rest, context, budget)?;
+            // A budget can leave one token where the grammar leaves more, and it may outlast the bytes.
+            if rest.is_empty() || next.is_none() && ahead.token_budget().is_some() {
+                next = ahead.only_token(context, budget)?.map(|token| (token, rest.len()));
+            }
             let Some((token, length)) = next else { break };
             ahead.take_allowed(token, context, budget)?;
             tokens.push(token);
@@ -88,9 +90,14 @@ impl Position {
         context: Context,
         budget: &mut Budget,
     ) -> Result<Option<(TokenId, usize)>> {
-        let (trie, cfg) = (context.engines.vocab.trie(), &self.parse.engine.parser.cfg);
-        let is_text =
-            |&id: &TokenId| !context.end_tokens.contains(id) && !cfg.is_barred_from_text(id);
+        if forced.is_empty() {
+            return Ok(None);
+        }
+        let (trie, withheld) = (context.engines.vocab.trie(), self.withheld(context, budget)?);
+        let cfg = &self.parse.engine.parser.cfg;
+        let is_text = |&id: &TokenId| {
+            !context.end_tokens.contains(id) && !cfg.is_barred_from_text(id) && withheld.is_none_or(|set| !set.contains(id))
+        };
         let (mut node, mut longest) = (Trie::ROOT, None);
         for (length, &byte) in (1..).zip(forced) {
             let Some(child) = trie.child(node, byte) else { return Ok(longest) };

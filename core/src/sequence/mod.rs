@@ -9,12 +9,14 @@
 //!
 //! Masks, commits and forcing all ask the veto the same question, so they cannot disagree. A mask
 //! passes over a token without asking only where the answer is sure to be that it is live. The state
-//! is persistent, so a copy of a [`Position`] is cheap, and rollback needs no case for it. The veto is
-//! that of [`distinct`]: no key twice in a JSON object, and no item twice under `uniqueItems`.
+//! is persistent, so a copy of a [`Position`] is cheap, and rollback needs no case for it. One veto is
+//! that of [`distinct`]: no key twice in a JSON object, and no item twice under `uniqueItems`. The other
+//! is that of [`finish`]: no token after which the text could not end, or not within its budget.
 
 mod distinct;
 mod engines;
 mod expected;
+mod finish;
 mod forcing;
 mod history;
 mod markers;
@@ -27,10 +29,23 @@ pub use markers::MarkerEvent;
 pub(crate) use position::Position;
 
 use crate::util::TokenRanges;
+use crate::vocab::TokenId;
 
 /// All that a sequence needs of its constraint.
 #[derive(Clone, Copy)]
 pub(crate) struct Context<'a> {
     pub engines: &'a Engines,
     pub end_tokens: &'a TokenRanges,
+}
+
+impl Context<'_> {
+    /// Whether a plan may use a token for its bytes.
+    fn is_text(&self, token: TokenId) -> bool {
+        !self.end_tokens.contains(token) && !self.engines.finishing.unwritten.contains(token)
+    }
+
+    /// The token to write for a set of exact ones: one that does not end the sequence, if it has any.
+    fn plainest_of(&self, set: &TokenRanges) -> Option<TokenId> {
+        set.ids().find(|&id| !self.end_tokens.contains(id)).or_else(|| set.ids().next())
+    }
 }

@@ -1,7 +1,10 @@
 //! Where a sequence stands, what it may write next, and how a commit moves it.
 
+use std::sync::Arc;
+
 use super::distinct::{self, Ledger, Probe, bare};
 use super::engines::Parse;
+use super::finish::Allowance;
 use super::markers::{Markers, Sightings};
 use super::{Context, expected};
 use crate::error::{Error, ErrorKind, Result};
@@ -14,6 +17,7 @@ use crate::vocab::TokenId;
 pub(crate) struct Position<P = Parse> {
     pub parse: P,
     pub(super) ledger: Ledger,
+    pub(super) allowance: Option<Arc<Allowance>>,
     /// The number of bytes committed.
     pub offset: u64,
     /// Whether an end token has been committed.
@@ -26,6 +30,7 @@ impl<P> Position<P> {
         Position {
             parse,
             ledger: self.ledger.clone(),
+            allowance: self.allowance.as_ref().map(Allowance::to_keep),
             offset: self.offset,
             terminated: self.terminated,
             markers: self.markers.clone(),
@@ -56,12 +61,13 @@ impl Position {
         for suspects in &context.engines.bare_suspects {
             bare::veto(engine, branches, &self.ledger, suspects, allowed, budget)?;
         }
-        match &context.engines.suspects {
-            Some(suspects) => {
-                distinct::veto(engine, branches, &self.ledger, suspects, allowed, budget)
-            }
-            None => Ok(()),
+        if let Some(suspects) = &context.engines.suspects {
+            distinct::veto(engine, branches, &self.ledger, suspects, allowed, budget)?;
         }
+        if self.allowance.is_some() {
+            allowed.withheld = self.withheld(context, budget)?;
+        }
+        Ok(())
     }
 
     /// Takes a token if it is allowed. If it is not, only the marker events change.
@@ -78,9 +84,20 @@ impl Position {
         budget: &mut Budget,
     ) -> Result<bool> {
         self.markers.clear_batch();
-        if self.terminated {
-            return Ok(false);
+        match self.allowance {
+            _ if self.terminated => Ok(false),
+            None => self.take_as_grammar_allows(token, context, budget),
+            Some(_) => self.take_within_allowance(token, context, budget),
         }
+    }
+
+    #[inline]
+    pub(super) fn take_as_grammar_allows(
+        &mut self,
+        token: TokenId,
+        context: Context,
+        budget: &mut Budget,
+    ) -> Result<bool> {
         if context.end_tokens.contains(token) {
             return self.take_end_token(token, context, budget);
         }
@@ -132,6 +149,24 @@ impl Position {
             .then_some(after))
     }
 
+    /// Another probe of this engine after a token, if the grammar takes that.
+    pub(super) fn probe_after(
+        &self,
+        from: &Probe,
+        token: TokenId,
+        context: Context,
+        budget: &mut Budget,
+    ) -> Result<Option<Probe>> {
+        let parse =
+            Parse { engine: Arc::clone(&self.parse.engine), branches: from.branches.clone() };
+        let (ledger, markers) = (from.ledger.clone(), Markers::default());
+        let mut after =
+            Self { parse, ledger, allowance: None, offset: 0, terminated: false, markers };
+        let bytes = context.engines.vocab.bytes_of(token).unwrap_or_default();
+        let is_taken = after.read_token(token, bytes, context, budget)?;
+        Ok(is_taken.then_some(Probe { branches: after.parse.branches, ledger: after.ledger }))
+    }
+
     /// Reads a token as its bytes and as an exact token, and keeps the readings that are live.
     fn read_token(
         &mut self,
@@ -180,6 +215,18 @@ impl Position {
         if self.terminated {
             return Ok(false);
         }
+        if self.allowance.is_none() || bytes.is_empty() {
+            return self.read_bytes(bytes, context);
+        }
+        let mut after = self.clone();
+        let is_taken = after.read_bytes(bytes, context)? && after.admit_bytes(context)?;
+        if is_taken {
+            *self = after;
+        }
+        Ok(is_taken)
+    }
+
+    fn read_bytes(&mut self, bytes: &[u8], context: Context) -> Result<bool> {
         let (mut parse, mut ledger) = (self.parse.clone(), self.ledger.clone());
         let (limits, mut sightings) = (&context.engines.limits, Sightings::default());
         let call = limits.begin_steps();
@@ -208,6 +255,9 @@ impl Position {
         if context.end_tokens.contains(token) {
             return self.refuse(&format!("the end token {token}"), &[], context);
         }
+        if self.has_withheld(token, context) {
+            return self.refuse_for_allowance(&format!("token {token}"));
+        }
         let (vocab, exact) = (&context.engines.vocab, self.parse.engine.parser.cfg.token_sets());
         if let Some(bytes) = vocab.bytes_of(token) {
             self.refuse(&format!("token {token} ({})", expected::quoted(bytes)), bytes, context)
@@ -228,7 +278,10 @@ impl Position {
             return Error::new(ErrorKind::Rejected, "an earlier commit rejected this state");
         }
         let mut last = self.clone();
-        let wrong = bytes.iter().position(|&byte| last.take_bytes(&[byte], context) != Ok(true));
+        let wrong = bytes.iter().position(|&byte| last.read_bytes(&[byte], context) != Ok(true));
+        if wrong.is_none() && !bytes.is_empty() && self.token_budget().is_some() {
+            return self.refuse_for_allowance(what);
+        }
         let found = wrong.map_or_else(String::new, |at| {
             let is_vetoed = last.is_vetoed(bytes[at], context) == Ok(true);
             let cause =

@@ -23,12 +23,12 @@ pub(crate) use folded::{FoldedExit, FoldedExits, FoldedLeftover, FoldedNode, Fol
 pub(crate) use leftover::{Leftover, ListedLeftover, Stage, UnfoldedExit};
 pub(crate) use remainder::{Exit, Surplus};
 use roles::Roles;
-pub(crate) use token_set::{TokenSet, set_bits, set_range};
+pub(crate) use token_set::{TokenSet, ids_in, set_bits, set_range};
 pub use tokenizer::{TokenRef, TokenizerOptions};
 pub(crate) use trie::{Children, NodeId, Trie, View};
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::util::TokenRanges;
+use crate::util::{ByteSet, TokenRanges};
 
 /// A token's number in the model's vocabulary.
 pub type TokenId = u32;
@@ -46,6 +46,7 @@ struct Shared {
     bounds: Box<[u32]>,
     bytes: Box<[u8]>,
     longest: usize,
+    held_bytes: ByteSet,
     trie: Arc<Trie>,
     scans: ScanCache,
     exact_only: TokenRanges,
@@ -127,6 +128,7 @@ impl Vocab {
         let trie = Arc::new(Trie::new(spellings.clone().zip(ids.iter().copied()).collect()));
         Ok(Self(Arc::new(Shared {
             longest: spellings.map(<[u8]>::len).max().unwrap_or(0),
+            held_bytes: bytes.iter().copied().collect(),
             scans: ScanCache::new(&trie, dense_words(&ids), options.cache_bytes),
             trie,
             exact_only,
@@ -205,6 +207,11 @@ impl Vocab {
     /// The length of the longest token: how far one mask looks ahead.
     pub(crate) fn horizon(&self) -> u64 {
         self.0.longest.max(1) as u64
+    }
+
+    /// The bytes that occur in any token.
+    pub(crate) fn held_bytes(&self) -> &ByteSet {
+        &self.0.held_bytes
     }
 
     pub(crate) fn trie(&self) -> &Trie {

@@ -8,7 +8,7 @@ use crate::util::sort_distinct;
 /// Above this many IDs, adding a bitmap to a mask is quicker than setting each bit.
 const MOST_LISTED: usize = 128;
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct TokenSet {
     /// The leading words of a mask. Empty for a small set.
     pub dense: Box<[u32]>,
@@ -90,6 +90,16 @@ impl TokenSet {
         set_bits(mask, self.listed.iter().copied());
     }
 
+    pub fn remove_from(&self, mask: &mut [u32]) {
+        mask.iter_mut().zip(&self.dense).for_each(|(target, word)| *target &= !word);
+        self.listed.iter().for_each(|&id| mask[id as usize / 32] &= !(1 << (id % 32)));
+    }
+
+    /// Whether it is plainly so. A set with a dense part was large when it was made.
+    pub fn is_empty(&self) -> bool {
+        self.dense.is_empty() && self.listed.is_empty()
+    }
+
     /// Adds to `mask` the tokens that are in both sets.
     pub fn add_common_to(&self, other: &Self, mask: &mut [u32]) {
         for ((target, ours), theirs) in mask.iter_mut().zip(&self.dense).zip(&other.dense) {
@@ -133,7 +143,7 @@ pub(crate) fn set_range(mask: &mut [u32], ids: RangeInclusive<TokenId>) {
 }
 
 /// The tokens of a mask, in ascending order.
-fn ids_in(mask: &[u32]) -> impl Iterator<Item = TokenId> {
+pub(crate) fn ids_in(mask: &[u32]) -> impl Iterator<Item = TokenId> {
     (0..).zip(mask).flat_map(|(index, &word)| {
         let rests = std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
         rests.take_while(|&rest| rest != 0).map(move |rest| index * 32 + rest.trailing_zeros())

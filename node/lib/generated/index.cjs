@@ -209,6 +209,10 @@ class ConstraintState {
     return addon.ConstraintState_commitToken(this.#handle, tokenId);
   }
 
+  completion() {
+    return addon.ConstraintState_completion(this.#handle);
+  }
+
   expected() {
     return addon.ConstraintState_expected(this.#handle);
   }
@@ -265,12 +269,24 @@ class ConstraintState {
     return addon.ConstraintState_clone(this.#handle);
   }
 
+  tokensLeft() {
+    return addon.ConstraintState_tokensLeft(this.#handle);
+  }
+
   tryCommitTokens(tokenIds) {
     return addon.ConstraintState_tryCommitTokens(this.#handle, tokenIds);
   }
 
   validateTokens(tokenIds) {
     return addon.ConstraintState_validateTokens(this.#handle, tokenIds);
+  }
+
+  wasCutShort() {
+    return addon.ConstraintState_wasCutShort(this.#handle);
+  }
+
+  wasNarrowed() {
+    return addon.ConstraintState_wasNarrowed(this.#handle);
   }
 
   dispose() {

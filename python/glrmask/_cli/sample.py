@@ -61,7 +61,7 @@ def samples(source: Source, constraint: Constraint, options: Namespace) -> Itera
             tokens = sampler.sample(options.max_length)
         if tokens is None:
             raise Failure(
-                f"{shown(options.grammar)}: no random walk came to an end within "
+                f"{shown(options.grammar)}: even the shortest text is longer than "
                 f"{options.max_length:,} bytes; try a higher --max-length"
             )
         yield tokens

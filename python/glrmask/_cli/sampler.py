@@ -5,7 +5,8 @@ mask are therefore grouped, and a step chooses a group first: to go on in the st
 Free text may end only at a whole phrase, such as `</think>`. Chance would not spell one, so a walk
 that is getting nowhere tries those that the grammar's source holds.
 
-All this only steers. Each token is committed, so each output is valid.
+All this only steers. Each token is committed, so each output is valid. If a few walks do not end
+by themselves, the next has a token budget, and must.
 """
 
 import random
@@ -18,7 +19,7 @@ import numpy as np
 
 from .._generated import Constraint, ConstraintState, Vocab
 
-_ATTEMPTS = 60
+_FREE_ATTEMPTS = 8
 _FIRST_LIMIT = 400
 _MOST_CANDIDATES = 512
 _WEIGHTS = {
@@ -54,17 +55,22 @@ class Sampler:
         self._ways_out: dict[bytes, list[list[int]]] = {}
 
     def sample(self, max_length: int) -> list[int] | None:
-        """The tokens of one output, mostly single bytes, or `None` if no attempt came to an end."""
-        for attempt in range(_ATTEMPTS):
+        """The tokens of one output, mostly single bytes, or `None` if none is so short."""
+        for attempt in range(_FREE_ATTEMPTS):
             limit = min(max_length, int(_FIRST_LIMIT * 1.5**attempt))
             # A recursion can tend to grow for ever under one set of weights and not under another.
-            tokens = self._walk(limit, spread=min(attempt / 4, 3))
+            tokens = self._walk(self._constraint.start(), limit, spread=attempt / 4)
             if tokens is not None:
                 return tokens
-        return None
+        least = len(self._constraint.start().completion())
+        if least > max_length:
+            return None
+        limit = min(max_length, least + max(least, _FIRST_LIMIT))
+        state = self._constraint.start(max_tokens=limit + bool(self._constraint.end_tokens))
+        return self._walk(state, limit, spread=0)
 
-    def _walk(self, limit: int, spread: float) -> list[int] | None:
-        state, tokens = self._constraint.start(), list[int]()
+    def _walk(self, state: ConstraintState, limit: int, spread: float) -> list[int] | None:
+        tokens = list[int]()
         tastes = defaultdict[int, float](lambda: self._random.lognormvariate(0, spread))
         previous, repeats = b"", 0
         while len(tokens) < limit:

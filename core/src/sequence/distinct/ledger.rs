@@ -36,6 +36,21 @@ impl Ledger {
         self.readers().iter().all(Reader::is_clear)
     }
 
+    /// Whether the key or item that is being written, or is due, is so far the same as an earlier one.
+    pub fn follows_a_value(&self) -> bool {
+        self.readers().iter().any(Reader::follows_a_value)
+            || self.bare_reader().is_some_and(|reader| reader.cursor().is_some())
+    }
+
+    /// Whether the next key or item to end is sure to be new, whatever it is.
+    pub fn has_seen_nothing(&self) -> bool {
+        self.bare.is_none() && self.readers().iter().all(Reader::has_seen_nothing)
+    }
+
+    pub fn has_bare_reader(&self) -> bool {
+        self.bare.is_some()
+    }
+
     /// Whether `bytes` only lengthen strings that can no longer be repeats, given that they begin no
     /// terminal. Then they are live, and [`Ledger::lengthen`] reads them.
     #[inline]

@@ -242,12 +242,20 @@ impl Reader {
     /// least until the next comma.
     #[inline]
     pub fn is_clear(&self) -> bool {
-        let may_repeat = match &self.scalar {
+        !self.follows_a_value() && !self.is_watching()
+    }
+
+    pub fn has_seen_nothing(&self) -> bool {
+        self.innermost.seen.is_empty() && self.outer.iter().all(|it| it.seen.is_empty())
+    }
+
+    #[inline]
+    pub fn follows_a_value(&self) -> bool {
+        match &self.scalar {
             Some(scalar) => scalar.cursor.is_some(),
             None if self.innermost.awaits_member => !self.innermost.seen.is_empty(),
             None => self.has_just_repeated(),
-        };
-        !may_repeat && !self.is_watching()
+        }
     }
 
     /// Whether some open container is an item that may turn out to be a repeat.

@@ -376,7 +376,7 @@ impl BareReader {
         self.row.stops[0].as_bytes()
     }
 
-    fn cursor(&self) -> Option<&Cursor> {
+    pub(in crate::sequence::distinct) fn cursor(&self) -> Option<&Cursor> {
         self.open.as_ref()?.cursor.as_ref()
     }
 }

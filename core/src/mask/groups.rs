@@ -1,0 +1,270 @@
+//! A mask taken apart by where its tokens lead.
+//!
+//! This is the walk of [`step`](super::step), but with real stacks and so with nothing cached beyond
+//! scans. Each token of the mask is in some group whose reading is real. It can be in others too.
+
+use std::sync::Arc;
+
+use super::{Engine, Suffixes, SuffixesId};
+use crate::error::Result;
+use crate::grammar::Role;
+use crate::lexer::LexState;
+use crate::limits::Budget;
+use crate::parser::{Branch, FrameId, Lexeme, LiteralRange, PatternStart, Stack};
+use crate::util::{Seen, TokenRanges};
+use crate::vocab::{Leftover, TokenId, TokenSet, View};
+
+/// Stacks are not merged here, so ambiguity can double them with each byte of a token.
+const MOST_PUSHES: usize = 5000;
+
+/// Tokens that end in one terminal of one reading.
+pub(crate) struct Group<'a> {
+    pub tokens: Members<'a>,
+    /// Where they lead. For a pattern, it has the state in which they begin to read that.
+    pub branch: Branch,
+    pub past: Past,
+}
+
+pub(crate) enum Members<'a> {
+    List(&'a [TokenId]),
+    Set(Arc<TokenSet>),
+    Exact(&'a TokenRanges),
+}
+
+/// What the tokens did before they came to their last terminal.
+#[derive(Clone, Copy)]
+pub(crate) struct Past {
+    /// Whether they have no bytes before it. The reading is then real, but for a guard or a repeat.
+    pub is_whole: bool,
+    pub pushes: u32,
+    /// Whether they began something whose keys or items must differ, and that is not JSON.
+    pub began_bare: bool,
+    /// Whether they went past the end of a key or an item that must differ.
+    pub ended_value: bool,
+}
+
+/// A frame between terminals. With no suffixes, it is about to read an exact token.
+struct Visit {
+    frame: FrameId,
+    stack: Stack,
+    guard: LexState,
+    suffixes: Option<SuffixesId>,
+    past: Past,
+}
+
+struct Survey<'a, 'b> {
+    engine: &'a Engine,
+    budget: &'b mut Budget,
+    pending: Vec<Visit>,
+    pushes: usize,
+    groups: Vec<Group<'a>>,
+}
+
+impl Engine {
+    /// The groups of the tokens that may follow `branches`, unless they are too many.
+    pub fn groups(
+        &self,
+        branches: &[Branch],
+        budget: &mut Budget,
+    ) -> Result<Option<Vec<Group<'_>>>> {
+        let groups = Vec::with_capacity(32);
+        let mut survey = Survey { engine: self, budget, pending: Vec::new(), pushes: 0, groups };
+        branches.iter().try_for_each(|branch| survey.begin(branch))?;
+        let mut seen = Seen::new();
+        while let Some(visit) = survey.pending.pop() {
+            if seen.insert((visit.frame, visit.stack.id(), visit.guard, visit.suffixes)) {
+                survey.visit(&visit)?;
+            }
+            if survey.pushes > MOST_PUSHES {
+                return Ok(None);
+            }
+        }
+        Ok(Some(survey.groups))
+    }
+}
+
+impl Visit {
+    fn branch(&self, lexeme: Lexeme, frame: FrameId) -> Branch {
+        Branch { lexeme, frame, stack: self.stack.clone(), guard: self.guard }
+    }
+
+    /// After a terminal.
+    fn onward(&self, frame: FrameId, suffixes: SuffixesId, past: Past) -> Self {
+        let past = Past { is_whole: false, ..past };
+        Self { frame, stack: self.stack.clone(), guard: self.guard, suffixes: Some(suffixes), past }
+    }
+}
+
+impl<'a> Survey<'a, '_> {
+    fn begin(&mut self, branch: &Branch) -> Result<()> {
+        let (engine, &Branch { frame, guard, ref stack, .. }) = (self.engine, branch);
+        let past = Past { is_whole: true, pushes: 0, began_bare: false, ended_value: false };
+        let from = |suffixes| Visit { frame, stack: stack.clone(), guard, suffixes, past };
+        let whole = from(Some(SuffixesId::WHOLE));
+        let has_ended = match branch.lexeme {
+            Lexeme::Between => {
+                self.pending.push(whole);
+                true
+            }
+            Lexeme::Literal(range) => {
+                self.match_literals(&whole, range, engine.whole())?;
+                false
+            }
+            Lexeme::Pattern(state, lexing) => {
+                let start = PatternStart { state, lexing, role: Role::Plain };
+                self.scan(&whole, SuffixesId::WHOLE, start, |_| Ok(frame))?;
+                engine.parser.lexer.get(state).is_accepting()
+            }
+        };
+        if has_ended && !engine.parser.cfg.token_sets().is_empty() {
+            self.pending.push(Visit { guard: LexState::DEAD, ..from(None) });
+        }
+        Ok(())
+    }
+
+    fn visit(&mut self, at: &Visit) -> Result<()> {
+        let (engine, parser) = (self.engine, &self.engine.parser);
+        let frame = parser.frame(at.frame);
+        self.budget.spend(4 + frame.patterns.len())?;
+        for it in frame.finished.iter().flat_map(|&goal| at.stack.returns(goal)) {
+            self.budget.spend(1)?;
+            self.pending.push(Visit { frame: it.frame, stack: it.below.clone(), ..*at });
+        }
+        if let Some(callee) = parser.callee(frame, self.budget)?
+            && self.can_begin(callee, at.suffixes)
+        {
+            let stack = parser.push([(at.frame, &at.stack)].into_iter(), self.budget)?;
+            let past = Past { pushes: at.past.pushes + 1, ..at.past };
+            self.pending.push(Visit { frame: callee, stack, past, ..*at });
+            self.pushes += 1;
+        }
+        let Some(suffixes) = at.suffixes else { return self.take_exact(at) };
+        for shift in &frame.patterns {
+            if parser.lexer.get(shift.on.state).first_bytes().intersects(&engine.suffixes[suffixes])
+            {
+                self.scan(at, suffixes, shift.on, |budget| parser.shift(at.frame, shift, budget))?;
+            }
+        }
+        if !frame.literals.is_empty() {
+            let Suffixes { views, leftovers } = engine.parts(suffixes);
+            views
+                .iter()
+                .try_for_each(|it| self.match_literals(at, LiteralRange::all(frame), it))?;
+            leftovers.iter().try_for_each(|it| self.match_literals_after(at, it))?;
+        }
+        Ok(())
+    }
+
+    /// A push is dear, and most predictions can read none of the suffixes.
+    fn can_begin(&self, prediction: FrameId, suffixes: Option<SuffixesId>) -> bool {
+        let parser = &self.engine.parser;
+        let frame = parser.frame(prediction);
+        let Some(suffixes) = suffixes else { return !frame.tokens.is_empty() };
+        let first = &self.engine.suffixes[suffixes];
+        frame
+            .patterns
+            .iter()
+            .any(|it| parser.lexer.get(it.on.state).first_bytes().intersects(first))
+            || frame.literals.iter().any(|it| first.contains(parser.cfg.literal(it.on)[0]))
+    }
+
+    fn take_exact(&mut self, at: &Visit) -> Result<()> {
+        let parser = &self.engine.parser;
+        for shift in &parser.frame(at.frame).tokens {
+            let branch = at.branch(Lexeme::Between, parser.shift(at.frame, shift, self.budget)?);
+            let tokens = Members::Exact(parser.cfg.token_set(shift.on));
+            self.groups.push(Group { tokens, branch, past: at.past });
+        }
+        Ok(())
+    }
+
+    /// `after` gives the frame that follows the pattern.
+    fn scan(
+        &mut self,
+        at: &Visit,
+        suffixes: SuffixesId,
+        PatternStart { state, lexing, role }: PatternStart,
+        after: impl FnOnce(&mut Budget) -> Result<FrameId>,
+    ) -> Result<()> {
+        let scanned = self.engine.scan((state, Some(lexing), suffixes), self.budget)?;
+        let mut sets = scanned.inside.iter().filter(|set| !set.is_empty()).peekable();
+        if sets.peek().is_none() && scanned.rest.is_none() {
+            return Ok(());
+        }
+        let frame = after(self.budget)?;
+        let mut past = at.past;
+        past.began_bare |= matches!(role, Role::Bare(_));
+        past.ended_value |= !role.can_follow_repeat();
+        for set in sets {
+            let branch = at.branch(Lexeme::Pattern(state, lexing), frame);
+            self.groups.push(Group { tokens: Members::Set(Arc::clone(set)), branch, past });
+        }
+        self.pending.extend(scanned.rest.map(|rest| at.onward(frame, rest, past)));
+        Ok(())
+    }
+
+    fn match_literals(&mut self, at: &Visit, range: LiteralRange, view: &'a View) -> Result<()> {
+        let (engine, parser, trie) = (self.engine, &self.engine.parser, &view.trie);
+        let frame = parser.frame(at.frame);
+        let mut pending = smallvec::SmallVec::<[_; 8]>::from_slice(&[(view.node, range)]);
+        while let Some((node, mut range)) = pending.pop() {
+            while !range.is_empty() {
+                self.budget.spend(2)?;
+                let literal = parser.cfg.literal(frame.literals[range.start as usize].on);
+                let byte = literal[range.read as usize];
+                let (ended, longer) = parser.read_literals(frame, range, byte);
+                range.start = longer.end;
+                let Some(child) = trie.child(node, byte).filter(|_| view.admits(node, byte)) else {
+                    continue;
+                };
+                let shift =
+                    |index: usize| parser.shift(at.frame, &frame.literals[index], self.budget);
+                let after = ended.map(shift).transpose()?;
+                if let tokens @ [_, ..] = trie.tokens_at(child) {
+                    let branch = match after {
+                        Some(after) => at.branch(Lexeme::Between, after),
+                        None => at.branch(Lexeme::Literal(longer), at.frame),
+                    };
+                    self.groups.push(Group {
+                        tokens: Members::List(tokens),
+                        branch,
+                        past: at.past,
+                    });
+                }
+                if trie.tokens_below(child).is_empty() {
+                    continue;
+                }
+                if let Some(after) = after {
+                    let rest = engine.suffixes_of(Suffixes::of(&[View::below(trie, child)]));
+                    self.pending.extend(rest.map(|rest| at.onward(after, rest, at.past)));
+                }
+                pending.push((child, longer));
+            }
+        }
+        Ok(())
+    }
+
+    /// It is not known which literal a token ends in, so it is in the group of each, from its start.
+    fn match_literals_after(&mut self, at: &Visit, leftover: &Leftover) -> Result<()> {
+        let (engine, parser) = (self.engine, &self.engine.parser);
+        let (frame, first) = (parser.frame(at.frame), leftover.first_bytes());
+        let matches = engine.match_literals_after(leftover, frame, self.budget)?;
+        for (start, shift) in (0..).zip(&frame.literals) {
+            if first.contains(parser.cfg.literal(shift.on)[0]) && !matches.inside.is_empty() {
+                let only = Lexeme::Literal(LiteralRange { start, end: start + 1, read: 0 });
+                let tokens = Members::Set(Arc::clone(&matches.inside));
+                self.groups.push(Group {
+                    tokens,
+                    branch: at.branch(only, at.frame),
+                    past: at.past,
+                });
+            }
+        }
+        for (index, views) in matches.rests {
+            let after = parser.shift(at.frame, &frame.literals[index], self.budget)?;
+            let rest = engine.suffixes_of(Suffixes::of(&views));
+            self.pending.extend(rest.map(|rest| at.onward(after, rest, at.past)));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,236 @@
+//! Settles a large group of tokens without reading each.
+//!
+//! Tokens that stay in one pattern and *land* in the same lexer state lead to the same branch, so one of
+//! them answers for all. Landings depend on the pattern and the vocabulary alone, and are kept there.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
+
+use super::bits::Bits;
+use super::bounds::Prospect;
+use super::endings::Doubts;
+use super::planner::Planner;
+use super::terms::{self, Witness};
+use super::veto::Sorting;
+use crate::error::Result;
+use crate::grammar::Length;
+use crate::lexer::{LexState, without_exceptions};
+use crate::mask::{Group, Members};
+use crate::parser::{Branch, Lexeme};
+use crate::regex::{Count, Node, Regex, UNBOUNDED};
+use crate::util::extend_spans;
+use crate::vocab::{TokenId, TokenSet, Trie};
+
+/// A group of no more exact tokens than this is read one by one.
+const MOST_EXACT_READ: u64 = 16;
+/// What it may cost that a token spells a value which the ledger does not follow, or which is planned.
+const TOKENS_TO_DIFFER: u64 = 2;
+
+/// The tokens that a pattern survives, by the state that it is then in.
+struct Landings(Vec<Landing>);
+
+struct Landing {
+    tokens: TokenSet,
+    witness: Arc<Witness>,
+}
+
+impl Planner<'_> {
+    /// Whether the group is large, and its reading is real for every token that is no repeat.
+    pub fn is_bulk(&self, group: &Group) -> bool {
+        let is_large = match (&group.tokens, group.branch.lexeme) {
+            (Members::Set(set), Lexeme::Pattern(..)) => !set.dense.is_empty(),
+            (Members::Exact(set), _) => {
+                set.len() > MOST_EXACT_READ
+                    && !self.position.ledger.has_bare_reader()
+                    && set.minus(&self.context.engines.finishing.claimed) == **set
+            }
+            _ => false,
+        };
+        is_large && group.past.is_whole && group.branch.guard == LexState::DEAD
+    }
+
+    /// Sorts the tokens of a [bulk](Self::is_bulk) group.
+    pub fn settle(&mut self, group: &Group, most: u64, sorting: &mut Sorting) -> Result<()> {
+        let mut members = Bits::new(&self.engine.vocab);
+        group.tokens.add_to(&mut members, self.budget)?;
+        self.context.end_tokens.ids().for_each(|id| members.remove(id));
+        members.subtract(&sorting.apart);
+        let Lexeme::Pattern(state, lexing) = group.branch.lexeme else {
+            let all = TokenSet::new([&members.ids().collect::<Vec<_>>()[..]].into_iter(), 0);
+            return self.settle_alike(group, &all, &members, most, sorting);
+        };
+        let rest = self.after_frame(group.branch.frame, &group.branch.stack)?;
+        let term = self.parser.lexer.get(state).term();
+        let mut exceptions = self.following_a_value()?;
+        let general = match (without_exceptions(term), rest) {
+            (Some((general, _)), _) => {
+                exceptions.extend(self.telling_apart(state, &general)?);
+                general.into_owned()
+            }
+            (None, Some(rest)) if self.may_run_on(state, lexing, rest)? => term.clone(),
+            (None, _) => without_maximum(term),
+        };
+        exceptions.retain(|&id| members.contains(id));
+        exceptions.iter().for_each(|&id| members.remove(id));
+        sorting.asked.extend(exceptions);
+        for landing in &self.landings(&general)?.0 {
+            let ending =
+                rest.map(|rest| self.before(&landing.witness, lexing, rest)).transpose()?;
+            match ending.flatten().map(|it| self.prospect_of(group, Length::ZERO, it, most)) {
+                Some(Prospect::Fits) => sorting.fitting.add_common(&landing.tokens, &members),
+                Some(Prospect::Late) => sorting.late.add_common(&landing.tokens, &members),
+                _ => self.settle_alike(group, &landing.tokens, &members, most, sorting)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Those of `alike` that are `members` all lead to one branch.
+    fn settle_alike(
+        &mut self,
+        group: &Group,
+        alike: &TokenSet,
+        members: &Bits,
+        most: u64,
+        sorting: &mut Sorting,
+    ) -> Result<()> {
+        for token in alike.ids().filter(|&id| members.contains(id)) {
+            if let Some(fits) = self.fits_in(group, token, most)? {
+                sorting.of(fits).add_common(alike, members);
+                break;
+            }
+            sorting.asked.extend([token]);
+        }
+        Ok(())
+    }
+
+    /// Whether a plan fits after the group's reading of `token` alone, if that is live.
+    fn fits_in(&mut self, group: &Group, token: TokenId, most: u64) -> Result<Option<bool>> {
+        let from = self.position.probe();
+        let Some(mut after) = self.position.probe_after(&from, token, self.context, self.budget)?
+        else {
+            return Ok(None);
+        };
+        let lexeme = match group.branch.lexeme {
+            Lexeme::Pattern(mut state, lexing) => {
+                for &byte in self.engine.vocab.bytes_of(token).unwrap_or_default() {
+                    state =
+                        self.parser.lexer.next(self.parser.lexer.get(state), byte, self.budget)?;
+                }
+                if state == LexState::DONE {
+                    Lexeme::Between
+                } else {
+                    Lexeme::Pattern(state, lexing)
+                }
+            }
+            other => other,
+        };
+        after.branches.retain(|it: &mut Branch| {
+            let is_on_its_stack = group.past.pushes > 0 || it.stack.id() == group.branch.stack.id();
+            (it.lexeme, it.frame, it.guard) == (lexeme, group.branch.frame, LexState::DEAD)
+                && is_on_its_stack
+        });
+        if after.branches.is_empty() {
+            return Ok(None);
+        }
+        let doubts = self.endings(&after)?.first().map_or(Doubts::NONE, |it| it.0.doubts);
+        let is_hidden = !after.ledger.is_clear() || after.ledger.has_bare_reader();
+        let may_repeat = doubts.values() > u32::from(!is_hidden);
+        let most = most.saturating_sub(if may_repeat { TOKENS_TO_DIFFER } else { 0 });
+        self.fits(&after, most).map(Some)
+    }
+
+    /// The tokens after which the open key or item is still the start of an earlier one.
+    fn following_a_value(&mut self) -> Result<Vec<TokenId>> {
+        let (trie, mut tokens) = (self.engine.vocab.trie(), Vec::new());
+        let mut pending = vec![(Trie::ROOT, self.position.probe())];
+        while let Some((node, probe)) = pending.pop() {
+            if probe.branches.is_empty() || !probe.ledger.follows_a_value() {
+                continue;
+            }
+            tokens.extend(trie.tokens_at(node));
+            let possible = self.parser.possible_bytes(&probe.branches, self.budget)?;
+            for child in trie.children(node).filter(|&it| possible.contains(trie.label(it))) {
+                self.budget.spend(4)?;
+                let mut after = probe.clone();
+                after.read(self.parser, trie.label(child), self.budget)?;
+                pending.push((child, after));
+            }
+        }
+        Ok(tokens)
+    }
+
+    /// The tokens after which `state` has not yet become the same as `general`.
+    fn telling_apart(&mut self, state: LexState, general: &Regex) -> Result<Vec<TokenId>> {
+        let (lexer, trie, mut tokens) = (&self.parser.lexer, self.engine.vocab.trie(), Vec::new());
+        let mut pending = vec![(Trie::ROOT, state, lexer.state_of(general, self.budget)?)];
+        while let Some((node, ours, theirs)) = pending.pop() {
+            tokens.extend(trie.tokens_at(node));
+            for child in trie.children(node) {
+                self.budget.spend(1)?;
+                let mut next = |from| lexer.next(lexer.get(from), trie.label(child), self.budget);
+                let (ours, theirs) = (next(ours)?, next(theirs)?);
+                pending.extend(
+                    (ours != theirs && ours != LexState::DEAD).then_some((child, ours, theirs)),
+                );
+            }
+        }
+        Ok(tokens)
+    }
+
+    fn landings(&mut self, term: &Regex) -> Result<Arc<Landings>> {
+        let (vocab, lexer, budget) = (&self.engine.vocab, &self.parser.lexer, &mut *self.budget);
+        vocab.scans().note(term.fingerprint(), &vocab.whole(), || {
+            budget.begin_lengthy()?;
+            let (trie, start) = (vocab.trie(), lexer.state_of(term, budget)?);
+            let mut spans = IndexMap::<_, Vec<Range<u32>>, RandomState>::default();
+            let mut path = vec![(trie.children(Trie::ROOT), lexer.get(start))];
+            while let Some((children, state)) = path.last_mut() {
+                let Some(child) = children.next() else {
+                    budget.spend(1)?;
+                    path.pop();
+                    continue;
+                };
+                let next = lexer.next(state, trie.label(child), budget)?;
+                if next != LexState::DEAD {
+                    if !trie.span_at(child).is_empty() {
+                        extend_spans(spans.entry(next).or_default(), trie.span_at(child));
+                    }
+                    path.push((trie.children(child), lexer.get(next)));
+                }
+            }
+            let (whole, mut landings) = (vocab.whole().trie, Vec::new());
+            for (state, spans) in spans {
+                let witness = terms::witness(self.engine, lexer.get(state).term(), budget)?;
+                landings
+                    .push(Landing { tokens: vocab.scans().set_within(&whole, &spans), witness });
+            }
+            let bytes = landings.iter().map(|it| it.tokens.bytes()).sum();
+            Ok((Landings(landings), bytes))
+        })
+    }
+}
+
+/// The term with no bound on its whole length. While a text is live under the bound, its shortest way
+/// to finish is the same without it, and far fewer states are told apart.
+fn without_maximum(term: &Regex) -> Regex {
+    let is_class = |it: &Regex| matches!(it.node(), Node::Class(_));
+    let unbounded = |count: &Count| Count { max: UNBOUNDED, ..*count };
+    match term.node() {
+        Node::Concat(quote, rest)
+            if is_class(quote) && matches!(rest.node(), Node::Encoded(..)) =>
+        {
+            quote.clone().then(without_maximum(rest))
+        }
+        Node::Encoded(content, encoding) => without_maximum(content).encoded(*encoding),
+        Node::Difference(kept, empty) if matches!(empty.node(), Node::Empty) => {
+            without_maximum(kept).minus(empty.clone())
+        }
+        Node::Repeat(body, count) if is_class(body) => body.clone().repeated(unbounded(count)),
+        Node::Sized(body, count) => body.clone().sized(unbounded(count)),
+        _ => term.clone(),
+    }
+}

@@ -1,0 +1,261 @@
+//! From an ending to a plan.
+//!
+//! An ending with doubts is read for real, a unit at a time, until what is left has none. Where a unit
+//! fails, or brings the end no nearer, others are tried until the end is nearer than it ever was. A live
+//! text can be finished, so the search goes back further only where the vocabulary leaves no way on.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::sync::Arc;
+
+use foldhash::HashSet;
+use smallvec::SmallVec;
+
+use super::endings::{Doubts, Ending};
+use super::planner::{Medium, Planner, is_token};
+use super::texts::{TextId, UNSPELLED, Unit};
+use crate::error::Result;
+use crate::parser::Branch;
+use crate::sequence::distinct::Probe;
+use crate::util::Metered;
+
+/// A search gives up when so many places in a row have brought the end no nearer.
+const MOST_FRUITLESS: usize = 2000;
+const LONGEST_READ_WHOLE: u32 = 16;
+const WORK_PER_MOVE: usize = 8;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Outcome {
+    Found(TextId),
+    /// There is no plan.
+    Exhausted,
+    GaveUp,
+}
+
+/// A text that the search has reached.
+struct Place {
+    probe: Probe,
+    ending: Ending,
+    /// The index of the place before it, and the unit between them.
+    from: Option<(usize, Unit)>,
+    units: u32,
+    /// Those that have yet to be tried after the ending's own, last first.
+    moves: Option<Vec<Unit>>,
+}
+
+/// What to do next at a place. The first in this order is the more urgent.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Task {
+    FollowEnding,
+    TryAnother,
+}
+
+impl Planner<'_> {
+    /// The best plan from any of a probe's branches.
+    pub fn plan(&mut self, probe: &Probe) -> Result<Option<TextId>> {
+        let mut best = None;
+        for (ending, branch) in self.endings(probe)? {
+            let is_beaten = |best| self.cost(best) <= self.cost(ending.text);
+            if self.cost(ending.text) != UNSPELLED && best.is_some_and(is_beaten) {
+                continue;
+            }
+            if let Outcome::Found(text) = self.realise(ending, branch, probe)? {
+                best = best.into_iter().chain([text]).min_by_key(|&it| self.cost(it));
+            }
+        }
+        Ok(best)
+    }
+
+    /// Those of the branches that have one, best first.
+    pub fn endings<'b>(&mut self, probe: &'b Probe) -> Result<SmallVec<[(Ending, &'b Branch); 2]>> {
+        let is_bare = probe.ledger.has_bare_reader() && self.purpose.medium != Medium::Bytes;
+        let mut endings = SmallVec::<[_; 2]>::new();
+        for branch in &probe.branches {
+            let ending = self.ending(branch)?.map(|it| {
+                let it = it.after_values(it.doubts.values() > 0 && probe.ledger.has_seen_nothing());
+                it.doubted(Doubts::SCARCE_VALUE.when(is_bare && it.text != TextId::EMPTY))
+            });
+            endings.extend(ending.map(|it| (it, branch)));
+        }
+        endings.sort_by(|a, b| self.compare(&a.0, &b.0));
+        Ok(endings)
+    }
+
+    /// A plan for one of the probe's branches, whose ending is given.
+    pub fn realise(&mut self, ending: Ending, branch: &Branch, probe: &Probe) -> Result<Outcome> {
+        if self.is_plan(ending) {
+            return Ok(Outcome::Found(ending.text));
+        }
+        if ending.text == TextId::TOO_LONG {
+            return Ok(Outcome::GaveUp);
+        }
+        let alone = Probe {
+            branches: [branch.clone()].into_iter().collect(),
+            ledger: probe.ledger.clone(),
+        };
+        if self.reads_as_it_is(&alone, ending.text)? {
+            return Ok(Outcome::Found(ending.text));
+        }
+        let outcome = self.search(alone.clone(), ending)?;
+        match outcome {
+            Outcome::Found(text)
+                if ending.doubts.values() > 0 && self.cost(text) > self.cost(ending.text) + 1 =>
+            {
+                self.differ_at_once(&alone, text).map(Outcome::Found)
+            }
+            _ => Ok(outcome),
+        }
+    }
+
+    /// Most doubts come to nothing, and a short text shows that sooner than a search would.
+    fn reads_as_it_is(&mut self, probe: &Probe, text: TextId) -> Result<bool> {
+        if self.purpose.medium != Medium::AnyText
+            || self.notes.texts.length(text) > LONGEST_READ_WHOLE
+        {
+            return Ok(false);
+        }
+        let mut probe = probe.clone();
+        for unit in self.notes.texts.units(text) {
+            let Unit::Byte(byte) = unit else { return Ok(false) };
+            probe.read(self.parser, byte, self.budget)?;
+        }
+        Ok(self.parser.is_accepting(&probe.branches))
+    }
+
+    /// The search makes a value differ as late as it can, which may take a whole member. One more letter
+    /// in the open lexeme is often enough.
+    fn differ_at_once(&mut self, probe: &Probe, late: TextId) -> Result<TextId> {
+        for letter in b"zq7".map(Unit::Byte) {
+            if self.purpose.medium == Medium::AnyText
+                && let Some((after, ending)) = self.after_unit(probe, letter)?
+                && let Outcome::Found(rest) = self.search(after, ending)?
+            {
+                let early = self.prepend([letter].into_iter(), rest)?;
+                if self.cost(early) < self.cost(late) {
+                    return Ok(early);
+                }
+            }
+        }
+        Ok(late)
+    }
+
+    fn is_plan(&self, ending: Ending) -> bool {
+        let may_be_claimed = self.context.engines.finishing.is_contested
+            && self.purpose.medium != Medium::Bytes
+            && ending.text != TextId::EMPTY;
+        ending.doubts == Doubts::NONE && self.cost(ending.text) != UNSPELLED && !may_be_claimed
+    }
+
+    fn search(&mut self, probe: Probe, ending: Ending) -> Result<Outcome> {
+        let record = self.notes.texts.length(ending.text);
+        let start = Place { probe, ending, from: None, units: 0, moves: None };
+        let (mut places, mut visited) = (Metered::<Vec<_>>::from(vec![start]), HashSet::default());
+        let mut tasks = BinaryHeap::from([Reverse((record, 0, Task::FollowEnding, 0))]);
+        let (mut nearest, mut last_fruitful) = (record, 0);
+        while let Some(Reverse((record, estimate, task, index))) = tasks.pop() {
+            self.budget.spend(WORK_PER_MOVE)?;
+            if task == Task::FollowEnding && self.is_plan(places[index].ending) {
+                return self.text_through(&places, index).map(Outcome::Found);
+            }
+            let unit = match task {
+                Task::FollowEnding => self.first_move(places[index].ending.text),
+                Task::TryAnother => self.next_move(&mut places[index])?,
+            };
+            if task == Task::FollowEnding || unit.is_some() {
+                let estimate = estimate + u64::from(task == Task::FollowEnding);
+                tasks.push(Reverse((record, estimate, Task::TryAnother, index)));
+            }
+            let Some(unit) = unit else { continue };
+            let Some((probe, ending)) = self.after_unit(&places[index].probe, unit)? else {
+                continue;
+            };
+            let identity = |it: &Branch| (it.frame, it.lexeme, it.guard, it.stack.id());
+            let identities: SmallVec<[_; 2]> = probe.branches.iter().map(identity).collect();
+            if probe.ledger.is_empty() && !visited.insert(identities) {
+                continue;
+            }
+            let (length, units) = (self.notes.texts.length(ending.text), places[index].units + 1);
+            let (record, estimate) = (record.min(length), 2 * u64::from(length) + u64::from(units));
+            if record < nearest {
+                (nearest, last_fruitful) = (record, places.len());
+            } else if places.len() - last_fruitful > MOST_FRUITLESS {
+                return Ok(Outcome::GaveUp);
+            }
+            tasks.push(Reverse((record, estimate, Task::FollowEnding, places.len())));
+            places.push(Place { probe, ending, from: Some((index, unit)), units, moves: None });
+        }
+        Ok(Outcome::Exhausted)
+    }
+
+    fn text_through(&mut self, places: &[Place], last: usize) -> Result<TextId> {
+        let steps = std::iter::successors(places[last].from, |&(before, _)| places[before].from);
+        let backwards: Vec<_> = steps.map(|(_, unit)| unit).collect();
+        self.prepend(backwards.into_iter().rev(), places[last].ending.text)
+    }
+
+    /// The probe after a unit, and its best ending, if it is live and has one.
+    fn after_unit(&mut self, probe: &Probe, unit: Unit) -> Result<Option<(Probe, Ending)>> {
+        let after = match unit {
+            Unit::Byte(byte) => probe.live_after(self.parser, &[byte], self.budget)?,
+            Unit::Token(token) => {
+                let is_last =
+                    self.purpose.medium != Medium::Bytes && self.context.end_tokens.contains(token);
+                let after = self.position.probe_after(probe, token, self.context, self.budget)?;
+                after.filter(|it| !is_last || self.parser.is_accepting(&it.branches))
+            }
+        };
+        let Some(after) = after else { return Ok(None) };
+        let best = self.endings(&after)?.first().map(|it| it.0);
+        Ok(best.map(|ending| (after, ending)))
+    }
+
+    fn first_move(&self, text: TextId) -> Option<Unit> {
+        match self.purpose.medium {
+            Medium::SomeTexts => self.notes.texts.tokens(text).next().map(Unit::Token),
+            Medium::Bytes | Medium::AnyText => self.notes.texts.units(text).next(),
+        }
+    }
+
+    fn next_move(&mut self, place: &mut Place) -> Result<Option<Unit>> {
+        if place.moves.is_none() {
+            let mut first = self.parser.possible_bytes(&place.probe.branches, self.budget)?;
+            // No place with a ledger is known to have been visited, and white space would multiply them.
+            let is_space =
+                |it: &(usize, Unit)| matches!(it.1, Unit::Byte(byte) if byte.is_ascii_whitespace());
+            if !place.probe.ledger.is_empty() && place.from.as_ref().is_some_and(is_space) {
+                first = first.iter().filter(|byte| !byte.is_ascii_whitespace()).collect();
+            }
+            let (all, context) = (self.moves(), self.context);
+            self.budget.spend(all.len() / 8)?;
+            let mut moves: Vec<_> =
+                all.iter().rev().filter(|it| first.contains(it.0)).map(|it| it.1).collect();
+            self.parser.for_each_token_set(&place.probe.branches, self.budget, |set| {
+                moves.extend(context.plainest_of(set).map(Unit::Token))
+            })?;
+            place.moves = Some(moves);
+        }
+        Ok(place.moves.as_mut().and_then(Vec::pop))
+    }
+
+    /// Enough to write all that tokens can, with letters and digits first.
+    fn moves(&mut self) -> Arc<[(u8, Unit)]> {
+        let (context, vocab, medium) = (self.context, &self.engine.vocab, self.purpose.medium);
+        Arc::clone(self.notes.moves.get_or_insert_with(|| {
+            let mut moves: Vec<_> =
+                vocab.held_bytes().iter().map(|it| (it, Unit::Byte(it))).collect();
+            if medium == Medium::SomeTexts {
+                let alone: crate::util::ByteSet =
+                    (0..=u8::MAX).filter(|&it| is_token(it, context)).collect();
+                let is_needed =
+                    |bytes: &[u8]| bytes.len() == 1 || bytes.iter().any(|&it| !alone.contains(it));
+                let needed =
+                    vocab.entries().filter(|&(id, bytes)| is_needed(bytes) && context.is_text(id));
+                moves = needed.map(|(id, bytes)| (bytes[0], Unit::Token(id))).collect();
+            }
+            moves.sort_by_key(|(it, _)| {
+                (!it.is_ascii_lowercase(), !it.is_ascii_digit(), !it.is_ascii_graphic())
+            });
+            moves.into()
+        }))
+    }
+}

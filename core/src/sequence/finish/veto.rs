@@ -1,0 +1,164 @@
+//! The tokens after which no plan fits.
+
+use super::bits::Bits;
+use super::bounds::Prospect;
+use super::planner::{Medium, Planner};
+use super::search::Outcome;
+use super::texts::UNSPELLED;
+use crate::error::Result;
+use crate::limits::Budget;
+use crate::mask::{Allowed, Group, Members};
+use crate::sequence::distinct::Probe;
+use crate::vocab::{TokenId, Vocab};
+
+/// Reading so many takes some tens of microseconds.
+const MOST_ASKED_BRIEFLY: usize = 64;
+
+/// The tokens of a mask, by what is known of them. A token with several readings can be in several.
+pub(super) struct Sorting {
+    pub fitting: Bits,
+    pub late: Bits,
+    /// Those that must be read to tell.
+    pub asked: Bits,
+    /// Those of small sets of exact tokens. They may not be read as text, so no other answers for them.
+    pub apart: Bits,
+}
+
+impl Sorting {
+    fn new(vocab: &Vocab) -> Self {
+        let [fitting, late, asked, apart] = [(); 4].map(|()| Bits::new(vocab));
+        Self { fitting, late, asked, apart }
+    }
+
+    pub fn of(&mut self, fits: bool) -> &mut Bits {
+        if fits { &mut self.fitting } else { &mut self.late }
+    }
+}
+
+impl Members<'_> {
+    pub(in crate::sequence::finish) fn add_to(
+        &self,
+        bits: &mut Bits,
+        budget: &mut Budget,
+    ) -> Result<()> {
+        match self {
+            Self::List(ids) => bits.extend(ids.iter().copied()),
+            Self::Set(set) => budget.spend(set.bytes() / 1024).map(|()| bits.add(set))?,
+            Self::Exact(set) => {
+                budget.spend(set.len() as usize).map(|()| bits.extend(set.ids()))?
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Planner<'_> {
+    /// The tokens that no plan of at most `most` follows, if there are any.
+    pub fn late_tokens(&mut self, most: u64) -> Result<Option<Bits>> {
+        let sorting = match self.engine.groups(&self.position.parse.branches, self.budget)? {
+            Some(groups) => self.sort_groups(&groups, most)?,
+            None => Some(Sorting { asked: self.all_tokens()?, ..Sorting::new(&self.engine.vocab) }),
+        };
+        let Some(mut sorting) = sorting else { return Ok(None) };
+        sorting.asked.subtract(&sorting.fitting);
+        let is_text = |&id: &TokenId| !self.context.end_tokens.contains(id);
+        let asked: Vec<_> = sorting.asked.ids().filter(is_text).collect();
+        if asked.len() > MOST_ASKED_BRIEFLY {
+            self.budget.begin_lengthy()?;
+        }
+        let from = self.position.probe();
+        for token in asked {
+            self.budget.spend(4)?;
+            if let Some(after) =
+                self.position.probe_after(&from, token, self.context, self.budget)?
+            {
+                sorting.of(self.fits(&after, most)?).extend([token]);
+            }
+        }
+        sorting.late.subtract(&sorting.fitting);
+        Ok((!sorting.late.is_empty()).then_some(sorting.late))
+    }
+
+    /// Whether a larger budget would keep any of these. Some were never read, and may be no part of the mask.
+    pub fn is_any_late(&mut self, removed: &Bits) -> Result<bool> {
+        let from = self.position.probe();
+        for token in removed.ids() {
+            if let Some(after) =
+                self.position.probe_after(&from, token, self.context, self.budget)?
+                && !self.endings(&after)?.is_empty()
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Those of the shared mask.
+    pub fn all_tokens(&mut self) -> Result<Bits> {
+        let (mut allowed, mut all) = (Allowed::default(), Bits::new(&self.engine.vocab));
+        self.engine.gather(&self.position.parse.branches, &mut allowed, self.budget)?;
+        all.extend(allowed.ids());
+        Ok(all)
+    }
+
+    /// A token in a small group is sure to fit only if all its groups do, since one may not be real.
+    fn sort_groups(&mut self, groups: &[Group], most: u64) -> Result<Option<Sorting>> {
+        let prospects = groups.iter().map(|it| self.prospect(it, most));
+        let prospects = prospects.collect::<Result<Vec<_>>>()?;
+        if prospects.iter().all(|&it| it == Prospect::Fits) {
+            return Ok(None);
+        }
+        let vocab = &self.engine.vocab;
+        let (mut sorting, mut elsewhere) = (Sorting::new(vocab), Bits::new(vocab));
+        let (bulk, small): (Vec<_>, Vec<_>) =
+            groups.iter().zip(prospects).partition(|it| self.is_bulk(it.0));
+        for (group, prospect) in small {
+            let is_exact = matches!(group.tokens, Members::Exact(_));
+            if is_exact {
+                group.tokens.add_to(&mut sorting.apart, self.budget)?;
+            }
+            let target = match prospect {
+                Prospect::Fits if !is_exact => &mut elsewhere,
+                Prospect::Late if !is_exact => &mut sorting.late,
+                _ => &mut sorting.asked,
+            };
+            group.tokens.add_to(target, self.budget)?;
+        }
+        for (group, prospect) in bulk {
+            match prospect {
+                Prospect::Fits => group.tokens.add_to(&mut sorting.fitting, self.budget)?,
+                Prospect::Late => group.tokens.add_to(&mut sorting.late, self.budget)?,
+                Prospect::Doubtful => self.settle(group, most, &mut sorting)?,
+            }
+        }
+        self.context.end_tokens.ids().for_each(|id| sorting.late.remove(id));
+        let Sorting { fitting, late, asked, apart } = &mut sorting;
+        fitting.subtract(apart);
+        asked.add_both(late, &elsewhere);
+        Ok(Some(sorting))
+    }
+
+    /// Whether a live probe has a plan of at most `most` tokens.
+    pub fn fits(&mut self, probe: &Probe, most: u64) -> Result<bool> {
+        let endings = self.endings(probe)?;
+        if endings.iter().any(|&(ending, _)| self.most_tokens(0, ending).get() <= most) {
+            return Ok(true);
+        }
+        for (ending, branch) in endings {
+            if self.is_late(ending.text, most) {
+                continue;
+            }
+            let fits = match self.realise(ending, branch, probe)? {
+                Outcome::Exhausted => false,
+                // With no budget, only what is known to be a dead end is taken out.
+                _ if self.purpose.medium == Medium::Bytes => true,
+                Outcome::Found(text) => self.cost(text) != UNSPELLED && !self.is_late(text, most),
+                Outcome::GaveUp => false,
+            };
+            if fits {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}

@@ -1,0 +1,226 @@
+"""Completions, token budgets, and vocabularies that lack some bytes."""
+
+import json
+import random
+from typing import Any
+
+import jsonschema
+import numpy as np
+import pytest
+from glrmask import Constraint, ConstraintState, GlrMaskError, Grammar, Vocab, fill_masks
+from support import BYTES
+from test_cases import CASES, grammar_of
+
+JOINS = [b'{"', b'":', b'":"', b'","', b'"}', b'"]', b'"}]}', b"name", b"aaaa", b'", "', b"  "]
+TOKENS = BYTES + JOINS
+END = len(TOKENS)
+VOCAB = Vocab.from_id_to_bytes(dict(enumerate(TOKENS)))
+PERSON = {
+    "type": "object",
+    "properties": {"name": {"type": "string"}, "pets": {"items": {"type": "string"}}},
+    "required": ["name"],
+}
+
+
+def compiled(schema: Any, **options: Any) -> Constraint:
+    return Grammar.from_json_schema(schema, **options).compile(VOCAB, end_tokens=[END])
+
+
+def vocab_of(*tokens: str) -> Vocab:
+    return Vocab.from_id_to_bytes({id: token.encode() for id, token in enumerate(tokens)})
+
+
+def text_of(tokens: list[int]) -> bytes:
+    return b"".join(TOKENS[token] for token in tokens if token != END)
+
+
+def allowed(state: ConstraintState) -> list[int]:
+    return list(np.flatnonzero(state.mask()).tolist())
+
+
+def ramble(constraint: Constraint, max_tokens: int, rng: random.Random) -> list[int]:
+    """The tokens of a walk that never ends while it can go on. It checks each mask on the way."""
+    state, free, tokens = constraint.start(max_tokens=max_tokens), constraint.start(), list[int]()
+    [end] = constraint.end_tokens
+    while not state.is_terminated():
+        assert state.tokens_left() == max_tokens - len(tokens) > len(state.completion())
+        kept, all_ids = allowed(state), allowed(free)
+        assert kept, tokens
+        assert set(kept) <= set(all_ids)
+        assert (end in kept) == (end in all_ids)
+        tried = rng.choice(all_ids)
+        assert state.validate_tokens([tried]) == (tried in kept)
+        going_on = [token for token in kept if token != end] or [end]
+        plain = [token for token in going_on if not 128 <= token < 256] or going_on
+        tokens.append(rng.choice(rng.choice([going_on, plain, plain])))
+        state.commit_token(tokens[-1])
+        free.commit_token(tokens[-1])
+    return tokens
+
+
+def test_a_completion_mends_a_text_with_tokens_that_cross_its_joins():
+    state = compiled({"properties": {"all": {"items": PERSON}}, "required": ["all"]}).start()
+    state.commit_bytes(b'{"all": [{"name": "Ad')
+    assert text_of(state.completion()) == b'"}]}'
+    assert len(state.completion()) == 1
+    assert state.try_commit_tokens(state.completion())
+    assert state.completion() == []
+
+
+@pytest.mark.parametrize(
+    ("schema", "text"),
+    [
+        ({"items": {"type": "string"}, "uniqueItems": True, "minItems": 30}, '["'),
+        ({"items": {"type": "integer"}, "uniqueItems": True, "minItems": 12}, "[0, 1"),
+        ({"items": {"pattern": "^(a|abcdef)$", "type": "string"}, "uniqueItems": True}, '["a","'),
+        ({"items": PERSON, "uniqueItems": True, "minItems": 3}, "["),
+        ({"minProperties": 5}, '{"": 1, "a'),
+        ({"properties": {"a": {}, "b": {}}, "dependentRequired": {"a": ["b"]}}, '{"a'),
+        ({"type": "integer", "multipleOf": 977, "minimum": 1}, "12"),
+        ({"type": "string", "format": "date-time"}, '"2023-02-2'),
+        ({"type": "string", "minLength": 3}, '"\\ud83d'),
+    ],
+)
+def test_a_completion_is_valid(schema, text):
+    state = compiled(schema).start()
+    state.commit_bytes(text.encode())
+    assert state.validate_tokens([*state.completion(), END]) == len(state.completion()) + 1
+    whole = text.encode() + text_of(state.completion())
+    jsonschema.validate(json.loads(whole), schema)
+
+
+def test_a_completion_keeps_lexemes_apart():
+    grammar = Grammar.from_lark('start: NAME NAME NAME\nNAME: /[a-z]+/\n%ignore " "')
+    assert text_of(grammar.compile(VOCAB).start().completion()) == b"a a a"
+
+
+def test_a_completion_finds_its_way_with_whole_words():
+    vocab = vocab_of("hello", " world", "!")
+    assert Grammar.from_regex("[a-z]+ [a-z]+!").compile(vocab).start().completion() == [0, 1, 2]
+    with pytest.raises(GlrMaskError, match="no way was found"):
+        Grammar.from_regex("he").compile(vocab).start().completion()
+
+
+def test_a_rejected_state_has_no_completion():
+    state = compiled(PERSON).start()
+    with pytest.raises(GlrMaskError):
+        state.commit_bytes(b"[")
+    with pytest.raises(GlrMaskError, match="an earlier commit rejected"):
+        state.completion()
+
+
+def test_a_budget_that_is_too_small_says_what_would_do():
+    with pytest.raises(GlrMaskError, match=r"max_tokens is 4, but .* takes 5 tokens") as caught:
+        compiled(PERSON).start(max_tokens=4)
+    assert caught.value.kind == "invalid_argument"
+    assert text_of(compiled(PERSON).start(max_tokens=5).forced()) == b'{"name":""}'
+
+
+def test_a_text_that_fits_does_not_notice_the_budget():
+    tokens = [TOKENS.index(it) for it in (b'{"', b"name", b'":"', b"A", b"d", b'"}')] + [END]
+    assert compiled(PERSON).start(max_tokens=len(tokens)).try_commit_tokens(tokens)
+    roomy = compiled(PERSON).start(max_tokens=100)
+    assert roomy.try_commit_tokens(tokens)
+    assert (roomy.tokens_left(), roomy.was_narrowed(), roomy.was_cut_short()) == (93, False, False)
+    assert compiled(PERSON).start().tokens_left() is None
+
+
+def test_the_state_tells_what_the_budget_did_and_a_rollback_undoes_it():
+    state = compiled({"type": "string"}).start(max_tokens=6)
+    seen = []
+    for token in [*b'"abc"', END]:
+        state.commit_token(token)
+        seen.append((state.was_narrowed(), state.was_cut_short()))
+    assert seen == [(False, False), *[(True, False)] * 3, (True, True), (True, True)]
+    state.rollback(2)
+    assert (state.tokens_left(), state.was_cut_short()) == (2, False)
+    assert [TOKENS[it] for it in allowed(state)] == [b'"', b'{"']
+    with pytest.raises(GlrMaskError, match="could not then end in time, with 2 of 6 tokens left"):
+        state.clone().commit_token(ord("d"))
+    state.reset()
+    assert (state.tokens_left(), state.was_narrowed()) == (6, False)
+
+
+def test_bytes_are_free_but_must_leave_a_way_to_finish():
+    state = Grammar.from_regex("a+(bcdef)?").compile(VOCAB, end_tokens=[END]).start(max_tokens=2)
+    state.commit_bytes(b"a" * 100)
+    assert state.tokens_left() == 2
+    with pytest.raises(GlrMaskError, match="could not then end in time"):
+        state.commit_bytes(b"b")
+
+
+def test_without_end_tokens_the_budget_ends_in_an_empty_mask():
+    state = Grammar.from_regex("a*b?").compile(VOCAB).start(max_tokens=1)
+    state.commit_token(ord("a"))
+    assert (state.is_accepting(), allowed(state)) == (True, [])
+
+
+def test_each_row_of_a_batch_has_its_own_budget():
+    constraint = Grammar.from_regex("a|bb|ccc").compile(VOCAB)
+    masks = np.zeros((3, constraint.mask_len()), np.int32)
+    fill_masks([constraint.start(max_tokens=count) for count in (1, 2, 3)], masks)
+    assert masks[:, 3].tolist() == [0b10, 0b110, 0b1110]
+
+
+def test_a_huge_branch_is_only_left_out():
+    huge = {"type": "array", "minItems": 10**12, "items": {"type": "string", "minLength": 10**9}}
+    state = compiled({"anyOf": [huge, {"type": "null"}]}).start(max_tokens=1000)
+    assert state.forced() == list(b"null")
+    with pytest.raises(GlrMaskError, match="takes over 524288 bytes"):
+        compiled(huge).start().completion()
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        PERSON,
+        {"type": "object", "minProperties": 3},
+        {"type": "array", "items": PERSON, "uniqueItems": True, "minItems": 2},
+        {"type": "array", "items": {"type": "string", "maxLength": 1}, "uniqueItems": True},
+        {"type": "array", "items": {"type": "integer"}, "uniqueItems": True, "minItems": 3},
+        {"type": "array", "items": {"enum": ["a", "long", 5]}, "uniqueItems": True, "minItems": 2},
+        {"type": "array", "items": {"$ref": "#"}},
+    ],
+)
+def test_any_sampler_ends_with_a_valid_value(schema):
+    constraint, rng = compiled(schema), random.Random(0)
+    least = len(constraint.start().completion()) + 1
+    for spare in (0, 1, 2, 5, 9, 30):
+        jsonschema.validate(json.loads(text_of(ramble(constraint, least + spare, rng))), schema)
+
+
+@pytest.mark.filterwarnings("ignore::glrmask.GlrMaskWarning")
+def test_every_format_finishes_on_a_vocabulary_with_gaps():
+    rng, formats = random.Random(0), set()
+    cases = [it.values[0] for it in CASES]
+    for case in [it for it in cases if it.get("accept") and not it.get("may_refuse")][::3]:
+        text = rng.choice(case["accept"]).encode()[:200]
+        pieces = {text[at : at + rng.randint(2, 5)] for at in range(0, len(text), 2)}
+        held = set(b"".join(it.encode() for it in case["accept"])) | set(rng.sample(range(128), 20))
+        tokens = [bytes([byte]) for byte in sorted(held)] + sorted(pieces)
+        vocab = Vocab.from_id_to_bytes(dict(enumerate(tokens)))
+        constraint = grammar_of(case).compile(vocab, end_tokens=[len(tokens)])
+        least = len(constraint.start().completion()) + 1
+        written = ramble(constraint, least + rng.randint(0, 6), rng)[:-1]
+        if max(written, default=0) < len(tokens):
+            whole = grammar_of(case).compile(VOCAB).start()
+            whole.commit_bytes(b"".join(tokens[it] for it in written))
+            assert whole.is_accepting(), case["id"]
+            formats.add(case["format"].partition("-")[0])
+    assert formats >= {"json_schema", "regex", "lark", "gbnf", "ebnf", "glrm"}
+
+
+def test_masks_leave_out_what_needs_a_byte_that_no_token_holds():
+    constraint = Grammar.from_regex(r"a\x04b|zzzzq").compile(vocab_of("a", "b", "z", "q", "zz"))
+    assert allowed(constraint.start()) == [2, 4]
+    with pytest.raises(GlrMaskError, match="a byte that no token holds"):
+        constraint.start().commit_token(0)
+    state = constraint.start()
+    state.commit_bytes(b"a\x04")
+    assert allowed(state) == [1]
+
+
+def test_a_grammar_that_the_vocabulary_cannot_write_does_not_compile():
+    with pytest.raises(GlrMaskError, match="a byte which no token") as caught:
+        Grammar.from_regex(r"a\x04b").compile(vocab_of("a", "b"))
+    assert caught.value.kind == "unsatisfiable"
