@@ -172,6 +172,7 @@ pub struct BuildOptions {
     pub limits: Option<Limits>,
     pub reasoning: Option<Reasoning>,
     pub style: ToolStyle,
+    pub max_reasoning_tokens: Option<u64>,
 }
 
 impl From<BuildOptions> for glrmask::CompileOptions {
@@ -183,6 +184,7 @@ impl From<BuildOptions> for glrmask::CompileOptions {
             limits: options.limits.map(Into::into).unwrap_or_default(),
             reasoning: options.reasoning.map(Into::into),
             style: options.style,
+            max_reasoning_tokens: options.max_reasoning_tokens,
         }
     }
 }

@@ -15,6 +15,7 @@ pub struct ToolOptions {
     pub tool_choice: Option<ToolChoice>,
     pub parallel: bool,
     pub reasoning: Reasoning,
+    pub max_reasoning_tokens: Option<u64>,
 }
 
 impl StructuralTagOptions {
@@ -36,6 +37,7 @@ impl ToolOptions {
             tool_choice: glrmask::ToolChoice::Auto,
             parallel: self.parallel,
             reasoning: self.reasoning.into(),
+            max_reasoning_tokens: self.max_reasoning_tokens,
             json_schema: schemas.clone().try_into()?,
         };
         match &self.tool_choice {

@@ -154,7 +154,7 @@ def test_one_request_that_fails_spares_the_rest_of_a_batch(caplog):
         4: matcher('s ::= "a" | "b" s "c"', step_work=1),
         0: matcher('s ::= "b"'),
         2: matcher('s ::= "c" | @token(99)'),
-        3: matcher('s ::= "no token has these"'),
+        3: matcher(f's ::= @token({END}) "a"'),
     }
     bitmask = np.full((5, 1), -1, np.int32)
     Matcher.fill_batch(matchers, bitmask)

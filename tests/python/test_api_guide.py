@@ -16,7 +16,7 @@ DOCS = Path(__file__).parents[2] / "docs"
         ("python.md", 10, "True\n"),
         ("python-types.md", 2, ""),
         ("serving.md", 3, ""),
-        ("budgets.md", 3, ""),
+        ("budgets.md", 4, ""),
         ("vocabularies.md", 3, ""),
         ("json-schema.md", 1, ""),
         ("tool-definitions.md", 3, ""),

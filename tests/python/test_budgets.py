@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from typing import Any
 
 import jsonschema
@@ -202,12 +203,66 @@ def test_every_format_finishes_on_a_vocabulary_with_gaps():
         constraint = grammar_of(case).compile(vocab, end_tokens=[len(tokens)])
         least = len(constraint.start().completion()) + 1
         written = ramble(constraint, least + rng.randint(0, 6), rng)[:-1]
-        if max(written, default=0) < len(tokens):
+        # A grammar that names tokens has no language of bytes to judge by.
+        if not re.search(r"<|@token|[Tt]oken", str(case["source"])):
             whole = grammar_of(case).compile(VOCAB).start()
             whole.commit_bytes(b"".join(tokens[it] for it in written))
             assert whole.is_accepting(), case["id"]
-            formats.add(case["format"].partition("-")[0])
+        formats.add(case["format"].partition("-")[0])
     assert formats >= {"json_schema", "regex", "lark", "gbnf", "ebnf", "glrm"}
+
+
+def thinking(max_tokens: int) -> Constraint:
+    return Grammar.from_regex("yes|no").compile(
+        VOCAB,
+        reasoning="started",
+        style="hermes",
+        max_reasoning_tokens=max_tokens,
+        end_tokens=[END],
+    )
+
+
+@pytest.mark.parametrize("load", [lambda it: it, lambda it: Constraint.load(it.save())])
+def test_reasoning_ends_after_its_tokens_however_long_they_are(load):
+    state = load(thinking(3)).start()
+    assert state.try_commit_tokens([TOKENS.index(b"name"), ord(" "), TOKENS.index(b"aaaa")])
+    assert (state.forced_bytes(), state.was_narrowed()) == (b"</think>", False)
+    state.rollback(1)
+    assert state.forced_bytes() == b""
+    assert state.try_commit_tokens([*b"</think>yes", END])
+    assert thinking(0).start().forced_bytes() == b"</think>"
+
+
+def test_reasoning_may_finish_its_last_character():
+    state = thinking(1).start()
+    assert state.try_commit_tokens(list("€".encode()))
+    assert state.forced_bytes() == b"</think>"
+
+
+def test_reasoning_tokens_need_reasoning():
+    with pytest.raises(GlrMaskError, match="the grammar has no reasoning"):
+        Grammar.from_regex("a").compile(VOCAB, max_reasoning_tokens=5)
+
+
+def test_each_text_of_a_tag_has_its_own_tokens():
+    text = {"type": "any_text", "max_tokens": 2}
+    note = {"type": "tag", "begin": "[", "content": text, "end": "]"}
+    tag = {"type": "structural_tag", "format": {"type": "plus", "content": note}}
+    start = Grammar.from_structural_tag(tag).compile(VOCAB).start()
+    assert start.validate_tokens(list(b"[ab][][c][def]")) == len(b"[ab][][c][de")
+
+
+@pytest.mark.parametrize("style", ["hermes", "qwen3-coder", "harmony", "minimax-m3", "gemma4"])
+def test_a_reply_with_tools_ends_in_time(style):
+    tools = [{"name": "note", "parameters": {**PERSON, "additionalProperties": {"type": "string"}}}]
+    grammar = Grammar.from_tools(
+        tools, style=style, tool_choice="required", reasoning="required", max_reasoning_tokens=4
+    )
+    constraint, rng = grammar.compile(VOCAB, end_tokens=[END]), random.Random(0)
+    least = len(constraint.start().completion()) + 1
+    for spare in (0, 7, 80):
+        reply = constraint.parse_reply(ramble(constraint, least + spare, rng))
+        assert reply["tool_calls"][0]["function"]["name"] == "note"
 
 
 def test_masks_leave_out_what_needs_a_byte_that_no_token_holds():

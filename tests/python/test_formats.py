@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from glrmask import GlrMaskError, Grammar, Vocab
+from support import BYTE_VOCAB
 
 VOCAB = Vocab.from_id_to_bytes({0: b"a", 1: b"b", 2: b"ab", 3: b"<eot>"})
 DOCS = Path(__file__).parents[2] / "docs" / "formats"
@@ -59,4 +60,7 @@ def test_the_examples_in_the_docs_compile_without_warnings(format: str) -> None:
     options = {"profile": "llm", "token_names": {"call": 3}} if format == "lark" else {}
     assert examples
     for example in examples:
-        assert getattr(Grammar, f"from_{format}")(example, **options).compile(VOCAB).warnings == []
+        assert (
+            getattr(Grammar, f"from_{format}")(example, **options).compile(BYTE_VOCAB).warnings
+            == []
+        )

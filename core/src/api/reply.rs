@@ -19,6 +19,12 @@ impl Grammar {
         let merged = ToolOptions {
             style: agreed("style", own.style, options.style, ToolStyle::Auto)?,
             reasoning: agreed("reasoning", own.reasoning, given, Reasoning::Auto)?,
+            max_reasoning_tokens: agreed(
+                "max_reasoning_tokens",
+                own.max_reasoning_tokens,
+                options.max_reasoning_tokens,
+                None,
+            )?,
             ..own.clone()
         };
         Ok(Some(Self::new(Source::Tools(Arc::clone(text), merged), None)))
@@ -40,11 +46,17 @@ fn agreed<T: PartialEq>(option: &str, of_tools: T, of_compile: T, open: T) -> Re
 impl Linked {
     /// The same language as the answer to the reasoning that `options` ask for, if they do.
     pub(super) fn after_reasoning(self, vocab: &Vocab, options: &CompileOptions) -> Result<Self> {
-        let CompileOptions { style, reasoning, ref limits, .. } = *options;
+        let CompileOptions { style, reasoning, max_reasoning_tokens, ref limits, .. } = *options;
         let reasoning = reasoning.unwrap_or_default();
-        if self.reply.is_some() && (options.reasoning.is_some() || style != ToolStyle::Auto) {
+        let asks = options.reasoning.is_some() || max_reasoning_tokens.is_some();
+        if self.reply.is_some() && (asks || style != ToolStyle::Auto) {
             let message = "this grammar is already that of a whole reply; give the reasoning and \
                            the style where it is made, before it is prepared or compiled";
+            return Err(Error::new(ErrorKind::InvalidArgument, message));
+        }
+        if max_reasoning_tokens.is_some() && options.reasoning.is_none() {
+            let message =
+                "max_reasoning_tokens is given, but the grammar has no reasoning; give that too";
             return Err(Error::new(ErrorKind::InvalidArgument, message));
         }
         if reasoning == Reasoning::None || self.cfg.is_empty() {
@@ -53,7 +65,8 @@ impl Linked {
         self.ensure_closed()?;
         let answer = Arc::unwrap_or_clone(self.cfg);
         let whole = limits.with_stack(0, || {
-            tags::after_reasoning(answer, style, reasoning, limits, vocab).map(Self::from)
+            tags::after_reasoning(answer, style, reasoning, max_reasoning_tokens, limits, vocab)
+                .map(Self::from)
         })?;
         limits.admit_grammar(whole.cfg.bytes())?;
         Ok(Self { warnings: self.warnings, ..whole })

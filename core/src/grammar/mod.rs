@@ -141,10 +141,10 @@ impl Pattern {
     }
 }
 
-/// The part that a pattern plays in a container whose keys or items must differ.
+/// What is asked of a pattern that no grammar can say.
 ///
-/// No grammar can say that they differ. The roles only say where it matters, and `sequence::distinct`
-/// compares the values.
+/// Most roles are parts in a container whose keys or items must differ. They only say where that matters,
+/// and `sequence::distinct` compares the values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Role {
     Plain,
@@ -158,6 +158,8 @@ pub(crate) enum Role {
     AfterItem,
     /// Where arguments are not JSON: such a key, or what opens such an array or each of its items.
     Bare(Bare),
+    /// Free text that ends after so many tokens, which is not zero.
+    MostTokens(u32),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -363,7 +365,14 @@ impl Cfg {
 
     /// Whether some keys or items in JSON must differ.
     pub(crate) fn has_json_roles(&self) -> bool {
-        self.patterns.iter().any(|pattern| !matches!(pattern.role, Role::Plain | Role::Bare(_)))
+        self.patterns
+            .iter()
+            .any(|it| !matches!(it.role, Role::Plain | Role::Bare(_) | Role::MostTokens(_)))
+    }
+
+    /// Whether some lexeme may take only so many tokens.
+    pub(crate) fn has_quotas(&self) -> bool {
+        self.patterns.iter().any(|it| matches!(it.role, Role::MostTokens(_)))
     }
 
     /// The other styles in which some must.

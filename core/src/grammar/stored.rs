@@ -69,6 +69,7 @@ enum StoredRole {
     FinishingToken,
     WinningTokens,
     BarredTokens,
+    MostTokens(u32),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -180,6 +181,7 @@ impl From<&Cfg> for StoredDetails {
                 Role::AfterKey(Supply(supply)) => StoredRole::AfterKey(supply),
                 Role::OpensSet(Supply(supply)) => StoredRole::OpensSet(supply),
                 Role::AfterItem => StoredRole::AfterItem,
+                Role::MostTokens(count) => StoredRole::MostTokens(count),
                 Role::Bare(Bare { style, what, supply: Supply(supply) }) => {
                     StoredRole::Bare { style: style as usize, what, supply }
                 }
@@ -222,6 +224,7 @@ impl StoredCfg {
                 StoredRole::AfterKey(supply) => Role::AfterKey(Supply(supply)),
                 StoredRole::OpensSet(supply) => Role::OpensSet(Supply(supply)),
                 StoredRole::AfterItem => Role::AfterItem,
+                StoredRole::MostTokens(count) => Role::MostTokens(count),
                 StoredRole::FinishingToken => {
                     cfg.finishing_tokens.push(*index);
                     continue;

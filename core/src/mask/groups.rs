@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::grammar::Role;
 use crate::lexer::LexState;
 use crate::limits::Budget;
-use crate::parser::{Branch, FrameId, Lexeme, LiteralRange, PatternStart, Stack};
+use crate::parser::{Branch, FrameId, Lexeme, LiteralRange, PatternStart, Quota, Stack};
 use crate::util::{Seen, TokenRanges};
 use crate::vocab::{Leftover, TokenId, TokenSet, View};
 
@@ -110,7 +110,7 @@ impl<'a> Survey<'a, '_> {
                 self.match_literals(&whole, range, engine.whole())?;
                 false
             }
-            Lexeme::Pattern(state, lexing) => {
+            Lexeme::Pattern(state, lexing, _) => {
                 let start = PatternStart { state, lexing, role: Role::Plain };
                 self.scan(&whole, SuffixesId::WHOLE, start, |_| Ok(frame))?;
                 engine.parser.lexer.get(state).is_accepting()
@@ -196,7 +196,7 @@ impl<'a> Survey<'a, '_> {
         past.began_bare |= matches!(role, Role::Bare(_));
         past.ended_value |= !role.can_follow_repeat();
         for set in sets {
-            let branch = at.branch(Lexeme::Pattern(state, lexing), frame);
+            let branch = at.branch(Lexeme::Pattern(state, lexing, Quota::UNLIMITED), frame);
             self.groups.push(Group { tokens: Members::Set(Arc::clone(set)), branch, past });
         }
         self.pending.extend(scanned.rest.map(|rest| at.onward(frame, rest, past)));

@@ -47,7 +47,7 @@ impl Engine {
             let input = match branch.lexeme {
                 Lexeme::Between => Some(Input::Suffixes(SuffixesId::WHOLE)),
                 Lexeme::Literal(range) => Some(Input::Literals(range)),
-                Lexeme::Pattern(state, lexing) => {
+                Lexeme::Pattern(state, lexing, _) => {
                     let scanned = self.scan((state, Some(lexing), SuffixesId::WHOLE), budget)?;
                     parts.add(&[], &scanned.inside, budget)?;
                     scanned.rest.map(Input::Suffixes)

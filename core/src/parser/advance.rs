@@ -7,7 +7,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Begun, Frame, FrameId, Parser, PatternStart, Stack};
+use super::{Begun, Frame, FrameId, Parser, PatternStart, Quota, Stack};
 use crate::error::Result;
 use crate::grammar::Lexing;
 use crate::lexer::LexState;
@@ -38,7 +38,7 @@ pub(crate) enum Lexeme {
     /// One of the frame's literals. They advance together, and need no lexer state.
     Literal(LiteralRange),
     /// A pattern. The frame has already shifted it.
-    Pattern(LexState, Lexing),
+    Pattern(LexState, Lexing, Quota),
 }
 
 /// The literals `start..end` of a frame, which share the `read` bytes that have been read.
@@ -130,7 +130,7 @@ impl Parser {
                 };
                 Ok(bytes.iter().try_fold(range, read).map(Lexeme::Literal))
             }
-            Lexeme::Pattern(mut state, lexing) => {
+            Lexeme::Pattern(mut state, lexing, quota) => {
                 let mut current = self.lexer.get(state);
                 for &byte in bytes {
                     let (next, could_end) =
@@ -144,7 +144,7 @@ impl Parser {
                         return Ok(None);
                     }
                 }
-                Ok(Some(Lexeme::Pattern(state, lexing)))
+                Ok(Some(Lexeme::Pattern(state, lexing, quota)))
             }
         }
     }
@@ -286,7 +286,7 @@ impl<'a> Reader<'a> {
                 return Ok(());
             }
             Lexeme::Literal(range) => self.read_literals(branch.frame, range, byte, &mut heads)?,
-            Lexeme::Pattern(state, lexing) => {
+            Lexeme::Pattern(state, lexing, quota) => {
                 let current = lexer.get(state);
                 let next = lexer.next(current, byte, self.budget)?;
                 let longer = if lexing == Lexing::Longest { next } else { LexState::DEAD };
@@ -294,7 +294,9 @@ impl<'a> Reader<'a> {
                     let guard = self.either(branch.guard, longer)?;
                     between.push(Branch { lexeme: Lexeme::Between, guard, ..branch.clone() });
                 }
-                heads.extend(pattern_lexeme(next, lexing).map(|lexeme| (lexeme, branch.frame)));
+                heads.extend(
+                    pattern_lexeme(next, lexing, quota).map(|lexeme| (lexeme, branch.frame)),
+                );
             }
         }
         self.add(heads, &branch.stack, branch.guard);
@@ -343,7 +345,7 @@ impl<'a> Reader<'a> {
                 continue;
             }
             let next = parser.lexer.next(parser.lexer.get(state), byte, self.budget)?;
-            if let Some(lexeme) = pattern_lexeme(next, lexing) {
+            if let Some(lexeme) = pattern_lexeme(next, lexing, Quota::of(role)) {
                 self.begun.add(role);
                 heads.push((lexeme, parser.shift(id, shift, self.budget)?));
             }
@@ -402,10 +404,10 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn pattern_lexeme(state: LexState, lexing: Lexing) -> Option<Lexeme> {
+fn pattern_lexeme(state: LexState, lexing: Lexing, quota: Quota) -> Option<Lexeme> {
     match state {
         LexState::DEAD => None,
         LexState::DONE => Some(Lexeme::Between),
-        _ => Some(Lexeme::Pattern(state, lexing)),
+        _ => Some(Lexeme::Pattern(state, lexing, quota)),
     }
 }

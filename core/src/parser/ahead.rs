@@ -60,7 +60,7 @@ impl Parser {
     ) -> Result<()> {
         for branch in self.ended(branches) {
             let longer = match branch.lexeme {
-                Lexeme::Pattern(state, Lexing::Longest) => state,
+                Lexeme::Pattern(state, Lexing::Longest, _) => state,
                 _ => LexState::DEAD,
             };
             self.for_each_frame([branch].into_iter(), budget, |frame| {
@@ -86,7 +86,7 @@ impl Parser {
                     budget.spend((range.end - range.start) as usize)?;
                     ahead.literals.extend(rests(self.frame(branch.frame), range))
                 }
-                Lexeme::Pattern(state, _) => states.push(state),
+                Lexeme::Pattern(state, ..) => states.push(state),
             }
         }
         self.for_each_frame(self.ended(branches), budget, |frame| {
@@ -121,7 +121,7 @@ impl Parser {
                     budget.spend((range.end - range.start) as usize / 8)?;
                     bytes |= next_in(self.frame(branch.frame), range);
                 }
-                Lexeme::Pattern(state, _) => bytes |= *self.lexer.get(state).first_bytes(),
+                Lexeme::Pattern(state, ..) => bytes |= *self.lexer.get(state).first_bytes(),
             }
         }
         self.for_each_frame(self.ended(branches), budget, |frame| {
@@ -139,7 +139,7 @@ impl Parser {
         branches.iter().filter(|branch| match branch.lexeme {
             Lexeme::Between => true,
             Lexeme::Literal(_) => false,
-            Lexeme::Pattern(state, _) => self.lexer.get(state).is_accepting(),
+            Lexeme::Pattern(state, ..) => self.lexer.get(state).is_accepting(),
         })
     }
 

@@ -95,7 +95,7 @@ impl Copier<'_> {
         self.frame(branch.frame);
         self.stack(&branch.stack);
         let pattern = match branch.lexeme {
-            Lexeme::Pattern(state, _) => Some(self.term(state)),
+            Lexeme::Pattern(state, ..) => Some(self.term(state)),
             _ => None,
         };
         DetachedBranch { branch: branch.clone(), pattern, guard: self.term(branch.guard) }
@@ -162,7 +162,9 @@ impl Migration<'_> {
         let DetachedBranch { branch, pattern, guard } = detached;
         Ok(Branch {
             lexeme: match (branch.lexeme, pattern) {
-                (Lexeme::Pattern(_, lexing), Some(it)) => Lexeme::Pattern(self.state(it)?, lexing),
+                (Lexeme::Pattern(_, lexing, quota), Some(it)) => {
+                    Lexeme::Pattern(self.state(it)?, lexing, quota)
+                }
                 (other, _) => other,
             },
             frame: self.frame(branch.frame)?,

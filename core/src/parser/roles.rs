@@ -20,7 +20,7 @@ impl Begun {
     #[inline]
     pub(super) fn add(&mut self, role: Role) {
         let (known, supply) = match role {
-            Role::Plain => return,
+            Role::Plain | Role::MostTokens(_) => return,
             Role::AfterItem => return self.after_item = true,
             Role::Bare(bare) => {
                 let supply = self.bare.map_or(bare.supply, |known| known.supply.min(bare.supply));

@@ -18,8 +18,11 @@ impl Parser {
         (token, bytes): (u32, &[u8]),
         budget: &mut Budget,
     ) -> Result<bool> {
-        let [Branch { lexeme: Lexeme::Pattern(mut state, lexing), guard: LexState::DEAD, .. }] =
-            branches[..]
+        let [
+            Branch {
+                lexeme: Lexeme::Pattern(mut state, lexing, quota), guard: LexState::DEAD, ..
+            },
+        ] = branches[..]
         else {
             return Ok(false);
         };
@@ -45,7 +48,7 @@ impl Parser {
             })?;
         }
         if !could_fork {
-            branches[0].lexeme = Lexeme::Pattern(state, lexing);
+            branches[0].lexeme = Lexeme::Pattern(state, lexing, quota);
         }
         Ok(!could_fork)
     }

@@ -23,6 +23,8 @@ pub(crate) struct Engines {
     /// For each other style in which some must.
     pub(super) bare_suspects: Vec<Arc<BareSuspects>>,
     pub finishing: Finishing,
+    /// Whether some lexeme may take only so many tokens.
+    pub(super) has_quotas: bool,
     scrapyard: Arc<Scrapyard>,
     /// The empty text, in the engine that new work goes to.
     start: Mutex<Parse>,
@@ -60,6 +62,7 @@ impl Engines {
                 .styles_with_roles()
                 .map(|it| BareSuspects::of(it, vocab))
                 .collect::<Result<_>>()?,
+            has_quotas: cfg.has_quotas(),
             finishing: Finishing::new(cfg, vocab),
             scrapyard,
             start: Mutex::new(start),

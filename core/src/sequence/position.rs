@@ -102,7 +102,36 @@ impl Position {
             return self.take_end_token(token, context, budget);
         }
         context.engines.keep_within_budget(&mut self.parse)?;
+        match context.engines.has_quotas {
+            true => self.take_and_count(token, context, budget),
+            false => self.take_other_token(token, context, budget),
+        }
+    }
 
+    /// Takes a token, and counts it against the quotas of the lexemes that it ends in.
+    #[inline(never)]
+    fn take_and_count(
+        &mut self,
+        token: TokenId,
+        context: Context,
+        budget: &mut Budget,
+    ) -> Result<bool> {
+        let mut after = self.clone();
+        let is_taken = after.take_other_token(token, context, budget)?;
+        if is_taken {
+            after.parse.engine.parser.count_token(&mut after.parse.branches, budget)?;
+            *self = after;
+        }
+        Ok(is_taken)
+    }
+
+    #[inline]
+    fn take_other_token(
+        &mut self,
+        token: TokenId,
+        context: Context,
+        budget: &mut Budget,
+    ) -> Result<bool> {
         let (parser, branches) = (&self.parse.engine.parser, &mut self.parse.branches);
         let bytes = context.engines.vocab.bytes_of(token).unwrap_or_default();
         if self.ledger.is_only_lengthened_by(bytes)

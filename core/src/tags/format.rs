@@ -44,6 +44,7 @@ pub(super) struct FreeText {
     /// Special tokens that it may not hold, whatever their names.
     pub excluded_tokens: TokenRanges,
     pub max_chars: Option<u64>,
+    pub max_tokens: Option<u64>,
     pub rounds: Rounds,
 }
 

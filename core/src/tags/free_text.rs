@@ -17,7 +17,7 @@ use std::collections::BTreeMap;
 use super::format::FreeText;
 use super::lower::Lowering;
 use crate::error::Result;
-use crate::grammar::{Atom, Lexing, StateId};
+use crate::grammar::{Atom, Lexing, Role, StateId};
 use crate::limits::Budget;
 use crate::regex::{Regex, Strings};
 use crate::vocab::TokenId;
@@ -45,7 +45,7 @@ impl<'a> Lowering<'a> {
     /// The language of `free` over scalars, if it has neither tags nor special tokens.
     pub(super) fn plain_text(&mut self, free: &FreeText) -> Result<Option<Regex>> {
         let has_tags = !free.triggers.is_empty() || free.rounds.at_least_one;
-        if has_tags || !self.specials_in(free)?.is_empty() {
+        if has_tags || free.max_tokens.is_some() || !self.specials_in(free)?.is_empty() {
             return Ok(None);
         }
         let stops = Stops::new(free, &Strings::new([]), self.budget())?;
@@ -89,12 +89,22 @@ impl<'a> Lowering<'a> {
             for (texts, ended) in &stretches {
                 self.builder.spend(STRETCH_WORK)?;
                 let rest = self.builder.solver.after(texts, context)?;
-                let stretch = rest.with_length(0, free.max_chars).utf8();
-                let stretch = self.builder.pattern(stretch, Lexing::Any)?;
+                let stretch = self.stretch(rest, free)?;
                 self.builder.edge(state, stretch, *ended);
             }
         }
         Ok(())
+    }
+
+    /// The terminal for `texts`, within the bounds of `free`.
+    fn stretch(&mut self, texts: Regex, free: &FreeText) -> Result<Atom> {
+        let (max_chars, role) = match free.max_tokens.map(u32::try_from) {
+            Some(Ok(0)) => (Some(0), Role::Plain),
+            Some(Ok(count)) => (free.max_chars, Role::MostTokens(count)),
+            // No sequence has more tokens than that.
+            Some(Err(_)) | None => (free.max_chars, Role::Plain),
+        };
+        self.builder.pattern_with_role(texts.with_length(0, max_chars).utf8(), Lexing::Any, role)
     }
 
     fn budget(&mut self) -> &mut Budget {
@@ -104,7 +114,8 @@ impl<'a> Lowering<'a> {
     /// The special tokens that `free` may hold, if they complete no stop. A bound on its length is
     /// kept by one terminal, which a token would end.
     fn specials_in(&mut self, free: &FreeText) -> Result<Vec<(&'a str, TokenId)>> {
-        let names = self.specials.iter().take_while(|_| free.max_chars.is_none());
+        let is_bounded = free.max_chars.or(free.max_tokens).is_some();
+        let names = self.specials.iter().take_while(|_| !is_bounded);
         let mut specials: Vec<_> =
             names.filter_map(|name| Some((name, self.tokens.special(name)?))).collect();
         self.builder.spend(4 * specials.len())?;

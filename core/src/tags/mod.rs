@@ -91,12 +91,17 @@ pub(crate) fn after_reasoning(
     answer: Cfg,
     style: ToolStyle,
     reasoning: Reasoning,
+    max_reasoning_tokens: Option<u64>,
     limits: &Limits,
     vocab: &Vocab,
 ) -> Result<ReplyGrammar> {
     let style = style.for_reasoning(vocab)?;
     let reasoning = style.family().settle(reasoning);
-    let format = style.family().reply_of(&Format::Child(Rc::new(answer)), reasoning)?;
+    let format = style.family().reply_of(
+        &Format::Child(Rc::new(answer)),
+        reasoning,
+        max_reasoning_tokens,
+    )?;
     let cfg = lower::lower(&format, Tokens(Some(vocab)), false, limits)?;
     Ok(ReplyGrammar {
         cfg,

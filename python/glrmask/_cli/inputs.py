@@ -136,6 +136,9 @@ def _add_tool_arguments(parser: ArgumentParser) -> None:
         help="whether free text between markers such as <think> and </think> comes first, "
         "before any grammar (default: auto for tools, and otherwise none)",
     )
+    tools.add_argument(
+        "--max-reasoning-tokens", type=positive, metavar="N", help="force its end after N tokens"
+    )
 
 
 def add_optimization_argument(parser: ArgumentParser) -> None:

@@ -71,6 +71,7 @@ class Source:
                 optimization=Optimization(optimization),
                 reasoning=self._options.reasoning,
                 style=self._options.tool_style,
+                max_reasoning_tokens=self._options.max_reasoning_tokens,
             )
 
     def check(self, vocab: Vocab | None) -> list[str]:

@@ -152,7 +152,7 @@ impl Search<'_> {
         let (parser, branches) = (self.parser, std::slice::from_ref(branch));
         let reader = ledger.only_unclear();
         let mut bytes = ByteSet::ALL;
-        if let (Some(reader), Lexeme::Pattern(state, _)) = (reader, branch.lexeme)
+        if let (Some(reader), Lexeme::Pattern(state, ..)) = (reader, branch.lexeme)
             && let Some(trace) = reader.trace()
         {
             if !(Outlook { lexer: &parser.lexer, budget: self.budget }).is_used_up(state, &trace)? {

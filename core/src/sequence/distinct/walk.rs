@@ -207,7 +207,7 @@ impl Walk<'_> {
         let mut least = horizon + 1;
         for branch in &probe.branches {
             least = least.min(match branch.lexeme {
-                Lexeme::Pattern(state, _) => outlook.leeway(state, &trace, horizon)?,
+                Lexeme::Pattern(state, ..) => outlook.leeway(state, &trace, horizon)?,
                 // The grammar itself sees to it that a key which it spells out comes only once.
                 Lexeme::Literal(_) if reader.is_at_key() && !reader.is_watching() => continue,
                 _ => 0,

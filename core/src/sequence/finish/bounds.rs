@@ -41,7 +41,7 @@ impl Planner<'_> {
         let Some(rest) = self.after_frame(branch.frame, &branch.stack)? else {
             return Ok(Prospect::Doubtful);
         };
-        let Lexeme::Pattern(state, lexing) = branch.lexeme else {
+        let Lexeme::Pattern(state, lexing, _) = branch.lexeme else {
             return Ok(self.prospect_of(group, Length::ZERO, rest, most));
         };
         let rest = rest.doubted(Doubts::JOIN.when(self.may_run_on(state, lexing, rest)?));

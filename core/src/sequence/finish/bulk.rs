@@ -19,7 +19,7 @@ use crate::error::Result;
 use crate::grammar::Length;
 use crate::lexer::{LexState, without_exceptions};
 use crate::mask::{Group, Members};
-use crate::parser::{Branch, Lexeme};
+use crate::parser::{Branch, Lexeme, Quota};
 use crate::regex::{Count, Node, Regex, UNBOUNDED};
 use crate::util::extend_spans;
 use crate::vocab::{TokenId, TokenSet, Trie};
@@ -58,7 +58,7 @@ impl Planner<'_> {
         group.tokens.add_to(&mut members, self.budget)?;
         self.context.end_tokens.ids().for_each(|id| members.remove(id));
         members.subtract(&sorting.apart);
-        let Lexeme::Pattern(state, lexing) = group.branch.lexeme else {
+        let Lexeme::Pattern(state, lexing, _) = group.branch.lexeme else {
             let all = TokenSet::new([&members.ids().collect::<Vec<_>>()[..]].into_iter(), 0);
             return self.settle_alike(group, &all, &members, most, sorting);
         };
@@ -115,7 +115,7 @@ impl Planner<'_> {
             return Ok(None);
         };
         let lexeme = match group.branch.lexeme {
-            Lexeme::Pattern(mut state, lexing) => {
+            Lexeme::Pattern(mut state, lexing, _) => {
                 for &byte in self.engine.vocab.bytes_of(token).unwrap_or_default() {
                     state =
                         self.parser.lexer.next(self.parser.lexer.get(state), byte, self.budget)?;
@@ -123,14 +123,15 @@ impl Planner<'_> {
                 if state == LexState::DONE {
                     Lexeme::Between
                 } else {
-                    Lexeme::Pattern(state, lexing)
+                    Lexeme::Pattern(state, lexing, Quota::UNLIMITED)
                 }
             }
             other => other,
         };
         after.branches.retain(|it: &mut Branch| {
             let is_on_its_stack = group.past.pushes > 0 || it.stack.id() == group.branch.stack.id();
-            (it.lexeme, it.frame, it.guard) == (lexeme, group.branch.frame, LexState::DEAD)
+            (it.lexeme.without_quota(), it.frame, it.guard)
+                == (lexeme, group.branch.frame, LexState::DEAD)
                 && is_on_its_stack
         });
         if after.branches.is_empty() {

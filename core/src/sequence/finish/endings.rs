@@ -87,7 +87,7 @@ impl<'a> Planner<'a> {
         let ending = match branch.lexeme {
             Lexeme::Between => self.after_frame(branch.frame, &branch.stack)?,
             Lexeme::Literal(range) => self.within_literals(branch, range)?,
-            Lexeme::Pattern(state, lexing) => {
+            Lexeme::Pattern(state, lexing, _) => {
                 match self.after_frame(branch.frame, &branch.stack)? {
                     Some(rest) => {
                         self.witness(state).and_then(|it| self.before(&it, lexing, rest))?
@@ -276,7 +276,7 @@ impl<'a> Planner<'a> {
     fn doubts_of(&self, role: Role) -> Doubts {
         match role {
             _ if self.purpose.medium == Medium::Bytes => Doubts::NONE,
-            Role::Plain | Role::Key(_) | Role::OpensSet(_) => Doubts::NONE,
+            Role::Plain | Role::MostTokens(_) | Role::Key(_) | Role::OpensSet(_) => Doubts::NONE,
             Role::AfterKey(Supply::ANY_STRING) => Doubts::FREE_VALUE,
             Role::AfterItem if self.measures.has_free_items => Doubts::FREE_VALUE,
             Role::AfterKey(_) | Role::AfterItem => Doubts::SCARCE_VALUE,

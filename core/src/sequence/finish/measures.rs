@@ -74,7 +74,7 @@ impl Measures {
                 Role::OpensSet(supply) => has_free_items &= supply == Supply::ANY_STRING,
                 Role::AfterKey(supply) => has_free_keys &= supply == Supply::ANY_STRING,
                 Role::Bare(_) => has_free_keys = false,
-                Role::Plain | Role::Key(_) | Role::AfterItem => {}
+                Role::Plain | Role::MostTokens(_) | Role::Key(_) | Role::AfterItem => {}
             }
         }
         let lengths = Lengths::new(cfg, shortest, *engine.vocab.held_bytes(), budget)?;

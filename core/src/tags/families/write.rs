@@ -31,6 +31,7 @@ impl Family {
         &self,
         calls: &Calls,
         reasoning: Reasoning,
+        max_reasoning_tokens: Option<u64>,
         tokens: Tokens,
     ) -> Result<Format> {
         let block = self.block(calls)?;
@@ -53,7 +54,7 @@ impl Family {
                 text.into()
             }
             Turn::Framed { markers, text, calls: calls_alone, preamble } => {
-                let content = text_without(markers);
+                let content = text_without(markers).into();
                 let fillings = Fillings { content: Some(&content), block: Some(&block) };
                 let calls_alone = sequence(calls_alone, fillings)?;
                 if calls.is_required {
@@ -65,7 +66,7 @@ impl Family {
                 }
             }
         };
-        self.after_reasoning(turn, reasoning)
+        self.after_reasoning(turn, reasoning, max_reasoning_tokens)
     }
 
     /// A reply whose text is `answer`. `reasoning` is [settled](Self::settle).
@@ -73,12 +74,18 @@ impl Family {
         &self,
         answer: &Format,
         reasoning: Reasoning,
+        max_reasoning_tokens: Option<u64>,
     ) -> Result<Format> {
         let turn = sequence(self.text_turn(), Fillings { content: Some(answer), block: None })?;
-        self.after_reasoning(turn, reasoning)
+        self.after_reasoning(turn, reasoning, max_reasoning_tokens)
     }
 
-    fn after_reasoning(&self, turn: Format, reasoning: Reasoning) -> Result<Format> {
+    fn after_reasoning(
+        &self,
+        turn: Format,
+        reasoning: Reasoning,
+        max_tokens: Option<u64>,
+    ) -> Result<Format> {
         let thinking = &self.thinking;
         let open = match reasoning {
             Reasoning::None | Reasoning::Auto => return Ok(turn),
@@ -93,6 +100,7 @@ impl Family {
             }
             Turn::Free { .. } => (text_without(&[thinking.close]), fixed(&[BREAKS])?),
         };
+        let thoughts = FreeText { max_tokens, ..thoughts }.into();
         let mut start = Format::Sequence(vec![open, thoughts, Format::text(thinking.close), gap]);
         if reasoning == Reasoning::Optional {
             start = Format::Choice(vec![start, fixed(thinking.skipped)?]);
@@ -151,9 +159,8 @@ fn within_triggers(triggers: &[&str], tokens: Tokens) -> TokenRanges {
     TokenRanges::of(tokens.special_names().filter(is_inner).filter_map(|name| tokens.special(name)))
 }
 
-fn text_without(markers: &[&str]) -> Format {
+fn text_without(markers: &[&str]) -> FreeText {
     FreeText { excluded: markers.iter().map(|&it| it.into()).collect(), ..FreeText::default() }
-        .into()
 }
 
 /// Pieces of which none is left open.

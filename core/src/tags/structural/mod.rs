@@ -208,12 +208,9 @@ impl<'a> Reader<'a> {
     }
 
     fn any_text(&mut self, node: NodeId, closing: &Closing<'a>) -> Result<Format> {
-        if let Some(bound) = self.field(node, "max_tokens") {
-            let message = "max_tokens is not supported in any_text; use max_chars or any_tokens";
-            return Err(self.unsupported(bound, message));
-        }
+        let max_tokens = self.bound(node, "max_tokens")?;
         let max_chars = self.bound(node, "max_chars")?;
-        Ok(FreeText { max_chars, ..self.free_text(node, closing)? }.into())
+        Ok(FreeText { max_chars, max_tokens, ..self.free_text(node, closing)? }.into())
     }
 
     /// Text that holds neither the `excludes` of `node` nor `closing`.

@@ -26,6 +26,8 @@ pub struct ToolOptions {
     pub parallel: bool,
     /// Whether reasoning comes first.
     pub reasoning: Reasoning,
+    /// The most tokens in that reasoning. Its closing marker is then forced.
+    pub max_reasoning_tokens: Option<u64>,
     /// For the arguments of every tool.
     pub json_schema: JsonSchemaOptions,
 }
@@ -37,6 +39,7 @@ impl Default for ToolOptions {
             tool_choice: ToolChoice::default(),
             parallel: true,
             reasoning: Reasoning::Auto,
+            max_reasoning_tokens: None,
             json_schema: JsonSchemaOptions::default(),
         }
     }
@@ -55,7 +58,8 @@ impl Reader<'_> {
         let (builder, rules) = self.arguments_of_all(&tools, setting)?;
         let named = tools.iter().zip(&rules).map(|(tool, &rule)| (tool.name, Format::Rule(rule)));
         let calls = Calls { tools: named.collect(), is_required, is_parallel };
-        let format = family.reply_with(&calls, reasoning, self.tokens)?;
+        let format =
+            family.reply_with(&calls, reasoning, options.max_reasoning_tokens, self.tokens)?;
         let cfg = lower_with(builder, &format, self.tokens, false);
 
         // Read by itself, a schema that nothing satisfies says why.
