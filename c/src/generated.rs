@@ -1309,6 +1309,7 @@ options! {
         limits: Prefix<LimitsIn> = None,
         reasoning: Pointer<u32> = None,
         style: u32 = ffi::ToolStyle::Auto,
+        max_reasoning_tokens: Pointer<u64> = None,
     }
 }
 
@@ -1467,6 +1468,7 @@ options! {
         tool_choice: Pointer<Chars> = None,
         parallel: Flag = true,
         reasoning: u32 = ffi::Reasoning::Auto,
+        max_reasoning_tokens: Pointer<u64> = None,
     }
 }
 

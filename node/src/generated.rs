@@ -726,7 +726,15 @@ impl Lift for ffi::BuildOptions {
         let fields = Fields::of(
             value,
             place,
-            &["optimization", "endTokens", "boundaryTrigger", "limits", "reasoning", "style"],
+            &[
+                "optimization",
+                "endTokens",
+                "boundaryTrigger",
+                "limits",
+                "reasoning",
+                "style",
+                "maxReasoningTokens",
+            ],
         )?;
         Ok(Self {
             optimization: lift_or(
@@ -746,6 +754,11 @@ impl Lift for ffi::BuildOptions {
                 fields.get("style")?,
                 Place::Field(&place, "style"),
                 ffi::ToolStyle::Auto,
+            )?,
+            max_reasoning_tokens: lift_or(
+                fields.get("maxReasoningTokens")?,
+                Place::Field(&place, "maxReasoningTokens"),
+                None,
             )?,
         })
     }
@@ -1068,7 +1081,11 @@ impl Lift for ffi::TokenizerOptions {
 
 impl Lift for ffi::ToolOptions {
     fn lift(value: Value<'_>, place: Place<'_>) -> Outcome<Self> {
-        let fields = Fields::of(value, place, &["style", "toolChoice", "parallel", "reasoning"])?;
+        let fields = Fields::of(
+            value,
+            place,
+            &["style", "toolChoice", "parallel", "reasoning", "maxReasoningTokens"],
+        )?;
         Ok(Self {
             style: lift_or(
                 fields.get("style")?,
@@ -1085,6 +1102,11 @@ impl Lift for ffi::ToolOptions {
                 fields.get("reasoning")?,
                 Place::Field(&place, "reasoning"),
                 ffi::Reasoning::Auto,
+            )?,
+            max_reasoning_tokens: lift_or(
+                fields.get("maxReasoningTokens")?,
+                Place::Field(&place, "maxReasoningTokens"),
+                None,
             )?,
         })
     }

@@ -103,11 +103,12 @@ impl Constraint {
     ///     reasoning: Whether the model reasons freely before it answers in the grammar. If omitted, tools keep their own
     ///         setting, and no other grammar has reasoning.
     ///     style: The family whose markers stand around that reasoning. By default, the one that the vocabulary shows.
+    ///     max_reasoning_tokens: The most tokens in that reasoning. Its closing marker is then forced, and the answer follows.
     #[staticmethod]
     #[pyo3(name = "from_ebnf")]
-    #[pyo3(signature = (ebnf_source, vocab, *, lexing=Keyword::OMITTED, optimization=Keyword::OMITTED, end_tokens=Keyword::OMITTED, boundary_trigger=Keyword::OMITTED, limits=Keyword::OMITTED, reasoning=Keyword::OMITTED, style=Keyword::OMITTED))]
+    #[pyo3(signature = (ebnf_source, vocab, *, lexing=Keyword::OMITTED, optimization=Keyword::OMITTED, end_tokens=Keyword::OMITTED, boundary_trigger=Keyword::OMITTED, limits=Keyword::OMITTED, reasoning=Keyword::OMITTED, style=Keyword::OMITTED, max_reasoning_tokens=Keyword::OMITTED))]
     #[pyo3(
-        text_signature = "(ebnf_source, vocab, *, lexing='auto', optimization='auto', end_tokens=None, boundary_trigger=None, limits=None, reasoning=None, style='auto')"
+        text_signature = "(ebnf_source, vocab, *, lexing='auto', optimization='auto', end_tokens=None, boundary_trigger=None, limits=None, reasoning=None, style='auto', max_reasoning_tokens=None)"
     )]
     fn from_ebnf<'py>(
         py: Python<'py>,
@@ -120,6 +121,7 @@ impl Constraint {
         limits: Keyword<'py>,
         reasoning: Keyword<'py>,
         style: Keyword<'py>,
+        max_reasoning_tokens: Keyword<'py>,
     ) -> PyResult<Object<'py>> {
         let ebnf_source: String = Lift::lift(ebnf_source, Place::Argument("ebnf_source"))?;
         let vocab: Arc<ffi::Vocab> = Lift::lift(vocab, Place::Argument("vocab"))?;
@@ -132,6 +134,7 @@ impl Constraint {
             limits: limits.lift_or("limits", None)?,
             reasoning: reasoning.lift_or("reasoning", None)?,
             style: style.lift_or("style", ffi::ToolStyle::Auto)?,
+            max_reasoning_tokens: max_reasoning_tokens.lift_or("max_reasoning_tokens", None)?,
         };
         detach_interruptibly(py, || {
             ffi::contain(|| {
@@ -156,11 +159,12 @@ impl Constraint {
     ///     reasoning: Whether the model reasons freely before it answers in the grammar. If omitted, tools keep their own
     ///         setting, and no other grammar has reasoning.
     ///     style: The family whose markers stand around that reasoning. By default, the one that the vocabulary shows.
+    ///     max_reasoning_tokens: The most tokens in that reasoning. Its closing marker is then forced, and the answer follows.
     #[staticmethod]
     #[pyo3(name = "from_glrm_grammar")]
-    #[pyo3(signature = (glrm_source, vocab, subgrammars=Keyword::OMITTED, bindings=Keyword::OMITTED, *, max_ignored=Keyword::OMITTED, optimization=Keyword::OMITTED, end_tokens=Keyword::OMITTED, boundary_trigger=Keyword::OMITTED, limits=Keyword::OMITTED, reasoning=Keyword::OMITTED, style=Keyword::OMITTED))]
+    #[pyo3(signature = (glrm_source, vocab, subgrammars=Keyword::OMITTED, bindings=Keyword::OMITTED, *, max_ignored=Keyword::OMITTED, optimization=Keyword::OMITTED, end_tokens=Keyword::OMITTED, boundary_trigger=Keyword::OMITTED, limits=Keyword::OMITTED, reasoning=Keyword::OMITTED, style=Keyword::OMITTED, max_reasoning_tokens=Keyword::OMITTED))]
     #[pyo3(
-        text_signature = "(glrm_source, vocab, subgrammars=None, bindings=None, *, max_ignored=None, optimization='auto', end_tokens=None, boundary_trigger=None, limits=None, reasoning=None, style='auto')"
+        text_signature = "(glrm_source, vocab, subgrammars=None, bindings=None, *, max_ignored=None, optimization='auto', end_tokens=None, boundary_trigger=None, limits=None, reasoning=None, style='auto', max_reasoning_tokens=None)"
     )]
     fn from_glrm_grammar<'py>(
         py: Python<'py>,
@@ -175,6 +179,7 @@ impl Constraint {
         limits: Keyword<'py>,
         reasoning: Keyword<'py>,
         style: Keyword<'py>,
+        max_reasoning_tokens: Keyword<'py>,
     ) -> PyResult<Object<'py>> {
         let glrm_source: String = Lift::lift(glrm_source, Place::Argument("glrm_source"))?;
         let vocab: Arc<ffi::Vocab> = Lift::lift(vocab, Place::Argument("vocab"))?;
@@ -191,6 +196,7 @@ impl Constraint {
             limits: limits.lift_or("limits", None)?,
             reasoning: reasoning.lift_or("reasoning", None)?,
             style: style.lift_or("style", ffi::ToolStyle::Auto)?,
+            max_reasoning_tokens: max_reasoning_tokens.lift_or("max_reasoning_tokens", None)?,
         };
         detach_interruptibly(py, || {
             ffi::contain(|| {
@@ -228,11 +234,12 @@ impl Constraint {
     ///     reasoning: Whether the model reasons freely before it answers in the grammar. If omitted, tools keep their own
     ///         setting, and no other grammar has reasoning.
     ///     style: The family whose markers stand around that reasoning. By default, the one that the vocabulary shows.
+    ///     max_reasoning_tokens: The most tokens in that reasoning. Its closing marker is then forced, and the answer follows.
     #[staticmethod]
     #[pyo3(name = "from_json_schema")]
-    #[pyo3(signature = (schema, vocab, *, whitespace=Keyword::OMITTED, key_order=Keyword::OMITTED, additional_properties=Keyword::OMITTED, check_formats=Keyword::OMITTED, on_unsupported=Keyword::OMITTED, max_digits=Keyword::OMITTED, resources=Keyword::OMITTED, optimization=Keyword::OMITTED, end_tokens=Keyword::OMITTED, boundary_trigger=Keyword::OMITTED, limits=Keyword::OMITTED, reasoning=Keyword::OMITTED, style=Keyword::OMITTED))]
+    #[pyo3(signature = (schema, vocab, *, whitespace=Keyword::OMITTED, key_order=Keyword::OMITTED, additional_properties=Keyword::OMITTED, check_formats=Keyword::OMITTED, on_unsupported=Keyword::OMITTED, max_digits=Keyword::OMITTED, resources=Keyword::OMITTED, optimization=Keyword::OMITTED, end_tokens=Keyword::OMITTED, boundary_trigger=Keyword::OMITTED, limits=Keyword::OMITTED, reasoning=Keyword::OMITTED, style=Keyword::OMITTED, max_reasoning_tokens=Keyword::OMITTED))]
     #[pyo3(
-        text_signature = "(schema, vocab, *, whitespace='flexible', key_order='required', additional_properties=True, check_formats=True, on_unsupported='error', max_digits=None, resources=None, optimization='auto', end_tokens=None, boundary_trigger=None, limits=None, reasoning=None, style='auto')"
+        text_signature = "(schema, vocab, *, whitespace='flexible', key_order='required', additional_properties=True, check_formats=True, on_unsupported='error', max_digits=None, resources=None, optimization='auto', end_tokens=None, boundary_trigger=None, limits=None, reasoning=None, style='auto', max_reasoning_tokens=None)"
     )]
     fn from_json_schema<'py>(
         py: Python<'py>,
@@ -251,6 +258,7 @@ impl Constraint {
         limits: Keyword<'py>,
         reasoning: Keyword<'py>,
         style: Keyword<'py>,
+        max_reasoning_tokens: Keyword<'py>,
     ) -> PyResult<Object<'py>> {
         let schema: ffi::Schema = Lift::lift(schema, Place::Argument("schema"))?;
         let vocab: Arc<ffi::Vocab> = Lift::lift(vocab, Place::Argument("vocab"))?;
@@ -270,6 +278,7 @@ impl Constraint {
             limits: limits.lift_or("limits", None)?,
             reasoning: reasoning.lift_or("reasoning", None)?,
             style: style.lift_or("style", ffi::ToolStyle::Auto)?,
+            max_reasoning_tokens: max_reasoning_tokens.lift_or("max_reasoning_tokens", None)?,
         };
         detach_interruptibly(py, || {
             ffi::contain(|| {
@@ -297,11 +306,12 @@ impl Constraint {
     ///     reasoning: Whether the model reasons freely before it answers in the grammar. If omitted, tools keep their own
     ///         setting, and no other grammar has reasoning.
     ///     style: The family whose markers stand around that reasoning. By default, the one that the vocabulary shows.
+    ///     max_reasoning_tokens: The most tokens in that reasoning. Its closing marker is then forced, and the answer follows.
     #[staticmethod]
     #[pyo3(name = "from_lark")]
-    #[pyo3(signature = (lark_source, vocab, *, profile=Keyword::OMITTED, token_names=Keyword::OMITTED, lexing=Keyword::OMITTED, imports=Keyword::OMITTED, max_ignored=Keyword::OMITTED, optimization=Keyword::OMITTED, end_tokens=Keyword::OMITTED, boundary_trigger=Keyword::OMITTED, limits=Keyword::OMITTED, reasoning=Keyword::OMITTED, style=Keyword::OMITTED))]
+    #[pyo3(signature = (lark_source, vocab, *, profile=Keyword::OMITTED, token_names=Keyword::OMITTED, lexing=Keyword::OMITTED, imports=Keyword::OMITTED, max_ignored=Keyword::OMITTED, optimization=Keyword::OMITTED, end_tokens=Keyword::OMITTED, boundary_trigger=Keyword::OMITTED, limits=Keyword::OMITTED, reasoning=Keyword::OMITTED, style=Keyword::OMITTED, max_reasoning_tokens=Keyword::OMITTED))]
     #[pyo3(
-        text_signature = "(lark_source, vocab, *, profile='recognition', token_names=None, lexing='auto', imports=None, max_ignored=None, optimization='auto', end_tokens=None, boundary_trigger=None, limits=None, reasoning=None, style='auto')"
+        text_signature = "(lark_source, vocab, *, profile='recognition', token_names=None, lexing='auto', imports=None, max_ignored=None, optimization='auto', end_tokens=None, boundary_trigger=None, limits=None, reasoning=None, style='auto', max_reasoning_tokens=None)"
     )]
     fn from_lark<'py>(
         py: Python<'py>,
@@ -318,6 +328,7 @@ impl Constraint {
         limits: Keyword<'py>,
         reasoning: Keyword<'py>,
         style: Keyword<'py>,
+        max_reasoning_tokens: Keyword<'py>,
     ) -> PyResult<Object<'py>> {
         let lark_source: String = Lift::lift(lark_source, Place::Argument("lark_source"))?;
         let vocab: Arc<ffi::Vocab> = Lift::lift(vocab, Place::Argument("vocab"))?;
@@ -335,6 +346,7 @@ impl Constraint {
             limits: limits.lift_or("limits", None)?,
             reasoning: reasoning.lift_or("reasoning", None)?,
             style: style.lift_or("style", ffi::ToolStyle::Auto)?,
+            max_reasoning_tokens: max_reasoning_tokens.lift_or("max_reasoning_tokens", None)?,
         };
         detach_interruptibly(py, || {
             ffi::contain(|| {
@@ -1139,6 +1151,7 @@ impl Grammar {
     ///     tool_choice: `auto`, `required`, `none`, or a vendor's object that chooses one tool or some. `auto` if omitted.
     ///     parallel: Whether there may be several calls. If not, the reply ends with its first.
     ///     reasoning: Whether reasoning comes first.
+    ///     max_reasoning_tokens: The most tokens in that reasoning. Its closing marker is then forced.
     ///     whitespace: The white space between the parts of a value.
     ///     key_order: The order of an object's keys.
     ///     additional_properties: Whether an object may have keys that its schema does not mention, unless the schema says.
@@ -1148,9 +1161,9 @@ impl Grammar {
     ///     resources: Other schemas that `$ref` may name, by URI. Nothing is ever fetched.
     #[staticmethod]
     #[pyo3(name = "from_tools")]
-    #[pyo3(signature = (tools, *, style=Keyword::OMITTED, tool_choice=Keyword::OMITTED, parallel=Keyword::OMITTED, reasoning=Keyword::OMITTED, whitespace=Keyword::OMITTED, key_order=Keyword::OMITTED, additional_properties=Keyword::OMITTED, check_formats=Keyword::OMITTED, on_unsupported=Keyword::OMITTED, max_digits=Keyword::OMITTED, resources=Keyword::OMITTED))]
+    #[pyo3(signature = (tools, *, style=Keyword::OMITTED, tool_choice=Keyword::OMITTED, parallel=Keyword::OMITTED, reasoning=Keyword::OMITTED, max_reasoning_tokens=Keyword::OMITTED, whitespace=Keyword::OMITTED, key_order=Keyword::OMITTED, additional_properties=Keyword::OMITTED, check_formats=Keyword::OMITTED, on_unsupported=Keyword::OMITTED, max_digits=Keyword::OMITTED, resources=Keyword::OMITTED))]
     #[pyo3(
-        text_signature = "(tools, *, style='auto', tool_choice=None, parallel=True, reasoning='auto', whitespace='flexible', key_order='required', additional_properties=True, check_formats=True, on_unsupported='error', max_digits=None, resources=None)"
+        text_signature = "(tools, *, style='auto', tool_choice=None, parallel=True, reasoning='auto', max_reasoning_tokens=None, whitespace='flexible', key_order='required', additional_properties=True, check_formats=True, on_unsupported='error', max_digits=None, resources=None)"
     )]
     fn from_tools<'py>(
         py: Python<'py>,
@@ -1159,6 +1172,7 @@ impl Grammar {
         tool_choice: Keyword<'py>,
         parallel: Keyword<'py>,
         reasoning: Keyword<'py>,
+        max_reasoning_tokens: Keyword<'py>,
         whitespace: Keyword<'py>,
         key_order: Keyword<'py>,
         additional_properties: Keyword<'py>,
@@ -1173,6 +1187,7 @@ impl Grammar {
             tool_choice: tool_choice.lift_or("tool_choice", None)?,
             parallel: parallel.lift_or("parallel", true)?,
             reasoning: reasoning.lift_or("reasoning", ffi::Reasoning::Auto)?,
+            max_reasoning_tokens: max_reasoning_tokens.lift_or("max_reasoning_tokens", None)?,
         };
         let schemas: ffi::JsonSchemaOptions = ffi::JsonSchemaOptions {
             whitespace: whitespace.lift_or("whitespace", ffi::Whitespace::Flexible)?,
@@ -1250,10 +1265,11 @@ impl Grammar {
     ///     reasoning: Whether the model reasons freely before it answers in the grammar. If omitted, tools keep their own
     ///         setting, and no other grammar has reasoning.
     ///     style: The family whose markers stand around that reasoning. By default, the one that the vocabulary shows.
+    ///     max_reasoning_tokens: The most tokens in that reasoning. Its closing marker is then forced, and the answer follows.
     #[pyo3(name = "compile")]
-    #[pyo3(signature = (vocab, *, optimization=Keyword::OMITTED, end_tokens=Keyword::OMITTED, boundary_trigger=Keyword::OMITTED, limits=Keyword::OMITTED, reasoning=Keyword::OMITTED, style=Keyword::OMITTED))]
+    #[pyo3(signature = (vocab, *, optimization=Keyword::OMITTED, end_tokens=Keyword::OMITTED, boundary_trigger=Keyword::OMITTED, limits=Keyword::OMITTED, reasoning=Keyword::OMITTED, style=Keyword::OMITTED, max_reasoning_tokens=Keyword::OMITTED))]
     #[pyo3(
-        text_signature = "($self, vocab, *, optimization='auto', end_tokens=None, boundary_trigger=None, limits=None, reasoning=None, style='auto')"
+        text_signature = "($self, vocab, *, optimization='auto', end_tokens=None, boundary_trigger=None, limits=None, reasoning=None, style='auto', max_reasoning_tokens=None)"
     )]
     fn compile<'py>(
         &self,
@@ -1265,6 +1281,7 @@ impl Grammar {
         limits: Keyword<'py>,
         reasoning: Keyword<'py>,
         style: Keyword<'py>,
+        max_reasoning_tokens: Keyword<'py>,
     ) -> PyResult<Object<'py>> {
         let this = &self.0;
         let vocab: Arc<ffi::Vocab> = Lift::lift(vocab, Place::Argument("vocab"))?;
@@ -1275,6 +1292,7 @@ impl Grammar {
             limits: limits.lift_or("limits", None)?,
             reasoning: reasoning.lift_or("reasoning", None)?,
             style: style.lift_or("style", ffi::ToolStyle::Auto)?,
+            max_reasoning_tokens: max_reasoning_tokens.lift_or("max_reasoning_tokens", None)?,
         };
         detach_interruptibly(py, || ffi::contain(|| this.compile(&vocab, options)))?
             .or_raise(py)
@@ -1469,10 +1487,11 @@ impl PreparedGrammar {
     ///     reasoning: Whether the model reasons freely before it answers in the grammar. If omitted, tools keep their own
     ///         setting, and no other grammar has reasoning.
     ///     style: The family whose markers stand around that reasoning. By default, the one that the vocabulary shows.
+    ///     max_reasoning_tokens: The most tokens in that reasoning. Its closing marker is then forced, and the answer follows.
     #[pyo3(name = "link")]
-    #[pyo3(signature = (*, optimization=Keyword::OMITTED, end_tokens=Keyword::OMITTED, boundary_trigger=Keyword::OMITTED, limits=Keyword::OMITTED, reasoning=Keyword::OMITTED, style=Keyword::OMITTED))]
+    #[pyo3(signature = (*, optimization=Keyword::OMITTED, end_tokens=Keyword::OMITTED, boundary_trigger=Keyword::OMITTED, limits=Keyword::OMITTED, reasoning=Keyword::OMITTED, style=Keyword::OMITTED, max_reasoning_tokens=Keyword::OMITTED))]
     #[pyo3(
-        text_signature = "($self, *, optimization='auto', end_tokens=None, boundary_trigger=None, limits=None, reasoning=None, style='auto')"
+        text_signature = "($self, *, optimization='auto', end_tokens=None, boundary_trigger=None, limits=None, reasoning=None, style='auto', max_reasoning_tokens=None)"
     )]
     fn link<'py>(
         &self,
@@ -1483,6 +1502,7 @@ impl PreparedGrammar {
         limits: Keyword<'py>,
         reasoning: Keyword<'py>,
         style: Keyword<'py>,
+        max_reasoning_tokens: Keyword<'py>,
     ) -> PyResult<Object<'py>> {
         let this = &self.0;
         let options: ffi::BuildOptions = ffi::BuildOptions {
@@ -1492,6 +1512,7 @@ impl PreparedGrammar {
             limits: limits.lift_or("limits", None)?,
             reasoning: reasoning.lift_or("reasoning", None)?,
             style: style.lift_or("style", ffi::ToolStyle::Auto)?,
+            max_reasoning_tokens: max_reasoning_tokens.lift_or("max_reasoning_tokens", None)?,
         };
         detach_interruptibly(py, || ffi::contain(|| this.link(options)))?.or_raise(py)?.lower(py)
     }

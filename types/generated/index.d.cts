@@ -615,6 +615,8 @@ export interface BuildOptions {
    * @default 'auto'
    */
   readonly style?: ToolStyle | undefined;
+  /** The most tokens in that reasoning. Its closing marker is then forced, and the answer follows. */
+  readonly maxReasoningTokens?: number | null | undefined;
 }
 
 /** The options of `check`. */
@@ -865,6 +867,8 @@ export interface ToolOptions {
    * @default 'auto'
    */
   readonly reasoning?: Reasoning | undefined;
+  /** The most tokens in that reasoning. Its closing marker is then forced. */
+  readonly maxReasoningTokens?: number | null | undefined;
 }
 
 /** The options of a vocabulary. */

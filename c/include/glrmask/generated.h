@@ -388,14 +388,17 @@ typedef struct glrmask_tool_options {
     bool parallel;
     /// Whether reasoning comes first.
     glrmask_reasoning reasoning;
+    /// The most tokens in that reasoning. Its closing marker is then forced.
+    const uint64_t *max_reasoning_tokens;
 } glrmask_tool_options;
 
 #define GLRMASK_TOOL_OPTIONS_INIT { \
-    /* field_count */ 5, \
+    /* field_count */ 6, \
     /* style */ GLRMASK_TOOL_STYLE_AUTO, \
     /* tool_choice */ NULL, \
     /* parallel */ true, \
     /* reasoning */ GLRMASK_REASONING_AUTO, \
+    /* max_reasoning_tokens */ NULL, \
 }
 
 /// The options of `bind`.
@@ -442,16 +445,19 @@ typedef struct glrmask_build_options {
     const glrmask_reasoning *reasoning;
     /// The family whose markers stand around that reasoning. By default, the one that the vocabulary shows.
     glrmask_tool_style style;
+    /// The most tokens in that reasoning. Its closing marker is then forced, and the answer follows.
+    const uint64_t *max_reasoning_tokens;
 } glrmask_build_options;
 
 #define GLRMASK_BUILD_OPTIONS_INIT { \
-    /* field_count */ 7, \
+    /* field_count */ 8, \
     /* optimization */ GLRMASK_OPTIMIZATION_AUTO, \
     /* end_tokens */ NULL, \
     /* boundary_trigger */ NULL, \
     /* limits */ NULL, \
     /* reasoning */ NULL, \
     /* style */ GLRMASK_TOOL_STYLE_AUTO, \
+    /* max_reasoning_tokens */ NULL, \
 }
 
 /// The options of `explain`.

@@ -250,6 +250,8 @@ struct ToolOptions {
     bool parallel = true;
     /// Whether reasoning comes first.
     Reasoning reasoning = Reasoning::Auto;
+    /// The most tokens in that reasoning. Its closing marker is then forced.
+    std::optional<std::uint64_t> max_reasoning_tokens = {};
 };
 
 /// The options of `bind`.
@@ -280,6 +282,8 @@ struct BuildOptions {
     std::optional<Reasoning> reasoning = {};
     /// The family whose markers stand around that reasoning. By default, the one that the vocabulary shows.
     ToolStyle style = ToolStyle::Auto;
+    /// The most tokens in that reasoning. Its closing marker is then forced, and the answer follows.
+    std::optional<std::uint64_t> max_reasoning_tokens = {};
 };
 
 /// The options of `explain`.
@@ -947,6 +951,7 @@ struct detail::Record<ToolOptions> {
         c.tool_choice = call.to_c<const glrmask_string *>(value.tool_choice);
         c.parallel = call.to_c<bool>(value.parallel);
         c.reasoning = call.to_c<glrmask_reasoning>(value.reasoning);
+        c.max_reasoning_tokens = call.to_c<const uint64_t *>(value.max_reasoning_tokens);
         return c;
     }
 };
@@ -979,6 +984,7 @@ struct detail::Record<BuildOptions> {
         c.limits = call.to_c<const glrmask_limits *>(value.limits);
         c.reasoning = call.to_c<const glrmask_reasoning *>(value.reasoning);
         c.style = call.to_c<glrmask_tool_style>(value.style);
+        c.max_reasoning_tokens = call.to_c<const uint64_t *>(value.max_reasoning_tokens);
         return c;
     }
 };

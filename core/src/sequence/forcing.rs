@@ -96,7 +96,9 @@ impl Position {
         let (trie, withheld) = (context.engines.vocab.trie(), self.withheld(context, budget)?);
         let cfg = &self.parse.engine.parser.cfg;
         let is_text = |&id: &TokenId| {
-            !context.end_tokens.contains(id) && !cfg.is_barred_from_text(id) && withheld.is_none_or(|set| !set.contains(id))
+            !context.end_tokens.contains(id)
+                && !cfg.is_barred_from_text(id)
+                && withheld.is_none_or(|set| !set.contains(id))
         };
         let (mut node, mut longest) = (Trie::ROOT, None);
         for (length, &byte) in (1..).zip(forced) {

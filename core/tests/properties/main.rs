@@ -4,6 +4,7 @@
 mod automaton;
 mod characters;
 mod counted;
+mod finishing;
 mod forms;
 mod json;
 mod judge;

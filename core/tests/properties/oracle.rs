@@ -55,8 +55,8 @@ pub struct Terminal {
     pub yields: bool,
 }
 
-/// By a terminal, a state of its automaton, and the guards in force.
-type FreeEnds = BTreeMap<(usize, usize, Guards), Vec<(usize, Guards)>>;
+/// By a terminal, a state of its automaton, the guards in force, and the bytes that are missing.
+type FreeEnds = BTreeMap<(usize, usize, Guards, Vec<u8>), Vec<(usize, Guards)>>;
 
 #[derive(Default)]
 pub struct Oracle {
@@ -65,6 +65,8 @@ pub struct Oracle {
     pub terminals: Vec<Terminal>,
     pub ignored: Vec<usize>,
     pub root: usize,
+    /// The bytes with which no text may be finished.
+    pub missing: Vec<u8>,
     pub free_ends: RefCell<FreeEnds>,
 }
 

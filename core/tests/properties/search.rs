@@ -151,7 +151,9 @@ impl Oracle {
         }
         if is_free(at) {
             ends.extend(
-                self.free_ends(terminal, state, &guards).into_iter().map(|it| (BEYOND, it.0, it.1)),
+                self.free_ends(terminal, state, &guards, &self.missing)
+                    .into_iter()
+                    .map(|it| (BEYOND, it.0, it.1)),
             );
         }
         let mut places = Vec::new();
@@ -170,7 +172,7 @@ impl Oracle {
     /// Whether no text passes from a lexeme of `first` to one of `second`, whatever is ignored between.
     fn always_swallows(&self, first: usize, second: usize) -> bool {
         let after = |terminal, guards: &Guards| {
-            let ends = self.free_ends(terminal, 0, guards).into_iter();
+            let ends = self.free_ends(terminal, 0, guards, &[]).into_iter();
             ends.map(move |(state, guards)| self.ended(terminal, state, guards))
         };
         let (mut pending, mut seen) =
@@ -187,13 +189,19 @@ impl Oracle {
     }
 
     /// The accepting states that any further text can lead to, each with the least guards left there.
-    fn free_ends(&self, terminal: usize, state: usize, guards: &Guards) -> Vec<(usize, Guards)> {
+    fn free_ends(
+        &self,
+        terminal: usize,
+        state: usize,
+        guards: &Guards,
+        missing: &[u8],
+    ) -> Vec<(usize, Guards)> {
         let search = || {
             let dfa = &self.terminals[terminal].dfa;
             let (mut pending, mut found) =
                 (vec![(state, guards.clone())], Vec::<(_, Guards)>::new());
             while let Some((state, guards)) = pending.pop() {
-                for byte in BYTES {
+                for byte in BYTES.into_iter().filter(|it| !missing.contains(it)) {
                     let state = dfa.step(state, byte);
                     if let Some(left) = self.step(&guards, byte).filter(|_| dfa.live[state])
                         && !found.iter().any(|it| it.0 == state && it.1.is_subset(&left))
@@ -207,7 +215,10 @@ impl Oracle {
             found.into_iter().filter(|it| dfa.accepts[it.0]).collect()
         };
         let mut known = self.free_ends.borrow_mut();
-        known.entry((terminal, state, guards.clone())).or_insert_with(search).clone()
+        known
+            .entry((terminal, state, guards.clone(), missing.to_vec()))
+            .or_insert_with(search)
+            .clone()
     }
 
     /// `guards`, and that of a lexeme which ends in `state`.

@@ -82,6 +82,7 @@ class Constraint:
         limits: Limits | None = None,
         reasoning: Reasoning | Literal["none", "optional", "required", "started", "auto"] | None = None,
         style: ToolStyle | Literal["hermes", "llama3", "mistral", "auto", "mistral-v11", "mistral-v13", "harmony", "kimi-k2", "deepseek-r1", "deepseek-v31", "deepseek-v32", "deepseek-v4", "deepseek-v41", "qwen3-coder", "mimo", "glm", "minimax-m2", "minimax-m3", "kimi-k3", "gemma4", "cohere"] = "auto",
+        max_reasoning_tokens: SupportsIndex | None = None,
     ) -> Constraint:
         """Compiles an EBNF grammar in one step.
 
@@ -95,6 +96,7 @@ class Constraint:
             reasoning: Whether the model reasons freely before it answers in the grammar. If omitted, tools keep their own
                 setting, and no other grammar has reasoning.
             style: The family whose markers stand around that reasoning. By default, the one that the vocabulary shows.
+            max_reasoning_tokens: The most tokens in that reasoning. Its closing marker is then forced, and the answer follows.
         """
 
     @staticmethod
@@ -111,6 +113,7 @@ class Constraint:
         limits: Limits | None = None,
         reasoning: Reasoning | Literal["none", "optional", "required", "started", "auto"] | None = None,
         style: ToolStyle | Literal["hermes", "llama3", "mistral", "auto", "mistral-v11", "mistral-v13", "harmony", "kimi-k2", "deepseek-r1", "deepseek-v31", "deepseek-v32", "deepseek-v4", "deepseek-v41", "qwen3-coder", "mimo", "glm", "minimax-m2", "minimax-m3", "kimi-k3", "gemma4", "cohere"] = "auto",
+        max_reasoning_tokens: SupportsIndex | None = None,
     ) -> Constraint:
         """Binds and compiles a GLRM grammar in one step. `subgrammars` fills slots with compiled
         children, and `bindings` fills them with token IDs, which need not be in the vocabulary.
@@ -125,6 +128,7 @@ class Constraint:
             reasoning: Whether the model reasons freely before it answers in the grammar. If omitted, tools keep their own
                 setting, and no other grammar has reasoning.
             style: The family whose markers stand around that reasoning. By default, the one that the vocabulary shows.
+            max_reasoning_tokens: The most tokens in that reasoning. Its closing marker is then forced, and the answer follows.
         """
 
     @staticmethod
@@ -145,6 +149,7 @@ class Constraint:
         limits: Limits | None = None,
         reasoning: Reasoning | Literal["none", "optional", "required", "started", "auto"] | None = None,
         style: ToolStyle | Literal["hermes", "llama3", "mistral", "auto", "mistral-v11", "mistral-v13", "harmony", "kimi-k2", "deepseek-r1", "deepseek-v31", "deepseek-v32", "deepseek-v4", "deepseek-v41", "qwen3-coder", "mimo", "glm", "minimax-m2", "minimax-m3", "kimi-k3", "gemma4", "cohere"] = "auto",
+        max_reasoning_tokens: SupportsIndex | None = None,
     ) -> Constraint:
         """Compiles a JSON Schema in one step.
 
@@ -164,6 +169,7 @@ class Constraint:
             reasoning: Whether the model reasons freely before it answers in the grammar. If omitted, tools keep their own
                 setting, and no other grammar has reasoning.
             style: The family whose markers stand around that reasoning. By default, the one that the vocabulary shows.
+            max_reasoning_tokens: The most tokens in that reasoning. Its closing marker is then forced, and the answer follows.
         """
 
     @staticmethod
@@ -182,6 +188,7 @@ class Constraint:
         limits: Limits | None = None,
         reasoning: Reasoning | Literal["none", "optional", "required", "started", "auto"] | None = None,
         style: ToolStyle | Literal["hermes", "llama3", "mistral", "auto", "mistral-v11", "mistral-v13", "harmony", "kimi-k2", "deepseek-r1", "deepseek-v31", "deepseek-v32", "deepseek-v4", "deepseek-v41", "qwen3-coder", "mimo", "glm", "minimax-m2", "minimax-m3", "kimi-k3", "gemma4", "cohere"] = "auto",
+        max_reasoning_tokens: SupportsIndex | None = None,
     ) -> Constraint:
         """Compiles a Lark grammar in one step.
 
@@ -199,6 +206,7 @@ class Constraint:
             reasoning: Whether the model reasons freely before it answers in the grammar. If omitted, tools keep their own
                 setting, and no other grammar has reasoning.
             style: The family whose markers stand around that reasoning. By default, the one that the vocabulary shows.
+            max_reasoning_tokens: The most tokens in that reasoning. Its closing marker is then forced, and the answer follows.
         """
 
     @staticmethod
@@ -541,6 +549,7 @@ class Grammar:
         tool_choice: _hints.ToolChoice | None = None,
         parallel: bool = True,
         reasoning: Reasoning | Literal["none", "optional", "required", "started", "auto"] = "auto",
+        max_reasoning_tokens: SupportsIndex | None = None,
         whitespace: Whitespace | Literal["flexible", "compact", "spaced"] = "flexible",
         key_order: KeyOrder | Literal["declared", "any", "required"] = "required",
         additional_properties: bool = True,
@@ -557,6 +566,7 @@ class Grammar:
             tool_choice: `auto`, `required`, `none`, or a vendor's object that chooses one tool or some. `auto` if omitted.
             parallel: Whether there may be several calls. If not, the reply ends with its first.
             reasoning: Whether reasoning comes first.
+            max_reasoning_tokens: The most tokens in that reasoning. Its closing marker is then forced.
             whitespace: The white space between the parts of a value.
             key_order: The order of an object's keys.
             additional_properties: Whether an object may have keys that its schema does not mention, unless the schema says.
@@ -598,6 +608,7 @@ class Grammar:
         limits: Limits | None = None,
         reasoning: Reasoning | Literal["none", "optional", "required", "started", "auto"] | None = None,
         style: ToolStyle | Literal["hermes", "llama3", "mistral", "auto", "mistral-v11", "mistral-v13", "harmony", "kimi-k2", "deepseek-r1", "deepseek-v31", "deepseek-v32", "deepseek-v4", "deepseek-v41", "qwen3-coder", "mimo", "glm", "minimax-m2", "minimax-m3", "kimi-k3", "gemma4", "cohere"] = "auto",
+        max_reasoning_tokens: SupportsIndex | None = None,
     ) -> Constraint:
         """The constraint that holds a model with this vocabulary to the language. No slot may be open.
 
@@ -610,6 +621,7 @@ class Grammar:
             reasoning: Whether the model reasons freely before it answers in the grammar. If omitted, tools keep their own
                 setting, and no other grammar has reasoning.
             style: The family whose markers stand around that reasoning. By default, the one that the vocabulary shows.
+            max_reasoning_tokens: The most tokens in that reasoning. Its closing marker is then forced, and the answer follows.
         """
 
     def explain(self, text: str, *, limits: Limits | None = None) -> list[Mismatch]:
@@ -685,6 +697,7 @@ class PreparedGrammar:
         limits: Limits | None = None,
         reasoning: Reasoning | Literal["none", "optional", "required", "started", "auto"] | None = None,
         style: ToolStyle | Literal["hermes", "llama3", "mistral", "auto", "mistral-v11", "mistral-v13", "harmony", "kimi-k2", "deepseek-r1", "deepseek-v31", "deepseek-v32", "deepseek-v4", "deepseek-v41", "qwen3-coder", "mimo", "glm", "minimax-m2", "minimax-m3", "kimi-k3", "gemma4", "cohere"] = "auto",
+        max_reasoning_tokens: SupportsIndex | None = None,
     ) -> Constraint:
         """The constraint for the whole composition. No slot may be open.
 
@@ -697,6 +710,7 @@ class PreparedGrammar:
             reasoning: Whether the model reasons freely before it answers in the grammar. If omitted, tools keep their own
                 setting, and no other grammar has reasoning.
             style: The family whose markers stand around that reasoning. By default, the one that the vocabulary shows.
+            max_reasoning_tokens: The most tokens in that reasoning. Its closing marker is then forced, and the answer follows.
         """
 
     @property
