@@ -14,6 +14,7 @@ from glrmask._hosts.matcher import Matcher
 from glrmask._hosts.requests import GrammarReader
 from glrmask._hosts.stops import NeededStopsMatcher, needed_stop_tokens
 from glrmask.llama_cpp import LogitsProcessor
+from support import BYTE_VOCAB
 
 A, B, C, END = range(4)
 VOCAB = vocab_of("a", "b", "c", exact_only_ids=[END], end_tokens=[END])
@@ -94,7 +95,7 @@ def test_a_client_is_advised_of_what_it_can_do(schema, advice):
 
 
 def test_a_server_logs_a_warning_on_one_line_and_does_not_raise_it(caplog):
-    reader = GrammarReader(VOCAB)
+    reader = GrammarReader(BYTE_VOCAB)
     grammar = reader.schema(r'{"properties": {"a\nb": {"type": "array", "maxItem": 1}}}')
     reader.check(grammar)
     reader.compile(grammar)

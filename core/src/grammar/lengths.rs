@@ -87,10 +87,14 @@ impl Lengths {
             Self { ways: ways.collect(), patterns, usable, bounds: Bounds::default() };
         let successors = |state| {
             let edges = cfg.edges(StateId::new(state)).iter();
-            edges
-                .flat_map(|edge| [Some(edge.target), cfg.entry(edge.label)])
-                .flatten()
-                .map(Id::index)
+            let next = |edge: &Edge| {
+                let separator = match edge.label {
+                    Label::Shuffle(id) => cfg.entry(Label::Symbol(cfg.shuffle(id).separator)),
+                    _ => None,
+                };
+                [Some(edge.target), separator, cfg.entry(edge.label)]
+            };
+            edges.flat_map(next).flatten().map(Id::index)
         };
         let mut is_counted = vec![false; cfg.states.len()];
         for_each_component(cfg.states.len(), cfg.start(cfg.root).index(), successors, |states| {

@@ -182,7 +182,9 @@ impl Finder<'_> {
                 return Ok(Some(word_to(&reached, index)));
             }
             let is_in_order = reached.len() < MOST_SEARCHED_IN_ORDER;
-            for edge in edges(&term, (0, Symbol::MAX), &mut self.deriver)? {
+            let mut ways = edges(&term, (0, Symbol::MAX), &mut self.deriver)?;
+            ways.sort_by_key(|edge| favourite(&[(edge.first, edge.last)]));
+            for edge in ways {
                 self.deriver.budget.spend(4)?;
                 let known = least.entry(edge.target.fingerprint()).or_insert(u64::MAX);
                 if length >= *known
@@ -241,7 +243,7 @@ mod tests {
     #[test]
     fn a_word_keeps_every_condition() {
         let others = Regex::any_text().minus(Regex::one_of(["aa"])).with_length(2, None);
-        assert_eq!(word(others.json_string(), ByteSet::ALL).unwrap().len(), r#""ab""#.len());
+        assert_eq!(word(others.json_string(), ByteSet::ALL).unwrap(), r#""ab""#);
         let either = Regex::text("long").or(Regex::text("é\"")).json_string();
         assert_eq!(word(either, ByteSet::ALL).unwrap(), r#""é\u0022""#);
     }
