@@ -38,7 +38,7 @@ use length::Band;
 pub(crate) use length::Bands;
 pub(crate) use letter_dfa::{LetterDfa, RowId};
 pub(crate) use run::Run;
-pub(crate) use slack::{lengthening_bytes, may_need_other_bytes};
+pub(crate) use slack::{lengthening_bytes, may_need_other_bytes, slack_of_escapes};
 pub(crate) use solver::{Region, SharedFindings, Solver};
 
 use crate::error::Result;

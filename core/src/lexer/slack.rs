@@ -18,18 +18,32 @@ const MOST_STATES: usize = 400;
 /// What can be left of `\ud83d\ude00`, and the closing quote.
 const REST_OF_ESCAPE: u64 = 12;
 /// With so many more letters, a key is none of any list that a grammar can hold.
-const LETTERS_TO_DIFFER: u64 = 4;
+const LETTERS_TO_DIFFER: u64 = 3;
 
 impl Lexer {
     /// So many bytes finish any prefix of a word of `term`. It is [`UNBOUNDED`] if that is not known.
     /// Where the structure does not show it, a search does, if that `is_worth_it`.
     pub fn slack(&self, term: &Regex, is_worth_it: bool, budget: &mut Budget) -> Result<u64> {
         match without_exceptions(term) {
-            Some(_) => Ok(1 + REST_OF_ESCAPE + LETTERS_TO_DIFFER),
+            Some(_) => Ok(REST_OF_ESCAPE + LETTERS_TO_DIFFER),
             None if term.facts().size > MOST_NODES => Ok(UNBOUNDED),
             None => slack(term, is_worth_it, &mut self.memo.deriver(budget)),
         }
     }
+}
+
+/// How much of the slack of a JSON string is only for a text that ends within a character or an escape.
+pub(crate) fn slack_of_escapes(term: &Regex) -> Option<u64> {
+    let rest = match term.node() {
+        Node::Concat(quote, rest)
+            if class_of(quote).is_some_and(|it| it.ranges() == [(0x22, 0x22)]) =>
+        {
+            rest
+        }
+        _ => term,
+    };
+    let is_string = matches!(rest.node(), Node::Encoded(_, Encoding::Json));
+    (is_string || without_exceptions(term).is_some()).then_some(REST_OF_ESCAPE - 1)
 }
 
 /// In the term's own symbols.

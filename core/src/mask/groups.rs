@@ -36,6 +36,7 @@ pub(crate) enum Members<'a> {
 pub(crate) struct Past {
     /// Whether they have no bytes before it. The reading is then real, but for a guard or a repeat.
     pub is_whole: bool,
+    /// Those that a real parse may have merged with others.
     pub pushes: u32,
     /// Whether they began something whose keys or items must differ, and that is not JSON.
     pub began_bare: bool,
@@ -56,7 +57,8 @@ struct Survey<'a, 'b> {
     engine: &'a Engine,
     budget: &'b mut Budget,
     pending: Vec<Visit>,
-    pushes: usize,
+    /// The prediction of each push.
+    pushed: Vec<FrameId>,
     groups: Vec<Group<'a>>,
 }
 
@@ -68,16 +70,21 @@ impl Engine {
         budget: &mut Budget,
     ) -> Result<Option<Vec<Group<'_>>>> {
         let groups = Vec::with_capacity(32);
-        let mut survey = Survey { engine: self, budget, pending: Vec::new(), pushes: 0, groups };
+        let mut survey =
+            Survey { engine: self, budget, pending: Vec::new(), pushed: Vec::new(), groups };
         branches.iter().try_for_each(|branch| survey.begin(branch))?;
         let mut seen = Seen::new();
         while let Some(visit) = survey.pending.pop() {
             if seen.insert((visit.frame, visit.stack.id(), visit.guard, visit.suffixes)) {
                 survey.visit(&visit)?;
             }
-            if survey.pushes > MOST_PUSHES {
+            if survey.pushed.len() > MOST_PUSHES {
                 return Ok(None);
             }
+        }
+        let mut predictions = Seen::new();
+        if survey.pushed.iter().all(|&it| predictions.insert(it)) {
+            survey.groups.iter_mut().for_each(|group| group.past.pushes = 0);
         }
         Ok(Some(survey.groups))
     }
@@ -136,7 +143,7 @@ impl<'a> Survey<'a, '_> {
             let stack = parser.push([(at.frame, &at.stack)].into_iter(), self.budget)?;
             let past = Past { pushes: at.past.pushes + 1, ..at.past };
             self.pending.push(Visit { frame: callee, stack, past, ..*at });
-            self.pushes += 1;
+            self.pushed.push(callee);
         }
         let Some(suffixes) = at.suffixes else { return self.take_exact(at) };
         for shift in &frame.patterns {

@@ -6,7 +6,7 @@ use super::planner::{Medium, Planner};
 use super::texts::{TextId, UNSPELLED};
 use crate::error::Result;
 use crate::grammar::{Length, Lexing};
-use crate::lexer::{LexState, lengthening_bytes, may_need_other_bytes};
+use crate::lexer::{LexState, lengthening_bytes, may_need_other_bytes, slack_of_escapes};
 use crate::mask::Group;
 use crate::parser::{Lexeme, LiteralRange};
 use crate::util::ByteSet;
@@ -19,6 +19,8 @@ const TOKENS_PER_PUSH: u64 = 2;
 pub(super) struct Outlook {
     /// So many bytes finish it.
     slack: Length,
+    /// So many do after a token that [is plain](is_plain).
+    plain_slack: Length,
     lengthening: ByteSet,
 }
 
@@ -29,6 +31,11 @@ pub(super) enum Prospect {
     Doubtful,
     /// The ending alone is too long.
     Late,
+}
+
+/// Whether a token plainly ends between the characters of a JSON string, if it begins so or before it.
+pub(super) fn is_plain(token: &[u8]) -> bool {
+    token.iter().all(|&byte| byte.is_ascii() && byte != b'\\')
 }
 
 impl Planner<'_> {
@@ -47,6 +54,17 @@ impl Planner<'_> {
         let rest = rest.doubted(Doubts::JOIN.when(self.may_run_on(state, lexing, rest)?));
         let slack = self.outlook(state)?.slack;
         Ok(self.prospect_of(group, slack, rest, most))
+    }
+
+    /// Whether those tokens of `group` that [are plain](is_plain) are sure to fit.
+    pub fn do_plain_tokens_fit(&mut self, group: &Group, most: u64) -> Result<bool> {
+        let Lexeme::Pattern(state, lexing, _) = group.branch.lexeme else { return Ok(false) };
+        let Some(rest) = self.after_frame(group.branch.frame, &group.branch.stack)? else {
+            return Ok(false);
+        };
+        let rest = rest.doubted(Doubts::JOIN.when(self.may_run_on(state, lexing, rest)?));
+        let slack = self.outlook(state)?.plain_slack;
+        Ok(self.prospect_of(group, slack, rest, most) == Prospect::Fits)
     }
 
     fn prospect_in_literals(
@@ -125,13 +143,17 @@ impl Planner<'_> {
         }
         let (lexer, held) = (&self.parser.lexer, self.engine.vocab.held_bytes());
         let term = lexer.get(state).term();
-        let slack = match self.context.engines.finishing.has_gaps
-            && may_need_other_bytes(term, held)
-        {
-            true => Length::NEVER,
-            false => Length::of(lexer.slack(term, false, self.budget)?).min(self.measures.slack),
+        let mut outlook = Outlook {
+            slack: Length::NEVER,
+            plain_slack: Length::NEVER,
+            lengthening: lengthening_bytes(term),
         };
-        let outlook = Outlook { slack, lengthening: lengthening_bytes(term) };
+        if !self.context.engines.finishing.has_gaps || !may_need_other_bytes(term, held) {
+            let slack = lexer.slack(term, false, self.budget)?;
+            outlook.slack = Length::of(slack).min(self.measures.slack);
+            let plain = slack.saturating_sub(slack_of_escapes(term).unwrap_or(0));
+            outlook.plain_slack = Length::of(plain).min(outlook.slack);
+        }
         self.notes.outlooks.insert(state, outlook);
         Ok(outlook)
     }

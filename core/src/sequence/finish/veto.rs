@@ -1,7 +1,7 @@
 //! The tokens after which no plan fits.
 
 use super::bits::Bits;
-use super::bounds::Prospect;
+use super::bounds::{Prospect, is_plain};
 use super::planner::{Medium, Planner};
 use super::search::Outcome;
 use super::texts::UNSPELLED;
@@ -116,6 +116,17 @@ impl Planner<'_> {
             let is_exact = matches!(group.tokens, Members::Exact(_));
             if is_exact {
                 group.tokens.add_to(&mut sorting.apart, self.budget)?;
+            }
+            if let (Prospect::Doubtful, Members::Set(set)) = (prospect, &group.tokens)
+                && self.do_plain_tokens_fit(group, most)?
+            {
+                self.budget.spend(set.bytes() / 64)?;
+                for id in set.ids() {
+                    let fits = vocab.bytes_of(id).is_some_and(is_plain);
+                    let target = if fits { &mut elsewhere } else { &mut sorting.asked };
+                    target.extend([id]);
+                }
+                continue;
             }
             let target = match prospect {
                 Prospect::Fits if !is_exact => &mut elsewhere,
