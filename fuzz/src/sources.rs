@@ -150,8 +150,8 @@ fn compare_with_opposite(
     options.resources.insert("urn:schema".into(), schema.into());
     let opposite = Grammar::from_json_schema(r#"{"not": {"$ref": "urn:schema"}}"#, options);
     let options = CompileOptions { limits: walk::limits(), ..Default::default() };
-    let no_tokens = Vocab::new::<&str>([]).unwrap();
-    let opposite = walk::unless(walk::BAD_SOURCE, opposite.compile(&no_tokens, &options))?;
+    let bytes = Vocab::new((0..=u8::MAX).map(|byte| (byte.into(), [byte]))).unwrap();
+    let opposite = walk::unless(walk::BAD_SOURCE, opposite.compile(&bytes, &options))?;
     for text in texts {
         let mut state = opposite.start();
         let is_accepted = state.commit_bytes(text.as_bytes()).is_ok() && state.is_accepting();

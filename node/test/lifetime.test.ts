@@ -184,7 +184,8 @@ describe('worker threads', () => {
   test('can be stopped with jobs pending', async () => {
     const { state } = oneOfEach();
     const body = `const grammar = Grammar.fromChoices(workerData);
-      for (let job = 0; job < 6; job++) grammar.compile(new Vocab([]));
+      const vocab = new Vocab([[0, Buffer.from(workerData[0])]]);
+      for (let job = 0; job < 6; job++) grammar.compile(vocab);
       parentPort.postMessage('started');`;
     const worker = startWorker(body, words.slice(0, 20_000));
     await once(worker, 'message');

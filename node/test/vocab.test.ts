@@ -73,7 +73,7 @@ describe.each([
   ['a set', (id) => vocabOf(['a']).tokens([id])],
   ['a range', (id) => vocabOf(['a']).tokenRanges([{ start: id, end: 1 }])],
   ['a token name', (id) => Grammar.fromLark('', { tokenNames: { name: id } })],
-  ['end tokens', (id) => Grammar.fromRegex('a').compileSync(vocabOf([]), { endTokens: [id] })],
+  ['end tokens', (id) => Grammar.fromRegex('').compileSync(vocabOf([]), { endTokens: [id] })],
 ])('an ID in %s', (_, use) => {
   test.each([-1, 0.5, 2 ** 32, Number.NaN, Number.POSITIVE_INFINITY])('cannot be %d', (id) => {
     expect(() => use(id)).toThrow(RangeError);
