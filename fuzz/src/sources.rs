@@ -184,6 +184,7 @@ fn tool_options(random: &mut Rng, json_schema: JsonSchemaOptions) -> ToolOptions
         ),
         parallel: random.bool(),
         reasoning: pick(random, [Reasoning::None, Optional, Required, Started]),
+        max_reasoning_tokens: pick(random, [None, None, Some(0), Some(3)]),
         json_schema,
     }
 }
