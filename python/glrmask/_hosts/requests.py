@@ -57,15 +57,9 @@ class GrammarReader:
     def gbnf_or_lark(self, source: str) -> Grammar:
         if _GBNF_DEFINITION.search(source):
             return Grammar.from_gbnf(source)
-        return Grammar.from_lark(source, profile="llm", token_names=lark_token_names(self.vocab))
+        return Grammar.from_lark(source, profile="llm")
 
     def structural_tag(self, text: str) -> Grammar:
         return Grammar.from_structural_tag(
             text, whitespace=self.whitespace, additional_properties=self.additional_properties
         )
-
-
-def lark_token_names(vocab: Vocab) -> dict[str, int]:
-    """The special tokens that Lark's `<|name|>` can spell."""
-    special = vocab.special_tokens.items()
-    return {name[2:-2]: token for name, token in special if name[:2] + name[-2:] == "<||>"}
