@@ -6,6 +6,7 @@ import re
 import subprocess
 from collections.abc import Callable
 
+import pytest
 from glrmask import GlrMaskError, Grammar
 from regex_generator import ALPHABET, Generator, texts
 from support import BYTE_VOCAB, Walker, accepts
@@ -105,6 +106,7 @@ def lazy_terminal(rng: random.Random) -> bool:
     return is_enforced(Grammar.from_lark(source, lexing="longest"), expected, source)
 
 
+@pytest.mark.filterwarnings("ignore:.*nothing follows the lazy quantifier")
 def test_a_lazy_terminal_ends_as_in_python() -> None:
     assert share(lazy_terminal) > 0.6
 
