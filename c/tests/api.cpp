@@ -75,8 +75,10 @@ void test_every_format_takes_its_options() {
     CHECK(forced(Grammar::from_ebnf(R"(start ::= "ebnf")")) == "ebnf");
     GlrmOptions tight;
     tight.max_ignored = 1;
-    const auto padded = R"(start s ignore PAD t PAD = "-" nt s = "-")";
-    CHECK(forced(Grammar::from_glrm_with(padded, tight)) == "-");
+    const auto padded = R"(start s ignore PAD t PAD = "-" nt s = "x")";
+    auto after_pad = Grammar::from_glrm_with(padded, tight).compile(vocab).start();
+    after_pad.commit_bytes("-");
+    CHECK(after_pad.forced_bytes() == "x");
     EbnfOptions longest;
     longest.lexing = Lexing::Longest;
     CHECK(forced(Grammar::from_ebnf_with("s ::= N '1' | 'left'\nN ::= '1'+", longest)) == "left");
