@@ -9,7 +9,7 @@ from importlib.resources import files
 import lark
 import pytest
 from glrmask import Constraint, GlrMaskError, Grammar, PreparedGrammar
-from support import BYTE_VOCAB, Walker, compile_unless_empty
+from support import BYTE_VOCAB, Walker, accepts, compile_unless_empty
 
 GRAMMARS = {
     "keywords": r"""
@@ -124,15 +124,6 @@ def lark_accepts(parser: lark.Lark, text: str) -> bool:
     except lark.UnexpectedInput:
         return False
     return True
-
-
-def accepts(constraint: Constraint, text: str) -> bool:
-    state = constraint.start()
-    try:
-        state.commit_bytes(text.encode())
-    except GlrMaskError:
-        return False
-    return state.is_accepting()
 
 
 def differences(parser: lark.Lark, constraint: Constraint, texts: Iterable[str]) -> list[str]:

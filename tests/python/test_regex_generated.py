@@ -7,11 +7,13 @@ import subprocess
 from collections.abc import Callable
 
 import pytest
-from glrmask import GlrMaskError, Grammar
+from glrmask import GlrMaskError, Grammar, Limits
 from regex_generator import ALPHABET, Generator, texts
 from support import BYTE_VOCAB, Walker, accepts
 
 SEEDS = 1000
+# Cutting a tangled terminal by what may follow it makes a term that takes seconds to read.
+LIMITS = Limits(compile_work=2_000_000, step_work=200_000)
 WALKER = Walker([it.encode() for it in ALPHABET])
 SEARCH_IN_NODE = """
 const cases = JSON.parse(require("node:fs").readFileSync(0, "utf8"));
@@ -28,10 +30,13 @@ def python_regex(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern.replace(r"\B", r"(?!\b)"))
 
 
-def is_enforced(grammar: Grammar, expected: dict[str, bool], source: str) -> bool:
+def is_enforced(
+    grammar: Grammar, expected: dict[str, bool], source: str, limits: Limits | None = None
+) -> bool:
     """Checks the verdict on each text, unless the grammar is refused."""
     try:
-        constraint = grammar.compile(BYTE_VOCAB)
+        constraint = grammar.compile(BYTE_VOCAB, limits=limits)
+        verdicts = {text: accepts(constraint, text) for text in expected}
     except GlrMaskError as error:
         if error.kind == "unsatisfiable":
             assert not any(expected.values()), source
@@ -41,7 +46,7 @@ def is_enforced(grammar: Grammar, expected: dict[str, bool], source: str) -> boo
             raise
         return False
     for text, is_valid in expected.items():
-        assert accepts(constraint, text) == is_valid, (source, text)
+        assert verdicts[text] == is_valid, (source, text)
     return True
 
 
@@ -103,7 +108,7 @@ def lazy_terminal(rng: random.Random) -> bool:
 
     source = f'start: /{pattern}/ ("1" | "b" /./s*)?'
     expected = {text: is_valid(text) for text in texts(rng) + [f"a{it}" for it in texts(rng)]}
-    return is_enforced(Grammar.from_lark(source, lexing="longest"), expected, source)
+    return is_enforced(Grammar.from_lark(source, lexing="longest"), expected, source, LIMITS)
 
 
 @pytest.mark.filterwarnings("ignore:.*nothing follows the lazy quantifier")

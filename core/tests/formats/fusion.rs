@@ -127,9 +127,9 @@ fn masks_and_markers_are_those_of_the_unfused_grammar() {
     let vocab = Vocab::new((0..).zip(texts(ALPHABET, 3).into_iter().skip(1))).unwrap();
     for seed in 0..1500 {
         let source = format!("start r0\n{}", write(&random_rules(seed, &leaves), "nt "));
-        // Without a wide class an ignored terminal stops all fusion, and this one is in no token.
+        // Without a wide class an ignored terminal stops all fusion, and this one matches nothing.
         let [fused, plain] =
-            [source.clone(), format!("{source} t W = \"~\" ignore W")].map(|source| {
+            [source.clone(), format!("{source} t W = /a/ & /b/ ignore W")].map(|source| {
                 unless_empty(Grammar::from_glrm(&source).compile(&vocab, &Default::default()))
             });
         assert_eq!(fused.is_some(), plain.is_some(), "{source}");
