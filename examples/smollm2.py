@@ -16,5 +16,6 @@ llm = pipeline("text-generation", "HuggingFaceTB/SmolLM2-135M-Instruct", do_samp
 vocab = glrmask.Vocab.from_huggingface(llm.tokenizer)
 constraint = glrmask.Constraint.from_json_schema(City, vocab)
 chat = [{"role": "user", "content": "Describe Paris in JSON."}]
-[reply] = llm(chat, logits_processor=[LogitsProcessor(constraint)], return_full_text=False)
-print(City.model_validate_json(reply["generated_text"]))
+processor = LogitsProcessor(constraint, max_tokens=48)  # The output is complete by then.
+[reply] = llm(chat, logits_processor=[processor], max_new_tokens=48, return_full_text=False)
+print(City.model_validate_json(reply["generated_text"]), processor.reports())

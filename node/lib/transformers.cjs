@@ -70,7 +70,19 @@ function createLogitsProcessor(constraint, options = {}) {
     return logits;
   }
 
-  return Object.assign(processor, { _call: processor });
+  const reports = () => (latest?.states ?? []).map((state) => reportOn(state, endTokens));
+  return Object.assign(processor, { _call: processor, reports });
+}
+
+/**
+ * A processor is not told of the last end token, though that may be the step that was forced.
+ * @param {ConstraintState} state
+ * @param {number[]} endTokens
+ */
+function reportOn(state, endTokens) {
+  const ended = state.clone();
+  endTokens.some((id) => ended.isTerminated() || ended.tryCommitTokens([id]));
+  return { wasNarrowed: ended.wasNarrowed(), wasCutShort: ended.wasCutShort() };
 }
 
 /**

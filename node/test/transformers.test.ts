@@ -49,6 +49,19 @@ test('the constraint outranks options that leave nothing', () => {
   expect(finite(processorOf('a?', { endTokens: [35] }), rowsOf([C]), -Infinity)).toEqual([[A, 35]]);
 });
 
+test('each row ends within maxTokens, and has a report', () => {
+  const processor = processorOf('a|b+', { maxTokens: 3 });
+  expect(processor.reports()).toEqual([]);
+  finite(processor, rowsOf([C], [C]));
+  expect(finite(processor, rowsOf([C, A], [C, B]))).toEqual([[END], [B, END]]);
+  expect(finite(processor, rowsOf([C, A, END], [C, B, B]))).toEqual([[END], [END]]);
+  expect(processor.reports()).toEqual([
+    { wasNarrowed: false, wasCutShort: false },
+    { wasNarrowed: true, wasCutShort: true },
+  ]);
+  expect(() => processorOf('abc', { maxTokens: 3 })).toThrow('takes 4 tokens');
+});
+
 test('failures are thrown', () => {
   const rejected = coded('ENGINE_ERROR', { kind: 'rejected' });
   expect(() => finite(processorOf('d'), rowsOf([C]))).toThrow(rejected);

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from ._generated import Constraint
 from ._hosts.masks import allow_only, fill_row, words_for
+from ._hosts.report import BudgetReport, report_on
 from ._masks import apply_mask
 
-__all__ = ["LogitsProcessor"]
+__all__ = ["BudgetReport", "LogitsProcessor"]
 
 _log = logging.getLogger(__name__)
 
@@ -26,19 +27,27 @@ class LogitsProcessor:
         constraint: What the output must match.
         end_tokens: The IDs on which the model stops. If omitted, the constraint's, or else those of
             its vocabulary.
+        max_tokens: The output ends within this many tokens, the end token counted. Give the
+            completion a `max_tokens` that is at least as large.
 
     Attributes:
         error: Why the last completion was cut short, or `None`. llama-cpp-python drops exceptions
             and samples on without a mask, so a failure ends the output and is kept here.
     """
 
-    def __init__(self, constraint: Constraint, *, end_tokens: Iterable[int] | None = None) -> None:
+    def __init__(
+        self,
+        constraint: Constraint,
+        *,
+        end_tokens: Iterable[int] | None = None,
+        max_tokens: int | None = None,
+    ) -> None:
         if end_tokens is None:
             end_tokens = constraint.end_tokens or constraint.vocab.end_tokens
         self._end_tokens = list(end_tokens)
         if not self._end_tokens:
             raise ValueError("the constraint has no end tokens: pass the model's as end_tokens")
-        self._state = constraint.start(end_tokens=self._end_tokens)
+        self._state = constraint.start(end_tokens=self._end_tokens, max_tokens=max_tokens)
         self.error: BaseException | None = None
         # The prompt, and the tokens that were sampled before the last call.
         self._seen: NDArray[np.intc] | None = None
@@ -52,6 +61,10 @@ class LogitsProcessor:
         """
         self._state.reset()
         self.error = self._seen = None
+
+    def report(self) -> BudgetReport:
+        """What `max_tokens` did to the last completion."""
+        return report_on(self._state, self._end_tokens)
 
     def __call__(
         self, input_ids: NDArray[np.intc], scores: NDArray[np.float32]

@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 
 from ._generated import Constraint, ConstraintState
 from ._hosts.masks import allow_only, fill_row, words_for
+from ._hosts.report import BudgetReport, report_after, report_on
 
 if TYPE_CHECKING:
     from mlx.core import array as _Array
 
-__all__ = ["LogitsProcessor"]
+__all__ = ["BudgetReport", "LogitsProcessor"]
 
 # A sequence is found again if it was seen within this many calls. No batch is nearly as large.
 _MOST_CONTEXTS = 4096
@@ -29,13 +30,21 @@ class LogitsProcessor:
     Args:
         constraint: What each sequence must match, from the end of its prompt.
         end_tokens: The IDs on which the model stops, if they are not the constraint's.
+        max_tokens: Each output ends within this many tokens, the end token counted. Give
+            `generate` a `max_tokens` that is at least as large.
     """
 
-    def __init__(self, constraint: Constraint, *, end_tokens: Iterable[int] | None = None) -> None:
+    def __init__(
+        self,
+        constraint: Constraint,
+        *,
+        end_tokens: Iterable[int] | None = None,
+        max_tokens: int | None = None,
+    ) -> None:
         self._end_tokens = constraint.end_tokens if end_tokens is None else list(end_tokens)
         if not self._end_tokens:
             raise ValueError("the constraint has no end tokens: pass the model's as end_tokens")
-        self._start = constraint.start(end_tokens=self._end_tokens)
+        self._start = constraint.start(end_tokens=self._end_tokens, max_tokens=max_tokens)
         # MLX-LM does not say which sequence a call is for: a batch calls for each in turn, and
         # drafts go back. So states are kept by a digest of their tokens, and never change.
         self._states: OrderedDict[bytes, ConstraintState] = OrderedDict()
@@ -47,6 +56,17 @@ class LogitsProcessor:
         nothing else, which looks like the same generation going on.
         """
         self._states.clear()
+
+    def report(self, output: Iterable[int] | None = None) -> BudgetReport:
+        """What `max_tokens` did to one output.
+
+        Args:
+            output: Its tokens. If omitted, it is the output of the last call, so pass them after a
+                batch, or with a draft model.
+        """
+        if output is not None:
+            return report_after(self._start, output, self._end_tokens)
+        return report_on(next(reversed(self._states.values()), self._start), self._end_tokens)
 
     def __call__(self, tokens: "_Array", logits: "_Array") -> "_Array":
         """Returns new logits, with minus infinity for each token that may not come next."""

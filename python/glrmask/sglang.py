@@ -1,6 +1,9 @@
-"""Adds the grammar backend `glrmask` to SGLang."""
+"""Adds the grammar backends `glrmask` and `glrmask-budget` to SGLang."""
 
+from functools import partial
 from typing import Any
+
+from ._hosts.names import BUDGETED, NAMES, PLAIN
 
 __all__ = ["register"]
 
@@ -8,7 +11,7 @@ _MANAGER = "sglang.srt.constrained.grammar_manager.GrammarManager"
 
 
 def register() -> None:
-    """Makes `glrmask` a value of `--grammar-backend`.
+    """Makes both values of `--grammar-backend`.
 
     SGLang calls this in each of its processes, through the entry point `sglang.srt.plugins`.
     """
@@ -26,8 +29,9 @@ def register() -> None:
         for request in requests:
             admit(request)
 
-    register_grammar_backend("glrmask", create_backend)
-    if "glrmask" not in GRAMMAR_BACKEND_CHOICES:
-        add_grammar_backend_choices(["glrmask"])
+    for name in NAMES:
+        register_grammar_backend(name, partial(create_backend, is_budgeted=name == BUDGETED))
+    if PLAIN not in GRAMMAR_BACKEND_CHOICES:
+        add_grammar_backend_choices(NAMES)
         HookRegistry.register(f"{_MANAGER}.process_req_with_grammar", after_lookup)
         HookRegistry.register(f"{_MANAGER}.get_ready_grammar_requests", after_compiling)

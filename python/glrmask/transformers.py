@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 from ._error import GlrMaskError
 from ._generated import Constraint, ConstraintState
 from ._hosts.masks import allow_only, fill_row, words_for
+from ._hosts.report import BudgetReport, report_after, report_on
 from ._masks import apply_mask
 
 if TYPE_CHECKING:
     from torch import Tensor as _Tensor
 
-__all__ = ["LogitsProcessor"]
+__all__ = ["BudgetReport", "LogitsProcessor"]
 
 
 class LogitsProcessor:
@@ -25,16 +26,24 @@ class LogitsProcessor:
     Args:
         constraint: What each sequence must match, from the end of its prompt.
         end_tokens: The IDs on which `generate` stops, if they are not the constraint's.
+        max_tokens: Each output ends within this many tokens, the end token counted. Give
+            `generate` a `max_new_tokens` that is at least as large.
     """
 
     # Continuous batching does not pass whole sequences.
     supports_continuous_batching = False
 
-    def __init__(self, constraint: Constraint, *, end_tokens: Iterable[int] | None = None) -> None:
+    def __init__(
+        self,
+        constraint: Constraint,
+        *,
+        end_tokens: Iterable[int] | None = None,
+        max_tokens: int | None = None,
+    ) -> None:
         self._end_tokens = constraint.end_tokens if end_tokens is None else list(end_tokens)
         if not self._end_tokens:
             raise ValueError("the constraint has no end tokens: pass the model's as end_tokens")
-        self._start = _Row(constraint.start(end_tokens=self._end_tokens), 0)
+        self._start = _Row(constraint.start(end_tokens=self._end_tokens, max_tokens=max_tokens), 0)
         self.reset()
 
     def reset(self) -> None:
@@ -46,6 +55,18 @@ class LogitsProcessor:
         self._prompt_length = 0
         self._ids: NDArray[np.int64] = np.empty((0, 0), np.int64)
         self._rows: list[_Row] = []
+
+    def reports(self, sequences: "_Tensor | None" = None) -> list[BudgetReport]:
+        """What `max_tokens` did to each sequence of the last `generate`.
+
+        Args:
+            sequences: What it returned. Pass that after beam search or assisted generation, whose
+                last step does not hold just those sequences.
+        """
+        if sequences is None:
+            return [report_on(row.state, self._end_tokens) for row in self._rows]
+        outputs = sequences[:, self._prompt_length :].tolist()
+        return [report_after(self._start.state, it, self._end_tokens) for it in outputs]
 
     def __call__(self, input_ids: "_Tensor", scores: "_Tensor") -> "_Tensor":
         """Returns new scores, with minus infinity for each token that may not come next."""

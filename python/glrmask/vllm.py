@@ -1,4 +1,4 @@
-"""Adds the structured-output backend `glrmask` to vLLM.
+"""Adds the structured-output backends `glrmask` and `glrmask-budget` to vLLM.
 
 vLLM has no registry of backends. The three places that list their names are therefore wrapped, and
 behave as before for every other name.
@@ -10,14 +10,15 @@ import logging
 from collections.abc import Callable
 from typing import Any, Literal, get_args
 
+from ._hosts.names import NAMES, PLAIN
+
 __all__ = ["register"]
 
-_NAME = "glrmask"
 _log = logging.getLogger(__name__)
 
 
 def register() -> None:
-    """Makes `glrmask` a value of `structured_outputs_config.backend`.
+    """Makes both values of `structured_outputs_config.backend`.
 
     vLLM calls this in each of its processes, through the entry point `vllm.general_plugins`. Call
     it yourself before `vllm.LLM(...)`, which reads its options before it loads plug-ins.
@@ -29,7 +30,7 @@ def register() -> None:
         from vllm.v1.structured_output import StructuredOutputManager
 
         field = StructuredOutputsConfig.__dataclass_fields__["backend"]
-        if _NAME in get_args(field.type):
+        if PLAIN in get_args(field.type):
             return
         validators = StructuredOutputsConfig.__pydantic_decorators__.model_validators
         validator = validators["_validate_structured_output_config"]
@@ -42,7 +43,7 @@ def register() -> None:
 
     from pydantic.dataclasses import rebuild_dataclass
 
-    field.type = StructuredOutputsConfig.__annotations__["backend"] = Literal[field.type, _NAME]
+    field.type = StructuredOutputsConfig.__annotations__["backend"] = Literal[field.type, *NAMES]
     for config in (StructuredOutputsConfig, VllmConfig):
         rebuild_dataclass(config, force=True)
     SamplingParams._validate_structured_outputs = validate_request
@@ -63,7 +64,7 @@ def _wrap(original: Callable[..., Any], wrapper: Callable[..., Any]) -> Callable
 
 def _validate_config(original: Callable[[Any], Any], config: Any) -> Any:
     """The original admits the two options of JSON only for backends that it knows."""
-    return config if config.backend == _NAME else original(config)
+    return config if config.backend in NAMES else original(config)
 
 
 def _validate_request(
@@ -71,7 +72,7 @@ def _validate_request(
 ) -> None:
     """Runs in the front end, where an error becomes the client's HTTP 400."""
     request = params.structured_outputs
-    is_ours = config is not None and request is not None and config.backend == _NAME
+    is_ours = config is not None and request is not None and config.backend in NAMES
     # vLLM refuses the last three whatever the backend.
     if (
         not is_ours
@@ -93,19 +94,20 @@ def _validate_request(
         check(kind, source, config, tokenizer)
     except (RecursionError, TypeError, ValueError) as error:
         raise VLLMValidationError(f"Invalid structured output: {for_client(error)}") from error
-    request._backend = _NAME
+    request._backend = config.backend
 
 
 def _grammar_init(original: Callable[[Any, Any], None], manager: Any, request: Any) -> None:
     """Runs in the engine. The original makes a backend only if the manager lacks one."""
     config = manager.vllm_config
-    if config.structured_outputs_config.backend == _NAME and request.use_structured_output:
+    name = config.structured_outputs_config.backend
+    if name in NAMES and request.use_structured_output:
         from ._hosts.vllm_backend import GlrMaskBackend
 
         backend = GlrMaskBackend(config, manager.tokenizer, config.model_config.get_vocab_size())
         if hasattr(manager, "backends"):
-            manager.backends[_NAME] = manager.backends.get(_NAME, backend).serving(request)
+            manager.backends[name] = manager.backends.get(name, backend).serving(request)
         # Before 0.35, a manager has only one.
         elif manager.backend is None:
-            manager.backend, manager.backend_name = backend, _NAME
+            manager.backend, manager.backend_name = backend, name
     original(manager, request)

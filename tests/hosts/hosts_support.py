@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
+from glrmask import Grammar
 from pydantic import BaseModel, Field
 
 ROOT = Path(__file__).parents[2]
@@ -23,6 +24,10 @@ class City(BaseModel, extra="forbid"):
     size: Literal["small", "big"]
 
 
+class Story(BaseModel):
+    text: str
+
+
 CALL_TAG = {
     "type": "structural_tag",
     "structures": [{"begin": "<call>", "schema": City.model_json_schema(), "end": "</call>"}],
@@ -32,6 +37,15 @@ CALL_TAG = {
 
 def chat(question):
     return [{"role": "user", "content": question}]
+
+
+# The model's answer to this takes far more than a dozen tokens.
+STORY = chat("Tell a long story about a fox.")
+
+
+def dead_end_after(text, vocab):
+    """Under `end_tokens=[END]` nothing can follow the text, since the grammar needs that token."""
+    return Grammar.from_ebnf(f's ::= "{text}" @token({END}) "1"').compile(vocab)
 
 
 def tokens_in(words):

@@ -6,8 +6,18 @@ import llama_cpp
 import numpy as np
 import pytest
 from glrmask import Grammar, Vocab
-from glrmask.llama_cpp import LogitsProcessor
-from hosts_support import QUESTIONS, TOOLS_FOLDER, City, chat, example
+from glrmask.llama_cpp import BudgetReport, LogitsProcessor
+from hosts_support import (
+    END,
+    QUESTIONS,
+    STORY,
+    TOOLS_FOLDER,
+    City,
+    Story,
+    chat,
+    dead_end_after,
+    example,
+)
 from llama_cpp.llama_speculative import LlamaPromptLookupDecoding
 
 
@@ -66,6 +76,12 @@ def test_an_output_that_was_cut_short_does_not_leak(llm, processor):
     assert answer(llm, processor, chat(QUESTIONS[0])) == whole
 
 
+def test_a_story_ends_within_its_budget(llm, vocab):
+    processor = LogitsProcessor(Grammar.from_json_schema(Story).compile(vocab), max_tokens=12)
+    Story.model_validate_json(answer(llm, processor, STORY, max_tokens=12))
+    assert (processor.report(), processor.error) == (BudgetReport(True, True), None)
+
+
 def test_drafts_do_not_change_the_output(llm, processor):
     drafting = open_model(draft_model=LlamaPromptLookupDecoding(num_pred_tokens=4))
     lengths = []
@@ -92,8 +108,7 @@ def test_logit_bias_applies_beside_the_processor_and_to_one_completion(llm, voca
 
 
 def test_a_failure_ends_the_output_and_is_kept(llm, vocab):
-    # This tokenizer has no token for the last byte.
-    processor = LogitsProcessor(Grammar.from_regex(r"12\x04").compile(vocab))
+    processor = LogitsProcessor(dead_end_after("12", vocab), end_tokens=[END])
     assert answer(llm, processor, chat(QUESTIONS[0])) == "12"
     assert "no token of the model can continue" in str(processor.error)
 

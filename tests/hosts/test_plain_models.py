@@ -3,18 +3,19 @@
 import datetime
 import enum
 import json
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import pytest
 import torch
 import transformers
 from glrmask import Constraint, Vocab
-from glrmask.transformers import LogitsProcessor
+from glrmask.transformers import BudgetReport, LogitsProcessor
 from hosts_support import END, MODEL, chat
 from pydantic import BaseModel, Field
 
 MOST_TOKENS = 120
 FEWEST_USABLE = 21
+BUDGET = 48
 
 
 class City(BaseModel):
@@ -116,40 +117,78 @@ def members(value):
     return len(value) + sum(map(members, value)) if isinstance(value, list | tuple) else 0
 
 
-def outputs(model, tokenizer, seed=0, **options):
-    """Each type with a greedy and a sampled text for it, or `None` for one that was cut off."""
+class Output(NamedTuple):
+    type: type[BaseModel]
+    # `None` if it was cut off.
+    text: str | None
+    report: BudgetReport
+
+
+def outputs(model, tokenizer, max_tokens=None):
+    """A greedy and a sampled one for each type."""
     vocab = Vocab.from_huggingface(tokenizer)
     for type_, request in REQUESTS.items():
-        constraint = Constraint.from_json_schema(type_, vocab, **options)
+        processor = LogitsProcessor(
+            Constraint.from_json_schema(type_, vocab), max_tokens=max_tokens
+        )
         inputs = tokenizer.apply_chat_template(
             chat(f"{request} Answer in JSON."), add_generation_prompt=True, return_tensors="pt"
         )
         for do_sample in (False, True):
-            torch.manual_seed(seed)
+            torch.manual_seed(0)
+            processor.reset()
             [row] = model.generate(
                 **inputs,
-                logits_processor=[LogitsProcessor(constraint)],
-                max_new_tokens=MOST_TOKENS,
+                logits_processor=[processor],
+                max_new_tokens=max_tokens or MOST_TOKENS,
                 do_sample=do_sample,
             )
             *tokens, last = row[inputs["input_ids"].shape[1] :].tolist()
-            yield type_, tokenizer.decode(tokens) if last == END else None
+            text = tokenizer.decode(tokens) if last == END else None
+            yield Output(type_, text, *processor.reports())
 
 
 @pytest.fixture(scope="module")
-def texts():
+def loaded():
     model = transformers.AutoModelForCausalLM.from_pretrained(MODEL, dtype=torch.float32)
-    return list(outputs(model, transformers.AutoTokenizer.from_pretrained(MODEL)))
+    return model, transformers.AutoTokenizer.from_pretrained(MODEL)
 
 
-def test_most_outputs_end_in_time(texts):
-    assert len(texts) == 24
-    assert sum(text is not None for _, text in texts) >= FEWEST_USABLE
+@pytest.fixture(scope="module")
+def free(loaded):
+    return list(outputs(*loaded))
 
 
-def test_each_output_that_ends_is_valid_and_loses_nothing(texts):
-    for type_, text in texts:
-        if text is not None:
-            kept = type_.model_validate_json(text).model_dump_json(exclude_unset=True)
-            counts = [members(json.loads(it, object_pairs_hook=list)) for it in (text, kept)]
-            assert counts[0] == counts[1], text
+@pytest.fixture(scope="module")
+def budgeted(loaded):
+    return list(outputs(*loaded, BUDGET))
+
+
+def assert_is_valid_and_loses_nothing(output):
+    kept = output.type.model_validate_json(output.text).model_dump_json(exclude_unset=True)
+    counts = [members(json.loads(it, object_pairs_hook=list)) for it in (output.text, kept)]
+    assert counts[0] == counts[1], output.text
+
+
+def test_most_outputs_end_in_time(free):
+    assert len(free) == 24
+    assert sum(it.text is not None for it in free) >= FEWEST_USABLE
+
+
+def test_each_output_that_ends_is_valid_and_loses_nothing(free):
+    for output in free:
+        if output.text is not None:
+            assert_is_valid_and_loses_nothing(output)
+
+
+def test_under_a_budget_every_output_is_valid(budgeted):
+    assert [it.text is not None for it in budgeted] == [True] * 24
+    for output in budgeted:
+        assert_is_valid_and_loses_nothing(output)
+    assert {it.report.was_cut_short for it in budgeted} == {False, True}
+
+
+def test_an_output_that_the_budget_changed_is_reported(free, budgeted):
+    changed = [it for it, other in zip(budgeted, free, strict=True) if it.text != other.text]
+    assert changed
+    assert [it for it in changed if not it.report.was_narrowed] == []

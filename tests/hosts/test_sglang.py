@@ -3,16 +3,20 @@
 import argparse
 import json
 import shlex
+from array import array
 from concurrent.futures import Future
 
 import pytest
 import torch
 from glrmask import Grammar, Vocab
+from glrmask._hosts.sglang_backend import admit
 from hosts_support import CALL, CALL_TAG, END, MODEL, WIDTH, City, allowed_after, example, tokens_in
 from sglang.srt.constrained.base_grammar_backend import InvalidGrammarObject, create_grammar_backend
+from sglang.srt.managers.req import Req
 from sglang.srt.plugins import load_plugins
 from sglang.srt.runtime_context import get_context
 from sglang.srt.sampling.grammar_mask import build_grammar_mask, traverse_tree
+from sglang.srt.sampling.sampling_params import SamplingParams
 from sglang.srt.server_args import ServerArgs
 from transformers import AutoTokenizer
 
@@ -30,9 +34,9 @@ def city(tokenizer):
     return Grammar.from_json_schema(City).compile(Vocab.from_huggingface(tokenizer))
 
 
-def create(tokenizer, width=WIDTH, **options):
+def create(tokenizer, width=WIDTH, name="glrmask", **options):
     load_plugins()
-    with get_context().override_server_args(grammar_backend="glrmask", **options) as server_args:
+    with get_context().override_server_args(grammar_backend=name, **options) as server_args:
         return create_grammar_backend(server_args, tokenizer, width, {END})
 
 
@@ -120,8 +124,9 @@ def test_a_cache_hit_is_an_independent_grammar_at_the_start(tokenizer, city):
 @pytest.mark.parametrize("width", [WIDTH, WIDTH + 70, 1001])
 def test_a_batch_with_free_finished_and_stuck_rows(tokenizer, width):
     backend, [one, two] = create(tokenizer, width), tokenizer.encode("12")
-    # This tokenizer has no token for the last one's byte.
-    fresh, begun, ended, stuck = (request(backend, "regex", it) for it in ["12"] * 3 + [r"\x04"])
+    fresh, begun, ended = (request(backend, "regex", "12") for _ in range(3))
+    # Until it is told of its request, a grammar cannot go on after a stop token.
+    stuck = request(backend, "ebnf", 'start: <|im_end|> "1"')
     assert begun.try_accept_tokens([one])
     assert not ended.try_accept_tokens([one, one])
     assert ended.try_accept_tokens([one, two, END])
@@ -190,6 +195,21 @@ def test_reasoning_is_free_until_its_end(thinker):
     thinking.accept_token(one)
     thinking.rollback(2)
     assert finite([thinking], width) == [free]
+
+
+def test_reasoning_counts_against_the_budget(thinker):
+    width, [one] = len(thinker), thinker.encode("1")
+    backend = create(thinker, width, "glrmask-budget", reasoning_parser="qwen3")
+    with get_context().override_server_args():
+        req = Req("id", "", array("q", [100]), SamplingParams(max_new_tokens=5))
+    req.grammar = request(backend, "regex", "1+", reasoning=True)
+    admit(req)
+    masks = []
+    for token in thinker.encode("Well</think>11"):
+        req.grammar.accept_token(token)
+        req.output_ids.append(token)
+        masks += finite([req.grammar], width)
+    assert masks[1:] == [[one], [END, one], [END]]
 
 
 def test_strict_thinking_filters_tokens_without_a_grammar(thinker):

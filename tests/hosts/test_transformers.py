@@ -7,8 +7,21 @@ import pytest
 import torch
 import transformers
 from glrmask import GlrMaskError, Grammar, Vocab
-from glrmask.transformers import LogitsProcessor
-from hosts_support import END, MODEL, QUESTIONS, ROOT, WIDTH, City, allowed_after, chat, example
+from glrmask.transformers import BudgetReport, LogitsProcessor
+from hosts_support import (
+    END,
+    MODEL,
+    QUESTIONS,
+    ROOT,
+    STORY,
+    WIDTH,
+    City,
+    Story,
+    allowed_after,
+    chat,
+    dead_end_after,
+    example,
+)
 
 
 @pytest.fixture(scope="module")
@@ -150,6 +163,25 @@ def test_an_encoder_decoder_model_with_wider_logits(vocab, tokenizer):
     assert [bool(re.fullmatch("[a-z]{5}-[0-9]", text)) for text in texts] == [True, True]
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"do_sample": True, "num_return_sequences": 2},
+        {"num_beams": 2, "num_return_sequences": 2},
+        {"prompt_lookup_num_tokens": 4},
+    ],
+    ids=["samples", "beams", "drafts"],
+)
+def test_a_story_ends_within_its_budget(vocab, model, tokenizer, options):
+    torch.manual_seed(0)
+    processor = LogitsProcessor(Grammar.from_json_schema(Story).compile(vocab), max_tokens=12)
+    inputs = tokenizer.apply_chat_template(STORY, add_generation_prompt=True, return_tensors="pt")
+    output = model.generate(**inputs, logits_processor=[processor], max_new_tokens=12, **options)
+    for row in output[:, inputs["input_ids"].shape[1] :].tolist():
+        Story.model_validate_json(tokenizer.decode(row[: row.index(END)]))
+    assert processor.reports(output) == [BudgetReport(True, True)] * len(output)
+
+
 def test_a_pipeline_takes_it(city, model, tokenizer):
     pipeline = transformers.pipeline("text-generation", model=model, tokenizer=tokenizer)
     [result] = pipeline(CHATS[0], logits_processor=[LogitsProcessor(city)], do_sample=False)
@@ -179,6 +211,17 @@ def test_rows_are_known_by_their_tokens(vocab, tokenizer, dtype):
         assert finite(processor, rows, dtype=dtype) == expected
 
 
+def test_each_row_has_its_own_report(vocab, tokenizer):
+    one, two = tokenizer.encode("12")
+    processor = LogitsProcessor(Grammar.from_regex("1+|2").compile(vocab), max_tokens=3)
+    finite(processor, [[9], [9]])
+    finite(processor, [[9, one], [9, two]])
+    assert finite(processor, [[9, one, one], [9, two, END]]) == [[END], [END]]
+    forced, free = BudgetReport(True, True), BudgetReport(False, False)
+    assert processor.reports() == [forced, free]
+    assert processor.reports(torch.tensor([[9, two, END, 0], [9, one, one, END]])) == [free, forced]
+
+
 def test_logits_may_be_narrower_than_the_tokenizer(vocab):
     constraint = Grammar.from_regex("[a-z]+").compile(vocab)
     expected = [token for token in allowed_after(constraint, []) if token < 1001]
@@ -194,9 +237,8 @@ def test_failures_are_raised(vocab, tokenizer):
     processor.reset()
     assert finite(processor, [[9, 500]]) == [[tokenizer.convert_tokens_to_ids("1")]]
 
-    # This tokenizer has no token for the byte.
     with pytest.raises(GlrMaskError, match="no token of the model can continue"):
-        finite(LogitsProcessor(Grammar.from_regex(r"\x04").compile(vocab)), [[9]])
+        finite(LogitsProcessor(dead_end_after("", vocab), end_tokens=[END]), [[9]])
     with pytest.raises(ValueError, match="no end tokens"):
         LogitsProcessor(Grammar.from_regex("1").compile(vocab, end_tokens=[]))
 

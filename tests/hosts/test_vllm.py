@@ -47,9 +47,11 @@ class Engine:
         self.manager, self.requests = StructuredOutputManager(self.config), {}
         self.tokenizer = self.manager.tokenizer
 
-    def validate(self, stop=(), **constraint):
+    def validate(self, stop=(), max_tokens=16, **constraint):
         params = SamplingParams(
-            structured_outputs=StructuredOutputsParams(**constraint), stop_token_ids=list(stop)
+            structured_outputs=StructuredOutputsParams(**constraint),
+            stop_token_ids=list(stop),
+            max_tokens=max_tokens,
         )
         config = self.config
         params.verify(config.model_config, None, config.structured_outputs_config, self.tokenizer)
@@ -138,6 +140,7 @@ def test_each_kind_of_request(engine, constraint, good, bad):
         ({"json_object": False}, "json_object must be True"),
         ({"regex": "(a"}, "line 1, column"),
         ({"structural_tag": '{"format": {"type": "token", "token": "<|absent|>"}}'}, "absent"),
+        ({"regex": r"a\x04"}, "no token of the vocabulary"),
         ({"choice": []}, "choice"),
         ({"grammar": "root ::= missing"}, "missing"),
         ({"structural_tag": '{"type": "structural_tag", "format": {"type": "odd"}}'}, "odd"),
@@ -256,6 +259,19 @@ def test_the_scheduler_stops_only_at_the_last_of_the_stop_tokens(engine, constra
     assert stops == [False] * (len(stops) - 1) + [True]
 
 
+def test_drafts_keep_to_what_is_left_of_the_budget():
+    engine = Engine(DRAFTS, "glrmask-budget")
+    one, two = engine.tokenizer.encode("12")
+    request = engine.add(regex="1+2", max_tokens=6)
+    # As for reasoning, vLLM counts these and does not show them to the grammar.
+    request.append_output_token_ids([100, 100])
+    assert grammar_of(request).validate_tokens([one] * 3) == [one, one]
+    assert engine.masks([request], [one, one, two]) == [[one], [one, two], [two], [END]]
+    assert engine.accept(request, [one, one])
+    assert engine.masks([request])[0] == [two]
+    engine.manager.clear_backend()
+
+
 def test_the_contract_of_a_grammar(engine):
     one, two = engine.tokenizer.encode("12")
     request = engine.add(regex="12")
@@ -274,7 +290,7 @@ def test_the_contract_of_a_grammar(engine):
 
 
 def test_a_dead_end_fails_only_its_request(engine):
-    # This tokenizer has no token for the byte.
-    stuck, fine = engine.add(regex=r"\x04"), engine.add(regex="1")
-    assert engine.masks([stuck, fine]) == [[END], engine.tokenizer.encode("1")]
+    # This stop token is not the tokenizer's, and is named by its ID, so it stays forbidden.
+    stuck, fine = engine.add(grammar='start: <[1]> "1"', stop=[1]), engine.add(regex="1")
+    assert engine.masks([stuck, fine]) == [[1, END], engine.tokenizer.encode("1")]
     assert not engine.accept(stuck, [END])

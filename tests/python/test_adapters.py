@@ -13,7 +13,7 @@ from glrmask._hosts.cache import ConstraintCache
 from glrmask._hosts.matcher import Matcher
 from glrmask._hosts.requests import GrammarReader
 from glrmask._hosts.stops import NeededStopsMatcher, needed_stop_tokens
-from glrmask.llama_cpp import LogitsProcessor
+from glrmask.llama_cpp import BudgetReport, LogitsProcessor
 from support import BYTE_VOCAB
 
 A, B, C, END = range(4)
@@ -104,8 +104,20 @@ def test_a_server_logs_a_warning_on_one_line_and_does_not_raise_it(caplog):
 
 
 def test_a_stop_token_is_needed_if_nothing_else_spells_it():
-    vocab = vocab_of("a", "ab", "é", special_tokens={"<|x|>": 3, "<|y|>": 4})
-    assert needed_stop_tokens([-1, 0, 1, 2, 3, 4, 2**40], vocab, "start: <|y|>") == {0, 2, 4}
+    special = {"<|x|>": 3, "<|y|>": 4, "<|end|>": 5}
+    vocab = vocab_of("a", "ab", "é", special_tokens=special, end_tokens=[3, 5])
+    source = "start: <|y|> <[5]>"
+    constraint = GrammarReader(vocab).gbnf_or_lark(source).compile(vocab)
+    assert needed_stop_tokens([-1, *range(6), 2**40], constraint, source) == {0, 2, 4, 5}
+
+
+def test_a_needed_special_token_stops_where_it_completes_the_output():
+    constraint = Grammar.from_ebnf(f's ::= @token({END}) "a" @token({END})').compile(VOCAB)
+    matcher = NeededStopsMatcher(constraint, [END], 4, {END}, print)
+    steps = [(matcher.accept([it]), matcher.is_terminated()) for it in (END, A, END)]
+    assert steps == [(True, False), (True, False), (True, True)]
+    matcher.rollback(1)
+    assert (allowed(matcher), matcher.is_terminated()) == ([END], False)
 
 
 def test_a_needed_stop_token_is_text_until_the_output_is_complete():
@@ -130,6 +142,55 @@ def test_a_needed_stop_token_is_text_until_the_output_is_complete():
     matcher.rollback(1)
     assert matcher.allowed_prefix([B, C]) == [B]
     assert [step(it) for it in (C, B, B)] == [([B, C], set()), ([B], {B}), ([B], set())]
+
+
+def allowed(matcher):
+    rows = np.zeros((2, 1), np.int32)
+    Matcher.fill_batch({0: matcher}, rows)
+    matcher.fill(rows[1])
+    assert rows[0] == rows[1]
+    return [it for it in range(4) if rows[0, 0] >> it & 1]
+
+
+def test_the_llama_processor_reports_a_forced_end_token_until_the_next_prompt():
+    processor = LogitsProcessor(Grammar.from_regex("a+").compile(VOCAB), max_tokens=3)
+    assert [finite(processor, [C] + [A] * it) for it in range(3)] == [[A], [A, END], [END]]
+    assert processor.report() == BudgetReport(was_narrowed=True, was_cut_short=True)
+    assert [finite(processor, [B] + [A] * it) for it in range(2)] == [[A], [A, END]]
+    assert processor.report() == BudgetReport(was_narrowed=False, was_cut_short=False)
+
+
+def test_a_budget_shrinks_by_the_tokens_that_the_grammar_is_not_shown():
+    room = [10]
+    matcher = Matcher(Grammar.from_regex("a+b").compile(VOCAB), None, 4)
+    matcher.finish_within(lambda: room[-1])
+    assert matcher.accept([A, A])
+    matcher.rollback(1)
+    room.append(3)
+    assert matcher.allowed_prefix([A, A]) == [A]
+    room.append(2)
+    assert allowed(matcher) == [B]
+    assert matcher.accept([B, END])
+    assert matcher.was_cut_short()
+
+
+def test_a_request_that_is_left_too_few_tokens_goes_on_without_a_budget():
+    room = [10]
+    matcher = Matcher(Grammar.from_regex("a+b").compile(VOCAB), None, 4)
+    matcher.finish_within(lambda: room[-1])
+    assert matcher.accept([A])
+    room.append(1)
+    assert allowed(matcher) == [A, B]
+
+
+@pytest.mark.parametrize("stops", [[C], [C, END]])
+def test_a_budget_counts_a_needed_stop_token(stops):
+    matcher = NeededStopsMatcher(Grammar.from_regex("ca+").compile(VOCAB), stops, 4, {C}, print)
+    with pytest.raises(GlrMaskError, match=r"room for 2 tokens, .* takes 3; raise max_tokens"):
+        matcher.finish_within(lambda: 2)
+    matcher.finish_within(lambda: 3)
+    assert matcher.accept([C, A])
+    assert allowed(matcher) == stops
 
 
 def test_a_server_request_that_passes_a_limit_is_stopped(caplog):

@@ -17,6 +17,7 @@ T = TypeVar("T")
 
 URL = os.environ["SERVER_URL"]
 IS_VLLM = os.environ["SERVER"] == "vllm"
+IS_BUDGETED = os.environ["SERVER_BACKEND"] == "glrmask-budget"
 CLIENT = openai.OpenAI(base_url=f"{URL}/v1", api_key="none", timeout=600, max_retries=0)
 CITY: Json = {
     "type": "object",

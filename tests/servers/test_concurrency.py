@@ -57,15 +57,14 @@ def test_a_cancelled_request_ends_and_leaves_its_grammar_as_new() -> None:
     """It would take minutes to finish, so an idle server has dropped it."""
     long = by("regex", "begin:([a-z] ){900}")
 
-    def cancelled() -> None:
+    def first_chunks() -> str:
         with send(**long, max_tokens=1900, stream=True) as stream:
-            assert len(list(islice(stream, 6))) == 6
+            return "".join(it.choices[0].delta.content or "" for it in islice(stream, 12))
 
-    for outcome in at_once([cancelled, partial(sampled_pattern, 2)]):
+    for outcome in at_once([first_chunks, partial(sampled_pattern, 2)]):
         outcome.result()
     deadline = time.monotonic() + 20
     while running_requests():
         assert time.monotonic() < deadline, "the request is still running"
         time.sleep(0.5)
-    (reply,) = send(**long, max_tokens=8).choices
-    assert re.fullmatch("begin:([a-z] )*[a-z]?", reply.message.content)
+    assert re.fullmatch("begin:([a-z] )+[a-z]?", first_chunks())

@@ -4,11 +4,31 @@ import re
 
 import lark
 import pytest
-from client import CITY, IS_VLLM, assert_is_a_city, by, by_schema, send, text, token_of
+from client import (
+    CITY,
+    IS_VLLM,
+    Json,
+    assert_is_a_city,
+    by,
+    by_schema,
+    by_tag,
+    refusal,
+    send,
+    text,
+    token_of,
+)
 
 TOOL = {"type": "function", "function": {"name": "forecast", "parameters": CITY, "strict": True}}
 SUM_GBNF = 'root ::= term "+" term\nterm ::= [0-9] | "(" [0-9] "*" [0-9] ")"'
 SUM_LARK = 'start: term "+" term\nterm: DIGIT | "(" DIGIT "*" DIGIT ")"\nDIGIT: /[0-9]/'
+END_TOKEN_BETWEEN = {
+    "type": "sequence",
+    "elements": [
+        {"type": "const_string", "value": "a"},
+        {"type": "token", "token": 2},
+        {"type": "const_string", "value": "b"},
+    ],
+}
 
 
 def test_the_model_answers_without_a_grammar() -> None:
@@ -72,7 +92,19 @@ def test_a_stop_token_that_other_tokens_can_spell() -> None:
 
 
 @pytest.mark.parametrize(
-    ("rule", "output"), [('"a" <|im_end|> "b"', "ab"), ('"a" <|im_end|>', "a")]
+    ("options", "output"),
+    [
+        (by("grammar", 'start: "a" <|im_end|> "b"'), "ab"),
+        (by("grammar", 'start: "a" <|im_end|>'), "a"),
+        (by("grammar", 'root ::= "a" <[2]> "b"'), "ab"),
+        (by_tag({"type": "structural_tag", "format": END_TOKEN_BETWEEN}), "ab"),
+    ],
+    ids=["within", "last", "by-id", "in-a-tag"],
 )
-def test_a_grammar_that_names_the_end_token(rule: str, output: str) -> None:
-    assert text(**by("grammar", f"start: {rule}")) == output
+def test_a_grammar_that_names_the_end_token(options: Json, output: str) -> None:
+    assert text(**options) == output
+
+
+def test_a_byte_that_no_token_holds() -> None:
+    assert text(**by("regex", r"a\x04b|zzzzq"), logit_bias={token_of("a"): 100}) == "zzzzq"
+    assert "no token of the vocabulary" in refusal(**by("regex", r"a\x04b"))

@@ -10,10 +10,15 @@ use crate::conda::Python;
 use crate::dist::{self, Kind};
 use crate::hosts::{CPU_TORCH, MODEL};
 
+const BACKENDS: [&str; 2] = ["glrmask", "glrmask-budget"];
+
 #[derive(Args)]
 pub struct Options {
     /// The server to test [default: both, one after the other]
     server: Option<Server>,
+    /// The backend to start it with [default: both, one after the other]
+    #[arg(long, value_parser = BACKENDS)]
+    backend: Option<String>,
     /// Where the servers and their logs are kept [default: .tools/servers]
     #[arg(long)]
     folder: Option<PathBuf>,
@@ -53,11 +58,16 @@ pub fn test(shell: &Shell, options: &Options) -> Result<()> {
     install(shell, &folder)?.install_wheel(&wheel)?;
 
     let servers = options.server.map_or(Server::value_variants().to_vec(), |it| vec![it]);
+    let backends = options.backend.as_deref().map_or(BACKENDS.to_vec(), |it| vec![it]);
     let mut failed = Vec::new();
     for name in servers.into_iter().map(Server::name) {
-        let run = cmd!(shell, "bash tests/servers/run.sh {folder} {name}");
-        let pytest = run.args(["python", "-m", "pytest", "--quiet", "tests/servers"]);
-        failed.extend(pytest.args(&options.pytest).run().is_err().then_some(name));
+        for backend in &backends {
+            let run = cmd!(shell, "bash tests/servers/run.sh {folder} {name} {backend}");
+            let pytest = run.args(["python", "-m", "pytest", "--quiet", "tests/servers"]);
+            if pytest.args(&options.pytest).run().is_err() {
+                failed.push(format!("{name} with {backend}"));
+            }
+        }
     }
     ensure!(
         failed.is_empty(),

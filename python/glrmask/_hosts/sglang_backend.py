@@ -1,8 +1,11 @@
 """SGLang's two interfaces for constrained decoding."""
 
 import copy
+import logging
+import weakref
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import torch
@@ -32,10 +35,16 @@ from .stops import NeededStopsMatcher, needed_stop_tokens
 
 # SGLang measures a grammar once, before any use has made its tables grow.
 _ROOM_FOR_TABLES = 1 << 20
+_log = logging.getLogger("glrmask")
 
 
 def create_backend(
-    server_args: Any, tokenizer: Any, vocab_size: int, eos_token_ids: set[int] | None
+    server_args: Any,
+    tokenizer: Any,
+    vocab_size: int,
+    eos_token_ids: set[int] | None,
+    *,
+    is_budgeted: bool,
 ) -> BaseGrammarBackend:
     serving = get_serving()
     for option in ("constrained_json_whitespace_pattern", "constrained_json_max_whitespace_cnt"):
@@ -48,7 +57,7 @@ def create_backend(
     reader = GrammarReader(
         Vocab.from_huggingface(tokenizer), whitespace="compact" if is_compact else "flexible"
     )
-    backend = GlrMaskBackend(reader, vocab_size, eos_token_ids)
+    backend = GlrMaskBackend(reader, vocab_size, eos_token_ids, is_budgeted)
 
     # SGLang lets a model reason first only under its own backends.
     if not serving.reasoning_parser:
@@ -67,7 +76,10 @@ def admit(request: Any) -> None:
     if isinstance(grammar, ReasonerGrammarObject):
         grammar = grammar.grammar
     if isinstance(grammar, GlrMaskGrammar):
-        grammar.serve(request)
+        try:
+            grammar.serve(request)
+        except GlrMaskError as error:
+            request.set_finish_with_abort(for_client(error))
 
 
 class _Masks:
@@ -97,9 +109,12 @@ class GlrMaskBackend(_Masks, BaseGrammarBackend):
     is_support_token_filter = True
     set_token_filter = staticmethod(set_token_filter_torch)
 
-    def __init__(self, reader: GrammarReader, width: int, stop_tokens: set[int] | None) -> None:
+    def __init__(
+        self, reader: GrammarReader, width: int, stop_tokens: set[int] | None, is_budgeted: bool
+    ) -> None:
         super().__init__()
         self._reader, self._width, self._stop_tokens = reader, width, stop_tokens
+        self._is_budgeted = is_budgeted
 
     def dispatch_json(self, key_string: str) -> BaseGrammarObject:
         schema = "true" if key_string == "$$ANY$$" else key_string
@@ -123,7 +138,8 @@ class GlrMaskBackend(_Masks, BaseGrammarBackend):
         # In a structural tag, a special token can also be spelled out.
         named_in = source if kind == "ebnf" else ""
         stop_tokens = set(self._stop_tokens or constraint.end_tokens)
-        return GlrMaskGrammar(_Compiled(constraint, stop_tokens, self._width, named_in), stats)
+        compiled = _Compiled(constraint, stop_tokens, self._width, named_in, self._is_budgeted)
+        return GlrMaskGrammar(compiled, stats)
 
 
 @dataclass(frozen=True)
@@ -134,6 +150,7 @@ class _Compiled:
     stop_tokens: set[int]
     width: int
     named_in: str
+    is_budgeted: bool
 
 
 class GlrMaskGrammar(_Masks, BaseGrammarObject):
@@ -144,16 +161,35 @@ class GlrMaskGrammar(_Masks, BaseGrammarObject):
         self._compiled = compiled
         self._matcher = Matcher(compiled.constraint, compiled.stop_tokens, compiled.width)
         self.grammar_stats = stats
+        self._request_id: str | None = None
+        self._is_finished = False
 
     def serve(self, request: Any) -> None:
-        """Starts afresh, under the parameters of `request`."""
+        """Starts afresh, under the parameters of `request`. Fails if no output fits its budget."""
         constraint, width = self._compiled.constraint, self._compiled.width
         stops = self._compiled.stop_tokens | set(request.sampling_params.stop_token_ids or ())
-        if needed := needed_stop_tokens(stops, constraint.vocab, self._compiled.named_in):
+        if needed := needed_stop_tokens(stops, constraint, self._compiled.named_in):
             suspend = _StopCheck(request).suspend
             self._matcher = NeededStopsMatcher(constraint, stops, width, needed, suspend)
         else:
             self._matcher = Matcher(constraint, stops, width)
+        self._request_id = request.rid
+        if self._compiled.is_budgeted:
+            # The request holds its grammar, and a cycle would keep its images and such in memory.
+            room = partial(_room, weakref.proxy(request))
+            # The scheduler looks at a request's length before it asks the grammar whether to stop.
+            self._matcher.finish_within(room, spare=1 if needed else 0)
+
+    @property
+    def finished(self) -> bool:
+        return self._is_finished
+
+    @finished.setter
+    def finished(self, is_finished: bool) -> None:
+        """A reply has no field that could tell of a forced ending, so the log does."""
+        if is_finished and not self._is_finished and self._matcher.was_cut_short():
+            _log.warning("max_tokens forced the ending of request %r", self._request_id)
+        self._is_finished = is_finished
 
     def accept_token(self, token: int) -> None:
         if not self.try_accept_tokens([token]):
@@ -191,6 +227,11 @@ class GlrMaskGrammar(_Masks, BaseGrammarObject):
 
     def memory_size_bytes(self) -> int:
         return self._compiled.constraint.memory_bytes + _ROOM_FOR_TABLES
+
+
+def _room(request: Any) -> int:
+    """The scheduler has lowered `max_new_tokens` to what the context holds."""
+    return int(request.sampling_params.max_new_tokens - len(request.output_ids))
 
 
 class _StopCheck:

@@ -9,14 +9,21 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from .._error import GlrMaskError
-from .._generated import Constraint, ConstraintState, Vocab
+from .._generated import Constraint, ConstraintState
 from .._hints import Bitmask
 from .masks import allow_also, fill_row
 from .matcher import Matcher
 
 
-def needed_stop_tokens(stop_tokens: Iterable[int], vocab: Vocab, named_in: str) -> set[int]:
-    """Those for which no other tokens can stand in: one character, or one that a source names."""
+def needed_stop_tokens(
+    stop_tokens: Iterable[int], constraint: Constraint, named_in: str
+) -> set[int]:
+    """Those for which no other tokens can stand in: one character, or one that the grammar names.
+
+    A constraint tells which of its vocabulary's end tokens it names. The names of other special
+    tokens are looked for in `named_in`.
+    """
+    vocab = constraint.vocab
 
     def is_one_character(token: int) -> bool:
         text = vocab.bytes_of(token) if 0 <= token < vocab.extent else None
@@ -24,6 +31,7 @@ def needed_stop_tokens(stop_tokens: Iterable[int], vocab: Vocab, named_in: str) 
 
     special = vocab.special_tokens.items() if named_in else ()
     named = {token for name, token in special if name in named_in}
+    named |= set(vocab.end_tokens) - set(constraint.end_tokens)
     return {token for token in stop_tokens if token in named or is_one_character(token)}
 
 
@@ -44,7 +52,8 @@ class NeededStopsMatcher(Matcher):
         super().__init__(constraint, stop_tokens, width)
         self._needed, self._suspend = needed & self._stop_tokens, suspend
         self._special = {token for token in needed if constraint.vocab.bytes_of(token) is None}
-        self.state = constraint.start(end_tokens=self._stop_tokens - needed)
+        self._end_tokens = self._stop_tokens - needed
+        self.state = constraint.start(end_tokens=self._end_tokens)
         # The state does not count those as end tokens, so one that stopped it is kept here.
         self._is_stopped = False
 
@@ -52,7 +61,7 @@ class NeededStopsMatcher(Matcher):
         for count, token in enumerate(tokens):
             if self.is_terminated():
                 break
-            if token in self._needed and self.state.is_accepting() and not self._is_lost:
+            if token in self._needed and not self._is_lost and token not in self._suspended():
                 self._is_stopped = True
             elif not super().accept([token]):
                 self.rollback(count)
@@ -61,6 +70,7 @@ class NeededStopsMatcher(Matcher):
 
     def allowed_prefix(self, tokens: list[int]) -> list[int]:
         """The server has one set of stop tokens for a step, so drafts end where that changes."""
+        self._level_budget()
         suspended, count = self._suspended(), 0
         while count < len(tokens) and not self.is_terminated() and self.accept([tokens[count]]):
             if self._suspended() != suspended:

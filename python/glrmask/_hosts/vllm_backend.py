@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import weakref
 from collections.abc import Iterable
 from typing import Any
 
@@ -16,6 +17,7 @@ from .._generated import Constraint, Vocab
 from .cache import ConstraintCache
 from .masks import words_for
 from .matcher import Matcher
+from .names import BUDGETED
 from .requests import GrammarReader
 from .stops import NeededStopsMatcher, needed_stop_tokens
 
@@ -56,10 +58,15 @@ class GlrMaskBackend(StructuredOutputBackend):
         )
         # In a structural tag, a special token can also be spelled out.
         named_in = grammar_spec if request_type == StructuredOutputOptions.GRAMMAR else ""
-        return GlrMaskGrammar(self._matcher(constraint, set(stop_token_ids or ()), named_in))
+        matcher = self._matcher(constraint, set(stop_token_ids or ()), named_in)
+        if self.vllm_config.structured_outputs_config.backend != BUDGETED:
+            return GlrMaskGrammar(matcher)
+        if self._request is None:
+            raise ValueError(f"the backend {BUDGETED} needs vLLM 0.35 or later")
+        return BudgetedGrammar(matcher, self._request, self.vllm_config.model_config.max_model_len)
 
     def _matcher(self, constraint: Constraint, stops: set[int], named_in: str) -> Matcher:
-        needed = needed_stop_tokens(stops, _vocab(self.tokenizer), named_in)
+        needed = needed_stop_tokens(stops, constraint, named_in)
         if not needed or self._request is None:
             return Matcher(constraint, stops, self.vocab_size)
         suspend = _StopCheck(self._request).suspend
@@ -98,6 +105,28 @@ class GlrMaskGrammar(StructuredOutputGrammar):
 
     def reset(self) -> None:
         self._matcher.reset()
+
+
+class BudgetedGrammar(GlrMaskGrammar):
+    """Ends within the tokens that its request has left."""
+
+    def __init__(self, matcher: Matcher, request: Any, context_length: int) -> None:
+        super().__init__(matcher)
+        # The request holds its grammar, and a cycle would keep its images and such in memory.
+        self._request: Any = weakref.proxy(request)
+        matcher.finish_within(functools.partial(_room, self._request, context_length))
+
+    def accept_tokens(self, request_id: str, tokens: list[int]) -> bool:
+        is_accepted = super().accept_tokens(request_id, tokens)
+        if self._request.is_finished() and self._matcher.was_cut_short():
+            self._request.stop_reason = "max_tokens"
+        return is_accepted
+
+
+def _room(request: Any, context_length: int) -> int:
+    """The scheduler ends a request at the first of these two limits."""
+    left = request.max_tokens - request.num_output_tokens, context_length - request.num_tokens
+    return int(min(left))
 
 
 class _StopCheck:

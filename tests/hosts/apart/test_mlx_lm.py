@@ -5,8 +5,19 @@ import mlx_lm
 import numpy as np
 import pytest
 from glrmask import GlrMaskError, Grammar, Vocab
-from glrmask.mlx_lm import LogitsProcessor
-from hosts_support import END, MODEL, QUESTIONS, WIDTH, City, chat, example
+from glrmask.mlx_lm import BudgetReport, LogitsProcessor
+from hosts_support import (
+    END,
+    MODEL,
+    QUESTIONS,
+    STORY,
+    WIDTH,
+    City,
+    Story,
+    chat,
+    dead_end_after,
+    example,
+)
 from mlx_lm.sample_utils import make_logits_processors, make_sampler
 
 
@@ -64,6 +75,17 @@ def test_drafts_that_are_mostly_wrong_do_not_change_the_output(loaded, processor
     assert drafted == answer(loaded, [processor])
 
 
+def test_a_story_ends_within_its_budget(loaded, vocab):
+    processor = LogitsProcessor(Grammar.from_json_schema(Story).compile(vocab), max_tokens=12)
+    tokens = loaded[1].apply_chat_template(STORY, add_generation_prompt=True)
+    options = {"logits_processors": [processor], "max_tokens": 12}
+    steps = list(mlx_lm.stream_generate(*loaded, tokens, **options))
+    Story.model_validate_json("".join(step.text for step in steps))
+    assert processor.report() == processor.report(step.token for step in steps)
+    assert processor.report() == BudgetReport(True, True)
+    assert processor.report(loaded[1].encode('{"text":""}')) == BudgetReport(False, False)
+
+
 def test_an_earlier_processor_gives_way(loaded, vocab):
     [one] = loaded[1].encode("1")
     banning = make_logits_processors(logit_bias={one: -np.inf})
@@ -79,8 +101,7 @@ def test_the_logits_keep_their_type_and_may_be_wider_than_the_vocabulary(vocab):
 
 
 def test_a_dead_end_is_an_error(loaded, vocab):
-    # This tokenizer has no token for the last byte.
-    processor = LogitsProcessor(Grammar.from_regex(r"1\x04").compile(vocab))
+    processor = LogitsProcessor(dead_end_after("1", vocab), end_tokens=[END])
     with pytest.raises(GlrMaskError, match="no token of the model can continue"):
         answer(loaded, [processor])
 
