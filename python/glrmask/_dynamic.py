@@ -69,9 +69,14 @@ class DynamicConstraint(Constraint):
         """Opens an artifact made by `save`."""
         return DynamicConstraint(Constraint.load(data, vocab, limits=limits))
 
-    def start(self, *, end_tokens: Iterable[SupportsIndex] | None = None) -> DynamicConstraintState:
+    def start(
+        self,
+        *,
+        end_tokens: Iterable[SupportsIndex] | None = None,
+        max_tokens: SupportsIndex | None = None,
+    ) -> DynamicConstraintState:
         """The state of a new sequence, before its first token."""
-        return DynamicConstraintState(super().start(end_tokens=end_tokens))
+        return DynamicConstraintState(super().start(end_tokens=end_tokens, max_tokens=max_tokens))
 
     def clone(self) -> "DynamicConstraint":
         """Another handle to the same tables."""

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from api_support import vocab_of
-from glrmask import GlrMaskError, Grammar, Limits
+from glrmask import DynamicConstraint, GlrMaskError, Grammar, Limits
 from glrmask._hosts.advice import for_client
 from glrmask._hosts.cache import ConstraintCache
 from glrmask._hosts.matcher import Matcher
@@ -158,6 +158,12 @@ def test_the_llama_processor_reports_a_forced_end_token_until_the_next_prompt():
     assert processor.report() == BudgetReport(was_narrowed=True, was_cut_short=True)
     assert [finite(processor, [B] + [A] * it) for it in range(2)] == [[A], [A, END]]
     assert processor.report() == BudgetReport(was_narrowed=False, was_cut_short=False)
+
+
+def test_a_dynamic_constraint_takes_a_budget():
+    constraint = DynamicConstraint.from_ebnf('s ::= "a"+', VOCAB)
+    processor = LogitsProcessor(constraint, end_tokens=[END], max_tokens=2)
+    assert [finite(processor, it) for it in ([C], [C, A])] == [[A], [END]]
 
 
 def test_a_budget_shrinks_by_the_tokens_that_the_grammar_is_not_shown():
