@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 LLAMA3_SPLIT = (
     r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}"
@@ -19,6 +20,15 @@ class Problem:
     source: str
     valid: list[str]
     invalid: list[str]
+
+
+class Task(NamedTuple):
+    """A problem whose texts are split into tokens."""
+
+    format: str
+    source: str
+    valid: list[list[int]]
+    invalid: list[list[int]]
 
 
 def read_problems(path: Path, every: int) -> list[Problem]:

@@ -1,12 +1,13 @@
 """Turns results into Markdown tables, and a plot of the latency tails."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
 from importlib import import_module
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
+from batch import ROWS, TurnTimes
 from engines import PEERS
 from numpy.typing import NDArray
 from trial import Result
@@ -30,20 +31,40 @@ def print_latency(title: str, results: Results) -> None:
     count = len(next(iter(results.values())))
     if count == 0:
         return
-    rows = {}
+    rows: dict[str, list[str]] = {}
     measures = (("First mask", _first_masks), ("Step", _steps), ("Request", _requests))
     for name, measure in measures:
         columns = [measure(column) for column in results.values()]
-        rows[f"{name}, mean"] = [_figure(float(times.mean())) for times in columns]
-        for rank in (50, 99, 99.9) if measure is _steps else (50, 99):
-            rows[f"{name}, p{rank}"] = [_figure(float(np.percentile(it, rank))) for it in columns]
+        rows |= _spread(name, columns, (50, 99, 99.9) if measure is _steps else (50, 99))
+        if measure is not _requests:
+            rows[f"{name}, slowest"] = [_figure(it.max()) for it in columns]
     _print_table(f"µs on {count:,} {title}", results, rows)
 
 
-def shared_by_all(results: Results) -> Results:
-    """The problems on which every engine accepted every valid text."""
+def print_batches(times: dict[str, list[TurnTimes]]) -> None:
+    def means(part: Callable[[TurnTimes], int | None]) -> list[str]:
+        columns = [_micros(filter(None, map(part, column))) for column in times.values()]
+        return [_figure(it.mean()) if it.size else "" for it in columns]
+
+    both = [_micros(it.fill + it.commit for it in column) for column in times.values()]
+    rows = {
+        "Masks, mean": means(lambda it: it.fill),
+        "Commits, mean": means(lambda it: it.commit),
+        **_spread("Both", both, (50, 99)),
+        "Both, slowest": [_figure(it.max()) for it in both],
+        "Applying the masks, mean": means(lambda it: it.apply),
+    }
+    _print_table(f"µs on {len(both[0]):,} steps of {ROWS} sequences", times, rows)
+
+
+def is_accepted_by_all(results: Results) -> list[bool]:
+    """For each problem, whether every engine accepted every valid text."""
     rows = zip(*results.values(), strict=True)
-    return _select(results, [all(it.steps is not None for it in row) for row in rows])
+    return [all(it.steps is not None for it in row) for row in rows]
+
+
+def shared_by_all(results: Results) -> Results:
+    return _select(results, is_accepted_by_all(results))
 
 
 def only_ours(results: Results) -> Results:
@@ -100,12 +121,19 @@ def _micros(nanos: Iterable[int]) -> Micros:
     return np.fromiter((it / 1e3 for it in nanos), np.float64)
 
 
+def _spread(name: str, columns: list[Micros], ranks: Iterable[float]) -> dict[str, list[str]]:
+    rows = {f"{name}, mean": [_figure(it.mean()) for it in columns]}
+    for rank in ranks:
+        rows[f"{name}, p{rank}"] = [_figure(np.percentile(it, rank)) for it in columns]
+    return rows
+
+
 def _figure(micros: float) -> str:
     return f"{micros:,.0f}" if micros >= 100 else f"{micros:.1f}"
 
 
-def _print_table(title: str, results: Results, rows: dict[str, list[str]]) -> None:
-    print(f"\n| {title} | {' | '.join(results)} |")
-    print("| --- |" + " ---: |" * len(results))
+def _print_table(title: str, engines: Collection[str], rows: dict[str, list[str]]) -> None:
+    print(f"\n| {title} | {' | '.join(engines)} |")
+    print("| --- |" + " ---: |" * len(engines))
     for label, cells in rows.items():
-        print(f"| {label} | {' | '.join(cells)} |")
+        print(f"| {label} | {' | '.join(cells)} |", flush=True)

@@ -6,24 +6,20 @@ import resource
 import select
 import subprocess
 import sys
+import warnings
 from array import array
 from contextlib import suppress
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from time import perf_counter_ns
-from typing import IO, Any, NamedTuple, cast
+from typing import IO, Any, cast
 
 import numpy as np
-from corpus import LLAMA3_LOGITS
-from engines import ENGINES, Compiler, Decoding, Mask
+from batch import Batch, Turn, TurnTimes
+from corpus import LLAMA3_LOGITS, Task
+from engines import ENGINES, Decoding, Engine, Mask
 from ranks import read_ranks
-
-
-class Task(NamedTuple):
-    format: str
-    source: str
-    valid: list[list[int]]
-    invalid: list[list[int]]
 
 
 @dataclass
@@ -56,6 +52,10 @@ class Trial:
         self._spawn()
         return Result(outcome)
 
+    def take(self, turn: Turn) -> TurnTimes:
+        _send(turn, cast(IO[bytes], self._process.stdin))
+        return cast(TurnTimes, pickle.load(self._replies))
+
     def close(self) -> None:
         self._process.kill()
         self._process.wait()
@@ -70,32 +70,46 @@ class Trial:
 def serve() -> None:
     """The child's end. Set-up includes a first schema, since engines put work off until then."""
     ranks, mask = read_ranks(Path(sys.argv[2])), np.zeros(LLAMA3_LOGITS // 32, np.int32)
+    warnings.simplefilter("ignore")
+    entry = ENGINES[sys.argv[1]]
+    package = import_module(entry.package)
     began = perf_counter_ns()
-    compiler = ENGINES[sys.argv[1]](ranks, mask)
-    compiler("json_schema", '{"properties": {"first": {"type": "string"}}}')().fill()
+    engine = entry.make(package, ranks)
+    start = engine.compile("json_schema", '{"properties": {"first": {"type": "string"}}}')
+    engine.decoding(start(), mask).fill()
     _send(perf_counter_ns() - began, sys.stdout.buffer)
     gc.disable()
+    batch = None
     with suppress(EOFError):
         while True:
-            result = _attempt(pickle.load(sys.stdin.buffer), compiler, mask)
-            result.peak_kib = _peak_kib()
-            _send(result, sys.stdout.buffer)
+            job = pickle.load(sys.stdin.buffer)
+            if isinstance(job, Turn):
+                batch = batch or Batch(engine)
+                _send(batch.take(job), sys.stdout.buffer)
+            else:
+                result = _attempt(job, engine, mask)
+                result.peak_kib = _peak_kib()
+                _send(result, sys.stdout.buffer)
 
 
-def _attempt(task: Task, compiler: Compiler, mask: Mask) -> Result:
+def _attempt(task: Task, engine: Engine, mask: Mask) -> Result:
     began = perf_counter_ns()
     try:
-        start = compiler(task.format, task.source)
-        start().fill()
+        start = engine.compile(task.format, task.source)
+        engine.decoding(start(), mask).fill()
     except Exception:
         return Result("refused")
     result = Result("pass", perf_counter_ns() - began)
-    steps = [times for text in task.valid if (times := _decode(start(), mask, text)) is not None]
+
+    def decode(text: list[int]) -> "array[int] | None":
+        return _decode(engine.decoding(start(), mask), mask, text)
+
+    steps = [times for times in map(decode, task.valid) if times is not None]
     if len(steps) == len(task.valid):
         result.steps = steps
     else:
         result.outcome = "rejects valid"
-    if any(_decode(start(), mask, text) is not None for text in task.invalid):
+    if any(decode(text) is not None for text in task.invalid):
         result.outcome = "accepts invalid"
     return result
 
