@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable
+from functools import cache
 from typing import Any, Protocol
 
 import numpy as np
@@ -21,7 +22,7 @@ class Tensor(Protocol):
 def fill_masks(states: Iterable[ConstraintState | None], bitmask: Bitmask | Tensor) -> None:
     """Fills one row of `bitmask` for each state, in one call that releases the GIL.
 
-    Masks that need lengthy work are made in parallel.
+    Large batches, and masks that need lengthy work, are made in parallel.
 
     Args:
         states: A state may come more than once. `None` is a sequence with no constraint: its row
@@ -50,48 +51,72 @@ def apply_mask(logits: NDArray[np.floating[Any]] | Tensor, bitmask: Bitmask | Te
         bitmask: `int32` words as `fill_mask` writes them, with as many rows as `logits`.
     """
     _check_shapes(logits, bitmask)
-    if _is_tensor(logits):
+    if not isinstance(logits, np.ndarray):
         _apply_to_tensor(logits, bitmask)
-    elif isinstance(logits, np.ndarray) and logits.dtype.kind == "f":
-        _apply_to_array(logits, bitmask, np.array(-np.inf, logits.dtype).tobytes())
+    elif logits.dtype.kind == "f":
+        _apply_to_array(np.asarray(logits), bitmask, np.array(-np.inf, logits.dtype).tobytes())
     else:
         raise TypeError(f"the logits must be floats, not {_dtype(logits)}")
 
 
 def _check_shapes(logits: Any, bitmask: Any) -> None:
-    for name, array in (("logits", logits), ("bitmask", bitmask)):
-        _check_is_array(name, array)
-        if array.ndim not in (1, 2):
-            raise ValueError(f"the {name} must have one or two dimensions, not {array.ndim}")
+    rows, masks = _count_rows("logits", logits), _count_rows("bitmask", bitmask)
     _check_is_int32(bitmask)
-    rows, masks = (len(array) if array.ndim == 2 else 1 for array in (logits, bitmask))
     if rows != masks:
         raise ValueError(f"the logits have {rows} rows, but the bitmask has {masks}")
+
+
+def _count_rows(name: str, array: Any) -> int:
+    _check_is_array(name, array)
+    shape = array.shape
+    if len(shape) not in (1, 2):
+        raise ValueError(f"the {name} must have one or two dimensions, not {len(shape)}")
+    return int(shape[0]) if len(shape) == 2 else 1
 
 
 def _apply_to_array(logits: NDArray[Any], bitmask: Any, forbidden: bytes) -> None:
     if not logits.flags.writeable:
         raise ValueError("the logits are read-only")
-    words = np.require(_words(bitmask.cpu() if _is_tensor(bitmask) else bitmask), None, ["C", "A"])
-    for row, mask in zip(np.atleast_2d(logits), np.atleast_2d(words), strict=True):
-        # llama-cpp-python's logits are a field of its records.
-        packed = row if row.flags.c_contiguous and row.flags.aligned else row.copy()
-        _overwrite_forbidden(packed.view(np.uint8), mask, forbidden)
-        if packed is not row:
-            row[:] = packed
+    words = np.asarray(bitmask) if isinstance(bitmask, np.ndarray) else bitmask.cpu().numpy()
+    # llama-cpp-python's logits are a field of its records.
+    packed = _with_packed_rows(logits)
+    for row, mask in _pair_rows(packed.view(np.uint8), _with_packed_rows(words)):
+        _overwrite_forbidden(row, mask, forbidden)
+    if packed is not logits:
+        logits[...] = packed
+
+
+def _with_packed_rows(array: NDArray[Any]) -> NDArray[Any]:
+    is_packed = array.strides[-1] == array.itemsize and array.flags.aligned
+    return array if is_packed else array.copy()
+
+
+def _pair_rows(logits: NDArray[Any], words: Bitmask) -> Iterable[tuple[NDArray[Any], Bitmask]]:
+    if logits.ndim == 1 or len(logits) == 1:
+        return [(logits.ravel(), words.ravel())]
+    return zip(logits, words, strict=True)
 
 
 def _apply_to_tensor(logits: Any, bitmask: Any) -> None:
-    torch = sys.modules["torch"]
-    if not logits.is_floating_point() or logits.element_size() < 2:
-        raise TypeError(f"the logits must be floats of 16 bits or more, not {_dtype(logits)}")
+    integer, forbidden = _minus_infinity(logits.dtype)
     if logits.is_cpu and not logits.requires_grad:
-        # NumPy has no bfloat16, so the floats go as integers of their width.
-        integer = getattr(torch, f"int{8 * logits.element_size()}")
-        forbidden = logits.new_full((1,), -np.inf).view(integer).numpy().tobytes()
         _apply_to_array(logits.view(integer).numpy(), bitmask, forbidden)
     else:
         _apply_with_torch(logits, bitmask)
+
+
+@cache
+def _minus_infinity(dtype: Any) -> tuple[Any, bytes]:
+    """NumPy has no bfloat16, so a tensor's floats go as integers of their width.
+
+    Returns that type, and the value's bytes. Making them takes as long as applying a mask.
+    """
+    torch = sys.modules["torch"]
+    empty = torch.empty(0, dtype=dtype, device="cpu")
+    if not dtype.is_floating_point or empty.element_size() < 2:
+        raise TypeError(f"the logits must be floats of 16 bits or more, not {_dtype(empty)}")
+    integer = getattr(torch, f"int{8 * empty.element_size()}")
+    return integer, empty.new_full((1,), -np.inf).view(integer).numpy().tobytes()
 
 
 def _apply_with_torch(logits: Any, bitmask: Any) -> None:
@@ -123,7 +148,8 @@ def _check_is_array(name: str, value: object) -> None:
 
 
 def _check_is_int32(bitmask: Any) -> None:
-    if bitmask.dtype != (sys.modules["torch"].int32 if _is_tensor(bitmask) else np.int32):
+    int32 = np.int32 if isinstance(bitmask, np.ndarray) else sys.modules["torch"].int32
+    if bitmask.dtype != int32:
         raise TypeError(f"the bitmask must be int32, not {_dtype(bitmask)}")
 
 

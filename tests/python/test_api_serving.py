@@ -151,6 +151,17 @@ def test_failed_rows_are_named_and_allow_nothing():
         assert (error.kind, error.rows) == ("limit", [1, 3])
 
 
+@pytest.mark.parametrize("rows", [64, 131])
+def test_a_batch_that_threads_share_keeps_its_rows_in_order(rows):
+    kinds = [after(CONSTRAINT, 0), over_its_limit(), None, after(CONSTRAINT, 0, 1), None]
+    masks = [[22, 0], [0, 0], [-1, -1], [0, 256], [-1, -1]]
+    bitmask = np.full((rows + 1, 2), 7, np.int32)
+    with pytest.raises(GlrMaskError, match=r"^in row 1: .*step_work") as caught:
+        fill_masks([kinds[row % 5] for row in range(rows)], bitmask)
+    assert bitmask.tolist() == [*(masks[row % 5] for row in range(rows)), [7, 7]]
+    assert caught.value.rows == list(range(1, rows, 5))
+
+
 def test_a_batch_lets_other_threads_run():
     """With so long a switch interval, the watcher runs only if the GIL is given up."""
     states, bitmask = [CONSTRAINT.start()] * 2000, np.zeros((2000, 2), np.int32)

@@ -1,15 +1,18 @@
-//! Masks as inference servers use them: a batch at a time, and applied to logits.
+//! Masks as inference servers make them: a batch at a time.
 
 use std::convert::Infallible;
-use std::hint::select_unpredictable;
 
 use super::ConstraintState;
 use crate::error::{Error, ErrorKind, Result};
 use crate::util::in_parallel;
 
+/// Starting a thread takes about 50 µs. A server's rows are out of the processor's caches at every
+/// step, and take about 10 µs each even without lengthy work.
+const FEWEST_ROWS_FOR_A_THREAD: usize = 32;
+
 /// Fills one row of `masks` for each state. Rows are `row_words` long, and any left over are not
-/// touched. `None` is a sequence with no constraint: its row allows everything. The masks that need
-/// lengthy work are made in parallel.
+/// touched. `None` is a sequence with no constraint: its row allows everything. Large batches, and the
+/// masks that need lengthy work, are made in parallel.
 ///
 /// # Errors
 ///
@@ -24,17 +27,17 @@ pub fn fill_masks(
     row_words: usize,
 ) -> Result<()> {
     ensure_room(states, masks, row_words)?;
-    let (mut unfilled, mut rest) = (Vec::new(), masks);
-    for (index, state) in states.iter().enumerate() {
+    let mut rest = masks;
+    let row = |&state| {
         let words = rest.split_off_mut(..row_words).expect("there is room for every row");
-        match state {
-            None => words.fill(u32::MAX),
-            Some(state) if state.try_fill_mask(words) == Ok(true) => {}
-            Some(state) => unfilled.push(Row { index, state, words, failure: None }),
-        }
-    }
-    let Ok(()) = in_parallel(unfilled.iter_mut().collect(), Row::fill);
-    let mut failures = unfilled.into_iter().filter_map(|row| Some((row.index, row.failure?)));
+        Row { state, words, outcome: None }
+    };
+    let mut rows: Vec<_> = states.iter().map(row).collect();
+    fill_briefly(&mut rows);
+    let unfilled = rows.iter_mut().filter(|row| row.outcome.is_none());
+    let Ok(()) = in_parallel(unfilled.collect(), Row::fill);
+    let mut failures =
+        (0..).zip(rows).filter_map(|(index, row)| Some((index, row.outcome?.err()?)));
     let Some((first, cause)) = failures.next() else { return Ok(()) };
     Err(cause.in_rows([first].into_iter().chain(failures.map(|(index, _)| index)).collect()))
 }
@@ -54,43 +57,37 @@ fn ensure_room(states: &[Option<&ConstraintState>], masks: &[u32], row_words: us
     Ok(())
 }
 
-/// A row that a brief attempt did not fill.
+/// Fills the rows that need no lengthy work, so that each of the others can be a job of its own.
+fn fill_briefly(rows: &mut [Row]) {
+    let jobs = (rows.len() / FEWEST_ROWS_FOR_A_THREAD).max(1);
+    let rows_per_job = rows.len().div_ceil(jobs).max(1);
+    let Ok(()) = in_parallel(rows.chunks_mut(rows_per_job).collect(), |rows| {
+        rows.iter_mut().for_each(Row::try_fill);
+        Ok::<_, Infallible>(())
+    });
+}
+
 struct Row<'a> {
-    index: usize,
-    state: &'a ConstraintState,
+    state: Option<&'a ConstraintState>,
     words: &'a mut [u32],
-    failure: Option<Error>,
+    /// `None` until the row is written.
+    outcome: Option<Result<()>>,
 }
 
 impl Row<'_> {
+    fn try_fill(&mut self) {
+        match self.state {
+            None => self.words.fill(u32::MAX),
+            Some(state) if state.try_fill_mask(self.words) == Ok(true) => {}
+            Some(_) => return,
+        }
+        self.outcome = Some(Ok(()));
+    }
+
     /// Keeps a failure to itself, since one that was returned would stop the other rows.
     fn fill(&mut self) -> Result<(), Infallible> {
-        self.failure = self.state.fill_mask(self.words).err();
-        if self.failure.is_some() {
-            self.words.fill(0);
-        }
+        let words = &mut *self.words;
+        self.outcome = self.state.map(|it| it.fill_mask(words).inspect_err(|_| words.fill(0)));
         Ok(())
     }
-}
-
-/// Sets to `forbidden` each logit whose token is not in `mask`, those past its end included.
-pub fn apply_mask<T: Copy>(logits: &mut [T], mask: &[u32], forbidden: T) {
-    let (within, beyond) = logits.split_at_mut(logits.len().min(mask.len() * 32));
-    beyond.fill(forbidden);
-    let apply = |logits: &mut [T], word: u32| {
-        // A select on constant bits, with no branch, is what the compiler vectorises. Without the hint
-        // it branches on 64-bit items, which takes ten times as long under a random mask.
-        for (bit, logit) in logits.iter_mut().enumerate() {
-            *logit = select_unpredictable(word & (1 << bit) == 0, forbidden, *logit);
-        }
-    };
-    let (whole, tail) = within.as_chunks_mut::<32>();
-    for (logits, &word) in whole.iter_mut().zip(mask) {
-        match word {
-            u32::MAX => {}
-            0 => logits.fill(forbidden),
-            _ => apply(logits, word),
-        }
-    }
-    apply(tail, mask.get(whole.len()).copied().unwrap_or(0));
 }
