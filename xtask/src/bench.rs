@@ -11,6 +11,8 @@ use crate::venv::Venv;
 
 /// The peers live apart from `.venv`, since one of them has this project's import name.
 const PEERS: &str = ".tools/peers";
+/// XGrammar brings torch, which takes gigabytes, so it is installed only when it is asked for.
+const XGRAMMAR: &str = ".tools/xgrammar";
 /// Meta's own package, which holds the Llama 3 vocabulary.
 const LLAMA_MODELS: &str = "llama-models==0.3.0";
 
@@ -18,12 +20,26 @@ pub fn compare(shell: &Shell, arguments: &[String]) -> Result<()> {
     let (ours, peers) = (Venv::open(shell)?, Venv::open_at(shell, PEERS)?);
     ours.install_package()?;
     peers.install(&["--requirement", "benches/requirements.txt"])?;
+    let mut interpreters = vec![("--our-python", ours.interpreter())];
+    if arguments.iter().any(|it| it == "xgrammar" || it.ends_with("=xgrammar")) {
+        interpreters.push(("--xgrammar-python", with_xgrammar(shell)?.interpreter()));
+    }
     let (script, vocab) = (shell.current_dir().join("benches/compare/main.py"), vocab(shell)?);
     let _imports = shell.push_env("PYTHONPATH", shell.current_dir().join("benches"));
     // The paths among the arguments are relative to where the command was typed.
     let _caller = shell.push_dir(path::absolute(".")?);
-    let command = peers.python().arg(script).arg("--our-python").arg(ours.interpreter());
-    Ok(command.arg("--vocab").arg(vocab).args(arguments).run()?)
+    let mut command = peers.python().arg(script).arg("--vocab").arg(vocab);
+    for (option, interpreter) in interpreters {
+        command = command.arg(option).arg(interpreter);
+    }
+    Ok(command.args(arguments).run()?)
+}
+
+pub fn logits(shell: &Shell) -> Result<()> {
+    let (venv, vocab) = (with_xgrammar(shell)?, vocab(shell)?);
+    venv.install_package()?;
+    let _imports = shell.push_env("PYTHONPATH", import_path(shell)?);
+    Ok(venv.python().arg("benches/logits.py").arg(vocab).run()?)
 }
 
 pub fn engine(shell: &Shell) -> Result<()> {
@@ -53,7 +69,13 @@ pub fn hunt(shell: &Shell, arguments: &[String]) -> Result<()> {
     Ok(venv.python().arg(script).arg("--vocab").arg(vocab).args(arguments).run()?)
 }
 
-/// The hunt reads corpora and vocabularies as the comparison does.
+fn with_xgrammar(shell: &Shell) -> Result<Venv<'_>> {
+    let venv = Venv::open_at(shell, XGRAMMAR)?;
+    venv.install(&["--requirement", "benches/requirements-xgrammar.txt"])?;
+    Ok(venv)
+}
+
+/// Other benchmarks read corpora and vocabularies as the comparison does.
 fn import_path(shell: &Shell) -> Result<OsString> {
     let benches = shell.current_dir().join("benches");
     Ok(env::join_paths([&benches, &benches.join("compare")])?)

@@ -54,6 +54,8 @@ enum Command {
     },
     /// Time the engine's hot steps from Rust, and how they scale
     BenchEngine,
+    /// Time applying masks, alone and in the processors, beside XGrammar; installs torch
+    BenchLogits,
     /// Measure what a call from Python or Node costs over one from Rust
     BenchBindings,
     /// Measure what costly grammars take before a limit stops them, and memory over long runs
@@ -94,6 +96,7 @@ fn run(command: Command) -> Result<()> {
         Command::Pack(options) => dist::pack::run(shell, &options),
         Command::Bench { arguments } => bench::compare(shell, &arguments),
         Command::BenchEngine => bench::engine(shell),
+        Command::BenchLogits => bench::logits(shell),
         Command::BenchBindings => bench_bindings(shell),
         Command::BenchLimits => bench::limits(shell),
         Command::BenchHunt { arguments } => bench::hunt(shell, &arguments),
