@@ -10,6 +10,8 @@
 //! [`step`], which does not depend on the stack below and so is cached on the grammar. A mask is a
 //! [`walk`] down the stack, from the whole vocabulary until no suffix is left.
 
+#[cfg(test)]
+mod example;
 mod exceptions;
 mod folded_scanner;
 mod folding;
