@@ -1,9 +1,6 @@
 //! Stand-ins for a term that one token cannot tell from it, and that many more states share.
 
-use std::borrow::Cow;
-use std::sync::LazyLock;
-
-use crate::regex::{Count, Encoding, Node, Regex, UNBOUNDED, Words};
+use crate::regex::{Count, Node, Regex, UNBOUNDED};
 
 /// A term that is live and accepting after the same texts of at most `horizon` bytes as `term`,
 /// with the running counters that cannot bind within that distance made constant.
@@ -68,7 +65,7 @@ pub(super) fn holds_prefixes(term: &Regex) -> bool {
 }
 
 /// Whether the structure shows that a word followed by any text is a word.
-fn is_open_ended(mut term: &Regex) -> bool {
+pub(super) fn is_open_ended(mut term: &Regex) -> bool {
     while let Node::Concat(_, rest) = term.node() {
         term = rest;
     }
@@ -76,34 +73,4 @@ fn is_open_ended(mut term: &Regex) -> bool {
         Node::Union(operands) => operands.iter().all(is_open_ended),
         _ => term.is_any_text(),
     }
-}
-
-/// For a term that means "any JSON string but these", the term for any JSON string, and those.
-///
-/// The two are live after the same texts, except those that close the quote on an excluded string.
-/// Both may also lack the strings that hold some texts, as those within a tag lack its end.
-pub(crate) fn without_exceptions(term: &Regex) -> Option<(Cow<'static, Regex>, &Words)> {
-    static OPEN: LazyLock<Regex> = LazyLock::new(|| Regex::any_text().encoded(Encoding::Json));
-    static UNOPENED: LazyLock<Regex> = LazyLock::new(|| Regex::any_text().json_string());
-    let (quote, rest) = match (term.node(), UNOPENED.node()) {
-        (Node::Concat(first, rest), Node::Concat(quote, _)) if first == quote => {
-            (Some(quote), rest)
-        }
-        _ => (None, term),
-    };
-    let (rest, holding) = match rest.node() {
-        Node::Difference(kept, holding) if is_open_ended(holding) => (kept, Some(holding)),
-        _ => (rest, None),
-    };
-    let Node::Encoded(content, Encoding::Json) = rest.node() else { return None };
-    let Node::Difference(kept, removed) = content.node() else { return None };
-    let Node::Words(words) = removed.node() else { return None };
-    let general = match holding {
-        None => Cow::Borrowed(if quote.is_some() { &*UNOPENED } else { &*OPEN }),
-        Some(holding) => {
-            let quote = quote.cloned().unwrap_or_else(Regex::empty);
-            Cow::Owned(quote.then(OPEN.clone().minus(holding.clone())))
-        }
-    };
-    kept.is_any_text().then_some((general, words))
 }

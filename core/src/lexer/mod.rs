@@ -12,6 +12,7 @@ pub(crate) mod elimination;
 mod emptiness;
 mod fallback;
 mod first;
+mod general;
 mod horizon;
 mod length;
 mod letter_dfa;
@@ -20,11 +21,11 @@ mod run;
 mod slack;
 mod solver;
 mod spelling;
+mod transitions;
 mod witness;
 
 use std::sync::OnceLock;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 pub(crate) use alphabet::{Alphabet, Grouping, Letter, Spelled};
 pub(crate) use breadth::Breadth;
@@ -33,13 +34,14 @@ use derivative::{Derivative, Memo};
 use emptiness::Emptiness;
 use fallback::Fallback;
 pub(crate) use first::{first_bytes, may_hold};
-pub(crate) use horizon::without_exceptions;
+pub(crate) use general::General;
 use length::Band;
 pub(crate) use length::Bands;
 pub(crate) use letter_dfa::{LetterDfa, RowId};
 pub(crate) use run::Run;
 pub(crate) use slack::{lengthening_bytes, may_need_other_bytes, slack_of_escapes};
 pub(crate) use solver::{Region, SharedFindings, Solver};
+use transitions::{FirstEdge, Targets};
 
 use crate::error::Result;
 use crate::limits::Budget;
@@ -64,11 +66,10 @@ const MOST_NODES_ANALYSED: u32 = 20_000;
 const DEEPEST_ANALYSED: u32 = 128;
 /// A search seldom visits all of a term.
 const NODES_ANALYSED_PER_UNIT: u32 = 32;
-const UNDISCOVERED: u32 = u32::MAX;
 
 /// A state's transitions, as far as they are known.
 struct Row {
-    targets: [AtomicU32; 256],
+    targets: Targets,
     fallback: OnceLock<Option<Fallback<LexState>>>,
 }
 
@@ -86,17 +87,12 @@ pub(crate) struct Lexer {
 
 pub(crate) struct State {
     term: Regex,
-    /// The first transition found, as its target above its last and first bytes. Most states are
-    /// left once, by one byte, and never need the kilobyte of a row.
-    first_edge: AtomicU64,
+    first_edge: FirstEdge,
     row: OnceLock<Box<Row>>,
     run: OnceLock<Run>,
     first_bytes: OnceLock<ByteSet>,
     stand_in: OnceLock<LexState>,
 }
-
-/// A `first_edge` whose range of bytes is empty.
-const NO_EDGE: u64 = 1;
 
 impl State {
     pub fn term(&self) -> &Regex {
@@ -214,17 +210,11 @@ impl Lexer {
 
     #[inline]
     pub fn next(&self, from: &State, byte: u8, budget: &mut Budget) -> Result<LexState> {
-        if let Some(row) = from.row.get() {
-            let target = row.targets[usize::from(byte)].load(Acquire);
-            if target != UNDISCOVERED {
-                return Ok(LexState(target));
-            }
+        let known = from.row.get().and_then(|row| row.targets.get(byte));
+        match known.or_else(|| from.first_edge.target(byte)) {
+            Some(target) => Ok(target),
+            None => self.discover(from, byte, budget),
         }
-        let edge = from.first_edge.load(Acquire);
-        if (edge as u8..=(edge >> 8) as u8).contains(&byte) {
-            return Ok(LexState((edge >> 32) as u32));
-        }
-        self.discover(from, byte, budget)
     }
 
     /// A state that no text within the horizon can tell from `state`. Many states share one.
@@ -251,19 +241,16 @@ impl Lexer {
                 (self.state_of_new(rest, budget)?, until.min(0xFF) as u8)
             }
         };
-        let edge = u64::from(target.0) << 32 | u64::from(last) << 8 | u64::from(byte);
-        if from.first_edge.compare_exchange(NO_EDGE, edge, Release, Relaxed).is_err() {
-            let row = from.row.get_or_init(|| {
-                self.row_bytes.fetch_add(size_of::<Row>(), Relaxed);
-                meter::hold(size_of::<Row>());
-                let targets = [const { AtomicU32::new(UNDISCOVERED) }; 256];
-                Box::new(Row { targets, fallback: OnceLock::new() })
-            });
-            row.targets[usize::from(byte)..=usize::from(last)]
-                .iter()
-                .for_each(|cell| cell.store(target.0, Release));
+        if !from.first_edge.set(&(byte..=last), target) {
+            from.row.get_or_init(|| self.new_row()).targets.set(&(byte..=last), target);
         }
         Ok(target)
+    }
+
+    fn new_row(&self) -> Box<Row> {
+        self.row_bytes.fetch_add(size_of::<Row>(), Relaxed);
+        meter::hold(size_of::<Row>());
+        Box::new(Row { targets: Targets::new(), fallback: OnceLock::new() })
     }
 
     /// A simpler state with the same transition on `byte`. Only a state that is left in several ways
@@ -296,7 +283,7 @@ impl Lexer {
         let fingerprint = term.fingerprint();
         let state = State {
             term,
-            first_edge: AtomicU64::new(NO_EDGE),
+            first_edge: FirstEdge::new(),
             row: OnceLock::new(),
             run: OnceLock::new(),
             first_bytes: OnceLock::new(),

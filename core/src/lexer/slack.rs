@@ -3,9 +3,9 @@
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
-use super::Lexer;
+use super::{General, Lexer};
 use super::derivative::{Deriver, edges};
-use super::horizon::{holds_prefixes, without_exceptions};
+use super::horizon::holds_prefixes;
 use crate::error::Result;
 use crate::limits::Budget;
 use crate::regex::{Class, Encoding, Node, Regex, Symbol, UNBOUNDED};
@@ -24,7 +24,7 @@ impl Lexer {
     /// So many bytes finish any prefix of a word of `term`. It is [`UNBOUNDED`] if that is not known.
     /// Where the structure does not show it, a search does, if that `is_worth_it`.
     pub fn slack(&self, term: &Regex, is_worth_it: bool, budget: &mut Budget) -> Result<u64> {
-        match without_exceptions(term) {
+        match General::but_for_a_list(term) {
             Some(_) => Ok(REST_OF_ESCAPE + LETTERS_TO_DIFFER),
             None if term.facts().size > MOST_NODES => Ok(UNBOUNDED),
             None => slack(term, is_worth_it, &mut self.memo.deriver(budget)),
@@ -43,7 +43,7 @@ pub(crate) fn slack_of_escapes(term: &Regex) -> Option<u64> {
         _ => term,
     };
     let is_string = matches!(rest.node(), Node::Encoded(_, Encoding::Json));
-    (is_string || without_exceptions(term).is_some()).then_some(REST_OF_ESCAPE - 1)
+    (is_string || General::but_for_a_list(term).is_some()).then_some(REST_OF_ESCAPE - 1)
 }
 
 /// In the term's own symbols.

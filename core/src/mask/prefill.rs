@@ -10,7 +10,7 @@ use super::step::{Input, Key};
 use super::{Engine, SuffixesId};
 use crate::error::Result;
 use crate::grammar::{Lexing, Pattern, RuleId};
-use crate::lexer::{LexState, without_exceptions};
+use crate::lexer::{General, LexState};
 use crate::limits::Budget;
 use crate::parser::{FrameId, LiteralRange};
 use crate::util::{Metered, sort_distinct};
@@ -40,7 +40,7 @@ impl Engine {
         struct Prefilled;
         let (lexer, cache, mut new) = (&self.parser.lexer, self.vocab.scans(), Vec::new());
         for Pattern { language, lexing, .. } in self.parser.cfg.patterns() {
-            let general = without_exceptions(language).map(|(general, _)| general);
+            let general = General::of(language).map(|it| it.term);
             let language = general.as_deref().unwrap_or(language);
             if cache.noted::<Prefilled>(language.fingerprint(), self.whole()).is_none() {
                 new.push((lexer.state_of(language, budget)?, *lexing));
@@ -242,7 +242,8 @@ impl Engine {
             !stand_in.breadth().may_be_folded()
                 && state.classes().is_some_and(|classes| classes.are_closed())
         };
-        let is_needed = state.breadth().may_be_folded() && !is_remote();
+        let is_needed =
+            state.breadth().may_be_folded() && !is_remote() && General::of(state.term()).is_none();
         Ok(is_needed && self.folded_for(state, self.whole(), budget)?.is_some())
     }
 

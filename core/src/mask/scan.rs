@@ -8,7 +8,7 @@ use super::scanner::{Scanner, Walked};
 use super::{Engine, Suffixes, SuffixesId};
 use crate::error::Result;
 use crate::grammar::Lexing;
-use crate::lexer::{self, LexState};
+use crate::lexer::{General, LexState};
 use crate::limits::Budget;
 use crate::regex::Regex;
 use crate::util::ByteSet;
@@ -104,11 +104,9 @@ impl Engine {
             theirs => *known.first_bytes() & theirs,
         };
         let view = View { first, ..view.clone() };
-        let exceptions = lexing.and_then(|_| lexer::without_exceptions(known.term()));
-        let (term, excluded) = match &exceptions {
-            Some((general, words)) => {
-                (&**general, self.excluded_nodes(general, words, &view, budget)?)
-            }
+        let general = lexing.and_then(|_| General::of(known.term()));
+        let (term, excluded) = match &general {
+            Some(general) => (&*general.term, self.excluded_nodes(state, general, &view, budget)?),
             None => (known.term(), Vec::new()),
         };
         let language = term.fingerprint();

@@ -14,6 +14,8 @@ use crate::vocab::{TokenId, TokenSet, View};
 
 /// A set this small is copied into a step's own list, which saves a mask the visit.
 const MOST_COPIED: usize = 24;
+/// Repeats in a step's list are harmless, but ambiguity could multiply them from step to step.
+const MOST_WITH_REPEATS: usize = 1024;
 
 /// Where in a frame a step starts, and on what.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -145,7 +147,7 @@ impl Engine {
                 draft.reach(parser.shift(id, shift, budget)?, rest);
             }
         }
-        if !frame.literals.is_empty() {
+        if frame.literal_starts.intersects(&self.suffixes[suffixes]) {
             let Suffixes { views, leftovers } = self.parts(suffixes);
             for view in views {
                 self.match_literals(id, LiteralRange::all(frame), view, draft, budget)?;
@@ -175,15 +177,18 @@ impl Engine {
         let (parser, frame, trie) = (&self.parser, self.parser.frame(id), &view.trie);
         let mut pending = SmallVec::<[_; 8]>::from_slice(&[(view.node, range)]);
         while let Some((node, mut range)) = pending.pop() {
+            let mut children = trie.children(node);
             while !range.is_empty() {
                 budget.spend(1)?;
-                let byte = parser.cfg.literal(frame.literals[range.start as usize].on)
-                    [range.read as usize];
+                // Both sides are sorted, so each skips to the other's next byte.
+                let least = parser.least_next_byte(frame, range);
+                let Some(child) = trie.next_child_from(&mut children, least) else { break };
+                let byte = trie.label(child);
                 let (ended, longer) = parser.read_literals(frame, range, byte);
                 range.start = longer.end;
-                let Some(child) = trie.child(node, byte).filter(|_| view.admits(node, byte)) else {
+                if ended.is_none() && longer.is_empty() || !view.admits(node, byte) {
                     continue;
-                };
+                }
                 draft.step.ids.extend_from_slice(trie.tokens_at(child));
                 if trie.tokens_below(child).is_empty() {
                     continue;
@@ -212,8 +217,7 @@ impl Engine {
             }
         };
         step.finished = step.finished.chunk_by(|a, b| a.0 == b.0).map(merge).collect();
-        // Repeats are harmless, but ambiguity could multiply them from step to step.
-        if step.ids.len() > 256 {
+        if step.ids.len() > MOST_WITH_REPEATS {
             sort_distinct!(step.ids);
         }
         let bytes = step.ids.capacity() * size_of::<TokenId>();

@@ -16,6 +16,10 @@ use crate::util::{Metered, Seen};
 
 /// Merging the branches takes a hash table that is some times their size.
 const BRANCH_COPIES: usize = 5;
+/// Trying a pattern's first byte is one look-up.
+const PATTERNS_PER_UNIT: usize = 2;
+/// A new branch takes memory long before the next byte counts it.
+const WORK_PER_FORK: usize = 2;
 
 /// Every reading of the text so far. With none, the text is rejected.
 pub(crate) type Branches = SmallVec<[Branch; 2]>;
@@ -71,84 +75,6 @@ impl Parser {
         Ok([root].into_iter().collect())
     }
 
-    /// Reads `bytes` if they only move the branches within their lexemes, as most tokens do. That
-    /// needs no copy of the parse to fall back on. Otherwise it changes nothing.
-    #[inline]
-    pub fn try_advance_within_lexeme(
-        &self,
-        branches: &mut Branches,
-        bytes: &[u8],
-        budget: &mut Budget,
-    ) -> Result<bool> {
-        if bytes.is_empty() || self.cfg.has_markers() || !self.cfg.token_sets().is_empty() {
-            return Ok(false);
-        }
-        self.move_within_lexemes(branches, bytes, budget)
-    }
-
-    /// Two branches are as common as one: a key may be a declared one, or any other.
-    #[inline]
-    fn move_within_lexemes(
-        &self,
-        branches: &mut Branches,
-        bytes: &[u8],
-        budget: &mut Budget,
-    ) -> Result<bool> {
-        match &mut branches[..] {
-            [only] => {
-                let Some(moved) = self.within_lexeme(only, bytes, budget)? else {
-                    return Ok(false);
-                };
-                only.lexeme = moved;
-            }
-            [first, second] => {
-                let Some(a) = self.within_lexeme(first, bytes, budget)? else { return Ok(false) };
-                let Some(b) = self.within_lexeme(second, bytes, budget)? else { return Ok(false) };
-                (first.lexeme, second.lexeme) = (a, b);
-            }
-            _ => return Ok(false),
-        }
-        Ok(true)
-    }
-
-    /// The lexeme of `branch` after `bytes`, unless it has a guard, dies, or may have ended on the way.
-    #[inline]
-    fn within_lexeme(
-        &self,
-        branch: &Branch,
-        bytes: &[u8],
-        budget: &mut Budget,
-    ) -> Result<Option<Lexeme>> {
-        match branch.lexeme {
-            _ if branch.guard != LexState::DEAD => Ok(None),
-            Lexeme::Between => Ok(None),
-            Lexeme::Literal(range) => {
-                let frame = self.frame(branch.frame);
-                let read = |range, &byte| match self.read_literals(frame, range, byte) {
-                    (None, rest) if !rest.is_empty() => Some(rest),
-                    _ => None,
-                };
-                Ok(bytes.iter().try_fold(range, read).map(Lexeme::Literal))
-            }
-            Lexeme::Pattern(mut state, lexing, quota) => {
-                let mut current = self.lexer.get(state);
-                for &byte in bytes {
-                    let (next, could_end) =
-                        (self.lexer.next(current, byte, budget)?, current.is_accepting());
-                    if next != state {
-                        (state, current) = (next, self.lexer.get(next));
-                    }
-                    if next <= LexState::DONE
-                        || could_end && !(lexing == Lexing::Longest && current.is_accepting())
-                    {
-                        return Ok(None);
-                    }
-                }
-                Ok(Some(Lexeme::Pattern(state, lexing, quota)))
-            }
-        }
-    }
-
     /// Reads one byte. `after_repeat` says that a repeated key or item ends right before it. After an
     /// error, `branches` is not to be used.
     pub fn advance(
@@ -158,7 +84,7 @@ impl Parser {
         after_repeat: bool,
         budget: &mut Budget,
     ) -> Result<Begun> {
-        if self.move_within_lexemes(branches, &[byte], budget)? {
+        if self.move_within_lexemes(branches, &[byte], budget, |_, could_end, _| Ok(could_end))? {
             return Ok(Begun::default());
         }
         budget.spend(branches.len())?;
@@ -194,6 +120,12 @@ impl Parser {
                 .collect()
         })?;
         Ok(reader.finish())
+    }
+
+    /// The least byte with which a literal in `range` goes on. There must be one.
+    #[inline]
+    pub fn least_next_byte(&self, frame: &Frame, range: LiteralRange) -> u8 {
+        self.cfg.literal(frame.literals[range.start as usize].on)[range.read as usize]
     }
 
     /// Of the literals in `range`, those that go on with `byte`: the one that ends with it, if any,
@@ -338,7 +270,9 @@ impl<'a> Reader<'a> {
     fn begin_lexemes(&mut self, id: FrameId, byte: u8) -> Result<Heads> {
         let (parser, frame) = (self.parser, self.parser.frame(id));
         let mut heads = Heads::new();
-        self.read_literals(id, LiteralRange::all(frame), byte, &mut heads)?;
+        if frame.literal_starts.contains(byte) {
+            self.read_literals(id, LiteralRange::all(frame), byte, &mut heads)?;
+        }
         for shift in &frame.patterns {
             let PatternStart { state, lexing, role } = shift.on;
             if self.after_repeat && !role.can_follow_repeat() {
@@ -350,8 +284,8 @@ impl<'a> Reader<'a> {
                 heads.push((lexeme, parser.shift(id, shift, self.budget)?));
             }
         }
-        // Each head becomes a branch, which takes memory long before the next byte counts it.
-        self.budget.spend(frame.patterns.len() / 2 + heads.len() / 2 * 4)?;
+        let forks = heads.len().saturating_sub(1);
+        self.budget.spend(frame.patterns.len() / PATTERNS_PER_UNIT + forks * WORK_PER_FORK)?;
         Ok(heads)
     }
 

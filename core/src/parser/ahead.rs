@@ -125,22 +125,26 @@ impl Parser {
             }
         }
         self.for_each_frame(self.ended(branches), budget, |frame| {
-            bytes |= next_in(frame, LiteralRange::all(frame));
+            bytes |= frame.literal_starts;
             for shift in &frame.patterns {
                 bytes |= *self.lexer.get(shift.on.state).first_bytes();
             }
-            (frame.literals.len() + frame.patterns.len()) / 8
+            frame.patterns.len() / 8
         })?;
         Ok(bytes)
     }
 
     /// The branches whose lexeme can end here.
     pub(super) fn ended<'a>(&self, branches: &'a [Branch]) -> impl Iterator<Item = &'a Branch> {
-        branches.iter().filter(|branch| match branch.lexeme {
+        branches.iter().filter(|branch| self.can_end_lexeme(branch))
+    }
+
+    pub(super) fn can_end_lexeme(&self, branch: &Branch) -> bool {
+        match branch.lexeme {
             Lexeme::Between => true,
             Lexeme::Literal(_) => false,
             Lexeme::Pattern(state, ..) => self.lexer.get(state).is_accepting(),
-        })
+        }
     }
 
     /// Calls `each` with every frame that can read next, once `branches` have ended their lexemes.

@@ -16,7 +16,7 @@ use crate::grammar::{Symbol, TokensId};
 use crate::lexer::LexState;
 use crate::limits::Budget;
 use crate::regex::UNBOUNDED;
-use crate::util::{Seen, id, sort_distinct};
+use crate::util::{ByteSet, Seen, id, sort_distinct};
 
 id! {
     /// A frame of a [`Parser`].
@@ -61,6 +61,8 @@ pub(crate) struct Frame {
     pub finished: Rules,
     /// In the order of their bytes, which are distinct.
     pub literals: Box<[Shift<LiteralId>]>,
+    /// The first bytes of those.
+    pub literal_starts: ByteSet,
     pub patterns: Box<[Shift<PatternStart>]>,
     pub tokens: Box<[Shift<TokensId>]>,
     /// Those that stand right here, each with what must not come next if it is to count.
@@ -324,6 +326,7 @@ impl Parser {
         }
         let frame = Frame {
             finished,
+            literal_starts: literals.iter().map(|it| self.cfg.literal(it.on)[0]).collect(),
             literals: literals.into(),
             patterns: patterns.into(),
             tokens: tokens.into(),

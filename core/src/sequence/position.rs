@@ -136,8 +136,7 @@ impl Position {
         let bytes = context.engines.vocab.bytes_of(token).unwrap_or_default();
         if self.ledger.is_only_lengthened_by(bytes)
             && !parser.cfg.is_barred_from_text(token)
-            && (parser.try_advance_within_lexeme(branches, bytes, budget)?
-                || parser.try_advance_past_matches(branches, (token, bytes), budget)?)
+            && parser.try_advance_within_lexemes(branches, token, bytes, budget)?
         {
             self.ledger.lengthen(bytes);
             self.offset += bytes.len() as u64;

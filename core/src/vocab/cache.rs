@@ -99,7 +99,7 @@ impl ScanCache {
     /// Records a scan. Returns the one that stands, which may be another thread's.
     pub fn insert(&self, key: ScanKey, scan: Scan) -> Scan {
         let entries = &mut *self.write();
-        entries.bytes += 2 * size_of::<(ScanKey, Scan)>();
+        entries.bytes += 2 * size_of::<(ScanKey, Scan)>() + size_of_val(&key.excluded[..]);
         if let Rest::Leftover(leftover) = &scan.rest {
             entries.bytes += leftover.bytes();
         }

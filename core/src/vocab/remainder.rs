@@ -7,7 +7,7 @@ use crate::util::{ByteSet, meter, sort_distinct};
 
 /// Fewer left-over tokens than this at one node are copied into a shared trie, so that later steps
 /// see few views. More stay where they are, since copying them would cost milliseconds.
-const FEWEST_VIEWED: usize = 200;
+const FEWEST_VIEWED: usize = 64;
 /// An exit or a copied token is traced through the trie and sorted.
 const WORK_PER_ENTRY: usize = 4;
 

@@ -93,6 +93,13 @@ impl Trie {
         Some(NodeId(children.start + found as u32))
     }
 
+    /// Takes the next of `children` whose label is at least `byte`.
+    #[inline]
+    pub fn next_child_from(&self, children: &mut Children, byte: u8) -> Option<NodeId> {
+        children.0.start += self.labels[span(&children.0)].partition_point(|&it| it < byte) as u32;
+        children.next()
+    }
+
     /// Passes over the next children while their summaries pass a test. Returns the span of their
     /// tokens.
     #[inline]

@@ -17,7 +17,7 @@ use super::terms::{self, Witness};
 use super::veto::Sorting;
 use crate::error::Result;
 use crate::grammar::Length;
-use crate::lexer::{LexState, without_exceptions};
+use crate::lexer::{General, LexState};
 use crate::mask::{Group, Members};
 use crate::parser::{Branch, Lexeme, Quota};
 use crate::regex::{Count, Node, Regex, UNBOUNDED};
@@ -65,8 +65,8 @@ impl Planner<'_> {
         let rest = self.after_frame(group.branch.frame, &group.branch.stack)?;
         let term = self.parser.lexer.get(state).term();
         let mut exceptions = self.following_a_value()?;
-        let general = match (without_exceptions(term), rest) {
-            (Some((general, _)), _) => {
+        let general = match (General::but_for_a_list(term), rest) {
+            (Some(General { term: general, .. }), _) => {
                 exceptions.extend(self.telling_apart(state, &general)?);
                 general.into_owned()
             }
