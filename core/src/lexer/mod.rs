@@ -298,3 +298,43 @@ impl Drop for Lexer {
         meter::release(*self.row_bytes.get_mut());
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn after(lexer: &Lexer, term: &Regex, text: &[u8]) -> LexState {
+        let budget = &mut Budget::unlimited();
+        let start = lexer.state_of(term, budget).unwrap();
+        text.iter().fold(start, |state, &byte| lexer.next(lexer.get(state), byte, budget).unwrap())
+    }
+
+    #[test]
+    fn a_state_is_what_may_still_follow() {
+        let (lexer, digits) = (Lexer::new(8), Regex::byte_in([b'0'..=b'9']).star());
+        let hex = Regex::bytes(b"0x").then(digits.clone());
+        assert_eq!(*lexer.get(after(&lexer, &hex, b"0x12")).term(), digits);
+        assert!(!lexer.get(after(&lexer, &hex, b"0")).is_accepting());
+        assert_eq!(after(&lexer, &hex, b"0y"), LexState::DEAD);
+        assert_eq!(after(&lexer, &Regex::bytes(b"if"), b"if"), LexState::DONE);
+    }
+
+    #[test]
+    fn a_state_that_holds_no_word_is_dead_at_once() {
+        let (lexer, words) = (Lexer::new(8), Regex::bytes(b"abc").or(Regex::bytes(b"xy")));
+        let ending_in_y = words.and(Regex::byte_in([b'a'..=b'z']).star().then(Regex::bytes(b"y")));
+        assert_eq!(after(&lexer, &ending_in_y, b"a"), LexState::DEAD);
+        assert_ne!(after(&lexer, &ending_in_y, b"x"), LexState::DEAD);
+    }
+
+    #[test]
+    fn counts_beyond_the_horizon_share_a_stand_in() {
+        let (lexer, counted) = (Lexer::new(8), Regex::bytes(b"a").repeat(0, Some(20)));
+        let stand_in = |read| {
+            let state = after(&lexer, &counted, &vec![b'a'; read]);
+            lexer.stand_in(state, &mut Budget::unlimited()).unwrap()
+        };
+        assert_eq!(stand_in(1), stand_in(11));
+        assert_ne!(stand_in(11), stand_in(12));
+    }
+}

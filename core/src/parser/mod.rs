@@ -16,6 +16,8 @@ mod shortcut;
 mod shuffle;
 mod stack;
 mod stored;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{NodeId, TokenId, Trie, View};
-use crate::util::{ByteSet, meter, sort_distinct};
+use crate::util::{ByteSet, meter};
 
 /// Fewer left-over tokens than this at one node are copied into a shared trie, so that later steps
 /// see few views. More stay where they are, since copying them would cost milliseconds.
@@ -32,50 +32,89 @@ pub(crate) enum Surplus {
 
 /// The large remainders as views, and the small ones merged into one trie.
 pub(super) fn of(trie: &Arc<Trie>, exits: &[Exit], surplus: Surplus) -> (Vec<View>, Option<Trie>) {
-    let size = |node| trie.span_from(node).len();
-    let mut ends: Vec<_> =
-        exits.iter().map(|exit| (trie.span_from(exit.from).start, exit.from)).collect();
-    sort_distinct!(ends);
-    let holds_an_end = |node| {
-        let tokens = trie.span_from(node);
-        ends.get(ends.partition_point(|&end| end < (tokens.start, node)))
-            .is_some_and(|end| end.0 < tokens.end)
-    };
-    let mut ways: Vec<_> =
-        exits.iter().map(|it| (it.from, trie.child_towards(it.from, it.dead), it.dead)).collect();
+    let way = |&Exit { from, dead }| Way { from, child: trie.child_towards(from, dead), dead };
+    let mut ways: Vec<_> = exits.iter().map(way).collect();
     ways.sort_unstable();
 
-    let (mut views, mut copies) = (Vec::new(), Copies::default());
-    for from_node in ways.chunk_by(|a, b| a.0 == b.0) {
-        let node = from_node[0].0;
-        let (mut first, mut viewable) = (ByteSet::EMPTY, Vec::new());
-        for by_child in from_node.chunk_by(|a, b| a.1 == b.1) {
-            let (child, dead) = (by_child[0].1, by_child.iter().map(|way| way.2));
-            let is_exact = by_child[0].2 == child;
-            let is_worth_it = is_exact || dead.clone().map(size).sum::<usize>() >= FEWEST_VIEWED;
-            let is_right = || match surplus {
-                Surplus::Harmless => true,
-                Surplus::HarmfulAboveExits => !holds_an_end(child),
-                Surplus::Harmful => is_exact,
-            };
-            if is_worth_it && is_right() {
-                first.insert(trie.label(child));
-                viewable.push(child);
-            } else {
-                dead.for_each(|dead| copies.add(trie, node, dead));
-            }
-        }
-        let tokens: usize = viewable.iter().copied().map(size).sum();
-        if tokens < FEWEST_VIEWED && viewable.len() < exits.len() {
-            viewable.into_iter().for_each(|child| copies.add(trie, node, child));
-        } else if tokens == trie.tokens_below(node).len() {
-            views.push(View::below(trie, node));
-        } else {
-            views.push(View { first, ..View::below(trie, node) });
-        }
-    }
+    let ends = Ends::new(trie, &ways);
+    let mut sorter = Sorter { trie, surplus, ends, copies: Copies::default() };
+    let from_each_node = ways.chunk_by(|a, b| a.from == b.from);
+    let views = from_each_node.filter_map(|it| sorter.view_or_copy(it, exits.len())).collect();
+    let copies = sorter.copies;
     meter::work(WORK_PER_ENTRY * (exits.len() + copies.tokens.len()) + copies.bytes.len() / 4);
     (views, copies.into_trie())
+}
+
+/// An [`Exit`], with the child of `from` that leads to `dead`.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Way {
+    from: NodeId,
+    child: NodeId,
+    dead: NodeId,
+}
+
+/// The nodes at which a lexeme ends, each after the first of its tokens, and in that order.
+struct Ends(Vec<(u32, NodeId)>);
+
+impl Ends {
+    fn new(trie: &Trie, ways: &[Way]) -> Self {
+        let nodes = ways.chunk_by(|a, b| a.from == b.from).map(|same| same[0].from);
+        let mut ends: Vec<_> = nodes.map(|node| (trie.span_from(node).start, node)).collect();
+        ends.sort_unstable();
+        Self(ends)
+    }
+
+    fn has_any_from(&self, trie: &Trie, node: NodeId) -> bool {
+        let tokens = trie.span_from(node);
+        let first = self.0.partition_point(|&end| end < (tokens.start, node));
+        self.0.get(first).is_some_and(|&(token, _)| token < tokens.end)
+    }
+}
+
+/// Decides which left-over tokens stay where they are.
+struct Sorter<'a> {
+    trie: &'a Arc<Trie>,
+    surplus: Surplus,
+    ends: Ends,
+    copies: Copies,
+}
+
+impl Sorter<'_> {
+    /// A view of the tokens on `ways`, which all leave one node. Those that it lacks are copied.
+    fn view_or_copy(&mut self, ways: &[Way], all_ways: usize) -> Option<View> {
+        let (trie, node, mut viewable) = (self.trie, ways[0].from, Vec::new());
+        for to_child in ways.chunk_by(|a, b| a.child == b.child) {
+            if self.may_view_whole_child(to_child) {
+                viewable.push(to_child[0].child);
+            } else {
+                to_child.iter().for_each(|way| self.copies.add(trie, node, way.dead));
+            }
+        }
+        let tokens: usize = viewable.iter().map(|&child| trie.span_from(child).len()).sum();
+        let is_only_remainder = viewable.len() == all_ways;
+        if tokens < FEWEST_VIEWED && !is_only_remainder {
+            viewable.into_iter().for_each(|child| self.copies.add(trie, node, child));
+            return None;
+        }
+        let first = match tokens == trie.tokens_below(node).len() {
+            true => ByteSet::ALL,
+            false => viewable.into_iter().map(|child| trie.label(child)).collect(),
+        };
+        Some(View { first, ..View::below(trie, node) })
+    }
+
+    /// A view takes all of a child or none, while `ways` to that child may name only some of it.
+    fn may_view_whole_child(&self, ways: &[Way]) -> bool {
+        let Way { child, dead, .. } = ways[0];
+        let named: usize = ways.iter().map(|way| self.trie.span_from(way.dead).len()).sum();
+        let has_no_surplus = dead == child;
+        let is_right = || match self.surplus {
+            Surplus::Harmless => true,
+            Surplus::HarmfulAboveExits => !self.ends.has_any_from(self.trie, child),
+            Surplus::Harmful => has_no_surplus,
+        };
+        (has_no_surplus || named >= FEWEST_VIEWED) && is_right()
+    }
 }
 
 #[derive(Default)]
@@ -102,5 +141,39 @@ impl Copies {
         let mut start = 0;
         let entry = |&(token, end)| (&self.bytes[std::mem::replace(&mut start, end)..end], token);
         (!self.tokens.is_empty()).then(|| Trie::new(self.tokens.iter().map(entry).collect()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn node(trie: &Trie, path: &[u8]) -> NodeId {
+        path.iter().fold(Trie::ROOT, |node, &byte| trie.child(node, byte).unwrap())
+    }
+
+    fn exit(trie: &Trie, from: &[u8], dead: &[u8]) -> Exit {
+        Exit { from: node(trie, from), dead: node(trie, dead) }
+    }
+
+    #[test]
+    fn small_remainders_are_merged_into_one_trie() {
+        let trie = Arc::new(Trie::new(vec![(b"1,", 0), (b"12", 1), (b"12,", 2), (b"12]x", 3)]));
+        let exits =
+            [exit(&trie, b"1", b"1,"), exit(&trie, b"12", b"12,"), exit(&trie, b"12", b"12]")];
+        let (views, copied) = of(&trie, &exits, Surplus::Harmful);
+        assert!(views.is_empty());
+        assert_eq!(copied, Some(Trie::new(vec![(b",", 0), (b",", 2), (b"]x", 3)])));
+    }
+
+    #[test]
+    fn a_large_remainder_stays_where_it_is() {
+        let words: Vec<_> = (0..FEWEST_VIEWED).map(|index| format!(" a{index}")).collect();
+        let entries = words.iter().map(String::as_bytes).chain([&b"  "[..]]).zip(0..);
+        let trie = Arc::new(Trie::new(entries.collect()));
+        let (views, copied) = of(&trie, &[exit(&trie, b" ", b" a")], Surplus::Harmful);
+        let first = [b'a'].into_iter().collect();
+        assert_eq!(views, [View { first, ..View::below(&trie, node(&trie, b" ")) }]);
+        assert_eq!(copied, None);
     }
 }

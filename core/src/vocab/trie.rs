@@ -47,38 +47,19 @@ impl Trie {
 
     /// Entries without bytes are left out.
     pub fn new(entries: Vec<(&[u8], TokenId)>) -> Self {
-        // Comparing eight bytes as one number first avoids most calls of `memcmp`.
-        let head = |bytes: &[u8]| {
-            (0..8).fold(0u64, |head, at| head << 8 | u64::from(*bytes.get(at).unwrap_or(&0)))
-        };
         let entries = entries.into_iter().filter(|(bytes, _)| !bytes.is_empty());
-        let mut entries: Vec<_> = entries.map(|(bytes, id)| (head(bytes), bytes, id)).collect();
+        let mut entries: Vec<_> = entries.map(|(bytes, token)| Entry::new(bytes, token)).collect();
         entries.sort_unstable();
         entries.dedup();
 
-        let node = |tokens| Node { children: 0..0, tokens, own_end: 0 };
-        let (mut nodes, mut labels) = (vec![node(0..entries.len() as u32)], vec![0]);
-        let mut pending = vec![(0, 0)];
-        while let Some((index, depth)) = pending.pop() {
-            let Range { mut start, end } = nodes[index].tokens;
-            let subtree = &entries[start as usize..end as usize];
-            let own = subtree.iter().take_while(|entry| entry.1.len() == depth).count();
-            start += own as u32;
-            nodes[index].own_end = start;
-            let first_child = nodes.len();
-            for group in subtree[own..].chunk_by(|a, b| a.1[depth] == b.1[depth]) {
-                labels.push(group[0].1[depth]);
-                nodes.push(node(start..start + group.len() as u32));
-                start += group.len() as u32;
-            }
-            nodes[index].children = first_child as u32..nodes.len() as u32;
-            pending.extend((first_child..nodes.len()).rev().map(|child| (child, depth + 1)));
+        let (nodes, labels) = nodes_of(&entries);
+        Self {
+            summaries: summary::of_nodes(&labels, |node| span(&nodes[node].children)),
+            tokens: entries.iter().map(|entry| entry.token).collect(),
+            character_counts: entries.iter().map(Entry::character_count).collect(),
+            nodes: nodes.into(),
+            labels: labels.into(),
         }
-        let summaries = summary::of_nodes(&labels, |node| span(&nodes[node].children));
-        let tokens = entries.iter().map(|entry| entry.2).collect();
-        let count = |bytes: &[u8]| bytes.iter().filter(|&&it| starts_character(it)).count() as u8;
-        let character_counts = entries.iter().map(|entry| count(entry.1)).collect();
-        Self { nodes: nodes.into(), labels: labels.into(), summaries, tokens, character_counts }
     }
 
     #[inline]
@@ -219,6 +200,50 @@ impl Trie {
     }
 }
 
+/// A token with its bytes. Entries sort by those.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Entry<'a> {
+    /// Comparing the first eight bytes as one number avoids most calls of `memcmp`.
+    head: u64,
+    bytes: &'a [u8],
+    token: TokenId,
+}
+
+impl<'a> Entry<'a> {
+    fn new(bytes: &'a [u8], token: TokenId) -> Self {
+        let head = u64::from_be_bytes(std::array::from_fn(|at| *bytes.get(at).unwrap_or(&0)));
+        Self { head, bytes, token }
+    }
+
+    fn character_count(&self) -> u8 {
+        self.bytes.iter().filter(|&&it| starts_character(it)).count() as u8
+    }
+}
+
+/// The nodes for some sorted entries, and their labels. Each node is a run of the entries, which its
+/// children split by their next byte.
+fn nodes_of(entries: &[Entry]) -> (Vec<Node>, Vec<u8>) {
+    let unsplit = |tokens| Node { children: 0..0, tokens, own_end: 0 };
+    let (mut nodes, mut labels) = (vec![unsplit(0..entries.len() as u32)], vec![0]);
+    let mut pending = vec![(0, 0)];
+    while let Some((index, depth)) = pending.pop() {
+        let subtree = &entries[span(&nodes[index].tokens)];
+        let own = subtree.iter().take_while(|entry| entry.bytes.len() == depth).count();
+        let own_end = nodes[index].tokens.start + own as u32;
+
+        let (first_child, mut start) = (nodes.len(), own_end);
+        for group in subtree[own..].chunk_by(|a, b| a.bytes[depth] == b.bytes[depth]) {
+            labels.push(group[0].bytes[depth]);
+            nodes.push(unsplit(start..start + group.len() as u32));
+            start += group.len() as u32;
+        }
+        nodes[index].own_end = own_end;
+        nodes[index].children = first_child as u32..nodes.len() as u32;
+        pending.extend((first_child..nodes.len()).rev().map(|child| (child, depth + 1)));
+    }
+    (nodes, labels)
+}
+
 impl Hash for Trie {
     fn hash<H: Hasher>(&self, state: &mut H) {
         (&self.labels, &self.tokens).hash(state);
@@ -303,5 +328,32 @@ impl Eq for View {}
 impl Hash for View {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.identity().hash(state);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn sample() -> Trie {
+        Trie::new(vec![(b"to", 7), (b"a", 3), (b"top", 1), (b"tea", 5), (b"", 9), (b"to", 8)])
+    }
+
+    #[test]
+    fn the_tokens_of_a_subtree_lie_together_in_the_order_of_their_bytes() {
+        let trie = sample();
+        let t = trie.child(Trie::ROOT, b't').unwrap();
+        let to = trie.child(t, b'o').unwrap();
+        assert_eq!(trie.tokens_below(Trie::ROOT), [3, 5, 7, 8, 1]);
+        assert_eq!((trie.tokens_at(t), trie.tokens_below(t)), (&[][..], &[5, 7, 8, 1][..]));
+        assert_eq!((trie.tokens_at(to), trie.tokens_below(to)), (&[7, 8][..], &[1][..]));
+    }
+
+    #[test]
+    fn children_can_be_skipped_to() {
+        let trie = sample();
+        let mut children = trie.children(Trie::ROOT);
+        assert_eq!(trie.next_child_from(&mut children, b'b'), trie.child(Trie::ROOT, b't'));
+        assert_eq!(trie.next_child_from(&mut children, 0), None);
     }
 }
