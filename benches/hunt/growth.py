@@ -1,7 +1,8 @@
 """Measures how time and memory grow, for each kind of input that is apt to stall a step.
 
 Each kind is run at a usual size and at ten times that. It fails if a cost grows far faster than
-the input: the first mask and the memory with the source, and a step at all.
+the input. The first mask and the memory may grow with the source, and a step only with the number
+of readings that are open at once.
 """
 
 import argparse
@@ -33,6 +34,7 @@ class Kind(NamedTuple):
     name: str
     usual: int
     make: Callable[[int], Made]
+    most_step_ratio: int = MOST_STEP_RATIO
 
 
 def prose(length: int) -> str:
@@ -119,7 +121,8 @@ KINDS = [
     Kind("`oneOf` of tags", 250, tagged(tag_alone, required=["kind"])),
     Kind("The same, with the tag optional", 250, tagged(tag_alone)),
     Kind("`oneOf` of closed objects", 250, tagged(closed)),
-    Kind("`oneOf` of open objects", 250, tagged(own_keys, required=["kind"])),
+    # Until the tag is read, each branch takes the others' keys for undeclared ones, and stays open.
+    Kind("`oneOf` of open objects", 250, tagged(own_keys, required=["kind"]), MOST_RATIO),
     Kind(
         "The same, with `unevaluatedProperties`",
         250,
@@ -146,7 +149,7 @@ def main() -> None:
 
     print("| Kind | Usual size | First mask, ms | Grammar, KiB | Mean step, ms | Worst step, ms |")
     print("| --- | ---: | ---: | ---: | ---: | ---: |")
-    for name, size, make in KINDS:
+    for name, size, make, most_step_ratio in KINDS:
         made = make(size), make(GROWTH * size)
         usual, large = (bench.time_cold(Case(name, name, *it[:2], [it.text])) for it in made)
         if outcomes := {usual.outcome, large.outcome} - {"decoded"}:
@@ -161,7 +164,7 @@ def main() -> None:
         ]
         print(f"| {name} | {size} | {' | '.join(figures)} |")
         first_mask, memory, step = ratios(usual, large)
-        has_slow_steps = step > MOST_STEP_RATIO and large.mean_step_ms() > QUICK_STEP_MS
+        has_slow_steps = step > most_step_ratio and large.mean_step_ms() > QUICK_STEP_MS
         if max(first_mask, memory) > MOST_RATIO or has_slow_steps:
             failed.append(name)
     if failed:

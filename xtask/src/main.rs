@@ -30,6 +30,11 @@ enum Command {
     TestHosts,
     /// Test in running vLLM and SGLang servers, on the CPU (needs root, micromamba and 5 GB of disk)
     TestServers(servers::Options),
+    /// Run the official JSON Schema test suite, and compare its failures with the known ones
+    TestSuite {
+        /// A checkout of json-schema-org/JSON-Schema-Test-Suite
+        checkout: PathBuf,
+    },
     /// Install what `pack` made, with no Rust on the PATH, and run the quick starts
     TestInstall,
     /// Pack the Linux arm64 builds, and run them under QEMU (needs Debian and qemu-user-static)
@@ -87,6 +92,7 @@ fn run(command: Command) -> Result<()> {
         Command::Test => test(shell),
         Command::TestHosts => test_hosts(shell),
         Command::TestServers(options) => servers::test(shell, &options),
+        Command::TestSuite { checkout } => test_suite(shell, &path::absolute(checkout)?),
         Command::TestInstall => test_install(shell),
         Command::TestArm64 => dist::emulate::test(shell),
         Command::Lint => lint(shell),
@@ -144,6 +150,12 @@ fn test_hosts(shell: &Shell) -> Result<()> {
     let (venv, node, wheel) = build_packages(shell)?;
     node.install_tools()?;
     hosts::test(shell, &venv, &wheel)
+}
+
+fn test_suite(shell: &Shell, checkout: &Path) -> Result<()> {
+    let venv = Venv::open(shell)?;
+    venv.install_package()?;
+    Ok(venv.python().arg("tests/suite/run.py").arg(checkout).run()?)
 }
 
 fn test_install(shell: &Shell) -> Result<()> {
