@@ -3,11 +3,13 @@
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use super::{BoundaryTrigger, CompileOptions, ConstraintState, Grammar, Linked, Optimization};
+use super::{ConstraintState, Grammar};
 use crate::artifact;
 use crate::error::{Error, ErrorKind, Result, Warning};
 use crate::grammar::Cfg;
 use crate::limits::Limits;
+use crate::linked::Linked;
+use crate::options::{BoundaryTrigger, CompileOptions, Optimization};
 use crate::sequence::{Context, Engines};
 use crate::util::TokenRanges;
 use crate::vocab::{self, TokenId, Vocab};

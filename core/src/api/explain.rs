@@ -1,11 +1,12 @@
 //! Why a schema's grammar refuses a text.
 
 use super::source::Source;
-use super::{CompileOptions, Constraint, Grammar, Optimization};
+use super::{Constraint, Grammar};
 use crate::error::{Error, ErrorKind, Result};
 use crate::json_schema::JsonSchemaOptions;
 use crate::json_schema::explain::{Mismatch, Recognizer, explain};
 use crate::limits::Limits;
+use crate::options::{CompileOptions, Optimization};
 use crate::vocab::{TokenId, Vocab};
 
 impl Grammar {

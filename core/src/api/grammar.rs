@@ -3,13 +3,15 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
-use super::link::{Linked, link};
+use super::link::link;
 use super::source::Source;
-use super::{BoundaryTrigger, CompileOptions, Constraint, ExactTokens, Optimization};
-use super::{PrepareOptions, PreparedGrammar, Token};
+use super::{Constraint, ExactTokens};
+use super::{PreparedGrammar, Token};
 use crate::error::{Error, ErrorKind, Result, Warning};
 use crate::grammar::{Requirement, SlotKind};
 use crate::limits::Limits;
+use crate::linked::Linked;
+use crate::options::{BoundaryTrigger, CompileOptions, Optimization, PrepareOptions};
 use crate::vocab::{TokenId, Vocab};
 
 /// Dropping a grammar recurses this far, on whatever stack it happens.

@@ -9,29 +9,10 @@ use super::{Binding, Grammar, emptiness};
 use crate::error::{Error, ErrorKind, Result, Warning};
 use crate::grammar::{Atom, Cfg, CfgBuilder, Settled, settle};
 use crate::limits::Limits;
-use crate::tags::{ReplyForm, ReplyGrammar};
+use crate::linked::Linked;
 use crate::vocab::Vocab;
 
-/// A grammar with no sources left to read. It may have open slots.
-#[derive(Clone, Debug)]
-pub(crate) struct Linked {
-    pub cfg: Arc<Cfg>,
-    pub warnings: Vec<Warning>,
-    /// If it is the grammar of a whole reply, how to read one.
-    pub reply: Option<Arc<ReplyForm>>,
-}
-
-impl From<ReplyGrammar> for Linked {
-    fn from(ReplyGrammar { cfg, warnings, form }: ReplyGrammar) -> Self {
-        Self { reply: Some(Arc::new(form)), ..Self::of(cfg, warnings) }
-    }
-}
-
 impl Linked {
-    pub(crate) fn of(cfg: Cfg, warnings: Vec<Warning>) -> Self {
-        Self { cfg: Arc::new(cfg), warnings, reply: None }
-    }
-
     /// Takes it as a part of no other, and removes its dead ends. Returns the grammar that the parser is
     /// to read, if that is not the same. `source` is read again only to say why no text matches.
     pub(super) fn settle(&self, source: &Grammar, limits: &Limits) -> Result<Option<Arc<Cfg>>> {

@@ -8,7 +8,6 @@ mod explain;
 mod grammar;
 mod link;
 mod logits;
-mod options;
 mod prepared;
 mod reply;
 mod source;
@@ -18,9 +17,7 @@ mod warnings;
 pub use batch::fill_masks;
 pub use constraint::Constraint;
 pub use grammar::{Binding, Grammar};
-pub(crate) use link::Linked;
 pub use logits::apply_mask;
-pub use options::{BoundaryTrigger, CompileOptions, Optimization, PrepareOptions};
 pub use prepared::PreparedGrammar;
 pub use state::ConstraintState;
 

@@ -1,11 +1,13 @@
 //! Grammars that have been read, and can be composed without reading them again.
 
-use super::link::{Linked, link};
-use super::{Binding, CompileOptions, Constraint, Grammar, PrepareOptions};
+use super::link::link;
+use super::{Binding, Constraint, Grammar};
 use crate::artifact;
 use crate::error::Result;
 use crate::grammar::Requirement;
 use crate::limits::Limits;
+use crate::linked::Linked;
+use crate::options::{CompileOptions, PrepareOptions};
 use crate::vocab::Vocab;
 
 /// A grammar read against one vocabulary, whose slots may still be open.

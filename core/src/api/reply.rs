@@ -5,8 +5,10 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::source::Source;
-use super::{CompileOptions, Constraint, ConstraintState, Grammar, Linked, Optimization};
+use super::{Constraint, ConstraintState, Grammar};
 use crate::error::{Error, ErrorKind, Location, Result};
+use crate::linked::Linked;
+use crate::options::{CompileOptions, Optimization};
 use crate::tags::{self, Reasoning, Recognizer, Reply, ReplyForm, ToolOptions, ToolStyle};
 use crate::vocab::{TokenId, Vocab};
 

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use super::{ExactTokens, Grammar, Linked};
+use super::{ExactTokens, Grammar};
 use crate::error::Result;
 use crate::formats::{self, EbnfOptions, Format, GlrmOptions, LarkOptions};
 use crate::grammar::{Cfg, CfgBuilder, Requirement};
 use crate::json_schema::{self, JsonSchemaOptions};
 use crate::limits::Limits;
+use crate::linked::Linked;
 use crate::tags::{self, StructuralTagOptions, ToolOptions};
 use crate::vocab::Vocab;
 

@@ -1,8 +1,9 @@
 //! The warnings of a grammar that is prepared. Those of one that is compiled are on its constraint.
 
 use super::link::link;
-use super::{Grammar, PrepareOptions, PreparedGrammar};
+use super::{Grammar, PreparedGrammar};
 use crate::error::{Result, Warning};
+use crate::options::PrepareOptions;
 use crate::vocab::Vocab;
 
 impl Grammar {

@@ -10,10 +10,11 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{Contents, Kind};
-use crate::api::{BoundaryTrigger, CompileOptions, Linked, Optimization};
 use crate::error::{Error, ErrorKind, Location, Result, Warning};
 use crate::grammar::{Cfg, StoredCfg, StoredDetails, StoredLexing};
 use crate::limits::{Call, Limits, metered_list};
+use crate::linked::Linked;
+use crate::options::{BoundaryTrigger, CompileOptions, Optimization};
 use crate::tags::ReplyForm;
 use crate::util::{decode, encode};
 use crate::vocab::{TokenId, Trie, Vocab};

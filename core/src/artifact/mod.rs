@@ -13,10 +13,11 @@ use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
 
-use crate::api::{CompileOptions, Linked};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grammar::Cfg;
 use crate::limits::Limits;
+use crate::linked::Linked;
+use crate::options::CompileOptions;
 use crate::vocab::Vocab;
 
 const LABEL: &[u8; 8] = b"GLRMASK\0";

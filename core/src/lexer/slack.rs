@@ -3,9 +3,9 @@
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
-use super::{General, Lexer};
 use super::derivative::{Deriver, edges};
 use super::horizon::holds_prefixes;
+use super::{General, Lexer};
 use crate::error::Result;
 use crate::limits::Budget;
 use crate::regex::{Class, Encoding, Node, Regex, Symbol, UNBOUNDED};

@@ -79,7 +79,9 @@ impl Parser {
             _ if branch.guard != LexState::DEAD => Ok(None),
             Lexeme::Between => Ok(None),
             Lexeme::Literal(range) => Ok(self.within_literals(branch, range, bytes)),
-            Lexeme::Pattern(state, lexing, quota) => self.within_pattern(state, lexing, quota, bytes, budget),
+            Lexeme::Pattern(state, lexing, quota) => {
+                self.within_pattern(state, lexing, quota, bytes, budget)
+            }
         }
     }
 

@@ -6,6 +6,7 @@ mod depth;
 mod explain;
 mod forcing;
 mod interruption;
+mod layers;
 mod limits;
 mod products;
 mod scale;

@@ -31,8 +31,8 @@ pub enum BoundaryTrigger {
     Exact,
 }
 
-/// The options of [`Grammar::compile`](super::Grammar::compile) and
-/// [`PreparedGrammar::link`](super::PreparedGrammar::link).
+/// The options of [`Grammar::compile`](crate::Grammar::compile) and
+/// [`PreparedGrammar::link`](crate::PreparedGrammar::link).
 #[derive(Clone, Debug, Default)]
 pub struct CompileOptions {
     /// How much is worked out ahead.
@@ -55,7 +55,7 @@ pub struct CompileOptions {
     pub style: ToolStyle,
 }
 
-/// The options of [`Grammar::prepare`](super::Grammar::prepare).
+/// The options of [`Grammar::prepare`](crate::Grammar::prepare).
 #[derive(Clone, Debug, Default)]
 pub struct PrepareOptions {
     /// What a later link does unless it is told otherwise.
