@@ -81,7 +81,8 @@ impl Planner<'_> {
             let Some((needed, is_too_few)) = self.needed(&planned, budget)? else {
                 return Ok(None);
             };
-            if !is_too_few && !(needs_member && members.is_empty() && needed.is_empty()) {
+            let lacks_a_member = needs_member && members.is_empty() && needed.is_empty();
+            if !is_too_few && !lacks_a_member {
                 members.extend(needed);
                 return Ok(Some(members));
             }
