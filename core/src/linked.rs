@@ -25,4 +25,10 @@ impl Linked {
     pub fn of(cfg: Cfg, warnings: Vec<Warning>) -> Self {
         Self { cfg: Arc::new(cfg), warnings, reply: None }
     }
+
+    /// What the limit `grammar_bytes` bounds, with the grammar that was `settled` from this one.
+    pub fn bytes_with(&self, settled: Option<&Cfg>) -> usize {
+        let reply = self.reply.as_ref().map_or(0, |form| form.bytes());
+        self.cfg.bytes() + reply + settled.map_or(0, Cfg::bytes)
+    }
 }

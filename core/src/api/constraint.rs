@@ -180,9 +180,7 @@ impl Constraint {
     pub fn memory_bytes(&self) -> usize {
         let Shared { linked, settled, grammar_bytes, engines, .. } = &*self.shared;
         let tables = self.cache_bytes() + engines.scrapped_bytes();
-        let tools = linked.reply.as_ref().map_or(0, |form| form.bytes());
-        let both = || settled.iter().chain([&linked.cfg]).map(|it| it.bytes()).sum();
-        grammar_bytes.get_or_init(both) + tools + tables
+        grammar_bytes.get_or_init(|| linked.bytes_with(settled.as_deref())) + tables
     }
 
     /// The same language without the end tokens, to be bound as a child. Nothing is read again. It

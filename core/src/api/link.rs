@@ -18,7 +18,10 @@ impl Linked {
     pub(super) fn settle(&self, source: &Grammar, limits: &Limits) -> Result<Option<Arc<Cfg>>> {
         self.ensure_closed()?;
         match settle(&self.cfg, limits)? {
-            Settled::Live(cfg) => Ok((!Arc::ptr_eq(&cfg, &self.cfg)).then_some(cfg)),
+            Settled::Live(cfg) if Arc::ptr_eq(&cfg, &self.cfg) => Ok(None),
+            Settled::Live(cfg) => {
+                limits.admit_grammar(self.bytes_with(Some(&cfg))).map(|()| Some(cfg))
+            }
             Settled::Empty(culprit) => Err(emptiness::explain(source, culprit.as_ref(), limits)),
         }
     }
@@ -39,7 +42,7 @@ pub(super) fn link(grammar: &Grammar, vocab: Option<&Vocab>, limits: &Limits) ->
     let linked = limits.with_stack(grammar.0.depth, || {
         Linker { vocab, limits, done: HashMap::default() }.link(&grammar.0)
     })?;
-    limits.admit_grammar(linked.cfg.bytes()).map(|()| linked)
+    limits.admit_grammar(linked.bytes_with(None)).map(|()| linked)
 }
 
 struct Linker<'a> {

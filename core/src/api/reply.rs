@@ -70,7 +70,7 @@ impl Linked {
             tags::after_reasoning(answer, style, reasoning, max_reasoning_tokens, limits, vocab)
                 .map(Self::from)
         })?;
-        limits.admit_grammar(whole.cfg.bytes())?;
+        limits.admit_grammar(whole.bytes_with(None))?;
         Ok(Self { warnings: self.warnings, ..whole })
     }
 }

@@ -197,7 +197,7 @@ impl Parser<'_> {
     /// `class`, with the other cases of its members if case is ignored.
     pub(super) fn in_any_case(&mut self, class: Class) -> Outcome<Class> {
         if self.case() == Case::Folded {
-            self.budget.spend(2 + class.len().min(sets::LAST_CASED.into()) as usize / 4)?;
+            self.budget.spend(2 + class.len().min(sets::LAST_CASED.into()) as usize)?;
         }
         Ok(self.case().close(class))
     }
