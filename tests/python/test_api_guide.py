@@ -19,7 +19,9 @@ DOCS = Path(__file__).parents[2] / "docs"
         ("budgets.md", 4, ""),
         ("vocabularies.md", 3, ""),
         ("json-schema.md", 1, ""),
+        ("tool-calls.md", 4, ""),
         ("tool-definitions.md", 3, ""),
+        ("structural-tags.md", 2, ""),
         ("formats/regex.md", 1, ""),
     ],
 )

@@ -465,6 +465,32 @@ def test_the_markers_of_reasoning_come_from_the_family(tokens, before, after):
     assert (message["reasoning_content"], message["content"]) == ("Hm.", JSON)
 
 
+@pytest.mark.parametrize(
+    ("pattern", "rest", "answer"),
+    [
+        ("\n+a", "\na", "\na"),
+        ("(?s).{3}", "\n\nab", "\nab"),
+        ("\n{3}a", "\n\n\n\na", "\n\n\na"),
+        ("\n*a", "\n\na", "a"),
+    ],
+)
+def test_an_answer_keeps_the_line_breaks_that_it_needs(pattern, rest, answer):
+    constraint = Grammar.from_regex(pattern).compile(VOCAB, style="hermes", reasoning="started")
+    assert constraint.parse_reply(f"Hm.</think>{rest}")["content"] == answer
+
+
+@pytest.mark.parametrize("is_special", [True, False])
+@pytest.mark.parametrize("thought", [THINK, "Hm.\n</think>\n\n"])
+def test_by_default_a_model_can_think_whether_or_not_its_prompt_began_to(thought, is_special):
+    vocab = vocab_with("<think>", "</think>", is_special=is_special)
+    _, text, call = REPLIES["kimi-k2"]
+    before, _, after = (thought + text + call).partition("</think>")
+    message = tools("kimi-k2", vocab).parse_reply([*before.encode(), 257, *after.encode()])
+    assert (message["reasoning_content"], message["content"]) == ("Hm.", "Ok.")
+    assert tools().parse_reply(thought + "Ok.") == tools("kimi-k2").parse_reply(thought + "Ok.")
+    assert tools(reasoning="none").parse_reply(thought)["content"] == thought
+
+
 def test_reasoning_in_unknown_markers_is_asked_about():
     with pytest.raises(GlrMaskError, match="does not tell how its model marks its reasoning"):
         Constraint.from_json_schema(SCHEMA, vocab_with("<other_tool>"), reasoning="required")

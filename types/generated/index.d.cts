@@ -982,7 +982,10 @@ export declare const Reasoning: {
   readonly Required: 'required';
   /** Yes, and the prompt has already written the opening marker. */
   readonly Started: 'started';
-  /** `optional` in a family whose models always open their own reasoning, and otherwise `none`. */
+  /**
+   * `optional` if the model opens its own reasoning or needs a special token to close it. Otherwise
+   * `none`, but parsing finds any that the text starts with.
+   */
   readonly Auto: 'auto';
 };
 export type Reasoning = (typeof Reasoning)[keyof typeof Reasoning];

@@ -110,7 +110,8 @@ enum {
     GLRMASK_REASONING_REQUIRED = 3,
     /// Yes, and the prompt has already written the opening marker.
     GLRMASK_REASONING_STARTED = 4,
-    /// `optional` in a family whose models always open their own reasoning, and otherwise `none`.
+    /// `optional` if the model opens its own reasoning or needs a special token to close it. Otherwise
+    /// `none`, but parsing finds any that the text starts with.
     GLRMASK_REASONING_AUTO = 5
 };
 

@@ -82,7 +82,8 @@ enum class Reasoning : glrmask_reasoning {
     Required = GLRMASK_REASONING_REQUIRED,
     /// Yes, and the prompt has already written the opening marker.
     Started = GLRMASK_REASONING_STARTED,
-    /// `optional` in a family whose models always open their own reasoning, and otherwise `none`.
+    /// `optional` if the model opens its own reasoning or needs a special token to close it. Otherwise
+    /// `none`, but parsing finds any that the text starts with.
     Auto = GLRMASK_REASONING_AUTO,
 };
 

@@ -187,7 +187,7 @@ impl Constraint {
             let source = Grammar::new(Source::Cfg(linked.clone()), None);
             Constraint::new(&source, linked, self.vocab(), &quickly).map(|it| it.start())
         };
-        limits.with_stack(0, || form.read(text, limits, start))
+        limits.with_stack(0, || form.read(text, self.start(), limits, start))
     }
 }
 
@@ -197,5 +197,9 @@ impl Recognizer for ConstraintState {
             Err(error) if error.kind() == ErrorKind::Rejected => Ok(false),
             other => other.map(|()| true),
         }
+    }
+
+    fn is_finished(&self) -> bool {
+        self.is_accepting()
     }
 }

@@ -77,13 +77,15 @@ pub(crate) fn read_tools(
 ) -> Result<ReplyGrammar> {
     let style = options.style.for_calls(vocab)?;
     let family = style.family();
-    let reasoning = family.settle(options.reasoning);
+    let reasoning = family.settle(options.reasoning, Tokens(vocab));
     let schemas = family.adapt(&options.json_schema);
     let json = Documents::parse(text, "the list of tools", limits)?;
     let mut reader = Reader::new(&json, &schemas, limits, vocab);
     let (cfg, warnings) = (reader.reply(options, family, reasoning)?, reader.warnings);
     let tools = Some(ToolSource { text: Arc::clone(text), options: schemas });
-    Ok(ReplyGrammar { cfg, warnings, form: ReplyForm { style, reasoning, tools } })
+    let is_reasoning_open = options.reasoning == Reasoning::Auto;
+    let form = ReplyForm { style, reasoning, is_reasoning_open, tools };
+    Ok(ReplyGrammar { cfg, warnings, form })
 }
 
 /// A reply whose text, after any reasoning, is one of `answer`.
@@ -96,7 +98,7 @@ pub(crate) fn after_reasoning(
     vocab: &Vocab,
 ) -> Result<ReplyGrammar> {
     let style = style.for_reasoning(vocab)?;
-    let reasoning = style.family().settle(reasoning);
+    let reasoning = style.family().settle(reasoning, Tokens(Some(vocab)));
     let format = style.family().reply_of(
         &Format::Child(Rc::new(answer)),
         reasoning,
@@ -106,6 +108,6 @@ pub(crate) fn after_reasoning(
     Ok(ReplyGrammar {
         cfg,
         warnings: Vec::new(),
-        form: ReplyForm { style, reasoning, tools: None },
+        form: ReplyForm { style, reasoning, is_reasoning_open: false, tools: None },
     })
 }

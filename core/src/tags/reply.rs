@@ -75,7 +75,10 @@ impl Reply {
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct ReplyForm {
     pub(super) style: ToolStyle,
+    /// As [settled](super::families::Family::settle).
     pub(super) reasoning: Reasoning,
+    /// Whether the caller left that open, so that free text may hold reasoning too.
+    pub(super) is_reasoning_open: bool,
     pub(super) tools: Option<ToolSource>,
 }
 
@@ -94,17 +97,23 @@ impl ReplyForm {
         self.tools.as_ref().map_or(0, of_tools)
     }
 
-    /// Reads a reply that the grammar has accepted. `start` compiles the JSON of a tool's arguments.
+    /// Reads a reply that the grammar has accepted from `whole`, its first state. `start` compiles the
+    /// JSON of a tool's arguments.
     pub fn read<R: Recognizer>(
         &self,
         reply: &str,
+        whole: R,
         limits: &Limits,
         start: impl Fn(Cfg) -> Result<R>,
     ) -> Result<Reply> {
         let (family, budget) = (self.style.family(), &mut limits.compile_budget());
         let Some(source) = &self.tools else {
             let parts = family.read(reply, self.reasoning, None, budget)?;
-            return Ok(without_calls(&parts.ok_or_else(unreadable)?));
+            let mut parts = parts.ok_or_else(unreadable)?;
+            if let ([answer], 1..) = (&mut parts.texts[..], parts.gap) {
+                *answer = with_needed_breaks(reply, parts.gap, answer, whole)?;
+            }
+            return Ok(without_calls(&parts));
         };
         let json = Documents::parse(&source.text, "the list of tools", limits)?;
         let reader = Reader::new(&json, &source.options, limits, None);
@@ -119,7 +128,10 @@ impl ReplyForm {
         };
         let callable = Callable { names: &names, is_valid: &is_valid };
         let parts = family.read(reply, self.reasoning, Some(&callable), budget)?;
-        let parts = parts.ok_or_else(unreadable)?;
+        let mut parts = parts.ok_or_else(unreadable)?;
+        if self.is_reasoning_open {
+            family.find_thoughts_in_text(&mut parts);
+        }
 
         let (mut tool_calls, seed) = (Vec::new(), Sha256::new_with_prefix(reply));
         for (place, call) in parts.calls.iter().enumerate() {
@@ -152,6 +164,28 @@ impl<R: Recognizer, F: Fn(Cfg) -> Result<R>> ToolSchemas<'_, R, F> {
         let cfg = lower(&format, self.reader.tokens, false, self.reader.limits)?;
         Ok(self.started[tool].insert((self.start)(cfg)?).clone())
     }
+}
+
+/// The `answer` that ends `reply`, with the fewest line breaks before it that its grammar takes. Those
+/// of the `gap` between it and the reasoning could belong to either.
+fn with_needed_breaks<'a>(
+    reply: &'a str,
+    gap: usize,
+    answer: &'a str,
+    mut state: impl Recognizer,
+) -> Result<&'a str> {
+    let (head, rest) = reply.split_at(reply.len() - answer.len() - gap);
+    let bare = rest.trim_start_matches('\n');
+    let mut is_live = state.takes(head)?;
+    for start in (0..=rest.len() - bare.len()).rev() {
+        let mut ended = state.clone();
+        if is_live && ended.takes(bare)? && ended.is_finished() {
+            return Ok(&rest[start..]);
+        }
+        is_live = is_live && state.takes("\n")?;
+    }
+    // The answer has tokens that no text stands for.
+    Ok(answer)
 }
 
 fn without_calls(parts: &Parts) -> Reply {

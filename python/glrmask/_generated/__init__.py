@@ -129,7 +129,9 @@ class Reasoning(StrEnum):
     STARTED = "started"
     """Yes, and the prompt has already written the opening marker."""
     AUTO = "auto"
-    """`optional` in a family whose models always open their own reasoning, and otherwise `none`."""
+    """`optional` if the model opens its own reasoning or needs a special token to close it. Otherwise
+    `none`, but parsing finds any that the text starts with.
+    """
 
 
 class SlotKind(StrEnum):

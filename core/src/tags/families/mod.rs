@@ -18,6 +18,7 @@ pub use rows::ToolStyle;
 use serde::{Deserialize, Serialize};
 pub(super) use write::Calls;
 
+use super::tokens::Tokens;
 use crate::json_schema::{JsonSchemaOptions, KeyOrder, Whitespace};
 use crate::style::ArgumentStyle;
 
@@ -34,8 +35,8 @@ pub enum Reasoning {
     Required,
     /// Yes, and the prompt has already written the opening marker.
     Started,
-    /// [`Optional`](Self::Optional) in a family whose models always open their own reasoning, and
-    /// otherwise [`None`](Self::None).
+    /// [`Optional`](Self::Optional) if the model opens its own reasoning or needs a special token to
+    /// close it. Otherwise [`None`](Self::None), but parsing finds any that the text starts with.
     Auto,
 }
 
@@ -66,14 +67,13 @@ enum Sign {
 }
 
 /// The markers around reasoning.
-#[derive(PartialEq)]
 struct Thinking {
     /// Its first [`Piece::Text`] is the opening marker.
     open: Pieces,
     close: &'static str,
     /// What a model writes in place of reasoning that it chooses to skip.
     skipped: Pieces,
-    /// What [`Reasoning::Auto`] stands for.
+    /// What [`Reasoning::Auto`] stands for. If it is that again, the vocabulary decides.
     usual: Reasoning,
 }
 
@@ -153,8 +153,22 @@ struct Run {
 
 impl Family {
     /// `reasoning`, or if it is [`Reasoning::Auto`], what that stands for.
-    pub fn settle(&self, reasoning: Reasoning) -> Reasoning {
-        if reasoning == Reasoning::Auto { self.thinking.usual } else { reasoning }
+    pub fn settle(&self, reasoning: Reasoning, tokens: Tokens) -> Reasoning {
+        match (reasoning, self.thinking.usual) {
+            // Masking that token would leave a model no way to end the thoughts that its prompt began.
+            (Reasoning::Auto, Reasoning::Auto) => match tokens.special(self.thinking.close) {
+                Some(_) => Reasoning::Optional,
+                None => Reasoning::None,
+            },
+            (Reasoning::Auto, usual) => usual,
+            (given, _) => given,
+        }
+    }
+
+    /// The one marker that opens reasoning.
+    fn opener(&self) -> &'static str {
+        let text = |piece: &Piece| if let Piece::Text(text) = *piece { Some(text) } else { None };
+        self.thinking.open.iter().find_map(text).expect("reasoning has an opening marker")
     }
 
     /// `options`, with the defaults that this family needs in place of the usual ones.

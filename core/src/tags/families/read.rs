@@ -17,6 +17,8 @@ const BYTES_PER_UNIT: usize = 4;
 #[derive(Default)]
 pub(in crate::tags) struct Parts<'a> {
     pub thoughts: Option<&'a str>,
+    /// The line breaks after the thoughts, which were left out of the text.
+    pub gap: usize,
     /// The stretches of text around the calls.
     pub texts: Vec<&'a str>,
     pub calls: Vec<Call<'a>>,
@@ -74,6 +76,19 @@ impl Family {
         };
         Ok(is_read.then_some(reader.parts))
     }
+
+    /// Takes out of the first text what comes before a closing marker. The model wrote those thoughts
+    /// as free text, since it was not known to have any, and its prompt may have opened them.
+    pub(in crate::tags) fn find_thoughts_in_text(&self, parts: &mut Parts) {
+        let Some(text) = parts.texts.first_mut().filter(|_| parts.thoughts.is_none()) else {
+            return;
+        };
+        if let Some((thoughts, rest)) = text.split_once(self.thinking.close) {
+            let thoughts = thoughts.trim_start();
+            parts.thoughts = Some(thoughts.strip_prefix(self.opener()).unwrap_or(thoughts));
+            *text = rest.trim_start_matches('\n');
+        }
+    }
 }
 
 struct ReplyReader<'r, 'a> {
@@ -103,10 +118,12 @@ impl<'a> ReplyReader<'_, 'a> {
             return Ok(self.pieces(thinking.skipped, reply)?.unwrap_or(reply));
         };
         self.parts.thoughts = Some(thoughts);
-        Ok(match self.family.turn {
+        let turn = match self.family.turn {
             Turn::Free { .. } => self.pieces(&[BREAKS], rest)?.unwrap_or(rest),
             Turn::Framed { .. } => rest,
-        })
+        };
+        self.parts.gap = rest.len() - turn.len();
+        Ok(turn)
     }
 
     fn free_turn(&mut self, triggers: &[&str], mut rest: &'a str) -> Result<bool> {

@@ -11,10 +11,12 @@ use crate::limits::Budget;
 /// The work of offering a reading to the grammar, apart from its length.
 const WORK_PER_READING: usize = 8;
 
-/// A place in a JSON text under a schema's grammar, which the layers above compile and run.
+/// A place in a text under a grammar, which the layers above compile and run.
 pub(crate) trait Recognizer: Clone {
     /// Moves over `text`, if the grammar allows. If not, it is of no more use.
     fn takes(&mut self, text: &str) -> Result<bool>;
+
+    fn is_finished(&self) -> bool;
 }
 
 /// The JSON text of a call's arguments, with what the reply leaves open.
@@ -110,6 +112,10 @@ impl Recognizer for Anything {
     fn takes(&mut self, _: &str) -> Result<bool> {
         Ok(true)
     }
+
+    fn is_finished(&self) -> bool {
+        true
+    }
 }
 
 #[cfg(test)]
@@ -124,6 +130,10 @@ mod tests {
         fn takes(&mut self, text: &str) -> Result<bool> {
             self.0 = self.0.iter().filter_map(|it| it.strip_prefix(text)).collect();
             Ok(!self.0.is_empty())
+        }
+
+        fn is_finished(&self) -> bool {
+            self.0.contains(&"")
         }
     }
 

@@ -2,7 +2,7 @@
 //!
 //! The template comes first, since fine-tuning changes it and keeps the tokens.
 
-use super::{Sign, ToolStyle};
+use super::{Sign, Thinking, ToolStyle};
 use crate::error::{Error, ErrorKind, Result};
 use crate::tags::tokens::Tokens;
 use crate::vocab::{Trie, Vocab};
@@ -48,7 +48,10 @@ impl ToolStyle {
             return Ok(self);
         }
         let evidence = Evidence::of(vocab);
-        let layout = |style: &Self| (&style.family().thinking, style.family().text_turn());
+        let layout = |style: &Self| {
+            let Thinking { open, close, skipped, .. } = style.family().thinking;
+            (open, close, skipped, style.family().text_turn())
+        };
         let usual_close = Self::Hermes.family().thinking.close;
         let has_usual_markers = is_token(vocab, usual_close)
             || vocab.chat_template().is_some_and(|template| template.contains(usual_close));

@@ -50,6 +50,7 @@ families! {
             ),
             Tokens(&["<tool_call>"]),
         ],
+        thinking: THINK_AS_TEXT,
         turn: free(&["<tool_call>"]),
         block: separated_by(BREAK),
         call: &[&[
@@ -67,6 +68,7 @@ families! {
             TemplateWithout(&["<|python_tag|>"], &["<function=", "<tool_call>"]),
             Tokens(&["<|python_tag|>"]),
         ],
+        thinking: THINK_AS_TEXT,
         turn: free(&[
             "<|python_tag|>",
             // Without the space, so that leaving it out is no way around the constraint.
@@ -94,6 +96,7 @@ families! {
     /// Mistral up to tokenizer v7, as in Nemo: `[TOOL_CALLS]`, and all the calls in one JSON list.
     Mistral = Family {
         signs: &[Template(&["[TOOL_CALLS]"]), Tokens(&["[TOOL_CALLS]"])],
+        thinking: THINK_AS_TEXT,
         turn: ending(&["[TOOL_CALLS]"], &[]),
         block: Block {
             // A SentencePiece tokenizer adds the space.
@@ -441,7 +444,9 @@ const FUNCTION_TAGS: Family = Family {
 };
 
 const THINK: Thinking =
-    Thinking { open: &[Text("<think>")], close: "</think>", skipped: &[], usual: Reasoning::None };
+    Thinking { open: &[Text("<think>")], close: "</think>", skipped: &[], usual: Reasoning::Auto };
+/// For a family whose own tokenizers have no special token for it.
+const THINK_AS_TEXT: Thinking = Thinking { usual: Reasoning::None, ..THINK };
 
 const BREAK: Piece = OneOf(&["\n", ""]);
 pub(super) const BREAKS: Piece = OneOf(&["\n\n", "\n", ""]);

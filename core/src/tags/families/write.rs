@@ -41,10 +41,11 @@ impl Family {
             }
             Turn::Free { triggers, ends_with_block, .. } => {
                 let stop_after_first = ends_with_block || !calls.is_parallel;
+                let is_optional = reasoning == Reasoning::Optional;
                 let mut text = FreeText {
                     triggers: triggers.iter().map(|&it| (it.into(), Vec::new())).collect(),
                     // Without this, reasoning could be read as the answer, and so be left open.
-                    excluded: self.opener().filter(|_| reasoning == Reasoning::Optional).collect(),
+                    excluded: Vec::from_iter(is_optional.then(|| self.opener().into())),
                     excluded_tokens: within_triggers(triggers, tokens),
                     rounds: Rounds { at_least_one: false, stop_after_first },
                     ..FreeText::default()
@@ -106,15 +107,6 @@ impl Family {
             start = Format::Choice(vec![start, fixed(thinking.skipped)?]);
         }
         Ok(Format::Sequence(vec![start, turn]))
-    }
-
-    /// The one marker that opens reasoning.
-    fn opener(&self) -> impl Iterator<Item = String> {
-        let texts = self.thinking.open.iter().filter_map(|piece| match *piece {
-            Piece::Text(text) => Some(text.into()),
-            _ => None,
-        });
-        texts.take(1)
     }
 
     fn block(&self, calls: &Calls) -> Result<Format> {
