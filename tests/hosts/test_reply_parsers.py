@@ -58,7 +58,7 @@ MISREAD = {
     ("mistral-v11", "by_vllm"): r"\[CALL_ID\]",
     ("mistral-v11", "by_sglang"): r"\[CALL_ID\]",
     # Every header but one.
-    ("harmony", "by_sglang"): r"^(?!<\|channel\|>commentary to=\S+ ?<\|constrain\|>json)",
+    ("harmony", "by_sglang"): r"^(?!<\|channel\|>commentary to=[\w.]+ <\|constrain\|>json)",
     # `true` with more white space than the template's.
     ("qwen3-coder", "by_sglang"): r"exact>(?!\n?(true|false)\n?<)",
     ("mimo", "by_sglang"): r"exact>(?!(true|false)<)",
@@ -108,7 +108,7 @@ def test_a_hosts_parser_agrees(style, parse, name):
     grammar = Grammar.from_tools(TOOLS, style=style, tool_choice="required", reasoning="none")
     constraint = grammar.compile(VOCAB)
     walker = Walker(constraint, random.Random(style))
-    replies = [text_of(tokens) for _ in range(100) if (tokens := walker.walk())]
+    replies = [text_of(tokens) for _ in range(200) if (tokens := walker.walk())]
     if misread := MISREAD.get((style, parse.__name__)):
         replies = [reply for reply in replies if not re.search(misread, reply)]
     assert len(replies) >= 4

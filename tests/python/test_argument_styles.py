@@ -203,6 +203,37 @@ def test_a_string_holds_any_marker_but_its_own_end(style, schema):
     assert not takes_value(style, array, ["a" + closing])
 
 
+def test_the_schemas_of_one_tag_each_keep_their_own_fields():
+    def part(**fields):
+        return {"type": "json_schema", "json_schema": record(a=STRING, n=INTEGER), **fields}
+
+    value = {"a": "no", "n": 1}
+    fields = [
+        {},
+        {"max_whitespace_cnt": 0},
+        {"style": "glm_xml"},
+        {"style": "gemma"},
+        {"excludes": ["no"]},
+        {"any_order": True},
+    ]
+    texts = [json.dumps(value), '{"a":"no","n":1}', write("glm_xml", value), write("gemma", value)]
+    texts += ['{"a": "yes", "n": 1}', '{"n": 1, "a": "no"}']
+    tags = [
+        {"type": "tag", "begin": str(index), "content": part(**it), "end": END}
+        for index, it in enumerate(fields)
+    ]
+    whole = Grammar.from_structural_tag({"format": {"type": "or", "elements": tags}}).compile(VOCAB)
+    for tag, own_text in zip(tags, texts, strict=True):
+        alone = Grammar.from_structural_tag({"format": tag}).compile(VOCAB)
+        assert matches(whole, tag["begin"] + own_text + END)
+        for text in (tag["begin"] + it + END for it in texts):
+            assert matches(whole, text) == matches(alone, text), text
+
+    tags[2]["content"]["json_schema"] = record(a=False)
+    with pytest.raises(ValueError, match="/format/elements/2/content/json_schema.*unsatisfiable"):
+        Grammar.from_structural_tag({"format": {"type": "or", "elements": tags}}).compile(VOCAB)
+
+
 @pytest.mark.parametrize("style", UNTYPED_STYLES)
 def test_a_string_never_reads_back_as_an_invalid_value_of_another_type(style):
     positive, listed = INTEGER | {"minimum": 1}, {"type": "array", "items": INTEGER, "minItems": 1}

@@ -2,13 +2,8 @@
 //!
 //! None of this depends on a schema, so the hundred tools of a request share it.
 
-use std::cell::RefCell;
-use std::num::NonZeroU16;
 use std::sync::LazyLock;
 
-use foldhash::HashMap;
-
-use super::normal::NumberRange;
 use crate::grammar::Mention;
 use crate::lexer::{SharedFindings, may_hold};
 use crate::regex::{Class, Count, Encoding, Node, Regex};
@@ -30,8 +25,6 @@ pub(crate) struct Lexicon {
     /// The special tokens that the style's markers name.
     specials: Vec<(String, u32)>,
     pub(super) findings: SharedFindings,
-    /// The numerals of each range with so many digits, which take longer to make than a small schema.
-    pub(super) numerals: RefCell<HashMap<(NumberRange, NonZeroU16), Regex>>,
 }
 
 struct Languages {
@@ -50,14 +43,7 @@ impl Lexicon {
         let banned = style.row().stops.iter().chain(excludes);
         let banned: Vec<_> = banned.map(|&text| text.to_owned()).collect();
         let languages = (!banned.is_empty()).then(|| Languages::new(&banned));
-        Self {
-            style,
-            banned,
-            languages,
-            specials,
-            findings: SharedFindings::new(),
-            ..Self::default()
-        }
+        Self { style, banned, languages, specials, findings: SharedFindings::new() }
     }
 
     /// Whether it was made from these.

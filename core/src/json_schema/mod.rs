@@ -150,23 +150,23 @@ pub(crate) fn read_parsed(
     }
 }
 
+/// Whether [`read_among`] suits `schema`: it is for objects, and brings no options of its own. Any other
+/// may be a single terminal, which is of more use as a grammar by itself.
+pub(crate) fn can_share(schema: &Documents, options: &JsonSchemaOptions, setting: Setting) -> bool {
+    (setting.objects_only || schema.get(Documents::ROOT, "properties").is_some())
+        && matches!(guidance::applied(schema, options), Ok(Cow::Borrowed(_)))
+}
+
 /// Like [`read_parsed`], into a grammar that has other schemas too. Only once that is finished does it
 /// show whether the rule matches anything.
 pub(crate) fn read_among(
-    mut common: Common,
+    common: Common,
     schema: Documents,
     options: &JsonSchemaOptions,
     setting: Setting,
     lexicon: &Lexicon,
     limits: &Limits,
 ) -> Result<((Common, Rule), Vec<Warning>)> {
-    // A schema with options of its own cannot share terminals that were made under others.
-    if matches!(guidance::applied(&schema, options)?, Cow::Owned(_)) {
-        let (cfg, warnings) = read_parsed(schema, options, setting, lexicon, limits)?;
-        let (child, rule) = (common.builder.embed("", &cfg)?, common.builder.rule());
-        common.builder.edge(rule.start, child, rule.end);
-        return Ok(((common, rule), warnings));
-    }
     let budget = &mut limits.compile_budget();
     budget.spend(options.resources.values().map(|text| text.len() / 16).sum())?;
     let documents = schema.with_resources(&options.resources, limits)?;

@@ -15,6 +15,7 @@ mod lower;
 mod mentions;
 mod reader;
 mod reply;
+mod sharing;
 mod structural;
 mod tokens;
 mod tools;
@@ -56,8 +57,7 @@ pub(crate) fn read_structural_tag(
 ) -> Result<(Cfg, Vec<Warning>)> {
     let json = Documents::parse(text, "the structural tag", limits)?;
     let mut reader = Reader::new(&json, &options.json_schema, limits, vocab);
-    let format = reader.structural_tag()?;
-    let cfg = lower::lower(&format, reader.tokens, options.allow_special_tokens, limits)?;
+    let cfg = reader.lowered(options.allow_special_tokens, Reader::structural_tag)?;
     Ok((cfg, reader.warnings))
 }
 
@@ -81,7 +81,8 @@ pub(crate) fn read_tools(
     let schemas = family.adapt(&options.json_schema);
     let json = Documents::parse(text, "the list of tools", limits)?;
     let mut reader = Reader::new(&json, &schemas, limits, vocab);
-    let (cfg, warnings) = (reader.reply(options, family, reasoning)?, reader.warnings);
+    let cfg = reader.lowered(false, |reader| reader.reply(options, family, reasoning))?;
+    let warnings = reader.warnings;
     let tools = Some(ToolSource { text: Arc::clone(text), options: schemas });
     let is_reasoning_open = options.reasoning == Reasoning::Auto;
     let form = ReplyForm { style, reasoning, is_reasoning_open, tools };

@@ -2,12 +2,11 @@
 
 use super::format::Format;
 use super::mentions;
+use super::sharing::Sharing;
 use super::tokens::Tokens;
 use crate::error::{Error, ErrorKind, Location, Result, Warning};
 use crate::formats;
-use crate::grammar::{CfgBuilder, Rule};
-use crate::json_schema::{self, Common, Documents, JsonSchemaOptions, Lexicon};
-use crate::json_schema::{NodeId, Setting, Value};
+use crate::json_schema::{self, Documents, JsonSchemaOptions, Lexicon, NodeId, Setting, Value};
 use crate::limits::{Budget, Limits};
 use crate::regex::Strings;
 use crate::style::ArgumentStyle;
@@ -24,6 +23,8 @@ pub(super) struct Reader<'a> {
     pub warnings: Vec<Warning>,
     pub budget: Budget,
     pub limits: &'a Limits,
+    /// `None` while each schema is made into a grammar of its own.
+    pub sharing: Option<Sharing>,
     special_names: Strings<'a>,
     /// That of the last schema, which nearly always serves the next.
     lexicon: Lexicon,
@@ -43,6 +44,7 @@ impl<'a> Reader<'a> {
             warnings: Vec::new(),
             budget: limits.compile_budget(),
             limits,
+            sharing: None,
             special_names: Strings::new(Tokens(vocab).special_names()),
             lexicon: Lexicon::new(ArgumentStyle::Json, &[], Vec::new()),
         }
@@ -76,38 +78,19 @@ impl<'a> Reader<'a> {
         self.spend(node, CHILD_WORK)?;
         let setting = Setting { is_followed: true, ..setting };
         self.prepare_lexicon(setting).map_err(|error| error.at(self.json.location(node)))?;
-        let read = json_schema::read_parsed(schema, options, setting, &self.lexicon, self.limits);
-        self.placed(node, read).map(|cfg| Format::Child(cfg.into()))
-    }
-
-    /// Reads schemas that have one setting into one builder. Each comes with the node for its errors.
-    /// An unsatisfiable one is no error here: its rule only matches nothing.
-    pub fn schemas_together(
-        &mut self,
-        count: usize,
-        schema_at: impl Fn(&mut Self, usize) -> Result<(NodeId, Documents<'a>)>,
-        setting: Setting,
-    ) -> Result<(CfgBuilder, Vec<Rule>)> {
-        let (options, limits) = (self.schema_options, self.limits);
-        let setting = Setting { is_followed: true, ..setting };
-        self.prepare_lexicon(setting)?;
-        let (builder, budget) = (CfgBuilder::new(limits), limits.compile_budget());
-        let mut common = Common::new(builder, options, setting, &self.lexicon, &budget)?;
-        let mut rules = Vec::new();
-        for index in 0..count {
-            let (node, schema) = schema_at(self, index)?;
-            self.spend(node, CHILD_WORK)?;
-            let read =
-                json_schema::read_among(common, schema, options, setting, &self.lexicon, limits);
-            let rule;
-            (common, rule) = self.placed(node, read)?;
-            rules.push(rule);
-        }
-        Ok((common.builder, rules))
+        let (lexicon, limits) = (&self.lexicon, self.limits);
+        let read = match &mut self.sharing {
+            Some(sharing) if json_schema::can_share(&schema, options, setting) => {
+                sharing.add(schema, options, setting, lexicon, limits)
+            }
+            _ => json_schema::read_parsed(schema, options, setting, lexicon, limits)
+                .map(|(cfg, warnings)| (Format::Child(cfg.into()), warnings)),
+        };
+        self.placed(node, read)
     }
 
     /// What was read from a schema, whose error or warnings are placed under `node`.
-    fn placed<T>(&mut self, node: NodeId, read: Result<(T, Vec<Warning>)>) -> Result<T> {
+    fn placed(&mut self, node: NodeId, read: Result<(Format, Vec<Warning>)>) -> Result<Format> {
         let (result, warnings) = read.map_err(|error| match error.location() {
             Some(inner @ Location::Pointer(_)) => Error::new(error.kind(), error.message())
                 .at(nested(&self.json.location(node), inner)),
@@ -133,6 +116,7 @@ impl<'a> Reader<'a> {
         }
         sort_distinct!(specials);
         self.lexicon = Lexicon::new(style, excludes, specials);
+        self.sharing.iter_mut().for_each(Sharing::forget_terminals);
         Ok(())
     }
 

@@ -57,27 +57,17 @@ impl Lowering<'_, '_> {
         } else if let Some(&known) = self.numbers.get(&(range.clone(), lexing)) {
             atoms.push(known);
         } else {
-            let language = self.shared_numerals(range)?;
+            let bounds = range.lower.iter().chain(&range.upper).map(|bound| &bound.value);
+            let digits: u32 = bounds.map(|it| it.whole_digits() + it.fraction_digits()).sum();
+            self.spend(256 * (1 + range.not_multiple_of.len()) + 64 * digits as usize)?;
+            let language = match self.options.max_digits {
+                DEFAULT_MAX_DIGITS if *range == NumberRange::default() => ANY_NUMBER.clone(),
+                max_digits => numerals(range, max_digits.get().into()),
+            };
             let atom = self.builder.pattern(language, lexing)?;
             atoms.push(*self.numbers.entry((range.clone(), lexing)).or_insert(atom));
         }
         Ok(())
-    }
-
-    fn shared_numerals(&mut self, range: &NumberRange) -> Result<Regex> {
-        let key = (range.clone(), self.options.max_digits);
-        if let Some(known) = self.lexicon.numerals.borrow().get(&key) {
-            return Ok(known.clone());
-        }
-        let bounds = range.lower.iter().chain(&range.upper).map(|bound| &bound.value);
-        let digits: u32 = bounds.map(|it| it.whole_digits() + it.fraction_digits()).sum();
-        self.spend(256 * (1 + range.not_multiple_of.len()) + 64 * digits as usize)?;
-        let language = match self.options.max_digits {
-            DEFAULT_MAX_DIGITS if *range == NumberRange::default() => return Ok(ANY_NUMBER.clone()),
-            max_digits => numerals(range, max_digits.get().into()),
-        };
-        self.lexicon.numerals.borrow_mut().insert(key, language.clone());
-        Ok(language)
     }
 }
 

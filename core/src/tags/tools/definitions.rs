@@ -6,7 +6,6 @@
 use foldhash::HashSet;
 
 use crate::error::{Error, Result};
-use crate::grammar::{CfgBuilder, Rule};
 use crate::json_schema::{self, Documents, NodeId, Setting, Value};
 use crate::tags::format::Format;
 use crate::tags::reader::Reader;
@@ -65,10 +64,6 @@ const LABELS: [&str; 15] = [
     "tags",
 ];
 
-fn for_arguments(setting: Setting) -> Setting {
-    Setting { objects_only: true, closes_root: true, ..setting }
-}
-
 impl<'a> Reader<'a> {
     /// Every tool that the source defines, in order. No two have one name.
     pub(in crate::tags) fn tools(&self) -> Result<Vec<Tool<'a>>> {
@@ -109,19 +104,9 @@ impl<'a> Reader<'a> {
 
     /// The arguments of a tool: an object, with no key that its schema does not provide for.
     pub(in crate::tags) fn arguments(&mut self, tool: &Tool, setting: Setting) -> Result<Format> {
+        let setting = Setting { objects_only: true, closes_root: true, ..setting };
         let schema = self.schema_of(tool)?;
-        self.schema_for(tool.node, schema, self.schema_options, for_arguments(setting))
-    }
-
-    /// The same for many tools, as [rules of one builder](Self::schemas_together).
-    pub(super) fn arguments_of_all(
-        &mut self,
-        tools: &[Tool],
-        setting: Setting,
-    ) -> Result<(CfgBuilder, Vec<Rule>)> {
-        let schema_at =
-            |this: &mut Self, at: usize| Ok((tools[at].node, this.schema_of(&tools[at])?));
-        self.schemas_together(tools.len(), schema_at, for_arguments(setting))
+        self.schema_for(tool.node, schema, self.schema_options, setting)
     }
 
     /// The first of `keys` that is set in `object`.

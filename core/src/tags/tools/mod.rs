@@ -9,10 +9,8 @@ pub(super) use definitions::Tool;
 
 use super::families::{Calls, Family, Reasoning, ToolStyle};
 use super::format::Format;
-use super::lower::lower_with;
 use super::reader::Reader;
-use crate::error::{ErrorKind, Result};
-use crate::grammar::{Cfg, Rule};
+use crate::error::Result;
 use crate::json_schema::{JsonSchemaOptions, Setting};
 
 /// What a reply with tools looks like.
@@ -52,24 +50,14 @@ impl Reader<'_> {
         options: &ToolOptions,
         family: &Family,
         reasoning: Reasoning,
-    ) -> Result<Cfg> {
+    ) -> Result<Format> {
         let Selection { tools, is_required, is_parallel } = self.selection(options)?;
         let setting = Setting { style: family.arguments, ..Setting::default() };
-        let (builder, rules) = self.arguments_of_all(&tools, setting)?;
-        let named = tools.iter().zip(&rules).map(|(tool, &rule)| (tool.name, Format::Rule(rule)));
-        let calls = Calls { tools: named.collect(), is_required, is_parallel };
-        let format =
-            family.reply_with(&calls, reasoning, options.max_reasoning_tokens, self.tokens)?;
-        let cfg = lower_with(builder, &format, self.tokens, false);
-
-        // Read by itself, a schema that nothing satisfies says why.
-        let is_in_doubt = |rule: &Rule| match &cfg {
-            Ok(cfg) => cfg.edges(rule.start).is_empty(),
-            Err(error) => error.kind() == ErrorKind::Unsatisfiable,
-        };
-        for (tool, _) in tools.iter().zip(&rules).filter(|(_, rule)| is_in_doubt(rule)) {
-            self.arguments(tool, setting)?;
+        let mut named = Vec::new();
+        for tool in &tools {
+            named.push((tool.name, self.arguments(tool, setting)?));
         }
-        cfg
+        let calls = Calls { tools: named, is_required, is_parallel };
+        family.reply_with(&calls, reasoning, options.max_reasoning_tokens, self.tokens)
     }
 }
