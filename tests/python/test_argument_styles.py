@@ -230,7 +230,7 @@ def test_the_schemas_of_one_tag_each_keep_their_own_fields():
             assert matches(whole, text) == matches(alone, text), text
 
     tags[2]["content"]["json_schema"] = record(a=False)
-    with pytest.raises(ValueError, match="/format/elements/2/content/json_schema.*unsatisfiable"):
+    with pytest.raises(ValueError, match=r"/format/elements/2/content/json_schema.*unsatisfiable"):
         Grammar.from_structural_tag({"format": {"type": "or", "elements": tags}}).compile(VOCAB)
 
 

@@ -58,6 +58,23 @@ def glrmask(tmp_path, monkeypatch, capsys):
     return run
 
 
+@pytest.mark.parametrize("end", ["", "\n", " \r\n\r\n"])
+def test_parse_ignores_the_white_space_at_the_end_of_a_file(glrmask, end):
+    write("tools.json", '[{"name": "f"}]')
+    call = '<tool_call>{"name": "f", "arguments": {}}</tool_call>'
+    result = glrmask("parse tools.json - --tool-choice f", stdin=(call + end).encode())
+    assert json.loads(result.out)["tool_calls"][0]["function"] == {"name": "f", "arguments": {}}
+    result = glrmask("parse tools.json - --tool-choice f", stdin=(call[:-1] + end).encode())
+    assert result.status == 1
+    assert "the reply is cut short" in result.err
+
+
+def test_parse_keeps_the_white_space_that_an_answer_needs(glrmask):
+    write("line.regex", r"[a-z]+\n")
+    result = glrmask("parse line.regex - --reasoning started", stdin=b"Hm.</think>ok\n\n")
+    assert json.loads(result.out)["content"] == "ok\n"
+
+
 def test_the_guide(glrmask):
     text = GUIDE.read_text(encoding="utf-8")
     steps = [

@@ -5,6 +5,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
 from .._generated import (
+    Constraint,
     Grammar,
     KeyOrder,
     LarkProfile,
@@ -16,7 +17,7 @@ from .._generated import (
     Whitespace,
 )
 from .failure import Failure
-from .source import FORMAT_BY_SUFFIX, FORMATS, TOOL_CHOICES
+from .source import FORMAT_BY_SUFFIX, FORMATS, TOOL_CHOICES, Source
 
 GRAMMAR_HELP = "a schema, module:Type, tool list, grammar or artifact; - is standard input"
 
@@ -154,6 +155,16 @@ def positive(text: str) -> int:
     if not text.isdecimal() or int(text) == 0:
         raise ArgumentTypeError(f"{text!r} is not a whole number above zero")
     return int(text)
+
+
+def compiled_for_file(options: Namespace) -> tuple[Source, Constraint]:
+    """The grammar of a command that also reads a text, whose warnings have been printed."""
+    if options.grammar == options.file == "-" and not options.text:
+        raise Failure("the grammar and the text cannot both be standard input")
+    source = Source(options.grammar, options)
+    constraint = source.compile(read_vocab(options))
+    source.warn(constraint.warnings)
+    return source, constraint
 
 
 def read_vocab(options: Namespace) -> Vocab | None:

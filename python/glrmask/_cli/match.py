@@ -5,10 +5,9 @@ from argparse import ArgumentParser, Namespace
 
 from .._error import GlrMaskError
 from .._generated import ConstraintState, Grammar
-from .failure import Failure, Status, about, shown
+from .failure import Status, about, shown
 from .files import read_bytes, read_text
-from .inputs import GRAMMAR_HELP, add_grammar_arguments, read_vocab
-from .source import Source
+from .inputs import GRAMMAR_HELP, add_grammar_arguments, compiled_for_file
 
 DESCRIPTION = """\
 Match a text, or show where it fails and what was expected there
@@ -30,12 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> Status:
-    if options.grammar == options.file == "-" and not options.text:
-        raise Failure("the grammar and the text cannot both be standard input")
-    source = Source(options.grammar, options)
-    constraint = source.compile(read_vocab(options))
-    source.warn(constraint.warnings)
-
+    source, constraint = compiled_for_file(options)
     name = "text" if options.text else shown(options.file)
     if options.text:
         text = needed = options.file

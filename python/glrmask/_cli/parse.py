@@ -5,16 +5,17 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from .._error import GlrMaskError
+from .._generated import Constraint
 from .failure import Failure, Status, shown
 from .files import read_text
-from .inputs import GRAMMAR_HELP, add_grammar_arguments, read_vocab
-from .source import Source
+from .inputs import GRAMMAR_HELP, add_grammar_arguments, compiled_for_file
 
 DESCRIPTION = """\
 Take a model's reply apart into its reasoning, its text and its calls
 
 The grammar is a list of tools, or any other with --reasoning. It prints an
-assistant's message as in OpenAI's chat API. Exits with 1 if the reply is refused."""
+assistant's message as in OpenAI's chat API. A file is read as `match` reads one.
+Exits with 1 if the reply is refused."""
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -28,15 +29,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> Status:
-    if options.grammar == options.file == "-" and not options.text:
-        raise Failure("the grammar and the reply cannot both be standard input")
-    source = Source(options.grammar, options)
-    constraint = source.compile(read_vocab(options))
-    source.warn(constraint.warnings)
-
+    _, constraint = compiled_for_file(options)
     name = "text" if options.text else shown(options.file)
-    reply = options.file if options.text else read_text(options.file).removesuffix("\n")
+    reply = options.file if options.text else read_text(options.file)
     try:
+        reply = reply if options.text else _without_final_space(reply, constraint)
         message = constraint.parse_reply(reply, arguments_as_text=options.arguments_as_text)
     except ValueError as error:
         if not isinstance(error, GlrMaskError) or error.kind != "rejected":
@@ -45,3 +42,19 @@ def run(options: Namespace) -> Status:
         return Status.NO
     sys.stdout.buffer.write(json.dumps(message, indent=2, ensure_ascii=False).encode() + b"\n")
     return Status.SUCCESS
+
+
+def _without_final_space(text: str, constraint: Constraint) -> str:
+    """The text of a file, with no more white space at its end than the grammar needs."""
+    needed = len(text.rstrip(" \t\n"))
+    state = constraint.start()
+    try:
+        state.commit_bytes(text[:needed].encode())
+        for end in range(needed, len(text)):
+            if state.is_accepting():
+                return text[:end]
+            state.commit_bytes(text[end].encode())
+    except GlrMaskError:
+        # Parsing says what is wrong, unless this was only an end token.
+        return text[:needed]
+    return text if state.is_accepting() else text[:needed]
