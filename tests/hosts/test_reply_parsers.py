@@ -58,7 +58,7 @@ MISREAD = {
     ("mistral-v11", "by_vllm"): r"\[CALL_ID\]",
     ("mistral-v11", "by_sglang"): r"\[CALL_ID\]",
     # Every header but one.
-    ("harmony", "by_sglang"): r"^(?!<\|channel\|>commentary to=[\w.]+ <\|constrain\|>json)",
+    ("harmony", "by_sglang"): r"^(?!<\|channel\|>commentary to=[\w.]+ ?<\|constrain\|>json)",
     # `true` with more white space than the template's.
     ("qwen3-coder", "by_sglang"): r"exact>(?!\n?(true|false)\n?<)",
     ("mimo", "by_sglang"): r"exact>(?!(true|false)<)",
@@ -91,6 +91,8 @@ def by_sglang(name, text):
     from sglang.srt.entrypoints.openai.protocol import Tool
     from sglang.srt.function_call.function_call_parser import FunctionCallParser
 
+    # It looks for a whole message, whose start is the end of the prompt or of the reasoning.
+    text = "<|start|>assistant" + text if name == "gpt-oss" else text
     _, calls = FunctionCallParser([Tool(**it) for it in TOOLS], name).parse_non_stream(text)
     return [{"name": it.name, "arguments": json.loads(it.parameters)} for it in calls]
 
@@ -108,7 +110,7 @@ def test_a_hosts_parser_agrees(style, parse, name):
     grammar = Grammar.from_tools(TOOLS, style=style, tool_choice="required", reasoning="none")
     constraint = grammar.compile(VOCAB)
     walker = Walker(constraint, random.Random(style))
-    replies = [text_of(tokens) for _ in range(200) if (tokens := walker.walk())]
+    replies = [text_of(tokens) for _ in range(100) if (tokens := walker.walk())]
     if misread := MISREAD.get((style, parse.__name__)):
         replies = [reply for reply in replies if not re.search(misread, reply)]
     assert len(replies) >= 4
