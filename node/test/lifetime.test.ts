@@ -136,7 +136,7 @@ describe('promises', () => {
     ];
     const [overwritten, moved, endTokens] = [constraint.saveSync(), constraint.saveSync(), [5]];
     // These fill the thread pool, so that the jobs below start only after the changes.
-    const slow = Grammar.fromChoices(words.slice(0, 20_000));
+    const slow = Grammar.fromChoices([...words.slice(0, 20_000), '[]']);
     const busy = Array.from({ length: 4 }, () => slow.compile(vocab));
     const jobs = Promise.all([
       source.prepare(vocab),

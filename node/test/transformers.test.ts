@@ -64,11 +64,15 @@ test('each row ends within maxTokens, and has a report', () => {
 
 test('failures are thrown', () => {
   const rejected = coded('ENGINE_ERROR', { kind: 'rejected' });
-  expect(() => finite(processorOf('d'), rowsOf([C]))).toThrow(rejected);
+  // Here `d` is in a token, but no tokens spell it alone.
+  const gapped = vocabOf(['a', 'b', 'c', 'dd'], { exactOnlyIds: [4], endTokens: [4] });
+  const stuckOn = (pattern) =>
+    createLogitsProcessor(Grammar.fromRegex(pattern).compileSync(gapped));
+  expect(() => finite(stuckOn('d'), rowsOf([C]))).toThrow(rejected);
   const processor = processorOf('a');
   finite(processor, rowsOf([C]));
   expect(() => finite(processor, rowsOf([C, B]))).toThrow(rejected);
-  const stuckAfterB = processorOf('ac|bd');
+  const stuckAfterB = stuckOn('ac|bd');
   finite(stuckAfterB, rowsOf([C], [C]));
   expect(() => finite(stuckAfterB, rowsOf([C, A], [C, B]))).toThrow(
     coded('ENGINE_ERROR', { kind: 'rejected', rows: [1] }),

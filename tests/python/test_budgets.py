@@ -193,8 +193,7 @@ def test_any_sampler_ends_with_a_valid_value(schema):
 @pytest.mark.filterwarnings("ignore::glrmask.GlrMaskWarning")
 def test_every_format_finishes_on_a_vocabulary_with_gaps():
     rng, formats = random.Random(0), set()
-    cases = [it.values[0] for it in CASES]
-    for case in [it for it in cases if it.get("accept") and not it.get("may_refuse")][::3]:
+    for case in [it for it in CASES if it.get("accept") and not it.get("may_refuse")][::3]:
         text = rng.choice(case["accept"]).encode()[:200]
         pieces = {text[at : at + rng.randint(2, 5)] for at in range(0, len(text), 2)}
         held = set(b"".join(it.encode() for it in case["accept"])) | set(rng.sample(range(128), 20))

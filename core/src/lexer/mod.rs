@@ -17,6 +17,7 @@ mod horizon;
 mod length;
 mod letter_dfa;
 mod listing;
+mod missing;
 mod run;
 mod slack;
 mod solver;
@@ -38,8 +39,9 @@ pub(crate) use general::General;
 use length::Band;
 pub(crate) use length::Bands;
 pub(crate) use letter_dfa::{LetterDfa, RowId};
+pub(crate) use missing::may_need_other_bytes;
 pub(crate) use run::Run;
-pub(crate) use slack::{lengthening_bytes, may_need_other_bytes, slack_of_escapes};
+pub(crate) use slack::{lengthening_bytes, slack_of_escapes};
 pub(crate) use solver::{Region, SharedFindings, Solver};
 use transitions::{FirstEdge, Targets};
 

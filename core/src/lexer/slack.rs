@@ -1,4 +1,4 @@
-//! What holds wherever a lexeme stands: how many bytes can be needed to finish it, and which.
+//! What holds wherever a lexeme stands: how many bytes can be needed to finish it, and what can lengthen it.
 
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
@@ -163,78 +163,13 @@ fn ends_for_good(mut term: &Regex) -> bool {
     }
 }
 
-/// If false, a prefix of a word that can be finished at all can be finished with `usable` bytes.
-pub(crate) fn may_need_other_bytes(term: &Regex, usable: &ByteSet) -> bool {
-    let common: ByteSet = (b' '..=b'~').chain(0x80..=0xBF).collect();
-    if !common.is_subset(usable) {
-        return !term.facts().plain || !has_usable_members(term, &|it| is_byte_in(usable, it));
-    }
-    let is_usable = |symbol| {
-        let lead = char::from_u32(symbol).map(|it| it.encode_utf8(&mut [0; 4]).as_bytes()[0]);
-        lead.is_some_and(|lead| usable.contains(lead))
-    };
-    let mut term = term;
-    loop {
-        term = match term.node() {
-            _ if term.facts().plain => {
-                return !has_usable_members(term, &|it| is_byte_in(usable, it));
-            }
-            Node::Concat(first, _) if may_need_other_bytes(first, usable) => return true,
-            Node::Concat(_, rest) | Node::Repeat(rest, _) => rest,
-            Node::Union(all) => return all.iter().any(|it| may_need_other_bytes(it, usable)),
-            Node::Digits(digits) => {
-                return digits.targets.iter().any(|it| may_need_other_bytes(&it.target, usable));
-            }
-            Node::Encoded(content, Encoding::Utf8) => return !can_avoid(content, &is_usable),
-            // Any character has an escape.
-            Node::Encoded(..) => return false,
-            _ => return !can_avoid(term, &|it| it > 0xFF || is_byte_in(usable, it)),
-        }
-    }
-}
-
-fn is_byte_in(bytes: &ByteSet, symbol: Symbol) -> bool {
-    u8::try_from(symbol).is_ok_and(|byte| bytes.contains(byte))
-}
-
-/// For a plain term, in which any member of a class serves as well as another.
-fn has_usable_members(term: &Regex, is_usable: &dyn Fn(Symbol) -> bool) -> bool {
-    let has_one =
-        |class: &Class| class.ranges().iter().flat_map(|it| it.0..=it.1).take(256).any(is_usable);
-    all_leaves(term, &mut |leaf| class_of(leaf).is_none_or(has_one))
-}
-
-/// Whether any symbol that is not usable can be exchanged for one that is, in every word.
-fn can_avoid(term: &Regex, is_usable: &dyn Fn(Symbol) -> bool) -> bool {
-    /// Few patterns tell this from the control characters and the far planes.
-    const STAND_IN: Symbol = b'~' as Symbol;
-    if term.facts().plain {
-        return has_usable_members(term, is_usable);
-    }
-    // The scalars with one lead byte are a block, and these are their starts.
-    let blocks = (0..0x800).chain((0x800..0x11_0000).step_by(0x800));
-    let missing: Vec<_> =
-        blocks.filter(|&it| char::from_u32(it).is_some() && !is_usable(it)).collect();
-    let treats_alike =
-        |class: &Class| missing.iter().all(|&it| class.locate(it).0 == class.locate(STAND_IN).0);
-    missing.is_empty()
-        || all_leaves(term, &mut |leaf| match leaf.node() {
-            Node::Class(class) => treats_alike(class),
-            Node::Words(words) => {
-                words.iter().flat_map(str::chars).all(|it| it != '~' && is_usable(it.into()))
-            }
-            Node::Encoded(..) | Node::Digits(_) => false,
-            _ => true,
-        })
-}
-
-fn class_of(term: &Regex) -> Option<&Class> {
+pub(super) fn class_of(term: &Regex) -> Option<&Class> {
     if let Node::Class(class) = term.node() { Some(class) } else { None }
 }
 
 /// Whether all the parts of `term` with no operands pass a test. What is spelled in JSON counts as one
 /// such part. It is false for a term that is too large to read.
-fn all_leaves(term: &Regex, test: &mut dyn FnMut(&Regex) -> bool) -> bool {
+pub(super) fn all_leaves(term: &Regex, test: &mut dyn FnMut(&Regex) -> bool) -> bool {
     let mut pending = smallvec::SmallVec::<[_; 16]>::from_elem(term, 1);
     if term.facts().size > MOST_NODES {
         return false;
@@ -265,14 +200,5 @@ mod tests {
         let (lexer, both) = (Lexer::new(8), times(3).and(times(5)));
         let slack = |may_search| lexer.slack(&both, may_search, &mut Budget::unlimited()).unwrap();
         assert_eq!((slack(true), slack(false)), (15, UNBOUNDED));
-    }
-
-    #[test]
-    fn a_missing_byte_matters_only_where_nothing_else_will_do() {
-        let usable = ByteSet::ALL.without([4].into_iter().collect());
-        let needs = |term: Regex| may_need_other_bytes(&term, &usable);
-        assert!(needs(Regex::text("a\x04b").or(Regex::text("zq")).utf8()));
-        assert!(!needs(Regex::text("a\x04b").json_string()));
-        assert!(!needs(Regex::any_text().minus(Regex::text("stop")).utf8()));
     }
 }
