@@ -8,13 +8,13 @@ fn forced_tokens_are_those_without_an_alternative() {
     let state = start(grammar, &["a", "b", "c", "d"]);
     assert_eq!(state.forced_tokens().unwrap(), [0, 1, 99, 2]);
     assert_eq!(allowed(&state), [0]);
-    assert_eq!(start(grammar, &["a", "b", "ab"]).forced_tokens().unwrap(), [0; 0]);
-    assert_eq!(start(grammar, &["a", "b", "b"]).forced_tokens().unwrap(), [0]);
+    assert_eq!(start(grammar, &["a", "b", "ab", "c"]).forced_tokens().unwrap(), [0; 0]);
+    assert_eq!(start(grammar, &["a", "b", "b", "c"]).forced_tokens().unwrap(), [0]);
 }
 
 #[test]
 fn forced_bytes_stop_at_a_choice_an_exact_token_or_an_end() {
-    let forced = |grammar| start(grammar, &[]).forced_bytes().unwrap();
+    let forced = |grammar| start(grammar, &["x", "y", "é", "ñ"]).forced_bytes().unwrap();
     assert_eq!(forced(r#"s ::= "x" ("é" | "ñ")"#), b"x\xC3");
     assert_eq!(forced(r#"s ::= "x" ("y" | @token(99))"#), b"x");
     assert_eq!(forced(r#"s ::= "x" "y"?"#), b"x");
@@ -30,7 +30,7 @@ fn forced_spells_with_the_longest_tokens_and_holds_back_an_open_tail() {
         start(grammar, &[&tokens[..], &[":z"]].concat()).forced().unwrap(),
         [3, 2, 99, 3, 4]
     );
-    assert_eq!(start(grammar, &["a", "b"]).forced().unwrap(), [0, 1]);
+    assert_eq!(start(grammar, &["a", "b", "x:c"]).forced().unwrap(), [0, 1]);
 }
 
 #[test]

@@ -133,7 +133,8 @@ fn a_state_that_passes_the_limit_harms_neither_itself_nor_another() {
 /// Each pattern has few states, so nearly all the work is in walking the vocabulary.
 #[test]
 fn scans_of_the_vocabulary_count_as_work() {
-    let vocab = || Vocab::new((0..20_000).map(|id| (id, format!("{id:b}")))).unwrap();
+    let tokens = || (0..20_000).map(|id| format!("{id:b}")).chain(["xy23456789".into()]);
+    let vocab = || Vocab::new((0..).zip(tokens())).unwrap();
     let patterns = (0..100).map(|index| format!("/([01][01])*x{index}/ s"));
     let source = format!("start s nt s = 'y' | {}", Vec::from_iter(patterns).join(" | "));
     let mask = |step_work| {

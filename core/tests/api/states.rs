@@ -16,7 +16,7 @@ fn a_vocabulary_refuses_a_repeated_id() {
 
 #[test]
 fn an_empty_vocabulary_has_an_empty_mask() {
-    let constraint = compile(&Grammar::from_regex("a"), &Vocab::new::<&str>([]).unwrap());
+    let constraint = compile(&Grammar::from_regex("a?"), &Vocab::new::<&str>([]).unwrap());
     assert_eq!((constraint.mask_len(), allowed(&constraint.start())), (0, vec![]));
 }
 
@@ -100,8 +100,10 @@ fn sets_of_tokens_stay_compact_and_within_their_vocabulary() {
 
 #[test]
 fn marker_events_depend_on_where_commits_end() {
-    let first =
-        start("s ::= @mark(7) K @mark(1) \".\"\nK ::= \"k\"+\nunused ::= @mark(2)", &["k", "kkk"]);
+    let first = start(
+        "s ::= @mark(7) K @mark(1) \".\"\nK ::= \"k\"+\nunused ::= @mark(2)",
+        &["k", "kkk", "."],
+    );
     let event = |id, byte_offset| [MarkerEvent { id, byte_offset }];
     assert_eq!(
         (first.constraint().marker_ids(), first.marker_events()),

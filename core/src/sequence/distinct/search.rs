@@ -60,6 +60,15 @@ impl Probe {
         Ok(after)
     }
 
+    /// Whether the two stand before a key of one object, in the same readings. All that may follow is
+    /// then the same.
+    pub fn awaits_same_key(&self, other: &Self) -> bool {
+        let outset = self.ledger.key_outset();
+        outset.is_some()
+            && self.branches.iter().map(identity).eq(other.branches.iter().map(identity))
+            && other.ledger.key_outset() == outset
+    }
+
     /// Whether the text can be finished without a repeat.
     #[inline]
     pub fn is_live(&self, parser: &Parser, budget: &mut Budget) -> Result<bool> {

@@ -13,6 +13,8 @@ use crate::vocab::{TokenId, Vocab};
 
 /// Reading so many takes some tens of microseconds.
 const MOST_ASKED_BRIEFLY: usize = 64;
+/// The places before a key that one step keeps. They differ in little but their white space.
+const MOST_REMEMBERED: usize = 32;
 
 /// The tokens of a mask, by what is known of them. A token with several readings can be in several.
 pub(super) struct Sorting {
@@ -66,17 +68,30 @@ impl Planner<'_> {
         if asked.len() > MOST_ASKED_BRIEFLY {
             self.budget.begin_lengthy()?;
         }
-        let from = self.position.probe();
-        for token in asked {
-            self.budget.spend(4)?;
-            if let Some(after) =
-                self.position.probe_after(&from, token, self.context, self.budget)?
-            {
-                sorting.of(self.fits(&after, most)?).extend([token]);
-            }
-        }
+        self.ask(&asked, most, &mut sorting)?;
         sorting.late.subtract(&sorting.fitting);
         Ok((!sorting.late.is_empty()).then_some(sorting.late))
+    }
+
+    /// Reads each of `tokens`. A hundred such as `",` and `.",` lead to the same few places before a key,
+    /// from where a search has to find a new one.
+    fn ask(&mut self, tokens: &[TokenId], most: u64, sorting: &mut Sorting) -> Result<()> {
+        let (from, mut known) = (self.position.probe(), Vec::<(Probe, bool)>::new());
+        for &token in tokens {
+            self.budget.spend(4)?;
+            let after = self.position.probe_after(&from, token, self.context, self.budget)?;
+            let Some(after) = after else { continue };
+            if let Some(&(_, fits)) = known.iter().find(|it| after.awaits_same_key(&it.0)) {
+                sorting.of(fits).extend([token]);
+                continue;
+            }
+            let fits = self.fits(&after, most)?;
+            sorting.of(fits).extend([token]);
+            if known.len() < MOST_REMEMBERED && after.awaits_same_key(&after) {
+                known.push((after, fits));
+            }
+        }
+        Ok(())
     }
 
     /// Whether a larger budget would keep any of these. Some were never read, and may be no part of the mask.
