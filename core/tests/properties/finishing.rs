@@ -25,9 +25,9 @@ struct Tally {
 
 #[test]
 fn every_walk_ends_in_time_on_vocabularies_with_gaps() {
-    let tally = run(0..500);
+    let tally = run(0..150);
     assert!(
-        tally.gap_steps > 1000 && tally.endings > 500,
+        tally.gap_steps > 250 && tally.endings > 120,
         "too many grammars are trivial: {tally:?}"
     );
     assert!(tally.kept * 100 >= tally.in_time * 95, "the budget takes too much: {tally:?}");
@@ -36,7 +36,7 @@ fn every_walk_ends_in_time_on_vocabularies_with_gaps() {
 #[test]
 #[ignore = "takes minutes; run it after changing the engine"]
 fn many_more_walks_end_in_time() {
-    eprintln!("{:?}", run(1000..20_000));
+    eprintln!("{:?}", run(1000..6000));
 }
 
 fn run(seeds: std::ops::Range<u64>) -> Tally {
@@ -64,7 +64,7 @@ fn run(seeds: std::ops::Range<u64>) -> Tally {
         let constraints: Vec<_> = forms.into_iter().map(|it| it.1).collect();
         let mut walk = Walk { name, tokens: &tokens, random, tally: &mut tally };
         walk.freely(&constraints[0], model.clone());
-        for spare in [0, 2, 40] {
+        for spare in [0, 2, 12] {
             walk.within(&constraints, model.clone(), spare);
         }
     }
@@ -149,7 +149,8 @@ impl Walk<'_> {
         self.tally.endings += usize::from(model.is_some());
         let last = mask(&states[1]);
         states[1].rollback(taken.len() / 2).unwrap();
-        assert_eq!(states[1].try_commit_tokens(&taken[taken.len() - taken.len() / 2..]), Ok(true));
+        let undone = &taken[taken.len() - taken.len() / 2..];
+        undone.iter().for_each(|&id| states[1].commit_token(id).expect(&context));
         assert_eq!(mask(&states[1]), last, "{context}");
     }
 

@@ -20,7 +20,7 @@ use crate::sequence::distinct::Probe;
 use crate::util::Metered;
 
 /// A search gives up when so many places in a row have brought the end no nearer.
-const MOST_FRUITLESS: usize = 2000;
+pub(super) const MOST_FRUITLESS: usize = 2000;
 const LONGEST_READ_WHOLE: u32 = 16;
 const WORK_PER_MOVE: usize = 8;
 
@@ -59,7 +59,7 @@ impl Planner<'_> {
             if self.cost(ending.text) != UNSPELLED && best.is_some_and(is_beaten) {
                 continue;
             }
-            if let Outcome::Found(text) = self.realise(ending, branch, probe)? {
+            if let Outcome::Found(text) = self.realise(ending, branch, probe, MOST_FRUITLESS)? {
                 best = best.into_iter().chain([text]).min_by_key(|&it| self.cost(it));
             }
         }
@@ -82,7 +82,13 @@ impl Planner<'_> {
     }
 
     /// A plan for one of the probe's branches, whose ending is given.
-    pub fn realise(&mut self, ending: Ending, branch: &Branch, probe: &Probe) -> Result<Outcome> {
+    pub fn realise(
+        &mut self,
+        ending: Ending,
+        branch: &Branch,
+        probe: &Probe,
+        most_fruitless: usize,
+    ) -> Result<Outcome> {
         if self.is_plan(ending) {
             return Ok(Outcome::Found(ending.text));
         }
@@ -96,7 +102,7 @@ impl Planner<'_> {
         if self.reads_as_it_is(&alone, ending.text)? {
             return Ok(Outcome::Found(ending.text));
         }
-        let outcome = self.search(alone.clone(), ending)?;
+        let outcome = self.search(alone.clone(), ending, most_fruitless)?;
         match outcome {
             Outcome::Found(text)
                 if ending.doubts.values() > 0 && self.cost(text) > self.cost(ending.text) + 1 =>
@@ -128,7 +134,7 @@ impl Planner<'_> {
         for letter in b"zq7".map(Unit::Byte) {
             if self.purpose.medium == Medium::AnyText
                 && let Some((after, ending)) = self.after_unit(probe, letter)?
-                && let Outcome::Found(rest) = self.search(after, ending)?
+                && let Outcome::Found(rest) = self.search(after, ending, MOST_FRUITLESS)?
             {
                 let early = self.prepend([letter].into_iter(), rest)?;
                 if self.cost(early) < self.cost(late) {
@@ -146,7 +152,7 @@ impl Planner<'_> {
         ending.doubts == Doubts::NONE && self.cost(ending.text) != UNSPELLED && !may_be_claimed
     }
 
-    fn search(&mut self, probe: Probe, ending: Ending) -> Result<Outcome> {
+    fn search(&mut self, probe: Probe, ending: Ending, most_fruitless: usize) -> Result<Outcome> {
         let record = self.notes.texts.length(ending.text);
         let start = Place { probe, ending, from: None, units: 0, moves: None };
         let (mut places, mut visited) = (Metered::<Vec<_>>::from(vec![start]), HashSet::default());
@@ -178,7 +184,7 @@ impl Planner<'_> {
             let (record, estimate) = (record.min(length), 2 * u64::from(length) + u64::from(units));
             if record < nearest {
                 (nearest, last_fruitful) = (record, places.len());
-            } else if places.len() - last_fruitful > MOST_FRUITLESS {
+            } else if places.len() - last_fruitful > most_fruitless {
                 return Ok(Outcome::GaveUp);
             }
             tasks.push(Reverse((record, estimate, Task::FollowEnding, places.len())));

@@ -3,7 +3,7 @@
 use super::bits::Bits;
 use super::bounds::{Prospect, is_plain};
 use super::planner::{Medium, Planner};
-use super::search::Outcome;
+use super::search::{MOST_FRUITLESS, Outcome};
 use super::texts::UNSPELLED;
 use crate::error::Result;
 use crate::limits::Budget;
@@ -170,11 +170,14 @@ impl Planner<'_> {
         if endings.iter().any(|&(ending, _)| self.most_tokens(0, ending).get() <= most) {
             return Ok(true);
         }
+        // Where tokens spell only some texts, most searches fail, and there is one for each token.
+        let is_hasty = self.purpose.medium == Medium::SomeTexts;
+        let most_fruitless = if is_hasty { MOST_FRUITLESS / 16 } else { MOST_FRUITLESS };
         for (ending, branch) in endings {
             if self.is_late(ending.text, most) {
                 continue;
             }
-            let fits = match self.realise(ending, branch, probe)? {
+            let fits = match self.realise(ending, branch, probe, most_fruitless)? {
                 Outcome::Exhausted => false,
                 // With no budget, only what is known to be a dead end is taken out.
                 _ if self.purpose.medium == Medium::Bytes => true,
