@@ -264,6 +264,27 @@ def test_a_reply_with_tools_ends_in_time(style):
         assert reply["tool_calls"][0]["function"]["name"] == "note"
 
 
+@pytest.mark.parametrize(
+    ("style", "closing_tag", "start"),
+    [
+        ("glm", "</arg_value>", "<tool_call>f<arg_key>k</arg_key><arg_value>v"),
+        ("qwen3-coder", "</parameter>", "<tool_call>\n<function=f>\n<parameter=k>v"),
+    ],
+)
+def test_a_raw_string_ends_in_time_where_its_closing_tag_is_one_token(style, closing_tag, start):
+    tokens = [*BYTES, closing_tag.encode()]
+    vocab = Vocab.from_id_to_bytes(dict(enumerate(tokens)), end_tokens=[len(tokens)])
+    schema = {"type": "object", "additionalProperties": {"type": "string"}}
+    tools = [{"name": "f", "parameters": schema}]
+    constraint = Grammar.from_tools(tools, style=style, tool_choice="required").compile(vocab)
+    state = constraint.start(max_tokens=100)
+    assert state.try_commit_tokens(list(start.encode()))
+    ending = state.completion()
+    assert tokens[ending[0]] == closing_tag.encode()
+    spare = 100 - len(start) - len(ending) - 1
+    assert 0 < state.validate_tokens(list(b"v" * 100)) <= spare
+
+
 def test_masks_leave_out_what_needs_a_byte_that_no_token_holds():
     constraint = Grammar.from_regex(r"a\x04b|zzzzq").compile(vocab_of("a", "b", "z", "q", "zz"))
     assert allowed(constraint.start()) == [2, 4]

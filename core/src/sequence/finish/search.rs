@@ -133,7 +133,7 @@ impl Planner<'_> {
     fn differ_at_once(&mut self, probe: &Probe, late: TextId) -> Result<TextId> {
         for letter in b"zq7".map(Unit::Byte) {
             if self.purpose.medium == Medium::AnyText
-                && let Some((after, ending)) = self.after_unit(probe, letter)?
+                && let Some((after, ending)) = self.after_unit(probe, letter, 0)?
                 && let Outcome::Found(rest) = self.search(after, ending, MOST_FRUITLESS)?
             {
                 let early = self.prepend([letter].into_iter(), rest)?;
@@ -172,7 +172,8 @@ impl Planner<'_> {
                 tasks.push(Reverse((record, estimate, Task::TryAnother, index)));
             }
             let Some(unit) = unit else { continue };
-            let Some((probe, ending)) = self.after_unit(&places[index].probe, unit)? else {
+            let to_go = self.notes.texts.length(places[index].ending.text);
+            let Some((probe, ending)) = self.after_unit(&places[index].probe, unit, to_go)? else {
                 continue;
             };
             let identity = |it: &Branch| (it.frame, it.lexeme, it.guard, it.stack.id());
@@ -199,8 +200,16 @@ impl Planner<'_> {
         self.prepend(backwards.into_iter().rev(), places[last].ending.text)
     }
 
-    /// The probe after a unit, and its best ending, if it is live and has one.
-    fn after_unit(&mut self, probe: &Probe, unit: Unit) -> Result<Option<(Probe, Ending)>> {
+    /// The probe after a unit, and the ending to follow from there, if it is live and has one.
+    ///
+    /// That is the best of those shorter than `to_go`, if any is. The best of all can lead in a circle:
+    /// after the `<` of a closing tag that is one token, it is cheapest to begin the tag again.
+    fn after_unit(
+        &mut self,
+        probe: &Probe,
+        unit: Unit,
+        to_go: u32,
+    ) -> Result<Option<(Probe, Ending)>> {
         let after = match unit {
             Unit::Byte(byte) => probe.live_after(self.parser, &[byte], self.budget)?,
             Unit::Token(token) => {
@@ -211,8 +220,13 @@ impl Planner<'_> {
             }
         };
         let Some(after) = after else { return Ok(None) };
-        let best = self.endings(&after)?.first().map(|it| it.0);
-        Ok(best.map(|ending| (after, ending)))
+        let endings: SmallVec<[Ending; 2]> = self.endings(&after)?.iter().map(|it| it.0).collect();
+        let Some(&best) = endings.first() else { return Ok(None) };
+        let is_nearer = |it: &Ending| {
+            self.notes.texts.length(it.text) < to_go && self.cost(it.text) != UNSPELLED
+        };
+        let nearer = endings.iter().copied().find(is_nearer).filter(|_| !self.is_plan(best));
+        Ok(Some((after, nearer.unwrap_or(best))))
     }
 
     fn first_move(&self, text: TextId) -> Option<Unit> {
