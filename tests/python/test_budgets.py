@@ -102,6 +102,13 @@ def test_a_completion_finds_its_way_with_whole_words():
         Grammar.from_regex("he").compile(vocab).start().completion()
 
 
+def test_a_completion_does_not_use_as_text_a_token_that_an_atom_claims():
+    grammar = Grammar.from_lark("start: <[48-57]>* <[48]> /1|xx/", profile="llm")
+    state = grammar.compile(VOCAB).start()
+    state.commit_token(48)
+    assert text_of(state.completion()) == b"xx"
+
+
 def test_a_rejected_state_has_no_completion():
     state = compiled(PERSON).start()
     with pytest.raises(GlrMaskError):

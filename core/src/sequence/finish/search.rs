@@ -95,9 +95,13 @@ impl Planner<'_> {
         if ending.text == TextId::TOO_LONG {
             return Ok(Outcome::GaveUp);
         }
-        let alone = Probe {
-            branches: [branch.clone()].into_iter().collect(),
-            ledger: probe.ledger.clone(),
+        let alone = match self.context.engines.finishing.is_contested {
+            // An atom in another branch may claim a token that this one would read as text.
+            true => probe.clone(),
+            false => Probe {
+                branches: [branch.clone()].into_iter().collect(),
+                ledger: probe.ledger.clone(),
+            },
         };
         if self.reads_as_it_is(&alone, ending.text)? {
             return Ok(Outcome::Found(ending.text));
