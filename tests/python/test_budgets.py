@@ -250,6 +250,19 @@ def test_reasoning_tokens_need_reasoning():
         Grammar.from_regex("a").compile(VOCAB, max_reasoning_tokens=5)
 
 
+@pytest.mark.parametrize("max_tokens", [1, 3])
+def test_a_completion_keeps_within_the_tokens_of_a_text(max_tokens):
+    pair = {"type": "array", "items": {"type": "string"}, "uniqueItems": True, "minItems": 2}
+    parts = [
+        {"type": "any_text", "max_tokens": max_tokens},
+        {"type": "json_schema", "json_schema": pair},
+    ]
+    grammar = Grammar.from_structural_tag({"format": {"type": "sequence", "elements": parts}})
+    state = grammar.compile(VOCAB).start()
+    assert state.try_commit_tokens(state.completion())
+    assert state.is_accepting()
+
+
 def test_each_text_of_a_tag_has_its_own_tokens():
     text = {"type": "any_text", "max_tokens": 2}
     note = {"type": "tag", "begin": "[", "content": text, "end": "]"}

@@ -128,6 +128,7 @@ impl Planner<'_> {
         for unit in self.notes.texts.units(text) {
             let Unit::Byte(byte) = unit else { return Ok(false) };
             probe.read(self.parser, byte, self.budget)?;
+            self.count_unit(&mut probe)?;
         }
         Ok(self.parser.is_accepting(&probe.branches))
     }
@@ -180,7 +181,8 @@ impl Planner<'_> {
             let Some((probe, ending)) = self.after_unit(&places[index].probe, unit, to_go)? else {
                 continue;
             };
-            let identity = |it: &Branch| (it.frame, it.lexeme, it.guard, it.stack.id());
+            let identity =
+                |it: &Branch| (it.frame, it.lexeme.without_quota(), it.guard, it.stack.id());
             let identities: SmallVec<[_; 2]> = probe.branches.iter().map(identity).collect();
             if probe.ledger.is_empty() && !visited.insert(identities) {
                 continue;
@@ -223,7 +225,8 @@ impl Planner<'_> {
                 after.filter(|it| !is_last || self.parser.is_accepting(&it.branches))
             }
         };
-        let Some(after) = after else { return Ok(None) };
+        let Some(mut after) = after else { return Ok(None) };
+        self.count_unit(&mut after)?;
         let endings: SmallVec<[Ending; 2]> = self.endings(&after)?.iter().map(|it| it.0).collect();
         let Some(&best) = endings.first() else { return Ok(None) };
         let is_nearer = |it: &Ending| {
@@ -231,6 +234,14 @@ impl Planner<'_> {
         };
         let nearer = endings.iter().copied().find(is_nearer).filter(|_| !self.is_plan(best));
         Ok(Some((after, nearer.unwrap_or(best))))
+    }
+
+    /// Counts a unit against the quotas of lexemes. A spelling has no more tokens than its text has units.
+    fn count_unit(&mut self, probe: &mut Probe) -> Result<()> {
+        if self.context.engines.has_quotas {
+            self.parser.count_token(&mut probe.branches, self.budget)?;
+        }
+        Ok(())
     }
 
     fn first_move(&self, text: TextId) -> Option<Unit> {
