@@ -157,6 +157,12 @@ def test_bytes_are_free_but_must_leave_a_way_to_finish():
         state.commit_bytes(b"b")
 
 
+def test_forced_bytes_do_not_split_a_token_that_the_budget_needs():
+    constraint = Grammar.from_regex("a(bc|de)").compile(vocab_of(*"abcde", "abc"))
+    assert constraint.start(max_tokens=2).forced_bytes() == b"a"
+    assert constraint.start(max_tokens=1).forced_bytes() == b""
+
+
 def test_without_end_tokens_the_budget_ends_in_an_empty_mask():
     state = Grammar.from_regex("a*b?").compile(VOCAB).start(max_tokens=1)
     state.commit_token(ord("a"))

@@ -292,13 +292,17 @@ impl ConstraintState {
     }
 
     /// The inevitable bytes, up to where the text may end, may go two ways, or may take an exact
-    /// token. At most 10,000. They can stop inside a UTF-8 character.
+    /// token. At most 10,000. They can stop inside a UTF-8 character. There are none if committing
+    /// them would split a token that the budget needs whole.
     ///
     /// # Errors
     ///
     /// If the work limit is passed.
     pub fn forced_bytes(&self) -> Result<Vec<u8>> {
-        self.position.forced_bytes(&mut self.constraint.limits().step_budget())
+        let bytes = self.position.forced_bytes(&mut self.constraint.limits().step_budget())?;
+        let are_in_time = self.position.token_budget().is_none()
+            || self.position.clone().take_bytes(&bytes, self.constraint.context())?;
+        Ok(if are_in_time { bytes } else { Vec::new() })
     }
 
     /// The inevitable bytes spelled with the longest tokens, and the inevitable exact tokens among
