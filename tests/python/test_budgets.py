@@ -269,6 +269,13 @@ def test_a_completion_keeps_within_the_tokens_of_a_text(max_tokens):
     assert state.is_accepting()
 
 
+def test_reasoning_tokens_are_not_ignored_where_the_family_has_no_reasoning_by_default():
+    tools = Grammar.from_tools([{"name": "f", "parameters": PERSON}], max_reasoning_tokens=1)
+    with pytest.raises(GlrMaskError, match="the grammar has no reasoning"):
+        tools.compile(VOCAB)
+    assert tools.compile(VOCAB, reasoning="started").start().validate_tokens(list(b"ab")) == 1
+
+
 def test_each_text_of_a_tag_has_its_own_tokens():
     text = {"type": "any_text", "max_tokens": 2}
     note = {"type": "tag", "begin": "[", "content": text, "end": "]"}

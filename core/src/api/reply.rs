@@ -56,11 +56,7 @@ impl Linked {
                            the style where it is made, before it is prepared or compiled";
             return Err(Error::new(ErrorKind::InvalidArgument, message));
         }
-        if max_reasoning_tokens.is_some() && options.reasoning.is_none() {
-            let message =
-                "max_reasoning_tokens is given, but the grammar has no reasoning; give that too";
-            return Err(Error::new(ErrorKind::InvalidArgument, message));
-        }
+        tags::ensure_bound_applies(reasoning, max_reasoning_tokens)?;
         if reasoning == Reasoning::None || self.cfg.is_empty() {
             return Ok(self);
         }

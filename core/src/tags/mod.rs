@@ -33,7 +33,7 @@ pub use reply::{Reply, ToolCall};
 use tokens::Tokens;
 pub use tools::{ToolChoice, ToolOptions};
 
-use crate::error::{Result, Warning};
+use crate::error::{Error, ErrorKind, Result, Warning};
 use crate::grammar::Cfg;
 use crate::json_schema::{Documents, JsonSchemaOptions};
 use crate::limits::Limits;
@@ -78,6 +78,10 @@ pub(crate) fn read_tools(
     let style = options.style.for_calls(vocab)?;
     let family = style.family();
     let reasoning = family.settle(options.reasoning, Tokens(vocab));
+    // Until then, the family is not known, and `compile` may yet give the reasoning.
+    if vocab.is_some() {
+        ensure_bound_applies(reasoning, options.max_reasoning_tokens)?;
+    }
     let schemas = family.adapt(&options.json_schema);
     let json = Documents::parse(text, "the list of tools", limits)?;
     let mut reader = Reader::new(&json, &schemas, limits, vocab);
@@ -87,6 +91,16 @@ pub(crate) fn read_tools(
     let is_reasoning_open = options.reasoning == Reasoning::Auto;
     let form = ReplyForm { style, reasoning, is_reasoning_open, tools };
     Ok(ReplyGrammar { cfg, warnings, form })
+}
+
+/// Where the grammar has no reasoning, a model's own would pass as text, with no bound.
+pub(crate) fn ensure_bound_applies(reasoning: Reasoning, max_tokens: Option<u64>) -> Result<()> {
+    if max_tokens.is_some() && reasoning == Reasoning::None {
+        let message =
+            "max_reasoning_tokens is given, but the grammar has no reasoning; give that too";
+        return Err(Error::new(ErrorKind::InvalidArgument, message));
+    }
+    Ok(())
 }
 
 /// A reply whose text, after any reasoning, is one of `answer`.
@@ -100,6 +114,7 @@ pub(crate) fn after_reasoning(
 ) -> Result<ReplyGrammar> {
     let style = style.for_reasoning(vocab)?;
     let reasoning = style.family().settle(reasoning, Tokens(Some(vocab)));
+    ensure_bound_applies(reasoning, max_reasoning_tokens)?;
     let format = style.family().reply_of(
         &Format::Child(Rc::new(answer)),
         reasoning,
