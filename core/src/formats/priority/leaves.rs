@@ -134,7 +134,12 @@ impl<'a> Leaves<'a> {
         self.lazy.iter().any(|&leaf| self.lazy(leaf).is_some_and(|it| it.stop.is_some()))
     }
 
+    /// Whether some leaf may lose to a lazy one, were the two expected together. To rule that out
+    /// for a winner with a count takes a search of all its values, which the walk seldom needs.
     pub fn can_any_lose(&mut self) -> Result<bool> {
+        if self.lazies.iter().any(|lazy| lazy.language.facts().ranged) {
+            return Ok(true);
+        }
         for winner in self.lazy.clone() {
             for leaf in (0..self.leaves.len()).map(LeafId::new) {
                 if self.loses_to(leaf, winner)? || self.can_split(leaf, winner)? {
