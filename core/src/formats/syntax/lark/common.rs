@@ -11,6 +11,26 @@ pub(super) fn module(name: &str) -> Option<Regexes> {
     }
 }
 
+/// Whether Lark's `common` writes one terminal with another. Ours are each written out.
+pub(super) fn is_made_with(whole: &str, part: &str) -> bool {
+    let parts: &[&str] = match whole {
+        "HEXDIGIT" | "INT" => &["DIGIT"],
+        "SIGNED_INT" | "DECIMAL" => &["INT"],
+        "_EXP" => &["SIGNED_INT"],
+        "FLOAT" => &["_EXP", "DECIMAL"],
+        "SIGNED_FLOAT" | "NUMBER" => &["FLOAT"],
+        "SIGNED_NUMBER" => &["NUMBER"],
+        "_STRING_ESC_INNER" => &["_STRING_INNER"],
+        "ESCAPED_STRING" => &["_STRING_ESC_INNER"],
+        "LETTER" => &["LCASE_LETTER", "UCASE_LETTER"],
+        "WORD" => &["LETTER"],
+        "CNAME" => &["LETTER", "DIGIT"],
+        "NEWLINE" => &["CR", "LF"],
+        _ => &[],
+    };
+    parts.iter().any(|&it| it == part || is_made_with(it, part))
+}
+
 /// White space that includes the no-break space.
 fn unicode(name: &str) -> Option<&'static str> {
     match name {

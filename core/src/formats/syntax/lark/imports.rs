@@ -1,6 +1,7 @@
 //! `%import`. What a grammar imports is copied into its tree, with all that it leads to. Only the
 //! definitions that are asked for get names there, and a module's `%ignore`s stay behind.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use foldhash::HashMap;
@@ -85,6 +86,28 @@ impl<'a> Parser<'a, '_> {
         for wanted in imports.chunk_by(|a, b| a.source == b.source) {
             let module = self.module(&wanted[0])?;
             copy(&module, wanted, &mut self.ast, &mut self.cursor.budget())?;
+        }
+        Ok(())
+    }
+
+    /// In Lark, to extend a terminal of `common` also changes the others that are made with it.
+    pub(super) fn check_extensions_of_common(&self) -> Fallible<()> {
+        if self.scope.amendments.is_empty() || self.context.library.module("common").is_some() {
+            return Ok(());
+        }
+        let imported = self.scope.imported.iter().filter(|it| it.0 == "common");
+        let originals: BTreeMap<&str, &str> = imported.map(|it| (it.2, it.1)).collect();
+        let aliases: BTreeMap<&str, &str> =
+            originals.iter().map(|(&alias, &original)| (original, alias)).collect();
+        for extension in self.scope.amendments.iter().filter(|it| !it.replaces) {
+            let name = extension.definition.name;
+            let Some(&part) = originals.get(name) else { continue };
+            if let Some((_, whole)) = aliases.iter().find(|it| common::is_made_with(it.0, part)) {
+                return Err(extension.span.unsupported(format!(
+                    "in Lark, extending {name} also changes {whole}, which here it cannot; define \
+                     {whole} in the grammar in place of importing it"
+                )));
+            }
         }
         Ok(())
     }

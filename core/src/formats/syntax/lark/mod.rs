@@ -179,6 +179,7 @@ impl<'a> Parser<'a, '_> {
             }
         }
         self.copy_imports()?;
+        self.check_extensions_of_common()?;
         keep_replaced_terminals(&mut self.ast, &self.scope.amendments);
         self.scope.amendments.drain(..).try_for_each(|amendment| amendment.apply(&mut self.ast))
     }
