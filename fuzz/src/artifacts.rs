@@ -13,8 +13,10 @@ const LABEL: &[u8] = b"GLRMASK\0";
 pub const BODY_START: usize = LABEL.len() + size_of::<u32>();
 const BAD_ARTIFACT: &[ErrorKind] =
     &[ErrorKind::InvalidArtifact, ErrorKind::VocabMismatch, ErrorKind::Limit];
-/// A child that can be empty is unsupported in a separated list.
-const BAD_LINK: &[ErrorKind] = &[ErrorKind::Unsupported, ErrorKind::Limit];
+/// A child that can be empty is unsupported in a separated list, and the vocabulary may lack the bytes
+/// of every text.
+const BAD_LINK: &[ErrorKind] =
+    &[ErrorKind::Unsupported, ErrorKind::Unsatisfiable, ErrorKind::Limit];
 
 /// Returns whether the artifact opened.
 pub fn load(input: &[u8]) -> bool {
@@ -95,7 +97,7 @@ fn exercise(constraint: &Constraint, random: &mut Rng) {
     _ = (constraint.marker_ids(), constraint.memory_bytes(), constraint.save(true));
 
     let afresh = constraint.to_grammar().compile(constraint.vocab(), &walk::options(random));
-    if let Some(afresh) = within_limits(afresh) {
+    if let Some(afresh) = unless(BAD_LINK, afresh) {
         walk(&afresh, random);
     }
 }

@@ -12,6 +12,7 @@ mod venv;
 
 use std::path::{self, Path, PathBuf};
 use std::process::ExitCode;
+use std::thread;
 
 use anyhow::Result;
 use clap::Parser;
@@ -128,11 +129,21 @@ fn demo(shell: &Shell) -> Result<()> {
     Ok(venv.python().arg("examples/demo.py").run()?)
 }
 
+/// Each half keeps mostly to one core, so they run side by side.
 fn test(shell: &Shell) -> Result<()> {
-    cmd!(shell, "cargo test --locked --package glrmask --package glrmask-ffi --package glrmask-c")
-        .run()?;
+    let rust = thread::spawn(|| test_rust(&shell_at_root()?));
+    let packages = test_packages(shell);
+    rust.join().expect("running a command does not panic").and(packages)
+}
+
+fn test_rust(shell: &Shell) -> Result<()> {
+    let packages = ["glrmask", "glrmask-ffi", "glrmask-c"].map(|it| format!("--package={it}"));
+    cmd!(shell, "cargo test --quiet --locked --no-fail-fast {packages...}").run()?;
     // The dev profile reuses what was built to run this command.
-    cmd!(shell, "cargo test --locked --package xtask --profile dev").run()?;
+    Ok(cmd!(shell, "cargo test --quiet --locked --package xtask --profile dev").run()?)
+}
+
+fn test_packages(shell: &Shell) -> Result<()> {
     let (venv, node, _) = build_packages(shell)?;
     venv.install_tools()?;
     venv.module("mypy.stubtest")

@@ -70,7 +70,9 @@ fn patterns_do_not_each_get_a_budget_of_their_own() {
         Term::Intersection(vec![3, 4]),
     ];
     let crafted = Crafted { patterns: vec![5; 200_000], ..Crafted::of(terms) };
-    assert_eq!(first_mask(&crafted.load(&vocab()).unwrap()), [0, 2]);
+    // With a byte missing, each mask would also have to plan a way to finish.
+    let bytes = Vocab::new((0..=u8::MAX).map(|byte| (byte.into(), [byte]))).unwrap();
+    assert_eq!(first_mask(&crafted.load(&bytes).unwrap()), [u32::from(b'a')]);
 }
 
 #[test]

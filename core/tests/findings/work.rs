@@ -32,10 +32,8 @@ fn translating_a_regex_counts() {
     is_counted(120_000, |count| regex(format!("[{}]", joined(count, apart))));
     is_counted(1000, |count| regex(format!("[{}]", r"\pL".repeat(count))));
     is_counted(20, |count| regex(format!("(?i)[{}&&a]", r"[\x00-\x{10FFFF}]".repeat(count))));
-    is_counted(12, |count| {
-        regex("([a-j])".repeat(count) + &joined(count, |it| format!(r"\{}", it + 1)))
-    });
-    is_counted(900, |count| regex(format!(r"(?:\w+\b ?(?<!ab )){{33,{}}}", count + 33)));
+    is_counted(200, |count| regex(joined(count, |it| format!("(?P<a{it}>[a-j]{{3}})(?P=a{it})"))));
+    is_counted(900, |count| regex(format!(r"(?:\w+\b ?(?<!ab )){{1,{count}}}")));
     is_counted(1000, |count| schema(json!({"pattern": format!("[{}]", r"\pL".repeat(count))})));
 }
 

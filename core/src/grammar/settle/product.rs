@@ -234,7 +234,8 @@ impl Search<'_> {
                 }
                 Label::Shuffle(_) => {
                     let message = "where a terminal ends would depend on the members of a JSON \
-                                   value after it; make the terminal unable to match into that value";
+                                   value after it; make the terminal unable to match into that value, \
+                                   or set lexing to \"any\"";
                     return Err(Error::new(ErrorKind::Unsupported, message));
                 }
             }

@@ -247,7 +247,7 @@ impl Position {
         Ok(allowance.veto.get_or_init(|| veto.map(Arc::new)).as_ref())
     }
 
-    /// A text that cannot be finished at all has no veto: only `commit_bytes` leads there, or on from there.
+    /// With no budget, a text that cannot be finished at all has no veto: only `commit_bytes` leads there.
     fn make_veto(&self, allowance: &Allowance, planner: &mut Planner) -> Result<Option<Veto>> {
         let Some(TokenBudget { left, .. }) = allowance.tokens else {
             let Some(dead) = planner.late_tokens(MOST_PLANNED)? else { return Ok(None) };
@@ -259,7 +259,10 @@ impl Position {
             None => Some(planner.all_tokens()?),
         };
         let Some(mut late) = late else { return Ok(None) };
-        let Some(plan) = self.plan_in_hand(planner)? else { return Ok(None) };
+        // To go on with no plan would break the promise to end in time, and tell no one.
+        let plan = self.plan_in_hand(planner)?.ok_or_else(|| {
+            Error::new(ErrorKind::Limit, "the search for a way to finish within max_tokens gave up")
+        })?;
         plan.rest().iter().take(1).for_each(|&first| late.remove(first));
         let narrows = planner.is_any_late(&late)?;
         Ok(Some(Veto { tokens: late.into_set(), narrows, plan: Some(plan) }))
