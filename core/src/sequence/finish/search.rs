@@ -125,10 +125,13 @@ impl Planner<'_> {
             return Ok(false);
         }
         let mut probe = probe.clone();
+        let has_quotas = self.context.engines.has_quotas;
         for unit in self.notes.texts.units(text) {
             let Unit::Byte(byte) = unit else { return Ok(false) };
             probe.read(self.parser, byte, self.budget)?;
-            self.count_unit(&mut probe)?;
+            if has_quotas {
+                self.parser.count_token(&mut probe.branches, self.budget)?;
+            }
         }
         Ok(self.parser.is_accepting(&probe.branches))
     }
@@ -226,7 +229,10 @@ impl Planner<'_> {
             }
         };
         let Some(mut after) = after else { return Ok(None) };
-        self.count_unit(&mut after)?;
+        // A spelling has no more tokens than its text has units.
+        if self.context.engines.has_quotas {
+            self.parser.count_token(&mut after.branches, self.budget)?;
+        }
         let endings: SmallVec<[Ending; 2]> = self.endings(&after)?.iter().map(|it| it.0).collect();
         let Some(&best) = endings.first() else { return Ok(None) };
         let is_nearer = |it: &Ending| {
@@ -234,14 +240,6 @@ impl Planner<'_> {
         };
         let nearer = endings.iter().copied().find(is_nearer).filter(|_| !self.is_plan(best));
         Ok(Some((after, nearer.unwrap_or(best))))
-    }
-
-    /// Counts a unit against the quotas of lexemes. A spelling has no more tokens than its text has units.
-    fn count_unit(&mut self, probe: &mut Probe) -> Result<()> {
-        if self.context.engines.has_quotas {
-            self.parser.count_token(&mut probe.branches, self.budget)?;
-        }
-        Ok(())
     }
 
     fn first_move(&self, text: TextId) -> Option<Unit> {
