@@ -15,12 +15,7 @@ pub(crate) fn may_need_other_bytes(term: &Regex, usable: &ByteSet) -> bool {
         return !has_usable_members(term, &is_usable);
     }
     if !common.is_subset(usable) {
-        let is_all_usable =
-            |&(first, last): &(Symbol, Symbol)| last < 0x80 && (first..=last).all(is_usable);
-        return !all_leaves(term, &mut |leaf| match leaf.node() {
-            Node::Class(class) => class.ranges().iter().all(is_all_usable),
-            node => matches!(node, Node::Empty),
-        });
+        return !holds_only(term, usable);
     }
     let mut term = term;
     loop {
@@ -45,6 +40,24 @@ pub(crate) fn may_need_other_bytes(term: &Regex, usable: &ByteSet) -> bool {
             _ => return !can_avoid(term, &missing_bytes(usable)),
         }
     }
+}
+
+/// Whether the structure shows that no word has any other byte.
+fn holds_only(term: &Regex, usable: &ByteSet) -> bool {
+    let is_over_scalars = match term.node() {
+        Node::Difference(kept, _) => return holds_only(kept, usable),
+        node => matches!(node, Node::Encoded(_, Encoding::Utf8)),
+    };
+    let is_held = |text: &str| text.bytes().all(|byte| usable.contains(byte));
+    let is_usable = |symbol| match char::from_u32(symbol) {
+        Some(it) if is_over_scalars || it.is_ascii() => is_held(it.encode_utf8(&mut [0; 4])),
+        _ => false,
+    };
+    all_leaves(term, &mut |leaf| match leaf.node() {
+        Node::Class(class) => class.ranges().iter().flat_map(|it| it.0..=it.1).all(is_usable),
+        Node::Words(words) => is_over_scalars && words.iter().all(is_held),
+        node => matches!(node, Node::Empty),
+    })
 }
 
 fn missing_bytes(usable: &ByteSet) -> Class {

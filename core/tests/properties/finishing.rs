@@ -25,7 +25,8 @@ struct Tally {
 
 #[test]
 fn every_walk_ends_in_time_on_vocabularies_with_gaps() {
-    let tally = run(0..150);
+    // In the last, only a byte that is missing could keep two lexemes apart.
+    let tally = run((0..150).chain([1038]));
     assert!(
         tally.gap_steps > 250 && tally.endings > 120,
         "too many grammars are trivial: {tally:?}"
@@ -39,7 +40,7 @@ fn many_more_walks_end_in_time() {
     eprintln!("{:?}", run(1000..6000));
 }
 
-fn run(seeds: std::ops::Range<u64>) -> Tally {
+fn run(seeds: impl Iterator<Item = u64>) -> Tally {
     let mut tally = Tally::default();
     for seed in seeds {
         let random = &mut Rng::with_seed(seed);

@@ -115,6 +115,10 @@ impl Planner<'_> {
         let Doubts { joins, free_values, scarce_values } = rest.doubts;
         match self.purpose.medium {
             Medium::Bytes if joins == 0 || rest.text == TextId::TOO_LONG => Length::ZERO,
+            // The detour might need a byte that no token holds.
+            _ if self.context.engines.finishing.has_gaps && rest.doubts != Doubts::NONE => {
+                Length::NEVER
+            }
             Medium::AnyText if self.cost(rest.text) != UNSPELLED => {
                 let differing = self.measures.cost_of_differing(self.position.bytes_in_ledger());
                 Length::of(bytes)
