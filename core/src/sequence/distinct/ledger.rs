@@ -84,6 +84,15 @@ impl Ledger {
         unclear.next().filter(|_| unclear.next().is_none())
     }
 
+    /// Unless a key or an item that must differ is open: the address of the innermost set of keys, or zero.
+    pub(super) fn seen_between_values(&self) -> Option<usize> {
+        match (self.readers(), self.bare_reader()) {
+            ([], None) => Some(0),
+            ([only], None) => only.seen_between_values(),
+            _ => None,
+        }
+    }
+
     pub(super) fn key_outset(&self) -> Option<KeyOutset> {
         if let [only] = self.readers() { only.key_outset() } else { None }
     }

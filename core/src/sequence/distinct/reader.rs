@@ -320,6 +320,11 @@ impl Reader {
         Some(KeyOutset { seen, is_quoted })
     }
 
+    pub fn seen_between_values(&self) -> Option<usize> {
+        let is_between = !self.is_at_key() && !self.is_in_set() && self.ended.is_none();
+        is_between.then(|| self.innermost.seen.address().unwrap_or(0))
+    }
+
     pub fn is_in_set(&self) -> bool {
         self.innermost.is_in_set
     }

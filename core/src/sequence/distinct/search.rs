@@ -69,6 +69,14 @@ impl Probe {
             && other.ledger.key_outset() == outset
     }
 
+    /// Whether two texts that part ways after one prefix, and have ended no key since, can go on alike.
+    pub fn stands_between_same_values(&self, other: &Self) -> bool {
+        let seen = self.ledger.seen_between_values();
+        seen.is_some()
+            && other.ledger.seen_between_values() == seen
+            && self.branches.iter().map(identity).eq(other.branches.iter().map(identity))
+    }
+
     /// Whether the text can be finished without a repeat.
     #[inline]
     pub fn is_live(&self, parser: &Parser, budget: &mut Budget) -> Result<bool> {

@@ -28,6 +28,10 @@ use crate::vocab::{TokenId, TokenSet, Trie};
 const MOST_EXACT_READ: u64 = 16;
 /// What it may cost that a token spells a value which the ledger does not follow, or which is planned.
 const TOKENS_TO_DIFFER: u64 = 2;
+/// Reading so many tokens takes a small part of the milliseconds that new landings do.
+const MOST_TOLD_APART: usize = 500;
+/// One that a JSON string may hold as it is, and that few patterns look for.
+const RARE_CHARACTER: u8 = 0x7F;
 
 /// The tokens that a pattern survives, by the state that it is then in.
 struct Landings(Vec<Landing>);
@@ -65,10 +69,10 @@ impl Planner<'_> {
         let rest = self.after_frame(group.branch.frame, &group.branch.stack)?;
         let term = self.parser.lexer.get(state).term();
         let mut exceptions = self.following_a_value()?;
-        let general = match (General::but_for_a_list(term), rest) {
-            (Some(General { term: general, .. }), _) => {
-                exceptions.extend(self.telling_apart(state, &general)?);
-                general.into_owned()
+        let general = match (self.more_common_than(state)?, rest) {
+            (Some((general, told_apart)), _) => {
+                exceptions.extend(told_apart);
+                general
             }
             (None, Some(rest)) if self.may_run_on(state, lexing, rest)? => term.clone(),
             (None, _) => without_maximum(term),
@@ -164,12 +168,35 @@ impl Planner<'_> {
         Ok(tokens)
     }
 
-    /// The tokens after which `state` has not yet become the same as `general`.
-    fn telling_apart(&mut self, state: LexState, general: &Regex) -> Result<Vec<TokenId>> {
+    /// A term whose landings many states share, and the few tokens that land elsewhere from `state`.
+    fn more_common_than(&mut self, state: LexState) -> Result<Option<(Regex, Vec<TokenId>)>> {
+        let lexer = &self.parser.lexer;
+        let (general, most) = match General::of(lexer.get(state).term()) {
+            None => return Ok(None),
+            Some(General { term, exceptions: Some(_) }) => (term.into_owned(), usize::MAX),
+            // Within a match of an unanchored pattern, most tokens fail it and start afresh.
+            Some(_) => match lexer.next(lexer.get(state), RARE_CHARACTER, self.budget)? {
+                LexState::DEAD => return Ok(None),
+                afresh => (lexer.get(afresh).term().clone(), MOST_TOLD_APART),
+            },
+        };
+        Ok(self.telling_apart(state, &general, most)?.map(|tokens| (general, tokens)))
+    }
+
+    /// The tokens after which `state` has not yet become the same as `general`, if there are at most `most`.
+    fn telling_apart(
+        &mut self,
+        state: LexState,
+        general: &Regex,
+        most: usize,
+    ) -> Result<Option<Vec<TokenId>>> {
         let (lexer, trie, mut tokens) = (&self.parser.lexer, self.engine.vocab.trie(), Vec::new());
         let mut pending = vec![(Trie::ROOT, state, lexer.state_of(general, self.budget)?)];
         while let Some((node, ours, theirs)) = pending.pop() {
             tokens.extend(trie.tokens_at(node));
+            if tokens.len() > most {
+                return Ok(None);
+            }
             for child in trie.children(node) {
                 self.budget.spend(1)?;
                 let mut next = |from| lexer.next(lexer.get(from), trie.label(child), self.budget);
@@ -179,7 +206,7 @@ impl Planner<'_> {
                 );
             }
         }
-        Ok(tokens)
+        Ok(Some(tokens))
     }
 
     fn landings(&mut self, term: &Regex) -> Result<Arc<Landings>> {

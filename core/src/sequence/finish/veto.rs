@@ -13,7 +13,7 @@ use crate::vocab::{TokenId, Vocab};
 
 /// Reading so many takes some tens of microseconds.
 const MOST_ASKED_BRIEFLY: usize = 64;
-/// The places before a key that one step keeps. They differ in little but their white space.
+/// The places that one step keeps. They differ in little but their white space.
 const MOST_REMEMBERED: usize = 32;
 
 /// The tokens of a mask, by what is known of them. A token with several readings can be in several.
@@ -73,21 +73,27 @@ impl Planner<'_> {
         Ok((!sorting.late.is_empty()).then_some(sorting.late))
     }
 
-    /// Reads each of `tokens`. A hundred such as `",` and `.",` lead to the same few places before a key,
-    /// from where a search has to find a new one.
+    /// Reads each of `tokens`. A hundred such as `",` and `.",` lead to the same few places, and each
+    /// of those is searched from once.
     fn ask(&mut self, tokens: &[TokenId], most: u64, sorting: &mut Sorting) -> Result<()> {
         let (from, mut known) = (self.position.probe(), Vec::<(Probe, bool)>::new());
         for &token in tokens {
             self.budget.spend(4)?;
             let after = self.position.probe_after(&from, token, self.context, self.budget)?;
             let Some(after) = after else { continue };
-            if let Some(&(_, fits)) = known.iter().find(|it| after.awaits_same_key(&it.0)) {
+            // A key that the token ends would be in one ledger and not in another.
+            let may_end_key = self.engine.vocab.bytes_of(token).is_none_or(|it| it.contains(&b':'));
+            let is_like = |other: &Probe| {
+                after.awaits_same_key(other)
+                    || !may_end_key && after.stands_between_same_values(other)
+            };
+            if let Some(&(_, fits)) = known.iter().find(|it| is_like(&it.0)) {
                 sorting.of(fits).extend([token]);
                 continue;
             }
             let fits = self.fits(&after, most)?;
             sorting.of(fits).extend([token]);
-            if known.len() < MOST_REMEMBERED && after.awaits_same_key(&after) {
+            if known.len() < MOST_REMEMBERED && is_like(&after) {
                 known.push((after, fits));
             }
         }
