@@ -14,7 +14,7 @@ use crate::regex::Regex;
 /// A format's name, a pattern for it, and the most characters it may have.
 type Format = (&'static str, fn() -> String, Option<u64>);
 
-const FORMATS: [Format; 28] = [
+const FORMATS: &[Format] = &[
     ("date", date, None),
     ("time", time, None),
     ("date-time", || format!("{}[Tt]{}", date(), time()), None),
