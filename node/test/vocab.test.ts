@@ -117,8 +117,8 @@ describe('ExactTokens', () => {
   });
 
   test('matches nothing when empty', () => {
-    const state = Grammar.exact(vocab.tokens([])).compileSync(vocab).start();
-    expect([state.isAccepting(), allowed(state)]).toEqual([false, []]);
+    const grammar = Grammar.exact(vocab.tokens([]));
+    expect(() => grammar.compileSync(vocab)).toThrow(/no text matches/);
   });
 
   test('is tied to its vocabulary, unlike a Token', () => {

@@ -154,8 +154,9 @@ fn masks_and_markers_are_those_of_the_unfused_grammar() {
 
 #[test]
 fn the_parser_does_not_read_the_characters_of_tokens() {
-    // Few tokens of a real vocabulary hold a sign.
-    let words = texts("abcdefg é", 4).into_iter().skip(1).chain(["(", "a)", "<"].map(String::from));
+    // A real vocabulary has every byte, and few other tokens that hold a sign.
+    let words = texts("abcdefg é", 4).into_iter().filter(|it| it.len() > 1).chain(["a)".into()]);
+    let words = words.map(String::into_bytes).chain((0..=u8::MAX).map(|byte| vec![byte]));
     let vocab = Vocab::new((0..).zip(words)).unwrap();
     let limits = Limits { step_work: 8000, ..Limits::default() };
     let options =
