@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from glrmask import Constraint, GlrMaskError, Grammar, PreparedGrammar
+from glrmask import Constraint, GlrMaskError, Grammar, Limits, PreparedGrammar, Vocab
 from support import BYTE_VOCAB, BYTES, Walker, compile_unless_empty, matches
 
 FILE = Path(__file__).parents[1] / "cases" / "dead-ends.jsonl"
@@ -148,3 +148,30 @@ def test_ebnf_keeps_its_lexing() -> None:
         assert accepted(grammar, "10") == texts
         assert matches(Constraint.from_ebnf(source, BYTE_VOCAB, lexing=lexing), "10") == bool(texts)
     assert refusal(Grammar.from_ebnf(source, lexing="contextual")).kind == "invalid_argument"
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        'start: TEXT+ "\\n"',
+        'start: (TEXT | "**" TEXT "**")* "\\n"',
+        'start: line+\nline: "- " part+ "\\n" | part+ "\\n"\npart: TEXT | "*" TEXT "*"',
+        'start: TEXT+ "\\n"\n%ignore " "',
+    ],
+)
+def test_a_repeated_run_does_not_split_tokens(rules: str) -> None:
+    # Each way to split one of the long tokens would be a suffix of its own.
+    long = [b" " * length + b"\n" for length in range(1, 120)]
+    vocab = Vocab.from_id_to_bytes(dict(enumerate([*(bytes([it]) for it in range(256)), *long])))
+    grammar = lark(rules + "\nTEXT: /[^*\\n]+/")
+    state = grammar.compile(vocab, limits=Limits(step_work=100_000)).start()
+    for byte in b"a b":
+        state.commit_token(byte)
+        assert state.mask()[256:].all()
+
+
+@pytest.mark.parametrize(
+    "rules", ["start: TEXT TEXT", "start: a a\na: TEXT", "start: TEXT~2..40", "start: TEXT TEXT+"]
+)
+def test_runs_that_are_counted_may_still_end_anywhere(rules: str) -> None:
+    assert accepted(lark(rules + "\nTEXT: /[a-z]+/"), "a", "ab", "abc") == ["ab", "abc"]

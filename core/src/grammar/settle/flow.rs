@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::Use;
 use crate::error::Result;
-use crate::grammar::{Cfg, Label, ShuffleId, StateId, Symbol};
+use crate::grammar::{Cfg, Label, RuleId, ShuffleId, StateId, Symbol};
 use crate::limits::Budget;
 use crate::util::{Id, Metered};
 
@@ -64,6 +64,11 @@ impl Flow {
             }
         }
         Ok(flow)
+    }
+
+    /// The states that follow the calls of `rule`.
+    pub fn returns(&self, rule: RuleId) -> &[StateId] {
+        &self.returns[rule.index()]
     }
 
     pub fn uses<'a>(&'a self, cfg: &'a Cfg) -> impl Iterator<Item = Use> + 'a {

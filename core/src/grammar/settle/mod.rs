@@ -20,6 +20,7 @@ mod guards;
 mod outlook;
 mod pasts;
 mod product;
+mod repeats;
 mod unroll;
 mod waivers;
 

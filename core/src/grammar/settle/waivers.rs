@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use super::flow::{Flow, Onward, Place};
 use super::guards::{GuardId, Guards, Until};
-use super::{Draft, Use};
+use super::{Draft, Use, repeats};
 use crate::error::Result;
 use crate::grammar::Symbol;
 use crate::util::Seen;
@@ -52,6 +52,10 @@ pub(super) fn of(it: Use, draft: &Draft, flow: &Flow, guards: &mut Guards) -> Re
                 }
             }
         }
+    }
+    let own = Symbol::Pattern(it.pattern);
+    if neighbours.contains(&own) && repeats::only_lengthens(it, cfg, flow, guards)? {
+        neighbours.remove(&own);
     }
     Ok(neighbours.difference(&passable).copied().collect())
 }

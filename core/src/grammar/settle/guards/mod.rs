@@ -27,7 +27,7 @@ use crate::regex::{Class, Regex};
 use crate::util::{ByteSet, Id, Metered, id};
 
 const TOO_DENSE: &str = "it takes too large a pattern to say where a terminal may end; keep the text \
-                         that follows each terminal out of it";
+                         that follows each terminal out of it, or set lexing to \"any\"";
 
 id! {
     /// A [`Guard`].
