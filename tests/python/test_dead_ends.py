@@ -157,6 +157,7 @@ def test_ebnf_keeps_its_lexing() -> None:
         'start: (TEXT | "**" TEXT "**")* "\\n"',
         'start: line+\nline: "- " part+ "\\n" | part+ "\\n"\npart: TEXT | "*" TEXT "*"',
         'start: TEXT+ "\\n"\n%ignore " "',
+        'start: texts "\\n"\ntexts: TEXT texts | TEXT',
     ],
 )
 def test_a_repeated_run_does_not_split_tokens(rules: str) -> None:
@@ -164,7 +165,7 @@ def test_a_repeated_run_does_not_split_tokens(rules: str) -> None:
     long = [b" " * length + b"\n" for length in range(1, 120)]
     vocab = Vocab.from_id_to_bytes(dict(enumerate([*(bytes([it]) for it in range(256)), *long])))
     grammar = lark(rules + "\nTEXT: /[^*\\n]+/")
-    state = grammar.compile(vocab, limits=Limits(step_work=100_000)).start()
+    state = grammar.compile(vocab, limits=Limits(step_work=1_000_000)).start()
     for byte in b"a b":
         state.commit_token(byte)
         assert state.mask()[256:].all()

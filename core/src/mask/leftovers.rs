@@ -54,7 +54,12 @@ impl Engine {
     ) -> Result<Vec<Scan>> {
         let known = self.parser.lexer.get(state);
         let stage = Stage { term: known.term().clone(), lexing };
-        if let Leftover::Folded(folded) = leftover
+        let refolded = self.folded_to_go_on(leftover, known, lexing, budget)?;
+        let folded = match leftover {
+            Leftover::Folded(folded) => Some(folded),
+            Leftover::Listed(_) => refolded.as_ref(),
+        };
+        if let Some(folded) = folded
             && let Some(scan) = self.scan_still_folded(folded, known, stage, budget)?
         {
             return Ok(vec![scan]);
@@ -64,6 +69,29 @@ impl Engine {
         }
         let views = self.views_of(leftover, known.first_bytes(), budget)?;
         views.iter().map(|view| self.scan_view(state, Some(lexing), view, budget)).collect()
+    }
+
+    /// A listed leftover in its folded form, if `next` is another wide text that may end anywhere. Copying
+    /// would take each suffix of each suffix, and a loop of such texts would do so for every byte of a token.
+    fn folded_to_go_on(
+        &self,
+        leftover: &Leftover,
+        next: &State,
+        lexing: Lexing,
+        budget: &mut Budget,
+    ) -> Result<Option<FoldedLeftover>> {
+        let is_listed = matches!(leftover, Leftover::Listed(_));
+        if !is_listed || lexing != Lexing::Any || next.breadth() == Breadth::Narrow {
+            return Ok(None);
+        }
+        let (lexer, view, stages) = (&self.parser.lexer, leftover.view(), leftover.stages());
+        let read = lexer.get(lexer.state_of(&stages[0].term, budget)?).classes();
+        let both = read.zip(next.classes()).and_then(|(read, next)| read.then(&next));
+        let Some(both) = both.filter(|_| is_worth_folding(view, next.first_bytes())) else {
+            return Ok(None);
+        };
+        let Some(trie) = self.folded_by(both, view, budget)? else { return Ok(None) };
+        self.leftover_of(&trie, stages, budget)
     }
 
     /// A narrow pattern dies within a few bytes of each exit, which is sooner than they are copied.
