@@ -3,15 +3,12 @@
 //! Tokens that stay in one pattern and *land* in the same lexer state lead to the same branch, so one of
 //! them answers for all. Landings depend on the pattern and the vocabulary alone, and are kept there.
 
-use std::ops::Range;
 use std::sync::Arc;
-
-use foldhash::fast::RandomState;
-use indexmap::IndexMap;
 
 use super::bits::Bits;
 use super::bounds::Prospect;
 use super::endings::Doubts;
+use super::landings;
 use super::planner::Planner;
 use super::terms::{self, Witness};
 use super::veto::Sorting;
@@ -21,7 +18,6 @@ use crate::lexer::{General, LexState};
 use crate::mask::{Group, Members};
 use crate::parser::{Branch, Lexeme, Quota};
 use crate::regex::{Count, Node, Regex, UNBOUNDED};
-use crate::util::extend_spans;
 use crate::vocab::{TokenId, TokenSet, Trie};
 
 /// A group of no more exact tokens than this is read one by one.
@@ -214,22 +210,7 @@ impl Planner<'_> {
         vocab.scans().note(term.fingerprint(), &vocab.whole(), || {
             budget.begin_lengthy()?;
             let (trie, start) = (vocab.trie(), lexer.state_of(term, budget)?);
-            let mut spans = IndexMap::<_, Vec<Range<u32>>, RandomState>::default();
-            let mut path = vec![(trie.children(Trie::ROOT), lexer.get(start))];
-            while let Some((children, state)) = path.last_mut() {
-                let Some(child) = children.next() else {
-                    budget.spend(1)?;
-                    path.pop();
-                    continue;
-                };
-                let next = lexer.next(state, trie.label(child), budget)?;
-                if next != LexState::DEAD {
-                    if !trie.span_at(child).is_empty() {
-                        extend_spans(spans.entry(next).or_default(), trie.span_at(child));
-                    }
-                    path.push((trie.children(child), lexer.get(next)));
-                }
-            }
+            let spans = landings::spans(lexer, start, trie, budget)?;
             let (whole, mut landings) = (vocab.whole().trie, Vec::new());
             for (state, spans) in spans {
                 let witness = terms::witness(self.engine, lexer.get(state).term(), budget)?;

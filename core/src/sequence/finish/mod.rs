@@ -9,7 +9,7 @@
 //!
 //! 1. Far from the budget's end, no token can lead to an ending that is too long ([`measures`]).
 //! 2. The tokens of a mask fall into a few groups, each with a bound on its endings ([`bounds`]).
-//! 3. Those of a large group fall into a few more, by the lexer state that they land in ([`bulk`]).
+//! 3. Those of a large group fall into a few more, by the lexer state that they land in ([`bulk`], [`landings`]).
 //! 4. Each token that remains is read, and planned from ([`veto`]).
 //!
 //! Where no token holds some byte, the same veto with no budget takes out what would need that byte.
@@ -27,6 +27,7 @@ mod bits;
 mod bounds;
 mod bulk;
 mod endings;
+mod landings;
 mod measures;
 mod planner;
 mod search;
