@@ -185,13 +185,16 @@ impl Position {
         context: Context,
         budget: &mut Budget,
     ) -> Result<Option<Probe>> {
+        let (parser, bytes) = (&self.parse.engine.parser, context.engines.vocab.bytes_of(token));
+        if let (Some(bytes @ [_, ..]), []) = (bytes, parser.cfg.token_sets()) {
+            return from.live_after(parser, bytes, budget);
+        }
         let parse =
             Parse { engine: Arc::clone(&self.parse.engine), branches: from.branches.clone() };
         let (ledger, markers) = (from.ledger.clone(), Markers::default());
         let mut after =
             Self { parse, ledger, allowance: None, offset: 0, terminated: false, markers };
-        let bytes = context.engines.vocab.bytes_of(token).unwrap_or_default();
-        let is_taken = after.read_token(token, bytes, context, budget)?;
+        let is_taken = after.read_token(token, bytes.unwrap_or_default(), context, budget)?;
         Ok(is_taken.then_some(Probe { branches: after.parse.branches, ledger: after.ledger }))
     }
 

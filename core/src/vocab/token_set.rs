@@ -144,7 +144,7 @@ pub(crate) fn set_range(mask: &mut [u32], ids: RangeInclusive<TokenId>) {
 
 /// The tokens of a mask, in ascending order.
 pub(crate) fn ids_in(mask: &[u32]) -> impl Iterator<Item = TokenId> {
-    (0..).zip(mask).flat_map(|(index, &word)| {
+    (0..).zip(mask).filter(|&(_, &word)| word != 0).flat_map(|(index, &word)| {
         let rests = std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
         rests.take_while(|&rest| rest != 0).map(move |rest| index * 32 + rest.trailing_zeros())
     })

@@ -60,6 +60,11 @@ impl Ledger {
             && self.bare_reader().is_none_or(|reader| reader.ignores(bytes))
     }
 
+    /// Whether reading `byte` leaves the ledger as it is, given that it begins no terminal.
+    pub(super) fn ignores(&self, byte: u8) -> bool {
+        self.is_only_lengthened_by(&[byte]) && !self.readers().iter().any(Reader::keeps_word)
+    }
+
     #[inline]
     pub fn lengthen(&mut self, bytes: &[u8]) {
         let keeps_a_word = |readers: &&mut Arc<Readers>| readers.iter().any(Reader::keeps_word);

@@ -11,6 +11,7 @@ use super::outlook::Outlook;
 use super::reader::Reader;
 use super::word::{self, Decoder};
 use crate::error::Result;
+use crate::lexer::LexState;
 use crate::limits::Budget;
 use crate::parser::{Branch, Branches, Lexeme, Parser};
 use crate::util::{ByteSet, Seen};
@@ -67,6 +68,22 @@ impl Probe {
         outset.is_some()
             && self.branches.iter().map(identity).eq(other.branches.iter().map(identity))
             && other.ledger.key_outset() == outset
+    }
+
+    /// The ASCII bytes that leave the probe as it is, as most do in a string that is compared with none.
+    pub fn idle_bytes(&self, parser: &Parser, budget: &mut Budget) -> Result<ByteSet> {
+        let [Branch { lexeme: Lexeme::Pattern(id, ..), guard: LexState::DEAD, .. }] =
+            self.branches[..]
+        else {
+            return Ok(ByteSet::EMPTY);
+        };
+        let (state, mut idle) = (parser.lexer.get(id), ByteSet::EMPTY);
+        for byte in (b' '..=b'~').filter(|&it| !state.is_accepting() && self.ledger.ignores(it)) {
+            if parser.lexer.next(state, byte, budget)? == id {
+                idle.insert(byte);
+            }
+        }
+        Ok(idle)
     }
 
     /// Whether two texts that part ways after one prefix, and have ended no key since, can go on alike.

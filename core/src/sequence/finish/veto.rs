@@ -1,5 +1,7 @@
 //! The tokens after which no plan fits.
 
+use foldhash::HashMap;
+
 use super::bits::Bits;
 use super::bounds::{Prospect, is_plain};
 use super::planner::{Medium, Planner};
@@ -9,6 +11,7 @@ use crate::error::Result;
 use crate::limits::Budget;
 use crate::mask::{Allowed, Group, Members};
 use crate::sequence::distinct::Probe;
+use crate::util::ByteSet;
 use crate::vocab::{TokenId, Vocab};
 
 /// Reading so many takes some tens of microseconds.
@@ -73,31 +76,55 @@ impl Planner<'_> {
         Ok((!sorting.late.is_empty()).then_some(sorting.late))
     }
 
-    /// Reads each of `tokens`. A hundred such as `",` and `.",` lead to the same few places, and each
-    /// of those is searched from once.
+    /// Reads each of `tokens`. Hundreds such as `",` and `.",` differ only in bytes that change nothing.
     fn ask(&mut self, tokens: &[TokenId], most: u64, sorting: &mut Sorting) -> Result<()> {
-        let (from, mut known) = (self.position.probe(), Vec::<(Probe, bool)>::new());
+        let (from, vocab) = (self.position.probe(), &self.engine.vocab);
+        // An exact token is more than its bytes.
+        let are_texts = self.parser.cfg.token_sets().is_empty();
+        let idle = match are_texts && tokens.len() > MOST_ASKED_BRIEFLY {
+            true => from.idle_bytes(self.parser, self.budget)?,
+            false => ByteSet::EMPTY,
+        };
+        let (mut by_rest, mut places) = (HashMap::default(), Vec::new());
         for &token in tokens {
             self.budget.spend(4)?;
-            let after = self.position.probe_after(&from, token, self.context, self.budget)?;
-            let Some(after) = after else { continue };
-            // A key that the token ends would be in one ledger and not in another.
-            let may_end_key = self.engine.vocab.bytes_of(token).is_none_or(|it| it.contains(&b':'));
-            let is_like = |other: &Probe| {
-                after.awaits_same_key(other)
-                    || !may_end_key && after.stands_between_same_values(other)
+            let bytes = vocab.bytes_of(token).unwrap_or_default();
+            let start = bytes.iter().position(|&byte| !idle.contains(byte));
+            let rest = start.filter(|_| idle != ByteSet::EMPTY).map(|start| &bytes[start..]);
+            let fits = match rest.and_then(|rest| by_rest.get(rest)) {
+                Some(&known) => known,
+                None => self.fits_after(&from, token, most, &mut places)?,
             };
-            if let Some(&(_, fits)) = known.iter().find(|it| is_like(&it.0)) {
-                sorting.of(fits).extend([token]);
-                continue;
-            }
-            let fits = self.fits(&after, most)?;
-            sorting.of(fits).extend([token]);
-            if known.len() < MOST_REMEMBERED && is_like(&after) {
-                known.push((after, fits));
-            }
+            by_rest.extend(rest.map(|rest| (rest, fits)));
+            fits.into_iter().for_each(|fits| sorting.of(fits).extend([token]));
         }
         Ok(())
+    }
+
+    /// Whether a plan fits after `token`, if that is live. Many tokens lead to the same few places, and
+    /// those that are `known` are not searched from again.
+    fn fits_after(
+        &mut self,
+        from: &Probe,
+        token: TokenId,
+        most: u64,
+        known: &mut Vec<(Probe, bool)>,
+    ) -> Result<Option<bool>> {
+        let after = self.position.probe_after(from, token, self.context, self.budget)?;
+        let Some(after) = after else { return Ok(None) };
+        // A key that the token ends would be in one ledger and not in another.
+        let may_end_key = self.engine.vocab.bytes_of(token).is_none_or(|it| it.contains(&b':'));
+        let is_like = |other: &Probe| {
+            after.awaits_same_key(other) || !may_end_key && after.stands_between_same_values(other)
+        };
+        if let Some(&(_, fits)) = known.iter().find(|it| is_like(&it.0)) {
+            return Ok(Some(fits));
+        }
+        let fits = self.fits(&after, most)?;
+        if known.len() < MOST_REMEMBERED && is_like(&after) {
+            known.push((after, fits));
+        }
+        Ok(Some(fits))
     }
 
     /// Whether a larger budget would keep any of these. Some were never read, and may be no part of the mask.
