@@ -34,6 +34,19 @@ impl Memo {
         }
     }
 
+    /// Both this and [`Memo::remember`] stay out of line, or each level of a derivative would take their stack.
+    #[inline(never)]
+    fn recall(&self, term: &Regex, symbol: Symbol) -> Option<Derivative> {
+        self.0.get()?.get(&(term.fingerprint(), symbol)).cloned()
+    }
+
+    #[inline(never)]
+    fn remember(&self, term: &Regex, symbol: Symbol, derivative: Derivative) -> Derivative {
+        let table = self.0.get_or_init(|| Box::new(Table::new()));
+        let bytes = derivative.rest.unshared_bytes();
+        table.insert_sharing((term.fingerprint(), symbol), derivative, bytes).1.clone()
+    }
+
     pub fn deriver<'a>(&'a self, budget: &'a mut Budget) -> Deriver<'a> {
         Deriver { memo: self, budget }
     }
@@ -124,13 +137,11 @@ fn rewrapped(term: &Regex, inner: Derivative) -> Derivative {
 
 #[inline(never)]
 fn derive_remembered(term: &Regex, symbol: Symbol, deriver: &mut Deriver) -> Result<Derivative> {
-    let table = deriver.memo.0.get_or_init(|| Box::new(Table::new()));
-    if let Some(known) = table.get(&(term.fingerprint(), symbol)) {
-        return Ok(known.clone());
+    if let Some(known) = deriver.memo.recall(term, symbol) {
+        return Ok(known);
     }
     let derivative = derive_alternatives(term, symbol, deriver)?;
-    let bytes = derivative.rest.unshared_bytes();
-    Ok(table.insert_sharing((term.fingerprint(), symbol), derivative, bytes).1.clone())
+    Ok(deriver.memo.remember(term, symbol, derivative))
 }
 
 #[inline(never)]
