@@ -33,13 +33,17 @@ Error thrown(Action action, int line) {
     std::abort();
 }
 
-Vocab vocab_of_bytes() {
+std::vector<TokenEntry> every_byte() {
     std::vector<TokenEntry> entries;
     for (std::uint32_t id = 0; id < 256; ++id) entries.push_back({id, {char(id)}});
+    return entries;
+}
+
+Vocab vocab_of_bytes() {
     VocabOptions options;
     options.special_tokens = {{"<|end|>", end}, {"<tool_call>", call}};
     options.end_tokens = {end};
-    return Vocab(entries, options);
+    return Vocab(every_byte(), options);
 }
 
 const Vocab vocab = vocab_of_bytes();
@@ -114,7 +118,7 @@ void test_every_format_takes_its_options() {
 void test_a_reply_is_parsed_in_the_style_of_the_chat_template() {
     VocabOptions options;
     options.chat_template = "{{ '<tool_call><function=f><parameter=k>' }}";
-    const Vocab coder({{0, "a"}}, options);
+    const Vocab coder(every_byte(), options);
     CHECK(coder.tool_style() == ToolStyle::Qwen3Coder);
 
     const auto *tools = R"([{"name": "f", "parameters": {"properties": {"n": {}}}}])";
