@@ -217,8 +217,7 @@ impl<'a> Survey<'a, '_> {
         while let Some((node, mut range)) = pending.pop() {
             while !range.is_empty() {
                 self.budget.spend(2)?;
-                let literal = parser.cfg.literal(frame.literals[range.start as usize].on);
-                let byte = literal[range.read as usize];
+                let byte = parser.least_next_byte(frame, range);
                 let (ended, longer) = parser.read_literals(frame, range, byte);
                 range.start = longer.end;
                 let Some(child) = trie.child(node, byte).filter(|_| view.admits(node, byte)) else {

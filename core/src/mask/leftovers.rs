@@ -178,10 +178,9 @@ impl Engine {
         budget: &mut Budget,
     ) -> Result<LiteralMatches> {
         let (trie, surplus) = (&leftover.view().trie, leftover.surplus());
-        let first = frame.literals.iter().map(|shift| self.parser.cfg.literal(shift.on)[0]);
         let cache = self.vocab.scans();
         let (mut ids, mut rests) = (Vec::new(), Vec::new());
-        for part in leftover.exits_with(&first.collect(), cache, budget)? {
+        for part in leftover.exits_with(&frame.literal_starts, cache, budget)? {
             let mut found = Found { trie, ids: &mut ids, exits: BTreeMap::new() };
             part.iter()
                 .try_for_each(|start| self.follow_literals(frame, start, &mut found, budget))?;
@@ -213,8 +212,7 @@ impl Engine {
             let (ended, mut longer) = parser.read_literals(frame, range, byte);
             found.add(node, dead, ended);
             while !longer.is_empty() {
-                let literal = parser.cfg.literal(frame.literals[longer.start as usize].on);
-                let byte = literal[longer.read as usize];
+                let byte = parser.least_next_byte(frame, longer);
                 pending.push((node, longer, byte));
                 longer.start = parser.read_literals(frame, longer, byte).1.end;
             }

@@ -65,9 +65,11 @@ impl Probe {
     /// then the same.
     pub fn awaits_same_key(&self, other: &Self) -> bool {
         let outset = self.ledger.key_outset();
-        outset.is_some()
-            && self.branches.iter().map(identity).eq(other.branches.iter().map(identity))
-            && other.ledger.key_outset() == outset
+        outset.is_some() && self.has_same_branches(other) && other.ledger.key_outset() == outset
+    }
+
+    fn has_same_branches(&self, other: &Self) -> bool {
+        self.branches.iter().map(identity).eq(other.branches.iter().map(identity))
     }
 
     /// The ASCII bytes that leave the probe as it is, as most do in a string that is compared with none.
@@ -91,7 +93,7 @@ impl Probe {
         let seen = self.ledger.seen_between_values();
         seen.is_some()
             && other.ledger.seen_between_values() == seen
-            && self.branches.iter().map(identity).eq(other.branches.iter().map(identity))
+            && self.has_same_branches(other)
     }
 
     /// Whether the text can be finished without a repeat.
@@ -120,12 +122,10 @@ impl Verdicts {
     const MOST_KEPT: usize = 32;
 
     pub fn is_live(&mut self, probe: Probe, parser: &Parser, budget: &mut Budget) -> Result<bool> {
-        let Some(outset) = probe.ledger.key_outset() else { return probe.is_live(parser, budget) };
-        let is_alike = |(known, _): &&(Probe, bool)| {
-            known.branches.iter().map(identity).eq(probe.branches.iter().map(identity))
-                && known.ledger.key_outset() == Some(outset)
-        };
-        if let Some(&(_, is_live)) = self.0.iter().find(is_alike) {
+        if probe.ledger.key_outset().is_none() {
+            return probe.is_live(parser, budget);
+        }
+        if let Some(&(_, is_live)) = self.0.iter().find(|(known, _)| probe.awaits_same_key(known)) {
             return Ok(is_live);
         }
         let is_live = probe.is_live(parser, budget)?;
