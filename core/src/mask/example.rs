@@ -23,11 +23,13 @@ fn assert_row(engine: &Engine, stage: &str, tokens: &Tokens, left: Option<Suffix
     let spelling = |token| str::from_utf8(engine.vocab.bytes_of(token).unwrap()).unwrap();
     let mut suffixes = Vec::new();
     for view in left.iter().flat_map(|&left| &engine.parts(left).views) {
-        view.trie.for_each_entry(view.node, Vec::new(), |suffix, token| {
-            let (read, rest) = spelling(token).split_at(spelling(token).len() - suffix.len());
-            let is_in_view = suffix.first().is_some_and(|&byte| view.first.contains(byte));
-            suffixes.extend(is_in_view.then(|| (spelling(token), format!("`{read}·{rest}` "))));
-        });
+        let (trie, above) = (&view.trie, view.trie.depth(view.node));
+        let children = trie.children(view.node).filter(|&it| view.first.contains(trie.label(it)));
+        for (token, length) in children.flat_map(|child| trie.entries_from(child)) {
+            let whole = spelling(token);
+            let (read, rest) = whole.split_at(whole.len() - (length - above) as usize);
+            suffixes.push((whole, format!("`{read}·{rest}` ")));
+        }
     }
     suffixes.sort();
     let suffixes: String = suffixes.into_iter().map(|(_, shown)| shown).collect();

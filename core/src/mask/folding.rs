@@ -15,8 +15,7 @@ use crate::limits::Budget;
 use crate::regex::{Count, UNBOUNDED};
 use crate::util::{ByteSet, Table};
 use crate::vocab::{
-    FoldedExit, FoldedExits, FoldedLeftover, FoldedTrie, Leftover, Rest, Stage, Surplus, TokenSet,
-    View,
+    FoldedExit, FoldedExits, FoldedLeftover, FoldedTrie, Stage, Suffixes, Surplus, TokenSet, View,
 };
 
 /// A view is folded for a state only if so many of its tokens start as the state can,
@@ -105,18 +104,17 @@ impl Engine {
         trie: &Arc<FoldedTrie>,
         stage: Stage,
         budget: &mut Budget,
-    ) -> Result<(TokenSet, Rest)> {
+    ) -> Result<(TokenSet, Arc<Suffixes>)> {
         let stages = vec![stage];
         let Findings { inside, ends, .. } = self.walk_folded(trie, &stages, None, budget)?;
-        let rest = match FoldedLeftover::new(trie, ends, stages).map(Leftover::Folded) {
+        let rest = match FoldedLeftover::new(trie, ends, stages) {
             // These are few, and mostly the same as those of other patterns.
             Some(leftover) if trie.alphabet.classes.are_closed() => {
-                Rest::Views(self.views_of(&leftover, &ByteSet::ALL, budget)?.into())
+                self.unfolded(&leftover, &ByteSet::ALL, budget)?
             }
-            Some(leftover) => Rest::Leftover(Arc::new(leftover)),
-            None => Rest::Views([].into()),
+            leftover => leftover.into(),
         };
-        Ok((trie.tokens_at(&inside), rest))
+        Ok((trie.tokens_at(&inside), Arc::new(rest)))
     }
 
     /// The tokens of the vocabulary, which `trie` folds, during which `guard` never accepts.

@@ -5,14 +5,15 @@
 
 use std::sync::Arc;
 
-use super::{Engine, Suffixes, SuffixesId};
+use super::leftovers::LiteralMatches;
+use super::{Engine, SuffixesId};
 use crate::error::Result;
 use crate::grammar::Role;
 use crate::lexer::LexState;
 use crate::limits::Budget;
 use crate::parser::{Branch, FrameId, Lexeme, LiteralRange, PatternStart, Quota, Stack};
-use crate::util::{Seen, TokenRanges};
-use crate::vocab::{Leftover, TokenId, TokenSet, View};
+use crate::util::{ByteSet, Seen, TokenRanges};
+use crate::vocab::{TokenId, TokenSet, View};
 
 /// Stacks are not merged here, so ambiguity can double them with each byte of a token.
 const MOST_PUSHES: usize = 5000;
@@ -152,12 +153,14 @@ impl<'a> Survey<'a, '_> {
                 self.scan(at, suffixes, shift.on, |budget| parser.shift(at.frame, shift, budget))?;
             }
         }
-        if !frame.literals.is_empty() {
-            let Suffixes { views, leftovers } = engine.parts(suffixes);
-            views
-                .iter()
-                .try_for_each(|it| self.match_literals(at, LiteralRange::all(frame), it))?;
-            leftovers.iter().try_for_each(|it| self.match_literals_after(at, it))?;
+        let (parts, first) = (engine.parts(suffixes), &engine.suffixes[suffixes]);
+        if frame.literal_starts.intersects(first) {
+            for view in &parts.views {
+                self.match_literals(at, LiteralRange::all(frame), view)?;
+            }
+            for matches in engine.match_literals_beside_views(parts, frame, self.budget)? {
+                self.add_matches(at, matches, first)?;
+            }
         }
         Ok(())
     }
@@ -241,7 +244,7 @@ impl<'a> Survey<'a, '_> {
                     continue;
                 }
                 if let Some(after) = after {
-                    let rest = engine.suffixes_of(Suffixes::of(&[View::below(trie, child)]));
+                    let rest = engine.suffixes_of(View::below(trie, child).into());
                     self.pending.extend(rest.map(|rest| at.onward(after, rest, at.past)));
                 }
                 pending.push((child, longer));
@@ -251,10 +254,9 @@ impl<'a> Survey<'a, '_> {
     }
 
     /// It is not known which literal a token ends in, so it is in the group of each, from its start.
-    fn match_literals_after(&mut self, at: &Visit, leftover: &Leftover) -> Result<()> {
+    fn add_matches(&mut self, at: &Visit, matches: LiteralMatches, first: &ByteSet) -> Result<()> {
         let (engine, parser) = (self.engine, &self.engine.parser);
-        let (frame, first) = (parser.frame(at.frame), leftover.first_bytes());
-        let matches = engine.match_literals_after(leftover, frame, self.budget)?;
+        let frame = parser.frame(at.frame);
         for (start, shift) in (0..).zip(&frame.literals) {
             if first.contains(parser.cfg.literal(shift.on)[0]) && !matches.inside.is_empty() {
                 let only = Lexeme::Literal(LiteralRange { start, end: start + 1, read: 0 });
@@ -266,9 +268,9 @@ impl<'a> Survey<'a, '_> {
                 });
             }
         }
-        for (index, views) in matches.rests {
+        for (index, rest) in matches.rests {
             let after = parser.shift(at.frame, &frame.literals[index], self.budget)?;
-            let rest = engine.suffixes_of(Suffixes::of(&views));
+            let rest = engine.suffixes_of(rest);
             self.pending.extend(rest.map(|rest| at.onward(after, rest, at.past)));
         }
         Ok(())

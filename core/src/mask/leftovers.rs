@@ -1,4 +1,4 @@
-//! Reads terminals on from a [`Leftover`], and unfolds no more of it than they need.
+//! Reads terminals on from a [`FoldedLeftover`], and unfolds no more of it than they need.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -15,94 +15,69 @@ use crate::lexer::{Breadth, LexState, State};
 use crate::limits::Budget;
 use crate::parser::{Frame, LiteralRange};
 use crate::util::ByteSet;
-use crate::vocab::{
-    Exit, FoldedExits, FoldedLeftover, FoldedTrie, Leftover, NodeId, Rest, Scan, Stage,
-};
-use crate::vocab::{ScanKey, Surplus, TokenId, TokenSet, Trie, UnfoldedExit, View};
+use crate::vocab::{Exit, FoldedExits, FoldedLeftover, FoldedTrie, NodeId, Scan, Stage, Suffixes};
+use crate::vocab::{ScanKey, Surplus, TokenId, TokenSet, Trie, UnfoldedExit};
 
-/// What a frame's literals make of a leftover.
+/// What a frame's literals make of a leftover or a list.
 pub(super) struct LiteralMatches {
     /// The tokens that end within a literal, or with it.
     pub inside: Arc<TokenSet>,
     /// What is left after the literals that some token outlasts, each by its index in the frame.
-    pub rests: Vec<(usize, Arc<[View]>)>,
+    pub rests: Vec<(usize, Suffixes)>,
 }
 
 impl Engine {
     /// The suffixes that start with one of these bytes.
-    pub(super) fn views_of(
+    pub(super) fn unfolded(
         &self,
-        leftover: &Leftover,
+        leftover: &FoldedLeftover,
         first: &ByteSet,
         budget: &mut Budget,
-    ) -> Result<Vec<View>> {
-        let (trie, surplus, mut views) = (&leftover.view().trie, leftover.surplus(), Vec::new());
+    ) -> Result<Suffixes> {
+        let (trie, mut suffixes) = (&leftover.trie.view.trie, Suffixes::default());
         for part in leftover.exits_with(first, self.vocab.scans(), budget)? {
             let exits = part.iter().map(|it| it.exit).collect();
-            views.extend_from_slice(&self.remainder(trie, exits, surplus, budget));
+            suffixes.add(&self.remainder(trie, exits, leftover.surplus(), budget));
         }
-        Ok(views)
+        Ok(suffixes)
     }
 
     /// Takes the cheapest of three ways.
     pub(super) fn scan_leftover(
         &self,
-        leftover: &Leftover,
+        leftover: &FoldedLeftover,
         state: LexState,
         lexing: Lexing,
         budget: &mut Budget,
     ) -> Result<Vec<Scan>> {
         let known = self.parser.lexer.get(state);
         let stage = Stage { term: known.term().clone(), lexing };
-        let refolded = self.folded_to_go_on(leftover, known, lexing, budget)?;
-        let folded = match leftover {
-            Leftover::Folded(folded) => Some(folded),
-            Leftover::Listed(_) => refolded.as_ref(),
-        };
-        if let Some(folded) = folded
-            && let Some(scan) = self.scan_still_folded(folded, known, stage, budget)?
-        {
+        if let Some(scan) = self.scan_still_folded(leftover, known, stage, budget)? {
             return Ok(vec![scan]);
         }
         if known.breadth() == Breadth::Narrow {
             return Ok(vec![self.scan_in_place(leftover, state, lexing, budget)?]);
         }
-        let views = self.views_of(leftover, known.first_bytes(), budget)?;
-        views.iter().map(|view| self.scan_view(state, Some(lexing), view, budget)).collect()
-    }
-
-    /// A listed leftover in its folded form, if `next` is another wide text that may end anywhere. Copying
-    /// would take each suffix of each suffix, and a loop of such texts would do so for every byte of a token.
-    fn folded_to_go_on(
-        &self,
-        leftover: &Leftover,
-        next: &State,
-        lexing: Lexing,
-        budget: &mut Budget,
-    ) -> Result<Option<FoldedLeftover>> {
-        let is_listed = matches!(leftover, Leftover::Listed(_));
-        if !is_listed || lexing != Lexing::Any || next.breadth() == Breadth::Narrow {
-            return Ok(None);
+        let Suffixes { views, lists, .. } = self.unfolded(leftover, known.first_bytes(), budget)?;
+        let mut scans = Vec::new();
+        for view in &views {
+            scans.push(self.scan_view(state, Some(lexing), view, budget)?);
         }
-        let (lexer, view, stages) = (&self.parser.lexer, leftover.view(), leftover.stages());
-        let read = lexer.get(lexer.state_of(&stages[0].term, budget)?).classes();
-        let both = read.zip(next.classes()).and_then(|(read, next)| read.then(&next));
-        let Some(both) = both.filter(|_| is_worth_folding(view, next.first_bytes())) else {
-            return Ok(None);
-        };
-        let Some(trie) = self.folded_by(both, view, budget)? else { return Ok(None) };
-        self.leftover_of(&trie, stages, budget)
+        for list in &lists {
+            scans.push(self.scan_list(list, state, lexing, budget)?);
+        }
+        Ok(scans)
     }
 
     /// A narrow pattern dies within a few bytes of each exit, which is sooner than they are copied.
     fn scan_in_place(
         &self,
-        leftover: &Leftover,
+        leftover: &FoldedLeftover,
         state: LexState,
         lexing: Lexing,
         budget: &mut Budget,
     ) -> Result<Scan> {
-        let (lexer, cache, view) = (&self.parser.lexer, self.vocab.scans(), leftover.view());
+        let (lexer, cache, view) = (&self.parser.lexer, self.vocab.scans(), &leftover.trie.view);
         let (known, is_longest) = (lexer.get(state), lexing == Lexing::Longest);
         let (language, excluded) = (known.term().fingerprint(), Vec::new());
         let key = ScanKey { language, longest: Some(is_longest), view: view.clone(), excluded };
@@ -114,8 +89,7 @@ impl Engine {
         let inside = inside.into_iter().flat_map(|span| view.trie.tokens(span));
         let inside = self.token_set(cache.set_of(&inside.copied().collect::<Vec<_>>()), budget);
         let surplus = if is_longest { Surplus::Harmful } else { leftover.surplus() };
-        let exits = exits.iter().map(|it| it.exit).collect();
-        Ok(Scan { inside, rest: Rest::Views(self.remainder(&view.trie, exits, surplus, budget)) })
+        Ok(Scan { inside, rest: self.remainder(&view.trie, exits, surplus, budget) })
     }
 
     /// Scans a leftover without unfolding it, unless that is the slower way.
@@ -148,10 +122,7 @@ impl Engine {
         budget.spend(stages.len())?;
         let Findings { inside, ends, .. } =
             self.walk_folded(trie, &stages, Some(&leftover.ends.exits), budget)?;
-        let rest = match FoldedLeftover::new(trie, ends, stages) {
-            Some(leftover) => Rest::Leftover(Arc::new(Leftover::Folded(leftover))),
-            None => Rest::Views([].into()),
-        };
+        let rest = Arc::new(FoldedLeftover::new(trie, ends, stages).into());
         Ok(Some(Scan { inside: self.token_set(trie.tokens_at(&inside), budget), rest }))
     }
 
@@ -170,14 +141,31 @@ impl Engine {
         Ok(ends.and_then(|ends| FoldedLeftover::new(trie, ends, stages.to_vec())))
     }
 
-    /// Walks a frame's sorted literals from each exit. Only what outlasts a literal is copied.
-    pub(super) fn match_literals_after(
+    /// What a frame's literals make of the parts of a suffix set that are not views.
+    pub(super) fn match_literals_beside_views(
         &self,
-        leftover: &Leftover,
+        Suffixes { leftovers, lists, .. }: &Suffixes,
+        frame: &Frame,
+        budget: &mut Budget,
+    ) -> Result<Vec<LiteralMatches>> {
+        let mut matches = Vec::new();
+        for leftover in leftovers {
+            matches.push(self.match_literals_after(leftover, frame, budget)?);
+        }
+        for list in lists {
+            matches.push(self.match_literals_in_list(list, frame, budget)?);
+        }
+        Ok(matches)
+    }
+
+    /// Walks a frame's sorted literals from each exit. Only what outlasts a literal is copied.
+    fn match_literals_after(
+        &self,
+        leftover: &FoldedLeftover,
         frame: &Frame,
         budget: &mut Budget,
     ) -> Result<LiteralMatches> {
-        let (trie, surplus) = (&leftover.view().trie, leftover.surplus());
+        let (trie, surplus) = (&leftover.trie.view.trie, leftover.surplus());
         let cache = self.vocab.scans();
         let (mut ids, mut rests) = (Vec::new(), Vec::new());
         for part in leftover.exits_with(&frame.literal_starts, cache, budget)? {
@@ -185,7 +173,7 @@ impl Engine {
             part.iter()
                 .try_for_each(|start| self.follow_literals(frame, start, &mut found, budget))?;
             for (index, exits) in found.exits {
-                rests.push((index, self.remainder(trie, exits, surplus, budget)));
+                rests.push((index, Suffixes::clone(&self.remainder(trie, exits, surplus, budget))));
             }
         }
         Ok(LiteralMatches { inside: self.token_set(cache.set_of(&ids), budget), rests })

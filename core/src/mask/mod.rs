@@ -17,6 +17,7 @@ mod folded_scanner;
 mod folding;
 mod groups;
 mod leftovers;
+mod lists;
 mod prefill;
 mod scan;
 mod scanner;
@@ -27,15 +28,13 @@ mod write;
 
 use std::sync::Arc;
 
-use smallvec::SmallVec;
-
 pub(crate) use groups::{Group, Members};
 pub(crate) use write::Allowed;
 
 use crate::grammar::Cfg;
 use crate::parser::Parser;
 use crate::util::{ByteSet, Debris, Table, id};
-use crate::vocab::{FoldedLeftover, Leftover, Rest, Trie, View, Vocab};
+use crate::vocab::{Suffixes, Trie, View, Vocab};
 
 id! {
     /// A suffix set that is not empty.
@@ -45,31 +44,6 @@ id! {
 impl SuffixesId {
     /// The whole vocabulary.
     const WHOLE: Self = Self(0);
-}
-
-/// The parts of a suffix set.
-#[derive(Default, PartialEq, Eq, Hash)]
-struct Suffixes {
-    views: SmallVec<[View; 1]>,
-    leftovers: Vec<Arc<Leftover>>,
-}
-
-impl Suffixes {
-    fn of(views: &[View]) -> Self {
-        Self { views: views.into(), leftovers: Vec::new() }
-    }
-
-    fn add(&mut self, rest: &Rest) {
-        match rest {
-            Rest::Views(views) => self.views.extend(views.iter().cloned()),
-            Rest::Leftover(leftover) => self.leftovers.push(Arc::clone(leftover)),
-        }
-    }
-
-    fn add_all(&mut self, other: &Self) {
-        self.views.extend(other.views.iter().cloned());
-        self.leftovers.extend_from_slice(&other.leftovers);
-    }
 }
 
 /// A grammar's parser with the steps made over one vocabulary. Threads share it while it grows.
@@ -100,7 +74,7 @@ impl Engine {
             steps: Table::new(),
             unions: write::Unions::new(),
         };
-        engine.suffixes_of(Suffixes::of(&[engine.vocab.whole()]));
+        engine.suffixes_of(engine.vocab.whole().into());
         engine
     }
 
@@ -132,30 +106,19 @@ impl Engine {
     }
 
     fn suffixes_of(&self, mut parts: Suffixes) -> Option<SuffixesId> {
-        if parts.views.is_empty() && parts.leftovers.is_empty() {
+        if parts.is_empty() {
             return None;
         }
-        parts.views.sort_unstable_by_key(View::identity);
-        parts.views.dedup();
-        parts.leftovers.sort_unstable_by_key(|leftover| leftover.digest());
-        parts.leftovers.dedup();
+        parts.normalize();
         if let Some((known, _)) = self.suffixes.find(&parts) {
             return Some(known);
         }
-        let mut first = ByteSet::EMPTY;
-        let mut bytes = size_of::<View>() * parts.views.len().saturating_sub(1);
-        for view in &parts.views {
-            first |= view.first_bytes();
-            self.keep_trie(&view.trie);
+        parts.views.iter().for_each(|view| self.keep_trie(&view.trie));
+        for folded in parts.leftovers.iter().map(|leftover| &leftover.trie) {
+            self.keep_trie(&folded.view.trie);
+            self.kept.insert(Arc::as_ptr(folded).addr(), (), folded.bytes());
         }
-        for leftover in &parts.leftovers {
-            first |= leftover.first_bytes();
-            bytes += leftover.bytes();
-            self.keep_trie(&leftover.view().trie);
-            if let Leftover::Folded(FoldedLeftover { trie, .. }) = &**leftover {
-                self.kept.insert(Arc::as_ptr(trie).addr(), (), trie.bytes());
-            }
-        }
+        let (first, bytes) = (parts.first_bytes(), parts.bytes());
         Some(self.suffixes.insert(parts, first, bytes).0)
     }
 

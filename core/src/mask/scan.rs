@@ -5,20 +5,17 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::scanner::{Scanner, Walked};
-use super::{Engine, Suffixes, SuffixesId};
+use super::{Engine, SuffixesId};
 use crate::error::Result;
 use crate::grammar::Lexing;
 use crate::lexer::{General, LexState};
 use crate::limits::Budget;
 use crate::regex::Regex;
 use crate::util::ByteSet;
-use crate::vocab::{Exit, Leftover, ListedLeftover, Rest, Scan, ScanKey, Stage, Surplus};
-use crate::vocab::{TokenSet, Trie, View};
+use crate::vocab::{Exit, Scan, ScanKey, Stage, Suffixes, Surplus, TokenSet, Trie, View};
 
 /// A scan of this many tokens takes some tens of microseconds at worst.
 const MOST_SCANNED_BRIEFLY: usize = 2000;
-/// The suffixes of this many tokens are copied in about a millisecond.
-const MOST_LEFT_AT_ONCE: usize = 4000;
 /// The work of looking a scan up, of recording a new one, and of making its results.
 const WORK_PER_SCAN: usize = 4;
 const WORK_PER_NEW_SCAN: usize = 16;
@@ -64,13 +61,17 @@ impl Engine {
             inside.push(scan.inside);
             rest.add(&scan.rest);
         };
-        let Suffixes { views, leftovers } = self.parts(suffixes);
+        let Suffixes { views, leftovers, lists } = self.parts(suffixes);
         for view in views {
             add(self.scan_view(state, lexing, view, budget)?);
         }
-        for leftover in leftovers {
-            let Some(lexing) = lexing else { continue };
-            self.scan_leftover(leftover, state, lexing, budget)?.into_iter().for_each(&mut add);
+        if let Some(lexing) = lexing {
+            for leftover in leftovers {
+                self.scan_leftover(leftover, state, lexing, budget)?.into_iter().for_each(&mut add);
+            }
+            for list in lists {
+                add(self.scan_list(list, state, lexing, budget)?);
+            }
         }
         Ok(self.record_scan(key, Scanned { inside, rest: self.suffixes_of(rest) }))
     }
@@ -138,7 +139,7 @@ impl Engine {
             (Some(trie), Some(lexing)) => {
                 self.scan_folded(&trie, Stage { term: term.clone(), lexing }, budget)?
             }
-            (Some(trie), None) => (self.pass_folded(&trie, state, budget)?, Rest::Views([].into())),
+            (Some(trie), None) => (self.pass_folded(&trie, state, budget)?, Arc::default()),
             (None, Some(_)) => self.scan_unfolded(state, key, budget)?,
             (None, None) => {
                 let anything = Regex::byte_in([0..=u8::MAX]).star();
@@ -149,26 +150,18 @@ impl Engine {
         Ok(Scan { inside: self.token_set(inside, budget), rest })
     }
 
-    pub(super) fn scan_unfolded(
+    fn scan_unfolded(
         &self,
         state: LexState,
         key: &ScanKey,
         budget: &mut Budget,
-    ) -> Result<(TokenSet, Rest)> {
+    ) -> Result<(TokenSet, Arc<Suffixes>)> {
         let Walked { inside, exits } = Scanner::new(&self.parser.lexer, key).scan(state, budget)?;
         let trie = &key.view.trie;
         let inside = self.vocab.scans().set_within(trie, &inside);
         let is_longest = key.longest == Some(true);
-        let left: usize = exits.iter().map(|it| trie.span_from(it.exit.dead).len()).sum();
-        let is_repeating = || exits.windows(2).any(|pair| pair[0].exit.dead == pair[1].exit.dead);
-        if !is_longest && left > MOST_LEFT_AT_ONCE && is_repeating() {
-            let term = self.parser.lexer.get(state).term().clone();
-            let listed = ListedLeftover::new(key.view.clone(), term, exits);
-            return Ok((inside, Rest::Leftover(Arc::new(Leftover::Listed(listed)))));
-        }
         let surplus = if is_longest { Surplus::HarmfulAboveExits } else { Surplus::Harmless };
-        let exits = exits.iter().map(|it| it.exit).collect();
-        Ok((inside, Rest::Views(self.remainder(trie, exits, surplus, budget))))
+        Ok((inside, self.remainder(trie, exits, surplus, budget)))
     }
 
     /// Comes before a walk of all of `view`.
@@ -190,10 +183,10 @@ impl Engine {
         exits: Vec<Exit>,
         surplus: Surplus,
         budget: &mut Budget,
-    ) -> Arc<[View]> {
+    ) -> Arc<Suffixes> {
         let exit_bytes = size_of_val(&exits[..]);
-        let (views, copied_bytes) = self.vocab.scans().remainder(trie, exits, surplus);
+        let (rest, copied_bytes) = self.vocab.scans().remainder(&self.vocab, trie, exits, surplus);
         budget.deduct((exit_bytes + copied_bytes) / BYTES_PER_UNIT);
-        views
+        rest
     }
 }

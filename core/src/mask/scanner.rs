@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::lexer::{LexState, Lexer, Run, State};
 use crate::limits::Budget;
 use crate::util::{ByteSet, extend_spans};
-use crate::vocab::{Children, Exit, NodeId, ScanKey, Trie, UnfoldedExit};
+use crate::vocab::{Children, Exit, NodeId, ScanKey, Trie};
 
 /// Below fewer tokens than this, a state's run costs more to find than it can save.
 const FEWEST_WORTH_A_RUN: usize = 12;
@@ -19,7 +19,7 @@ pub(super) struct Walked {
     /// Spans of the trie's tokens that end while the pattern is live. From one start, they ascend.
     pub inside: Vec<Range<u32>>,
     /// Where it ends in the others.
-    pub exits: Vec<UnfoldedExit>,
+    pub exits: Vec<Exit>,
 }
 
 pub(super) struct Scanner<'a> {
@@ -82,7 +82,7 @@ impl<'a> Scanner<'a> {
         for child in trie.way_down(exit.from, exit.dead).take_while(|&it| it != exit.dead) {
             let next = self.lexer.next(level.state, trie.label(child), budget)?;
             if next == LexState::DEAD {
-                self.exit(&level, child, exit.dead);
+                self.exit(&level, exit.dead);
                 return Ok(None);
             }
             self.path.push(level);
@@ -120,7 +120,7 @@ impl<'a> Scanner<'a> {
             }
             let next = lexer.next(level.state, byte, budget)?;
             if next == LexState::DEAD || key.excluded.binary_search(&child).is_ok() {
-                self.exit(&level, child, child);
+                self.exit(&level, child);
                 continue;
             }
             extend_spans(&mut self.found.inside, trie.span_at(child));
@@ -140,21 +140,18 @@ impl<'a> Scanner<'a> {
         Level { node, children: trie.children(node), state, run, last_match }
     }
 
-    /// Records where the pattern ends for the tokens from `dead` on. It died at `child`, a child of
-    /// `level`, which is that node or one above it.
+    /// Records where the pattern ends for the tokens from `dead` on. It died right below `level`, at
+    /// that node or one above it.
     ///
     /// A token that the pattern survives needs no exit, being allowed already. Any other has shown
     /// all its matches, so longest match is settled and no guard arises.
     #[inline]
-    fn exit(&mut self, level: &Level, child: NodeId, dead: NodeId) {
+    fn exit(&mut self, level: &Level, dead: NodeId) {
         let Some(longest) = self.key.longest else { return };
         let node_at = |depth: usize| self.path.get(depth).unwrap_or(level).node;
         let mut matched = level.last_match;
         while let Some(depth) = matched {
-            let way = if depth < self.path.len() { node_at(depth + 1) } else { child };
-            let (exit, first_byte) =
-                (Exit { from: node_at(depth), dead }, self.key.view.trie.label(way));
-            self.found.exits.push(UnfoldedExit { exit, first_byte, is_whole: true });
+            self.found.exits.push(Exit { from: node_at(depth), dead });
             let above = depth.checked_sub(1).filter(|_| !longest);
             matched = above.and_then(|above| self.path[above].last_match);
         }

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::{Engine, Suffixes, SuffixesId};
+use super::{Engine, SuffixesId};
 use crate::error::Result;
 use crate::grammar::RuleId;
 use crate::limits::Budget;
 use crate::parser::{FrameId, LiteralRange, PatternStart};
-use crate::util::{Seen, sort_distinct};
-use crate::vocab::{TokenId, TokenSet, View};
+use crate::util::{Seen, meter, sort_distinct};
+use crate::vocab::{SuffixList, Suffixes, TokenId, TokenSet, View};
 
 /// A set this small is copied into a step's own list, which saves a mask the visit.
 const MOST_COPIED: usize = 24;
@@ -57,6 +57,8 @@ struct Draft {
     step: Step,
     pending: SmallVec<[Key; 8]>,
     seen: Seen<Key>,
+    /// The lists of suffixes that each frame has been given.
+    given: Vec<(FrameId, Arc<SuffixList>)>,
 }
 
 impl Draft {
@@ -66,14 +68,34 @@ impl Draft {
             step: Step::default(),
             pending: SmallVec::from_slice(&[key]),
             seen: Seen::new(),
+            given: Vec::new(),
         }
     }
 
-    fn reach(&mut self, frame: FrameId, suffixes: SuffixesId) {
-        let key = (frame, Input::Suffixes(suffixes));
-        if self.seen.insert(key) {
-            self.pending.push(key);
+    fn reach(&mut self, frame: FrameId, suffixes: SuffixesId, engine: &Engine) {
+        if self.seen.insert((frame, Input::Suffixes(suffixes)))
+            && let Some(new) = self.not_yet_given(frame, suffixes, engine)
+        {
+            self.pending.push((frame, Input::Suffixes(new)));
         }
+    }
+
+    /// In a loop, each turn leaves nearly the list that the last did. Reading it all again would take
+    /// a turn for each byte of the longest token.
+    #[inline]
+    fn not_yet_given(
+        &mut self,
+        frame: FrameId,
+        suffixes: SuffixesId,
+        engine: &Engine,
+    ) -> Option<SuffixesId> {
+        let parts = engine.parts(suffixes);
+        let [list] = &parts.lists[..] else { return Some(suffixes) };
+        meter::work(self.given.len() / 16);
+        let mut earlier = self.given.iter().filter(|(it, _)| *it == frame);
+        let new = earlier.try_fold(Arc::clone(list), |new, (_, it)| new.without(it).map(Arc::new));
+        self.given.extend(new.clone().map(|new| (frame, new)));
+        engine.suffixes_of(Suffixes { lists: Vec::from_iter(new), ..parts.clone() })
     }
 }
 
@@ -132,7 +154,7 @@ impl Engine {
             draft.step.add(&pushed.sets, budget)?;
             for &(goal, rest) in &pushed.finished {
                 let call = frame.call(goal).expect("a callee's goals are the caller's calls");
-                draft.reach(parser.shift(id, call, budget)?, rest);
+                draft.reach(parser.shift(id, call, budget)?, rest, self);
             }
         }
         draft.step.finished.extend(frame.finished.iter().map(|&goal| (goal, suffixes)));
@@ -144,20 +166,19 @@ impl Engine {
             let scanned = self.scan((start, Some(lexing), suffixes), budget)?;
             draft.step.add(&scanned.inside, budget)?;
             if let Some(rest) = scanned.rest {
-                draft.reach(parser.shift(id, shift, budget)?, rest);
+                draft.reach(parser.shift(id, shift, budget)?, rest, self);
             }
         }
         if frame.literal_starts.intersects(&self.suffixes[suffixes]) {
-            let Suffixes { views, leftovers } = self.parts(suffixes);
-            for view in views {
+            let parts = self.parts(suffixes);
+            for view in &parts.views {
                 self.match_literals(id, LiteralRange::all(frame), view, draft, budget)?;
             }
-            for leftover in leftovers {
-                let matches = self.match_literals_after(leftover, frame, budget)?;
+            for matches in self.match_literals_beside_views(parts, frame, budget)? {
                 draft.step.add(&[matches.inside], budget)?;
-                for (index, views) in matches.rests {
-                    let rest = self.suffixes_of(Suffixes::of(&views)).expect("there is an exit");
-                    draft.reach(parser.shift(id, &frame.literals[index], budget)?, rest);
+                for (index, rest) in matches.rests {
+                    let rest = self.suffixes_of(rest).expect("there is an exit");
+                    draft.reach(parser.shift(id, &frame.literals[index], budget)?, rest, self);
                 }
             }
         }
@@ -194,10 +215,9 @@ impl Engine {
                     continue;
                 }
                 if let Some(ended) = ended {
-                    let rest = self
-                        .suffixes_of(Suffixes::of(&[View::below(trie, child)]))
-                        .expect("there is a view");
-                    draft.reach(parser.shift(id, &frame.literals[ended], budget)?, rest);
+                    let rest =
+                        self.suffixes_of(View::below(trie, child).into()).expect("there is a view");
+                    draft.reach(parser.shift(id, &frame.literals[ended], budget)?, rest, self);
                 }
                 pending.push((child, longer));
             }
@@ -212,7 +232,7 @@ impl Engine {
             [only] => *only,
             _ => {
                 let mut parts = Suffixes::default();
-                group.iter().for_each(|&(_, rest)| parts.add_all(self.parts(rest)));
+                group.iter().for_each(|&(_, rest)| parts.add(self.parts(rest)));
                 (group[0].0, self.suffixes_of(parts).expect("no suffix set is empty"))
             }
         };

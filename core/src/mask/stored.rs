@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::scan::Scanned;
 use super::step::{Input, Step};
-use super::{Engine, Suffixes, SuffixesId};
+use super::{Engine, SuffixesId};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grammar::Lexing;
 use crate::lexer::LexState;
@@ -21,11 +21,11 @@ use crate::limits::{Budget, metered_list, metered_lists};
 use crate::parser::{FrameId, LiteralRange, StoredFrame};
 use crate::regex::{Regex, StoredTerm, restore_terms, store_terms};
 use crate::util::{ByteSet, Id, decode, encode, meter, require};
-use crate::vocab::{FoldedLeftover, Leftover, NodeId, Rest, ScanKey, Stage};
-use crate::vocab::{TokenId, TokenSet, Trie, View};
+use crate::vocab::{FoldedLeftover, NodeId, Stage, Suffix, SuffixList, Suffixes};
+use crate::vocab::{TokenId, TokenSet, Trie, View, Vocab};
 
 /// To be changed with these types, the numbering of trie nodes, or the meaning of a scan or a step.
-const LAYOUT: &str = concat!(env!("CARGO_PKG_VERSION"), "/3\n");
+const LAYOUT: &str = concat!(env!("CARGO_PKG_VERSION"), "/4\n");
 
 #[derive(Serialize, Deserialize)]
 struct Tables {
@@ -52,6 +52,8 @@ struct StoredSuffixes {
     views: Vec<StoredView>,
     #[serde(deserialize_with = "metered_list")]
     leftovers: Vec<StoredLeftover>,
+    #[serde(deserialize_with = "metered_list")]
+    listed: Vec<StoredSuffix>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -67,7 +69,6 @@ struct StoredLeftover {
     view: StoredView,
     #[serde(deserialize_with = "metered_list")]
     stages: Vec<StoredStage>,
-    is_folded: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -141,11 +142,19 @@ impl StoredSuffixes {
         };
         let views = parts.views.iter().map(&mut view).collect();
         let leftovers = parts.leftovers.iter().map(|leftover| StoredLeftover {
-            view: view(leftover.view()),
-            stages: leftover.stages().iter().zip(&mut *terms).map(stage).collect(),
-            is_folded: matches!(**leftover, Leftover::Folded(_)),
+            view: view(&leftover.trie.view),
+            stages: leftover.stages.iter().zip(&mut *terms).map(stage).collect(),
         });
-        Self { views, leftovers: leftovers.collect() }
+        let listed = parts.lists.iter().flat_map(|list| list.suffixes());
+        let listed = listed.map(|it| StoredSuffix { token: it.token, length: it.length() });
+        Self { views, leftovers: leftovers.collect(), listed: listed.collect() }
+    }
+}
+
+impl StoredSuffix {
+    fn bytes<'a>(&self, vocab: &'a Vocab) -> Option<&'a [u8]> {
+        let whole = vocab.bytes_of(self.token).filter(|_| self.length > 0)?;
+        Some(&whole[whole.len().checked_sub(self.length)?..])
     }
 }
 
@@ -181,7 +190,7 @@ impl Engine {
         let scans: Vec<_> = self.scans.iter().collect();
         let suffixes: Vec<_> = self.suffixes.iter().map(|(parts, _)| parts).collect();
         let leftovers = suffixes.iter().flat_map(|parts| &parts.leftovers);
-        let staged = leftovers.flat_map(|leftover| leftover.stages()).map(|stage| &stage.term);
+        let staged = leftovers.flat_map(|leftover| &leftover.stages).map(|stage| &stage.term);
         let scanned = scans.iter().map(|(key, _)| self.parser.lexer.get(key.0).term());
         let (terms, roots) = store_terms(scanned.chain(staged));
         let mut roots = roots.into_iter();
@@ -200,11 +209,8 @@ impl Engine {
         let suffixes =
             suffixes.into_iter().map(|it| StoredSuffixes::of(it, &mut tries, &mut roots)).collect();
         let entries = |trie: &Trie| {
-            let mut entries = Vec::new();
-            trie.for_each_entry(Trie::ROOT, Vec::new(), |bytes, token| {
-                entries.push(StoredSuffix { token, length: bytes.len() })
-            });
-            entries
+            let suffix = |(token, length)| StoredSuffix { token, length: length as usize };
+            trie.entries_from(Trie::ROOT).map(suffix).collect()
         };
         let tries = tries.0.into_values().skip(1).map(entries).collect();
         let set =
@@ -293,10 +299,7 @@ impl Engine {
     }
 
     fn restore_trie(&self, stored: &[StoredSuffix], budget: &mut Budget) -> Result<Arc<Trie>> {
-        let entry = |&StoredSuffix { token, length }: &StoredSuffix| {
-            let bytes = self.vocab.bytes_of(token)?;
-            Some((&bytes[bytes.len().checked_sub(length)?..], token))
-        };
+        let entry = |it: &StoredSuffix| Some((it.bytes(&self.vocab)?, it.token));
         let entries = stored.iter().map(entry).collect::<Option<Vec<_>>>().ok_or_else(misfit)?;
         let entry_bytes = entries.iter().map(|(suffix, _)| suffix.len()).sum();
         budget.spend(entries.len() + entry_bytes / 4)?;
@@ -315,25 +318,16 @@ impl Engine {
     ) -> Result<SuffixesId> {
         let view = |it: &StoredView| it.restore(tries).ok_or_else(misfit);
         let views = stored.views.iter().map(view).collect::<Result<_>>()?;
-        let mut parts = Suffixes { views, leftovers: Vec::new() };
+        let suffix = |it: &StoredSuffix| Some(Suffix::of(it.token, it.bytes(&self.vocab)?));
+        let listed = stored.listed.iter().map(suffix).collect::<Option<_>>().ok_or_else(misfit)?;
+        let mut parts = Suffixes { views, ..SuffixList::new(listed).into() };
         for leftover in &stored.leftovers {
             let stage = |it: &StoredStage| {
                 Ok(Stage { term: term_at(terms, it.term)?.clone(), lexing: lexing_of(it.longest) })
             };
             let stages: Vec<_> = leftover.stages.iter().map(stage).collect::<Result<_>>()?;
-            let view = view(&leftover.view)?;
-            parts.add(&match (leftover.is_folded, &stages[..]) {
-                (true, _) => {
-                    let folded = self.restore_folded(&view, &stages, budget)?.ok_or_else(misfit)?;
-                    Rest::Leftover(Arc::new(Leftover::Folded(folded)))
-                }
-                (false, [Stage { term, lexing: Lexing::Any }]) => {
-                    let (language, excluded) = (term.fingerprint(), Vec::new());
-                    let key = ScanKey { language, longest: Some(false), view, excluded };
-                    self.scan_unfolded(self.parser.lexer.state_of(term, budget)?, &key, budget)?.1
-                }
-                (false, _) => return Err(misfit()),
-            });
+            let folded = self.restore_folded(&view(&leftover.view)?, &stages, budget)?;
+            parts.leftovers.push(Arc::new(folded.ok_or_else(misfit)?));
         }
         self.suffixes_of(parts).ok_or_else(misfit)
     }

@@ -7,7 +7,8 @@ use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use foldhash::{HashMap, HashSet};
 
-use super::{Exit, Leftover, NodeId, Surplus, TokenId, TokenSet, Trie, View, remainder};
+use super::remainder::{self, Small};
+use super::{Exit, NodeId, Suffixes, Surplus, TokenId, TokenSet, Trie, View, Vocab};
 use crate::error::Result;
 use crate::util::{Fingerprint, meter};
 
@@ -31,13 +32,7 @@ pub(crate) struct Scan {
     /// The tokens that end while the language is still live.
     pub inside: Arc<TokenSet>,
     /// What is left of other tokens where a word of the language ends.
-    pub rest: Rest,
-}
-
-#[derive(Clone)]
-pub(crate) enum Rest {
-    Views(Arc<[View]>),
-    Leftover(Arc<Leftover>),
+    pub rest: Arc<Suffixes>,
 }
 
 /// When the budget is passed the cache is emptied. Constraints own the results they use, so that
@@ -56,7 +51,7 @@ pub(crate) struct ScanCache {
 struct Entries {
     scans: HashMap<ScanKey, Scan>,
     /// Most patterns for JSON strings have the same exits, which take longer to copy than to find.
-    remainders: HashMap<(View, Vec<Exit>, Surplus), Arc<[View]>>,
+    remainders: HashMap<(View, Vec<Exit>, Surplus), Arc<Suffixes>>,
     notes: HashMap<(TypeId, Fingerprint, View), Arc<dyn Any + Send + Sync>>,
     /// By the addresses of their parts.
     unions: HashMap<Box<[usize]>, Union>,
@@ -100,9 +95,7 @@ impl ScanCache {
     pub fn insert(&self, key: ScanKey, scan: Scan) -> Scan {
         let entries = &mut *self.write();
         entries.bytes += 2 * size_of::<(ScanKey, Scan)>() + size_of_val(&key.excluded[..]);
-        if let Rest::Leftover(leftover) = &scan.rest {
-            entries.bytes += leftover.bytes();
-        }
+        entries.bytes += scan.rest.leftovers.iter().map(|it| it.bytes()).sum::<usize>();
         entries.scans.entry(key).or_insert(scan).clone()
     }
 
@@ -115,25 +108,33 @@ impl ScanCache {
     /// What is left of a trie's tokens after some exits, and the size of what was copied for it.
     pub fn remainder(
         &self,
+        vocab: &Vocab,
         trie: &Arc<Trie>,
         exits: Vec<Exit>,
         surplus: Surplus,
-    ) -> (Arc<[View]>, usize) {
+    ) -> (Arc<Suffixes>, usize) {
         let recipe = (View::below(trie, Trie::ROOT), exits, surplus);
         if let Some(known) = self.read().remainders.get(&recipe) {
             return (Arc::clone(known), 0);
         }
-        let (mut views, copied) = remainder::of(trie, &recipe.1, surplus);
-        let copied_bytes = copied.as_ref().map_or(0, Trie::bytes);
-
-        let entries = &mut *self.write();
-        let copied =
-            copied.map(|it| intern(&mut entries.tries, copied_bytes, it, &mut entries.bytes));
-        views.extend(copied.map(|trie| View::below(&trie, Trie::ROOT)));
-        entries.bytes += 2 * size_of_val(&recipe)
-            + size_of::<Exit>() * recipe.1.capacity()
-            + size_of_val(&views[..]);
-        (Arc::clone(entries.remainders.entry(recipe).or_insert(views.into())), copied_bytes)
+        let (views, small) = remainder::of(vocab, trie, &recipe.1, surplus);
+        let mut rest = Suffixes { views: views.into(), ..Suffixes::default() };
+        let (entries, mut copied_bytes) = (&mut *self.write(), 0);
+        match small {
+            None => {}
+            Some(Small::Listed(list)) => {
+                meter::hold(list.bytes());
+                rest.lists.push(Arc::new(list));
+            }
+            Some(Small::Copied(trie)) => {
+                copied_bytes = trie.bytes();
+                let trie = intern(&mut entries.tries, copied_bytes, trie, &mut entries.bytes);
+                rest.views.push(View::below(&trie, Trie::ROOT));
+            }
+        }
+        entries.bytes += 2 * size_of_val(&recipe) + size_of::<Exit>() * recipe.1.capacity();
+        entries.bytes += size_of::<Suffixes>() + rest.bytes();
+        (Arc::clone(entries.remainders.entry(recipe).or_insert(rest.into())), copied_bytes)
     }
 
     /// A [note](Self::note), if it is there already.

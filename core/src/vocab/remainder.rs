@@ -1,15 +1,15 @@
-//! What a scan leaves of the tokens that outlast its pattern, as views.
+//! What a scan leaves of the tokens that outlast its pattern.
 
 use std::sync::Arc;
 
-use super::{NodeId, TokenId, Trie, View};
+use super::{NodeId, Suffix, SuffixList, Trie, View, Vocab};
 use crate::util::{ByteSet, meter};
 
 /// Fewer left-over tokens than this at one node are copied into a shared trie, so that later steps
 /// see few views. More stay where they are, since copying them would cost milliseconds.
 const FEWEST_VIEWED: usize = 64;
-/// An exit or a copied token is traced through the trie and sorted.
-const WORK_PER_ENTRY: usize = 4;
+/// A copied suffix is sorted by its bytes, and gets nodes.
+const WORK_PER_COPY: usize = 4;
 
 /// The pattern dies at the node `dead`, and its lexeme ends at `from`, a node above that.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -30,19 +30,42 @@ pub(crate) enum Surplus {
     Harmful,
 }
 
-/// The large remainders as views, and the small ones merged into one trie.
-pub(super) fn of(trie: &Arc<Trie>, exits: &[Exit], surplus: Surplus) -> (Vec<View>, Option<Trie>) {
+/// The remainders that are too small for a view each, merged.
+#[derive(Debug, PartialEq)]
+pub(super) enum Small {
+    Copied(Trie),
+    /// Some token is left in several ways.
+    Listed(SuffixList),
+}
+
+/// The large remainders as views, and the small ones.
+pub(super) fn of(
+    vocab: &Vocab,
+    trie: &Arc<Trie>,
+    exits: &[Exit],
+    surplus: Surplus,
+) -> (Vec<View>, Option<Small>) {
     let way = |&Exit { from, dead }| Way { from, child: trie.child_towards(from, dead), dead };
     let mut ways: Vec<_> = exits.iter().map(way).collect();
     ways.sort_unstable();
 
     let ends = Ends::new(trie, &ways);
-    let mut sorter = Sorter { trie, surplus, ends, copies: Copies::default() };
+    let mut sorter = Sorter { trie, surplus, ends, small: Vec::new() };
     let from_each_node = ways.chunk_by(|a, b| a.from == b.from);
     let views = from_each_node.filter_map(|it| sorter.view_or_copy(it, exits.len())).collect();
-    let copies = sorter.copies;
-    meter::work(WORK_PER_ENTRY * (exits.len() + copies.tokens.len()) + copies.bytes.len() / 4);
-    (views, copies.into_trie())
+    meter::work(exits.len() + sorter.small.len());
+    (views, SuffixList::new(sorter.small).map(|list| Small::new(list, vocab)))
+}
+
+impl Small {
+    fn new(list: SuffixList, vocab: &Vocab) -> Self {
+        if list.repeats_a_token() {
+            return Self::Listed(list);
+        }
+        let entries = list.suffixes().iter().map(|suffix| (suffix.bytes(vocab), suffix.token));
+        meter::work(entries.clone().map(|(bytes, _)| WORK_PER_COPY + bytes.len() / 4).sum());
+        Self::Copied(Trie::new(entries.collect()))
+    }
 }
 
 /// An [`Exit`], with the child of `from` that leads to `dead`.
@@ -76,24 +99,26 @@ struct Sorter<'a> {
     trie: &'a Arc<Trie>,
     surplus: Surplus,
     ends: Ends,
-    copies: Copies,
+    small: Vec<Suffix>,
 }
 
 impl Sorter<'_> {
-    /// A view of the tokens on `ways`, which all leave one node. Those that it lacks are copied.
+    /// A view of the tokens on `ways`, which all leave one node. Those that it lacks are small.
     fn view_or_copy(&mut self, ways: &[Way], all_ways: usize) -> Option<View> {
         let (trie, node, mut viewable) = (self.trie, ways[0].from, Vec::new());
         for to_child in ways.chunk_by(|a, b| a.child == b.child) {
             if self.may_view_whole_child(to_child) {
                 viewable.push(to_child[0].child);
             } else {
-                to_child.iter().for_each(|way| self.copies.add(trie, node, way.dead));
+                to_child.iter().for_each(|way| self.add_small(way));
             }
         }
         let tokens: usize = viewable.iter().map(|&child| trie.span_from(child).len()).sum();
         let is_only_remainder = viewable.len() == all_ways;
         if tokens < FEWEST_VIEWED && !is_only_remainder {
-            viewable.into_iter().for_each(|child| self.copies.add(trie, node, child));
+            viewable
+                .into_iter()
+                .for_each(|child| self.add_small(&Way { from: node, child, dead: child }));
             return None;
         }
         let first = match tokens == trie.tokens_below(node).len() {
@@ -115,32 +140,13 @@ impl Sorter<'_> {
         };
         (has_no_surplus || named >= FEWEST_VIEWED) && is_right()
     }
-}
 
-#[derive(Default)]
-struct Copies {
-    /// Tokens, each with the end in `bytes` of its suffix.
-    tokens: Vec<(TokenId, usize)>,
-    bytes: Vec<u8>,
-}
-
-impl Copies {
-    /// Adds the tokens from `node` on, with their bytes after `from`.
-    fn add(&mut self, trie: &Trie, from: NodeId, node: NodeId) {
-        trie.for_each_entry(
-            node,
-            trie.way_down(from, node).map(|at| trie.label(at)).collect(),
-            |suffix, token| {
-                self.bytes.extend_from_slice(suffix);
-                self.tokens.push((token, self.bytes.len()));
-            },
-        );
-    }
-
-    fn into_trie(self) -> Option<Trie> {
-        let mut start = 0;
-        let entry = |&(token, end)| (&self.bytes[std::mem::replace(&mut start, end)..end], token);
-        (!self.tokens.is_empty()).then(|| Trie::new(self.tokens.iter().map(entry).collect()))
+    /// Adds the tokens from the dead node on, with their bytes after `from`.
+    fn add_small(&mut self, &Way { from, child, dead }: &Way) {
+        let (read, first_byte) = (self.trie.depth(from), self.trie.label(child));
+        let entries = self.trie.entries_from(dead);
+        self.small
+            .extend(entries.map(|(token, length)| Suffix::new(token, length - read, first_byte)));
     }
 }
 
@@ -158,22 +164,32 @@ mod tests {
 
     #[test]
     fn small_remainders_are_merged_into_one_trie() {
-        let trie = Arc::new(Trie::new(vec![(b"1,", 0), (b"12", 1), (b"12,", 2), (b"12]x", 3)]));
+        let vocab = Vocab::new((0..).zip(["1,", "12", "12,", "12]x"])).unwrap();
+        let trie = vocab.whole().trie;
         let exits =
             [exit(&trie, b"1", b"1,"), exit(&trie, b"12", b"12,"), exit(&trie, b"12", b"12]")];
-        let (views, copied) = of(&trie, &exits, Surplus::Harmful);
+        let (views, small) = of(&vocab, &trie, &exits, Surplus::Harmful);
         assert!(views.is_empty());
-        assert_eq!(copied, Some(Trie::new(vec![(b",", 0), (b",", 2), (b"]x", 3)])));
+        assert_eq!(small, Some(Small::Copied(Trie::new(vec![(b",", 0), (b",", 2), (b"]x", 3)]))));
+    }
+
+    #[test]
+    fn a_token_that_is_left_in_several_ways_is_listed() {
+        let vocab = Vocab::new((0..).zip(["12,"])).unwrap();
+        let trie = vocab.whole().trie;
+        let exits = [exit(&trie, b"1", b"12,"), exit(&trie, b"12", b"12,")];
+        let list = SuffixList::new(vec![Suffix::of(0, b"2,"), Suffix::of(0, b",")]);
+        assert_eq!(of(&vocab, &trie, &exits, Surplus::Harmless), (vec![], list.map(Small::Listed)));
     }
 
     #[test]
     fn a_large_remainder_stays_where_it_is() {
-        let words: Vec<_> = (0..FEWEST_VIEWED).map(|index| format!(" a{index}")).collect();
-        let entries = words.iter().map(String::as_bytes).chain([&b"  "[..]]).zip(0..);
-        let trie = Arc::new(Trie::new(entries.collect()));
-        let (views, copied) = of(&trie, &[exit(&trie, b" ", b" a")], Surplus::Harmful);
+        let words = (0..FEWEST_VIEWED).map(|index| format!(" a{index}"));
+        let vocab = Vocab::new((0..).zip(words.chain(["  ".into()]))).unwrap();
+        let trie = vocab.whole().trie;
+        let (views, small) = of(&vocab, &trie, &[exit(&trie, b" ", b" a")], Surplus::Harmful);
         let first = [b'a'].into_iter().collect();
         assert_eq!(views, [View { first, ..View::below(&trie, node(&trie, b" ")) }]);
-        assert_eq!(copied, None);
+        assert_eq!(small, None);
     }
 }

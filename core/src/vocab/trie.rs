@@ -1,4 +1,4 @@
-//! Suffix sets: (token, bytes not yet matched) pairs, as tries and views into them.
+//! Tries of tokens or of their suffixes, and views into them.
 
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
@@ -22,9 +22,13 @@ pub(crate) struct Trie {
     nodes: Box<[Node]>,
     /// The byte that leads to each node.
     labels: Box<[u8]>,
+    /// How many bytes lead to each node.
+    depths: Box<[u32]>,
     /// Of the paths that start with each node's label.
     summaries: Box<[Summary]>,
     tokens: Box<[TokenId]>,
+    /// For each of those, the number of its bytes.
+    lengths: Box<[u32]>,
     /// For each of those, see [`Trie::character_counts`].
     character_counts: Box<[u8]>,
 }
@@ -42,7 +46,8 @@ impl Trie {
 
     /// The most memory that it takes to make a trie whose entries have so many bytes in all.
     pub fn most_bytes_for(entry_bytes: usize) -> usize {
-        entry_bytes.saturating_mul(2 * size_of::<Node>() + size_of::<Summary>())
+        entry_bytes
+            .saturating_mul(2 * size_of::<Node>() + size_of::<Summary>() + 2 * size_of::<u32>())
     }
 
     /// Entries without bytes are left out.
@@ -52,13 +57,15 @@ impl Trie {
         entries.sort_unstable();
         entries.dedup();
 
-        let (nodes, labels) = nodes_of(&entries);
+        let (nodes, labels, depths) = nodes_of(&entries);
         Self {
             summaries: summary::of_nodes(&labels, |node| span(&nodes[node].children)),
             tokens: entries.iter().map(|entry| entry.token).collect(),
+            lengths: entries.iter().map(|entry| entry.bytes.len() as u32).collect(),
             character_counts: entries.iter().map(Entry::character_count).collect(),
             nodes: nodes.into(),
             labels: labels.into(),
+            depths: depths.into(),
         }
     }
 
@@ -120,6 +127,11 @@ impl Trie {
     }
 
     #[inline]
+    pub fn depth(&self, node: NodeId) -> u32 {
+        self.depths[node.index()]
+    }
+
+    #[inline]
     pub fn summary(&self, node: NodeId) -> Summary {
         self.summaries[node.index()]
     }
@@ -170,22 +182,10 @@ impl Trie {
         self.tokens(self.span_at(node).end..self.span_from(node).end)
     }
 
-    /// Calls `each` for the tokens from `node` on, with their bytes: `path`, then those below `node`.
-    pub fn for_each_entry(
-        &self,
-        node: NodeId,
-        mut path: Vec<u8>,
-        mut each: impl FnMut(&[u8], TokenId),
-    ) {
-        let mut pending = vec![(node, path.len())];
-        while let Some((at, length)) = pending.pop() {
-            if at != node {
-                path.truncate(length - 1);
-                path.push(self.label(at));
-            }
-            self.tokens_at(at).iter().for_each(|&token| each(&path, token));
-            pending.extend(self.children(at).map(|child| (child, length + 1)));
-        }
+    /// The tokens from `node` on, each with the number of bytes that lead to it from the root.
+    pub fn entries_from(&self, node: NodeId) -> impl Iterator<Item = (TokenId, u32)> {
+        let within = span(&self.span_from(node));
+        self.tokens[within.clone()].iter().copied().zip(self.lengths[within].iter().copied())
     }
 
     pub fn node_count(&self) -> usize {
@@ -193,10 +193,10 @@ impl Trie {
     }
 
     pub fn bytes(&self) -> usize {
-        let per_node = size_of::<Node>() + size_of::<Summary>() + 1;
+        let per_node = size_of::<Node>() + size_of::<Summary>() + size_of::<u32>() + 1;
         size_of::<Self>()
             + self.nodes.len() * per_node
-            + self.tokens.len() * (size_of::<TokenId>() + 1)
+            + self.tokens.len() * (size_of::<TokenId>() + size_of::<u32>() + 1)
     }
 }
 
@@ -220,13 +220,14 @@ impl<'a> Entry<'a> {
     }
 }
 
-/// The nodes for some sorted entries, and their labels. Each node is a run of the entries, which its
+/// The nodes for some sorted entries, with their labels and depths. Each node is a run of the entries, which its
 /// children split by their next byte.
-fn nodes_of(entries: &[Entry]) -> (Vec<Node>, Vec<u8>) {
+fn nodes_of(entries: &[Entry]) -> (Vec<Node>, Vec<u8>, Vec<u32>) {
     let unsplit = |tokens| Node { children: 0..0, tokens, own_end: 0 };
     let (mut nodes, mut labels) = (vec![unsplit(0..entries.len() as u32)], vec![0]);
-    let mut pending = vec![(0, 0)];
-    while let Some((index, depth)) = pending.pop() {
+    let (mut depths, mut pending) = (vec![0], vec![0]);
+    while let Some(index) = pending.pop() {
+        let depth = depths[index] as usize;
         let subtree = &entries[span(&nodes[index].tokens)];
         let own = subtree.iter().take_while(|entry| entry.bytes.len() == depth).count();
         let own_end = nodes[index].tokens.start + own as u32;
@@ -239,9 +240,10 @@ fn nodes_of(entries: &[Entry]) -> (Vec<Node>, Vec<u8>) {
         }
         nodes[index].own_end = own_end;
         nodes[index].children = first_child as u32..nodes.len() as u32;
-        pending.extend((first_child..nodes.len()).rev().map(|child| (child, depth + 1)));
+        depths.resize(nodes.len(), depth as u32 + 1);
+        pending.extend((first_child..nodes.len()).rev());
     }
-    (nodes, labels)
+    (nodes, labels, depths)
 }
 
 impl Hash for Trie {

@@ -1,11 +1,38 @@
 //! What the scan of a folded trie leaves of the tokens, kept as places in that trie.
+//!
+//! Near the end of `.{1,200}` most tokens outlast the pattern. Copying what is left of them all takes
+//! tens of milliseconds, and what follows in the grammar seldom has a use for more than a few. So it
+//! is put off until it is known which.
 
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
-use super::FoldedTrie;
+use super::{FoldedTrie, UnfoldedExit};
+use crate::error::Result;
+use crate::grammar::Lexing;
+use crate::limits::Budget;
+use crate::regex::Regex;
 use crate::util::{ByteSet, sort_distinct};
-use crate::vocab::{Stage, Surplus};
+use crate::vocab::{ScanCache, Surplus};
+
+/// How many exits are sifted for one unit of work.
+const EXITS_PER_UNIT: usize = 32;
+
+/// A pattern that was read.
+#[derive(Clone)]
+pub(crate) struct Stage {
+    pub term: Regex,
+    pub lexing: Lexing,
+}
+
+impl Stage {
+    /// What comes of leaving other tokens at the start of a suffix. Under longest match they may end
+    /// elsewhere, and a part of the exits does not tell.
+    pub fn surplus_after(stages: &[Self]) -> Surplus {
+        let ends_anywhere = stages.iter().all(|stage| stage.lexing == Lexing::Any);
+        if ends_anywhere { Surplus::Harmless } else { Surplus::Harmful }
+    }
+}
 
 /// The pattern dies at the node `dead`. Its lexeme ends just before `way`, which is that node or
 /// one above it.
@@ -69,6 +96,30 @@ impl FoldedLeftover {
 
     pub fn surplus(&self) -> Surplus {
         Stage::surplus_after(&self.stages)
+    }
+
+    /// The exits whose suffixes start with one of the bytes `first`, in a few lists.
+    pub fn exits_with(
+        &self,
+        first: &ByteSet,
+        cache: &ScanCache,
+        budget: &mut Budget,
+    ) -> Result<Vec<Vec<UnfoldedExit>>> {
+        let parts = self.trie.unfold(&self.ends, first, cache, budget)?;
+        budget.spend(parts.iter().map(|part| part.len()).sum::<usize>() / EXITS_PER_UNIT)?;
+        let is_wanted = |exit: &UnfoldedExit| first.contains(exit.first_byte);
+        Ok(parts.iter().map(|part| part.iter().copied().filter(is_wanted).collect()).collect())
+    }
+
+    /// Without the trie.
+    pub fn bytes(&self) -> usize {
+        size_of::<Self>() + self.ends.bytes() + size_of_val(&self.stages[..])
+    }
+}
+
+impl Hash for FoldedLeftover {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.digest.hash(state);
     }
 }
 

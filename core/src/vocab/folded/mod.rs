@@ -11,7 +11,8 @@ mod unfold;
 
 use std::ops::Range;
 
-pub(crate) use leftover::{FoldedExit, FoldedExits, FoldedLeftover};
+pub(crate) use leftover::{FoldedExit, FoldedExits, FoldedLeftover, Stage};
+pub(crate) use unfold::UnfoldedExit;
 
 use super::{TokenId, TokenSet, View};
 use crate::lexer::{Alphabet, Grouping, Letter};

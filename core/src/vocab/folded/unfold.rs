@@ -9,13 +9,23 @@ use crate::lexer::{Alphabet, Letter};
 use crate::limits::Budget;
 use crate::util::{ByteSet, CharKinds, Fingerprinter};
 use crate::vocab::summary::{self, Summary};
-use crate::vocab::{Exit, NodeId, ScanCache, UnfoldedExit};
+use crate::vocab::{Exit, NodeId, ScanCache};
 
 /// Few tokens are longer than this. A pattern's counts mostly agree on the exits above it, which
 /// are therefore unfolded and kept apart from the others.
 const SHALLOW: u32 = 16;
 /// How many nodes are visited for one unit of work.
 const NODES_PER_UNIT: usize = 4;
+
+/// An exit from a view itself, and not from a folded trie.
+#[derive(Clone, Copy)]
+pub(crate) struct UnfoldedExit {
+    pub exit: Exit,
+    /// Of what is left.
+    pub first_byte: u8,
+    /// Whether the dead node is at the end of a symbol, and not within one.
+    pub is_whole: bool,
+}
 
 impl FoldedTrie {
     /// At least those exits whose suffixes start with one of the bytes `first`, and whose tokens the
