@@ -30,6 +30,13 @@ impl Run {
         kinds.is_subset(self.kinds) && length <= self.length
     }
 
+    /// If so, it covers most tokens.
+    #[inline]
+    pub fn covers_words(self) -> bool {
+        const LETTERS_IN_A_WORD: u8 = 8;
+        self.covers(const { CharKinds::of_ascii(b"az") }, LETTERS_IN_A_WORD)
+    }
+
     pub fn is_long(self) -> bool {
         self.length > 1
     }

@@ -23,6 +23,7 @@ mod scan;
 mod scanner;
 mod step;
 mod stored;
+mod sweep;
 mod walk;
 mod write;
 

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::sweep::{MOST_SWEPT, Sweep};
 use crate::error::Result;
 use crate::lexer::{LexState, Lexer, Run, State};
 use crate::limits::Budget;
@@ -10,6 +11,11 @@ use crate::vocab::{Children, Exit, NodeId, ScanKey, Trie};
 
 /// Below fewer tokens than this, a state's run costs more to find than it can save.
 const FEWEST_WORTH_A_RUN: usize = 12;
+
+/// So many nodes are swept in the time that it takes to walk one,
+const SWEPT_PER_WALKED: usize = 12;
+/// and so many are walked in the time that it takes to set a sweep up.
+const WALKED_BEFORE_SWEEPING: usize = 256;
 
 /// How many nodes are visited for one unit of work.
 pub(super) const NODES_PER_UNIT: usize = 4;
@@ -28,6 +34,9 @@ pub(super) struct Scanner<'a> {
     /// The levels above the current one.
     path: Vec<Level<'a>>,
     found: Walked,
+    sweep: Option<Sweep<'a>>,
+    /// The nodes walked, or that would have been, less what sweeping has cost in the same unit.
+    credit: usize,
 }
 
 struct Level<'a> {
@@ -42,7 +51,7 @@ struct Level<'a> {
 
 impl<'a> Scanner<'a> {
     pub fn new(lexer: &'a Lexer, key: &'a ScanKey) -> Self {
-        Self { lexer, key, path: Vec::new(), found: Walked::default() }
+        Self { lexer, key, path: Vec::new(), found: Walked::default(), sweep: None, credit: 0 }
     }
 
     /// Scans all the view's tokens from their start.
@@ -114,7 +123,7 @@ impl<'a> Scanner<'a> {
                 continue;
             };
             let byte = trie.label(child);
-            visited += 1;
+            (visited, self.credit) = (visited + 1, self.credit + 1);
             if is_top && !first.contains(byte) {
                 continue;
             }
@@ -125,10 +134,49 @@ impl<'a> Scanner<'a> {
             }
             extend_spans(&mut self.found.inside, trie.span_at(child));
             if !trie.children(child).is_empty() {
+                let has_run = level.run.covers_words();
                 self.path.push(level);
                 level = self.level(child, next);
+                if !has_run && self.is_worth_sweeping(&level) {
+                    self.sweep(next, &level, budget)?;
+                    level = self.path.pop().expect("it was just pushed");
+                }
             }
         }
+    }
+
+    /// The credit keeps a pattern that mostly dies from paying much for sweeps.
+    #[inline]
+    fn is_worth_sweeping(&self, level: &Level) -> bool {
+        let trie = &self.key.view.trie;
+        self.credit >= WALKED_BEFORE_SWEEPING
+            && !level.run.covers_words()
+            && self.key.excluded.is_empty()
+            && (FEWEST_WORTH_A_RUN..MOST_SWEPT).contains(&trie.span_from(level.node).len())
+            && trie.descendants(level.node).len() <= MOST_SWEPT.min(self.credit * SWEPT_PER_WALKED)
+    }
+
+    /// Finds all that walking the children of `level` would. `state` is its state.
+    #[inline(never)]
+    fn sweep(&mut self, state: LexState, level: &Level, budget: &mut Budget) -> Result<()> {
+        let (lexer, trie, top): (_, &Trie, _) = (self.lexer, &self.key.view.trie, level.node);
+        let mut sweep = self.sweep.take().unwrap_or_else(|| Sweep::new(lexer, trie));
+        sweep.run(top, state, budget)?;
+        let (mut start, mut walked) = (trie.span_at(top).end, trie.descendants(top).len());
+        self.credit -= walked / SWEPT_PER_WALKED;
+        for &dead in sweep.deaths() {
+            let tokens = trie.span_from(dead);
+            extend_spans(&mut self.found.inside, start..tokens.start);
+            (start, walked) = (tokens.end, walked - trie.descendants(dead).len());
+            let is_match = |&node: &NodeId| lexer.get(sweep.state_at(node)).is_accepting();
+            let below_top = trie.way_up(dead, top).filter(|&node| node != top).filter(is_match);
+            let matches = below_top.chain(matches_from(level, &self.path));
+            self.found.add_exits(matches, dead, self.key);
+        }
+        extend_spans(&mut self.found.inside, start..trie.span_from(top).end);
+        budget.deduct(sweep.deaths().len());
+        (self.credit, self.sweep) = (self.credit + walked, Some(sweep));
+        Ok(())
     }
 
     #[inline]
@@ -140,20 +188,30 @@ impl<'a> Scanner<'a> {
         Level { node, children: trie.children(node), state, run, last_match }
     }
 
-    /// Records where the pattern ends for the tokens from `dead` on. It died right below `level`, at
-    /// that node or one above it.
+    /// The pattern died right below `level`, at `dead` or a node above that.
+    #[inline]
+    fn exit(&mut self, level: &Level, dead: NodeId) {
+        self.found.add_exits(matches_from(level, &self.path), dead, self.key);
+    }
+}
+
+impl Walked {
+    /// Records where the pattern ends for the tokens from `dead` on, given its matches from the last back.
     ///
     /// A token that the pattern survives needs no exit, being allowed already. Any other has shown
     /// all its matches, so longest match is settled and no guard arises.
     #[inline]
-    fn exit(&mut self, level: &Level, dead: NodeId) {
-        let Some(longest) = self.key.longest else { return };
-        let node_at = |depth: usize| self.path.get(depth).unwrap_or(level).node;
-        let mut matched = level.last_match;
-        while let Some(depth) = matched {
-            self.found.exits.push(Exit { from: node_at(depth), dead });
-            let above = depth.checked_sub(1).filter(|_| !longest);
-            matched = above.and_then(|above| self.path[above].last_match);
-        }
+    fn add_exits(&mut self, matches: impl Iterator<Item = NodeId>, dead: NodeId, key: &ScanKey) {
+        let Some(longest) = key.longest else { return };
+        let ends = matches.take(if longest { 1 } else { usize::MAX });
+        self.exits.extend(ends.map(|from| Exit { from, dead }));
     }
+}
+
+/// The nodes at which the pattern accepts, from `level` up the `path` above it.
+#[inline]
+fn matches_from(level: &Level, path: &[Level]) -> impl Iterator<Item = NodeId> {
+    let earlier = |&depth: &usize| path[depth.checked_sub(1)?].last_match;
+    let depths = std::iter::successors(level.last_match, earlier);
+    depths.map(|depth| path.get(depth).map_or(level.node, |above| above.node))
 }

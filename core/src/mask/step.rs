@@ -1,7 +1,9 @@
 //! Steps: a frame run over a suffix set, through all that it pushes, until its goals are finished.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use smallvec::SmallVec;
 
 use super::{Engine, SuffixesId};
@@ -9,8 +11,8 @@ use crate::error::Result;
 use crate::grammar::RuleId;
 use crate::limits::Budget;
 use crate::parser::{FrameId, LiteralRange, PatternStart};
-use crate::util::{Seen, meter, sort_distinct};
-use crate::vocab::{SuffixList, Suffixes, TokenId, TokenSet, View};
+use crate::util::{Metered, Seen, meter, sort_distinct};
+use crate::vocab::{Suffix, SuffixList, Suffixes, TokenId, TokenSet, View};
 
 /// A set this small is copied into a step's own list, which saves a mask the visit.
 const MOST_COPIED: usize = 24;
@@ -57,8 +59,13 @@ struct Draft {
     step: Step,
     pending: SmallVec<[Key; 8]>,
     seen: Seen<Key>,
-    /// The lists of suffixes that each frame has been given.
-    given: Vec<(FrameId, Arc<SuffixList>)>,
+    given: BTreeMap<FrameId, Given>,
+}
+
+/// The listed suffixes that a frame has been given. Few get a second list, so the first is only kept.
+struct Given {
+    first: Arc<SuffixList>,
+    later: Metered<HashSet<Suffix>>,
 }
 
 impl Draft {
@@ -68,7 +75,7 @@ impl Draft {
             step: Step::default(),
             pending: SmallVec::from_slice(&[key]),
             seen: Seen::new(),
-            given: Vec::new(),
+            given: BTreeMap::new(),
         }
     }
 
@@ -91,11 +98,14 @@ impl Draft {
     ) -> Option<SuffixesId> {
         let parts = engine.parts(suffixes);
         let [list] = &parts.lists[..] else { return Some(suffixes) };
-        meter::work(self.given.len() / 16);
-        let mut earlier = self.given.iter().filter(|(it, _)| *it == frame);
-        let new = earlier.try_fold(Arc::clone(list), |new, (_, it)| new.without(it).map(Arc::new));
-        self.given.extend(new.clone().map(|new| (frame, new)));
-        engine.suffixes_of(Suffixes { lists: Vec::from_iter(new), ..parts.clone() })
+        let Some(Given { first, later }) = self.given.get_mut(&frame) else {
+            self.given.insert(frame, Given { first: Arc::clone(list), later: Metered::default() });
+            return Some(suffixes);
+        };
+        meter::work(list.suffixes().len() / 2);
+        let new = list.suffixes().iter().filter(|&it| !first.contains(it) && later.insert(*it));
+        let lists = Vec::from_iter(SuffixList::new(new.copied().collect()).map(Arc::new));
+        engine.suffixes_of(Suffixes { lists, ..parts.clone() })
     }
 }
 

@@ -10,7 +10,7 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use super::{TokenId, Vocab};
 use crate::util::{ByteSet, meter};
 
-/// How many suffixes are sorted, or compared with another list's, for one unit of work.
+/// How many suffixes are sorted for one unit of work.
 const SUFFIXES_PER_UNIT: usize = 8;
 
 /// The last bytes of a token, at least one. Those of one token sort from the longest down.
@@ -85,15 +85,8 @@ impl SuffixList {
         self.suffixes.windows(2).any(|pair| pair[0].token == pair[1].token)
     }
 
-    /// The suffixes that `other` lacks.
-    pub fn without(&self, other: &Self) -> Option<Self> {
-        meter::work(other.suffixes.len() / SUFFIXES_PER_UNIT);
-        let mut theirs = other.suffixes.iter().peekable();
-        let is_new = |ours: &&Suffix| {
-            while theirs.next_if(|it| it < ours).is_some() {}
-            theirs.peek() != Some(ours)
-        };
-        Self::new(self.suffixes.iter().filter(is_new).copied().collect())
+    pub fn contains(&self, suffix: &Suffix) -> bool {
+        self.suffixes.binary_search(suffix).is_ok()
     }
 
     pub fn bytes(&self) -> usize {
@@ -117,11 +110,13 @@ mod tests {
     }
 
     #[test]
-    fn one_list_can_be_taken_from_another() {
-        let all = list(&[(7, "b"), (3, "xy"), (7, "ab"), (3, "y"), (7, "b")]);
-        let some = list(&[(1, "q"), (3, "y"), (7, "ab")]);
-        assert_eq!(all.without(&some), Some(list(&[(3, "xy"), (7, "b")])));
-        assert_eq!(all.without(&all), None);
-        assert!(all.repeats_a_token() && !some.repeats_a_token());
+    fn a_list_has_each_suffix_once_and_the_longest_first() {
+        let all = list(&[(7, "b"), (3, "y"), (7, "ab"), (7, "b")]);
+        assert_eq!(
+            all.suffixes(),
+            [Suffix::of(3, b"y"), Suffix::of(7, b"ab"), Suffix::of(7, b"b")]
+        );
+        assert_eq!(*all.first_bytes(), b"aby".iter().copied().collect());
+        assert!(all.repeats_a_token() && !list(&[(3, "y"), (7, "ab")]).repeats_a_token());
     }
 }

@@ -15,8 +15,8 @@ id! {
 
 /// An immutable trie of byte strings, each with a token.
 ///
-/// A node's children are adjacent and in byte order, and so are the tokens of a subtree. A child's
-/// index is above its parent's.
+/// A node's children are adjacent and in byte order, and so are the tokens of a subtree. A node's
+/// descendants are adjacent too, and each lies after its parent.
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Trie {
     nodes: Box<[Node]>,
@@ -24,6 +24,7 @@ pub(crate) struct Trie {
     labels: Box<[u8]>,
     /// How many bytes lead to each node.
     depths: Box<[u32]>,
+    parents: Box<[NodeId]>,
     /// Of the paths that start with each node's label.
     summaries: Box<[Summary]>,
     tokens: Box<[TokenId]>,
@@ -47,7 +48,7 @@ impl Trie {
     /// The most memory that it takes to make a trie whose entries have so many bytes in all.
     pub fn most_bytes_for(entry_bytes: usize) -> usize {
         entry_bytes
-            .saturating_mul(2 * size_of::<Node>() + size_of::<Summary>() + 2 * size_of::<u32>())
+            .saturating_mul(2 * size_of::<Node>() + size_of::<Summary>() + 3 * size_of::<u32>())
     }
 
     /// Entries without bytes are left out.
@@ -57,7 +58,7 @@ impl Trie {
         entries.sort_unstable();
         entries.dedup();
 
-        let (nodes, labels, depths) = nodes_of(&entries);
+        let Layout { nodes, labels, depths, parents } = Layout::of(&entries);
         Self {
             summaries: summary::of_nodes(&labels, |node| span(&nodes[node].children)),
             tokens: entries.iter().map(|entry| entry.token).collect(),
@@ -66,6 +67,7 @@ impl Trie {
             nodes: nodes.into(),
             labels: labels.into(),
             depths: depths.into(),
+            parents: parents.into(),
         }
     }
 
@@ -104,6 +106,30 @@ impl Trie {
             0 => 0..0,
             _ => self.span_from(NodeId(first)).start..self.span_from(NodeId(first + count - 1)).end,
         }
+    }
+
+    /// The indexes of all the nodes below `node`.
+    pub fn descendants(&self, node: NodeId) -> Range<usize> {
+        let start = self.nodes[node.index()].children.start as usize;
+        // A leaf's empty range of children lies after all the nodes that were made before it was split.
+        let mut last = node;
+        while let Some(child) = self.nodes[last.index()].children.clone().next_back() {
+            last = NodeId(child);
+        }
+        start..self.nodes[last.index()].children.end as usize
+    }
+
+    /// For each of some nodes: itself, its parent and its label.
+    #[inline]
+    pub fn edges_into(&self, nodes: Range<usize>) -> impl Iterator<Item = (NodeId, NodeId, u8)> {
+        let edges = self.parents[nodes.clone()].iter().zip(&self.labels[nodes.clone()]);
+        nodes.zip(edges).map(|(node, (&parent, &label))| (NodeId(node as u32), parent, label))
+    }
+
+    /// The nodes above `node` as far up as `top`, the nearest first.
+    pub fn way_up(&self, node: NodeId, top: NodeId) -> impl Iterator<Item = NodeId> {
+        let next = move |&at: &NodeId| (at != top).then(|| self.parents[at.index()]);
+        std::iter::successors(Some(node), next).skip(1)
     }
 
     /// The child of `node` on the way down to `descendant`.
@@ -193,7 +219,7 @@ impl Trie {
     }
 
     pub fn bytes(&self) -> usize {
-        let per_node = size_of::<Node>() + size_of::<Summary>() + size_of::<u32>() + 1;
+        let per_node = size_of::<Node>() + size_of::<Summary>() + 2 * size_of::<u32>() + 1;
         size_of::<Self>()
             + self.nodes.len() * per_node
             + self.tokens.len() * (size_of::<TokenId>() + size_of::<u32>() + 1)
@@ -220,30 +246,47 @@ impl<'a> Entry<'a> {
     }
 }
 
-/// The nodes for some sorted entries, with their labels and depths. Each node is a run of the entries, which its
-/// children split by their next byte.
-fn nodes_of(entries: &[Entry]) -> (Vec<Node>, Vec<u8>, Vec<u32>) {
-    let unsplit = |tokens| Node { children: 0..0, tokens, own_end: 0 };
-    let (mut nodes, mut labels) = (vec![unsplit(0..entries.len() as u32)], vec![0]);
-    let (mut depths, mut pending) = (vec![0], vec![0]);
-    while let Some(index) = pending.pop() {
-        let depth = depths[index] as usize;
-        let subtree = &entries[span(&nodes[index].tokens)];
-        let own = subtree.iter().take_while(|entry| entry.bytes.len() == depth).count();
-        let own_end = nodes[index].tokens.start + own as u32;
+/// The lists of a [`Trie`] that have an entry for each node.
+#[derive(Default)]
+struct Layout {
+    nodes: Vec<Node>,
+    labels: Vec<u8>,
+    depths: Vec<u32>,
+    parents: Vec<NodeId>,
+}
 
-        let (first_child, mut start) = (nodes.len(), own_end);
-        for group in subtree[own..].chunk_by(|a, b| a.bytes[depth] == b.bytes[depth]) {
-            labels.push(group[0].bytes[depth]);
-            nodes.push(unsplit(start..start + group.len() as u32));
-            start += group.len() as u32;
+impl Layout {
+    /// Each node is a run of the sorted entries, which its children split by their next byte.
+    fn of(entries: &[Entry]) -> Self {
+        let (mut layout, mut pending) = (Self::default(), vec![0]);
+        layout.add(Trie::ROOT, 0, 0, 0..entries.len() as u32);
+        while let Some(index) = pending.pop() {
+            let (tokens, depth) =
+                (layout.nodes[index].tokens.clone(), layout.depths[index] as usize);
+            let subtree = &entries[span(&tokens)];
+            let own = subtree.iter().take_while(|entry| entry.bytes.len() == depth).count();
+            let own_end = tokens.start + own as u32;
+
+            let (first_child, mut start) = (layout.nodes.len(), own_end);
+            for group in subtree[own..].chunk_by(|a, b| a.bytes[depth] == b.bytes[depth]) {
+                let end = start + group.len() as u32;
+                layout.add(NodeId::new(index), group[0].bytes[depth], depth as u32 + 1, start..end);
+                start = end;
+            }
+            let children = first_child as u32..layout.nodes.len() as u32;
+            pending.extend(span(&children).rev());
+            layout.nodes[index] = Node { children, tokens, own_end };
         }
-        nodes[index].own_end = own_end;
-        nodes[index].children = first_child as u32..nodes.len() as u32;
-        depths.resize(nodes.len(), depth as u32 + 1);
-        pending.extend((first_child..nodes.len()).rev());
+        layout
     }
-    (nodes, labels, depths)
+
+    #[inline]
+    fn add(&mut self, parent: NodeId, label: u8, depth: u32, tokens: Range<u32>) {
+        self.nodes.push(Node { children: 0..0, tokens, own_end: 0 });
+        self.labels.push(label);
+        self.depths.push(depth);
+        self.parents.push(parent);
+    }
 }
 
 impl Hash for Trie {
