@@ -105,10 +105,11 @@ impl Lowering<'_, '_> {
     fn only_type_of(&mut self, items: &Items) -> Result<Option<Distinct>> {
         let (mut has_strings, mut has_integers) = (false, false);
         for slot in &items.slots {
-            let Shape { keywords, numbers, strings, arrays, objects, .. } =
-                &*self.schemas.shape(&slot.tests)?;
-            let has_containers = *arrays != Condition::FALSE || !objects.0.is_empty();
-            if keywords.contains(&true) || has_containers || numbers.0.iter().any(|it| !it.integer)
+            let shape = self.schemas.shape(&slot.tests)?;
+            let Shape { numbers, strings, .. } = &*shape;
+            if shape.has_keywords()
+                || shape.has_containers()
+                || numbers.0.iter().any(|it| !it.integer)
             {
                 return Ok(None);
             }
@@ -186,10 +187,7 @@ impl Lowering<'_, '_> {
     fn supply_of_items(&mut self, tests: &Tests, values: u64) -> Result<Supply> {
         let shape = self.schemas.shape(tests)?;
         let strings = &self.plainly_written(&shape.strings)?;
-        let has_others = shape.keywords.contains(&true)
-            || !shape.numbers.0.is_empty()
-            || shape.arrays != Condition::FALSE
-            || !shape.objects.0.is_empty();
+        let has_others = shape.has_keywords() || shape.has_numbers() || shape.has_containers();
         let is_any_text =
             shape.strings.language.is_any_text() && self.lexicon.excludes().is_empty();
         if is_any_text && strings.constants.is_empty() && !has_others {

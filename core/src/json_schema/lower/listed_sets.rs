@@ -9,7 +9,7 @@ use super::arrays::Items;
 use super::{Lowering, Notation};
 use crate::error::Result;
 use crate::grammar::{Atom, Lexing, Rule, Shuffle, ShuffleKeys, StateId};
-use crate::json_schema::normal::{Condition, Numbers, Shape, Strings, Tests};
+use crate::json_schema::normal::{Numbers, Shape, Strings, Tests};
 use crate::regex::{Count, UNBOUNDED};
 
 /// The literals or rules that spell one value. Only a number has several.
@@ -47,8 +47,7 @@ impl Lowering<'_, '_> {
 
     fn listed_values(&mut self, tests: &Tests) -> Result<Option<Vec<Spellings>>> {
         let shape = self.schemas.shape(tests)?;
-        let is_listed = shape.arrays == Condition::FALSE
-            && shape.objects.0.is_empty()
+        let is_listed = !shape.has_containers()
             && shape.strings.language.is_nothing()
             && shape.numbers.0.iter().all(|it| it.point().is_some() && it.written.is_some());
         if !is_listed {

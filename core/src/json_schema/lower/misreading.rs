@@ -36,10 +36,10 @@ impl Types {
         Self {
             null,
             boolean: is_false || is_true,
-            integer: !shape.numbers.0.is_empty(),
+            integer: shape.has_numbers(),
             fraction: shape.numbers.0.iter().any(|range| !range.integer),
-            array: shape.arrays != Condition::FALSE,
-            object: !shape.objects.0.is_empty(),
+            array: shape.has_arrays(),
+            object: shape.has_objects(),
         }
     }
 

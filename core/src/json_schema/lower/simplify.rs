@@ -203,18 +203,18 @@ impl Schemas<'_> {
 
     /// A quick check that no value passes `tests`. Trimming has the last word, so this only prunes.
     pub(super) fn is_surely_empty(&mut self, tests: &Tests) -> Result<bool> {
-        if let Some(&known) = self.surely_empty.get(tests) {
+        if let Some(&known) = self.conjunctions.surely_empty.get(tests) {
             return Ok(known);
         }
         let is_empty = self.is_empty_within(tests, EMPTINESS_DEPTH)?;
-        self.surely_empty.insert(tests.clone(), is_empty);
+        self.conjunctions.surely_empty.insert(tests.clone(), is_empty);
         Ok(is_empty)
     }
 
     fn is_empty_within(&mut self, tests: &Tests, depth: u32) -> Result<bool> {
         let shape = self.shape(tests)?;
-        let has_constants = shape.keywords.contains(&true) || !shape.strings.constants.is_empty();
-        if has_constants || !shape.numbers.0.is_empty() || shape.arrays != Condition::FALSE {
+        let has_constants = shape.has_keywords() || !shape.strings.constants.is_empty();
+        if has_constants || shape.has_numbers() || shape.has_arrays() {
             return Ok(false);
         }
         for object in &shape.objects.0 {

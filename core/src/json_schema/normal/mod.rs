@@ -136,15 +136,6 @@ impl Shape {
         }
     }
 
-    /// If false, the shape certainly holds only arrays and objects.
-    pub fn has_scalars(&self) -> bool {
-        self.keywords.contains(&true)
-            || !self.numbers.0.is_empty()
-            || !self.strings.constants.is_empty()
-            || !self.strings.language.is_nothing()
-            || !self.strings.doubtful.is_nothing()
-    }
-
     pub fn none() -> Self {
         Self {
             keywords: [false; 3],
@@ -156,12 +147,43 @@ impl Shape {
         }
     }
 
+    /// Whether `null`, `false` or `true` is a member.
+    pub fn has_keywords(&self) -> bool {
+        self.keywords.contains(&true)
+    }
+
+    /// If false, no number is a member. If true, one may be: its bounds can still rule all out.
+    pub fn has_numbers(&self) -> bool {
+        !self.numbers.0.is_empty()
+    }
+
+    /// Like [`Self::has_numbers`].
+    pub fn has_arrays(&self) -> bool {
+        self.arrays != Condition::FALSE
+    }
+
+    /// Like [`Self::has_numbers`].
+    pub fn has_objects(&self) -> bool {
+        !self.objects.0.is_empty()
+    }
+
+    /// If false, the shape certainly holds only arrays and objects.
+    pub fn has_scalars(&self) -> bool {
+        self.has_keywords()
+            || self.has_numbers()
+            || !self.strings.constants.is_empty()
+            || !self.strings.language.is_nothing()
+            || !self.strings.doubtful.is_nothing()
+    }
+
+    /// If false, the shape certainly holds only scalars.
+    pub fn has_containers(&self) -> bool {
+        self.has_arrays() || self.has_objects()
+    }
+
     /// Whether the shape is a list of scalars, as the `const` or `enum` of a discriminator is.
     pub fn is_enumerated(&self) -> bool {
-        self.strings.language.is_nothing()
-            && self.numbers.are_points()
-            && self.arrays == Condition::FALSE
-            && self.objects.0.is_empty()
+        self.strings.language.is_nothing() && self.numbers.are_points() && !self.has_containers()
     }
 }
 
@@ -228,7 +250,7 @@ impl<'a> Algebra<'a> {
                 true => Strings { language: shape.strings.language.clone(), ..strings },
                 false => Strings { language: Regex::nothing(), ..strings },
             },
-            arrays: if other.arrays == Condition::FALSE { Condition::FALSE } else { shape.arrays },
+            arrays: if other.has_arrays() { shape.arrays } else { Condition::FALSE },
             objects: if other.objects.0.is_empty() {
                 Objects::default()
             } else {
@@ -236,9 +258,7 @@ impl<'a> Algebra<'a> {
             },
             widened: shape.widened,
         };
-        Ok(Some(overlap).filter(|it| {
-            it.has_scalars() || it.arrays != Condition::FALSE || !it.objects.0.is_empty()
-        }))
+        Ok(Some(overlap).filter(|it| it.has_scalars() || it.has_containers()))
     }
 
     /// The work of copying these names. One long name can be used often.

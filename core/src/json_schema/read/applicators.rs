@@ -18,7 +18,7 @@ impl Schemas<'_> {
         keyword: NodeId,
         shape: &mut Shape,
     ) -> Result<()> {
-        let tests = match self.name_of(keyword) {
+        let tests = match self.source.name_of(keyword) {
             "allOf" => self.tests(place, keyword)?,
             "not" => vec![!self.test(place, keyword)?],
             "anyOf" | "oneOf" | "if" => {
@@ -26,8 +26,11 @@ impl Schemas<'_> {
                 return self.narrow(shape, &combined);
             }
             _ => {
-                let target =
-                    self.resolver.resolve(place, keyword, &mut self.algebra.solver.budget)?;
+                let target = self.source.resolver.resolve(
+                    place,
+                    keyword,
+                    &mut self.algebra.solver.budget,
+                )?;
                 vec![self.test_at(target)?]
             }
         };
@@ -66,19 +69,19 @@ impl Schemas<'_> {
 
     /// The tests for the subschemas that `keyword` lists.
     pub(super) fn tests(&mut self, place: Place, keyword: NodeId) -> Result<Vec<Test>> {
-        self.list(keyword)?.map(|node| self.test(place, node)).collect()
+        self.source.list(keyword)?.map(|node| self.test(place, node)).collect()
     }
 
     /// Boxed, since its callers' frames are on the native stack once for each level of nesting.
     #[inline(never)]
     fn combination(&mut self, place: Place, keyword: NodeId) -> Result<Box<Shape>> {
-        if self.name_of(keyword) == "if" {
+        if self.source.name_of(keyword) == "if" {
             return self.conditional(place, keyword);
         }
         let tests = self.tests(place, keyword)?;
         let branches = tests.iter().map(|&test| self.shape_of(test)).collect::<Result<Vec<_>>>()?;
         let branches: Vec<_> = branches.iter().map(Rc::as_ref).collect();
-        match self.name_of(keyword) {
+        match self.source.name_of(keyword) {
             "anyOf" => self.algebra.union(&branches).map(Box::new),
             _ => {
                 let if_only = self.unevaluated_by_branch(place, &tests)?;
@@ -88,8 +91,9 @@ impl Schemas<'_> {
     }
 
     fn conditional(&mut self, place: Place, keyword: NodeId) -> Result<Box<Shape>> {
-        let mut branch =
-            |name| self.sibling(place, name).map_or(Ok(Test::ANY), |node| self.test(place, node));
+        let mut branch = |name| {
+            self.source.sibling(place, name).map_or(Ok(Test::ANY), |node| self.test(place, node))
+        };
         let (then, otherwise) = (branch("then")?, branch("else")?);
         if (then, otherwise) == (Test::ANY, Test::ANY) {
             return Ok(Box::new(Shape::all()));

@@ -22,22 +22,23 @@ impl Schemas<'_> {
         keyword: NodeId,
         shape: &mut Shape,
     ) -> Result<()> {
-        let condition = match self.name_of(keyword) {
+        let condition = match self.source.name_of(keyword) {
             "minItems" | "maxItems" => {
-                let count = self.bounded_count(keyword)?;
+                let count = self.source.bounded_count(keyword)?;
                 self.algebra.conditions.counted(count, Test::ANY)
             }
             "contains" => {
-                let bound =
-                    |name| self.sibling(place, name).map(|node| self.count(node)).transpose();
+                let bound = |name| {
+                    self.source.sibling(place, name).map(|node| self.source.count(node)).transpose()
+                };
                 let count = Count::new(bound("minContains")?.unwrap_or(1), bound("maxContains")?);
                 let test = self.test(place, keyword)?;
                 self.algebra.conditions.counted(count, test)
             }
-            "uniqueItems" => match self.documents.value(keyword) {
+            "uniqueItems" => match self.source.documents.value(keyword) {
                 Value::Bool(true) => self.algebra.conditions.leaf(Leaf::Unique(keyword)),
                 Value::Bool(false) => Condition::TRUE,
-                _ => self.expect(keyword, None, "a Boolean")?,
+                _ => self.source.expect(keyword, None, "a Boolean")?,
             },
             _ => match self.items(place, keyword) {
                 Some(Items::Leading(_)) => {
@@ -60,10 +61,11 @@ impl Schemas<'_> {
 
     /// What `items`, `prefixItems` or `additionalItems` applies to, if anything.
     pub(super) fn items(&self, place: Place, keyword: NodeId) -> Option<Items> {
-        let documents = self.documents;
+        let documents = self.source.documents;
         let length = |list| documents.children(list).count() as u64;
-        let listed =
-            |name| self.sibling(place, name).filter(|&it| documents.is_array(it)).map(length);
+        let listed = |name| {
+            self.source.sibling(place, name).filter(|&it| documents.is_array(it)).map(length)
+        };
         match documents.key(keyword) {
             "additionalItems" => listed("items").map(Items::From),
             "items" if !documents.is_array(keyword) => {

@@ -51,19 +51,20 @@ impl Schemas<'_> {
     }
 
     fn inner_taggings(&mut self, test: Test) -> Result<Vec<Tagging>> {
-        let (documents, mut taggings) = (self.documents, Vec::new());
+        let (documents, mut taggings) = (self.source.documents, Vec::new());
         let Some(Subschema::At(place)) = self.subschema_of(test) else { return Ok(taggings) };
         let place = *place;
-        let keyword = |name| self.keywords(place).find(|&it| self.name_of(it) == name);
+        let keyword =
+            |name| self.source.keywords(place).find(|&it| self.source.name_of(it) == name);
         let (Some(kind), Some(required), Some(properties)) =
             (keyword("type"), keyword("required"), keyword("properties"))
         else {
             return Ok(taggings);
         };
-        if documents.as_str(kind) != Some("object") || self.is_nullable(place) {
+        if documents.as_str(kind) != Some("object") || self.source.is_nullable(place) {
             return Ok(taggings);
         }
-        for name in self.list(required)?.filter_map(|it| documents.as_str(it)) {
+        for name in self.source.list(required)?.filter_map(|it| documents.as_str(it)) {
             self.algebra.solver.budget.spend(4)?;
             let Some(member) = documents.get(properties, name) else { continue };
             let member = self.test(place, member)?;
@@ -82,12 +83,12 @@ impl Schemas<'_> {
             _ => return Ok(None),
         };
         let mut fewest: Option<Vec<_>> = None;
-        for keyword in self.keywords(place) {
+        for keyword in self.source.keywords(place) {
             let lists = self.lists_in(place, keyword, depth - 1)?;
             fewest = fewest.into_iter().chain(lists).min_by_key(Vec::len);
         }
         Ok(fewest.map(|mut values| {
-            values.extend(self.is_nullable(place).then(|| Digest::of(None::<bool>)));
+            values.extend(self.source.is_nullable(place).then(|| Digest::of(None::<bool>)));
             sort_distinct!(values);
             values
         }))
@@ -96,13 +97,13 @@ impl Schemas<'_> {
     /// Lists that each hold all the values that meet `keyword`.
     fn lists_in(&mut self, place: Place, keyword: NodeId, depth: u32) -> Result<Vec<Vec<Digest>>> {
         self.algebra.solver.budget.spend(1)?;
-        let (documents, name) = (self.documents, self.name_of(keyword));
+        let (documents, name) = (self.source.documents, self.source.name_of(keyword));
         let tests = match name {
             "const" => return Ok(vec![vec![self.digest(keyword, DEEPEST)?]]),
             "enum" => {
-                let draft = self.resolver.draft(place);
+                let draft = self.source.draft(place);
                 let are_numbers = dialect::enum_quotes_numbers(documents, draft, place.node);
-                let values = self.list(keyword)?.map(|node| match documents.as_str(node) {
+                let values = self.source.list(keyword)?.map(|node| match documents.as_str(node) {
                     Some(numeral) if are_numbers => Ok(Digest::of(Decimal::parse(numeral))),
                     _ => self.digest(node, DEEPEST),
                 });
@@ -110,7 +111,7 @@ impl Schemas<'_> {
             }
             "$ref" => {
                 let budget = &mut self.algebra.solver.budget;
-                let target = self.resolver.resolve(place, keyword, budget)?;
+                let target = self.source.resolver.resolve(place, keyword, budget)?;
                 vec![self.test_at(target)?]
             }
             "allOf" | "anyOf" | "oneOf" => self.tests(place, keyword)?,
@@ -129,7 +130,7 @@ impl Schemas<'_> {
 
     fn digest(&mut self, node: NodeId, depth: u32) -> Result<Digest> {
         self.algebra.solver.budget.spend(2)?;
-        let documents = self.documents;
+        let documents = self.source.documents;
         Ok(match documents.value(node) {
             Value::Null => Digest::of(None::<bool>),
             Value::Bool(truth) => Digest::of(Some(truth)),
@@ -149,12 +150,11 @@ impl Schemas<'_> {
 
     /// Whether `test` compares a value with one member of a constant.
     pub fn is_constant(&self, test: Test) -> bool {
-        matches!(self.subschema_of(Test::matches(test.subschema())), Some(Subschema::Constant(_)))
+        matches!(self.subschemas.get(test), Subschema::Constant(_))
     }
 
     /// What a value must match to pass `test`, unless that is negated.
     fn subschema_of(&self, test: Test) -> Option<&Subschema> {
-        let (subschema, _) = self.subschemas.get_index(test.subschema())?;
-        (!test.is_negated()).then_some(subschema)
+        (!test.is_negated()).then(|| self.subschemas.get(test))
     }
 }

@@ -5,8 +5,11 @@ mod applicators;
 mod arrays;
 mod constants;
 mod exclusive;
+mod nesting;
 mod objects;
 mod scalars;
+mod source;
+mod tables;
 mod tagged;
 mod unevaluated;
 mod warnings;
@@ -14,48 +17,31 @@ mod warnings;
 use std::rc::Rc;
 
 use foldhash::HashMap;
-use foldhash::fast::RandomState;
-use indexmap::IndexMap;
+use nesting::{Nesting, endless_reference};
+use source::SchemaSource;
+use tables::{Conjunctions, Subschema, Subschemas};
 use warnings::Warnings;
 
 use super::document::{Documents, NodeId, Value};
-use super::mistakes::{self, Review};
 use super::normal::{Algebra, Conditions, Shape, Test, Tests};
-use super::resolve::{Place, Resolver};
-use super::{JsonSchemaOptions, OnUnsupported, dialect};
+use super::resolve::Place;
+use super::{JsonSchemaOptions, OnUnsupported, mistakes};
 use crate::error::{Error, ErrorKind, Location, Result, Warning};
 use crate::lexer::Solver;
 use crate::limits::{Budget, Limits};
 use crate::regex::Regex;
-use crate::util::{Metered, Seen};
+use crate::util::Seen;
 
-/// What a [`Test`] is about.
-#[derive(Clone, PartialEq, Eq, Hash)]
-enum Subschema {
-    True,
-    At(Place),
-    /// Equality with this value of the document.
-    Constant(NodeId),
-    /// Any one of some tests.
-    Either(Box<[Test]>),
-}
-
-/// The subschemas met so far, and their shapes.
+/// Gives the shape of any tests, and reads the subschemas that this needs.
+///
+/// The other files of this module give it a method for each group of keywords.
 pub(super) struct Schemas<'a> {
     pub algebra: Algebra<'a>,
-    /// The verdicts of lowering's quick check for emptiness.
-    pub surely_empty: HashMap<Tests, bool>,
-    documents: &'a Documents<'a>,
-    resolver: Resolver<'a>,
+    pub conjunctions: Conjunctions,
+    source: SchemaSource<'a>,
     options: &'a JsonSchemaOptions,
-    limits: &'a Limits,
-    subschemas: Metered<IndexMap<Subschema, Option<Rc<Shape>>, RandomState>>,
-    /// The shapes of negated tests, and of several tests together.
-    combined: Metered<HashMap<Tests, Rc<Shape>>>,
-    /// The subschemas being read, which all apply to one value.
-    reading: Vec<usize>,
-    /// How deeply reading has recursed. Its kinds share the native stack, and so share the limit.
-    depth: usize,
+    subschemas: Subschemas,
+    nesting: Nesting,
     /// The patterns translated so far, by their source.
     patterns: HashMap<&'a str, Regex>,
     warnings: Warnings,
@@ -76,22 +62,18 @@ impl<'a> Schemas<'a> {
     ) -> Self {
         Self {
             algebra: Algebra::new(Solver::new(budget)),
-            surely_empty: HashMap::default(),
-            documents,
-            resolver: Resolver::new(documents),
+            conjunctions: Conjunctions::default(),
+            source: SchemaSource::new(documents, limits),
             options,
-            limits,
-            subschemas: [(Subschema::True, Some(Rc::new(Shape::all())))].into_iter().collect(),
-            combined: Metered::default(),
-            reading: Vec::new(),
-            depth: 0,
+            subschemas: Subschemas::new(),
+            nesting: Nesting::default(),
             patterns: HashMap::default(),
             warnings: Warnings::default(),
         }
     }
 
     pub fn root(&mut self) -> Result<Test> {
-        let place = self.resolver.root(&mut self.algebra.solver.budget)?;
+        let place = self.source.resolver.root(&mut self.algebra.solver.budget)?;
         self.test_at(place)
     }
 
@@ -102,15 +84,15 @@ impl<'a> Schemas<'a> {
             &[only] if !only.is_negated() => return self.matching(only),
             [earlier @ .., last] => (*last, earlier),
         };
-        if let Some(shape) = self.combined.get(tests) {
+        if let Some(shape) = self.conjunctions.shape(tests) {
             return Ok(Rc::clone(shape));
         }
         let shape = if earlier.is_empty() {
             let matching = self.matching(!last)?;
             self.algebra.complement(&matching).map(Rc::new)
-        } else if self.opposes_copies(tests) {
+        } else if self.subschemas.opposes_copies(tests, self.source.documents) {
             Ok(Rc::new(Shape::none()))
-        } else if let Some((known, added)) = self.all_but_one(tests) {
+        } else if let Some((known, added)) = self.conjunctions.all_but_one(tests) {
             let added = self.shape_of(added)?;
             self.algebra.intersection(&known, &added).map(Rc::new)
         } else {
@@ -121,28 +103,8 @@ impl<'a> Schemas<'a> {
             })
         };
         let shape = shape.map_err(|error| error.at_lazily(|| self.location(tests)))?;
-        self.combined.hold(shape.bytes() + size_of_val(tests.as_slice()));
-        self.combined.insert(tests.clone(), Rc::clone(&shape));
+        self.conjunctions.set_shape(tests, Rc::clone(&shape));
         Ok(shape)
-    }
-
-    /// Whether a value must match one subschema and fail a copy of it. The branches of a `oneOf`
-    /// often repeat a property, and the algebra would take long to find that nothing is left.
-    fn opposes_copies(&self, tests: &Tests) -> bool {
-        let places = |negated: bool| {
-            let tests = tests.as_slice().iter().filter(move |test| test.is_negated() == negated);
-            tests.filter_map(|test| match self.subschemas.get_index(test.subschema())?.0 {
-                Subschema::At(place) => Some(*place),
-                _ => None,
-            })
-        };
-        places(true).any(|failed| places(false).any(|it| it.is_copy_of(failed, self.documents)))
-    }
-
-    /// A shape already made for all of `tests` but one, and that one. Tests mostly grow one by one.
-    fn all_but_one(&self, tests: &Tests) -> Option<(Rc<Shape>, Test)> {
-        let known = |&test| Some((Rc::clone(self.combined.get(&tests.without(test))?), test));
-        tests.as_slice().iter().rev().find_map(known)
     }
 
     pub fn shape_of(&mut self, test: Test) -> Result<Rc<Shape>> {
@@ -151,13 +113,7 @@ impl<'a> Schemas<'a> {
 
     /// The place of the first of `tests` that has one.
     pub fn location(&self, tests: &Tests) -> Location {
-        let node = tests.as_slice().iter().find_map(|test| {
-            match self.subschemas.get_index(test.subschema())?.0 {
-                Subschema::At(Place { node, .. }) | Subschema::Constant(node) => Some(*node),
-                _ => None,
-            }
-        });
-        self.documents.location(node.unwrap_or(Documents::ROOT))
+        self.source.documents.location(self.subschemas.first_node(tests).unwrap_or(Documents::ROOT))
     }
 
     /// Fails because `keyword` cannot be enforced, or notes that it is left out if that was asked for.
@@ -168,7 +124,7 @@ impl<'a> Schemas<'a> {
         }
         let message =
             format!("{reason}; set on_unsupported to \"relax\" to compile without this assertion");
-        Err(Error::new(ErrorKind::Unsupported, message).at(self.documents.location(keyword)))
+        Err(Error::new(ErrorKind::Unsupported, message).at(self.source.documents.location(keyword)))
     }
 
     /// Whether any assertion has been left out so far.
@@ -177,38 +133,24 @@ impl<'a> Schemas<'a> {
     }
 
     pub fn into_warnings(self, budget: &mut Budget) -> Result<Vec<Warning>> {
-        self.warnings.finish(self.documents, budget)
+        self.warnings.finish(self.source.documents, budget)
     }
 
     /// The shape of a test that is not negated.
     fn matching(&mut self, test: Test) -> Result<Rc<Shape>> {
-        let index = test.subschema();
-        let (subschema, known) =
-            self.subschemas.get_index(index).expect("tests come from this table");
-        if let Some(shape) = known {
+        if let Some(shape) = self.subschemas.shape(test) {
             return Ok(Rc::clone(shape));
         }
-        let subschema = subschema.clone();
-        let shape = self.admit(index).and_then(|()| {
-            self.reading.push(index);
-            self.depth += 1;
+        let subschema = self.subschemas.get(test).clone();
+        let shape = self.nesting.open(test, self.source.limits).and_then(|()| {
             let shape = self.read(subschema);
-            self.depth -= 1;
-            self.reading.pop();
+            self.nesting.close();
             shape
         });
         let shape = shape
             .map_err(|error| error.at_lazily(|| self.location(&Tests::default().with(test))))?;
-        self.subschemas.hold(shape.bytes());
-        self.subschemas[index] = Some(Rc::clone(&shape));
+        self.subschemas.set_shape(test, Rc::clone(&shape));
         Ok(shape)
-    }
-
-    fn admit(&self, subschema: usize) -> Result<()> {
-        if self.reading.contains(&subschema) {
-            return Err(endless_reference());
-        }
-        self.limits.admit_depth(self.depth)
     }
 
     fn read(&mut self, subschema: Subschema) -> Result<Rc<Shape>> {
@@ -227,8 +169,8 @@ impl<'a> Schemas<'a> {
     /// Keywords apply in the order written, which decides the order of keys that several declare.
     fn read_keywords(&mut self, place: Place) -> Result<Shape> {
         let mut shape = Shape::all();
-        for keyword in self.keywords(place) {
-            let read = match self.name_of(keyword) {
+        for keyword in self.source.keywords(place) {
+            let read = match self.source.name_of(keyword) {
                 "$ref" | "$dynamicRef" | "$recursiveRef" | "allOf" | "anyOf" | "oneOf" | "not"
                 | "if" => Self::applicator,
                 "items" | "prefixItems" | "additionalItems" | "contains" | "minItems"
@@ -252,35 +194,15 @@ impl<'a> Schemas<'a> {
                 _ => Self::scalar_keyword,
             };
             read(self, place, keyword, &mut shape)
-                .map_err(|error| error.at_lazily(|| self.documents.location(keyword)))?;
+                .map_err(|error| error.at_lazily(|| self.source.documents.location(keyword)))?;
         }
-        shape.keywords[0] |= self.is_nullable(place);
+        shape.keywords[0] |= self.source.is_nullable(place);
         Ok(shape)
-    }
-
-    fn is_nullable(&self, place: Place) -> bool {
-        dialect::is_nullable(self.documents, self.resolver.draft(place), place.node)
-    }
-
-    /// The values of the keywords at `place` that assert something.
-    fn keywords(&self, place: Place) -> impl Iterator<Item = NodeId> + use<'a> {
-        dialect::keywords(self.documents, self.resolver.draft(place), place.node)
-    }
-
-    fn name_of(&self, keyword: NodeId) -> &'a str {
-        dialect::canonical_name(self.documents.key(keyword))
-    }
-
-    /// The value of the keyword `name` at `place`, if the draft has that keyword.
-    fn sibling(&self, place: Place, name: &str) -> Option<NodeId> {
-        let asserts =
-            |&it: &NodeId| dialect::asserts(self.documents, self.resolver.draft(place), it);
-        self.documents.get(place.node, name).filter(asserts)
     }
 
     /// The test for `node`, a subschema within that at `outer`.
     fn test(&mut self, outer: Place, node: NodeId) -> Result<Test> {
-        let place = self.resolver.inner(outer, node, &mut self.algebra.solver.budget)?;
+        let place = self.source.resolver.inner(outer, node, &mut self.algebra.solver.budget)?;
         self.test_at(place)
     }
 
@@ -288,46 +210,45 @@ impl<'a> Schemas<'a> {
     fn test_at(&mut self, mut place: Place) -> Result<Test> {
         let mut followed = Seen::new();
         loop {
-            match self.documents.value(place.node) {
+            match self.source.documents.value(place.node) {
                 Value::Bool(truth) => return Ok(if *truth { Test::ANY } else { Test::NONE }),
-                Value::Object => self.review(place)?,
+                Value::Object => self
+                    .warnings
+                    .review(self.source.review(place), &mut self.algebra.solver.budget)?,
                 _ => {
-                    let message = mistakes::instead_of_schema(self.documents, place.node);
-                    return Err(self.documents.invalid(place.node, message));
+                    let message = mistakes::instead_of_schema(self.source.documents, place.node);
+                    return Err(self.source.documents.invalid(place.node, message));
                 }
             }
-            self.algebra.solver.budget.spend(1 + self.documents.child_count(place.node) / 2)?;
-            let mut keywords = self.keywords(place);
+            self.algebra
+                .solver
+                .budget
+                .spend(1 + self.source.documents.child_count(place.node) / 2)?;
+            let mut keywords = self.source.keywords(place);
             match keywords.next() {
                 None => return Ok(Test::ANY),
-                Some(only) if self.name_of(only) == "$ref" && keywords.next().is_none() => {
+                Some(only) if self.source.name_of(only) == "$ref" && keywords.next().is_none() => {
                     if !followed.insert(place) {
-                        return Err(endless_reference().at(self.documents.location(only)));
+                        return Err(endless_reference().at(self.source.documents.location(only)));
                     }
                     let budget = &mut self.algebra.solver.budget;
                     place = budget
                         .spend(8)
-                        .and_then(|()| self.resolver.resolve(place, only, budget))
-                        .map_err(|error| error.at_lazily(|| self.documents.location(only)))?;
+                        .and_then(|()| self.source.resolver.resolve(place, only, budget))
+                        .map_err(|error| {
+                            error.at_lazily(|| self.source.documents.location(only))
+                        })?;
                 }
-                Some(_) => return Ok(self.intern(Subschema::At(place))),
+                Some(_) => return Ok(self.subschemas.intern(Subschema::At(place))),
             }
         }
     }
 
-    fn review(&mut self, place: Place) -> Result<()> {
-        let review = Review {
-            documents: self.documents,
-            draft: self.resolver.draft(place),
-            schema: place.node,
-            is_root: self.resolver.is_root(place.node),
-        };
-        self.warnings.review(review, &mut self.algebra.solver.budget)
-    }
-
     /// The test that a value passes if it passes all of `tests`.
     pub fn all_of(&mut self, tests: &Tests) -> Test {
-        !self.intern(Subschema::Either(tests.as_slice().iter().map(|&test| !test).collect()))
+        !self
+            .subschemas
+            .intern(Subschema::Either(tests.as_slice().iter().map(|&test| !test).collect()))
     }
 
     /// The test that a value passes if it passes any of `tests`.
@@ -335,54 +256,12 @@ impl<'a> Schemas<'a> {
         match tests[..] {
             [] => Test::NONE,
             [only] => only,
-            _ => self.intern(Subschema::Either(tests.into())),
+            _ => self.subschemas.intern(Subschema::Either(tests.into())),
         }
-    }
-
-    fn intern(&mut self, subschema: Subschema) -> Test {
-        let entry = self.subschemas.entry(subschema);
-        let test = Test::matches(entry.index());
-        entry.or_default();
-        test
     }
 
     fn narrow(&mut self, shape: &mut Shape, to: &Shape) -> Result<()> {
         *shape = self.algebra.intersection(shape, to)?;
         Ok(())
     }
-
-    /// The children of `keyword`, whose value must be an array.
-    fn list(&self, keyword: NodeId) -> Result<impl Iterator<Item = NodeId> + use<'a>> {
-        self.documents.ensure_room_for_children(keyword, self.limits)?;
-        self.expect(
-            keyword,
-            self.documents.is_array(keyword).then(|| self.documents.children(keyword)),
-            "an array",
-        )
-    }
-
-    /// The children of `keyword`, whose value must be an object.
-    fn map(&self, keyword: NodeId) -> Result<impl Iterator<Item = NodeId> + use<'a>> {
-        self.documents.ensure_room_for_children(keyword, self.limits)?;
-        self.expect(
-            keyword,
-            self.documents.is_object(keyword).then(|| self.documents.children(keyword)),
-            "an object",
-        )
-    }
-
-    fn string(&self, node: NodeId) -> Result<&'a str> {
-        self.expect(node, self.documents.as_str(node), "a string")
-    }
-
-    fn expect<T>(&self, node: NodeId, value: Option<T>, kind: &str) -> Result<T> {
-        value.ok_or_else(|| self.documents.invalid(node, format!("this must be {kind}")))
-    }
-}
-
-fn endless_reference() -> Error {
-    Error::new(
-        ErrorKind::InvalidGrammar,
-        "references lead back here without passing into an array or object",
-    )
 }

@@ -18,17 +18,17 @@ impl Schemas<'_> {
         shape: &mut Shape,
     ) -> Result<()> {
         let (mut parts, mut layout) = (Vec::new(), Layout::default());
-        match self.name_of(keyword) {
+        match self.source.name_of(keyword) {
             "properties" => {
                 (layout.declared, layout.has_properties) = (self.names_in(keyword)?, true);
-                for (node, &name) in self.map(keyword)?.zip(&layout.declared) {
+                for (node, &name) in self.source.map(keyword)?.zip(&layout.declared) {
                     let test = self.test(place, node)?;
                     parts.push(self.algebra.conditions.each(Keys::Name(name), test));
                 }
             }
             "patternProperties" => {
-                for node in self.map(keyword)? {
-                    let Some(keys) = self.pattern(node, self.documents.key(node))? else {
+                for node in self.source.map(keyword)? {
+                    let Some(keys) = self.pattern(node, self.source.documents.key(node))? else {
                         parts.push(self.algebra.conditions.unknown());
                         layout.covers_others = true;
                         continue;
@@ -50,12 +50,13 @@ impl Schemas<'_> {
             "propertyNames" => parts.push(self.property_names(place, keyword, &mut layout)?),
             "required" => parts.push(self.required(keyword)?),
             "discriminator" => {
-                let key = dialect::discriminator_key(self.documents, keyword);
-                let name = self.algebra.intern(self.expect(keyword, key, "a discriminator")?);
+                let key = dialect::discriminator_key(self.source.documents, keyword);
+                let name =
+                    self.algebra.intern(self.source.expect(keyword, key, "a discriminator")?);
                 parts.push(self.algebra.conditions.has(name));
             }
             "minProperties" | "maxProperties" => {
-                let count = self.bounded_count(keyword)?;
+                let count = self.source.bounded_count(keyword)?;
                 parts.push(self.algebra.conditions.counted(count, Test::ANY));
             }
             _ => return self.dependencies(place, keyword, shape),
@@ -67,13 +68,17 @@ impl Schemas<'_> {
 
     /// The keys of the object that is the value of `keyword`.
     pub(super) fn names_in(&mut self, keyword: NodeId) -> Result<Vec<NameId>> {
-        Ok(self.map(keyword)?.map(|node| self.algebra.intern(self.documents.key(node))).collect())
+        Ok(self
+            .source
+            .map(keyword)?
+            .map(|node| self.algebra.intern(self.source.documents.key(node)))
+            .collect())
     }
 
     /// The keys of `patternProperties`, or `None` if one is left out. Nobody can then tell which
     /// keys remain.
     pub(super) fn patterns_in(&mut self, keyword: NodeId) -> Result<Option<Vec<Regex>>> {
-        let documents = self.documents;
+        let documents = self.source.documents;
         documents.children(keyword).map(|node| self.pattern(node, documents.key(node))).collect()
     }
 
@@ -86,8 +91,8 @@ impl Schemas<'_> {
     ) -> Result<Condition> {
         let test = self.test(place.for_keys(), keyword)?;
         let names = self.shape_of(test)?;
-        layout.covers_others =
-            names.strings.language.is_nothing() || self.sibling(place, "properties").is_none();
+        layout.covers_others = names.strings.language.is_nothing()
+            || self.source.sibling(place, "properties").is_none();
         let others = Regex::any_text().minus(names.strings.language.clone());
         let banned = Keys::Matching(others, names.strings.constants[..].into());
         let conditions = &mut self.algebra.conditions;
@@ -97,10 +102,13 @@ impl Schemas<'_> {
     }
 
     fn additional_properties(&mut self, place: Place, keyword: NodeId) -> Result<Condition> {
-        let mut declared =
-            self.sibling(place, "properties").map_or(Ok(Vec::new()), |it| self.names_in(it))?;
+        let mut declared = self
+            .source
+            .sibling(place, "properties")
+            .map_or(Ok(Vec::new()), |it| self.names_in(it))?;
         declared.sort_unstable();
         let patterns = self
+            .source
             .sibling(place, "patternProperties")
             .map_or(Ok(Some(Vec::new())), |it| self.patterns_in(it))?;
         let Some(patterns) = patterns else { return Ok(self.algebra.conditions.unknown()) };
@@ -112,8 +120,8 @@ impl Schemas<'_> {
 
     fn required(&mut self, list: NodeId) -> Result<Condition> {
         let mut present = Vec::new();
-        for node in self.list(list)? {
-            let name = self.algebra.intern(self.string(node)?);
+        for node in self.source.list(list)? {
+            let name = self.algebra.intern(self.source.string(node)?);
             present.push(self.algebra.conditions.has(name));
         }
         Ok(self.algebra.conditions.all(present))
@@ -121,9 +129,9 @@ impl Schemas<'_> {
 
     /// `dependencies`, `dependentRequired` or `dependentSchemas`.
     fn dependencies(&mut self, place: Place, keyword: NodeId, shape: &mut Shape) -> Result<()> {
-        for (node, name) in self.map(keyword)?.zip(self.names_in(keyword)?) {
-            let lists_names = match self.name_of(keyword) {
-                "dependencies" => self.documents.is_array(node),
+        for (node, name) in self.source.map(keyword)?.zip(self.names_in(keyword)?) {
+            let lists_names = match self.source.name_of(keyword) {
+                "dependencies" => self.source.documents.is_array(node),
                 name => name == "dependentRequired",
             };
             let absent = !self.algebra.conditions.has(name);

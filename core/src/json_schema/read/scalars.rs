@@ -1,15 +1,15 @@
 //! `type`, `enum` and `const`, and the keywords about strings and numbers.
 
 use super::{Schemas, Subschema};
-use crate::error::{Error, ErrorKind, Result};
-use crate::json_schema::decimal::{Decimal, MOST_PLACES, Step};
+use crate::error::{ErrorKind, Result};
+use crate::json_schema::decimal::{Decimal, Step};
 use crate::json_schema::document::{NodeId, Value};
 use crate::json_schema::normal::{
     Bound, Condition, Keys, Layout, NumberRange, Numbers, Objects, Shape, Strings, Test,
 };
 use crate::json_schema::resolve::Place;
 use crate::json_schema::{dialect, formats, pattern};
-use crate::regex::{Count, Regex, UNBOUNDED};
+use crate::regex::Regex;
 use crate::util::sort_distinct;
 
 impl Schemas<'_> {
@@ -20,7 +20,7 @@ impl Schemas<'_> {
         shape: &mut Shape,
     ) -> Result<()> {
         let mut doubtful = Regex::nothing();
-        let language = match self.name_of(keyword) {
+        let language = match self.source.name_of(keyword) {
             "type" => return self.types(keyword).and_then(|types| self.narrow(shape, &types)),
             "const" => {
                 return self.constants([keyword]).and_then(|value| self.narrow(shape, &value));
@@ -28,15 +28,15 @@ impl Schemas<'_> {
             "enum" => {
                 return self.listed(place, keyword).and_then(|values| self.narrow(shape, &values));
             }
-            "minLength" => Some(Regex::any_char().repeat(self.count(keyword)?, None)),
-            "maxLength" => Some(Regex::any_char().repeat(0, Some(self.count(keyword)?))),
+            "minLength" => Some(Regex::any_char().repeat(self.source.count(keyword)?, None)),
+            "maxLength" => Some(Regex::any_char().repeat(0, Some(self.source.count(keyword)?))),
             "pattern" => {
-                let language = self.pattern(keyword, self.string(keyword)?)?;
+                let language = self.pattern(keyword, self.source.string(keyword)?)?;
                 shape.widened.strings |= language.is_none();
                 language
             }
             "format" if self.options.check_formats => {
-                let name = self.string(keyword)?;
+                let name = self.source.string(keyword)?;
                 if let Some(range) = formats::range(name) {
                     return self.narrow_numbers(shape, range);
                 }
@@ -64,14 +64,15 @@ impl Schemas<'_> {
 
     fn types(&self, keyword: NodeId) -> Result<Shape> {
         let mut shape = Shape::none();
-        let several = self.documents.is_array(keyword);
+        let several = self.source.documents.is_array(keyword);
         for node in self
+            .source
             .documents
             .children(keyword)
             .filter(|_| several)
             .chain((!several).then_some(keyword))
         {
-            let written = self.string(node)?;
+            let written = self.source.string(node)?;
             match dialect::type_name(written).unwrap_or(written) {
                 "null" => shape.keywords[0] = true,
                 "boolean" => shape.keywords[1..].fill(true),
@@ -86,6 +87,7 @@ impl Schemas<'_> {
                 other => {
                     let known = "null, boolean, integer, number, string, array and object";
                     return Err(self
+                        .source
                         .documents
                         .invalid(node, format!("{other:?} is not a type; the types are {known}")));
                 }
@@ -96,13 +98,13 @@ impl Schemas<'_> {
 
     /// The values of an `enum`.
     fn listed(&mut self, place: Place, keyword: NodeId) -> Result<Shape> {
-        let (documents, values) = (self.documents, self.list(keyword)?);
-        if !dialect::enum_quotes_numbers(documents, self.resolver.draft(place), place.node) {
+        let (documents, values) = (self.source.documents, self.source.list(keyword)?);
+        if !dialect::enum_quotes_numbers(documents, self.source.draft(place), place.node) {
             return self.constants(values);
         }
         let constant = |node| {
-            let numeral = self.string(node)?;
-            Ok(NumberRange::constant(self.decimal(node, Some(numeral))?, numeral))
+            let numeral = self.source.string(node)?;
+            Ok(NumberRange::constant(self.source.decimal(node, Some(numeral))?, numeral))
         };
         Ok(Shape {
             numbers: Numbers::new(values.map(constant).collect::<Result<_>>()?),
@@ -112,7 +114,7 @@ impl Schemas<'_> {
 
     /// The shape that holds exactly these values.
     pub(super) fn constants(&mut self, values: impl IntoIterator<Item = NodeId>) -> Result<Shape> {
-        let (documents, mut shape) = (self.documents, Shape::none());
+        let (documents, mut shape) = (self.source.documents, Shape::none());
         let (mut numbers, mut arrays) = (Vec::new(), Vec::new());
         for node in values {
             self.algebra.solver.budget.spend(2 + 20 * documents.child_count(node))?;
@@ -121,7 +123,7 @@ impl Schemas<'_> {
                 Value::Null => shape.keywords[0] = true,
                 Value::Bool(truth) => shape.keywords[1 + usize::from(*truth)] = true,
                 Value::Number(text) => {
-                    numbers.push(NumberRange::constant(self.number(node)?, text))
+                    numbers.push(NumberRange::constant(self.source.number(node)?, text))
                 }
                 Value::String(text) => shape.strings.constants.push(self.algebra.intern(text)),
                 Value::Array => arrays.push(self.exactly(node, (0..).map(Keys::Index))),
@@ -152,15 +154,15 @@ impl Schemas<'_> {
     /// That a container has the children of `node`, under `keys`, and for an array no more.
     fn exactly(&mut self, node: NodeId, keys: impl Iterator<Item = Keys>) -> Condition {
         let mut parts = Vec::new();
-        for (child, key) in self.documents.children(node).zip(keys) {
-            let equal = self.intern(Subschema::Constant(child));
+        for (child, key) in self.source.documents.children(node).zip(keys) {
+            let equal = self.subschemas.intern(Subschema::Constant(child));
             let conditions = &mut self.algebra.conditions;
             parts.extend([
                 conditions.at_least(1, key.clone(), Test::ANY),
                 conditions.each(key, equal),
             ]);
         }
-        if self.documents.is_array(node) {
+        if self.source.documents.is_array(node) {
             let length = parts.len() as u64 / 2;
             parts.push(self.algebra.conditions.each(Keys::IndexesFrom(length), Test::NONE));
         }
@@ -168,10 +170,11 @@ impl Schemas<'_> {
     }
 
     fn number_keyword(&mut self, place: Place, keyword: NodeId) -> Result<NumberRange> {
-        let (documents, name) = (self.documents, self.name_of(keyword));
+        let (documents, name) = (self.source.documents, self.source.name_of(keyword));
         // Draft 4 makes `minimum` and `maximum` exclusive with a Boolean beside them.
         let flagged = |flag| {
-            self.sibling(place, flag)
+            self.source
+                .sibling(place, flag)
                 .is_some_and(|it| matches!(documents.value(it), Value::Bool(true)))
         };
         let exclusive = match name {
@@ -188,7 +191,7 @@ impl Schemas<'_> {
             }
             _ => true,
         };
-        let bound = Some(Bound { value: self.number(keyword)?, exclusive });
+        let bound = Some(Bound { value: self.source.number(keyword)?, exclusive });
         Ok(match name {
             "minimum" | "exclusiveMinimum" => {
                 NumberRange { lower: bound, ..NumberRange::default() }
@@ -198,8 +201,8 @@ impl Schemas<'_> {
     }
 
     fn step(&mut self, keyword: NodeId) -> Result<Option<Step>> {
-        let number = self.number(keyword)?;
-        let step = Step::new(self.expect(
+        let number = self.source.number(keyword)?;
+        let step = Step::new(self.source.expect(
             keyword,
             (number > Decimal::default()).then_some(&number),
             "above zero",
@@ -209,44 +212,6 @@ impl Schemas<'_> {
         }
         Ok(step)
     }
-
-    fn number(&self, node: NodeId) -> Result<Decimal> {
-        let text =
-            if let Value::Number(text) = self.documents.value(node) { Some(text) } else { None };
-        self.decimal(node, text.copied())
-    }
-
-    /// The value of the numeral that `node` must have.
-    fn decimal(&self, node: NodeId, numeral: Option<&str>) -> Result<Decimal> {
-        Decimal::parse(self.expect(node, numeral, "a number")?).ok_or_else(|| {
-            let message =
-                format!("a schema's number may reach at most {MOST_PLACES} digits from its point");
-            Error::new(ErrorKind::Limit, message).at(self.documents.location(node))
-        })
-    }
-
-    /// A length or count. No text reaches 2^64, so any larger one is as good as that.
-    pub(super) fn count(&self, node: NodeId) -> Result<u64> {
-        let number = self.decimal(node, dialect::count_numeral(self.documents, node))?;
-        let is_count = !number.is_negative() && number.fraction_digits() == 0;
-        let count =
-            number.truncated().and_then(|count| u64::try_from(count).ok()).unwrap_or(UNBOUNDED);
-        self.expect(
-            node,
-            is_count.then_some(count.min(UNBOUNDED - 1)),
-            "a whole number, zero or more",
-        )
-    }
-
-    /// The count that a keyword named `min...` or `max...` sets.
-    pub(super) fn bounded_count(&self, keyword: NodeId) -> Result<Count> {
-        let count = self.count(keyword)?;
-        Ok(if self.name_of(keyword).starts_with("min") {
-            Count::new(count, None)
-        } else {
-            Count::new(0, Some(count))
-        })
-    }
 }
 
 impl<'a> Schemas<'a> {
@@ -255,7 +220,12 @@ impl<'a> Schemas<'a> {
         if let Some(known) = self.patterns.get(source) {
             return Ok(Some(known.clone()));
         }
-        match pattern::language(source, self.depth, self.limits, &mut self.algebra.solver.budget) {
+        match pattern::language(
+            source,
+            self.nesting.depth(),
+            self.source.limits,
+            &mut self.algebra.solver.budget,
+        ) {
             Ok(language) => {
                 self.patterns.insert(source, language.clone());
                 Ok(Some(language))
@@ -263,7 +233,7 @@ impl<'a> Schemas<'a> {
             Err(error) if error.kind() == ErrorKind::Unsupported => {
                 self.unsupported(node, error.message()).map(|()| None)
             }
-            Err(error) => Err(error.at(self.documents.location(node))),
+            Err(error) => Err(error.at(self.source.documents.location(node))),
         }
     }
 }

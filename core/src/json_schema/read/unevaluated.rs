@@ -36,7 +36,7 @@ impl Schemas<'_> {
         keyword: NodeId,
         shape: &mut Shape,
     ) -> Result<()> {
-        let for_arrays = self.name_of(keyword) == "unevaluatedItems";
+        let for_arrays = self.source.name_of(keyword) == "unevaluatedItems";
         let condition = if !for_arrays && self.many_branches_beside(place).is_some() {
             Condition::TRUE
         } else {
@@ -64,7 +64,7 @@ impl Schemas<'_> {
         branches: &[Test],
     ) -> Result<Vec<Condition>> {
         let (Some(keyword), Some(one_of)) =
-            (self.sibling(place, "unevaluatedProperties"), self.many_branches_beside(place))
+            (self.source.sibling(place, "unevaluatedProperties"), self.many_branches_beside(place))
         else {
             return Ok(Vec::new());
         };
@@ -80,7 +80,9 @@ impl Schemas<'_> {
 
     /// The `oneOf` at `place`, if it has many branches.
     fn many_branches_beside(&self, place: Place) -> Option<NodeId> {
-        self.sibling(place, "oneOf").filter(|&it| self.documents.child_count(it) >= MANY_BRANCHES)
+        self.source
+            .sibling(place, "oneOf")
+            .filter(|&it| self.source.documents.child_count(it) >= MANY_BRANCHES)
     }
 
     fn gather_all_but(
@@ -90,7 +92,7 @@ impl Schemas<'_> {
         for_arrays: bool,
     ) -> Result<Evaluated> {
         let mut evaluated = Evaluated { for_arrays, ..Evaluated::default() };
-        for keyword in self.keywords(place).filter(|it| !left_out.contains(it)) {
+        for keyword in self.source.keywords(place).filter(|it| !left_out.contains(it)) {
             self.gather_keyword(place, keyword, Condition::TRUE, &mut evaluated)?;
         }
         Ok(evaluated)
@@ -174,19 +176,19 @@ impl Schemas<'_> {
         may_fail: bool,
         evaluated: &mut Evaluated,
     ) -> Result<()> {
-        self.limits.admit_depth(self.depth)?;
-        self.depth += 1;
+        self.nesting.descend(self.source.limits)?;
         let holds = self.holds(test, evaluated)?;
         if may_fail {
             guard = self.algebra.conditions.all([guard, holds]);
         }
         self.algebra.solver.budget.spend(16)?;
-        if let Some((&Subschema::At(place), _)) = self.subschemas.get_index(test.subschema()) {
-            self.algebra.solver.budget.spend(self.documents.child_count(place.node))?;
-            self.keywords(place)
+        if let &Subschema::At(place) = self.subschemas.get(test) {
+            self.algebra.solver.budget.spend(self.source.documents.child_count(place.node))?;
+            self.source
+                .keywords(place)
                 .try_for_each(|keyword| self.gather_keyword(place, keyword, guard, evaluated))?;
         }
-        self.depth -= 1;
+        self.nesting.ascend();
         Ok(())
     }
 
@@ -206,11 +208,14 @@ impl Schemas<'_> {
         guard: Condition,
         evaluated: &mut Evaluated,
     ) -> Result<()> {
-        self.algebra.solver.budget.spend(2 * self.documents.child_count(keyword))?;
-        match (self.name_of(keyword), evaluated.for_arrays) {
+        self.algebra.solver.budget.spend(2 * self.source.documents.child_count(keyword))?;
+        match (self.source.name_of(keyword), evaluated.for_arrays) {
             ("$ref" | "$dynamicRef" | "$recursiveRef", _) => {
-                let target =
-                    self.resolver.resolve(place, keyword, &mut self.algebra.solver.budget)?;
+                let target = self.source.resolver.resolve(
+                    place,
+                    keyword,
+                    &mut self.algebra.solver.budget,
+                )?;
                 let test = self.test_at(target)?;
                 self.gather(test, guard, false, evaluated)?;
             }
@@ -224,15 +229,16 @@ impl Schemas<'_> {
                 self.gather(test, guard, true, evaluated)?;
                 let holds = self.holds(test, evaluated)?;
                 for (name, taken) in [("then", holds), ("else", !holds)] {
-                    let Some(branch) = self.sibling(place, name) else { continue };
+                    let Some(branch) = self.source.sibling(place, name) else { continue };
                     let (branch, guard) =
                         (self.test(place, branch)?, self.algebra.conditions.all([guard, taken]));
                     self.gather(branch, guard, false, evaluated)?;
                 }
             }
             ("dependentSchemas" | "dependencies", false) => {
-                let documents = self.documents;
+                let documents = self.source.documents;
                 for (node, name) in self
+                    .source
                     .map(keyword)?
                     .zip(self.names_in(keyword)?)
                     .filter(|it| !documents.is_array(it.0))
@@ -269,7 +275,7 @@ impl Schemas<'_> {
                 Some(Items::From(_)) => evaluated.everything.push(guard),
                 None => {}
             },
-            ("contains", true) if self.resolver.draft(place) >= Draft::V2020 => {
+            ("contains", true) if self.source.draft(place) >= Draft::V2020 => {
                 evaluated.contained.push((self.test(place, keyword)?, guard));
             }
             _ => {}
