@@ -11,8 +11,10 @@ mod contest;
 mod expr;
 mod ignore;
 mod lengths;
+mod lexing;
 mod named;
 mod reach;
+mod roles;
 mod settle;
 mod size;
 mod slot;
@@ -26,8 +28,6 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
 pub use builder::{Atom, CfgBuilder, Rule};
 pub(crate) use claims::Claim;
 use claims::Claims;
@@ -35,7 +35,10 @@ pub(crate) use contest::Contest;
 pub use expr::Expr;
 pub(crate) use ignore::GapBound;
 pub(crate) use lengths::{Length, Lengths};
+pub use lexing::Lexing;
+pub(crate) use lexing::Pattern;
 pub(crate) use named::Mention;
+pub(crate) use roles::{Bare, Distinct, Role, Supply};
 pub(crate) use settle::{Neighbours, Settled, settle};
 pub use slot::{Requirement, SlotKind, SourceSpan};
 pub(crate) use stored::{StoredCfg, StoredDetails};
@@ -75,21 +78,6 @@ id! {
     pub(crate) struct ShuffleId;
 }
 
-/// Where the lexeme of a pattern may end.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Lexing {
-    /// Only where no longer piece of the text, from the same start, also matches the pattern.
-    Longest,
-    /// At any match.
-    Any,
-    /// As [`Longest`](Self::Longest), but at any match before a terminal that longest match would leave
-    /// no way through to.
-    Auto,
-    /// Where the contextual lexer of Lark's LALR parser ends it, in competition with the other terminals
-    /// that are expected there. Only a grammar in Lark's notation can be lexed so.
-    Contextual,
-}
-
 /// What a rule is made of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Symbol {
@@ -116,81 +104,6 @@ pub(crate) enum Label {
 pub(crate) struct Edge {
     pub label: Label,
     pub target: StateId,
-}
-
-/// A pattern's nonempty words, of which there is at least one.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Pattern {
-    pub language: Regex,
-    /// [`Lexing::Longest`] or [`Lexing::Any`]. The parser knows no other.
-    pub lexing: Lexing,
-    pub role: Role,
-    /// Whether it is lexed as [`Lexing::Auto`].
-    pub yields: bool,
-    /// Whether it came with a child that is [sound](Cfg::vouched).
-    pub is_vouched: bool,
-    /// The parser never meets one: [`settle`] writes it into the rules.
-    pub contest: Option<Arc<Contest>>,
-}
-
-impl Pattern {
-    fn new(language: Regex, lexing: Lexing, role: Role) -> Self {
-        let yields = lexing == Lexing::Auto;
-        let lexing = if lexing == Lexing::Any { Lexing::Any } else { Lexing::Longest };
-        Self { language, lexing, role, yields, is_vouched: false, contest: None }
-    }
-}
-
-/// What is asked of a pattern that no grammar can say.
-///
-/// Most roles are parts in a container whose keys or items must differ. They only say where that matters,
-/// and `sequence::distinct` compares the values.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Role {
-    Plain,
-    /// A key that the grammar does not spell out, and so could read twice.
-    Key(Supply),
-    /// The colon after such a key. It cannot follow a repeated one.
-    AfterKey(Supply),
-    /// The opening bracket of an array whose items must differ.
-    OpensSet(Supply),
-    /// A comma or the closing bracket of such an array. It cannot follow a repeated item.
-    AfterItem,
-    /// Where arguments are not JSON: such a key, or what opens such an array or each of its items.
-    Bare(Bare),
-    /// Free text that ends after so many tokens, which is not zero.
-    MostTokens(u32),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Bare {
-    pub style: ArgumentStyle,
-    pub what: Distinct,
-    pub supply: Supply,
-}
-
-/// What must differ in a container that is not JSON.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(crate) enum Distinct {
-    Keys,
-    Strings,
-    Integers,
-}
-
-/// A lower bound on the different keys or items that a container can hold.
-///
-/// While it holds fewer, a comma cannot lead into a dead end, and masks need not check. Many tokens
-/// have a quote after the comma, so if some items are strings, the bound holds of those alone: it is 2
-/// for `"a"`, `"b"` and all integers. Zero is always right, but slow.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct Supply(pub u32);
-
-impl Supply {
-    pub const UNKNOWN: Self = Self(0);
-    /// More than any text holds.
-    pub const PLENTY: Self = Self(u32::MAX - 1);
-    /// Every string but a few, and nothing else. No prefix of one is ever used up.
-    pub const ANY_STRING: Self = Self(u32::MAX);
 }
 
 /// `count.max` is not zero, and `count.min` is zero if the item can be empty.

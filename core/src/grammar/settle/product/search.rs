@@ -1,137 +1,23 @@
-//! Runs the rules and the guards together, to find which guard can be in force at which place.
-//!
-//! This is the construction of Bar-Hillel, Perles and Shamir for a grammar and a finite automaton, made
-//! only as far as the root reaches. Two things keep it small: a guard is forgotten where nothing that can
-//! come next would matter to it, and a rule that no guard enters or arises in is used as it is.
+//! Makes a [`Product`], one node at a time from the root.
 
-use std::sync::Arc;
-
+use super::{Call, CallId, Ending, Lexemes, Link, Node, NodeId, Product, Step, WaiverId, Watch};
+use crate::error::{Error, ErrorKind, Result};
+use crate::grammar::settle::flow::Flow;
+use crate::grammar::settle::guards::{GuardId, Guards};
+use crate::grammar::settle::outlook::{leads_to_guard, next_bytes, next_looks_back};
+use crate::grammar::settle::pasts::{self, PastId, Pasts, Variant};
+use crate::grammar::settle::{Draft, Tracked, Use, unroll};
+use crate::grammar::{Cfg, Edge, Label, LoopId, PatternId, RuleId, StateId, Symbol};
+use crate::util::{ByteSet, Id, Metered};
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
-use indexmap::{IndexMap, IndexSet};
-
-use super::flow::Flow;
-use super::guards::{GuardId, Guards, PassageId};
-use super::outlook::{leads_to_guard, next_bytes, next_looks_back};
-use super::pasts::{self, PastId, Pasts, Variant};
-use super::{Draft, Tracked, Use, unroll};
-use crate::error::{Error, ErrorKind, Result};
-use crate::grammar::{Cfg, Edge, Label, LoopId, Pattern, PatternId, RuleId, StateId, Symbol};
-use crate::util::{ByteSet, Id, Metered, id};
+use indexmap::IndexSet;
+use std::sync::Arc;
 
 /// The work of a link, with that of emitting it.
 const WORK_PER_LINK: usize = 4;
 
-id! {
-    /// A rule, entered under one [`Watch`].
-    pub(super) struct CallId;
-}
-id! {
-    /// A [`Node`].
-    pub(super) struct NodeId;
-}
-id! {
-    /// A list of terminals, of which one must come next.
-    struct WaiverId;
-}
-
-/// What the text so far asks of the text to come.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Watch {
-    guard: GuardId,
-    /// Set while the last lexeme is one that may only end as it did before certain terminals.
-    waiver: Option<WaiverId>,
-    past: PastId,
-}
-
-impl Watch {
-    const NONE: Self = Self { guard: GuardId::NONE, waiver: None, past: PastId::START };
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Node {
-    call: CallId,
-    state: StateId,
-    watch: Watch,
-}
-
-/// A way into a node.
-#[derive(Clone, Copy)]
-pub(super) struct Link {
-    pub from: NodeId,
-    pub step: Step,
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum Step {
-    /// An edge as it was. `is_written` is that of [`Draft::written`].
-    Same { label: Label, is_written: bool },
-    /// A marker, which counts only while the guard does not match. The state is the one after it.
-    Marker(u32, StateId, GuardId),
-    /// A call that ends at this node of the callee.
-    Call(CallId, NodeId),
-    /// The lexemes that leave this guard.
-    Lexemes(Lexemes, GuardId),
-}
-
-/// A terminal, read under a guard.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Lexemes {
-    pub symbol: Symbol,
-    pub passage: PassageId,
-    pub ending: Ending,
-}
-
-/// Who sees to it that a lexeme is the longest.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Ending {
-    Parser,
-    Rules,
-    /// It need not be.
-    Nobody,
-}
-
-pub(super) struct Call {
-    pub start: NodeId,
-    /// Its nodes at the end of the rule.
-    ends: Vec<NodeId>,
-    /// The nodes that make the call, each with the state after it.
-    callers: Vec<(NodeId, StateId)>,
-}
-
-pub(super) struct Product {
-    pub draft: Draft,
-    /// The first is the root's.
-    calls: Metered<IndexMap<(RuleId, Watch), Call, RandomState>>,
-    /// Each with the links into it.
-    nodes: Metered<IndexMap<Node, Vec<Link>, RandomState>>,
-    /// The nodes at which the whole text may end.
-    pub ends: Vec<NodeId>,
-    /// The pattern whose guard barred a terminal furthest from the start.
-    culprit: Option<PatternId>,
-}
-
-impl Product {
-    pub fn call(&self, id: CallId) -> (RuleId, &Call) {
-        let ((rule, _), call) = self.calls.get_index(id.index()).expect("it was added");
-        (*rule, call)
-    }
-
-    pub fn links_into(&self, node: NodeId) -> &[Link] {
-        &self.nodes[node.index()]
-    }
-
-    /// If no text matches: the terminal that seems to be why, if any does.
-    pub fn emptiness(&self) -> Option<Option<Pattern>> {
-        self.ends.is_empty().then(|| self.culprit.map(|id| self.draft.cfg.pattern(id).clone()))
-    }
-
-    fn node(&self, id: NodeId) -> Node {
-        *self.nodes.get_index(id.index()).expect("it was added").0
-    }
-}
-
-pub(super) fn explore(
+pub(in crate::grammar::settle) fn explore(
     draft: Draft,
     flow: &Flow,
     tracked: Tracked,

@@ -1,15 +1,16 @@
 //! Parsed JSON. Every value has an ID and knows its parent, so it can be named by a pointer.
 
+mod parse;
+
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use foldhash::HashMap;
-use jiter::{Jiter, JiterError, Peek};
 
 use crate::error::{Error, ErrorKind, Location, Result};
-use crate::limits::{Budget, Limits};
-use crate::util::{Id, Metered, Seen, id, meter};
+use crate::limits::Limits;
+use crate::util::{Id, Metered, id, meter};
 
 id! {
     /// A value in one of the [`Documents`].
@@ -18,8 +19,6 @@ id! {
 
 /// An object with more members than this is searched through an index.
 const MOST_SEARCHED: u32 = 24;
-/// The work of parsing a value, and of the searches that pass over every value.
-const WORK_PER_VALUE: usize = 2;
 /// The values that are compared for one unit of work.
 const COMPARED_PER_UNIT: usize = 4;
 /// About what a front end keeps for an item or a member: a name, a test and a condition.
@@ -117,16 +116,6 @@ impl<'a> Documents<'a> {
                 .map_err(|error| error.within(&format!("the resource {uri}")))?;
         }
         Ok(documents)
-    }
-
-    fn add(&mut self, uri: &'a str, text: &'a str, subject: &str, limits: &Limits) -> Result<()> {
-        let text = limits.admit_source(text)?;
-        let (json, budget) = (Jiter::new(text.as_bytes()), limits.compile_budget());
-        let mut parser = Parser { text, json, nodes: &mut self.nodes, limits, budget };
-        parser.document(uri).map_err(|failure| match failure {
-            Failure::Json(error) => syntax_error(text, subject, &error),
-            Failure::Other(error) => error.at(Location::in_text(text, parser.json.current_index())),
-        })
     }
 
     pub fn value(&self, node: NodeId) -> &Value<'a> {
@@ -299,103 +288,4 @@ impl<'a> Documents<'a> {
     pub fn invalid(&self, node: NodeId, message: impl Into<String>) -> Error {
         Error::new(ErrorKind::InvalidGrammar, message).at(self.location(node))
     }
-}
-
-fn syntax_error(text: &str, subject: &str, error: &JiterError) -> Error {
-    let rest = text.get(error.index..).unwrap_or_default();
-    let hint = if rest.starts_with("//") || rest.starts_with("/*") {
-        "; JSON has no comments"
-    } else {
-        ""
-    };
-    let message = format!("{subject} is not JSON: {}{hint}", error.error_type);
-    Error::new(ErrorKind::Syntax, message).at(Location::in_text(text, error.index))
-}
-
-enum Failure {
-    Json(JiterError),
-    Other(Error),
-}
-
-impl From<JiterError> for Failure {
-    fn from(error: JiterError) -> Self {
-        Self::Json(error)
-    }
-}
-
-struct Parser<'a, 'p> {
-    text: &'a str,
-    json: Jiter<'a>,
-    nodes: &'p mut Metered<Vec<Node<'a>>>,
-    limits: &'p Limits,
-    budget: Budget,
-}
-
-impl<'a> Parser<'a, '_> {
-    fn document(&mut self, uri: &'a str) -> Result<(), Failure> {
-        let peek = self.json.peek()?;
-        self.value(peek, uri.into(), None, 0)?;
-        Ok(self.json.finish()?)
-    }
-
-    fn value(
-        &mut self,
-        peek: Peek,
-        key: Cow<'a, str>,
-        parent: Option<NodeId>,
-        depth: usize,
-    ) -> Result<(), Failure> {
-        self.limits.admit_depth(depth).map_err(Failure::Other)?;
-        self.budget.spend(WORK_PER_VALUE).map_err(Failure::Other)?;
-        let (id, text, start) =
-            (NodeId::new(self.nodes.len()), self.text, self.json.current_index());
-        let value = match peek {
-            Peek::Null => self.json.known_null().map(|()| Value::Null)?,
-            Peek::True | Peek::False => Value::Bool(self.json.known_bool(peek)?),
-            Peek::String => Value::String(borrow_from(text, self.json.known_str()?)),
-            Peek::Array => Value::Array,
-            Peek::Object => Value::Object,
-            _ => Value::Number(&text[start..start + self.json.known_number_bytes(peek)?.len()]),
-        };
-        let position = parent.map_or(0, |parent| {
-            let children = &mut self.nodes[parent.index()].children;
-            std::mem::replace(children, *children + 1)
-        });
-        self.nodes.push(Node { value, key, parent, position, end: 0, children: 0 });
-        if peek == Peek::Array {
-            let mut item = self.json.known_array()?;
-            while let Some(peek) = item {
-                self.value(peek, Cow::default(), Some(id), depth + 1)?;
-                item = self.json.array_step()?;
-            }
-        } else if peek == Peek::Object {
-            self.members(id, depth + 1)?;
-        }
-        self.nodes[id.index()].end = self.nodes.len() as u32;
-        Ok(())
-    }
-
-    fn members(&mut self, object: NodeId, depth: usize) -> Result<(), Failure> {
-        let text = self.text;
-        let mut keys = Box::new(Seen::new());
-        let mut next = self.json.known_object()?.map(|key| borrow_from(text, key));
-        while let Some(key) = next {
-            // Parsers disagree on which of two such members counts, so neither is guessed.
-            if !keys.insert(key.clone()) {
-                let message = format!("the key {key:?} occurs twice in one object");
-                return Err(Failure::Other(Error::new(ErrorKind::Syntax, message)));
-            }
-            let peek = self.json.peek()?;
-            self.value(peek, key, Some(object), depth)?;
-            next = self.json.next_key()?.map(|key| borrow_from(text, key));
-        }
-        Ok(())
-    }
-}
-
-/// `decoded` as a part of `text`, which it is unless it had escapes.
-fn borrow_from<'a>(text: &'a str, decoded: &str) -> Cow<'a, str> {
-    let start = decoded.as_ptr().addr().wrapping_sub(text.as_ptr().addr());
-    let part = text.get(start..).and_then(|rest| rest.get(..decoded.len()));
-    part.map_or_else(|| decoded.to_owned().into(), Cow::Borrowed)
 }
