@@ -107,7 +107,7 @@ impl Shuffles {
             Some((id, since @ (Since::FirstHalfOf(index) | Since::AllOf(index)))) => {
                 let Choice { member, repeats_to, sequel } =
                     self.choices(cfg, shuffle, id, budget)?.next[index as usize];
-                if let (Since::FirstHalfOf(_), Some(rest)) = (since, member.1) {
+                if let (Since::FirstHalfOf(_), Some(rest)) = (since, member.rest) {
                     read(rest, pack(id, Since::AllOf(index)));
                     return Ok(false);
                 }
@@ -130,7 +130,7 @@ impl Shuffles {
         let Choices { can_end, next } = self.choices(cfg, shuffle, id, budget)?;
         if !needs_separator {
             (0..).zip(next).for_each(|(index, choice)| {
-                read(choice.member.0, pack(id, Since::FirstHalfOf(index)))
+                read(choice.member.key, pack(id, Since::FirstHalfOf(index)))
             });
         } else if !next.is_empty() {
             read(shuffle.separator, pack(id, Since::Separator));

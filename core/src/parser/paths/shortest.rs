@@ -3,21 +3,28 @@
 use std::cmp::Reverse;
 use std::ops::Add;
 
-use super::{Duty, Fit, Form, Link, Member, Paths};
+use super::best::{Fit, ScoredLink};
+use super::{Duty, Form, Member, MembersRead, PathLink, Paths, START};
 use crate::error::Result;
 use crate::grammar::Length;
 use crate::limits::Budget;
 use crate::regex::UNBOUNDED;
 
+/// A member that has not been read costs only the clearing of a flag.
+const FLAGS_PER_UNIT: usize = 64;
+
 /// A [`Fit`] in which, all else being equal, less text is better.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-struct Thrift(Fit, Reverse<Length>);
+struct ShortFit {
+    fit: Fit,
+    length: Reverse<Length>,
+}
 
-impl Add for Thrift {
+impl Add for ShortFit {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
-        Self(self.0 + other.0, Reverse(self.1.0 + other.1.0))
+        Self { fit: self.fit + other.fit, length: Reverse(self.length.0 + other.length.0) }
     }
 }
 
@@ -38,21 +45,21 @@ impl Paths {
         length: impl Fn(Member) -> Length,
         budget: &mut Budget,
     ) -> Result<Option<Needed>> {
-        budget.spend(1 + read.len() + self.members.len() / 64)?;
-        let mut chosen = vec![false; self.members.len()];
-        let indexes: Vec<_> = read.iter().filter_map(|it| self.members.get_index_of(it)).collect();
-        indexes.iter().for_each(|&index| chosen[index] = true);
+        budget.spend(1 + read.len() + self.members.len() / FLAGS_PER_UNIT)?;
+        let read = self.members_read(read.iter().copied(), repeated);
         let found = match &self.form {
             Form::Independent { needed } => {
-                Some(needed.iter().copied().filter(|&it| !chosen[it]).collect())
+                Some(needed.iter().copied().filter(|&it| !read.is_read[it]).collect())
             }
-            _ => self.shortest_path(&chosen, read.len() as u32, &length, budget)?,
+            Form::Forward | Form::Any => self.shortest_path(&read, &length, budget)?,
         };
         let Some(mut found) = found else { return Ok(None) };
-        found
-            .sort_by_key(|&it| if let Duty::InTurn(turn) = self.duties[it] { turn + 1 } else { 0 });
-        let is_other = |index: &&usize| self.duties[**index] == Duty::Other;
-        let others = repeated + indexes.iter().chain(&found).filter(is_other).count() as u64;
+        // Those that have a turn come last, in that order.
+        found.sort_by_key(|&member| match self.duties[member] {
+            Duty::InTurn(turn) => Some(turn),
+            Duty::Required | Duty::Other => None,
+        });
+        let others = read.others + found.iter().filter(|&&it| self.is_other(it)).count() as u64;
         let members = found.into_iter().map(|index| self.members[index]).collect();
         let needed = Needed { members, is_too_few: others < self.others.min };
         Ok((others <= self.others.max).then_some(needed))
@@ -63,42 +70,52 @@ impl Paths {
         !matches!(self.form, Form::Independent { .. })
     }
 
-    /// The other members of the best path that holds all `count` of those `chosen`.
+    /// The other members of the best path that holds all that have been read.
     fn shortest_path(
         &self,
-        chosen: &[bool],
-        count: u32,
+        read: &MembersRead,
         length: &impl Fn(Member) -> Length,
         budget: &mut Budget,
     ) -> Result<Option<Vec<usize>>> {
-        let thrift = |link: &Link| match link.member {
-            Some(it) if chosen[it] => {
-                Thrift(Fit { chosen: 1, ..Fit::default() }, Reverse(Length::ZERO))
-            }
-            Some(it) => {
-                let takes_room = self.duties[it] == Duty::Other && self.others.max != UNBOUNDED;
-                let fit = Fit { chosen: 0, further: Reverse(takes_room.into()) };
-                Thrift(fit, Reverse(length(self.members[it])))
-            }
-            None => Thrift::default(),
-        };
-        let links = self.links.iter().map(|link| (link, thrift(link)));
-        let links: Vec<_> = links.filter(|(_, it)| it.1.0 != Length::NEVER).collect();
-        let backward = links.iter().rev().map(|&(link, it)| (link.to, link.from, it));
-        let after = self.best_fits(&self.ends, backward, budget)?;
-        if after[0].is_none_or(|it| it.0.chosen != count) {
+        let scored = |link| ScoredLink { link, score: self.short_fit(link, read, length) };
+        let links = self.links.iter().map(scored);
+        let links: Vec<_> = links.filter(|it| it.score.length != Reverse(Length::NEVER)).collect();
+        let after = self.best_to_end(links.iter().copied(), budget)?;
+        if after[START].is_none_or(|best| best.fit.read != read.count) {
             return Ok(None);
         }
-        let (mut at, mut members) = (0, Vec::new());
-        while after[at] != Some(Thrift::default()) {
+
+        // Follows links that keep the best score within reach, until nothing is left of it.
+        let (mut at, mut members) = (START, Vec::new());
+        while after[at] != Some(ShortFit::default()) {
             budget.spend(1)?;
-            let from_here = &links[links.partition_point(|(link, _)| link.from < at)..];
-            let is_best =
-                |(link, it): &&(&Link, Thrift)| after[link.to].map(|rest| *it + rest) == after[at];
-            let (link, _) = from_here.iter().find(is_best).expect("the best fit came by some link");
-            members.extend(link.member.filter(|&it| !chosen[it]));
+            let from_here = &links[links.partition_point(|it| it.link.from < at)..];
+            let ScoredLink { link, .. } = from_here
+                .iter()
+                .find(|it| after[it.link.to].map(|rest| it.score + rest) == after[at])
+                .expect("the best fit came by some link");
+            members.extend(link.member.filter(|&it| !read.is_read[it]));
             at = link.to;
         }
         Ok(Some(members))
+    }
+
+    fn short_fit(
+        &self,
+        link: &PathLink,
+        read: &MembersRead,
+        length: &impl Fn(Member) -> Length,
+    ) -> ShortFit {
+        match link.member {
+            Some(member) if read.is_read[member] => {
+                ShortFit { fit: Fit::ONE_READ, length: Reverse(Length::ZERO) }
+            }
+            Some(member) => {
+                let takes_room = self.is_other(member) && self.others.max != UNBOUNDED;
+                let fit = if takes_room { Fit::ONE_FURTHER } else { Fit::default() };
+                ShortFit { fit, length: Reverse(length(self.members[member])) }
+            }
+            None => ShortFit::default(),
+        }
     }
 }

@@ -43,7 +43,8 @@ impl Shuffles {
             needs_separator = !needs_member;
             if let Since::FirstHalfOf(index) | Since::AllOf(index) = since {
                 let choice = self.choices(cfg, shuffle, id, budget)?.next[index as usize];
-                symbols.extend(choice.member.1.filter(|_| matches!(since, Since::FirstHalfOf(_))));
+                symbols
+                    .extend(choice.member.rest.filter(|_| matches!(since, Since::FirstHalfOf(_))));
                 planned.add(choice);
             }
         }
@@ -51,7 +52,7 @@ impl Shuffles {
         let Some(members) = planner.members(planned, needs_member, budget)? else {
             return Ok(None);
         };
-        for (key, rest) in members {
+        for Member { key, rest } in members {
             symbols
                 .extend(std::mem::replace(&mut needs_separator, true).then_some(shuffle.separator));
             symbols.extend([key].into_iter().chain(rest));
@@ -128,7 +129,7 @@ impl Planner<'_> {
         Ok(totals.into_iter().min_by_key(|&(total, _)| total).map(|(_, choice)| choice))
     }
 
-    fn length(&self, (key, rest): Member) -> Length {
+    fn length(&self, Member { key, rest }: Member) -> Length {
         let of = |symbol| self.lengths.of(self.cfg, symbol);
         of(key) + rest.map_or(Length::ZERO, of)
     }
