@@ -113,7 +113,7 @@ impl<'a> Judge<'a> {
         if self.solver.matches(&language, string)? {
             return Ok(Some(true));
         }
-        Ok((!self.solver.matches(&formats::doubtful(name), string)?).then_some(false))
+        Ok((!self.solver.matches(&formats::disputed(name), string)?).then_some(false))
     }
 
     pub(super) fn number_keyword(&mut self, case: Case, verdict: &mut Verdict) -> Result<()> {

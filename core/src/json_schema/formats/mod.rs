@@ -3,7 +3,7 @@
 mod numbers;
 mod regex;
 
-use std::sync::{LazyLock, OnceLock};
+use std::sync::OnceLock;
 
 pub(super) use numbers::range;
 
@@ -11,72 +11,82 @@ use super::pattern;
 use crate::limits::{Budget, Limits};
 use crate::regex::Regex;
 
-/// A format's name, a pattern for it, and the most characters it may have.
-type Format = (&'static str, fn() -> String, Option<u64>);
-
-const FORMATS: &[Format] = &[
-    ("date", date, None),
-    ("time", time, None),
-    ("date-time", || format!("{}[Tt]{}", date(), time()), None),
-    ("duration", duration, None),
-    ("email", || mailbox(""), None),
-    ("idn-email", || mailbox(r"\u0080-\u{10FFFF}"), None),
-    ("hostname", hostname, Some(253)),
-    ("ipv4", ipv4, None),
-    ("ipv6", ipv6, None),
-    ("uuid", || format!("{HEX}{{8}}(-{HEX}{{4}}){{3}}-{HEX}{{12}}"), None),
-    ("uuid1", || versioned_uuid(1), None),
-    ("uuid2", || versioned_uuid(2), None),
-    ("uuid3", || versioned_uuid(3), None),
-    ("uuid4", || versioned_uuid(4), None),
-    ("uuid5", || versioned_uuid(5), None),
-    ("uuid6", || versioned_uuid(6), None),
-    ("uuid7", || versioned_uuid(7), None),
-    ("uuid8", || versioned_uuid(8), None),
-    ("byte", || base64("+/"), None),
-    ("base64", || base64("+/"), None),
-    ("base64url", || base64("_-"), None),
-    ("uri", || Identifier::URI.absolute(), None),
-    ("uri-reference", || Identifier::URI.reference(), None),
-    ("iri", || Identifier::IRI.absolute(), None),
-    ("iri-reference", || Identifier::IRI.reference(), None),
-    ("uri-template", uri_template, None),
-    ("json-pointer", || JSON_POINTER.into(), None),
-    ("relative-json-pointer", || format!(r"(0|[1-9]\d*)(#|{JSON_POINTER})"), None),
+/// To enforce a further format of strings, add its row.
+const FORMATS: &[StringFormat] = &[
+    StringFormat::new("date", || whole(&date())).or_perhaps(|| whole(YEAR_ZERO)),
+    StringFormat::new("time", || whole(&time())).or_perhaps(|| whole(LEAP_SECOND)),
+    StringFormat::new("date-time", || whole(&format!("{}[Tt]{}", date(), time())))
+        .or_perhaps(|| whole(&disputed_date_time())),
+    StringFormat::new("duration", || whole(&duration())),
+    StringFormat::new("email", || whole(&mailbox(""))),
+    StringFormat::new("idn-email", || whole(&mailbox(r"\u0080-\u{10FFFF}"))),
+    StringFormat::new("hostname", || whole(&hostname()).with_length(0, Some(253))),
+    StringFormat::new("ipv4", || whole(&ipv4())),
+    StringFormat::new("ipv6", || whole(&ipv6())),
+    StringFormat::new("uuid", || whole(&format!("{HEX}{{8}}(-{HEX}{{4}}){{3}}-{HEX}{{12}}"))),
+    StringFormat::new("uuid1", || whole(&versioned_uuid(1))),
+    StringFormat::new("uuid2", || whole(&versioned_uuid(2))),
+    StringFormat::new("uuid3", || whole(&versioned_uuid(3))),
+    StringFormat::new("uuid4", || whole(&versioned_uuid(4))),
+    StringFormat::new("uuid5", || whole(&versioned_uuid(5))),
+    StringFormat::new("uuid6", || whole(&versioned_uuid(6))),
+    StringFormat::new("uuid7", || whole(&versioned_uuid(7))),
+    StringFormat::new("uuid8", || whole(&versioned_uuid(8))),
+    StringFormat::new("byte", || whole(&base64("+/"))),
+    StringFormat::new("base64", || whole(&base64("+/"))),
+    StringFormat::new("base64url", || whole(&base64("_-")))
+        .or_perhaps(|| whole(UNPADDED_BASE64URL)),
+    StringFormat::new("uri", || whole(&Identifier::URI.absolute())),
+    StringFormat::new("uri-reference", || whole(&Identifier::URI.reference())),
+    StringFormat::new("iri", || whole(&Identifier::IRI.absolute())),
+    StringFormat::new("iri-reference", || whole(&Identifier::IRI.reference())),
+    StringFormat::new("uri-template", || whole(&uri_template())),
+    StringFormat::new("json-pointer", || whole(JSON_POINTER)),
+    StringFormat::new("relative-json-pointer", || {
+        whole(&format!(r"(0|[1-9]\d*)(#|{JSON_POINTER})"))
+    }),
+    StringFormat::new("regex", regex::subset).or_perhaps(regex::disputed),
 ];
+
+struct StringFormat {
+    name: &'static str,
+    language: fn() -> Regex,
+    /// Covers the strings that `language` leaves out, although some validators take them.
+    disputed: fn() -> Regex,
+}
+
+impl StringFormat {
+    const fn new(name: &'static str, language: fn() -> Regex) -> Self {
+        Self { name, language, disputed: Regex::nothing }
+    }
+
+    const fn or_perhaps(self, disputed: fn() -> Regex) -> Self {
+        Self { disputed, ..self }
+    }
+}
+
+/// A term for each of [`FORMATS`], made when it is first needed.
+type TermsByFormat = [OnceLock<Regex>; FORMATS.len()];
 
 /// The strings of a format, or `None` if the format is an annotation.
 pub(super) fn language(name: &str) -> Option<Regex> {
-    static BUILT: [OnceLock<Regex>; FORMATS.len()] = [const { OnceLock::new() }; FORMATS.len()];
-    if name == "regex" {
-        return Some(regex::SUBSET.clone());
-    }
-    let index = FORMATS.iter().position(|format| format.0 == name)?;
-    let build = || whole(&FORMATS[index].1()).with_length(0, FORMATS[index].2).built_in();
-    Some(BUILT[index].get_or_init(build).clone())
+    static BUILT: TermsByFormat = [const { OnceLock::new() }; FORMATS.len()];
+    let index = index_of(name)?;
+    Some(BUILT[index].get_or_init(|| (FORMATS[index].language)().built_in()).clone())
 }
 
 /// Covers the strings that [`language`] leaves out, although some validators take them.
-pub(super) fn doubtful(name: &str) -> Regex {
-    const YEAR_ZERO: &str = r"0000-\d\d-\d\d";
-    const LEAP_SECOND: &str = r"\d\d:\d\d:60(\.\d+)?[+-]\d\d:\d\d";
-    static DOUBTFUL: [(&str, LazyLock<Regex>); 5] = [
-        ("date", LazyLock::new(|| whole(YEAR_ZERO))),
-        ("time", LazyLock::new(|| whole(LEAP_SECOND))),
-        (
-            "date-time",
-            LazyLock::new(|| {
-                let (date, time) = (date(), time());
-                whole(&format!("{YEAR_ZERO}[Tt]({time}|{LEAP_SECOND})|{date}[Tt]{LEAP_SECOND}"))
-            }),
-        ),
-        // Many leave out the padding, but not every decoder does without it.
-        ("base64url", LazyLock::new(|| whole(r"([\w-]{4})*[\w-]{2,3}"))),
-        ("regex", LazyLock::new(regex::doubtful)),
-    ];
-    DOUBTFUL.iter().find(|it| it.0 == name).map_or_else(Regex::nothing, |it| it.1.clone())
+pub(super) fn disputed(name: &str) -> Regex {
+    static BUILT: TermsByFormat = [const { OnceLock::new() }; FORMATS.len()];
+    let Some(index) = index_of(name) else { return Regex::nothing() };
+    BUILT[index].get_or_init(FORMATS[index].disputed).clone()
 }
 
+fn index_of(name: &str) -> Option<usize> {
+    FORMATS.iter().position(|format| format.name == name)
+}
+
+/// The strings that the pattern `source` matches from end to end.
 fn whole(source: &str) -> Regex {
     pattern::language(&format!("^({source})$"), 0, &Limits::default(), &mut Budget::unlimited())
         .expect("the built-in patterns are valid")
@@ -84,6 +94,10 @@ fn whole(source: &str) -> Regex {
 
 const HEX: &str = "[0-9A-Fa-f]";
 const JSON_POINTER: &str = "(/([^/~]|~[01])*)*";
+const YEAR_ZERO: &str = r"0000-\d\d-\d\d";
+const LEAP_SECOND: &str = r"\d\d:\d\d:60(\.\d+)?[+-]\d\d:\d\d";
+/// Many leave out the padding, but not every decoder does without it.
+const UNPADDED_BASE64URL: &str = r"([\w-]{4})*[\w-]{2,3}";
 
 /// RFC 3339, less the year 0000, which common date types cannot hold.
 fn date() -> String {
@@ -97,6 +111,11 @@ fn date() -> String {
 fn time() -> String {
     let (clock, fraction) = (r"([01]\d|2[0-3]):[0-5]\d", r"(\.\d+)?");
     format!(r"({clock}:[0-5]\d{fraction}([Zz]|[+-]{clock})|23:59:60{fraction}([Zz]|[+-]00:00))")
+}
+
+fn disputed_date_time() -> String {
+    let (date, time) = (date(), time());
+    format!("{YEAR_ZERO}[Tt]({time}|{LEAP_SECOND})|{date}[Tt]{LEAP_SECOND}")
 }
 
 /// RFC 3339, appendix A.

@@ -1,8 +1,6 @@
 //! The format `regex`. Regular expressions are no regular language, so this is a subset: the
 //! everyday syntax that Python's `re` compiles, and ECMA-262 both with and without its `u` flag.
 
-use std::sync::LazyLock;
-
 use super::{HEX, whole};
 use crate::regex::Regex;
 
@@ -13,9 +11,7 @@ const MOST_NESTED_AHEAD: usize = 2;
 /// The most digits in a count. Some engines refuse far larger ones.
 const MOST_COUNT_DIGITS: usize = 5;
 
-pub(super) static SUBSET: LazyLock<Regex> = LazyLock::new(|| subset().built_in());
-
-fn subset() -> Regex {
+pub(super) fn subset() -> Regex {
     let character = whole(&format!(r"[^\\^$*+?()\[\]{{}}|]|{}|{}", escape(), class()));
     let quantifier = whole(&format!(r"(([*+?]|\{{({})\}})\??)?", counts()));
     // Python looks behind only by a fixed length.
@@ -36,7 +32,7 @@ fn nested(term: &Regex, quantifier: &Regex, depth: usize) -> Regex {
 
 /// All that is not plainly broken. That covers the subset too, but with the subset taken out, a
 /// negated format would have to search all its states to show that a prefix is dead.
-pub(super) fn doubtful() -> Regex {
+pub(super) fn disputed() -> Regex {
     let unbalanced = r"[^\\()\[]*(\)[\s\S]*|\([^)]*|\[[^\]]*|\\)";
     Regex::any_text().minus(whole(&format!(r"[*+?][\s\S]*|{unbalanced}")))
 }

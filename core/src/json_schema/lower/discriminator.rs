@@ -159,7 +159,7 @@ impl Schemas<'_> {
 /// Whether a value is sure to be in `shape` if it is one of its [`constants`], and out of it if not.
 fn is_exact_list(shape: &Shape) -> bool {
     let is_widened = shape.widened.numbers || shape.widened.strings;
-    shape.is_enumerated() && shape.strings.doubtful.is_nothing() && !is_widened
+    shape.is_enumerated() && shape.strings.disputed.is_nothing() && !is_widened
 }
 
 fn constants(shape: &Shape) -> impl Iterator<Item = Constant> {

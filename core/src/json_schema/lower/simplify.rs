@@ -223,7 +223,7 @@ impl Schemas<'_> {
             }
         }
         let (solver, strings) = (&mut self.algebra.solver, &shape.strings);
-        Ok(!solver.is_inhabited(&strings.language)? && !solver.is_inhabited(&strings.doubtful)?)
+        Ok(!solver.is_inhabited(&strings.language)? && !solver.is_inhabited(&strings.disputed)?)
     }
 
     fn lacks_a_required_value(&mut self, condition: Condition, depth: u32) -> Result<bool> {

@@ -173,7 +173,7 @@ impl Shape {
             || self.has_numbers()
             || !self.strings.constants.is_empty()
             || !self.strings.language.is_nothing()
-            || !self.strings.doubtful.is_nothing()
+            || !self.strings.disputed.is_nothing()
     }
 
     /// If false, the shape certainly holds only scalars.

@@ -14,8 +14,8 @@ pub(crate) struct Strings {
     /// Sorted and distinct.
     pub constants: Vec<NameId>,
     pub language: Regex,
-    /// Further strings that may be members. Neither the set nor its complement offers them.
-    pub doubtful: Regex,
+    /// Further strings, which some validators take for members. Neither the set nor its complement offers them.
+    pub disputed: Regex,
 }
 
 impl Strings {
@@ -28,7 +28,7 @@ impl Strings {
     }
 
     pub fn matching(language: Regex) -> Self {
-        Self { constants: Vec::new(), language, doubtful: Regex::nothing() }
+        Self { constants: Vec::new(), language, disputed: Regex::nothing() }
     }
 
     /// The whole set as one language.
@@ -41,7 +41,7 @@ impl Strings {
 
     /// What a union or an intersection with this set spends on copying from it.
     fn copying_work(&self) -> usize {
-        self.constants.len() + (self.language.breadth() + self.doubtful.breadth()) / 2
+        self.constants.len() + (self.language.breadth() + self.disputed.breadth()) / 2
     }
 
     pub fn intersection(&self, other: &Self, algebra: &mut Algebra) -> Result<Self> {
@@ -65,15 +65,16 @@ impl Strings {
             }
         }
         sort_distinct!(constants);
-        let doubtful = self.doubts_within(other, algebra)?.or(other.doubts_within(self, algebra)?);
-        Self::checked(constants, self.language.clone().and(other.language.clone()), doubtful)
+        let disputed =
+            self.disputed_within(other, algebra)?.or(other.disputed_within(self, algebra)?);
+        Self::checked(constants, self.language.clone().and(other.language.clone()), disputed)
     }
 
-    fn doubts_within(&self, other: &Self, algebra: &mut Algebra) -> Result<Regex> {
-        if self.doubtful.is_nothing() {
+    fn disputed_within(&self, other: &Self, algebra: &mut Algebra) -> Result<Regex> {
+        if self.disputed.is_nothing() {
             return Ok(Regex::nothing());
         }
-        Ok(self.doubtful.clone().and(other.to_language(algebra)?.or(other.doubtful.clone())))
+        Ok(self.disputed.clone().and(other.to_language(algebra)?.or(other.disputed.clone())))
     }
 
     pub(super) fn union<'a>(
@@ -87,18 +88,18 @@ impl Strings {
         if language.is_any_text() {
             return Ok(Self::all());
         }
-        Self::checked(constants, language, Regex::union(sets.map(|set| set.doubtful.clone())))
+        Self::checked(constants, language, Regex::union(sets.map(|set| set.disputed.clone())))
     }
 
     pub(super) fn complement(&self, algebra: &mut Algebra) -> Result<Self> {
-        let possible = self.to_language(algebra)?.or(self.doubtful.clone());
-        Self::checked(Vec::new(), Regex::any_text().minus(possible), self.doubtful.clone())
+        let possible = self.to_language(algebra)?.or(self.disputed.clone());
+        Self::checked(Vec::new(), Regex::any_text().minus(possible), self.disputed.clone())
     }
 
     /// Definitions that build on each other can nest a language without bound.
-    fn checked(constants: Vec<NameId>, language: Regex, doubtful: Regex) -> Result<Self> {
-        Solver::check_depth(&doubtful)?;
+    fn checked(constants: Vec<NameId>, language: Regex, disputed: Regex) -> Result<Self> {
+        Solver::check_depth(&disputed)?;
         Solver::check_depth(&language)?;
-        Ok(Self { constants, language, doubtful })
+        Ok(Self { constants, language, disputed })
     }
 }

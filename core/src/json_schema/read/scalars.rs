@@ -19,7 +19,7 @@ impl Schemas<'_> {
         keyword: NodeId,
         shape: &mut Shape,
     ) -> Result<()> {
-        let mut doubtful = Regex::nothing();
+        let mut disputed = Regex::nothing();
         let language = match self.source.name_of(keyword) {
             "type" => return self.types(keyword).and_then(|types| self.narrow(shape, &types)),
             "const" => {
@@ -40,7 +40,7 @@ impl Schemas<'_> {
                 if let Some(range) = formats::range(name) {
                     return self.narrow_numbers(shape, range);
                 }
-                doubtful = formats::doubtful(name);
+                disputed = formats::disputed(name);
                 formats::language(name)
             }
             "format" => None,
@@ -51,7 +51,7 @@ impl Schemas<'_> {
             }
         };
         if let Some(language) = language {
-            let strings = Strings { doubtful, ..Strings::matching(language) };
+            let strings = Strings { disputed, ..Strings::matching(language) };
             shape.strings = shape.strings.intersection(&strings, &mut self.algebra)?;
         }
         Ok(())
