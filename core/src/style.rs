@@ -1,42 +1,11 @@
 //! How models write the arguments of a call: one row of data for each style.
 //!
 //! Grammars are made from these rows, and so is all that reads such text, so the two cannot drift
-//! apart. With `_` for optional white space, and `NS` for `]<]minimax[>[`:
-//!
-//! ```text
-//! json               {"k": "v", "n": 1}
-//! gemma              {k:<|"|>v<|"|>,n:1}
-//! qwen_xml           <parameter=k>\nv\n</parameter>
-//! mimo_xml           <parameter=k>v</parameter>
-//! minimax_xml        <parameter name="k">v</parameter>
-//! deepseek_xml       <｜DSML｜parameter name="k" string="true">v</｜DSML｜parameter>
-//! deepseek_v4_1_xml  <｜DSML｜ parameter name="k" string="true">v</｜DSML｜ parameter>
-//! glm_xml            <arg_key>k</arg_key>_<arg_value>v</arg_value>
-//! kimi_k3_xml        <|open|>argument key="k" type="string"<|sep|>v<|close|>argument<|sep|>
-//! cohere_xml         <cofl:value name="k" type="raw">v</cofl:value>
-//! minimax_m3_xml     NS<k>vNS</k>
-//! ```
-
-/// A way to write an object of arguments.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) enum ArgumentStyle {
-    #[default]
-    Json,
-    Gemma,
-    Qwen,
-    /// Qwen's tags without its frame.
-    Mimo,
-    MiniMax,
-    DeepSeek,
-    DeepSeekV41,
-    Glm,
-    KimiK3,
-    Cohere,
-    MiniMaxM3,
-}
+//! apart. To add a style, add its row last in `styles!`.
 
 /// All that is known of a style.
 pub(crate) struct Row {
+    /// Set by `styles!`, from the name of the row.
     pub style: ArgumentStyle,
     /// What a structural tag calls it.
     pub name: &'static str,
@@ -165,26 +134,44 @@ impl Row {
     }
 }
 
-/// In the order of [`ArgumentStyle`]. Artifacts name a style by its place here, so new ones come last.
-pub(crate) static ROWS: [Row; 11] = [
-    JSON,
-    Row {
-        style: ArgumentStyle::Gemma,
+/// Declares [`ArgumentStyle`] and [`ROWS`], with a variant for each row.
+macro_rules! styles {
+    ($($(#[$attribute:meta])* $name:ident = $row:expr;)*) => {
+        /// A way to write an object of arguments.
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+        pub(crate) enum ArgumentStyle {
+            $($(#[$attribute])* $name,)*
+        }
+
+        /// In the order of [`ArgumentStyle`].
+        pub(crate) static ROWS: [Row; [$(ArgumentStyle::$name),*].len()] =
+            [$(Row { style: ArgumentStyle::$name, ..$row }),*];
+    };
+}
+
+// Artifacts name a style by its place here, so new ones come last.
+styles! {
+    /// `{"k": "v", "n": 1}`
+    #[default]
+    Json = JSON;
+    /// `{k:<|"|>v<|"|>,n:1}`
+    Gemma = Row {
         name: "gemma",
         syntax: Syntax::Bare { quote: r#"<|"|>"# },
         stops: &[r#"<|"|>"#],
         not_in_keys: ":,{}[]<",
         ..JSON
-    },
-    QWEN,
-    Row {
-        style: ArgumentStyle::Mimo,
+    };
+    /// `<parameter=k>\nv\n</parameter>`
+    Qwen = QWEN;
+    /// `<parameter=k>v</parameter>`
+    Mimo = Row {
         name: "mimo_xml",
         syntax: Syntax::Tagged(&Tags { has_frame: false, ..QWEN_TAGS }),
         ..QWEN
-    },
-    Row {
-        style: ArgumentStyle::MiniMax,
+    };
+    /// `<parameter name="k">v</parameter>`
+    MiniMax = Row {
         name: "minimax_xml",
         syntax: Syntax::Tagged(&Tags {
             before_key: r#"<parameter name=""#,
@@ -195,17 +182,17 @@ pub(crate) static ROWS: [Row; 11] = [
         stops: &["</parameter>", "<parameter name="],
         not_in_keys: "\">",
         ..JSON
-    },
-    Row {
-        style: ArgumentStyle::DeepSeek,
+    };
+    /// `<｜DSML｜parameter name="k" string="true">v</｜DSML｜parameter>`
+    DeepSeek = Row {
         name: "deepseek_xml",
         syntax: Syntax::Tagged(&DEEPSEEK_TAGS),
         stops: &["</｜DSML｜parameter>"],
         not_in_keys: "\"",
         ..JSON
-    },
-    Row {
-        style: ArgumentStyle::DeepSeekV41,
+    };
+    /// `<｜DSML｜ parameter name="k" string="true">v</｜DSML｜ parameter>`
+    DeepSeekV41 = Row {
         name: "deepseek_v4_1_xml",
         syntax: Syntax::Tagged(&Tags {
             before_key: r#"<｜DSML｜ parameter name=""#,
@@ -215,9 +202,9 @@ pub(crate) static ROWS: [Row; 11] = [
         stops: &["</｜DSML｜ parameter>"],
         not_in_keys: "\"",
         ..JSON
-    },
-    Row {
-        style: ArgumentStyle::Glm,
+    };
+    /// `<arg_key>k</arg_key><arg_value>v</arg_value>`, perhaps with white space between the two
+    Glm = Row {
         name: "glm_xml",
         syntax: Syntax::Tagged(&Tags {
             before_key: "<arg_key>",
@@ -231,9 +218,9 @@ pub(crate) static ROWS: [Row; 11] = [
         stops: &["</arg_value>"],
         not_in_keys: "<",
         ..JSON
-    },
-    Row {
-        style: ArgumentStyle::KimiK3,
+    };
+    /// `<|open|>argument key="k" type="string"<|sep|>v<|close|>argument<|sep|>`
+    KimiK3 = Row {
         name: "kimi_k3_xml",
         syntax: Syntax::Tagged(&Tags {
             before_key: r#"<|open|>argument key=""#,
@@ -246,9 +233,9 @@ pub(crate) static ROWS: [Row; 11] = [
         stops: &["<|close|>argument<|sep|>"],
         key_escapes: &[('&', "&amp;"), ('"', "&quot;")],
         ..JSON
-    },
-    Row {
-        style: ArgumentStyle::Cohere,
+    };
+    /// `<cofl:value name="k" type="raw">v</cofl:value>`
+    Cohere = Row {
         name: "cohere_xml",
         syntax: Syntax::Tagged(&Tags {
             before_key: r#"<cofl:value name=""#,
@@ -262,9 +249,9 @@ pub(crate) static ROWS: [Row; 11] = [
         key_escapes: &[('&', "&amp;"), ('"', "&quot;"), ('<', "&lt;"), ('>', "&gt;")],
         has_free_keys: true,
         ..JSON
-    },
-    Row {
-        style: ArgumentStyle::MiniMaxM3,
+    };
+    /// `]<]minimax[>[<k>v]<]minimax[>[</k>`
+    MiniMaxM3 = Row {
         name: "minimax_m3_xml",
         syntax: Syntax::Tagged(&Tags {
             before_key: "]<]minimax[>[<",
@@ -277,8 +264,8 @@ pub(crate) static ROWS: [Row; 11] = [
         stops: &["]<]minimax[>["],
         not_in_keys: "/>",
         ..JSON
-    },
-];
+    };
+}
 
 const JSON: Row = Row {
     style: ArgumentStyle::Json,
@@ -291,7 +278,6 @@ const JSON: Row = Row {
 };
 
 const QWEN: Row = Row {
-    style: ArgumentStyle::Qwen,
     name: "qwen_xml",
     syntax: Syntax::Tagged(&QWEN_TAGS),
     stops: &["</parameter>", "<parameter="],
