@@ -45,7 +45,7 @@ pub(crate) struct Tags {
     pub before_value: &'static str,
     pub close: Close,
     /// Whether a parser drops one line break at each end of a string, if it is there.
-    pub has_frame: bool,
+    pub drops_line_breaks: bool,
     /// Whether white space may stand around a value that is not a string.
     pub has_padding: bool,
     /// `None` if arrays and objects are JSON. Otherwise an object holds members, and an array these.
@@ -167,7 +167,7 @@ styles! {
     /// `<parameter=k>v</parameter>`
     Mimo = Row {
         name: "mimo_xml",
-        syntax: Syntax::Tagged(&Tags { has_frame: false, ..QWEN_TAGS }),
+        syntax: Syntax::Tagged(&Tags { drops_line_breaks: false, ..QWEN_TAGS }),
         ..QWEN
     };
     /// `<parameter name="k">v</parameter>`
@@ -176,7 +176,7 @@ styles! {
         syntax: Syntax::Tagged(&Tags {
             before_key: r#"<parameter name=""#,
             after_key: r#"">"#,
-            has_frame: false,
+            drops_line_breaks: false,
             ..QWEN_TAGS
         }),
         stops: &["</parameter>", "<parameter name="],
@@ -212,7 +212,7 @@ styles! {
             has_gap_after_key: true,
             before_value: "<arg_value>",
             close: Close::Fixed("</arg_value>"),
-            has_frame: false,
+            drops_line_breaks: false,
             ..QWEN_TAGS
         }),
         stops: &["</arg_value>"],
@@ -256,7 +256,7 @@ styles! {
         syntax: Syntax::Tagged(&Tags {
             before_key: "]<]minimax[>[<",
             close: Close::AroundKey("]<]minimax[>[</", ">"),
-            has_frame: false,
+            drops_line_breaks: false,
             has_padding: false,
             items: Some(Items::Named("item")),
             ..QWEN_TAGS
@@ -292,7 +292,7 @@ const QWEN_TAGS: Tags = Tags {
     has_gap_after_key: false,
     before_value: "",
     close: Close::Fixed("</parameter>"),
-    has_frame: true,
+    drops_line_breaks: true,
     has_padding: true,
     items: None,
 };
@@ -304,7 +304,7 @@ const DEEPSEEK_TAGS: Tags = Tags {
     has_gap_after_key: false,
     before_value: r#"">"#,
     close: Close::Fixed("</｜DSML｜parameter>"),
-    has_frame: false,
+    drops_line_breaks: false,
     has_padding: true,
     items: None,
 };

@@ -22,7 +22,7 @@ const NODE_COPIES: usize = 2;
 
 id! {
     /// An expression of an [`Ast`].
-    pub(super) struct NodeId;
+    pub(super) struct AstId;
 }
 id! {
     /// A rule, terminal or template of an [`Ast`].
@@ -32,36 +32,36 @@ id! {
 pub(super) const ONCE: Count = Count { min: 1, max: 1 };
 pub(super) const OPTIONAL: Count = Count { min: 0, max: 1 };
 
-pub(super) type Operands = SmallVec<[NodeId; 4]>;
+pub(super) type OperandIds = SmallVec<[AstId; 4]>;
 
 /// One grammar. An inline grammar is an `Ast` of its own.
 #[derive(Default)]
 pub(super) struct Ast<'a> {
-    nodes: Metered<Vec<Node<'a>>, NODE_COPIES>,
+    nodes: Metered<Vec<AstNode<'a>>, NODE_COPIES>,
     definitions: Metered<Vec<Definition<'a>>>,
     names: Metered<HashMap<&'a str, DefinitionId>>,
     /// Every parser sets it.
-    pub start: Option<NodeId>,
-    pub ignored: Vec<NodeId>,
+    pub start: Option<AstId>,
+    pub ignored: Vec<AstId>,
     /// Whether a gap between lexemes holds at most one ignored lexeme.
     pub ignores_once: bool,
     /// The terminals that must stay lexemes of their own.
-    pub unfusible: HashSet<NodeId>,
+    pub unfusible: HashSet<AstId>,
     /// The names in hints, which must be those of terminals.
-    pub hinted: Vec<NodeId>,
+    pub hinted: Vec<AstId>,
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Definition<'a> {
     pub name: &'a str,
-    pub role: Role,
-    pub body: NodeId,
+    pub role: DefinitionKind,
+    pub body: AstId,
     /// Of a terminal under contextual lexing, the greatest is tried first.
     pub priority: i64,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Role {
+pub(super) enum DefinitionKind {
     Rule,
     Terminal,
     /// A terminal that only other terminals may use.
@@ -73,20 +73,20 @@ pub(super) enum Role {
 }
 
 #[derive(Clone)]
-pub(super) struct Node<'a> {
-    pub kind: Kind<'a>,
-    pub operands: Operands,
+pub(super) struct AstNode<'a> {
+    pub kind: ExprKind<'a>,
+    pub operands: OperandIds,
     pub span: Span,
     /// How many pairs enclose just this node. They matter when alternatives are subtracted.
     pub parentheses: u32,
 }
 
 #[derive(Clone)]
-pub(super) enum Kind<'a> {
+pub(super) enum ExprKind<'a> {
     Literal(Box<[u8]>),
     /// A regex, a class, a range or a string that ignores case.
     Pattern(Language),
-    /// Becomes a [`Kind::Use`] when names are resolved.
+    /// Becomes a [`ExprKind::Use`] when names are resolved.
     Name(&'a str),
     Use(DefinitionId),
     Sequence,
@@ -98,15 +98,15 @@ pub(super) enum Kind<'a> {
     Shortest,
     /// The operand's words that end at the first place they can, from this many characters on.
     EndingFrom(u64),
-    /// The first operand, a [`Kind::Shortest`], as a terminal that has priority over others. A second
+    /// The first operand, a [`ExprKind::Shortest`], as a terminal that has priority over others. A second
     /// is the *stop* that ends it, which it shares with what follows if that must start the same.
     Lazy(&'a str),
-    /// The first operand separates the others, each of which is a [`Kind::Repeat`].
+    /// The first operand separates the others, each of which is a [`ExprKind::Repeat`].
     Separated {
         nonempty: bool,
     },
     /// The operands are the labels of the edges.
-    Automaton(Box<Automaton>),
+    Automaton(Box<WrittenAutomaton>),
     /// A template, then its arguments.
     Instance,
     /// The argument at this index, in the body of a template.
@@ -114,7 +114,7 @@ pub(super) enum Kind<'a> {
     /// Rule structure that is read as one terminal, which may end at any match.
     Fused,
     Marker(u32),
-    Tokens(Box<Tokens<'a>>),
+    Tokens(Box<TokenAtom<'a>>),
     Slot(Box<Requirement>),
     /// An inline grammar, by its index among those of the source. Without a name, its slots are
     /// those of the grammar around it.
@@ -130,7 +130,7 @@ pub(super) enum Kind<'a> {
 
 /// States are numbered from zero.
 #[derive(Clone)]
-pub(super) struct Automaton {
+pub(super) struct WrittenAutomaton {
     pub states: usize,
     pub start: usize,
     pub accepting: Vec<usize>,
@@ -139,7 +139,7 @@ pub(super) struct Automaton {
 
 /// An exact-token atom.
 #[derive(Clone)]
-pub(super) struct Tokens<'a> {
+pub(super) struct TokenAtom<'a> {
     pub ids: TokenIds<'a>,
     /// Whether it takes all the other tokens of the vocabulary instead.
     pub is_negated: bool,
@@ -155,19 +155,19 @@ pub(super) enum TokenIds<'a> {
     Named(&'a str),
 }
 
-impl<'a> Kind<'a> {
+impl<'a> ExprKind<'a> {
     pub fn tokens(ids: TokenIds<'a>, is_negated: bool, claim: Claim) -> Self {
-        Self::Tokens(Box::new(Tokens { ids, is_negated, claim }))
+        Self::Tokens(Box::new(TokenAtom { ids, is_negated, claim }))
     }
 }
 
 impl<'a> Definition<'a> {
-    pub fn new(name: &'a str, role: Role, body: NodeId) -> Self {
+    pub fn new(name: &'a str, role: DefinitionKind, body: AstId) -> Self {
         Self { name, role, body, priority: 0 }
     }
 }
 
-impl Role {
+impl DefinitionKind {
     pub fn is_terminal(self) -> bool {
         matches!(self, Self::Terminal | Self::Internal)
     }
@@ -189,40 +189,40 @@ impl Role {
 }
 
 impl<'a> Ast<'a> {
-    pub fn leaf(&mut self, kind: Kind<'a>, span: Span) -> NodeId {
+    pub fn leaf(&mut self, kind: ExprKind<'a>, span: Span) -> AstId {
         self.node(kind, [], span)
     }
 
-    pub fn empty(&mut self, span: Span) -> NodeId {
-        self.leaf(Kind::Literal(Box::default()), span)
+    pub fn empty(&mut self, span: Span) -> AstId {
+        self.leaf(ExprKind::Literal(Box::default()), span)
     }
 
     pub fn node(
         &mut self,
-        kind: Kind<'a>,
-        operands: impl IntoIterator<Item = NodeId>,
+        kind: ExprKind<'a>,
+        operands: impl IntoIterator<Item = AstId>,
         span: Span,
-    ) -> NodeId {
-        let operands: Operands = operands.into_iter().collect();
+    ) -> AstId {
+        let operands: OperandIds = operands.into_iter().collect();
         meter::work(WORK_PER_NODE + operands.len() / 4);
         if operands.spilled() {
             self.nodes.hold(size_of_val(&operands[..]));
         }
-        self.nodes.push(Node { kind, operands, span, parentheses: 0 });
-        NodeId::new(self.nodes.len() - 1)
+        self.nodes.push(AstNode { kind, operands, span, parentheses: 0 });
+        AstId::new(self.nodes.len() - 1)
     }
 
     /// Joins one or more operands with an operator. One alone needs no node.
-    pub fn join(&mut self, kind: Kind<'a>, operands: &[NodeId]) -> NodeId {
+    pub fn join(&mut self, kind: ExprKind<'a>, operands: &[AstId]) -> AstId {
         let span = self[operands[0]].span.to(self[operands[operands.len() - 1]].span);
         if let [only] = *operands { only } else { self.node(kind, operands.to_vec(), span) }
     }
 
     /// `parts` in order. With none, the empty text at the offset `at`.
-    pub fn sequence(&mut self, parts: &[NodeId], at: usize) -> NodeId {
+    pub fn sequence(&mut self, parts: &[AstId], at: usize) -> AstId {
         match parts {
             [] => self.empty(Span::new(at, at)),
-            _ => self.join(Kind::Sequence, parts),
+            _ => self.join(ExprKind::Sequence, parts),
         }
     }
 
@@ -243,10 +243,12 @@ impl<'a> Ast<'a> {
     /// Like [`Ast::define`], but a rule or terminal that exists gains the alternatives.
     pub fn define_or_extend(&mut self, definition: Definition<'a>, span: Span) -> Fallible<()> {
         match self.find(definition.name) {
-            Some(id) if self[id].role == definition.role && definition.role != Role::Child => {
+            Some(id)
+                if self[id].role == definition.role && definition.role != DefinitionKind::Child =>
+            {
                 let (mut body, added) = (self[id].body, self.alternatives(definition.body));
                 if !self.is_bare_choice(body) {
-                    body = self.node(Kind::Choice, [body], self[body].span);
+                    body = self.node(ExprKind::Choice, [body], self[body].span);
                 }
                 self[body].operands.extend(added);
                 self[id].body = body;
@@ -266,28 +268,28 @@ impl<'a> Ast<'a> {
         self.names.get(name).copied()
     }
 
-    /// Makes each [`Kind::Name`] a [`Kind::Use`].
+    /// Makes each [`ExprKind::Name`] a [`ExprKind::Use`].
     pub fn resolve_names(&mut self) -> Fallible<()> {
         for node in self.node_ids() {
-            if let Kind::Name(name) = self[node].kind {
+            if let ExprKind::Name(name) = self[node].kind {
                 let undefined = || self[node].span.invalid(format!("{name} is not defined"));
-                self[node].kind = Kind::Use(self.find(name).ok_or_else(undefined)?);
+                self[node].kind = ExprKind::Use(self.find(name).ok_or_else(undefined)?);
             }
         }
         Ok(())
     }
 
-    pub fn root(&self) -> NodeId {
+    pub fn root(&self) -> AstId {
         self.start.expect("a parser fails if there is no start")
     }
 
-    pub fn node_ids(&self) -> impl ExactSizeIterator<Item = NodeId> + use<> {
-        (0..self.nodes.len()).map(NodeId::new)
+    pub fn node_ids(&self) -> impl ExactSizeIterator<Item = AstId> + use<> {
+        (0..self.nodes.len()).map(AstId::new)
     }
 
     /// The nodes that were added since there were `count`.
-    pub fn nodes_after(&self, count: usize) -> impl Iterator<Item = NodeId> + use<> {
-        (count..self.nodes.len()).map(NodeId::new)
+    pub fn nodes_after(&self, count: usize) -> impl Iterator<Item = AstId> + use<> {
+        (count..self.nodes.len()).map(AstId::new)
     }
 
     pub fn definition_ids(&self) -> impl ExactSizeIterator<Item = DefinitionId> + use<> {
@@ -295,36 +297,36 @@ impl<'a> Ast<'a> {
     }
 
     pub fn has_lazy(&self) -> bool {
-        self.nodes.iter().any(|node| matches!(node.kind, Kind::Lazy(_)))
+        self.nodes.iter().any(|node| matches!(node.kind, ExprKind::Lazy(_)))
     }
 
     /// The definition that `node` names, if it is a name.
-    pub fn used(&self, node: NodeId) -> Option<&Definition<'a>> {
-        if let Kind::Use(id) = self[node].kind { Some(&self[id]) } else { None }
+    pub fn used(&self, node: AstId) -> Option<&Definition<'a>> {
+        if let ExprKind::Use(id) = self[node].kind { Some(&self[id]) } else { None }
     }
 
     /// The top-level alternatives of a body.
-    pub fn alternatives(&self, body: NodeId) -> Operands {
+    pub fn alternatives(&self, body: AstId) -> OperandIds {
         if self.is_bare_choice(body) { self[body].operands.clone() } else { [body][..].into() }
     }
 
-    pub fn is_bare_choice(&self, node: NodeId) -> bool {
-        matches!(self[node], Node { kind: Kind::Choice, parentheses: 0, .. })
+    pub fn is_bare_choice(&self, node: AstId) -> bool {
+        matches!(self[node], AstNode { kind: ExprKind::Choice, parentheses: 0, .. })
     }
 
     /// Whether a rule reads `node` as one lexeme.
-    pub fn is_terminal(&self, node: NodeId) -> bool {
+    pub fn is_terminal(&self, node: AstId) -> bool {
         match self[node].kind {
-            Kind::Literal(_) | Kind::Pattern(_) | Kind::Fused => true,
-            Kind::Intersection | Kind::Difference | Kind::Shortest => true,
-            Kind::EndingFrom(_) | Kind::Lazy(_) => true,
-            Kind::Use(id) => self[id].role.is_terminal(),
+            ExprKind::Literal(_) | ExprKind::Pattern(_) | ExprKind::Fused => true,
+            ExprKind::Intersection | ExprKind::Difference | ExprKind::Shortest => true,
+            ExprKind::EndingFrom(_) | ExprKind::Lazy(_) => true,
+            ExprKind::Use(id) => self[id].role.is_terminal(),
             _ => false,
         }
     }
 
     /// The nodes of the rules that the start leads to, down to the terminals but not into them.
-    pub fn reachable(&self) -> Vec<NodeId> {
+    pub fn reachable(&self) -> Vec<AstId> {
         self.post_order([self.root()], |node| !self.is_terminal(node))
     }
 
@@ -332,9 +334,9 @@ impl<'a> Ast<'a> {
     /// Each comes after those that it leads to, except where that would close a cycle.
     pub fn post_order(
         &self,
-        roots: impl IntoIterator<Item = NodeId>,
-        enters: impl Fn(NodeId) -> bool,
-    ) -> Vec<NodeId> {
+        roots: impl IntoIterator<Item = AstId>,
+        enters: impl Fn(AstId) -> bool,
+    ) -> Vec<AstId> {
         let (mut order, mut seen) = (Vec::new(), self.table(false));
         let mut pending: Vec<_> = roots.into_iter().map(|root| (root, false)).collect();
         pending.reverse();
@@ -381,6 +383,6 @@ macro_rules! index {
     };
 }
 
-index!(<'a> Ast<'a>, nodes, NodeId => Node<'a>);
+index!(<'a> Ast<'a>, nodes, AstId => AstNode<'a>);
 index!(<'a> Ast<'a>, definitions, DefinitionId => Definition<'a>);
-index!(<T> PerNode<T>, 0, NodeId => T);
+index!(<T> PerNode<T>, 0, AstId => T);

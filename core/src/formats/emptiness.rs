@@ -1,9 +1,9 @@
 //! Finds the place in a source that keeps its grammar from matching any text.
 
-use super::ast::{Ast, Kind, NodeId, PerNode, TokenIds};
+use super::ast::{Ast, AstId, ExprKind, PerNode, TokenIds};
 use super::fault::{Fallible, Fault};
 use super::terminals::Terminals;
-use super::{Context, passes, syntax};
+use super::{SourceContext, passes, syntax};
 use crate::error::ErrorKind;
 use crate::grammar::Pattern;
 use crate::limits::Budget;
@@ -12,7 +12,7 @@ use crate::regex::Regex;
 /// Fails with the cause, if it is in this source. `culprit` is the terminal whose lexemes cannot end, if
 /// that is the cause.
 pub(super) fn blame(
-    context: &mut Context,
+    context: &mut SourceContext,
     culprit: Option<&Pattern>,
     budget: &mut Budget,
 ) -> Fallible<()> {
@@ -66,7 +66,7 @@ fn blame_structure(ast: &Ast, terminals: &mut Terminals, budget: &mut Budget) ->
         if ast.is_terminal(node) {
             return Err(unsatisfiable(ast, node, &format!("{} matches nothing", name(ast, node))));
         }
-        if matches!(ast[node].kind, Kind::Tokens(_)) {
+        if matches!(ast[node].kind, ExprKind::Tokens(_)) {
             return Err(unsatisfiable(ast, node, "this set of tokens is empty"));
         }
         let body = ast.used(node).map(|used| used.body);
@@ -99,11 +99,11 @@ fn find_matching(
         pending.retain(|&node| {
             let mut operands = ast[node].operands.iter().map(|&it| matches[it]);
             matches[node] = match ast[node].kind {
-                Kind::Use(id) => matches[ast[id].body],
-                Kind::Sequence => operands.all(|it| it),
-                Kind::Choice => operands.any(|it| it),
-                Kind::Repeat(count) => count.min == 0 || operands.all(|it| it),
-                Kind::Tokens(ref it) => {
+                ExprKind::Use(id) => matches[ast[id].body],
+                ExprKind::Sequence => operands.all(|it| it),
+                ExprKind::Choice => operands.any(|it| it),
+                ExprKind::Repeat(count) => count.min == 0 || operands.all(|it| it),
+                ExprKind::Tokens(ref it) => {
                     it.is_negated || !matches!(&it.ids, TokenIds::Listed(ids) if ids.is_empty())
                 }
                 _ => true,
@@ -116,10 +116,10 @@ fn find_matching(
     }
 }
 
-fn name<'a>(ast: &Ast<'a>, node: NodeId) -> &'a str {
+fn name<'a>(ast: &Ast<'a>, node: AstId) -> &'a str {
     ast.used(node).map_or("this terminal", |used| used.name)
 }
 
-fn unsatisfiable(ast: &Ast, node: NodeId, cause: &str) -> Fault {
+fn unsatisfiable(ast: &Ast, node: AstId, cause: &str) -> Fault {
     ast[node].span.fault(ErrorKind::Unsatisfiable, format!("no text matches: {cause}"))
 }

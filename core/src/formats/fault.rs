@@ -1,7 +1,7 @@
 //! Errors that know their place as a span. Lines and columns are worked out only on the way out.
 
 use crate::error::{Error, ErrorKind, Location};
-use crate::pattern::{Failure, Place};
+use crate::pattern::{PatternError, PatternSpan};
 
 pub(super) type Fallible<T> = Result<T, Fault>;
 
@@ -12,7 +12,7 @@ pub(super) struct Span {
     pub end: usize,
 }
 
-/// Boxed, so that results add little to the frames of recursive parsers.
+/// Boxed, so that results add little to the call frames of recursive parsers.
 pub(super) struct Fault(Box<(Error, Option<Span>)>);
 
 impl Span {
@@ -71,14 +71,14 @@ impl From<Error> for Fault {
     }
 }
 
-impl From<Failure> for Fault {
-    fn from(Failure { error, place }: Failure) -> Self {
+impl From<PatternError> for Fault {
+    fn from(PatternError { error, place }: PatternError) -> Self {
         Self(Box::new((error, place.map(Span::from))))
     }
 }
 
-impl From<Place> for Span {
-    fn from(Place { start, end }: Place) -> Self {
+impl From<PatternSpan> for Span {
+    fn from(PatternSpan { start, end }: PatternSpan) -> Self {
         Self { start, end }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::ast::Automaton;
+use super::ast::WrittenAutomaton;
 use super::fault::Fallible;
 use crate::error::{Error, ErrorKind};
 use crate::lexer::{Solver, elimination};
@@ -17,7 +17,7 @@ const LONGEST_SPELLED_OUT: usize = 256;
 #[derive(Clone)]
 pub(super) struct Language {
     regex: Regex,
-    alphabet: Alphabet,
+    alphabet: TermAlphabet,
     /// It stands in place of `regex` while that depends on the rest of the terminal: there is an
     /// assertion, or a lazy quantifier.
     unsettled: Option<Tree>,
@@ -27,7 +27,7 @@ pub(super) struct Language {
 
 /// What the symbols of a term are. Operands are combined in the greatest of their alphabets.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Alphabet {
+enum TermAlphabet {
     /// Characters and bytes alike.
     Ascii,
     Scalars,
@@ -35,15 +35,15 @@ enum Alphabet {
 }
 
 impl Language {
-    fn new(regex: Regex, alphabet: Alphabet) -> Self {
+    fn new(regex: Regex, alphabet: TermAlphabet) -> Self {
         Self { regex, alphabet, unsettled: None, conditional: None }
     }
 
     pub fn of_regex(tree: Tree, is_ascii: bool, is_over_bytes: bool) -> Self {
         let alphabet = match tree.as_plain() {
-            Some(term) if is_ascii && term.facts().over_bytes => Alphabet::Ascii,
-            _ if is_over_bytes => Alphabet::Bytes,
-            _ => Alphabet::Scalars,
+            Some(term) if is_ascii && term.facts().over_bytes => TermAlphabet::Ascii,
+            _ if is_over_bytes => TermAlphabet::Bytes,
+            _ => TermAlphabet::Scalars,
         };
         match tree.as_plain() {
             Some(term) => Self::new(term.clone(), alphabet),
@@ -54,9 +54,9 @@ impl Language {
     pub fn literal(bytes: &[u8]) -> Self {
         match str::from_utf8(bytes) {
             Ok(text) if text.len() > LONGEST_SPELLED_OUT => Self::one_of([text]),
-            Ok(text) if text.is_ascii() => Self::new(Regex::text(text), Alphabet::Ascii),
-            Ok(text) => Self::new(Regex::text(text), Alphabet::Scalars),
-            Err(_) => Self::new(Regex::bytes(bytes), Alphabet::Bytes),
+            Ok(text) if text.is_ascii() => Self::new(Regex::text(text), TermAlphabet::Ascii),
+            Ok(text) => Self::new(Regex::text(text), TermAlphabet::Scalars),
+            Err(_) => Self::new(Regex::bytes(bytes), TermAlphabet::Bytes),
         }
     }
 
@@ -67,24 +67,24 @@ impl Language {
     }
 
     pub fn one_of<'a>(words: impl IntoIterator<Item = &'a str>) -> Self {
-        Self::new(Regex::one_of(words), Alphabet::Scalars)
+        Self::new(Regex::one_of(words), TermAlphabet::Scalars)
     }
 
     pub fn of_scalars(regex: Regex) -> Self {
-        Self::new(regex, Alphabet::Scalars)
+        Self::new(regex, TermAlphabet::Scalars)
     }
 
     pub fn scalar_in(class: Class) -> Self {
-        Self::symbol_in(class, Alphabet::Scalars)
+        Self::symbol_in(class, TermAlphabet::Scalars)
     }
 
     pub fn byte_in(class: Class) -> Self {
-        Self::symbol_in(class, Alphabet::Bytes)
+        Self::symbol_in(class, TermAlphabet::Bytes)
     }
 
-    fn symbol_in(class: Class, alphabet: Alphabet) -> Self {
+    fn symbol_in(class: Class, alphabet: TermAlphabet) -> Self {
         let is_ascii = class.ranges().last().is_none_or(|&(_, last)| last < 0x80);
-        Self::new(Regex::class(class), if is_ascii { Alphabet::Ascii } else { alphabet })
+        Self::new(Regex::class(class), if is_ascii { TermAlphabet::Ascii } else { alphabet })
     }
 
     pub fn sequence(parts: Vec<Self>) -> Fallible<Self> {
@@ -137,7 +137,7 @@ impl Language {
 
     /// The texts along the paths of an automaton whose edges have these labels.
     pub fn of_automaton(
-        automaton: &Automaton,
+        automaton: &WrittenAutomaton,
         labels: Vec<Self>,
         budget: &mut Budget,
     ) -> Fallible<Self> {
@@ -231,7 +231,7 @@ impl Language {
 
     /// The term, unless it holds raw bytes.
     pub fn over_scalars(&self) -> Option<&Regex> {
-        (self.alphabet != Alphabet::Bytes).then_some(&self.regex)
+        (self.alphabet != TermAlphabet::Bytes).then_some(&self.regex)
     }
 
     /// Its ways to match, unless it holds raw bytes.
@@ -241,7 +241,7 @@ impl Language {
     }
 
     pub fn into_bytes(self) -> Regex {
-        if self.alphabet == Alphabet::Scalars { self.regex.utf8() } else { self.regex }
+        if self.alphabet == TermAlphabet::Scalars { self.regex.utf8() } else { self.regex }
     }
 
     fn combine(operands: Vec<Self>, join: impl FnOnce(Vec<Regex>) -> Regex) -> Fallible<Self> {
@@ -249,15 +249,16 @@ impl Language {
         Self::checked(join(terms), alphabet)
     }
 
-    fn in_one_alphabet(operands: Vec<Self>) -> (Vec<Regex>, Alphabet) {
+    fn in_one_alphabet(operands: Vec<Self>) -> (Vec<Regex>, TermAlphabet) {
         debug_assert!(!operands.iter().any(Self::is_unsettled));
-        let alphabet = operands.iter().map(|it| it.alphabet).max().unwrap_or(Alphabet::Ascii);
-        let term = |it: Self| if alphabet == Alphabet::Bytes { it.into_bytes() } else { it.regex };
+        let alphabet = operands.iter().map(|it| it.alphabet).max().unwrap_or(TermAlphabet::Ascii);
+        let term =
+            |it: Self| if alphabet == TermAlphabet::Bytes { it.into_bytes() } else { it.regex };
         (operands.into_iter().map(term).collect(), alphabet)
     }
 
     fn combine_trees(operands: Vec<Self>, join: impl FnOnce(Vec<Tree>) -> Tree) -> Fallible<Self> {
-        if operands.iter().any(|it| it.alphabet == Alphabet::Bytes) {
+        if operands.iter().any(|it| it.alphabet == TermAlphabet::Bytes) {
             let message =
                 "raw bytes cannot share a terminal with an assertion or a lazy quantifier";
             return Err(Error::new(ErrorKind::Unsupported, message).into());
@@ -269,7 +270,7 @@ impl Language {
     }
 
     /// Checks the depth as a term grows, since even dropping one recurses that far.
-    fn checked(regex: Regex, alphabet: Alphabet) -> Fallible<Self> {
+    fn checked(regex: Regex, alphabet: TermAlphabet) -> Fallible<Self> {
         Solver::check_depth(&regex)?;
         Ok(Self::new(regex, alphabet))
     }

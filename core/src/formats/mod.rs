@@ -122,8 +122,9 @@ pub(crate) fn why_empty(
     limits: &Limits,
     culprit: Option<&Pattern>,
 ) -> Option<Error> {
-    let blame =
-        |context: &mut Context, budget: &mut Budget| emptiness::blame(context, culprit, budget);
+    let blame = |context: &mut SourceContext, budget: &mut Budget| {
+        emptiness::blame(context, culprit, budget)
+    };
     in_context(source, format, limits, None, blame).err()
 }
 
@@ -132,7 +133,7 @@ fn in_context<T>(
     format: &Format,
     limits: &Limits,
     vocab: Option<&Vocab>,
-    job: impl FnOnce(&mut Context, &mut Budget) -> Fallible<T>,
+    job: impl FnOnce(&mut SourceContext, &mut Budget) -> Fallible<T>,
 ) -> Result<T> {
     let mut source = SourceText::new(source, limits)?;
     let library = match format {
@@ -140,7 +141,7 @@ fn in_context<T>(
         _ => Library::default(),
     };
     let (source, library) = (&source, &library);
-    let mut context = Context {
+    let mut context = SourceContext {
         source,
         library,
         format,
@@ -164,7 +165,7 @@ pub(crate) fn read_choices(choices: &[Box<str>], limits: &Limits) -> Result<Cfg>
 }
 
 /// What every stage knows about the source in hand.
-struct Context<'a> {
+struct SourceContext<'a> {
     source: &'a SourceText<'a>,
     library: &'a Library,
     format: &'a Format,
@@ -176,7 +177,7 @@ struct Context<'a> {
     fusing: Fusing,
 }
 
-impl<'a> Context<'a> {
+impl<'a> SourceContext<'a> {
     /// More would bury the first, and each takes a pass over the source to place.
     const MOST_WARNINGS: usize = 20;
 

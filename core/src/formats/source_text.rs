@@ -26,7 +26,7 @@ pub(super) struct SourceText<'a> {
     /// The offsets of the line feeds that lost a carriage return, ascending.
     shortened_breaks: Metered<Vec<usize>>,
     /// The last answer, from which a later offset is counted on: placing every slot takes one pass.
-    last_position: Cell<Position>,
+    last_position: Cell<LineAndColumn>,
 }
 
 struct Attachment {
@@ -36,13 +36,13 @@ struct Attachment {
 }
 
 #[derive(Clone, Copy)]
-struct Position {
+struct LineAndColumn {
     offset: usize,
     line: usize,
     column: usize,
 }
 
-impl Position {
+impl LineAndColumn {
     fn first(offset: usize) -> Self {
         Self { offset, line: 1, column: 1 }
     }
@@ -63,7 +63,7 @@ impl<'a> SourceText<'a> {
                 false => text.replace("\r\n", "\n").into(),
             },
             shortened_breaks,
-            last_position: Cell::new(Position::first(0)),
+            last_position: Cell::new(LineAndColumn::first(0)),
         })
     }
 
@@ -100,7 +100,7 @@ impl<'a> SourceText<'a> {
     }
 
     fn location(&self, span: Span) -> Location {
-        let Position { line, column, .. } = self.position(span.start);
+        let LineAndColumn { line, column, .. } = self.position(span.start);
         Location::Text { line, column }
     }
 
@@ -110,7 +110,7 @@ impl<'a> SourceText<'a> {
             let dropped = self.shortened_breaks.partition_point(|&at| at < offset);
             (self.mark_length + dropped + offset) as u64
         };
-        let Position { line, column, .. } = self.position(span.start);
+        let LineAndColumn { line, column, .. } = self.position(span.start);
         self.attachment(span.start).is_none().then(|| SourceSpan {
             start_byte: given(span.start),
             end_byte: given(span.end),
@@ -131,18 +131,21 @@ impl<'a> SourceText<'a> {
         self.attachments[..self.attachments.partition_point(|it| it.start <= offset)].last()
     }
 
-    fn position(&self, offset: usize) -> Position {
+    fn position(&self, offset: usize) -> LineAndColumn {
         let start = self.attachment(offset).map_or(0, |it| it.start);
         let last = self.last_position.get();
-        let from =
-            if (start..=offset).contains(&last.offset) { last } else { Position::first(start) };
+        let from = if (start..=offset).contains(&last.offset) {
+            last
+        } else {
+            LineAndColumn::first(start)
+        };
         let between = &self.text[from.offset..offset];
         let column = match between.rsplit_once('\n') {
             Some((_, line)) => 1 + line.chars().count(),
             None => from.column + between.chars().count(),
         };
         let line = from.line + between.matches('\n').count();
-        self.last_position.set(Position { offset, line, column });
+        self.last_position.set(LineAndColumn { offset, line, column });
         self.last_position.get()
     }
 

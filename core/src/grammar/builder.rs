@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
-use super::{Cfg, Edge, GapBound, Label, Lexing, LiteralId, Loop, LoopId, Pattern, PatternId};
+use super::{Cfg, GapBound, Label, Lexing, LiteralId, Loop, LoopId, Pattern, PatternId, RuleEdge};
 use super::{Role, RuleId, Shuffle, ShuffleId, StateId, Symbol, TokensId, trim};
 use crate::error::{Error, ErrorKind, Result};
 use crate::lexer::Solver;
@@ -16,10 +16,10 @@ use crate::util::{Id, Metered, TokenRanges, meter};
 
 /// Trimming cannot be stopped, and takes twice as much again as the edges do.
 const EDGE_COPIES: usize = 3;
-pub(super) const BYTES_PER_EDGE: usize = EDGE_COPIES * size_of::<(StateId, Edge)>();
+pub(super) const BYTES_PER_EDGE: usize = EDGE_COPIES * size_of::<(StateId, RuleEdge)>();
 
 /// Edges that have yet to be trimmed, each with the state that it leaves.
-pub(super) type LooseEdges = Metered<Vec<(StateId, Edge)>, EDGE_COPIES>;
+pub(super) type LooseEdges = Metered<Vec<(StateId, RuleEdge)>, EDGE_COPIES>;
 
 /// A rule under construction. It is valid only for the builder that made it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,11 +59,11 @@ impl Atom {
         self,
         from: StateId,
         target: StateId,
-    ) -> impl Iterator<Item = (StateId, Edge)> {
+    ) -> impl Iterator<Item = (StateId, RuleEdge)> {
         let labels = self.symbol.map(Label::Symbol).into_iter();
         labels
             .chain(self.optional.then_some(Label::Empty))
-            .map(move |label| (from, Edge { label, target }))
+            .map(move |label| (from, RuleEdge { label, target }))
     }
 }
 
@@ -264,7 +264,7 @@ impl CfgBuilder {
                 let counting = self.step(from, Atom::EMPTY);
                 let label = Label::Loop(LoopId::new(self.cfg.loops.len()));
                 self.cfg.loops.push(Loop { item, count });
-                self.edges.push((counting, Edge { label, target }));
+                self.edges.push((counting, RuleEdge { label, target }));
             }
             None if count.min == 0 => self.edge(from, Atom::EMPTY, target),
             None => {}
@@ -276,6 +276,6 @@ impl CfgBuilder {
         let choosing = self.step(from, Atom::EMPTY);
         let label = Label::Shuffle(ShuffleId::new(self.cfg.shuffles.len()));
         self.cfg.shuffles.push(shuffle);
-        self.edges.push((choosing, Edge { label, target }));
+        self.edges.push((choosing, RuleEdge { label, target }));
     }
 }

@@ -7,9 +7,13 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::{Atom, Cfg, CfgBuilder, Edge, Label, LiteralId, Loop, LoopId, PatternId, Requirement};
+use super::{
+    Atom, Cfg, CfgBuilder, Label, LiteralId, Loop, LoopId, PatternId, Requirement, RuleEdge,
+};
 use super::{Lexing, Pattern};
-use super::{RuleId, RuleInfo, Shuffle, ShuffleId, ShuffleKeys, State, StateId, Symbol, TokensId};
+use super::{
+    RuleId, RuleInfo, RuleState, Shuffle, ShuffleId, ShuffleKeys, StateId, Symbol, TokensId,
+};
 use crate::error::Result;
 use crate::util::{Id, TokenRanges, meter, sort_distinct};
 
@@ -94,7 +98,7 @@ impl CfgBuilder {
         });
         let patterns = patterns.collect();
         let cfg = &mut self.cfg;
-        let new = Renumbering {
+        let new = TableOffsets {
             rules: cfg.rules.len(),
             states: cfg.states.len(),
             literals: cfg.literals.len(),
@@ -126,7 +130,7 @@ impl CfgBuilder {
 
         // What fills a slot can make more rules nullable or useless, so an open child is trimmed anew.
         let (is_closed, base) = (child.slots.is_empty(), cfg.edges.len() as u32);
-        cfg.states.extend(child.states.iter().map(|it| State {
+        cfg.states.extend(child.states.iter().map(|it| RuleState {
             edges: if is_closed { base + it.edges.start..base + it.edges.end } else { 0..0 },
             ends: it.ends.map(|rule| new.rule(rule)),
         }));
@@ -147,7 +151,7 @@ impl CfgBuilder {
 }
 
 /// Where each of a child's tables starts in its parent's.
-struct Renumbering {
+struct TableOffsets {
     rules: usize,
     states: usize,
     literals: usize,
@@ -159,7 +163,7 @@ struct Renumbering {
     replaced: HashMap<Symbol, Symbol>,
 }
 
-impl Renumbering {
+impl TableOffsets {
     fn rule(&self, rule: RuleId) -> RuleId {
         RuleId::new(self.rules + rule.index())
     }
@@ -191,13 +195,13 @@ impl Renumbering {
         }
     }
 
-    fn edge(&self, edge: Edge) -> Edge {
+    fn edge(&self, edge: RuleEdge) -> RuleEdge {
         let label = match edge.label {
             Label::Empty => Label::Empty,
             Label::Symbol(symbol) => Label::Symbol(self.symbol(symbol)),
             Label::Loop(id) => Label::Loop(LoopId::new(self.loops + id.index())),
             Label::Shuffle(id) => Label::Shuffle(ShuffleId::new(self.shuffles + id.index())),
         };
-        Edge { label, target: self.state(edge.target) }
+        RuleEdge { label, target: self.state(edge.target) }
     }
 }

@@ -6,7 +6,7 @@
 use foldhash::HashMap;
 
 use super::settle::runs_of;
-use super::{Atom, CfgBuilder, Contest, Edge, Label, Lexing, Pattern, Role, StateId, Symbol};
+use super::{Atom, CfgBuilder, Contest, Label, Lexing, Pattern, Role, RuleEdge, StateId, Symbol};
 use crate::error::{Error, ErrorKind, Result};
 use crate::regex::{Match, Regex};
 use crate::util::Id;
@@ -98,7 +98,7 @@ impl CfgBuilder {
         let ignored: Vec<_> = self.ignored.iter().map(|&it| Atom::from(it)).collect();
         let mut skipping = HashMap::default();
         for index in 0..self.edges.len() {
-            let Edge { label, target } = self.edges[index].1;
+            let RuleEdge { label, target } = self.edges[index].1;
             if matches!(label, Label::Symbol(symbol) if self.is_followed_by_ignored(symbol)) {
                 self.edges[index].1.target =
                     *skipping.entry(target).or_insert_with(|| self.gap(&ignored, target));

@@ -1,6 +1,6 @@
 //! The shortest way from each place in a rule to its end.
 
-use super::{Cfg, Edge, Label, Shuffle, StateId, Symbol};
+use super::{Cfg, Label, RuleEdge, Shuffle, StateId, Symbol};
 use crate::error::Result;
 use crate::limits::Budget;
 use crate::util::{ByteSet, Id, for_each_component};
@@ -43,7 +43,7 @@ impl std::ops::Add for Length {
 
 /// The lengths are exact but for those of shuffles, which are close.
 pub(crate) struct Lengths {
-    ways: Vec<Way>,
+    ways: Vec<ShortestWay>,
     patterns: Vec<Length>,
     /// The bytes that a literal may hold.
     usable: ByteSet,
@@ -51,7 +51,7 @@ pub(crate) struct Lengths {
 }
 
 #[derive(Clone, Copy)]
-struct Way {
+struct ShortestWay {
     length: Length,
     /// Which of the state's edges it takes. These choices form no cycle.
     edge: u32,
@@ -82,12 +82,13 @@ impl Lengths {
         budget: &mut Budget,
     ) -> Result<Self> {
         let length = |ends: bool| if ends { Length::ZERO } else { Length::NEVER };
-        let ways = cfg.states.iter().map(|it| Way { length: length(it.ends.is_some()), edge: 0 });
+        let ways =
+            cfg.states.iter().map(|it| ShortestWay { length: length(it.ends.is_some()), edge: 0 });
         let mut lengths =
             Self { ways: ways.collect(), patterns, usable, bounds: Bounds::default() };
         let successors = |state| {
             let edges = cfg.edges(StateId::new(state)).iter();
-            let next = |edge: &Edge| {
+            let next = |edge: &RuleEdge| {
                 let separator = match edge.label {
                     Label::Shuffle(id) => cfg.entry(Label::Symbol(cfg.shuffle(id).separator)),
                     _ => None,
@@ -111,7 +112,7 @@ impl Lengths {
     }
 
     /// The first edge of the shortest way from `state`, which is no rule's end and has a way.
-    pub fn first_edge(&self, cfg: &Cfg, state: StateId) -> Edge {
+    pub fn first_edge(&self, cfg: &Cfg, state: StateId) -> RuleEdge {
         cfg.edges(state)[self.ways[state.index()].edge as usize]
     }
 
@@ -139,7 +140,7 @@ impl Lengths {
             for (index, edge) in (0..).zip(edges) {
                 let length = self.of_label(cfg, edge.label) + self.after(edge.target);
                 if length < self.ways[state].length {
-                    (self.ways[state], has_changed) = (Way { length, edge: index }, true);
+                    (self.ways[state], has_changed) = (ShortestWay { length, edge: index }, true);
                 }
             }
         }

@@ -43,7 +43,7 @@ pub(crate) use settle::{Neighbours, Settled, settle};
 pub use slot::{Requirement, SlotKind, SourceSpan};
 pub(crate) use stored::{StoredCfg, StoredDetails};
 pub(crate) use stored_lexing::StoredLexing;
-pub(crate) use units::{Hold, Narrowing, Unit};
+pub(crate) use units::{Hold, LarkUnit, Narrowing};
 
 use crate::regex::{Count, Regex};
 use crate::style::{ArgumentStyle, ROWS};
@@ -101,7 +101,7 @@ pub(crate) enum Label {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Edge {
+pub(crate) struct RuleEdge {
     pub label: Label,
     pub target: StateId,
 }
@@ -144,7 +144,7 @@ pub(crate) struct ShuffleKeys {
 }
 
 #[derive(Clone, Debug)]
-struct State {
+struct RuleState {
     edges: Range<u32>,
     /// The rule that is finished on reaching this state.
     ends: Option<RuleId>,
@@ -159,7 +159,7 @@ struct RuleInfo {
     is_child: bool,
     /// Whether the grammar around it was built on the promise that it matches no empty text.
     needs_text: bool,
-    unit: Unit,
+    unit: LarkUnit,
 }
 
 /// A context-free grammar, made by a [`CfgBuilder`].
@@ -171,8 +171,8 @@ pub struct Cfg {
     /// No edge reads the root.
     root: RuleId,
     rules: Metered<Vec<RuleInfo>>,
-    states: Metered<Vec<State>>,
-    edges: Metered<Vec<Edge>>,
+    states: Metered<Vec<RuleState>>,
+    edges: Metered<Vec<RuleEdge>>,
     loops: Metered<Vec<Loop>>,
     shuffles: Metered<Vec<Shuffle>>,
     patterns: Metered<Vec<Pattern>>,
@@ -240,7 +240,7 @@ impl Cfg {
         self.states[state.index()].ends
     }
 
-    pub(crate) fn edges(&self, state: StateId) -> &[Edge] {
+    pub(crate) fn edges(&self, state: StateId) -> &[RuleEdge] {
         slice(&self.edges, &self.states[state.index()].edges)
     }
 
@@ -354,7 +354,7 @@ impl Cfg {
     }
 
     fn add_state(&mut self) -> StateId {
-        self.states.push(State { edges: 0..0, ends: None });
+        self.states.push(RuleState { edges: 0..0, ends: None });
         StateId::new(self.states.len() - 1)
     }
 
@@ -367,7 +367,7 @@ impl Cfg {
             nullable: false,
             is_child: false,
             needs_text: false,
-            unit: Unit::Other,
+            unit: LarkUnit::Other,
         });
         Rule { id, start, end }
     }
@@ -380,7 +380,7 @@ impl Cfg {
     }
 
     /// Every edge, with the state that it leaves.
-    fn all_edges(&self) -> impl Iterator<Item = (StateId, Edge)> {
+    fn all_edges(&self) -> impl Iterator<Item = (StateId, RuleEdge)> {
         let states = (0..self.states.len()).map(StateId::new);
         states.flat_map(|from| self.edges(from).iter().map(move |&edge| (from, edge)))
     }

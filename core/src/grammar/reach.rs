@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Cfg, Edge, Label, Pattern, ShuffleId, StateId, Symbol, trim};
+use super::{Cfg, Label, Pattern, RuleEdge, ShuffleId, StateId, Symbol, trim};
 use crate::util::{Id, Seen};
 
 impl Cfg {
@@ -38,7 +38,7 @@ impl Cfg {
         let is_it =
             |symbol| matches!(symbol, Symbol::Tokens(id) if self.token_set(id).ids().eq([token]));
         let ends = self.states_that_can_end();
-        let is_early = |(_, edge): (StateId, Edge)| {
+        let is_early = |(_, edge): (StateId, RuleEdge)| {
             matches!(edge.label, Label::Symbol(symbol) if is_it(symbol))
                 && !ends[edge.target.index()]
         };
@@ -70,7 +70,7 @@ impl Cfg {
     fn symbols_from(
         &self,
         mut pending: Vec<StateId>,
-        wanted: impl Fn(&Edge) -> bool,
+        wanted: impl Fn(&RuleEdge) -> bool,
     ) -> BTreeSet<Symbol> {
         let (mut symbols, mut seen) = (BTreeSet::new(), Seen::new());
         while let Some(state) = pending.pop() {

@@ -6,8 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use super::builder::BYTES_PER_EDGE;
 use super::{Bare, Distinct};
-use super::{Cfg, Edge, Label, Lexing, LiteralId, Loop, LoopId, Pattern, PatternId, Requirement};
-use super::{Role, RuleId, RuleInfo, Shuffle, ShuffleId, ShuffleKeys, SlotKind, SourceSpan, State};
+use super::{
+    Cfg, Label, Lexing, LiteralId, Loop, LoopId, Pattern, PatternId, Requirement, RuleEdge,
+};
+use super::{
+    Role, RuleId, RuleInfo, RuleState, Shuffle, ShuffleId, ShuffleKeys, SlotKind, SourceSpan,
+};
 use super::{StateId, Supply, Symbol, TokensId, trim};
 use crate::error::{Error, Result};
 use crate::limits::{Limits, metered_list, metered_lists};
@@ -123,7 +127,7 @@ impl From<Symbol> for StoredSymbol {
 impl From<&Cfg> for StoredCfg {
     fn from(cfg: &Cfg) -> Self {
         let (terms, roots) = store_terms(cfg.patterns.iter().map(|pattern| &pattern.language));
-        let edge = |edge: &Edge| {
+        let edge = |edge: &RuleEdge| {
             let label = match edge.label {
                 Label::Empty => StoredLabel::Empty,
                 Label::Symbol(symbol) => StoredLabel::Symbol(symbol.into()),
@@ -265,12 +269,12 @@ impl StoredCfg {
     /// could not share a budget, since the parts of a linked grammar did not.
     fn assemble(&self, terms: &[Regex]) -> Option<Cfg> {
         let mut cfg = Cfg { root: self.rule(self.root)?, ..Cfg::blank() };
-        cfg.states = vec![State { edges: 0..0, ends: None }; self.states.len()].into();
+        cfg.states = vec![RuleState { edges: 0..0, ends: None }; self.states.len()].into();
         for &(start, end, is_child, needs_text) in &self.rules {
             let (start, end) = (self.state(start)?, self.state(end)?);
             let earlier = cfg.states[end.index()].ends.replace(RuleId::new(cfg.rules.len()));
             require(earlier.is_none() && self.states[end.index()].is_empty())?;
-            let unit = super::Unit::Other;
+            let unit = super::LarkUnit::Other;
             cfg.rules.push(RuleInfo { start, end, nullable: false, is_child, needs_text, unit });
         }
         for &(item, min, max) in &self.loops {
@@ -327,7 +331,7 @@ impl StoredCfg {
         Some(trim::connect(cfg, edges))
     }
 
-    fn edges(&self) -> Option<Vec<(StateId, Edge)>> {
+    fn edges(&self) -> Option<Vec<(StateId, RuleEdge)>> {
         let mut edges = Vec::new();
         for (from, stored) in self.states.iter().enumerate() {
             for (label, target) in stored {
@@ -340,7 +344,7 @@ impl StoredCfg {
                         Label::Shuffle(ShuffleId::within(id, self.shuffles.len())?)
                     }
                 };
-                edges.push((StateId::new(from), Edge { label, target: self.state(*target)? }));
+                edges.push((StateId::new(from), RuleEdge { label, target: self.state(*target)? }));
             }
         }
         Some(edges)

@@ -1,11 +1,11 @@
 //! Removes the edges that lead to no end, and finds the rules that can be empty.
 
-use super::{Cfg, Edge, Label, StateId, Symbol};
+use super::{Cfg, Label, RuleEdge, StateId, Symbol};
 use crate::util::Id;
 
 /// Adds to a grammar those of `edges` that some text can take to an end. The edges that it already
 /// has are those of closed children, and leave other states.
-pub(super) fn connect(mut cfg: Cfg, mut edges: Vec<(StateId, Edge)>) -> Cfg {
+pub(super) fn connect(mut cfg: Cfg, mut edges: Vec<(StateId, RuleEdge)>) -> Cfg {
     let mut nullable: Vec<_> = cfg.states.iter().map(|state| state.ends.is_some()).collect();
     let mut productive: Vec<_> =
         cfg.states.iter().map(|state| state.ends.is_some() || !state.edges.is_empty()).collect();
@@ -17,15 +17,16 @@ pub(super) fn connect(mut cfg: Cfg, mut edges: Vec<(StateId, Edge)>) -> Cfg {
         rule.nullable = nullable[rule.start.index()];
     }
 
-    let is_productive = |need| !matches!(need, Need::End(state) if !productive[state.index()]);
+    let is_productive =
+        |need| !matches!(need, Prerequisite::End(state) if !productive[state.index()]);
     edges.retain_mut(|(_, edge)| {
         if let Label::Loop(id) = edge.label
             && cfg.counted(id).count.min == 0
-            && !is_productive(Need::of(&cfg, Label::Symbol(cfg.counted(id).item)))
+            && !is_productive(Prerequisite::of(&cfg, Label::Symbol(cfg.counted(id).item)))
         {
             edge.label = Label::Empty;
         }
-        productive[edge.target.index()] && is_productive(Need::of(&cfg, edge.label))
+        productive[edge.target.index()] && is_productive(Prerequisite::of(&cfg, edge.label))
     });
     for index in 0..cfg.loops.len() {
         if cfg.is_nullable(cfg.loops[index].item) {
@@ -44,14 +45,14 @@ pub(super) fn connect(mut cfg: Cfg, mut edges: Vec<(StateId, Edge)>) -> Cfg {
 
 /// What it takes to cross an edge.
 #[derive(Clone, Copy)]
-enum Need {
+enum Prerequisite {
     Nothing,
     Terminal,
     /// A way from this state to the end of its rule.
     End(StateId),
 }
 
-impl Need {
+impl Prerequisite {
     fn of(cfg: &Cfg, label: Label) -> Self {
         match label {
             Label::Empty | Label::Symbol(Symbol::Marker(_)) => Self::Nothing,
@@ -70,7 +71,7 @@ impl Need {
 /// waits for one of the two at a time, in a list threaded through `next_waiting`.
 pub(super) fn mark_states_that_can_end(
     cfg: &Cfg,
-    edges: &[(StateId, Edge)],
+    edges: &[(StateId, RuleEdge)],
     read_terminals: bool,
     marked: &mut [bool],
 ) {
@@ -80,9 +81,9 @@ pub(super) fn mark_states_that_can_end(
     let mut ready: Vec<_> = (0..edges.len() as u32).collect();
     while let Some(index) = ready.pop() {
         let (from, edge) = edges[index as usize];
-        let callee = match Need::of(cfg, edge.label) {
-            Need::End(state) => state,
-            Need::Terminal if !read_terminals => continue,
+        let callee = match Prerequisite::of(cfg, edge.label) {
+            Prerequisite::End(state) => state,
+            Prerequisite::Terminal if !read_terminals => continue,
             _ => edge.target,
         };
         match [edge.target, callee].into_iter().find(|state| !marked[state.index()]) {

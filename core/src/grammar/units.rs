@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::{Atom, Cfg, CfgBuilder, Contest, Edge, Label, Lexing, Pattern, Role};
+use super::{Atom, Cfg, CfgBuilder, Contest, Label, Lexing, Pattern, Role, RuleEdge};
 use super::{Rule, RuleId, StateId, Symbol};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Budget;
@@ -13,7 +13,7 @@ use crate::util::{Id, Seen, sort_distinct};
 
 /// What a rule stands for in a Lark source. It matters only until that has been read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Unit {
+pub(crate) enum LarkUnit {
     Other,
     /// Just the lazy terminal with this number.
     Lazy(u32),
@@ -43,7 +43,7 @@ pub(crate) enum Hold {
 }
 
 impl Cfg {
-    pub(crate) fn unit(&self, rule: RuleId) -> Unit {
+    pub(crate) fn unit(&self, rule: RuleId) -> LarkUnit {
         self.rules[rule.index()].unit
     }
 
@@ -57,7 +57,7 @@ impl Cfg {
     }
 
     /// Each edge of a rule, with the state that it leaves.
-    pub(crate) fn edges_of(&self, rule: RuleId) -> Vec<(StateId, Edge)> {
+    pub(crate) fn edges_of(&self, rule: RuleId) -> Vec<(StateId, RuleEdge)> {
         let (mut edges, mut seen, mut pending) = (Vec::new(), Seen::new(), vec![self.start(rule)]);
         while let Some(state) = pending.pop() {
             for &edge in if seen.insert(state) { self.edges(state) } else { &[] } {
@@ -95,14 +95,14 @@ impl CfgBuilder {
         let rule = self.rule();
         self.embedded_edges.extend(terminal.edges(rule.start, rule.end));
         let info = &mut self.cfg.rules[rule.id.index()];
-        (info.is_child, info.unit) = (true, Unit::Lazy(number));
+        (info.is_child, info.unit) = (true, LarkUnit::Lazy(number));
         rule.into()
     }
 
     /// Marks a child that has been embedded as a JSON value.
     pub(crate) fn mark_json_unit(&mut self, child: Atom) {
         if let Some(Symbol::Rule(rule)) = child.symbol {
-            self.cfg.rules[rule.index()].unit = Unit::Json;
+            self.cfg.rules[rule.index()].unit = LarkUnit::Json;
         }
     }
 
@@ -183,7 +183,7 @@ impl CfgBuilder {
         let mut states = HashMap::default();
         while let Some((copy, state, is_first, from)) = pending.pop() {
             self.make_room_for_edges(1 + cfg.edges(state).len())?;
-            for &Edge { label, target } in cfg.edges(state) {
+            for &RuleEdge { label, target } in cfg.edges(state) {
                 let stays_first = is_first && label == Label::Empty;
                 let target = match cfg.ends(target) {
                     Some(_) => copy.end,
@@ -206,7 +206,7 @@ impl CfgBuilder {
                         let narrowed = self.narrowed_bytes(cfg, terminal, narrowing)?;
                         self.edge(from, narrowed, target);
                     }
-                    _ => self.edges.push((from, Edge { label, target })),
+                    _ => self.edges.push((from, RuleEdge { label, target })),
                 }
             }
         }

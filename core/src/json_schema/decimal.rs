@@ -86,12 +86,12 @@ impl Decimal {
         Some(if self.negative { -magnitude } else { magnitude })
     }
 
-    pub fn is_multiple_of(&self, step: Step) -> bool {
+    pub fn is_multiple_of(&self, modulus: Modulus) -> bool {
         let append = |remainder: u128, place| {
-            (remainder * 10 + u128::from(self.digit(place))) % u128::from(step.units)
+            (remainder * 10 + u128::from(self.digit(place))) % u128::from(modulus.units)
         };
-        self.fraction_digits() <= step.scale
-            && (-(step.scale as i32)..self.exponent).rev().fold(0, append) == 0
+        self.fraction_digits() <= modulus.scale
+            && (-(modulus.scale as i32)..self.exponent).rev().fold(0, append) == 0
     }
 }
 
@@ -133,12 +133,12 @@ impl fmt::Display for Decimal {
 
 /// The operand of `multipleOf`: `units / 10^scale`, where `units` is not zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Step {
+pub(super) struct Modulus {
     pub units: u64,
     pub scale: u32,
 }
 
-impl Step {
+impl Modulus {
     pub const ONE: Self = Self { units: 1, scale: 0 };
 
     /// One in the last of `scale` places after the point.
@@ -146,7 +146,7 @@ impl Step {
         Self { units: 1, scale }
     }
 
-    /// The step of a positive number. Returns `None` if its units pass 64 bits.
+    /// The modulus of a positive number. Returns `None` if its units pass 64 bits.
     pub fn new(number: &Decimal) -> Option<Self> {
         let scale = number.fraction_digits();
         let units =
@@ -154,19 +154,19 @@ impl Step {
         Some(Self { units: units.try_into().ok()?, scale })
     }
 
-    /// The step whose multiples are those of both. Returns `None` if its units pass 64 bits.
+    /// The modulus whose multiples are those of both. Returns `None` if its units pass 64 bits.
     pub fn lcm(self, other: Self) -> Option<Self> {
         let scale = self.scale.min(other.scale);
         let (ours, theirs) = (self.coarsened(scale).units, other.coarsened(scale).units);
         let mut both = Self { units: (ours / ours.gcd(&theirs)).checked_mul(theirs)?, scale };
-        // Equal steps must compare equal: that of 0.5 and 0.2 is 1, not 1.0.
+        // Equal moduli must compare equal: that of 0.5 and 0.2 is 1, not 1.0.
         while both.scale > 0 && both.units.is_multiple_of(10) {
             both = both.coarsened(both.scale - 1);
         }
         Some(both)
     }
 
-    /// The step whose multiples are those of this one with at most `scale` digits after the point.
+    /// The modulus whose multiples are those of this one with at most `scale` digits after the point.
     pub fn coarsened(self, scale: u32) -> Self {
         let units = (scale..self.scale).fold(self.units, |units, _| units / units.gcd(&10));
         Self { units, scale: scale.min(self.scale) }
@@ -177,7 +177,7 @@ impl Step {
         (self.units.ilog10() + 1).saturating_sub(self.scale).max(1)
     }
 
-    /// Whether every multiple of this step is one of `other`.
+    /// Whether every multiple of this modulus is one of `other`.
     pub fn is_multiple_of(self, other: Self) -> bool {
         self.lcm(other) == Some(self)
     }

@@ -2,7 +2,7 @@
 
 /// Ordered by age.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Draft {
+pub(super) enum SchemaDraft {
     V4,
     V6,
     V7,
@@ -14,7 +14,7 @@ pub(super) enum Draft {
     Gemini,
 }
 
-impl Draft {
+impl SchemaDraft {
     /// Returns `None` for the drafts before 4, which differ too much to be read as any other.
     pub fn named(uri: &str) -> Option<Self> {
         let path = uri.split_once("json-schema.org/").map_or("", |(_, path)| path);

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::document::{Documents, NodeId, Value};
+use super::document::{Documents, JsonId, Value};
 use super::{JsonSchemaOptions, OnUnsupported, Whitespace, wrapper};
 use crate::error::{Error, ErrorKind, Result};
 
@@ -81,6 +81,6 @@ impl Spacing<'_> {
     }
 }
 
-fn unsupported(schema: &Documents, node: NodeId, message: &str) -> Error {
+fn unsupported(schema: &Documents, node: JsonId, message: &str) -> Error {
     Error::new(ErrorKind::Unsupported, message).at(schema.location(node))
 }

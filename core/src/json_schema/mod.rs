@@ -24,9 +24,9 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::num::NonZeroU16;
 
-pub(crate) use document::{Documents, NodeId, Value};
+pub(crate) use document::{Documents, JsonId, Value};
 pub(crate) use lexicon::Lexicon;
-pub(crate) use lower::Common;
+pub(crate) use lower::SharedLowering;
 pub(crate) use mistakes::hidden_schema;
 use serde::{Deserialize, Serialize};
 
@@ -160,13 +160,13 @@ pub(crate) fn can_share(schema: &Documents, options: &JsonSchemaOptions, setting
 /// Like [`read_parsed`], into a grammar that has other schemas too. Only once that is finished does it
 /// show whether the rule matches anything.
 pub(crate) fn read_among(
-    common: Common,
+    common: SharedLowering,
     schema: Documents,
     options: &JsonSchemaOptions,
     setting: Setting,
     lexicon: &Lexicon,
     limits: &Limits,
-) -> Result<((Common, Rule), Vec<Warning>)> {
+) -> Result<((SharedLowering, Rule), Vec<Warning>)> {
     let budget = &mut limits.compile_budget();
     budget.spend(options.resources.values().map(|text| text.len() / 16).sum())?;
     let documents = schema.with_resources(&options.resources, limits)?;

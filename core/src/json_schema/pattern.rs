@@ -2,7 +2,9 @@
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::{Budget, Limits};
-use crate::pattern::{self, Dialect, Extent, Failure, Flags, KnownClasses, Place, Source};
+use crate::pattern::{
+    self, Dialect, Extent, Flags, KnownClasses, PatternError, PatternSource, PatternSpan,
+};
 use crate::regex::Regex;
 
 /// The strings in which the pattern finds a match, anywhere. Its groups nest from `depth` on.
@@ -12,14 +14,14 @@ pub(super) fn language(
     limits: &Limits,
     budget: &mut Budget,
 ) -> Result<Regex> {
-    let (origin, flags) = (Place { start: 0, end: text.len() }, Flags::default());
-    let source = Source { text, origin, dialect: &Dialect::JSON_SCHEMA, flags, depth };
+    let (origin, flags) = (PatternSpan { start: 0, end: text.len() }, Flags::default());
+    let source = PatternSource { text, origin, dialect: &Dialect::JSON_SCHEMA, flags, depth };
     pattern::parse(&source, &mut KnownClasses::default(), limits, budget)
         .and_then(|parsed| pattern::language(&parsed.tree, Extent::AnyPart, budget))
         .map_err(|failure| explain(failure, text))
 }
 
-fn explain(Failure { error, place }: Failure, text: &str) -> Error {
+fn explain(PatternError { error, place }: PatternError, text: &str) -> Error {
     let Some(place) = place.filter(|_| error.kind() != ErrorKind::Limit) else { return error };
     let character = text[..place.start].chars().count() + 1;
     Error::new(

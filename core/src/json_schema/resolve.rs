@@ -10,8 +10,8 @@ use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use percent_encoding::percent_decode_str;
 
-use super::document::{Documents, NodeId, Value};
-use super::draft::Draft;
+use super::document::{Documents, JsonId, Value};
+use super::draft::SchemaDraft;
 use super::{dialect, wrapper};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Budget;
@@ -29,16 +29,16 @@ id! {
 
 /// A subschema, with all that its meaning depends on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Place {
-    pub node: NodeId,
+pub(super) struct SchemaPlace {
+    pub node: JsonId,
     /// The root of the document, or the nearest subschema with an `$id`.
-    resource: NodeId,
+    resource: JsonId,
     scope: ScopeId,
     /// The subschema is applied to keys. They are strings, so its own `propertyNames` says nothing.
     pub is_for_keys: bool,
 }
 
-impl Place {
+impl SchemaPlace {
     pub fn for_keys(self) -> Self {
         Self { is_for_keys: true, ..self }
     }
@@ -52,11 +52,11 @@ impl Place {
 pub(super) struct Resolver<'a> {
     documents: &'a Documents<'a>,
     /// The schema in each document, inside its wrapper if it has one. The main one is first.
-    roots: Vec<NodeId>,
-    drafts: HashMap<NodeId, Draft>,
-    scopes: Metered<IndexSet<Vec<(&'a str, NodeId)>, RandomState>>,
+    roots: Vec<JsonId>,
+    drafts: HashMap<JsonId, SchemaDraft>,
+    scopes: Metered<IndexSet<Vec<(&'a str, JsonId)>, RandomState>>,
     /// Made when first needed: most schemas refer only by pointers.
-    index: Option<Index<'a>>,
+    index: Option<UriIndex<'a>>,
     has_dynamic_anchors: bool,
     /// Whether draft 4's `id` counts where no draft is stated. Many schemas use it as a mere label,
     /// so it does only if there is no `$id`, and some reference needs more than a pointer.
@@ -64,18 +64,18 @@ pub(super) struct Resolver<'a> {
 }
 
 #[derive(Default)]
-struct Index<'a> {
-    uris: Metered<HashMap<NodeId, Iri<String>>>,
-    resources: Metered<HashMap<String, NodeId>>,
+struct UriIndex<'a> {
+    uris: Metered<HashMap<JsonId, Iri<String>>>,
+    resources: Metered<HashMap<String, JsonId>>,
     /// By resource and name.
-    anchors: Metered<HashMap<(NodeId, &'a str), NodeId>>,
+    anchors: Metered<HashMap<(JsonId, &'a str), JsonId>>,
     /// By resource. `$recursiveAnchor` has the empty name.
-    dynamic_anchors: HashMap<NodeId, Vec<(&'a str, NodeId)>>,
+    dynamic_anchors: HashMap<JsonId, Vec<(&'a str, JsonId)>>,
     /// The values of unknown keywords that are still to be indexed, each with its resource. They
     /// may hold schemas, as OpenAPI's `components` does, but a real subschema wins any name.
-    deferred: Vec<(NodeId, NodeId)>,
+    deferred: Vec<(JsonId, JsonId)>,
     /// The URIs of the `$id`s that have a fragment too, each with the resource that holds the anchor.
-    aliases: Vec<(String, NodeId)>,
+    aliases: Vec<(String, JsonId)>,
 }
 
 impl<'a> Resolver<'a> {
@@ -93,30 +93,40 @@ impl<'a> Resolver<'a> {
         Self { documents, roots, drafts, scopes, index: None, has_dynamic_anchors, reads_plain_id }
     }
 
-    pub fn root(&mut self, budget: &mut Budget) -> Result<Place> {
+    pub fn root(&mut self, budget: &mut Budget) -> Result<SchemaPlace> {
         let (node, scope) = (self.roots[0], ScopeId::new(0));
-        self.enter(Place { node, resource: node, scope, is_for_keys: false }, budget)
+        self.enter(SchemaPlace { node, resource: node, scope, is_for_keys: false }, budget)
     }
 
     /// Whether `node` is the whole of the schema or of a resource passed with it.
-    pub fn is_root(&self, node: NodeId) -> bool {
+    pub fn is_root(&self, node: JsonId) -> bool {
         self.roots.binary_search(&node).is_ok()
     }
 
     /// The place of `node`, a subschema within that at `outer`.
-    pub fn inner(&mut self, outer: Place, node: NodeId, budget: &mut Budget) -> Result<Place> {
+    pub fn inner(
+        &mut self,
+        outer: SchemaPlace,
+        node: JsonId,
+        budget: &mut Budget,
+    ) -> Result<SchemaPlace> {
         match self.declared_uri(node, self.draft(outer)) {
-            Some(_) => self.enter(Place { node, resource: node, ..outer }, budget),
-            None => Ok(Place { node, ..outer }),
+            Some(_) => self.enter(SchemaPlace { node, resource: node, ..outer }, budget),
+            None => Ok(SchemaPlace { node, ..outer }),
         }
     }
 
-    pub fn draft(&self, place: Place) -> Draft {
+    pub fn draft(&self, place: SchemaPlace) -> SchemaDraft {
         self.drafts[&place.resource]
     }
 
     /// The target of `keyword`, which is a `$ref`, `$dynamicRef` or `$recursiveRef` of `from`.
-    pub fn resolve(&mut self, from: Place, keyword: NodeId, budget: &mut Budget) -> Result<Place> {
+    pub fn resolve(
+        &mut self,
+        from: SchemaPlace,
+        keyword: JsonId,
+        budget: &mut Budget,
+    ) -> Result<SchemaPlace> {
         let documents = self.documents;
         let reference = documents
             .as_str(keyword)
@@ -155,12 +165,12 @@ impl<'a> Resolver<'a> {
             target = outermost.map_or(target, |&(_, node)| node);
         }
         let resource = self.resource_of(target)?;
-        self.enter(Place { node: target, resource, ..from }, budget)
+        self.enter(SchemaPlace { node: target, resource, ..from }, budget)
     }
 
     /// `place`, with the dynamic anchors of its resource in scope.
-    fn enter(&mut self, place: Place, budget: &mut Budget) -> Result<Place> {
-        let Place { resource, mut scope, .. } = place;
+    fn enter(&mut self, place: SchemaPlace, budget: &mut Budget) -> Result<SchemaPlace> {
+        let SchemaPlace { resource, mut scope, .. } = place;
         self.draft_of(resource)?;
         if self.has_dynamic_anchors {
             let mut anchors = self.scopes[scope.index()].clone();
@@ -169,20 +179,20 @@ impl<'a> Resolver<'a> {
             budget.spend(anchors.iter().map(|(name, _)| 1 + name.len() / BYTES_PER_UNIT).sum())?;
             anchors.sort_by_key(|&(name, _)| name);
             anchors.dedup_by_key(|&mut (name, _)| name);
-            let bytes = anchors.capacity() * size_of::<(&str, NodeId)>();
+            let bytes = anchors.capacity() * size_of::<(&str, JsonId)>();
             let (index, is_new) = self.scopes.insert_full(anchors);
             self.scopes.hold(if is_new { bytes } else { 0 });
             scope = ScopeId::new(index);
         }
-        Ok(Place { scope, ..place })
+        Ok(SchemaPlace { scope, ..place })
     }
 
     /// The value around `node`, but never a wrapper.
-    fn parent(&self, node: NodeId) -> Option<NodeId> {
+    fn parent(&self, node: JsonId) -> Option<JsonId> {
         self.documents.parent(node).filter(|_| !self.is_root(node))
     }
 
-    fn resource_of(&mut self, node: NodeId) -> Result<NodeId> {
+    fn resource_of(&mut self, node: JsonId) -> Result<JsonId> {
         let ancestors: Vec<_> = std::iter::successors(Some(node), |&it| self.parent(it)).collect();
         meter::work(2 * ancestors.len());
         let mut resource = ancestors[ancestors.len() - 1];
@@ -196,7 +206,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// A resource has the draft that it states, or else that of the one around it or of the schema.
-    fn draft_of(&mut self, resource: NodeId) -> Result<Draft> {
+    fn draft_of(&mut self, resource: JsonId) -> Result<SchemaDraft> {
         if let Some(&draft) = self.drafts.get(&resource) {
             return Ok(draft);
         }
@@ -205,7 +215,7 @@ impl<'a> Resolver<'a> {
             .get(resource, "$schema")
             .and_then(|node| Some((node, documents.as_str(node)?)));
         let draft = match (stated, self.parent(resource)) {
-            (Some((node, uri)), _) => Draft::named(uri).ok_or_else(|| {
+            (Some((node, uri)), _) => SchemaDraft::named(uri).ok_or_else(|| {
                 Error::new(ErrorKind::Unsupported, "drafts before 4 are not supported")
                     .at(documents.location(node))
             })?,
@@ -224,25 +234,29 @@ impl<'a> Resolver<'a> {
     }
 
     /// The `$id` of `node`, split at its `#`.
-    fn id(&self, node: NodeId, draft: Draft) -> Option<(&'a str, &'a str)> {
+    fn id(&self, node: JsonId, draft: SchemaDraft) -> Option<(&'a str, &'a str)> {
         let documents = self.documents;
-        let draft = if draft == Draft::Unstated && self.reads_plain_id { Draft::V4 } else { draft };
+        let draft = if draft == SchemaDraft::Unstated && self.reads_plain_id {
+            SchemaDraft::V4
+        } else {
+            draft
+        };
         let id = documents
-            .as_str(documents.get(node, if draft == Draft::V4 { "id" } else { "$id" })?)?;
+            .as_str(documents.get(node, if draft == SchemaDraft::V4 { "id" } else { "$id" })?)?;
         let is_void = draft.ref_stands_alone() && documents.get(node, "$ref").is_some();
         (!is_void).then(|| id.split_once('#').unwrap_or((id, "")))
     }
 
     /// The URI with which `node` starts a resource. An `$id` with a fragment only names a place.
-    fn declared_uri(&self, node: NodeId, draft: Draft) -> Option<&'a str> {
+    fn declared_uri(&self, node: JsonId, draft: SchemaDraft) -> Option<&'a str> {
         self.id(node, draft)
             .filter(|(uri, fragment)| !uri.is_empty() && fragment.is_empty())
             .map(|(uri, _)| uri)
     }
 
-    fn index(&mut self, budget: &mut Budget) -> Result<&Index<'a>> {
+    fn index(&mut self, budget: &mut Budget) -> Result<&UriIndex<'a>> {
         if self.index.is_none() {
-            let mut index = Index::default();
+            let mut index = UriIndex::default();
             let default = Iri::parse(DEFAULT_BASE.to_owned()).expect("the constant is a URI");
             for (document, root) in self.documents.roots().zip(self.roots.clone()) {
                 let given = self.documents.key(document).trim_end_matches('#');
@@ -270,9 +284,9 @@ impl<'a> Resolver<'a> {
 
     fn index_schema(
         &mut self,
-        node: NodeId,
-        mut resource: NodeId,
-        index: &mut Index<'a>,
+        node: JsonId,
+        mut resource: JsonId,
+        index: &mut UriIndex<'a>,
         budget: &mut Budget,
     ) -> Result<()> {
         let documents = self.documents;
@@ -311,7 +325,7 @@ impl<'a> Resolver<'a> {
                         self.index_schema(schema, resource, index, budget)
                     })?;
                 }
-                name if documents.is_array(node) || Draft::Unstated.asserts(name) => {
+                name if documents.is_array(node) || SchemaDraft::Unstated.asserts(name) => {
                     self.index_schema(keyword, resource, index, budget)?;
                 }
                 _ => index.deferred.push((keyword, resource)),
@@ -321,7 +335,7 @@ impl<'a> Resolver<'a> {
     }
 }
 
-fn dynamic_anchor<'a>(documents: &'a Documents, node: NodeId) -> Option<&'a str> {
+fn dynamic_anchor<'a>(documents: &'a Documents, node: JsonId) -> Option<&'a str> {
     let recursive = documents.get(node, "$recursiveAnchor").map(|flag| documents.value(flag));
     let named = documents.get(node, "$dynamicAnchor").and_then(|name| documents.as_str(name));
     named.or(matches!(recursive, Some(Value::Bool(true))).then_some(""))

@@ -4,8 +4,8 @@
 //! each fork, no way that is preferred leads to the group's end. So `(?>a|ab)` is `a|(?!a)ab`, and
 //! `a*+` is `a*(?!a)`.
 
-use super::tree::{Kind, Side, Tree};
-use super::{Outcome, Place};
+use super::tree::{Side, Tree, TreeKind};
+use super::{PatternResult, PatternSpan};
 use crate::limits::Budget;
 use crate::regex::{Count, UNBOUNDED};
 
@@ -13,64 +13,72 @@ use crate::regex::{Count, UNBOUNDED};
 const MOST_UNROLLED: u64 = 16;
 
 /// `tree` with no atomic groups.
-pub(super) fn resolve(tree: &Tree, budget: &mut Budget) -> Outcome<Tree> {
+pub(super) fn resolve(tree: &Tree, budget: &mut Budget) -> PatternResult<Tree> {
     budget.spend(1)?;
     match tree.kind {
         _ if !tree.facts().has_atomic => Ok(tree.clone()),
-        Kind::Atomic => Group { place: tree.place(), budget, depth: 0 }.first_way(tree.body(), &[]),
+        TreeKind::Atomic => {
+            AtomicGroup { place: tree.place(), budget, depth: 0 }.first_way(tree.body(), &[])
+        }
         _ => tree.map(|part| resolve(part, budget)),
     }
 }
 
 /// One atomic group.
-struct Group<'a> {
-    place: Place,
+struct AtomicGroup<'a> {
+    place: PatternSpan,
     budget: &'a mut Budget,
     /// How many rounds that are written out enclose the part in hand.
     depth: u64,
 }
 
-impl Group<'_> {
+impl AtomicGroup<'_> {
     /// `tree`, narrowed to its first match after which `then` matches too.
-    fn first_way(&mut self, tree: &Tree, then: &[Tree]) -> Outcome<Tree> {
+    fn first_way(&mut self, tree: &Tree, then: &[Tree]) -> PatternResult<Tree> {
         self.budget.spend(1 + then.len())?;
         let narrowed = match tree.kind {
             _ if tree.has_fixed_length() => resolve(tree, self.budget)?,
-            Kind::Sequence | Kind::Group(_) => self.sequence(tree.parts(), then)?,
-            Kind::Choice => self.choice(tree.parts(), then)?,
-            Kind::Repeat { count, lazy } => self.repeat(tree.body(), count, lazy, then)?,
+            TreeKind::Sequence | TreeKind::Group(_) => self.sequence(tree.parts(), then)?,
+            TreeKind::Choice => self.choice(tree.parts(), then)?,
+            TreeKind::Repeat { count, lazy } => self.repeat(tree.body(), count, lazy, then)?,
             _ => resolve(tree, self.budget)?,
         };
         narrowed.admit().map(|()| narrowed)
     }
 
-    fn sequence(&mut self, parts: &[Tree], then: &[Tree]) -> Outcome<Tree> {
+    fn sequence(&mut self, parts: &[Tree], then: &[Tree]) -> PatternResult<Tree> {
         let whole = [parts, then].concat();
         let narrowed = (0..parts.len()).map(|at| self.first_way(&whole[at], &whole[at + 1..]));
-        narrowed.collect::<Outcome<_>>().map(Tree::sequence)
+        narrowed.collect::<PatternResult<_>>().map(Tree::sequence)
     }
 
-    fn choice(&mut self, alternatives: &[Tree], then: &[Tree]) -> Outcome<Tree> {
+    fn choice(&mut self, alternatives: &[Tree], then: &[Tree]) -> PatternResult<Tree> {
         let mut narrowed = Vec::new();
         for (index, alternative) in alternatives.iter().enumerate() {
             let mut parts = Vec::new();
             if index > 0 {
-                let preferred = Tree::new(Kind::Choice, alternatives[..index].to_vec());
+                let preferred = Tree::new(TreeKind::Choice, alternatives[..index].to_vec());
                 parts.push(self.unless(&[preferred], then)?);
             }
             parts.push(self.first_way(alternative, then)?);
             narrowed.push(Tree::sequence(parts));
         }
-        Ok(Tree::new(Kind::Choice, narrowed))
+        Ok(Tree::new(TreeKind::Choice, narrowed))
     }
 
-    fn repeat(&mut self, body: &Tree, count: Count, lazy: bool, then: &[Tree]) -> Outcome<Tree> {
+    fn repeat(
+        &mut self,
+        body: &Tree,
+        count: Count,
+        lazy: bool,
+        then: &[Tree],
+    ) -> PatternResult<Tree> {
         if body.facts().shortest == 0 && count.max > 1 {
             return Err(self.place.unsupported(
                 "this cannot be enforced, as it is atomic and repeats something that may be empty",
             ));
         }
-        let rounds = |count| Tree::new(Kind::Repeat { count, lazy }, vec![body.clone()]);
+        let rounds = |count| Tree::new(TreeKind::Repeat { count, lazy }, vec![body.clone()]);
         let exactly = |times| Count::new(times, Some(times));
         let is_rigid = body.has_fixed_length();
         if count.min > 0 && is_rigid {
@@ -92,7 +100,7 @@ impl Group<'_> {
                 let round = resolve(body, self.budget)?;
                 let all = round.clone().repeat(exactly(max));
                 let fewer = vec![round.repeat(count.less_one()), self.unless(&again, then)?];
-                Ok(Tree::new(Kind::Choice, vec![all, Tree::sequence(fewer)]))
+                Ok(Tree::new(TreeKind::Choice, vec![all, Tree::sequence(fewer)]))
             }
             _ => self.unroll(again, count.min == 0, lazy, then),
         }
@@ -105,7 +113,7 @@ impl Group<'_> {
         optional: bool,
         lazy: bool,
         then: &[Tree],
-    ) -> Outcome<Tree> {
+    ) -> PatternResult<Tree> {
         if self.depth >= MOST_UNROLLED {
             return Err(self.place.unsupported(format!(
                 "this cannot be enforced, as it is atomic and has a count of over {MOST_UNROLLED}"
@@ -123,11 +131,11 @@ impl Group<'_> {
     }
 
     /// The assertion that `first` and `then` do not match from here.
-    fn unless(&mut self, first: &[Tree], then: &[Tree]) -> Outcome<Tree> {
+    fn unless(&mut self, first: &[Tree], then: &[Tree]) -> PatternResult<Tree> {
         let mut parts = [first, then].concat();
         while parts.pop_if(|last| always_matches(last)).is_some() {}
         let body = resolve(&Tree::sequence(parts), self.budget)?;
-        Ok(Tree::new(Kind::Look { side: Side::Ahead, negated: true }, vec![body]))
+        Ok(Tree::new(TreeKind::Look { side: Side::Ahead, negated: true }, vec![body]))
     }
 }
 

@@ -4,8 +4,8 @@ use super::join::Joiner;
 use crate::error::ErrorKind;
 
 pub(crate) struct Dialect {
-    pub(super) syntax: Syntax,
-    pub(super) brackets: Brackets,
+    pub(super) syntax: RegexSyntax,
+    pub(super) brackets: InnerBracket,
     pub(super) shorthands: Shorthands,
     /// What `.` does not match, and where the flag `m` lets anchors hold.
     pub(super) line_breaks: &'static str,
@@ -28,7 +28,7 @@ pub(crate) struct Dialect {
 
 /// Whose spelling is read, where those of engines conflict.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Syntax {
+pub(super) enum RegexSyntax {
     /// That of the `regex` crate, and no more.
     Rust,
     /// That too, and the habits of Python's `re`: octal escapes, comments, and bare braces.
@@ -39,7 +39,7 @@ pub(super) enum Syntax {
 
 /// What a `[` in a class is.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Brackets {
+pub(super) enum InnerBracket {
     /// It opens another class, and `&&`, `--` and `~~` are operators.
     Nest,
     /// The same, unless the regex then makes no sense.
@@ -67,7 +67,7 @@ pub(super) enum Anchors {
     /// The same, but `$` also holds before a line feed that ends the text.
     Python,
     /// Those at the ends of the regex do nothing.
-    IdleAtEnds,
+    IgnoredAtEnds,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -82,8 +82,8 @@ pub(super) enum Laziness {
 impl Dialect {
     /// The terminals of GLRM and EBNF, which are plain sets of texts.
     pub const STRICT: Self = Self {
-        syntax: Syntax::Rust,
-        brackets: Brackets::Nest,
+        syntax: RegexSyntax::Rust,
+        brackets: InnerBracket::Nest,
         shorthands: Shorthands::Unicode,
         line_breaks: "\n",
         inline_flags: "isxu",
@@ -99,8 +99,8 @@ impl Dialect {
 
     /// A regex for the whole output.
     pub const WHOLE_OUTPUT: Self = Self {
-        syntax: Syntax::Python,
-        brackets: Brackets::NestIfTheyClose,
+        syntax: RegexSyntax::Python,
+        brackets: InnerBracket::NestIfTheyClose,
         shorthands: Shorthands::AsciiDigits,
         inline_flags: "isxumaU",
         trailing_flags: "isxuml",
@@ -114,11 +114,11 @@ impl Dialect {
     pub const LARK: Self = Self { laziness: Laziness::EndsLexemes, ..Self::WHOLE_OUTPUT };
 
     /// The terminals of Lark's `llm` profile.
-    pub const LLGUIDANCE: Self = Self { anchors: Anchors::IdleAtEnds, ..Self::LARK };
+    pub const LLGUIDANCE: Self = Self { anchors: Anchors::IgnoredAtEnds, ..Self::LARK };
 
     pub const JSON_SCHEMA: Self = Self {
-        syntax: Syntax::Ecma,
-        brackets: Brackets::NameClasses,
+        syntax: RegexSyntax::Ecma,
+        brackets: InnerBracket::NameClasses,
         shorthands: Shorthands::Ecma,
         line_breaks: "\n\r\u{2028}\u{2029}",
         inline_flags: "ism",
@@ -134,8 +134,8 @@ impl Dialect {
 
     /// XGrammar's `Regex("...")`.
     pub const XGRAMMAR: Self = Self {
-        syntax: Syntax::Ecma,
-        brackets: Brackets::Literal,
+        syntax: RegexSyntax::Ecma,
+        brackets: InnerBracket::Literal,
         shorthands: Shorthands::Ecma,
         inline_flags: "is",
         own_escapes: "aUc",

@@ -1,9 +1,9 @@
 //! A regex as a terminal, which matches a part of a text and may look at what is around that.
 
-use super::automaton::{Automaton, Matches, PastId};
+use super::automaton::{LookbackId, MatcherAutomaton, Matches};
 use super::join::{Joiner, joined};
-use super::tree::{Kind, Tree};
-use super::{Outcome, nearby};
+use super::tree::{Tree, TreeKind};
+use super::{PatternResult, nearby};
 use crate::error::ErrorKind;
 use crate::lexer::Solver;
 use crate::limits::Budget;
@@ -25,7 +25,7 @@ pub(crate) fn lexemes(
     tree: &Tree,
     prefers: Preference,
     budget: &mut Budget,
-) -> Outcome<Vec<Match>> {
+) -> PatternResult<Vec<Match>> {
     tree.admit()?;
     let (mut unordered, mut ordered) = (Vec::new(), Vec::new());
     let is_whole = prefers == Preference::Always;
@@ -59,7 +59,11 @@ pub(crate) fn lexemes(
 }
 
 /// Mostly the order rules out no text. The term as it is written is then the quicker one.
-fn as_written_if_alike(found: Vec<Match>, tree: &Tree, budget: &mut Budget) -> Outcome<Vec<Match>> {
+fn as_written_if_alike(
+    found: Vec<Match>,
+    tree: &Tree,
+    budget: &mut Budget,
+) -> PatternResult<Vec<Match>> {
     let any_match = joined(tree, budget)?;
     let Some(term) = any_match.as_plain() else { return Ok(found) };
     let lost = term.clone().minus(Match::texts(&found));
@@ -69,16 +73,16 @@ fn as_written_if_alike(found: Vec<Match>, tree: &Tree, budget: &mut Budget) -> O
 
 fn outermost_alternatives(tree: &Tree) -> Vec<&Tree> {
     match tree.kind {
-        Kind::Choice => tree.parts().iter().flat_map(outermost_alternatives).collect(),
+        TreeKind::Choice => tree.parts().iter().flat_map(outermost_alternatives).collect(),
         _ => vec![tree],
     }
 }
 
 /// The preferred matches of `tree`, in the cases where its counts can stay numbers.
-fn preferred_term(tree: &Tree, any_match: &Tree, budget: &Budget) -> Outcome<Option<Regex>> {
+fn preferred_term(tree: &Tree, any_match: &Tree, budget: &Budget) -> PatternResult<Option<Regex>> {
     let Some(term) = any_match.as_plain() else { return Ok(None) };
     match only_varying(tree).map(|it| &it.kind) {
-        Some(Kind::Repeat { lazy: true, .. }) => return Ok(Some(term.clone().shortest())),
+        Some(TreeKind::Repeat { lazy: true, .. }) => return Ok(Some(term.clone().shortest())),
         Some(_) => return Ok(Some(term.clone())),
         None => {}
     }
@@ -91,14 +95,17 @@ fn preferred_term(tree: &Tree, any_match: &Tree, budget: &Budget) -> Outcome<Opt
 fn only_varying(tree: &Tree) -> Option<&Tree> {
     let mut varying = tree.parts().iter().filter(|part| !part.has_fixed_length());
     match (&tree.kind, varying.next(), varying.next()) {
-        (Kind::Repeat { .. } | Kind::Plain(_), None, _) => Some(tree),
-        (Kind::Sequence, Some(only), None) => only_varying(only),
+        (TreeKind::Repeat { .. } | TreeKind::Plain(_), None, _) => Some(tree),
+        (TreeKind::Sequence, Some(only), None) => only_varying(only),
         _ => None,
     }
 }
 
-fn by_automaton(alternatives: Vec<(Tree, Matches)>, budget: &mut Budget) -> Outcome<Vec<Match>> {
-    let whole = Tree::new(Kind::Choice, alternatives.iter().map(|it| it.0.clone()).collect());
+fn by_automaton(
+    alternatives: Vec<(Tree, Matches)>,
+    budget: &mut Budget,
+) -> PatternResult<Vec<Match>> {
+    let whole = Tree::new(TreeKind::Choice, alternatives.iter().map(|it| it.0.clone()).collect());
     let reach = whole.facts().reach;
     if reach > 1 {
         return Err(whole.place_of(|facts| facts.reach >= reach).unsupported(
@@ -106,7 +113,7 @@ fn by_automaton(alternatives: Vec<(Tree, Matches)>, budget: &mut Budget) -> Outc
              enforced; move what must come before into the terminal, or into the rule",
         ));
     }
-    let mut automaton = Automaton::new(&whole, budget)?;
+    let mut automaton = MatcherAutomaton::new(&whole, budget)?;
     let at_start = automaton.at_start();
     let first = endings(&mut automaton, &alternatives, at_start, budget)?;
     // The matches after the characters where they differ from those at the start, and the texts left.
@@ -135,11 +142,11 @@ fn after(before: &Regex, ending: Match) -> Match {
 
 /// One for each thing that must follow.
 fn endings(
-    automaton: &mut Automaton,
+    automaton: &mut MatcherAutomaton,
     alternatives: &[(Tree, Matches)],
-    past: PastId,
+    past: LookbackId,
     budget: &mut Budget,
-) -> Outcome<Vec<Match>> {
+) -> PatternResult<Vec<Match>> {
     let mut endings: Vec<Match> = Vec::new();
     for (tree, matches) in alternatives {
         let graph = automaton.explore(tree, past, *matches)?;

@@ -28,46 +28,46 @@ mod tree;
 pub(crate) use dialect::{Dialect, Flags};
 pub(crate) use lexeme::{Preference, lexemes};
 pub(crate) use sets::Case;
-pub(crate) use syntax::{KnownClasses, Parsed, Source, parse};
+pub(crate) use syntax::{KnownClasses, Parsed, PatternSource, parse};
 pub(crate) use tree::Tree;
 
-use automaton::Automaton;
+use automaton::MatcherAutomaton;
 use join::Joiner;
-use tree::{Kind, Side};
+use tree::{Side, TreeKind};
 
 use crate::error::{Error, ErrorKind};
 use crate::lexer::Solver;
 use crate::limits::Budget;
 use crate::regex::Regex;
 
-pub(crate) type Outcome<T> = Result<T, Failure>;
+pub(crate) type PatternResult<T> = Result<T, PatternError>;
 
 /// An error, with the part of a regex that is at fault, if one is.
 #[derive(Debug)]
-pub(crate) struct Failure {
+pub(crate) struct PatternError {
     pub error: Error,
-    pub place: Option<Place>,
+    pub place: Option<PatternSpan>,
 }
 
 /// A range of bytes in the source that holds a regex.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Place {
+pub(crate) struct PatternSpan {
     pub start: usize,
     pub end: usize,
 }
 
-impl Place {
+impl PatternSpan {
     #[cold]
-    fn fail(self, kind: ErrorKind, message: impl Into<String>) -> Failure {
-        Failure { error: Error::new(kind, message), place: Some(self) }
+    fn fail(self, kind: ErrorKind, message: impl Into<String>) -> PatternError {
+        PatternError { error: Error::new(kind, message), place: Some(self) }
     }
 
-    fn unsupported(self, message: impl Into<String>) -> Failure {
+    fn unsupported(self, message: impl Into<String>) -> PatternError {
         self.fail(ErrorKind::Unsupported, message)
     }
 }
 
-impl From<Error> for Failure {
+impl From<Error> for PatternError {
     fn from(error: Error) -> Self {
         Self { error, place: None }
     }
@@ -81,11 +81,11 @@ pub(crate) enum Extent {
 }
 
 /// The texts in which `tree` finds a match of that extent.
-pub(crate) fn language(tree: &Tree, extent: Extent, budget: &mut Budget) -> Outcome<Regex> {
+pub(crate) fn language(tree: &Tree, extent: Extent, budget: &mut Budget) -> PatternResult<Regex> {
     let mut tree = tree.clone();
     if tree.facts().looks_behind && tree.admit().is_ok() {
         if extent == Extent::Whole {
-            tree = Joiner::Merging.sequence(vec![Tree::new(Kind::Start, Vec::new()), tree]);
+            tree = Joiner::Merging.sequence(vec![Tree::new(TreeKind::Start, Vec::new()), tree]);
         }
         tree = nearby::resolve(&tree, budget)?;
     }
@@ -97,28 +97,28 @@ pub(crate) fn language(tree: &Tree, extent: Extent, budget: &mut Budget) -> Outc
 
 /// The look-aheads at the start of the text, such as `(?=.{1,253}$)`, are translated apart. Each
 /// would multiply the automaton's states.
-fn language_by_automaton(tree: &Tree, extent: Extent, budget: &mut Budget) -> Outcome<Regex> {
+fn language_by_automaton(tree: &Tree, extent: Extent, budget: &mut Budget) -> PatternResult<Regex> {
     tree.admit()?;
     let (mut apart, mut kept) = (Vec::new(), Vec::new());
     let mut is_at_start = extent == Extent::Whole;
     let mut has_read = false;
     for part in tree.in_sequence() {
         match part.kind {
-            Kind::Look { side: Side::Ahead, negated } if is_at_start && !has_read => {
+            TreeKind::Look { side: Side::Ahead, negated } if is_at_start && !has_read => {
                 apart.push((part.body(), negated));
             }
             _ => kept.push(part.clone()),
         }
-        is_at_start |= matches!(part.kind, Kind::Start);
+        is_at_start |= matches!(part.kind, TreeKind::Start);
         has_read |= !part.is_assertion();
     }
     let kept = Joiner::Merging.sequence(kept);
     if apart.is_empty() {
-        return Automaton::new(&kept, budget)?.language(extent);
+        return MatcherAutomaton::new(&kept, budget)?.language(extent);
     }
     let mut texts = language(&kept, extent, budget)?;
     for (body, negated) in apart {
-        let start = Tree::new(Kind::Start, Vec::new());
+        let start = Tree::new(TreeKind::Start, Vec::new());
         let anchored = Joiner::Merging.sequence(vec![start, body.clone()]);
         texts = narrowed(texts, language(&anchored, Extent::AnyPart, budget)?, negated);
         Solver::check_depth(&texts)?;
@@ -142,8 +142,8 @@ mod tests {
     use crate::limits::Limits;
 
     fn tree(text: &str, dialect: &'static Dialect) -> Tree {
-        let origin = Place { start: 0, end: text.len() };
-        let source = Source { text, origin, dialect, flags: Flags::default(), depth: 0 };
+        let origin = PatternSpan { start: 0, end: text.len() };
+        let source = PatternSource { text, origin, dialect, flags: Flags::default(), depth: 0 };
         let (limits, mut known) = (Limits::default(), KnownClasses::default());
         parse(&source, &mut known, &limits, &mut Budget::unlimited()).unwrap().tree
     }

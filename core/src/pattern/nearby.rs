@@ -5,26 +5,27 @@
 //! boundary only says that none came before.
 
 use super::join::Joiner;
-use super::tree::{Kind, Side, Tree};
-use super::{Outcome, narrowed};
+use super::tree::{Side, Tree, TreeKind};
+use super::{PatternResult, narrowed};
 use crate::lexer::Solver;
 use crate::limits::Budget;
 use crate::regex::{Class, Node, Regex};
 
 /// The same language as that of a joined `tree`, with fewer assertions.
-pub(super) fn resolve(tree: &Tree, budget: &mut Budget) -> Outcome<Tree> {
+pub(super) fn resolve(tree: &Tree, budget: &mut Budget) -> PatternResult<Tree> {
     budget.spend(1)?;
     if !tree.facts().asserts {
         return Ok(tree.clone());
     }
-    let parts = tree.parts().iter().map(|part| resolve(part, budget)).collect::<Outcome<_>>()?;
+    let parts =
+        tree.parts().iter().map(|part| resolve(part, budget)).collect::<PatternResult<_>>()?;
     let tree = Joiner::Merging.rebuild(tree, parts)?;
-    if !matches!(tree.kind, Kind::Sequence) {
+    if !matches!(tree.kind, TreeKind::Sequence) {
         return Ok(tree);
     }
     let mut parts = tree.parts().to_vec();
     let leading = parts.iter().take_while(|part| part.is_assertion()).count();
-    let is_anchored = parts[..leading].iter().any(|part| matches!(part.kind, Kind::Start));
+    let is_anchored = parts[..leading].iter().any(|part| matches!(part.kind, TreeKind::Start));
     // The parts on either side of the run of assertions in hand.
     let (mut before, mut after) = (None, leading);
     for index in 0..parts.len() {
@@ -50,12 +51,12 @@ struct Spot<'a> {
 }
 
 impl Spot<'_> {
-    fn resolve(&mut self, budget: &mut Budget) -> Outcome<()> {
-        if let Kind::Boundary { negated } = self.parts[self.index].kind {
+    fn resolve(&mut self, budget: &mut Budget) -> PatternResult<()> {
+        if let TreeKind::Boundary { negated } = self.parts[self.index].kind {
             self.make_one_sided(negated, budget)?;
         }
         let assertion = &self.parts[self.index];
-        let Kind::Look { side, negated } = assertion.kind else { return Ok(()) };
+        let TreeKind::Look { side, negated } = assertion.kind else { return Ok(()) };
         let (Some(sought), Some((at, texts))) = (assertion.body().as_plain(), self.neighbour(side))
         else {
             return Ok(());
@@ -70,14 +71,14 @@ impl Spot<'_> {
     }
 
     /// Turns a word boundary into a look to one side, if what stands on the other is known.
-    fn make_one_sided(&mut self, is_negated: bool, budget: &mut Budget) -> Outcome<()> {
+    fn make_one_sided(&mut self, is_negated: bool, budget: &mut Budget) -> PatternResult<()> {
         let boundary = self.parts[self.index].clone();
         let word = boundary.body().as_plain().expect("a boundary has the class of a word");
         for (known, side) in [(Side::Behind, Side::Ahead), (Side::Ahead, Side::Behind)] {
             if let Some((_, texts)) = self.neighbour(known)
                 && let Some(is_word) = is_edge_in(texts, known, word, budget)?
             {
-                let look = Kind::Look { side, negated: is_word != is_negated };
+                let look = TreeKind::Look { side, negated: is_word != is_negated };
                 self.parts[self.index] =
                     Tree::placed(look, boundary.parts().into(), boundary.place());
                 break;
@@ -100,7 +101,7 @@ fn with_edge(
     sought: &Regex,
     negated: bool,
     budget: &mut Budget,
-) -> Outcome<Regex> {
+) -> PatternResult<Regex> {
     if let Some(is_found) = is_edge_in(texts, side, sought, budget)? {
         return Ok(if is_found == negated { Regex::nothing() } else { texts.clone() });
     }
@@ -122,7 +123,7 @@ fn is_edge_in(
     side: Side,
     class: &Regex,
     budget: &mut Budget,
-) -> Outcome<Option<bool>> {
+) -> PatternResult<Option<bool>> {
     let Node::Class(class) = class.node() else { return Ok(None) };
     if texts.is_nullable() {
         return Ok(None);

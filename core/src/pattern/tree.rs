@@ -4,7 +4,7 @@ use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
 use super::sets::Case;
-use super::{Outcome, Place};
+use super::{PatternResult, PatternSpan};
 use crate::error::{Error, ErrorKind};
 use crate::regex::{Count, Regex, UNBOUNDED};
 use crate::util::{Held, meter};
@@ -17,20 +17,20 @@ const LARGEST_REWRITTEN: u32 = 1_000_000;
 /// Cloning is cheap. Two trees are equal if they are the same term, or clones of each other.
 #[derive(Clone)]
 pub(crate) struct Tree {
-    pub(super) kind: Kind,
-    /// Only [`Kind::Plain`] has none.
+    pub(super) kind: TreeKind,
+    /// Only [`TreeKind::Plain`] has none.
     compound: Option<Rc<Compound>>,
 }
 
 struct Compound {
     parts: Vec<Tree>,
-    facts: Facts,
-    place: Place,
+    facts: TreeFacts,
+    place: PatternSpan,
     _memory: Held,
 }
 
 #[derive(Clone)]
-pub(super) enum Kind {
+pub(super) enum TreeKind {
     /// Where preferences matter, it prefers its longest match.
     Plain(Regex),
     Sequence,
@@ -67,7 +67,7 @@ pub(super) enum Side {
 
 /// What is known of a tree without walking it.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Facts {
+pub(super) struct TreeFacts {
     /// No match is shorter.
     pub shortest: u64,
     /// No match is longer.
@@ -90,35 +90,35 @@ pub(super) struct Facts {
 
 impl Tree {
     pub fn plain(term: Regex) -> Self {
-        Self { kind: Kind::Plain(term), compound: None }
+        Self { kind: TreeKind::Plain(term), compound: None }
     }
 
     pub fn sequence(parts: Vec<Self>) -> Self {
-        Self::new(Kind::Sequence, parts)
+        Self::new(TreeKind::Sequence, parts)
     }
 
     /// A choice that prefers the alternatives that can be longest, as Lark's `|` does.
     pub fn widest_first(mut alternatives: Vec<Self>) -> Self {
         alternatives.sort_by_key(|it| std::cmp::Reverse((it.facts().longest, it.facts().shortest)));
-        Self::new(Kind::Choice, alternatives)
+        Self::new(TreeKind::Choice, alternatives)
     }
 
     pub fn repeat(self, count: Count) -> Self {
-        Self::new(Kind::Repeat { count, lazy: false }, vec![self])
+        Self::new(TreeKind::Repeat { count, lazy: false }, vec![self])
     }
 
     pub(super) fn empty() -> Self {
         Self::plain(Regex::empty())
     }
 
-    pub(super) fn new(kind: Kind, parts: Vec<Self>) -> Self {
-        Self::placed(kind, parts, Place::default())
+    pub(super) fn new(kind: TreeKind, parts: Vec<Self>) -> Self {
+        Self::placed(kind, parts, PatternSpan::default())
     }
 
-    pub(super) fn placed(kind: Kind, parts: Vec<Self>, place: Place) -> Self {
+    pub(super) fn placed(kind: TreeKind, parts: Vec<Self>, place: PatternSpan) -> Self {
         meter::work(2 + parts.len());
         let bytes = meter::block(size_of::<Compound>()) + parts.capacity() * size_of::<Self>();
-        let facts = Facts::of(&kind, &parts);
+        let facts = TreeFacts::of(&kind, &parts);
         let compound = Compound { parts, facts, place, _memory: Held::new(bytes) };
         Self { kind, compound: Some(Rc::new(compound)) }
     }
@@ -126,28 +126,31 @@ impl Tree {
     /// The same node over other parts.
     pub(super) fn with_parts(&self, parts: Vec<Self>) -> Self {
         match self.kind {
-            Kind::Plain(_) => self.clone(),
+            TreeKind::Plain(_) => self.clone(),
             _ => Self::placed(self.kind.clone(), parts, self.place()),
         }
     }
 
-    pub(super) fn map(&self, change: impl FnMut(&Self) -> Outcome<Self>) -> Outcome<Self> {
-        Ok(self.with_parts(self.parts().iter().map(change).collect::<Outcome<_>>()?))
+    pub(super) fn map(
+        &self,
+        change: impl FnMut(&Self) -> PatternResult<Self>,
+    ) -> PatternResult<Self> {
+        Ok(self.with_parts(self.parts().iter().map(change).collect::<PatternResult<_>>()?))
     }
 
     /// Whether a lazy repeat can be the last of a match, and so takes as little as it can.
     pub fn ends_lazily(&self) -> bool {
         match self.kind {
-            Kind::Repeat { lazy, .. } => lazy,
-            Kind::Sequence => self.parts().last().is_some_and(Self::ends_lazily),
-            Kind::Choice => self.parts().iter().any(Self::ends_lazily),
+            TreeKind::Repeat { lazy, .. } => lazy,
+            TreeKind::Sequence => self.parts().last().is_some_and(Self::ends_lazily),
+            TreeKind::Choice => self.parts().iter().any(Self::ends_lazily),
             _ => false,
         }
     }
 
     /// The term, if the tree is no more than that.
     pub fn as_plain(&self) -> Option<&Regex> {
-        if let Kind::Plain(term) = &self.kind { Some(term) } else { None }
+        if let TreeKind::Plain(term) = &self.kind { Some(term) } else { None }
     }
 
     /// No match is longer.
@@ -166,15 +169,19 @@ impl Tree {
 
     /// The parts of a sequence. Anything else is a sequence of one.
     pub(super) fn in_sequence(&self) -> &[Self] {
-        if matches!(self.kind, Kind::Sequence) { self.parts() } else { std::slice::from_ref(self) }
+        if matches!(self.kind, TreeKind::Sequence) {
+            self.parts()
+        } else {
+            std::slice::from_ref(self)
+        }
     }
 
-    pub(super) fn place(&self) -> Place {
-        self.compound.as_ref().map_or_else(Place::default, |it| it.place)
+    pub(super) fn place(&self) -> PatternSpan {
+        self.compound.as_ref().map_or_else(PatternSpan::default, |it| it.place)
     }
 
     /// The place of the first of the innermost nodes whose facts pass a test.
-    pub(super) fn place_of(&self, test: impl Fn(Facts) -> bool) -> Place {
+    pub(super) fn place_of(&self, test: impl Fn(TreeFacts) -> bool) -> PatternSpan {
         let mut node = self;
         while let Some(part) = node.parts().iter().find(|part| test(part.facts())) {
             node = part;
@@ -182,15 +189,18 @@ impl Tree {
         node.place()
     }
 
-    pub(super) fn facts(&self) -> Facts {
+    pub(super) fn facts(&self) -> TreeFacts {
         match &self.compound {
             Some(compound) => compound.facts,
-            None => Facts::of(&self.kind, &[]),
+            None => TreeFacts::of(&self.kind, &[]),
         }
     }
 
     pub(super) fn is_assertion(&self) -> bool {
-        matches!(self.kind, Kind::Start | Kind::End | Kind::Boundary { .. } | Kind::Look { .. })
+        matches!(
+            self.kind,
+            TreeKind::Start | TreeKind::End | TreeKind::Boundary { .. } | TreeKind::Look { .. }
+        )
     }
 
     pub(super) fn has_fixed_length(&self) -> bool {
@@ -198,12 +208,12 @@ impl Tree {
     }
 
     /// Fails unless the passes that rewrite trees can take this one.
-    pub fn admit(&self) -> Outcome<()> {
+    pub fn admit(&self) -> PatternResult<()> {
         let excess = match self.facts() {
-            Facts { depth, .. } if depth > DEEPEST_REWRITTEN => {
+            TreeFacts { depth, .. } if depth > DEEPEST_REWRITTEN => {
                 format!("is nested more than {DEEPEST_REWRITTEN} levels deep")
             }
-            Facts { size, .. } if size > LARGEST_REWRITTEN => {
+            TreeFacts { size, .. } if size > LARGEST_REWRITTEN => {
                 format!("has over {LARGEST_REWRITTEN} parts")
             }
             _ => return Ok(()),
@@ -216,15 +226,15 @@ impl Tree {
     }
 }
 
-impl Facts {
-    fn of(kind: &Kind, parts: &[Tree]) -> Self {
+impl TreeFacts {
+    fn of(kind: &TreeKind, parts: &[Tree]) -> Self {
         let mut facts = Self { size: 1, ..Self::default() };
-        if matches!(kind, Kind::Choice) {
+        if matches!(kind, TreeKind::Choice) {
             facts.shortest = UNBOUNDED;
         }
         for part in parts.iter().map(Tree::facts) {
             facts.include(part);
-            if matches!(kind, Kind::Choice) {
+            if matches!(kind, TreeKind::Choice) {
                 facts.reach = facts.reach.max(part.reach);
                 facts.shortest = facts.shortest.min(part.shortest);
                 facts.longest = facts.longest.max(part.longest);
@@ -236,22 +246,22 @@ impl Facts {
         }
         let assertion = Self { shortest: 0, longest: 0, asserts: true, is_lazy: false, ..facts };
         match *kind {
-            Kind::Plain(ref term) => {
+            TreeKind::Plain(ref term) => {
                 Self { shortest: term.facts().shortest, longest: term.facts().longest, ..facts }
             }
-            Kind::Sequence | Kind::Choice => facts,
-            Kind::Repeat { count, lazy } => Self {
+            TreeKind::Sequence | TreeKind::Choice => facts,
+            TreeKind::Repeat { count, lazy } => Self {
                 shortest: facts.shortest.saturating_mul(count.min),
                 longest: facts.longest.saturating_mul(count.max),
                 is_lazy: facts.is_lazy || lazy,
                 ..facts
             },
-            Kind::Atomic => Self { has_atomic: true, is_lazy: false, ..facts },
-            Kind::Group(_) => Self { has_group: true, ..facts },
-            Kind::Reference { .. } => Self { has_reference: true, longest: UNBOUNDED, ..facts },
-            Kind::Start => Self { has_start: true, reach: 1, ..assertion },
-            Kind::End | Kind::Look { side: Side::Ahead, .. } => assertion,
-            Kind::Boundary { .. } | Kind::Look { side: Side::Behind, .. } => {
+            TreeKind::Atomic => Self { has_atomic: true, is_lazy: false, ..facts },
+            TreeKind::Group(_) => Self { has_group: true, ..facts },
+            TreeKind::Reference { .. } => Self { has_reference: true, longest: UNBOUNDED, ..facts },
+            TreeKind::Start => Self { has_start: true, reach: 1, ..assertion },
+            TreeKind::End | TreeKind::Look { side: Side::Ahead, .. } => assertion,
+            TreeKind::Boundary { .. } | TreeKind::Look { side: Side::Behind, .. } => {
                 Self { looks_behind: true, reach: reach_from_end(&parts[0]), ..assertion }
             }
         }
@@ -278,8 +288,11 @@ impl Facts {
 
 /// How many characters `tree` may look at before the end of its match. For `^|,` that is one.
 fn reach_from_end(tree: &Tree) -> u64 {
-    let alternatives =
-        if matches!(tree.kind, Kind::Choice) { tree.parts() } else { std::slice::from_ref(tree) };
+    let alternatives = if matches!(tree.kind, TreeKind::Choice) {
+        tree.parts()
+    } else {
+        std::slice::from_ref(tree)
+    };
     let reaches = alternatives.iter().map(|it| it.facts().longest.saturating_add(it.facts().reach));
     reaches.max().unwrap_or(0)
 }

@@ -3,8 +3,8 @@
 //! Such texts can split a reply in very many ways. The parser would keep a branch for each place
 //! where one may have begun, while one term keeps only the readings with the most room left.
 
-use super::format::Format;
-use super::lower::Lowering;
+use super::format::TagFormat;
+use super::lower::TagLowering;
 use crate::error::Result;
 use crate::grammar::{Atom, Cfg, Label, Lexing, Role, RuleId, StateId, Symbol};
 use crate::regex::{Count, Encoding, Node, Regex};
@@ -18,13 +18,13 @@ const DEEPEST: u32 = 64;
 const WORK_PER_PIECE: usize = 16;
 
 /// The language of a format that is regular, over scalars.
-struct Piece {
+struct RegularFormat {
     language: Regex,
     /// How many free texts and patterns a reply can have in a row. Two stands for more.
     texts: u8,
 }
 
-impl Piece {
+impl RegularFormat {
     fn text(language: Regex) -> Self {
         Self { language, texts: 1 }
     }
@@ -54,7 +54,7 @@ impl Piece {
     }
 }
 
-impl Format {
+impl TagFormat {
     /// Whether any free text or pattern in the tree has a bound.
     pub(super) fn has_bounded_text(&self) -> bool {
         self.descendants().any(|format| match format {
@@ -65,15 +65,15 @@ impl Format {
     }
 }
 
-impl Lowering<'_> {
+impl TagLowering<'_> {
     /// The one terminal for a loop, if it is better off so.
-    pub(super) fn joined_loop(&mut self, format: &Format) -> Result<Option<Atom>> {
-        let piece = self.piece(format)?.filter(Piece::is_worth_joining);
+    pub(super) fn joined_loop(&mut self, format: &TagFormat) -> Result<Option<Atom>> {
+        let piece = self.piece(format)?.filter(RegularFormat::is_worth_joining);
         piece.map(|piece| self.terminal(piece)).transpose()
     }
 
     /// Reads `parts` in order, with one terminal for each run of them that is better off so.
-    pub(super) fn sequence(&mut self, mut at: StateId, mut parts: &[Format]) -> Result<StateId> {
+    pub(super) fn sequence(&mut self, mut at: StateId, mut parts: &[TagFormat]) -> Result<StateId> {
         while !parts.is_empty() {
             let mut pieces = Vec::new();
             while let Some(part) = parts.get(pieces.len())
@@ -82,7 +82,7 @@ impl Lowering<'_> {
                 pieces.push(piece);
             }
             let (run, rest) = parts.split_at(pieces.len().max(1));
-            at = match (pieces.len() > 1).then(|| Piece::sequence(pieces)) {
+            at = match (pieces.len() > 1).then(|| RegularFormat::sequence(pieces)) {
                 Some(piece) if piece.is_worth_joining() => {
                     let terminal = self.terminal(piece)?;
                     self.builder.step(at, terminal)
@@ -94,35 +94,39 @@ impl Lowering<'_> {
         Ok(at)
     }
 
-    fn terminal(&mut self, piece: Piece) -> Result<Atom> {
+    fn terminal(&mut self, piece: RegularFormat) -> Result<Atom> {
         self.builder.pattern(piece.language.utf8(), Lexing::Any)
     }
 
-    fn piece(&mut self, format: &Format) -> Result<Option<Piece>> {
+    fn piece(&mut self, format: &TagFormat) -> Result<Option<RegularFormat>> {
         if !self.joins_texts {
             return Ok(None);
         }
         self.builder.spend(WORK_PER_PIECE)?;
-        let separator = |text| Piece { language: Regex::text(text), texts: 0 };
+        let separator = |text| RegularFormat { language: Regex::text(text), texts: 0 };
         let piece = match format {
-            Format::Text(text) | Format::Literal(text) if text.len() > LONGEST_SEPARATOR => None,
-            Format::Literal(text) => Some(separator(text)),
-            Format::Text(text) => {
+            TagFormat::Text(text) | TagFormat::Literal(text) if text.len() > LONGEST_SEPARATOR => {
+                None
+            }
+            TagFormat::Literal(text) => Some(separator(text)),
+            TagFormat::Text(text) => {
                 let names = self.specials.find_in(text, &mut self.builder.solver.budget)?;
                 names.is_empty().then(|| separator(text))
             }
-            Format::Tokens(_) | Format::Rule(_) | Format::Shared(_) => None,
-            Format::Child(cfg) => language_of(cfg).map(Piece::text),
-            Format::FreeText(free) => self.plain_text(free)?.map(Piece::text),
-            Format::Sequence(parts) => self.pieces(parts)?.map(Piece::sequence),
-            Format::Choice(alternatives) => self.pieces(alternatives)?.map(Piece::choice),
-            Format::Counted(item, count) => self.piece(item)?.map(|it| it.repeated(*count)),
-            Format::List { item, separator } => self.list(item, separator)?,
+            TagFormat::Tokens(_) | TagFormat::Rule(_) | TagFormat::Shared(_) => None,
+            TagFormat::Child(cfg) => language_of(cfg).map(RegularFormat::text),
+            TagFormat::FreeText(free) => self.plain_text(free)?.map(RegularFormat::text),
+            TagFormat::Sequence(parts) => self.pieces(parts)?.map(RegularFormat::sequence),
+            TagFormat::Choice(alternatives) => {
+                self.pieces(alternatives)?.map(RegularFormat::choice)
+            }
+            TagFormat::Counted(item, count) => self.piece(item)?.map(|it| it.repeated(*count)),
+            TagFormat::List { item, separator } => self.list(item, separator)?,
         };
-        Ok(piece.filter(Piece::is_small))
+        Ok(piece.filter(RegularFormat::is_small))
     }
 
-    fn pieces(&mut self, formats: &[Format]) -> Result<Option<Vec<Piece>>> {
+    fn pieces(&mut self, formats: &[TagFormat]) -> Result<Option<Vec<RegularFormat>>> {
         formats
             .iter()
             .map(|format| self.piece(format).transpose())
@@ -130,12 +134,12 @@ impl Lowering<'_> {
             .transpose()
     }
 
-    fn list(&mut self, item: &Format, separator: &Format) -> Result<Option<Piece>> {
+    fn list(&mut self, item: &TagFormat, separator: &TagFormat) -> Result<Option<RegularFormat>> {
         let Some(separator) = self.piece(separator)? else { return Ok(None) };
         let Some(item) = self.piece(item)? else { return Ok(None) };
-        let first = Piece { language: item.language.clone(), ..item };
-        let others = Piece::sequence(vec![separator, item]).repeated(Count::ANY);
-        Ok(Some(Piece::sequence(vec![first, others])))
+        let first = RegularFormat { language: item.language.clone(), ..item };
+        let others = RegularFormat::sequence(vec![separator, item]).repeated(Count::ANY);
+        Ok(Some(RegularFormat::sequence(vec![first, others])))
     }
 }
 

@@ -11,7 +11,7 @@ use crate::util::TokenRanges;
 
 /// A language of texts and exact tokens.
 #[derive(Clone)]
-pub(super) enum Format {
+pub(super) enum TagFormat {
     /// A string in which the name of a special token may also be that token.
     Text(String),
     /// A string that is data, and so is never a special token.
@@ -22,15 +22,15 @@ pub(super) enum Format {
     /// One that the builder already has.
     Rule(Rule),
     /// A part that stands in many places, and is lowered once.
-    Shared(Rc<Format>),
-    Sequence(Vec<Format>),
-    Choice(Vec<Format>),
+    Shared(Rc<TagFormat>),
+    Sequence(Vec<TagFormat>),
+    Choice(Vec<TagFormat>),
     /// One or more items.
     List {
-        item: Box<Format>,
-        separator: Box<Format>,
+        item: Box<TagFormat>,
+        separator: Box<TagFormat>,
     },
-    Counted(Box<Format>, Count),
+    Counted(Box<TagFormat>, Count),
     FreeText(Box<FreeText>),
 }
 
@@ -38,26 +38,26 @@ pub(super) enum Format {
 #[derive(Clone, Default)]
 pub(super) struct FreeText {
     /// Each trigger with its formats, whose texts all start with it. None is a prefix of another.
-    pub triggers: BTreeMap<String, Vec<Format>>,
+    pub triggers: BTreeMap<String, Vec<TagFormat>>,
     /// What the text around those formats may not hold. None is empty.
     pub excluded: Vec<String>,
     /// Special tokens that it may not hold, whatever their names.
     pub excluded_tokens: TokenRanges,
     pub max_chars: Option<u64>,
     pub max_tokens: Option<u64>,
-    pub rounds: Rounds,
+    pub rounds: TagCount,
 }
 
 /// How many tags there are. By default, any number.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Rounds {
+pub(super) struct TagCount {
     /// Nothing comes before the first.
     pub at_least_one: bool,
     /// Nothing comes after the first.
     pub stop_after_first: bool,
 }
 
-impl Format {
+impl TagFormat {
     pub const EMPTY: Self = Self::Sequence(Vec::new());
 
     pub fn text(text: &str) -> Self {
@@ -87,7 +87,7 @@ impl Format {
         }
     }
 
-    /// Every [`Format::Text`] in the tree.
+    /// Every [`TagFormat::Text`] in the tree.
     pub fn texts(&self) -> impl Iterator<Item = &str> {
         self.descendants().filter_map(|format| match format {
             Self::Text(text) => Some(text.as_str()),
@@ -116,7 +116,7 @@ impl Format {
     }
 }
 
-impl From<FreeText> for Format {
+impl From<FreeText> for TagFormat {
     fn from(free: FreeText) -> Self {
         Self::FreeText(free.into())
     }

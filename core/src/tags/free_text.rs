@@ -15,7 +15,7 @@
 use std::collections::BTreeMap;
 
 use super::format::FreeText;
-use super::lower::Lowering;
+use super::lower::TagLowering;
 use crate::error::Result;
 use crate::grammar::{Atom, Lexing, Role, StateId};
 use crate::limits::Budget;
@@ -25,7 +25,7 @@ use crate::vocab::TokenId;
 /// The work of making a terminal, apart from its size.
 const STRETCH_WORK: usize = 100;
 
-impl<'a> Lowering<'a> {
+impl<'a> TagLowering<'a> {
     pub(super) fn free_text(&mut self, from: StateId, free: &FreeText, to: StateId) -> Result<()> {
         let start = self.builder.state();
         let after_tag = if free.rounds.stop_after_first { to } else { start };

@@ -4,27 +4,27 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
-use super::format::Format;
-use super::tokens::Tokens;
+use super::format::TagFormat;
+use super::tokens::TokenLookup;
 use crate::error::{Error, ErrorKind, Location, Result};
 use crate::grammar::{Atom, Cfg, CfgBuilder, StateId};
 use crate::limits::Limits;
 use crate::regex::Strings;
 
 pub(super) fn lower(
-    format: &Format,
-    tokens: Tokens,
+    format: &TagFormat,
+    tokens: TokenLookup,
     allow_special_tokens: bool,
     limits: &Limits,
 ) -> Result<Cfg> {
     lower_with(CfgBuilder::new(limits), format, tokens, allow_special_tokens)
 }
 
-/// `builder` has made each [`Format::Rule`] in `format`.
+/// `builder` has made each [`TagFormat::Rule`] in `format`.
 pub(super) fn lower_with(
     mut builder: CfgBuilder,
-    format: &Format,
-    tokens: Tokens,
+    format: &TagFormat,
+    tokens: TokenLookup,
     allow_special_tokens: bool,
 ) -> Result<Cfg> {
     let mut specials = Strings::new(tokens.special_names());
@@ -36,7 +36,7 @@ pub(super) fn lower_with(
         specials = Strings::new(named.into_iter().map(|(_, name)| name));
     }
     let root = builder.rule();
-    let mut lowering = Lowering {
+    let mut lowering = TagLowering {
         builder,
         tokens,
         specials,
@@ -56,52 +56,52 @@ pub(super) fn lower_with(
     Ok(if lowering.are_children_live { cfg.vouched() } else { cfg })
 }
 
-pub(super) struct Lowering<'a> {
+pub(super) struct TagLowering<'a> {
     pub builder: CfgBuilder,
-    pub tokens: Tokens<'a>,
+    pub tokens: TokenLookup<'a>,
     /// The names of the special tokens that count as their names.
     pub specials: Strings<'a>,
     /// Whether to look for [bounded](super::bounded) texts in a row.
     pub joins_texts: bool,
     children: HashMap<*const Cfg, Atom>,
-    shared: HashMap<*const Format, Atom>,
+    shared: HashMap<*const TagFormat, Atom>,
     /// Whether no child so far can have a dead end.
     are_children_live: bool,
 }
 
-impl Lowering<'_> {
+impl TagLowering<'_> {
     /// Adds no edge into `from` and none out of `to`, so alternatives can share both.
-    pub fn connect(&mut self, from: StateId, format: &Format, to: StateId) -> Result<()> {
+    pub fn connect(&mut self, from: StateId, format: &TagFormat, to: StateId) -> Result<()> {
         self.builder.spend(4)?;
-        if matches!(format, Format::List { .. } | Format::Counted(..))
+        if matches!(format, TagFormat::List { .. } | TagFormat::Counted(..))
             && let Some(terminal) = self.joined_loop(format)?
         {
             self.builder.edge(from, terminal, to);
             return Ok(());
         }
         let atom = match format {
-            Format::Text(text) => return self.text(from, text, to),
-            Format::FreeText(free) => return self.free_text(from, free, to),
-            Format::Literal(text) => self.builder.literal(text.as_bytes()),
-            Format::Tokens(ids) => self.builder.tokens(ids.ranges()),
-            Format::Child(cfg) => self.child(cfg)?,
-            Format::Rule(rule) => (*rule).into(),
-            Format::Shared(inner) => self.shared(inner)?,
-            Format::Choice(alternatives) => {
+            TagFormat::Text(text) => return self.text(from, text, to),
+            TagFormat::FreeText(free) => return self.free_text(from, free, to),
+            TagFormat::Literal(text) => self.builder.literal(text.as_bytes()),
+            TagFormat::Tokens(ids) => self.builder.tokens(ids.ranges()),
+            TagFormat::Child(cfg) => self.child(cfg)?,
+            TagFormat::Rule(rule) => (*rule).into(),
+            TagFormat::Shared(inner) => self.shared(inner)?,
+            TagFormat::Choice(alternatives) => {
                 return alternatives.iter().try_for_each(|it| self.connect(from, it, to));
             }
-            Format::Sequence(parts) => {
+            TagFormat::Sequence(parts) => {
                 let last = self.sequence(from, parts)?;
                 self.builder.edge(last, Atom::EMPTY, to);
                 return Ok(());
             }
-            Format::List { item, separator } => {
+            TagFormat::List { item, separator } => {
                 let before = self.builder.step(from, Atom::EMPTY);
                 let after = self.step(before, item)?;
                 self.builder.edge(after, Atom::EMPTY, to);
                 return self.connect(after, separator, before);
             }
-            Format::Counted(item, count) => {
+            TagFormat::Counted(item, count) => {
                 let rule = self.builder.rule();
                 self.builder.counted(from, rule.into(), *count, to);
                 return self.connect(rule.start, item, rule.end);
@@ -111,12 +111,12 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    pub fn step(&mut self, from: StateId, format: &Format) -> Result<StateId> {
+    pub fn step(&mut self, from: StateId, format: &TagFormat) -> Result<StateId> {
         let to = self.builder.state();
         self.connect(from, format, to).map(|()| to)
     }
 
-    fn shared(&mut self, format: &Rc<Format>) -> Result<Atom> {
+    fn shared(&mut self, format: &Rc<TagFormat>) -> Result<Atom> {
         if let Some(&known) = self.shared.get(&Rc::as_ptr(format)) {
             return Ok(known);
         }

@@ -5,7 +5,7 @@
 
 use foldhash::HashMap;
 
-use super::tokens::Tokens;
+use super::tokens::TokenLookup;
 use crate::error::Result;
 use crate::grammar::{Atom, Cfg, CfgBuilder, Lexing, Rule, StateId, Symbol};
 use crate::limits::Limits;
@@ -15,14 +15,14 @@ use crate::regex::{Encoding, Node, Regex, Strings, Words};
 pub(super) fn with_tokens(
     cfg: Cfg,
     names: &Strings,
-    tokens: Tokens,
+    tokens: TokenLookup,
     limits: &Limits,
 ) -> Result<Cfg> {
     if names.is_empty() {
         return Ok(cfg);
     }
     let builder = CfgBuilder::new(limits);
-    let mut splitter = Splitter { builder, names, tokens, known: HashMap::default() };
+    let mut splitter = MentionSplitter { builder, names, tokens, known: HashMap::default() };
     let mut rules = HashMap::default();
     for terminal in cfg.own_terminals() {
         let rule = match terminal {
@@ -50,15 +50,15 @@ enum Over {
 }
 
 /// Each of its methods returns a rule, or `None` if no name is spelled in what it was given.
-struct Splitter<'a> {
+struct MentionSplitter<'a> {
     builder: CfgBuilder,
     names: &'a Strings<'a>,
-    tokens: Tokens<'a>,
+    tokens: TokenLookup<'a>,
     /// Terms share their parts, which could otherwise be met exponentially often.
     known: HashMap<(Regex, Over), Option<Atom>>,
 }
 
-impl Splitter<'_> {
+impl MentionSplitter<'_> {
     fn text(&mut self, bytes: &[u8]) -> Result<Option<Atom>> {
         let text = std::str::from_utf8(bytes).unwrap_or_default();
         let mentions = self.tokens.mentions(self.names, text, &mut self.builder.solver.budget)?;

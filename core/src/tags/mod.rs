@@ -25,12 +25,12 @@ use std::sync::Arc;
 
 pub(crate) use families::Recognizer;
 pub use families::{Reasoning, ToolStyle};
-use format::Format;
-use reader::Reader;
+use format::TagFormat;
+use reader::TagReader;
 pub(crate) use reply::ReplyForm;
 use reply::ToolSource;
 pub use reply::{Reply, ToolCall};
-use tokens::Tokens;
+use tokens::TokenLookup;
 pub use tools::{ToolChoice, ToolOptions};
 
 use crate::error::{Error, ErrorKind, Result, Warning};
@@ -56,8 +56,8 @@ pub(crate) fn read_structural_tag(
     vocab: Option<&Vocab>,
 ) -> Result<(Cfg, Vec<Warning>)> {
     let json = Documents::parse(text, "the structural tag", limits)?;
-    let mut reader = Reader::new(&json, &options.json_schema, limits, vocab);
-    let cfg = reader.lowered(options.allow_special_tokens, Reader::structural_tag)?;
+    let mut reader = TagReader::new(&json, &options.json_schema, limits, vocab);
+    let cfg = reader.lowered(options.allow_special_tokens, TagReader::structural_tag)?;
     Ok((cfg, reader.warnings))
 }
 
@@ -77,14 +77,14 @@ pub(crate) fn read_tools(
 ) -> Result<ReplyGrammar> {
     let style = options.style.for_calls(vocab)?;
     let family = style.family();
-    let reasoning = family.settle(options.reasoning, Tokens(vocab));
+    let reasoning = family.settle(options.reasoning, TokenLookup(vocab));
     // Until then, the family is not known, and `compile` may yet give the reasoning.
     if vocab.is_some() {
         ensure_bound_applies(reasoning, options.max_reasoning_tokens)?;
     }
     let schemas = family.adapt(&options.json_schema);
     let json = Documents::parse(text, "the list of tools", limits)?;
-    let mut reader = Reader::new(&json, &schemas, limits, vocab);
+    let mut reader = TagReader::new(&json, &schemas, limits, vocab);
     let cfg = reader.lowered(false, |reader| reader.reply(options, family, reasoning))?;
     let warnings = reader.warnings;
     let tools = Some(ToolSource { text: Arc::clone(text), options: schemas });
@@ -113,14 +113,14 @@ pub(crate) fn after_reasoning(
     vocab: &Vocab,
 ) -> Result<ReplyGrammar> {
     let style = style.for_reasoning(vocab)?;
-    let reasoning = style.family().settle(reasoning, Tokens(Some(vocab)));
+    let reasoning = style.family().settle(reasoning, TokenLookup(Some(vocab)));
     ensure_bound_applies(reasoning, max_reasoning_tokens)?;
     let format = style.family().reply_of(
-        &Format::Child(Rc::new(answer)),
+        &TagFormat::Child(Rc::new(answer)),
         reasoning,
         max_reasoning_tokens,
     )?;
-    let cfg = lower::lower(&format, Tokens(Some(vocab)), false, limits)?;
+    let cfg = lower::lower(&format, TokenLookup(Some(vocab)), false, limits)?;
     Ok(ReplyGrammar {
         cfg,
         warnings: Vec::new(),

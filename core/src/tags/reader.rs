@@ -1,12 +1,12 @@
 //! Reads JSON values of expected types, and the schemas and grammars that they hold.
 
-use super::format::Format;
+use super::format::TagFormat;
 use super::mentions;
 use super::sharing::Sharing;
-use super::tokens::Tokens;
+use super::tokens::TokenLookup;
 use crate::error::{Error, ErrorKind, Location, Result, Warning};
 use crate::formats;
-use crate::json_schema::{self, Documents, JsonSchemaOptions, Lexicon, NodeId, Setting, Value};
+use crate::json_schema::{self, Documents, JsonId, JsonSchemaOptions, Lexicon, Setting, Value};
 use crate::limits::{Budget, Limits};
 use crate::regex::Strings;
 use crate::style::ArgumentStyle;
@@ -16,10 +16,10 @@ use crate::vocab::Vocab;
 /// The work of setting up to read a child, however small it is.
 const CHILD_WORK: usize = 200;
 
-pub(super) struct Reader<'a> {
+pub(super) struct TagReader<'a> {
     pub json: &'a Documents<'a>,
     pub schema_options: &'a JsonSchemaOptions,
-    pub tokens: Tokens<'a>,
+    pub tokens: TokenLookup<'a>,
     pub warnings: Vec<Warning>,
     pub budget: Budget,
     pub limits: &'a Limits,
@@ -30,7 +30,7 @@ pub(super) struct Reader<'a> {
     lexicon: Lexicon,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> TagReader<'a> {
     pub fn new(
         json: &'a Documents<'a>,
         schema_options: &'a JsonSchemaOptions,
@@ -40,12 +40,12 @@ impl<'a> Reader<'a> {
         Self {
             json,
             schema_options,
-            tokens: Tokens(vocab),
+            tokens: TokenLookup(vocab),
             warnings: Vec::new(),
             budget: limits.compile_budget(),
             limits,
             sharing: None,
-            special_names: Strings::new(Tokens(vocab).special_names()),
+            special_names: Strings::new(TokenLookup(vocab).special_names()),
             lexicon: Lexicon::new(ArgumentStyle::Json, &[], Vec::new()),
         }
     }
@@ -53,16 +53,21 @@ impl<'a> Reader<'a> {
     /// Reads the JSON Schema at `node`.
     pub fn schema(
         &mut self,
-        node: NodeId,
+        node: JsonId,
         options: &JsonSchemaOptions,
         setting: Setting,
-    ) -> Result<Format> {
+    ) -> Result<TagFormat> {
         self.budget.ensure_room(self.json.bytes_of(node))?;
         self.schema_for(node, self.json.part(node), options, setting)
     }
 
     /// Reads a schema that is left out at `node`, and has this default.
-    pub fn default_schema(&mut self, node: NodeId, text: &str, setting: Setting) -> Result<Format> {
+    pub fn default_schema(
+        &mut self,
+        node: JsonId,
+        text: &str,
+        setting: Setting,
+    ) -> Result<TagFormat> {
         let schema = Documents::parse(text, "the schema", self.limits)?;
         self.schema_for(node, schema, self.schema_options, setting)
     }
@@ -70,11 +75,11 @@ impl<'a> Reader<'a> {
     /// Reads `schema`, whose errors and warnings are placed under `node`.
     pub fn schema_for(
         &mut self,
-        node: NodeId,
+        node: JsonId,
         schema: Documents,
         options: &JsonSchemaOptions,
         setting: Setting,
-    ) -> Result<Format> {
+    ) -> Result<TagFormat> {
         self.spend(node, CHILD_WORK)?;
         let setting = Setting { is_followed: true, ..setting };
         self.prepare_lexicon(setting).map_err(|error| error.at(self.json.location(node)))?;
@@ -84,13 +89,17 @@ impl<'a> Reader<'a> {
                 sharing.add(schema, options, setting, lexicon, limits)
             }
             _ => json_schema::read_parsed(schema, options, setting, lexicon, limits)
-                .map(|(cfg, warnings)| (Format::Child(cfg.into()), warnings)),
+                .map(|(cfg, warnings)| (TagFormat::Child(cfg.into()), warnings)),
         };
         self.placed(node, read)
     }
 
     /// What was read from a schema, whose error or warnings are placed under `node`.
-    fn placed(&mut self, node: NodeId, read: Result<(Format, Vec<Warning>)>) -> Result<Format> {
+    fn placed(
+        &mut self,
+        node: JsonId,
+        read: Result<(TagFormat, Vec<Warning>)>,
+    ) -> Result<TagFormat> {
         let (result, warnings) = read.map_err(|error| match error.location() {
             Some(inner @ Location::Pointer(_)) => Error::new(error.kind(), error.message())
                 .at(nested(&self.json.location(node), inner)),
@@ -121,7 +130,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads the string at `node` as a grammar. A place within it goes into the message.
-    pub fn grammar(&mut self, node: NodeId, notation: &formats::Format) -> Result<Format> {
+    pub fn grammar(&mut self, node: JsonId, notation: &formats::Format) -> Result<TagFormat> {
         self.spend(node, CHILD_WORK)?;
         let source = self.string(node)?;
         let (cfg, warnings) = formats::read(source, notation, self.limits, self.tokens.0)
@@ -137,25 +146,25 @@ impl<'a> Reader<'a> {
             return Err(self.unsupported(node, message));
         }
         let cfg = mentions::with_tokens(cfg, &self.special_names, self.tokens, self.limits);
-        Ok(Format::Child(cfg.map_err(|error| error.at(self.json.location(node)))?.into()))
+        Ok(TagFormat::Child(cfg.map_err(|error| error.at(self.json.location(node)))?.into()))
     }
 
-    fn warn(&mut self, node: NodeId, warning: Warning) -> Result<()> {
+    fn warn(&mut self, node: JsonId, warning: Warning) -> Result<()> {
         self.spend(node, warning.work()).map(|()| self.warnings.push(warning))
     }
 
     /// The value under `key`. A null counts as none.
-    pub fn field(&self, object: NodeId, key: &str) -> Option<NodeId> {
+    pub fn field(&self, object: JsonId, key: &str) -> Option<JsonId> {
         self.json.get(object, key).filter(|&value| *self.json.value(value) != Value::Null)
     }
 
-    pub fn required(&self, object: NodeId, key: &str) -> Result<NodeId> {
+    pub fn required(&self, object: JsonId, key: &str) -> Result<JsonId> {
         self.expect(object, self.json.is_object(object).then_some(()), "an object")?;
         self.field(object, key)
             .ok_or_else(|| self.json.invalid(object, format!("the field {key:?} is missing")))
     }
 
-    pub fn flag(&self, object: NodeId, key: &str) -> Result<Option<bool>> {
+    pub fn flag(&self, object: JsonId, key: &str) -> Result<Option<bool>> {
         let read = |node| match self.json.value(node) {
             Value::Bool(flag) => Ok(*flag),
             _ => self.expect(node, None, "true or false"),
@@ -163,11 +172,11 @@ impl<'a> Reader<'a> {
         self.field(object, key).map(read).transpose()
     }
 
-    pub fn bound(&self, object: NodeId, key: &str) -> Result<Option<u64>> {
+    pub fn bound(&self, object: JsonId, key: &str) -> Result<Option<u64>> {
         self.field(object, key).map(|node| self.whole_number(node)).transpose()
     }
 
-    pub fn whole_number(&self, node: NodeId) -> Result<u64> {
+    pub fn whole_number(&self, node: JsonId) -> Result<u64> {
         let number = match self.json.value(node) {
             Value::Number(written) => written.parse::<i64>().ok().and_then(|it| it.try_into().ok()),
             _ => None,
@@ -175,39 +184,39 @@ impl<'a> Reader<'a> {
         self.expect(node, number, "a whole number from 0 up to 2^63")
     }
 
-    pub fn string(&self, node: NodeId) -> Result<&'a str> {
+    pub fn string(&self, node: JsonId) -> Result<&'a str> {
         self.expect(node, self.json.as_str(node), "a string")
     }
 
-    pub fn nonempty_string(&self, node: NodeId) -> Result<&'a str> {
+    pub fn nonempty_string(&self, node: JsonId) -> Result<&'a str> {
         let text = self.json.as_str(node).filter(|text| !text.is_empty());
         self.expect(node, text, "a string that is not empty")
     }
 
-    pub fn items(&self, node: NodeId) -> Result<Vec<NodeId>> {
+    pub fn items(&self, node: JsonId) -> Result<Vec<JsonId>> {
         self.json.ensure_room_for_children(node, self.limits)?;
         let items = self.json.is_array(node).then(|| self.json.children(node).collect());
         self.expect(node, items, "an array")
     }
 
     /// The items of an array that may be left out.
-    pub fn items_of(&self, object: NodeId, key: &str) -> Result<Vec<NodeId>> {
+    pub fn items_of(&self, object: JsonId, key: &str) -> Result<Vec<JsonId>> {
         self.field(object, key).map_or(Ok(Vec::new()), |list| self.items(list))
     }
 
-    pub fn expect<T>(&self, node: NodeId, value: Option<T>, kind: &str) -> Result<T> {
+    pub fn expect<T>(&self, node: JsonId, value: Option<T>, kind: &str) -> Result<T> {
         value.ok_or_else(|| self.json.invalid(node, format!("this must be {kind}")))
     }
 
-    pub fn spend(&mut self, node: NodeId, work: usize) -> Result<()> {
+    pub fn spend(&mut self, node: JsonId, work: usize) -> Result<()> {
         self.budget.spend(work).map_err(|error| error.at(self.json.location(node)))
     }
 
-    pub fn unsupported(&self, node: NodeId, message: impl Into<String>) -> Error {
+    pub fn unsupported(&self, node: JsonId, message: impl Into<String>) -> Error {
         self.error(node, ErrorKind::Unsupported, message)
     }
 
-    fn error(&self, node: NodeId, kind: ErrorKind, message: impl Into<String>) -> Error {
+    fn error(&self, node: JsonId, kind: ErrorKind, message: impl Into<String>) -> Error {
         Error::new(kind, message).at(self.json.location(node))
     }
 }

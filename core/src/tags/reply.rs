@@ -6,9 +6,11 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::families::{Call, Callable, Parts, Reasoning, Recognizer, ToolStyle, json_string};
+use super::families::{
+    Callable, ParsedCall, Reasoning, Recognizer, ReplyParts, ToolStyle, json_string,
+};
 use super::lower::lower;
-use super::reader::Reader;
+use super::reader::TagReader;
 use super::tools::Tool;
 use crate::error::{Error, ErrorKind, Result};
 use crate::grammar::Cfg;
@@ -116,14 +118,14 @@ impl ReplyForm {
             return Ok(without_calls(&parts));
         };
         let json = Documents::parse(&source.text, "the list of tools", limits)?;
-        let reader = Reader::new(&json, &source.options, limits, None);
+        let reader = TagReader::new(&json, &source.options, limits, None);
         let tools = reader.tools()?;
         let names: Vec<_> = tools.iter().map(|tool| tool.name).collect();
         let started = vec![None; tools.len()];
         let schemas = RefCell::new(ToolSchemas { reader, tools, started, start });
-        let start_of = |call: &Call| schemas.borrow_mut().start_of(call.tool);
+        let start_of = |call: &ParsedCall| schemas.borrow_mut().start_of(call.tool);
 
-        let is_valid = |call: &Call| {
+        let is_valid = |call: &ParsedCall| {
             Ok(call.arguments.search(&start_of(call)?, &mut limits.compile_budget())?.is_some())
         };
         let callable = Callable { names: &names, is_valid: &is_valid };
@@ -148,7 +150,7 @@ impl ReplyForm {
 
 /// The tools' schemas as grammars of JSON, each compiled when a call first needs it.
 struct ToolSchemas<'a, R, F> {
-    reader: Reader<'a>,
+    reader: TagReader<'a>,
     tools: Vec<Tool<'a>>,
     started: Vec<Option<R>>,
     start: F,
@@ -188,7 +190,7 @@ fn with_needed_breaks<'a>(
     Ok(answer)
 }
 
-fn without_calls(parts: &Parts) -> Reply {
+fn without_calls(parts: &ReplyParts) -> Reply {
     let content = match parts.calls.is_empty() {
         true => parts.texts.concat(),
         false => {

@@ -9,9 +9,9 @@ use crate::vocab::{TokenId, Vocab};
 
 /// Without a vocabulary there are no special tokens, and token zero stands in for every set.
 #[derive(Clone, Copy)]
-pub(super) struct Tokens<'a>(pub Option<&'a Vocab>);
+pub(super) struct TokenLookup<'a>(pub Option<&'a Vocab>);
 
-impl<'a> Tokens<'a> {
+impl<'a> TokenLookup<'a> {
     pub fn special_names(self) -> impl Iterator<Item = &'a str> {
         self.0.into_iter().flat_map(Vocab::special_tokens).map(|(name, _)| name.as_str())
     }

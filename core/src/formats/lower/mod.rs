@@ -8,8 +8,8 @@ mod tokens;
 
 use foldhash::{HashMap, HashSet};
 
-use super::Context;
-use super::ast::{Ast, Automaton, Kind, NodeId, PerNode, Role};
+use super::SourceContext;
+use super::ast::{Ast, AstId, DefinitionKind, ExprKind, PerNode, WrittenAutomaton};
 use super::fault::{At, Fallible};
 use super::terminals::Terminals;
 use crate::error::{Error, ErrorKind};
@@ -22,10 +22,10 @@ pub(super) fn lower<'a>(
     ast: &Ast<'a>,
     terminals: &mut Terminals,
     inline: &[Cfg],
-    context: &mut Context<'a>,
+    context: &mut SourceContext<'a>,
     budget: &mut Budget,
 ) -> Fallible<Cfg> {
-    let mut lowering = Lowering {
+    let mut lowering = AstLowering {
         ast,
         terminals,
         inline,
@@ -47,7 +47,7 @@ pub(super) fn lower<'a>(
     } else {
         lowering.add_lazy_terminals(context)?;
         lowering.add_ignored(context)?;
-        lowering.atom(ast.root(), Part::Whole)?
+        lowering.atom(ast.root(), WantedMatches::Whole)?
     };
     while let Some((rule, node, part)) = lowering.pending.pop() {
         lowering.define(rule, node, part).at(ast[node].span)?;
@@ -59,40 +59,40 @@ pub(super) fn lower<'a>(
 
 /// Which matches of an expression are wanted. Separated items need to tell them apart.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Part {
+enum WantedMatches {
     Whole,
     Nonempty,
     /// Not just the empty text: the markers along the way are kept.
     Empty,
 }
 
-struct Lowering<'l, 'a> {
+struct AstLowering<'l, 'a> {
     ast: &'l Ast<'a>,
     terminals: &'l mut Terminals,
     inline: &'l [Cfg],
     builder: CfgBuilder,
     lexing: Lexing,
-    atoms: HashMap<(NodeId, Part), Atom>,
+    atoms: HashMap<(AstId, WantedMatches), Atom>,
     /// By their bodies.
-    terminal_atoms: HashMap<(NodeId, Part, Lexing), Atom>,
-    ignored: HashSet<NodeId>,
+    terminal_atoms: HashMap<(AstId, WantedMatches, Lexing), Atom>,
+    ignored: HashSet<AstId>,
     /// Rules that are in use and have no edges yet.
-    pending: Vec<(Rule, NodeId, Part)>,
+    pending: Vec<(Rule, AstId, WantedMatches)>,
     /// Worked out for the first separated list.
     may_be_empty: Option<PerNode<bool>>,
     /// The lazy terminals that have priority, by their bodies.
-    lazy_units: HashMap<NodeId, Atom>,
+    lazy_units: HashMap<AstId, Atom>,
 }
 
-impl Lowering<'_, '_> {
-    fn add_ignored(&mut self, context: &Context) -> Fallible<()> {
+impl AstLowering<'_, '_> {
+    fn add_ignored(&mut self, context: &SourceContext) -> Fallible<()> {
         let mut ignored = Vec::new();
         for &node in &self.ast.ignored {
             // llguidance takes one that can be empty for its nonempty part.
             if self.language(node)?.is_nullable() && !context.is_llm_profile() {
                 return Err(self.ast[node].span.invalid("an ignored terminal cannot be empty"));
             }
-            ignored.push(self.terminal(node, Part::Whole)?);
+            ignored.push(self.terminal(node, WantedMatches::Whole)?);
         }
         let in_gaps = self.builder.gap_terminals(ignored.clone())?;
         let has_text = |terminals: &[Atom]| terminals.iter().any(|it| it.symbol().is_some());
@@ -107,17 +107,19 @@ impl Lowering<'_, '_> {
     }
 
     /// `node` as one operand. If that takes a rule, the rule is defined later.
-    #[inline(never)] // Kept out of the frames that nesting repeats.
-    fn atom(&mut self, node: NodeId, part: Part) -> Fallible<Atom> {
+    #[inline(never)] // Kept out of the call frames that nesting repeats.
+    fn atom(&mut self, node: AstId, part: WantedMatches) -> Fallible<Atom> {
         match part {
-            Part::Nonempty if !self.may_be_empty(node) => {
-                return self.atom(node, Part::Whole).inspect(|&it| self.builder.require_text(it));
+            WantedMatches::Nonempty if !self.may_be_empty(node) => {
+                return self
+                    .atom(node, WantedMatches::Whole)
+                    .inspect(|&it| self.builder.require_text(it));
             }
-            Part::Empty if !self.may_be_empty(node) => return Ok(Atom::NOTHING),
+            WantedMatches::Empty if !self.may_be_empty(node) => return Ok(Atom::NOTHING),
             _ => {}
         }
         let node = self.ast.used(node).map_or(node, |used| match used.role {
-            Role::Rule | Role::Child => used.body,
+            DefinitionKind::Rule | DefinitionKind::Child => used.body,
             _ => node,
         });
         if let Some(&known) = self.atoms.get(&(node, part)) {
@@ -125,8 +127,8 @@ impl Lowering<'_, '_> {
         }
         let atom = match self.ast[node].kind {
             _ if self.ast.is_terminal(node) => self.terminal(node, part).at(self.ast[node].span)?,
-            Kind::Marker(_) if part == Part::Nonempty => Atom::NOTHING,
-            Kind::Marker(id) => self.builder.marker(id),
+            ExprKind::Marker(_) if part == WantedMatches::Nonempty => Atom::NOTHING,
+            ExprKind::Marker(id) => self.builder.marker(id),
             _ => {
                 let rule = self.builder.rule();
                 self.pending.push((rule, node, part));
@@ -137,13 +139,13 @@ impl Lowering<'_, '_> {
         Ok(atom)
     }
 
-    fn terminal(&mut self, node: NodeId, part: Part) -> Fallible<Atom> {
+    fn terminal(&mut self, node: AstId, part: WantedMatches) -> Fallible<Atom> {
         let body = self.ast.used(node).map_or(node, |used| used.body);
         if let Some(&unit) = self.lazy_units.get(&body) {
             return Ok(unit);
         }
         let lexing = match self.lexing {
-            _ if matches!(self.ast[node].kind, Kind::Fused) => Lexing::Any,
+            _ if matches!(self.ast[node].kind, ExprKind::Fused) => Lexing::Any,
             // Ignored text is never required, so there is always a way through without it.
             Lexing::Auto if self.ignored.contains(&node) => Lexing::Longest,
             lexing => lexing,
@@ -152,14 +154,14 @@ impl Lowering<'_, '_> {
             return Ok(known);
         }
         let atom = match (&self.ast[body].kind, part) {
-            (Kind::Literal(bytes), Part::Whole) => self.builder.literal(bytes),
-            (_, Part::Empty) if self.language(node)?.is_nullable() => Atom::EMPTY,
-            (_, Part::Empty) => Atom::NOTHING,
-            (_, Part::Nonempty) => {
+            (ExprKind::Literal(bytes), WantedMatches::Whole) => self.builder.literal(bytes),
+            (_, WantedMatches::Empty) if self.language(node)?.is_nullable() => Atom::EMPTY,
+            (_, WantedMatches::Empty) => Atom::NOTHING,
+            (_, WantedMatches::Nonempty) => {
                 let language = self.language(node)?.minus(Regex::empty());
                 self.builder.pattern(language, lexing)?
             }
-            (_, Part::Whole) => {
+            (_, WantedMatches::Whole) => {
                 let budget = &mut self.builder.solver.budget;
                 let language = self.terminals.language(self.ast, node, budget)?;
                 match language.conditional_matches() {
@@ -172,40 +174,41 @@ impl Lowering<'_, '_> {
         Ok(atom)
     }
 
-    fn language(&mut self, node: NodeId) -> Fallible<Regex> {
+    fn language(&mut self, node: AstId) -> Fallible<Regex> {
         let language = self.terminals.language(self.ast, node, &mut self.builder.solver.budget)?;
         Ok(language.into_bytes())
     }
 
-    fn define(&mut self, rule: Rule, node: NodeId, part: Part) -> Fallible<()> {
+    fn define(&mut self, rule: Rule, node: AstId, part: WantedMatches) -> Fallible<()> {
         match (&self.ast[node].kind, part) {
-            (Kind::Automaton(automaton), Part::Whole) => {
+            (ExprKind::Automaton(automaton), WantedMatches::Whole) => {
                 self.define_automaton(rule, node, automaton)
             }
-            (Kind::Separated { .. }, _) | (_, Part::Nonempty | Part::Empty) => {
+            (ExprKind::Separated { .. }, _)
+            | (_, WantedMatches::Nonempty | WantedMatches::Empty) => {
                 self.define_by_presence(rule, node, part)
             }
             _ => self.expr(node).map(|body| self.builder.define(rule, &body)),
         }
     }
 
-    fn expr(&mut self, node: NodeId) -> Fallible<Expr> {
+    fn expr(&mut self, node: AstId) -> Fallible<Expr> {
         self.builder.spend(1)?;
         let kind = &self.ast[node].kind;
-        if !matches!(kind, Kind::Sequence | Kind::Choice | Kind::Repeat(_)) {
-            return self.atom(node, Part::Whole).map(Expr::Atom);
+        if !matches!(kind, ExprKind::Sequence | ExprKind::Choice | ExprKind::Repeat(_)) {
+            return self.atom(node, WantedMatches::Whole).map(Expr::Atom);
         }
         let mut operands = Vec::with_capacity(self.ast[node].operands.len());
         for &operand in &self.ast[node].operands {
             operands.push(self.expr(operand)?);
         }
         Ok(match *kind {
-            Kind::Repeat(count) => Expr::Repeat {
+            ExprKind::Repeat(count) => Expr::Repeat {
                 body: operands.remove(0).into(),
                 min: count.min,
                 max: Some(count.max).filter(|&max| max != UNBOUNDED),
             },
-            Kind::Sequence => Expr::Sequence(operands),
+            ExprKind::Sequence => Expr::Sequence(operands),
             _ => Expr::Choice(operands),
         })
     }
@@ -213,13 +216,13 @@ impl Lowering<'_, '_> {
     fn define_automaton(
         &mut self,
         rule: Rule,
-        node: NodeId,
-        automaton: &Automaton,
+        node: AstId,
+        automaton: &WrittenAutomaton,
     ) -> Fallible<()> {
         let states: Vec<_> = (0..automaton.states).map(|_| self.builder.state()).collect();
         self.builder.edge(rule.start, Atom::EMPTY, states[automaton.start]);
         for (&(from, to), &label) in automaton.edges.iter().zip(&self.ast[node].operands) {
-            let label = self.atom(label, Part::Whole)?;
+            let label = self.atom(label, WantedMatches::Whole)?;
             self.builder.edge(states[from], label, states[to]);
         }
         for &state in &automaton.accepting {

@@ -3,8 +3,8 @@
 //! A list is an automaton in two lanes: one until an item is present, and one from then on. The
 //! same lanes, with no separator, split any expression into its empty and nonempty matches.
 
-use super::{Lowering, Part};
-use crate::formats::ast::{Ast, Automaton, Kind, NodeId, ONCE, PerNode};
+use super::{AstLowering, WantedMatches};
+use crate::formats::ast::{Ast, AstId, ExprKind, ONCE, PerNode, WrittenAutomaton};
 use crate::formats::fault::Fallible;
 use crate::grammar::{Atom, Cfg, Rule, StateId, Symbol};
 use crate::regex::Count;
@@ -17,32 +17,32 @@ struct Lanes {
     some_present: StateId,
 }
 
-impl Lowering<'_, '_> {
+impl AstLowering<'_, '_> {
     pub(super) fn define_by_presence(
         &mut self,
         rule: Rule,
-        node: NodeId,
-        part: Part,
+        node: AstId,
+        part: WantedMatches,
     ) -> Fallible<()> {
         let (ast, operands) = (self.ast, &self.ast[node].operands);
         self.builder.spend(16 * operands.len())?;
-        let item = |&repeat: &NodeId| match ast[repeat].kind {
-            Kind::Repeat(count) => (ast[repeat].operands[0], count),
+        let item = |&repeat: &AstId| match ast[repeat].kind {
+            ExprKind::Repeat(count) => (ast[repeat].operands[0], count),
             _ => unreachable!("every item has a count"),
         };
         let first = Lanes { none_present: Some(rule.start), some_present: self.builder.state() };
         let last = match ast[node].kind {
-            Kind::Separated { nonempty } => {
-                let separator = self.atom(operands[0], Part::Whole)?;
+            ExprKind::Separated { nonempty } => {
+                let separator = self.atom(operands[0], WantedMatches::Whole)?;
                 let last = self.list(first, separator, operands[1..].iter().map(item))?;
                 Lanes { none_present: last.none_present.filter(|_| !nonempty), ..last }
             }
-            Kind::Sequence => {
+            ExprKind::Sequence => {
                 self.list(first, Atom::EMPTY, operands.iter().map(|&it| (it, ONCE)))?
             }
-            Kind::Repeat(_) => self.list(first, Atom::EMPTY, [item(&node)])?,
-            Kind::Automaton(ref automaton) => self.paths(rule.start, automaton, operands)?,
-            Kind::Choice | Kind::Use(_) => {
+            ExprKind::Repeat(_) => self.list(first, Atom::EMPTY, [item(&node)])?,
+            ExprKind::Automaton(ref automaton) => self.paths(rule.start, automaton, operands)?,
+            ExprKind::Choice | ExprKind::Use(_) => {
                 let alternatives = if ast.used(node).is_some() { &[node] } else { &operands[..] };
                 for &alternative in alternatives {
                     let alternative = self.atom(alternative, part)?;
@@ -57,10 +57,10 @@ impl Lowering<'_, '_> {
                 ));
             }
         };
-        if let Some(none_present) = last.none_present.filter(|_| part != Part::Nonempty) {
+        if let Some(none_present) = last.none_present.filter(|_| part != WantedMatches::Nonempty) {
             self.builder.edge(none_present, Atom::EMPTY, rule.end);
         }
-        if part != Part::Empty {
+        if part != WantedMatches::Empty {
             self.builder.edge(last.some_present, Atom::EMPTY, rule.end);
         }
         Ok(())
@@ -70,23 +70,18 @@ impl Lowering<'_, '_> {
         &mut self,
         first: Lanes,
         separator: Atom,
-        items: impl IntoIterator<Item = (NodeId, Count)>,
+        items: impl IntoIterator<Item = (AstId, Count)>,
     ) -> Fallible<Lanes> {
         let mut items = items.into_iter().filter(|(_, count)| count.max > 0);
         items.try_fold(first, |before, (item, count)| self.item(before, separator, item, count))
     }
 
-    fn item(
-        &mut self,
-        from: Lanes,
-        separator: Atom,
-        item: NodeId,
-        count: Count,
-    ) -> Fallible<Lanes> {
-        let (present, absent) = (self.atom(item, Part::Nonempty)?, self.atom(item, Part::Empty)?);
+    fn item(&mut self, from: Lanes, separator: Atom, item: AstId, count: Count) -> Fallible<Lanes> {
+        let (present, absent) =
+            (self.atom(item, WantedMatches::Nonempty)?, self.atom(item, WantedMatches::Empty)?);
         // With no separator to leave out, a later repetition may as well be empty, and have markers.
         let is_plain_repeat = separator == Atom::EMPTY && count.max > 1;
-        let later = if is_plain_repeat { self.atom(item, Part::Whole)? } else { present };
+        let later = if is_plain_repeat { self.atom(item, WantedMatches::Whole)? } else { present };
         let can_be_absent = count.min == 0 || absent != Atom::NOTHING;
         let to = Lanes {
             none_present: from.none_present.filter(|_| can_be_absent).map(|_| self.builder.state()),
@@ -134,15 +129,18 @@ impl Lowering<'_, '_> {
     fn paths(
         &mut self,
         from: StateId,
-        automaton: &Automaton,
-        labels: &[NodeId],
+        automaton: &WrittenAutomaton,
+        labels: &[AstId],
     ) -> Fallible<Lanes> {
         let mut lane = || (0..=automaton.states).map(|_| self.builder.state()).collect::<Vec<_>>();
         let (none, some, exit) = (lane(), lane(), automaton.states);
         self.builder.edge(from, Atom::EMPTY, none[automaton.start]);
         for (&(from, to), &label) in automaton.edges.iter().zip(labels) {
-            let lanes = [(&none, Part::Empty, &none), (&none, Part::Nonempty, &some)];
-            for (before, part, after) in lanes.into_iter().chain([(&some, Part::Whole, &some)]) {
+            let lanes =
+                [(&none, WantedMatches::Empty, &none), (&none, WantedMatches::Nonempty, &some)];
+            for (before, part, after) in
+                lanes.into_iter().chain([(&some, WantedMatches::Whole, &some)])
+            {
                 let label = self.atom(label, part)?;
                 self.builder.edge(before[from], label, after[to]);
             }
@@ -155,7 +153,7 @@ impl Lowering<'_, '_> {
     }
 
     /// If not, `node` certainly matches no empty text, unless a slot does. Linking checks that.
-    pub(super) fn may_be_empty(&mut self, node: NodeId) -> bool {
+    pub(super) fn may_be_empty(&mut self, node: AstId) -> bool {
         self.may_be_empty.get_or_insert_with(|| find_possibly_empty(self.ast, self.inline))[node]
     }
 }
@@ -166,17 +164,19 @@ fn find_possibly_empty(ast: &Ast, inline: &[Cfg]) -> PerNode<bool> {
     for node in ast.post_order([ast.root()], |_| true) {
         let mut operands = ast[node].operands.iter().map(|&operand| may_be_empty[operand]);
         may_be_empty[node] = match ast[node].kind {
-            Kind::Literal(ref bytes) => bytes.is_empty(),
-            Kind::Pattern(ref language) => language.term().is_nullable(),
-            Kind::Use(id) => may_be_empty[ast[id].body],
-            Kind::Repeat(Count { min: 0, .. }) | Kind::Marker(_) | Kind::Automaton(_) => true,
-            Kind::Choice => operands.any(|it| it),
-            Kind::Difference => operands.take(1).all(|it| it),
-            Kind::Separated { nonempty } => !nonempty && operands.skip(1).all(|it| it),
-            Kind::Inline { index, .. } => {
+            ExprKind::Literal(ref bytes) => bytes.is_empty(),
+            ExprKind::Pattern(ref language) => language.term().is_nullable(),
+            ExprKind::Use(id) => may_be_empty[ast[id].body],
+            ExprKind::Repeat(Count { min: 0, .. })
+            | ExprKind::Marker(_)
+            | ExprKind::Automaton(_) => true,
+            ExprKind::Choice => operands.any(|it| it),
+            ExprKind::Difference => operands.take(1).all(|it| it),
+            ExprKind::Separated { nonempty } => !nonempty && operands.skip(1).all(|it| it),
+            ExprKind::Inline { index, .. } => {
                 inline[index].is_nullable(Symbol::Rule(inline[index].root()))
             }
-            Kind::Slot(_) | Kind::Tokens(_) | Kind::Json => false,
+            ExprKind::Slot(_) | ExprKind::Tokens(_) | ExprKind::Json => false,
             _ => operands.all(|it| it),
         };
     }

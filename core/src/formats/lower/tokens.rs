@@ -1,22 +1,22 @@
 //! Exact-token atoms, and how they bear on the text around them.
 
-use super::Lowering;
+use super::AstLowering;
 use crate::error::{Error, ErrorKind, Result};
-use crate::formats::ast::{Kind, NodeId, TokenIds, Tokens};
+use crate::formats::ast::{AstId, ExprKind, TokenAtom, TokenIds};
 use crate::formats::fault::{At, Fallible};
 use crate::formats::language::Language;
-use crate::formats::{Context, Format};
+use crate::formats::{Format, SourceContext};
 use crate::grammar::{Atom, Claim};
 use crate::regex::{Class, Node, Regex};
 use crate::util::{ByteSet, TokenRanges};
 use crate::vocab::Vocab;
 
-impl Lowering<'_, '_> {
+impl AstLowering<'_, '_> {
     pub(super) fn token_atom(
         &mut self,
-        tokens: &Tokens,
+        tokens: &TokenAtom,
         vocab: &Vocab,
-        context: &Context,
+        context: &SourceContext,
     ) -> Result<Atom> {
         let named = self.token_ids(&tokens.ids, vocab, context)?;
         let ids = if tokens.is_negated { vocab.known_ids().minus(&named) } else { named };
@@ -32,7 +32,7 @@ impl Lowering<'_, '_> {
         &mut self,
         ids: &TokenIds,
         vocab: &Vocab,
-        context: &Context,
+        context: &SourceContext,
     ) -> Result<TokenRanges> {
         let invalid = |message| Error::new(ErrorKind::InvalidGrammar, message);
         let ids = match *ids {
@@ -67,12 +67,12 @@ impl Lowering<'_, '_> {
     }
 
     /// In GBNF, a token that is named in angle brackets is never text, and nor is a special token.
-    pub(super) fn keep_tokens_out_of_text(&mut self, context: &mut Context) -> Fallible<()> {
+    pub(super) fn keep_tokens_out_of_text(&mut self, context: &mut SourceContext) -> Fallible<()> {
         let (Format::Gbnf, Some(vocab)) = (context.format, context.vocab) else { return Ok(()) };
         self.warn_of_special_names(vocab, context)?;
         let mut named = Vec::new();
         for node in self.ast.node_ids() {
-            if let Kind::Tokens(tokens) = &self.ast[node].kind
+            if let ExprKind::Tokens(tokens) = &self.ast[node].kind
                 && tokens.claim == Claim::Bars
             {
                 named.extend(self.token_ids(&tokens.ids, vocab, context)?.ranges());
@@ -100,10 +100,10 @@ impl Lowering<'_, '_> {
     }
 
     /// Whether some start of a string or pattern might have no end without one of these bytes.
-    fn may_need(&mut self, node: NodeId, bytes: &Class) -> Result<bool> {
+    fn may_need(&mut self, node: AstId, bytes: &Class) -> Result<bool> {
         let language = match &self.ast[node].kind {
-            Kind::Literal(text) => Language::literal(text),
-            Kind::Pattern(language) => language.clone(),
+            ExprKind::Literal(text) => Language::literal(text),
+            ExprKind::Pattern(language) => language.clone(),
             _ => return Ok(false),
         };
         let are_ascii = bytes.ranges().iter().all(|&(_, last)| last < 0x80);
@@ -116,11 +116,15 @@ impl Lowering<'_, '_> {
     }
 
     /// XGrammar lets a special token match its name in a string.
-    fn warn_of_special_names(&mut self, vocab: &Vocab, context: &mut Context) -> Fallible<()> {
+    fn warn_of_special_names(
+        &mut self,
+        vocab: &Vocab,
+        context: &mut SourceContext,
+    ) -> Fallible<()> {
         let specials = vocab.special_tokens();
         let firsts: ByteSet = specials.keys().filter_map(|name| name.bytes().next()).collect();
         for node in self.ast.node_ids().filter(|_| !specials.is_empty()) {
-            let Kind::Literal(bytes) = &self.ast[node].kind else { continue };
+            let ExprKind::Literal(bytes) = &self.ast[node].kind else { continue };
             let text = str::from_utf8(bytes).unwrap_or_default();
             let starts = text.char_indices().filter(|&(at, _)| firsts.contains(bytes[at]));
             self.builder.spend(1 + 4 * starts.clone().count())?;

@@ -3,7 +3,7 @@
 
 use foldhash::HashMap;
 
-use crate::formats::ast::{Ast, Kind, NodeId};
+use crate::formats::ast::{Ast, AstId, ExprKind};
 use crate::formats::fault::Fallible;
 use crate::formats::language::Language;
 use crate::formats::terminals::Terminals;
@@ -19,7 +19,7 @@ const LONGEST_ESCAPE: u64 = 12;
 
 pub(super) struct Characters {
     /// The terminals in which no word starts with another, but for the literals.
-    rigid: HashMap<NodeId, Language>,
+    rigid: HashMap<AstId, Language>,
     /// By node. Passes add nodes, so it may lag behind the tree.
     widths: Vec<Width>,
 }
@@ -39,7 +39,7 @@ impl Characters {
         let widths = vec![Width::default(); ast.node_ids().len()];
         let (mut found, nodes) = (Self { rigid: HashMap::default(), widths }, ast.reachable());
         for &node in nodes.iter().filter(|node| !ast.unfusible.contains(node)) {
-            if ast.is_terminal(node) && !matches!(ast[node].kind, Kind::Literal(_)) {
+            if ast.is_terminal(node) && !matches!(ast[node].kind, ExprKind::Literal(_)) {
                 let language = terminals.language(ast, node, budget)?;
                 if !language.looks_outside()
                     && (language.has_fixed_length()
@@ -57,15 +57,15 @@ impl Characters {
     }
 
     /// The language of `node`, if it is a rigid terminal and not a literal.
-    pub fn rigid(&self, node: NodeId) -> Option<&Language> {
+    pub fn rigid(&self, node: AstId) -> Option<&Language> {
         self.rigid.get(&node)
     }
 
     /// The language of `node`, if it is a rigid terminal or a literal, and reads some text.
-    pub fn lexeme(&self, ast: &Ast, node: NodeId) -> Option<Language> {
+    pub fn lexeme(&self, ast: &Ast, node: AstId) -> Option<Language> {
         match &ast[node].kind {
             _ if ast.unfusible.contains(&node) => None,
-            Kind::Literal(bytes) => (!bytes.is_empty()).then(|| Language::literal(bytes)),
+            ExprKind::Literal(bytes) => (!bytes.is_empty()).then(|| Language::literal(bytes)),
             _ => self.rigid(node).cloned(),
         }
     }
@@ -74,18 +74,18 @@ impl Characters {
         self.widths.iter().any(|width| width.is_wide())
     }
 
-    pub fn width(&mut self, ast: &Ast, node: NodeId) -> Width {
+    pub fn width(&mut self, ast: &Ast, node: AstId) -> Width {
         while self.widths.len() <= node.index() {
-            self.widths.push(self.measure(ast, NodeId::new(self.widths.len())));
+            self.widths.push(self.measure(ast, AstId::new(self.widths.len())));
         }
         self.widths[node.index()]
     }
 
-    fn measure(&self, ast: &Ast, node: NodeId) -> Width {
-        let known = |node: &NodeId| self.widths.get(node.index()).copied().unwrap_or_default();
+    fn measure(&self, ast: &Ast, node: AstId) -> Width {
+        let known = |node: &AstId| self.widths.get(node.index()).copied().unwrap_or_default();
         let operands = ast[node].operands.iter().map(known);
         match ast[node].kind {
-            Kind::Literal(ref bytes) => {
+            ExprKind::Literal(ref bytes) => {
                 let is_one = str::from_utf8(bytes).is_ok_and(|text| text.chars().count() == 1);
                 if bytes.is_empty() { Width::EMPTY } else { Width::of_step(is_one.into()) }
             }
@@ -95,11 +95,11 @@ impl Characters {
                 let is_contested = !ast.ignored.is_empty() && term.is_some_and(is_white_space);
                 Width::of_step(if is_contested { WIDE } else { term.map_or(0, breadth) })
             }
-            Kind::Use(id) => known(&ast[id].body),
-            Kind::Sequence => operands.fold(Width::EMPTY, Width::then),
-            Kind::Choice => operands.fold(Width::default(), Width::or),
-            Kind::Repeat(count) if count.min == 0 => operands.fold(Width::EMPTY, Width::or),
-            Kind::Repeat(_) => operands.fold(Width::default(), Width::or),
+            ExprKind::Use(id) => known(&ast[id].body),
+            ExprKind::Sequence => operands.fold(Width::EMPTY, Width::then),
+            ExprKind::Choice => operands.fold(Width::default(), Width::or),
+            ExprKind::Repeat(count) if count.min == 0 => operands.fold(Width::EMPTY, Width::or),
+            ExprKind::Repeat(_) => operands.fold(Width::default(), Width::or),
             _ => Width::default(),
         }
     }

@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use crate::formats::SourceText;
-use crate::formats::ast::{Ast, Definition, Kind, NodeId, Operands, PerNode, Role};
+use crate::formats::ast::{Ast, AstId, Definition, DefinitionKind, ExprKind, OperandIds, PerNode};
 use crate::formats::fault::{At, Fallible};
 use crate::limits::Budget;
 use crate::regex::Count;
@@ -17,11 +17,14 @@ pub(super) fn subtract_alternatives(
     let mut spellings = None;
     // An operand has a lower index than its operator, so `(r - y) - z` finds a rule on its left.
     for node in ast.node_ids() {
-        let (Kind::Difference, [left, subtrahends @ ..]) = (&ast[node].kind, &*ast[node].operands)
+        let (ExprKind::Difference, [left, subtrahends @ ..]) =
+            (&ast[node].kind, &*ast[node].operands)
         else {
             continue;
         };
-        let Some(&rule) = ast.used(*left).filter(|used| used.role == Role::Rule) else { continue };
+        let Some(&rule) = ast.used(*left).filter(|used| used.role == DefinitionKind::Rule) else {
+            continue;
+        };
         let spellings = spellings.get_or_insert_with(|| number_spellings(ast, source));
         let (span, mut removed) = (ast[node].span, HashSet::default());
         for &subtrahend in subtrahends {
@@ -32,42 +35,45 @@ pub(super) fn subtract_alternatives(
         let mut kept = ast.alternatives(rule.body);
         budget.spend(kept.len()).at(span)?;
         kept.retain(|it| !removed.contains(&spellings[*it]));
-        let body = ast.node(Kind::Choice, kept, span);
-        ast[node].kind = Kind::Use(ast.derive(Definition { body, ..rule }));
+        let body = ast.node(ExprKind::Choice, kept, span);
+        ast[node].kind = ExprKind::Use(ast.derive(Definition { body, ..rule }));
         ast[node].operands.clear();
     }
     Ok(())
 }
 
-fn alternatives_to_remove(ast: &Ast, subtrahend: NodeId) -> Fallible<Operands> {
+fn alternatives_to_remove(ast: &Ast, subtrahend: AstId) -> Fallible<OperandIds> {
     let node = &ast[subtrahend];
     match (&node.kind, node.parentheses) {
-        (&Kind::Use(id), 0) if ast[id].role == Role::Rule => Ok(ast.alternatives(ast[id].body)),
-        (&Kind::Use(id), 0) => {
+        (&ExprKind::Use(id), 0) if ast[id].role == DefinitionKind::Rule => {
+            Ok(ast.alternatives(ast[id].body))
+        }
+        (&ExprKind::Use(id), 0) => {
             let name = ast[id].name;
             Err(node.span.invalid(format!("{name} is not a rule; to remove it, write ({name})")))
         }
-        (Kind::Choice, 1) => Ok(node.operands.clone()),
+        (ExprKind::Choice, 1) => Ok(node.operands.clone()),
         _ => Ok([subtrahend][..].into()),
     }
 }
 
 /// How a node is written, apart from its operands.
 #[derive(PartialEq, Eq, Hash)]
-enum Spelling<'a> {
+enum NodeSpelling<'a> {
     Literal(&'a [u8]),
     Name(&'a str),
     Operator(&'static str),
     Repeat(Count),
     Marker(u32),
     Verbatim(&'a str),
-    Unique(NodeId),
+    Unique(AstId),
 }
 
 /// Numbers the nodes so that those written the same are equal. A rule with one alternative is
 /// written the same as its body.
 fn number_spellings(ast: &Ast, source: &SourceText) -> PerNode<Option<usize>> {
-    let is_alias = |used: &Definition| used.role == Role::Rule && !ast.is_bare_choice(used.body);
+    let is_alias =
+        |used: &Definition| used.role == DefinitionKind::Rule && !ast.is_bare_choice(used.body);
     let (mut numbers, mut known) = (ast.table(None), HashMap::default());
     // A rule that holds itself is numbered by name before its body is, and the body then follows.
     let mut promised = ast.table(None);
@@ -89,19 +95,21 @@ fn number_spellings(ast: &Ast, source: &SourceText) -> PerNode<Option<usize>> {
     numbers
 }
 
-fn spelling<'a>(ast: &'a Ast, node: NodeId, source: &'a SourceText) -> Spelling<'a> {
+fn spelling<'a>(ast: &'a Ast, node: AstId, source: &'a SourceText) -> NodeSpelling<'a> {
     match ast[node].kind {
-        Kind::Literal(ref bytes) => Spelling::Literal(bytes),
-        Kind::Pattern(_) => Spelling::Verbatim(&source[ast[node].span]),
-        Kind::Use(id) => Spelling::Name(ast[id].name),
-        Kind::Repeat(count) => Spelling::Repeat(count),
-        Kind::Marker(id) => Spelling::Marker(id),
-        Kind::Sequence => Spelling::Operator(" "),
-        Kind::Choice => Spelling::Operator("|"),
-        Kind::Intersection => Spelling::Operator("&"),
-        Kind::Difference => Spelling::Operator("-"),
-        Kind::Shortest => Spelling::Operator("shortest"),
-        Kind::Separated { nonempty } => Spelling::Operator(if nonempty { "~+" } else { "~" }),
-        _ => Spelling::Unique(node),
+        ExprKind::Literal(ref bytes) => NodeSpelling::Literal(bytes),
+        ExprKind::Pattern(_) => NodeSpelling::Verbatim(&source[ast[node].span]),
+        ExprKind::Use(id) => NodeSpelling::Name(ast[id].name),
+        ExprKind::Repeat(count) => NodeSpelling::Repeat(count),
+        ExprKind::Marker(id) => NodeSpelling::Marker(id),
+        ExprKind::Sequence => NodeSpelling::Operator(" "),
+        ExprKind::Choice => NodeSpelling::Operator("|"),
+        ExprKind::Intersection => NodeSpelling::Operator("&"),
+        ExprKind::Difference => NodeSpelling::Operator("-"),
+        ExprKind::Shortest => NodeSpelling::Operator("shortest"),
+        ExprKind::Separated { nonempty } => {
+            NodeSpelling::Operator(if nonempty { "~+" } else { "~" })
+        }
+        _ => NodeSpelling::Unique(node),
     }
 }

@@ -7,9 +7,9 @@
 use foldhash::HashMap;
 
 use super::characters::Characters;
+use super::fusion_facts::{FusionFacts, FusionTable};
 use super::gap::{Gap, RegularGap};
-use super::shape::{Shape, Shapes};
-use crate::formats::ast::{Ast, Kind, NodeId, Operands, PerNode, Role};
+use crate::formats::ast::{Ast, AstId, DefinitionKind, ExprKind, OperandIds, PerNode};
 use crate::formats::fault::Fallible;
 use crate::formats::language::Language;
 use crate::limits::Budget;
@@ -21,7 +21,7 @@ const WORK_PER_GAP: usize = 2;
 pub(super) fn fuse(
     ast: &mut Ast,
     characters: &Characters,
-    shapes: Shapes,
+    fusion: FusionTable,
     gap: &Gap,
     budget: &mut Budget,
 ) -> Fallible<()> {
@@ -33,14 +33,14 @@ pub(super) fn fuse(
         written_out: HashMap::default(),
         ast,
         characters,
-        shapes,
+        fusion,
         gap,
         budget,
     };
     // Fused terminals are made from the bodies as they were, so those are replaced last.
     let mut bodies = Vec::new();
     for rule in fusion.ast.definition_ids() {
-        if fusion.ast[rule].role == Role::Rule {
+        if fusion.ast[rule].role == DefinitionKind::Rule {
             bodies.push((rule, fusion.fused(fusion.ast[rule].body)?));
         }
     }
@@ -54,61 +54,61 @@ pub(super) fn fuse(
 struct Fusion<'f, 'a> {
     ast: &'f mut Ast<'a>,
     characters: &'f Characters,
-    shapes: Shapes,
+    fusion: FusionTable,
     gap: &'f Gap,
     budget: &'f mut Budget,
     is_visited: PerNode<bool>,
     /// Nodes that cannot be fused whole, though parts of them might.
-    pending: Vec<NodeId>,
+    pending: Vec<AstId>,
     /// Copies of nodes, with a gap before each lexeme.
-    spaced: HashMap<NodeId, NodeId>,
+    spaced: HashMap<AstId, AstId>,
     /// The same for single lexemes, by their language.
-    spaced_lexemes: HashMap<Regex, NodeId>,
+    spaced_lexemes: HashMap<Regex, AstId>,
     /// Where the names of rules lead.
-    written_out: HashMap<NodeId, NodeId>,
+    written_out: HashMap<AstId, AstId>,
 }
 
 impl Fusion<'_, '_> {
     /// What to put in the place of `node`.
-    fn fused(&mut self, node: NodeId) -> Fallible<NodeId> {
-        Ok(match self.shapes.of(self.ast, node) {
+    fn fused(&mut self, node: AstId) -> Fallible<AstId> {
+        Ok(match self.fusion.of(self.ast, node) {
             _ if self.ast.is_terminal(node) => node,
-            Some(shape) if shape.gains => self.terminal(node)?,
+            Some(facts) if facts.gains => self.terminal(node)?,
             Some(_) => node,
             None => self.searched(node),
         })
     }
 
-    fn searched(&mut self, node: NodeId) -> NodeId {
+    fn searched(&mut self, node: AstId) -> AstId {
         if !std::mem::replace(&mut self.is_visited[node], true) {
             self.pending.push(node);
         }
         node
     }
 
-    fn fuse_operands(&mut self, node: NodeId) -> Fallible<()> {
+    fn fuse_operands(&mut self, node: AstId) -> Fallible<()> {
         let operands = std::mem::take(&mut self.ast[node].operands);
         self.ast[node].operands = match self.ast[node].kind {
-            Kind::Sequence => self.fuse_runs(&operands)?,
+            ExprKind::Sequence => self.fuse_runs(&operands)?,
             // An item's repetitions have separators between them, so only what it repeats can fuse.
-            Kind::Separated { .. } => operands.iter().map(|&it| self.searched(it)).collect(),
+            ExprKind::Separated { .. } => operands.iter().map(|&it| self.searched(it)).collect(),
             _ => operands.iter().map(|&it| self.fused(it)).collect::<Fallible<_>>()?,
         };
         Ok(())
     }
 
     /// Fuses each longest run of parts that can be.
-    fn fuse_runs(&mut self, mut parts: &[NodeId]) -> Fallible<Operands> {
-        let mut fused = Operands::new();
+    fn fuse_runs(&mut self, mut parts: &[AstId]) -> Fallible<OperandIds> {
+        let mut fused = OperandIds::new();
         while !parts.is_empty() {
-            let runs = parts.iter().scan(Shape::EMPTY, |run, &part| {
-                *run = run.then(self.shapes.of(self.ast, part)?)?;
+            let runs = parts.iter().scan(FusionFacts::EMPTY, |run, &part| {
+                *run = run.then(self.fusion.of(self.ast, part)?)?;
                 Some(*run)
             });
-            let (last, shape) = runs.enumerate().last().unwrap_or((0, Shape::EMPTY));
+            let (last, facts) = runs.enumerate().last().unwrap_or((0, FusionFacts::EMPTY));
             let (run, rest) = parts.split_at(last + 1);
-            if run.len() > 1 && shape.gains {
-                let sequence = self.ast.join(Kind::Sequence, run);
+            if run.len() > 1 && facts.gains {
+                let sequence = self.ast.join(ExprKind::Sequence, run);
                 fused.push(self.terminal(sequence)?);
             } else {
                 for &part in run {
@@ -120,21 +120,21 @@ impl Fusion<'_, '_> {
         Ok(fused)
     }
 
-    fn terminal(&mut self, node: NodeId) -> Fallible<NodeId> {
+    fn terminal(&mut self, node: AstId) -> Fallible<AstId> {
         let body = if let Gap::Regular(gap) = self.gap { self.spaced(node, gap)? } else { node };
-        Ok(self.ast.node(Kind::Fused, [body], self.ast[node].span))
+        Ok(self.ast.node(ExprKind::Fused, [body], self.ast[node].span))
     }
 
     /// A copy of `node` with its rules written out, and `gap` before each lexeme.
-    fn spaced(&mut self, node: NodeId, gap: &RegularGap) -> Fallible<NodeId> {
+    fn spaced(&mut self, node: AstId, gap: &RegularGap) -> Fallible<AstId> {
         let node = self.written_out(node)?;
         if let Some(&known) = self.spaced.get(&node) {
             return Ok(known);
         }
         let mut lexemes = Vec::from_iter(self.characters.lexeme(self.ast, node));
-        let mut operands = Operands::new();
+        let mut operands = OperandIds::new();
         if !self.ast.is_terminal(node) {
-            let is_choice = matches!(self.ast[node].kind, Kind::Choice);
+            let is_choice = matches!(self.ast[node].kind, ExprKind::Choice);
             for operand in self.ast[node].operands.clone() {
                 let operand = self.written_out(operand)?;
                 match self.characters.lexeme(self.ast, operand).filter(|_| is_choice) {
@@ -149,14 +149,14 @@ impl Fusion<'_, '_> {
     }
 
     /// `node` with other operands. Alternatives that are single `lexemes` share one gap.
-    #[inline(never)] // Kept out of the frames that nesting repeats.
+    #[inline(never)] // Kept out of the call frames that nesting repeats.
     fn copy(
         &mut self,
-        node: NodeId,
-        mut operands: Operands,
+        node: AstId,
+        mut operands: OperandIds,
         lexemes: Vec<Language>,
         gap: &RegularGap,
-    ) -> Fallible<NodeId> {
+    ) -> Fallible<AstId> {
         let span = self.ast[node].span;
         if lexemes.is_empty() {
             return Ok(self.ast.node(self.ast[node].kind.clone(), operands, span));
@@ -165,13 +165,14 @@ impl Fusion<'_, '_> {
         let lexeme = Language::union(lexemes)?;
         let spaced = self.spaced_lexemes.entry(lexeme.term().clone());
         operands.push(*spaced.or_insert_with(|| gap.before(lexeme, self.ast, span)));
-        Ok(self.ast.join(Kind::Choice, &operands))
+        Ok(self.ast.join(ExprKind::Choice, &operands))
     }
 
     /// The body of the rule that `node` names, through any chain of names, or else `node`.
-    fn written_out(&mut self, mut node: NodeId) -> Fallible<NodeId> {
+    fn written_out(&mut self, mut node: AstId) -> Fallible<AstId> {
         let mut names = Vec::new();
-        while let Some(rule) = self.ast.used(node).filter(|used| used.role == Role::Rule) {
+        while let Some(rule) = self.ast.used(node).filter(|used| used.role == DefinitionKind::Rule)
+        {
             names.push(node);
             node = self.written_out.get(&node).copied().unwrap_or(rule.body);
         }

@@ -5,7 +5,7 @@
 //! break. A lexeme with the ignored text before it is then a plain regular language.
 
 use super::characters::Characters;
-use crate::formats::ast::{Ast, Automaton, Kind, NodeId};
+use crate::formats::ast::{Ast, AstId, ExprKind, WrittenAutomaton};
 use crate::formats::fault::{Fallible, Span};
 use crate::formats::language::Language;
 use crate::formats::terminals::Terminals;
@@ -29,7 +29,7 @@ pub(super) enum Gap {
 pub(super) struct RegularGap {
     kinds: Vec<Ignored>,
     /// For each kind, the gaps that end with it.
-    ending_with: Vec<NodeId>,
+    ending_with: Vec<AstId>,
 }
 
 /// An ignored terminal, or one of its alternatives.
@@ -87,31 +87,35 @@ impl RegularGap {
     }
 
     /// An expression for any ignored text, and then `lexeme`.
-    pub fn before(&self, lexeme: Language, ast: &mut Ast, span: Span) -> NodeId {
-        let mut ways = vec![ast.leaf(Kind::Pattern(lexeme.clone()), span)];
+    pub fn before(&self, lexeme: Language, ast: &mut Ast, span: Span) -> AstId {
+        let mut ways = vec![ast.leaf(ExprKind::Pattern(lexeme.clone()), span)];
         for (kind, &gap) in self.kinds.iter().zip(&self.ending_with) {
-            let after = ast.leaf(Kind::Pattern(kind.followers_in(&lexeme)), span);
-            ways.push(ast.node(Kind::Sequence, [gap, after], span));
+            let after = ast.leaf(ExprKind::Pattern(kind.followers_in(&lexeme)), span);
+            ways.push(ast.node(ExprKind::Sequence, [gap, after], span));
         }
-        ast.node(Kind::Choice, ways, span)
+        ast.node(ExprKind::Choice, ways, span)
     }
 }
 
 /// The paths of an automaton with a start, and a state after each kind.
-fn gaps_ending_with_each(kinds: &[Ignored], ast: &mut Ast, span: Span) -> Vec<NodeId> {
+fn gaps_ending_with_each(kinds: &[Ignored], ast: &mut Ast, span: Span) -> Vec<AstId> {
     let start = kinds.len();
     let (mut edges, mut labels) = (Vec::new(), Vec::new());
     for (to, next) in kinds.iter().enumerate() {
         let after_each = kinds.iter().map(|kind| kind.followers_in(&next.language));
         for (from, language) in after_each.chain([next.language.clone()]).enumerate() {
             edges.push((from, to));
-            labels.push(ast.leaf(Kind::Pattern(language), span));
+            labels.push(ast.leaf(ExprKind::Pattern(language), span));
         }
     }
     let ending_with = |last| {
-        let paths =
-            Automaton { states: start + 1, start, accepting: vec![last], edges: edges.clone() };
-        ast.node(Kind::Automaton(paths.into()), labels.iter().copied(), span)
+        let paths = WrittenAutomaton {
+            states: start + 1,
+            start,
+            accepting: vec![last],
+            edges: edges.clone(),
+        };
+        ast.node(ExprKind::Automaton(paths.into()), labels.iter().copied(), span)
     };
     (0..kinds.len()).map(ending_with).collect()
 }
@@ -156,8 +160,9 @@ impl Ignored {
             return Ok(true);
         }
         let starting = |head: Regex| head.then(Regex::any_text());
-        let doubtful = next.term().clone().and(starting(Regex::class(self.lengthened_by.clone())));
-        Ok(!terminals.is_inhabited(&doubtful.minus(starting(self.round.clone())))?)
+        let lengthening =
+            next.term().clone().and(starting(Regex::class(self.lengthened_by.clone())));
+        Ok(!terminals.is_inhabited(&lengthening.minus(starting(self.round.clone())))?)
     }
 
     /// The words of `next` that can come right after a lexeme of this kind.

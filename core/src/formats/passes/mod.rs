@@ -4,22 +4,22 @@ mod characters;
 mod check;
 mod difference;
 mod fuse;
+mod fusion_facts;
 mod gap;
 mod loops;
 mod neighbours;
 mod recursion;
-mod shape;
 mod templates;
 
 use characters::Characters;
 use foldhash::HashSet;
+use fusion_facts::FusionTable;
 use gap::Gap;
-use shape::Shapes;
 
-use super::ast::{Ast, Kind};
+use super::ast::{Ast, ExprKind};
 use super::fault::Fallible;
 use super::terminals::Terminals;
-use super::{Context, Format};
+use super::{Format, SourceContext};
 use crate::grammar::Lexing;
 use crate::limits::Budget;
 use crate::pattern::Preference;
@@ -49,7 +49,7 @@ impl Fusing {
 /// Checks the tree and writes out its templates. Returns the table for its terminals.
 pub(super) fn run(
     ast: &mut Ast,
-    context: &mut Context,
+    context: &mut SourceContext,
     budget: &mut Budget,
 ) -> Fallible<Terminals> {
     ast.resolve_names()?;
@@ -72,7 +72,7 @@ pub(super) fn run(
 /// Rewrites the tree for quicker masks, as far as the lexing and the priority of terminals allow.
 pub(super) fn speed_up(
     ast: &mut Ast,
-    context: &mut Context,
+    context: &mut SourceContext,
     terminals: &mut Terminals,
     budget: &mut Budget,
 ) -> Fallible<()> {
@@ -103,7 +103,7 @@ fn keep_unfused(
     for node in ast.reachable() {
         let language = match &ast[ast.used(node).map_or(node, |used| used.body)].kind {
             _ if !ast.is_terminal(node) => continue,
-            Kind::Literal(bytes) => Regex::bytes(bytes),
+            ExprKind::Literal(bytes) => Regex::bytes(bytes),
             _ => terminals.language(ast, node, budget)?.into_bytes().minus(Regex::empty()),
         };
         ast.unfusible.extend(languages.contains(&language).then_some(node));
@@ -113,7 +113,8 @@ fn keep_unfused(
 
 /// Those must be regular, and may be so only once their recursion is written as loops.
 fn has_rules_that_are_lexemes(ast: &Ast) -> bool {
-    ast.node_ids().any(|node| matches!(ast[node].kind, Kind::Shortest | Kind::EndingFrom(_)))
+    ast.node_ids()
+        .any(|node| matches!(ast[node].kind, ExprKind::Shortest | ExprKind::EndingFrom(_)))
 }
 
 /// Turns character-level rules into terminals. The language, masks and markers stay as they are.
@@ -138,9 +139,9 @@ fn join_characters(
         ast.unfusible.extend(at_risk);
     }
     let gap = Gap::of(ast, &characters, lexing, terminals, budget)?;
-    let mut shapes = Shapes::find(ast, &characters, &gap);
+    let mut fusion = FusionTable::find(ast, &characters, &gap);
     if has_wide {
-        loops::separate_runs(ast, &mut characters, &mut shapes, &gap, budget)?;
+        loops::separate_runs(ast, &mut characters, &mut fusion, &gap, budget)?;
     }
-    fuse::fuse(ast, &characters, shapes, &gap, budget)
+    fuse::fuse(ast, &characters, fusion, &gap, budget)
 }

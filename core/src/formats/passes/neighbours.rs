@@ -8,7 +8,7 @@ use foldhash::{HashMap, HashSet};
 use indexmap::IndexSet;
 
 use super::characters::Characters;
-use crate::formats::ast::{Ast, Kind, NodeId, PerNode};
+use crate::formats::ast::{Ast, AstId, ExprKind, PerNode};
 use crate::formats::fault::Fallible;
 use crate::formats::terminals::Terminals;
 use crate::grammar::Neighbours;
@@ -28,11 +28,11 @@ pub(super) fn at_risk(
     characters: &Characters,
     terminals: &mut Terminals,
     budget: &mut Budget,
-) -> Fallible<HashSet<NodeId>> {
+) -> Fallible<HashSet<AstId>> {
     let (nodes, mut last) = (ast.reachable(), ast.table(0));
     let mut loose = IndexSet::<Regex, RandomState>::default();
     for &node in nodes.iter().filter(|&&it| ast.is_terminal(it)) {
-        if let Kind::Literal(bytes) = &ast[node].kind {
+        if let ExprKind::Literal(bytes) = &ast[node].kind {
             last[node] = if bytes.is_empty() { NOTHING_READ } else { 0 };
             continue;
         }
@@ -78,7 +78,7 @@ fn then(earlier: Loose, last: Loose) -> Loose {
 /// Works out what each node can end with, given that for the terminals.
 fn find_last(
     ast: &Ast,
-    nodes: &[NodeId],
+    nodes: &[AstId],
     last: &mut PerNode<Loose>,
     budget: &mut Budget,
 ) -> Fallible<()> {
@@ -89,11 +89,11 @@ fn find_last(
             let operands = ast[node].operands.iter().map(|&it| last[it]);
             let any = operands.clone().fold(0, |all, it| all | it);
             let new = match ast[node].kind {
-                Kind::Use(id) => last[ast[id].body],
-                Kind::Sequence => operands.fold(NOTHING_READ, then),
-                Kind::Choice => any,
-                Kind::Repeat(count) if count.min > 0 => any,
-                Kind::Tokens(_) | Kind::Json => 0,
+                ExprKind::Use(id) => last[ast[id].body],
+                ExprKind::Sequence => operands.fold(NOTHING_READ, then),
+                ExprKind::Choice => any,
+                ExprKind::Repeat(count) if count.min > 0 => any,
+                ExprKind::Tokens(_) | ExprKind::Json => 0,
                 _ => any | NOTHING_READ,
             };
             has_changed |= std::mem::replace(&mut last[node], new) != new;
@@ -105,7 +105,7 @@ fn find_last(
 /// What can come right before each node.
 fn find_before(
     ast: &Ast,
-    nodes: &[NodeId],
+    nodes: &[AstId],
     last: &PerNode<Loose>,
     budget: &mut Budget,
 ) -> Fallible<PerNode<Loose>> {
@@ -114,15 +114,15 @@ fn find_before(
         budget.spend(nodes.len() / 2)?;
         for &node in nodes.iter().rev().filter(|&&it| !ast.is_terminal(it)) {
             let mut earlier = match ast[node].kind {
-                Kind::Use(_) | Kind::Sequence | Kind::Choice => before[node],
-                Kind::Repeat(count) if count.max <= 1 => before[node],
+                ExprKind::Use(_) | ExprKind::Sequence | ExprKind::Choice => before[node],
+                ExprKind::Repeat(count) if count.max <= 1 => before[node],
                 // Any operand may follow any other.
                 _ => before[node] | last[node] & !NOTHING_READ,
             };
             for part in ast[node].operands.iter().copied().chain(ast.used(node).map(|it| it.body)) {
                 has_changed |= earlier & !before[part] != 0;
                 before[part] |= earlier;
-                if matches!(ast[node].kind, Kind::Sequence) {
+                if matches!(ast[node].kind, ExprKind::Sequence) {
                     earlier = then(earlier, last[part]);
                 }
             }

@@ -5,7 +5,9 @@
 
 use super::MOST_OPTIONAL_WORK;
 use super::characters::Characters;
-use crate::formats::ast::{Ast, DefinitionId, Kind, NodeId, OPTIONAL, Operands, Role};
+use crate::formats::ast::{
+    Ast, AstId, DefinitionId, DefinitionKind, ExprKind, OPTIONAL, OperandIds,
+};
 use crate::formats::fault::{At, Fallible};
 use crate::limits::Budget;
 use crate::regex::Count;
@@ -18,7 +20,7 @@ const MOST_RULES_ENTERED: usize = 8;
 const MOST_NODES_ADDED: usize = 500;
 
 #[derive(Clone, Copy)]
-enum Side {
+enum RecursiveEnd {
     First,
     Last,
 }
@@ -27,9 +29,9 @@ enum Side {
 pub(super) fn turn_into_loops(ast: &mut Ast, budget: &mut Budget) -> Fallible<()> {
     for rule in rules(ast) {
         let body = ast[rule].body;
-        let calls = Census::of(ast, body, rule, budget).at(ast[body].span)?.calls;
-        for side in [Side::Last, Side::First].into_iter().filter(|_| calls > 0) {
-            let mut splitter = Splitter::new(ast, rule, side, 0);
+        let calls = BodyCounts::of(ast, body, rule, budget).at(ast[body].span)?.calls;
+        for side in [RecursiveEnd::Last, RecursiveEnd::First].into_iter().filter(|_| calls > 0) {
+            let mut splitter = BodySplitter::new(ast, rule, side, 0);
             if let Some(found) = splitter.find_loop().filter(|_| splitter.calls == calls) {
                 ast[rule].body = found.body;
                 break;
@@ -46,19 +48,20 @@ pub(super) fn loop_over_characters(
     budget: &mut Budget,
 ) -> Fallible<()> {
     let mut work = 0;
-    for (rule, side) in rules(ast).into_iter().flat_map(|it| [(it, Side::Last), (it, Side::First)])
+    for (rule, side) in
+        rules(ast).into_iter().flat_map(|it| [(it, RecursiveEnd::Last), (it, RecursiveEnd::First)])
     {
         if work > MOST_OPTIONAL_WORK {
             break;
         }
-        let mut splitter = Splitter::new(ast, rule, side, MOST_RULES_ENTERED);
+        let mut splitter = BodySplitter::new(ast, rule, side, MOST_RULES_ENTERED);
         let found = splitter.find_loop();
         work += splitter.work;
-        let Some(Loop { step, body }) = found else { continue };
+        let Some(RecursionAsLoop { step, body }) = found else { continue };
         let width = characters.width(ast, step);
         if width.is_wide() || width.starts_with_nearly_anything() {
-            let before = Census::of(ast, ast[rule].body, rule, budget)?.nodes;
-            let after = Census::of(ast, body, rule, budget)?.nodes;
+            let before = BodyCounts::of(ast, ast[rule].body, rule, budget)?.nodes;
+            let after = BodyCounts::of(ast, body, rule, budget)?.nodes;
             work += after;
             // The step and the end can each have a copy of one part.
             if after <= 2 * before + MOST_NODES_ADDED {
@@ -70,19 +73,19 @@ pub(super) fn loop_over_characters(
 }
 
 fn rules(ast: &Ast) -> Vec<DefinitionId> {
-    ast.definition_ids().filter(|&id| ast[id].role == Role::Rule).collect()
+    ast.definition_ids().filter(|&id| ast[id].role == DefinitionKind::Rule).collect()
 }
 
 /// What a body holds, where a shared node counts each time.
 #[derive(Default)]
-struct Census {
+struct BodyCounts {
     nodes: usize,
     calls: usize,
 }
 
-impl Census {
-    fn of(ast: &Ast, body: NodeId, callee: DefinitionId, budget: &mut Budget) -> Fallible<Self> {
-        let (mut census, mut pending) = (Self::default(), Operands::from_slice(&[body]));
+impl BodyCounts {
+    fn of(ast: &Ast, body: AstId, callee: DefinitionId, budget: &mut Budget) -> Fallible<Self> {
+        let (mut census, mut pending) = (Self::default(), OperandIds::from_slice(&[body]));
         while let Some(node) = pending.pop() {
             budget.spend(1)?;
             census.nodes += 1;
@@ -93,13 +96,13 @@ impl Census {
     }
 }
 
-fn calls(ast: &Ast, node: NodeId, rule: DefinitionId) -> bool {
-    matches!(ast[node].kind, Kind::Use(used) if used == rule)
+fn calls(ast: &Ast, node: AstId, rule: DefinitionId) -> bool {
+    matches!(ast[node].kind, ExprKind::Use(used) if used == rule)
 }
 
-impl Side {
+impl RecursiveEnd {
     /// The sequence with `outer` on this side of `others`.
-    fn order(self, others: &[NodeId], outer: NodeId) -> Vec<NodeId> {
+    fn order(self, others: &[AstId], outer: AstId) -> Vec<AstId> {
         match self {
             Self::First => [&[outer], others].concat(),
             Self::Last => [others, &[outer]].concat(),
@@ -107,26 +110,26 @@ impl Side {
     }
 }
 
-struct Loop {
+struct RecursionAsLoop {
     /// What is repeated.
-    step: NodeId,
+    step: AstId,
     /// The rule's new body.
-    body: NodeId,
+    body: AstId,
 }
 
 /// The alternatives of an expression.
 #[derive(Default)]
-struct Split {
+struct SplitBody {
     /// Those with the call on one side, less that call.
-    steps: Vec<NodeId>,
+    steps: Vec<AstId>,
     /// The others.
-    ends: Vec<NodeId>,
+    ends: Vec<AstId>,
 }
 
-struct Splitter<'s, 'a> {
+struct BodySplitter<'s, 'a> {
     ast: &'s mut Ast<'a>,
     rule: DefinitionId,
-    side: Side,
+    side: RecursiveEnd,
     /// How many more times another rule may be searched.
     entries_left: usize,
     /// The other rules that are being searched.
@@ -136,39 +139,47 @@ struct Splitter<'s, 'a> {
     work: usize,
 }
 
-impl<'s, 'a> Splitter<'s, 'a> {
-    fn new(ast: &'s mut Ast<'a>, rule: DefinitionId, side: Side, entries_left: usize) -> Self {
+impl<'s, 'a> BodySplitter<'s, 'a> {
+    fn new(
+        ast: &'s mut Ast<'a>,
+        rule: DefinitionId,
+        side: RecursiveEnd,
+        entries_left: usize,
+    ) -> Self {
         Self { ast, rule, side, entries_left, path: Vec::new(), calls: 0, work: 0 }
     }
 
-    fn find_loop(&mut self) -> Option<Loop> {
+    fn find_loop(&mut self) -> Option<RecursionAsLoop> {
         let old = self.ast[self.rule].body;
-        let Split { mut steps, ends } = self.split(old, 0)?;
+        let SplitBody { mut steps, ends } = self.split(old, 0)?;
         let (span, ast) = (self.ast[old].span, &mut *self.ast);
-        let end = (!ends.is_empty()).then(|| ast.join(Kind::Choice, &ends))?;
+        let end = (!ends.is_empty()).then(|| ast.join(ExprKind::Choice, &ends))?;
         // The rule is steps and an end, so as a step of its own it only adds that end.
         steps.iter_mut().filter(|step| calls(ast, **step, self.rule)).for_each(|step| *step = end);
-        let step = ast.join(Kind::Choice, &steps);
-        let repeated = ast.node(Kind::Repeat(Count::ANY), [step], span);
-        Some(Loop { step, body: ast.node(Kind::Sequence, self.side.order(&[repeated], end), span) })
+        let step = ast.join(ExprKind::Choice, &steps);
+        let repeated = ast.node(ExprKind::Repeat(Count::ANY), [step], span);
+        Some(RecursionAsLoop {
+            step,
+            body: ast.node(ExprKind::Sequence, self.side.order(&[repeated], end), span),
+        })
     }
 
     /// Returns `None` if no alternative is a step.
-    fn split(&mut self, node: NodeId, depth: usize) -> Option<Split> {
+    fn split(&mut self, node: AstId, depth: usize) -> Option<SplitBody> {
         self.work += 1;
         let span = self.ast[node].span;
         match self.ast[node].kind {
             _ if depth > DEEPEST_CALL => None,
-            Kind::Use(used) if used == self.rule => {
+            ExprKind::Use(used) if used == self.rule => {
                 self.calls += 1;
-                Some(Split { steps: vec![self.ast.empty(span)], ends: Vec::new() })
+                Some(SplitBody { steps: vec![self.ast.empty(span)], ends: Vec::new() })
             }
-            Kind::Use(used) => self.split_rule(used, depth),
-            Kind::Choice => {
-                let mut all = Split::default();
+            ExprKind::Use(used) => self.split_rule(used, depth),
+            ExprKind::Choice => {
+                let mut all = SplitBody::default();
                 for alternative in self.ast[node].operands.clone() {
                     match self.split(alternative, depth + 1) {
-                        Some(Split { steps, ends }) => {
+                        Some(SplitBody { steps, ends }) => {
                             all.steps.extend(steps);
                             all.ends.extend(ends);
                         }
@@ -177,18 +188,18 @@ impl<'s, 'a> Splitter<'s, 'a> {
                 }
                 (!all.steps.is_empty()).then_some(all)
             }
-            Kind::Repeat(OPTIONAL) => {
+            ExprKind::Repeat(OPTIONAL) => {
                 let mut split = self.split(self.ast[node].operands[0], depth + 1)?;
                 split.ends.push(self.ast.empty(span));
                 Some(split)
             }
-            Kind::Sequence => self.split_sequence(node, depth),
+            ExprKind::Sequence => self.split_sequence(node, depth),
             _ => None,
         }
     }
 
-    fn split_rule(&mut self, rule: DefinitionId, depth: usize) -> Option<Split> {
-        if self.ast[rule].role != Role::Rule || self.path.contains(&rule) {
+    fn split_rule(&mut self, rule: DefinitionId, depth: usize) -> Option<SplitBody> {
+        if self.ast[rule].role != DefinitionKind::Rule || self.path.contains(&rule) {
             return None;
         }
         self.entries_left = self.entries_left.checked_sub(1)?;
@@ -198,10 +209,10 @@ impl<'s, 'a> Splitter<'s, 'a> {
         split
     }
 
-    fn split_sequence(&mut self, node: NodeId, depth: usize) -> Option<Split> {
+    fn split_sequence(&mut self, node: AstId, depth: usize) -> Option<SplitBody> {
         let at = match self.side {
-            Side::First => 0,
-            Side::Last => self.ast[node].operands.len() - 1,
+            RecursiveEnd::First => 0,
+            RecursiveEnd::Last => self.ast[node].operands.len() - 1,
         };
         let mut split = self.split(self.ast[node].operands[at], depth + 1)?;
         let mut others = self.ast[node].operands.clone();
@@ -209,11 +220,12 @@ impl<'s, 'a> Splitter<'s, 'a> {
         self.work += others.len();
         for group in [&mut split.steps, &mut split.ends] {
             if !group.is_empty() {
-                let outer = self.ast.join(Kind::Choice, group);
-                let is_empty = matches!(&self.ast[outer].kind, Kind::Literal(it) if it.is_empty());
+                let outer = self.ast.join(ExprKind::Choice, group);
+                let is_empty =
+                    matches!(&self.ast[outer].kind, ExprKind::Literal(it) if it.is_empty());
                 *group = vec![match is_empty && !others.is_empty() {
-                    true => self.ast.join(Kind::Sequence, &others),
-                    false => self.ast.join(Kind::Sequence, &self.side.order(&others, outer)),
+                    true => self.ast.join(ExprKind::Sequence, &others),
+                    false => self.ast.join(ExprKind::Sequence, &self.side.order(&others, outer)),
                 }];
             }
         }

@@ -4,11 +4,13 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
-use super::graph::Graph;
+use super::graph::FlatGrammar;
 use super::holds;
 use super::leaves::{LeafId, LeafKind, Leaves};
 use super::triggers::Triggers;
-use super::walk::{InstanceId, Knowledge, Move, Place, PlaceId, Situation, Walk};
+use super::walk::{
+    InstanceId, Knowledge, PriorityWalk, Situation, WalkMove, WalkPlace, WalkPlaceId,
+};
 use crate::formats::fault::Fallible;
 use crate::grammar::{Atom, Cfg, CfgBuilder, Hold, Lexing, Narrowing, Rule, StateId, Symbol};
 use crate::limits::Limits;
@@ -18,8 +20,8 @@ use crate::util::{Id, sort_distinct};
 /// Returns `None` if no terminal changes.
 pub(super) fn narrowed(
     cfg: &Cfg,
-    graph: &Graph,
-    walk: &Walk,
+    graph: &FlatGrammar,
+    walk: &PriorityWalk,
     lexing: Lexing,
     leaves: &mut Leaves,
     limits: &Limits,
@@ -58,17 +60,17 @@ struct Change {
 
 struct Emitter<'e, 'a> {
     cfg: &'e Cfg,
-    graph: &'e Graph,
-    walk: &'e Walk,
+    graph: &'e FlatGrammar,
+    walk: &'e PriorityWalk,
     lexing: Lexing,
     leaves: &'e mut Leaves<'a>,
     builder: CfgBuilder,
     rules: HashMap<InstanceId, Rule>,
-    states: HashMap<PlaceId, StateId>,
+    states: HashMap<WalkPlaceId, StateId>,
     narrowed: HashMap<Change, Atom>,
     is_changed: bool,
     /// The places that have a state and no edges yet.
-    pending: Vec<PlaceId>,
+    pending: Vec<WalkPlaceId>,
 }
 
 impl Emitter<'_, '_> {
@@ -81,7 +83,7 @@ impl Emitter<'_, '_> {
         })
     }
 
-    fn state(&mut self, place: PlaceId) -> StateId {
+    fn state(&mut self, place: WalkPlaceId) -> StateId {
         *self.states.entry(place).or_insert_with(|| {
             self.pending.push(place);
             let is_gap = self.walk.places[place.index()].is_gap;
@@ -89,7 +91,7 @@ impl Emitter<'_, '_> {
         })
     }
 
-    fn emit(&mut self, id: PlaceId) -> Fallible<()> {
+    fn emit(&mut self, id: WalkPlaceId) -> Fallible<()> {
         let (place, from) = (&self.walk.places[id.index()], self.states[&id]);
         self.builder.make_room_for_edges(1 + place.moves.len())?;
         if place.is_end {
@@ -98,9 +100,9 @@ impl Emitter<'_, '_> {
         for &(how, target) in &place.moves {
             let mut from = from;
             let atom = match how {
-                Move::Skip(marker) => marker.map_or(Atom::EMPTY, |id| self.builder.marker(id)),
-                Move::Read(leaf) => {
-                    self.ensure_no_doubt(leaf, &place.knowledge)?;
+                WalkMove::Skip(marker) => marker.map_or(Atom::EMPTY, |id| self.builder.marker(id)),
+                WalkMove::Read(leaf) => {
+                    self.ensure_rivals_are_certain(leaf, &place.knowledge)?;
                     match self.free_text_and_trigger(leaf, &place.knowledge.situation)? {
                         Some([free_text, trigger]) => {
                             from = self.builder.step(from, free_text);
@@ -109,14 +111,14 @@ impl Emitter<'_, '_> {
                         None => self.terminal(leaf, [place, &self.walk.places[target.index()]])?,
                     }
                 }
-                Move::Call(callee, _) => self.rule(callee).into(),
+                WalkMove::Call(callee, _) => self.rule(callee).into(),
             };
             if atom == Atom::NOTHING {
                 continue;
             }
             let target = self.state(target);
             match how {
-                Move::Call(_, count) if count.max > 1 => {
+                WalkMove::Call(_, count) if count.max > 1 => {
                     self.builder.counted(from, atom, count, target)
                 }
                 _ => self.builder.edge(from, atom, target),
@@ -146,7 +148,7 @@ impl Emitter<'_, '_> {
     }
 
     /// A leaf as it is read between two places.
-    fn terminal(&mut self, leaf: LeafId, places: [&Place; 2]) -> Fallible<Atom> {
+    fn terminal(&mut self, leaf: LeafId, places: [&WalkPlace; 2]) -> Fallible<Atom> {
         let situation = &places[0].knowledge.situation;
         let shared = situation.shared.as_ref().map(|it| Rc::clone(&it.text));
         let (hold, winners) = match self.lexing {
@@ -192,19 +194,19 @@ impl Emitter<'_, '_> {
     }
 
     /// Fails if `leaf` would lose to a lazy terminal that may or may not be expected.
-    fn ensure_no_doubt(
+    fn ensure_rivals_are_certain(
         &mut self,
         leaf: LeafId,
         Knowledge { situation, parses }: &Knowledge,
     ) -> Fallible<()> {
-        let mut doubtful = match parses.has_stray {
+        let mut uncertain = match parses.has_stray {
             true => self.leaves.all_lazy().to_vec(),
             false => parses.possible.iter().map(|it| it.leaf).collect(),
         };
-        self.leaves.spend(doubtful.len() / 8)?;
-        doubtful
+        self.leaves.spend(uncertain.len() / 8)?;
+        uncertain
             .retain(|&it| self.leaves.is_lazy(it) && situation.winners.binary_search(&it).is_err());
-        for other in doubtful {
+        for other in uncertain {
             if let Some(lazy) = self.leaves.lazy(other)
                 && self.leaves.loses_to(leaf, other)?
             {

@@ -2,17 +2,17 @@
 //!
 //! Narrowing alone would let `(TEXT | call)*` read `<call` as one `TEXT`, and `>` as the next.
 
-use super::graph::{Certainty, Expected, Graph};
+use super::graph::{Certainty, Expected, FlatGrammar};
 use super::leaves::{LeafId, LeafKind, Leaves};
-use super::walk::Place;
+use super::walk::WalkPlace;
 use crate::error::Result;
 use crate::grammar::{Hold, Symbol};
 
 /// The hold on `leaf` where it is read between two places, with the winners that it is held against.
 pub(super) fn on(
     leaf: LeafId,
-    [from, to]: [&Place; 2],
-    graph: &Graph,
+    [from, to]: [&WalkPlace; 2],
+    graph: &FlatGrammar,
     leaves: &mut Leaves,
 ) -> Result<(Hold, Vec<LeafId>)> {
     let [winners, next_winners] = [from, to].map(|place| &place.knowledge.situation.winners);

@@ -1,4 +1,4 @@
-//! What the graph reads in one step, and how two such things compare.
+//! What the graph reads in one transition, and how two such things compare.
 
 use std::ops::Index;
 
@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::Lazy;
 use super::triggers::Trigger;
 use crate::error::Result;
-use crate::grammar::{Cfg, Symbol, Unit};
+use crate::grammar::{Cfg, LarkUnit, Symbol};
 use crate::lexer::Solver;
 use crate::limits::Limits;
 use crate::regex::Regex;
@@ -19,7 +19,7 @@ id! {
 }
 
 /// A terminal, a set of tokens, a slot or a JSON value.
-pub(super) struct Leaf {
+pub(super) struct GrammarLeaf {
     pub symbol: Symbol,
     pub kind: LeafKind,
     /// Over bytes. For a JSON value, that of its first lexeme. Tokens and slots have none.
@@ -49,7 +49,7 @@ pub(super) struct Leaves<'a> {
     cfg: &'a Cfg,
     lazies: &'a [Lazy<'a>],
     pub solver: Solver,
-    leaves: Metered<Vec<Leaf>>,
+    leaves: Metered<Vec<GrammarLeaf>>,
     /// The lazy ones, in ascending order.
     lazy: Vec<LeafId>,
     by_symbol: Metered<HashMap<Symbol, LeafId>>,
@@ -88,26 +88,28 @@ impl<'a> Leaves<'a> {
         }
         let (cfg, mut id) = (self.cfg, LeafId::new(self.leaves.len()));
         let language = |symbol| cfg.language_of(symbol);
-        let unit = if let Symbol::Rule(rule) = symbol { cfg.unit(rule) } else { Unit::Other };
+        let unit = if let Symbol::Rule(rule) = symbol { cfg.unit(rule) } else { LarkUnit::Other };
         match (symbol, unit) {
-            (Symbol::Rule(rule), Unit::Json) => {
+            (Symbol::Rule(rule), LarkUnit::Json) => {
                 let first = cfg.first_terminals(rule, &mut self.solver.budget)?;
                 let language = Regex::union(first.into_iter().map(language));
-                self.leaves.push(Leaf { symbol, kind: LeafKind::Json, language });
+                self.leaves.push(GrammarLeaf { symbol, kind: LeafKind::Json, language });
             }
-            (Symbol::Rule(rule), Unit::Lazy(index)) => {
+            (Symbol::Rule(rule), LarkUnit::Lazy(index)) => {
                 let symbol = cfg.first_terminals(rule, &mut self.solver.budget)?[0];
                 let key = (symbol, self.lazies[index as usize].stop.clone());
                 id = *self.by_lazy_terminal.entry(key).or_insert_with(|| {
                     let kind = LeafKind::Lazy(index as usize);
-                    self.leaves.push(Leaf { symbol, kind, language: language(symbol) });
+                    self.leaves.push(GrammarLeaf { symbol, kind, language: language(symbol) });
                     self.lazy.push(id);
                     id
                 });
             }
-            _ => {
-                self.leaves.push(Leaf { symbol, kind: LeafKind::Plain, language: language(symbol) })
-            }
+            _ => self.leaves.push(GrammarLeaf {
+                symbol,
+                kind: LeafKind::Plain,
+                language: language(symbol),
+            }),
         }
         self.by_symbol.insert(symbol, id);
         Ok(id)
@@ -246,9 +248,9 @@ impl<'a> Leaves<'a> {
 }
 
 impl Index<LeafId> for Leaves<'_> {
-    type Output = Leaf;
+    type Output = GrammarLeaf;
 
-    fn index(&self, id: LeafId) -> &Leaf {
+    fn index(&self, id: LeafId) -> &GrammarLeaf {
         &self.leaves[id.index()]
     }
 }

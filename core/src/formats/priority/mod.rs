@@ -23,7 +23,7 @@ mod triggers;
 mod walk;
 
 use foldhash::HashSet;
-use graph::Graph;
+use graph::FlatGrammar;
 use leaves::Leaves;
 use triggers::Trigger;
 
@@ -55,7 +55,7 @@ pub(super) struct Prioritized {
     pub involved: Option<HashSet<Regex>>,
 }
 
-/// The [units](crate::grammar::Unit) of `cfg` number its lazy terminals as `lazies` does.
+/// The [units](crate::grammar::LarkUnit) of `cfg` number its lazy terminals as `lazies` does.
 pub(super) fn apply(
     cfg: Cfg,
     lazies: &[Lazy],
@@ -63,7 +63,7 @@ pub(super) fn apply(
     limits: &Limits,
 ) -> Fallible<Prioritized> {
     let mut leaves = Leaves::new(&cfg, lazies, limits);
-    let graph = Graph::of(&cfg, &mut leaves)?;
+    let graph = FlatGrammar::of(&cfg, &mut leaves)?;
     if !leaves.has_stops() && !leaves.can_any_lose()? {
         return Ok(Prioritized { cfg, involved: None });
     }

@@ -9,8 +9,8 @@ use std::rc::Rc;
 use foldhash::{HashMap, HashSet};
 use smallvec::SmallVec;
 
-use super::graph::{Action, Certainty, Expected, Graph, NodeId, RoutineId, Step};
-use super::leaves::{Company, Leaf, LeafId, LeafKind, Leaves};
+use super::graph::{Action, Certainty, Expected, FlatGrammar, FlatNodeId, RoutineId, Transition};
+use super::leaves::{Company, GrammarLeaf, LeafId, LeafKind, Leaves};
 use super::stops;
 use crate::formats::fault::Fallible;
 use crate::grammar::Symbol;
@@ -22,7 +22,7 @@ const MOST_PLACES_ALIKE: usize = 4;
 
 id! {
     /// A node of the graph, in one situation and one instance. The first is the grammar's start.
-    pub(super) struct PlaceId;
+    pub(super) struct WalkPlaceId;
 }
 id! {
     /// A routine, as it is entered in one situation. The first is the whole grammar.
@@ -63,49 +63,49 @@ pub(super) struct Knowledge {
     pub parses: Parses,
 }
 
-pub(super) struct Place {
+pub(super) struct WalkPlace {
     pub instance: InstanceId,
-    pub node: NodeId,
+    pub node: FlatNodeId,
     pub knowledge: Knowledge,
-    pub moves: Vec<(Move, PlaceId)>,
+    pub moves: Vec<(WalkMove, WalkPlaceId)>,
     pub is_end: bool,
     pub is_gap: bool,
     is_pending: bool,
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Move {
+pub(super) enum WalkMove {
     Skip(Option<u32>),
     Read(LeafId),
     Call(InstanceId, Count),
 }
 
 pub(super) struct Instance {
-    pub start: PlaceId,
+    pub start: WalkPlaceId,
     /// What holds however it ends, once it is known to end.
     at_end: Option<Knowledge>,
-    callers: HashSet<PlaceId>,
+    callers: HashSet<WalkPlaceId>,
 }
 
 #[derive(Default)]
-pub(super) struct Walk {
-    pub places: Metered<Vec<Place>>,
+pub(super) struct PriorityWalk {
+    pub places: Metered<Vec<WalkPlace>>,
     pub instances: Metered<Vec<Instance>>,
     /// The leaves that are read beside another parse, or where priority or a stop could bear on them.
     pub involved: HashSet<LeafId>,
 }
 
-pub(super) fn through(graph: &Graph, leaves: &mut Leaves) -> Fallible<Walk> {
+pub(super) fn through(graph: &FlatGrammar, leaves: &mut Leaves) -> Fallible<PriorityWalk> {
     let mut walker = Walker {
         graph,
         leaves,
-        walk: Walk::default(),
+        walk: PriorityWalk::default(),
         places: Metered::default(),
         instances: HashMap::default(),
         pending: Vec::new(),
     };
-    let start = walker.joined_by(Knowledge::default(), graph.start(Graph::ROOT));
-    walker.enter(Graph::ROOT, start);
+    let start = walker.joined_by(Knowledge::default(), graph.start(FlatGrammar::ROOT));
+    walker.enter(FlatGrammar::ROOT, start);
     while let Some(place) = walker.pending.pop() {
         walker.visit(place)?;
     }
@@ -113,19 +113,19 @@ pub(super) fn through(graph: &Graph, leaves: &mut Leaves) -> Fallible<Walk> {
 }
 
 /// The places of one node, in one instance and situation.
-type Alike = SmallVec<[PlaceId; MOST_PLACES_ALIKE]>;
+type Alike = SmallVec<[WalkPlaceId; MOST_PLACES_ALIKE]>;
 
 struct Walker<'w, 'a> {
-    graph: &'w Graph,
+    graph: &'w FlatGrammar,
     leaves: &'w mut Leaves<'a>,
-    walk: Walk,
-    places: Metered<HashMap<(InstanceId, NodeId, Situation), Alike>>,
+    walk: PriorityWalk,
+    places: Metered<HashMap<(InstanceId, FlatNodeId, Situation), Alike>>,
     instances: HashMap<(RoutineId, Situation), InstanceId>,
-    pending: Vec<PlaceId>,
+    pending: Vec<WalkPlaceId>,
 }
 
 impl Walker<'_, '_> {
-    fn visit(&mut self, id: PlaceId) -> Fallible<()> {
+    fn visit(&mut self, id: WalkPlaceId) -> Fallible<()> {
         let place = &mut self.walk.places[id.index()];
         place.is_pending = false;
         let (instance, node, known) = (place.instance, place.node, place.knowledge.clone());
@@ -133,18 +133,20 @@ impl Walker<'_, '_> {
             return self.end(instance, known);
         }
         let mut moves = Vec::new();
-        for &Step { action, target } in self.graph.steps(node) {
+        for &Transition { action, target } in self.graph.transitions(node) {
             self.leaves.spend(4)?;
             let next = match action {
-                Action::Skip(marker) => Some((Move::Skip(marker), known.clone())),
+                Action::Skip(marker) => Some((WalkMove::Skip(marker), known.clone())),
                 Action::Read(leaf) => {
-                    Some((Move::Read(leaf), self.read(&known, Expected { leaf, target })?))
+                    Some((WalkMove::Read(leaf), self.read(&known, Expected { leaf, target })?))
                 }
                 Action::Call(routine, count) => {
                     let callee = self.call(routine, count, &known)?;
                     let Instance { at_end, callers, .. } = &mut self.walk.instances[callee.index()];
                     callers.insert(id);
-                    at_end.clone().map(|it| (Move::Call(callee, count), self.joined_by(it, target)))
+                    at_end
+                        .clone()
+                        .map(|it| (WalkMove::Call(callee, count), self.joined_by(it, target)))
                 }
             };
             moves.extend(next.map(|(how, known)| (how, self.reach(instance, target, known))));
@@ -185,7 +187,7 @@ impl Walker<'_, '_> {
         self.walk.involved.extend(possible.iter().filter(|_| has_stop).map(|it| it.leaf));
         let shared = stops::shared(own.leaf, &sure, &possible, self.leaves)?;
         let shared = shared.map(|text| SharedStop { lazy: own.leaf, text: text.into() });
-        let Leaf { symbol, kind, .. } = self.leaves[own.leaf];
+        let GrammarLeaf { symbol, kind, .. } = self.leaves[own.leaf];
         let follows_pattern = kind == LeafKind::Plain && matches!(symbol, Symbol::Pattern(_));
         let situation =
             Situation { winners: self.lazy_among(&sure).collect(), shared, follows_pattern };
@@ -257,7 +259,7 @@ impl Walker<'_, '_> {
     }
 
     /// `known`, with a parse that is sure to be at `node`.
-    fn joined_by(&self, mut known: Knowledge, node: NodeId) -> Knowledge {
+    fn joined_by(&self, mut known: Knowledge, node: FlatNodeId) -> Knowledge {
         if self.graph.leads_to_lazy(node) {
             let added = self.relevant(self.graph.expected(&[node], Certainty::Sure));
             let Knowledge { situation: Situation { winners, .. }, parses } = &mut known;
@@ -268,10 +270,15 @@ impl Walker<'_, '_> {
         known
     }
 
-    fn reach(&mut self, instance: InstanceId, node: NodeId, knowledge: Knowledge) -> PlaceId {
+    fn reach(
+        &mut self,
+        instance: InstanceId,
+        node: FlatNodeId,
+        knowledge: Knowledge,
+    ) -> WalkPlaceId {
         meter::work(knowledge.parses.possible.len() / 4);
         let alike = self.places.entry((instance, node, knowledge.situation.clone())).or_default();
-        let is_same = |id: &&PlaceId| self.walk.places[id.index()].knowledge == knowledge;
+        let is_same = |id: &&WalkPlaceId| self.walk.places[id.index()].knowledge == knowledge;
         if let Some(&same) = alike.iter().find(is_same) {
             return same;
         }
@@ -279,12 +286,14 @@ impl Walker<'_, '_> {
             self.weaken(last, &knowledge.parses);
             return last;
         }
-        let id = PlaceId::new(self.walk.places.len());
+        let id = WalkPlaceId::new(self.walk.places.len());
         alike.push(id);
         let (moves, is_end) = (Vec::new(), self.graph.is_end(node));
-        self.walk.places.hold(size_of::<(Move, PlaceId)>() * self.graph.steps(node).len());
+        self.walk
+            .places
+            .hold(size_of::<(WalkMove, WalkPlaceId)>() * self.graph.transitions(node).len());
         let (is_gap, is_pending) = (self.graph.is_gap(node), true);
-        self.walk.places.push(Place {
+        self.walk.places.push(WalkPlace {
             instance,
             node,
             knowledge,
@@ -297,7 +306,7 @@ impl Walker<'_, '_> {
         id
     }
 
-    fn weaken(&mut self, id: PlaceId, parses: &Parses) {
+    fn weaken(&mut self, id: WalkPlaceId, parses: &Parses) {
         let known = &mut self.walk.places[id.index()].knowledge.parses;
         let either = known.either(parses);
         if std::mem::replace(known, either) != *known {
@@ -305,7 +314,7 @@ impl Walker<'_, '_> {
         }
     }
 
-    fn revisit(&mut self, id: PlaceId) {
+    fn revisit(&mut self, id: WalkPlaceId) {
         if !std::mem::replace(&mut self.walk.places[id.index()].is_pending, true) {
             self.pending.push(id);
         }

@@ -27,7 +27,7 @@ pub(super) enum OpenCounts {
 /// `eat`, `eat_while` and `bump` read within a word of the notation. All that read a whole word also
 /// skip the trivia after it, so between words the cursor is always on something that matters.
 #[derive(Clone)]
-pub(super) struct Cursor<'a> {
+pub(super) struct SourceCursor<'a> {
     source: &'a SourceText<'a>,
     limits: &'a Limits,
     trivia: Trivia,
@@ -39,7 +39,7 @@ pub(super) struct Cursor<'a> {
     depth: usize,
 }
 
-impl<'a> Cursor<'a> {
+impl<'a> SourceCursor<'a> {
     pub fn new(source: &'a SourceText<'a>, limits: &'a Limits, trivia: Trivia) -> Self {
         let text = &source[source.own()];
         let mut cursor = Self { source, limits, trivia, text, offset: 0, word_end: 0, depth: 0 };

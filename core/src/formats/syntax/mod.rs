@@ -10,20 +10,23 @@ mod string;
 mod substrings;
 mod tokens;
 
-use cursor::Cursor;
+use cursor::SourceCursor;
 pub(super) use lark::Library;
 use pattern::Patterns;
 
-use super::ast::{Ast, Kind};
+use super::ast::{Ast, ExprKind};
 use super::fault::{Fallible, Span};
-use super::{Context, Format};
+use super::{Format, SourceContext};
 use crate::limits::Budget;
 use crate::pattern::{Dialect, Flags};
 
 /// The grammars of a source, each after those that are inline in it.
-pub(super) fn parse<'a>(context: &mut Context<'a>, budget: &mut Budget) -> Fallible<Vec<Ast<'a>>> {
+pub(super) fn parse<'a>(
+    context: &mut SourceContext<'a>,
+    budget: &mut Budget,
+) -> Fallible<Vec<Ast<'a>>> {
     let patterns = Patterns::new(context.limits, budget);
-    let cursor = |trivia| Cursor::new(context.source, context.limits, trivia);
+    let cursor = |trivia| SourceCursor::new(context.source, context.limits, trivia);
     Ok(vec![match context.format {
         Format::Glrm(_) => return glrm::parse(cursor(glrm::trivia), patterns),
         Format::Ebnf(_) => bnf::parse_ebnf(patterns, context)?,
@@ -33,7 +36,7 @@ pub(super) fn parse<'a>(context: &mut Context<'a>, budget: &mut Budget) -> Falli
     }])
 }
 
-fn parse_regex<'a>(mut patterns: Patterns, context: &mut Context<'a>) -> Fallible<Ast<'a>> {
+fn parse_regex<'a>(mut patterns: Patterns, context: &mut SourceContext<'a>) -> Fallible<Ast<'a>> {
     let text = context.source.as_str();
     if let Some(span) = context.source.first_crlf() {
         context.warn(span, r"a raw CRLF matches a line feed; write \r\n to match both".into());
@@ -41,6 +44,6 @@ fn parse_regex<'a>(mut patterns: Patterns, context: &mut Context<'a>) -> Fallibl
     let span = Span::new(0, text.len());
     let language = patterns.whole_texts(text, span, &Dialect::WHOLE_OUTPUT, Flags::default())?;
     let mut ast = Ast::default();
-    ast.start = Some(ast.leaf(Kind::Pattern(language), span));
+    ast.start = Some(ast.leaf(ExprKind::Pattern(language), span));
     Ok(ast)
 }

@@ -1,10 +1,12 @@
 //! Regexes as parts of a source: their slashes and flags, and their languages.
 
-use super::cursor::Cursor;
+use super::cursor::SourceCursor;
 use crate::formats::fault::{At, Fallible, Span};
 use crate::formats::language::Language;
 use crate::limits::{Budget, Limits};
-use crate::pattern::{self, Case, Dialect, Extent, Flags, KnownClasses, Parsed, Place, Source};
+use crate::pattern::{
+    self, Case, Dialect, Extent, Flags, KnownClasses, Parsed, PatternSource, PatternSpan,
+};
 use crate::regex::Regex;
 
 /// The work of folding the case of one byte of a string.
@@ -32,7 +34,11 @@ impl<'a> Patterns<'a> {
     }
 
     /// The regex that is next, between slashes, with a `b` before it or flags after it.
-    pub fn read(&mut self, cursor: &mut Cursor, dialect: &'static Dialect) -> Fallible<Language> {
+    pub fn read(
+        &mut self,
+        cursor: &mut SourceCursor,
+        dialect: &'static Dialect,
+    ) -> Fallible<Language> {
         let mut flags =
             Flags { bytes: cursor.eat("b"), keeps_order: self.keep_order, ..Flags::default() };
         let (start, text) = (cursor.offset() + 1, cursor.delimited("regex")?);
@@ -97,8 +103,8 @@ impl<'a> Patterns<'a> {
         dialect: &'static Dialect,
         flags: Flags,
     ) -> Fallible<Parsed> {
-        let origin = Place { start: span.start, end: span.end };
-        let source = Source { text, origin, dialect, flags, depth: 0 };
+        let origin = PatternSpan { start: span.start, end: span.end };
+        let source = PatternSource { text, origin, dialect, flags, depth: 0 };
         pattern::parse(&source, &mut self.known, self.limits, self.budget).at(span)
     }
 }

@@ -1,6 +1,6 @@
 //! Quoted strings and their escapes.
 
-use super::cursor::Cursor;
+use super::cursor::SourceCursor;
 use crate::formats::fault::{Fallible, Span};
 
 /// Which escapes a string has.
@@ -16,7 +16,7 @@ pub(super) enum Escapes {
     Gbnf,
 }
 
-impl<'a> Cursor<'a> {
+impl<'a> SourceCursor<'a> {
     pub fn sees_quote(&self) -> bool {
         matches!(self.peek(), Some('"' | '\''))
     }

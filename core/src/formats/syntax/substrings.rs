@@ -1,7 +1,7 @@
 //! The language of any run of neighbouring chunks of a text.
 //!
 //! A chain in which each chunk may be followed by the next would be as deep as the text is long. So
-//! the runs from one chunk on are put together from [`Block`]s of doubling length, as the sums of a
+//! the runs from one chunk on are put together from [`ChunkBlock`]s of doubling length, as the sums of a
 //! Fenwick tree are. A trie over the first chunks then spares a derivative the look at every start.
 
 use crate::error::Result;
@@ -20,7 +20,7 @@ pub(super) fn runs_of<'a>(
     chunks: impl IntoIterator<Item = &'a str>,
     budget: &mut Budget,
 ) -> Result<Language> {
-    let mut text = Text { chunks: Vec::new(), runs_from: Vec::new() };
+    let mut text = ChunkedText { chunks: Vec::new(), runs_from: Vec::new() };
     for chunk in chunks.into_iter().filter(|chunk| !chunk.is_empty()) {
         budget.spend(TERMS_PER_CHUNK + chunk.len())?;
         budget.ensure_room(Language::bytes_of_literal(chunk.as_bytes()))?;
@@ -31,7 +31,7 @@ pub(super) fn runs_of<'a>(
     Ok(Language::of_scalars(text.trie(starts, 0, budget)?.optional()))
 }
 
-struct Text<'a> {
+struct ChunkedText<'a> {
     /// Each with its term.
     chunks: Vec<(&'a str, Regex)>,
     /// The nonempty runs that start with each.
@@ -40,22 +40,23 @@ struct Text<'a> {
 
 /// Some neighbouring chunks.
 #[derive(Clone)]
-struct Block {
+struct ChunkBlock {
     /// The nonempty runs that start with the first.
     leading: Regex,
     whole: Regex,
 }
 
-impl Block {
+impl ChunkBlock {
     /// The leading runs, if those of what comes next are `next`.
     fn leading_into(&self, next: &Regex) -> Regex {
         self.whole.clone().then(next.clone()).or(self.leading.clone())
     }
 }
 
-impl Text<'_> {
+impl ChunkedText<'_> {
     fn find_runs(&mut self, budget: &mut Budget) -> Result<()> {
-        let alone = |(_, term): &(_, Regex)| Block { leading: term.clone(), whole: term.clone() };
+        let alone =
+            |(_, term): &(_, Regex)| ChunkBlock { leading: term.clone(), whole: term.clone() };
         let mut blocks: Vec<_> = self.chunks.iter().map(alone).collect();
         self.runs_from = vec![Regex::nothing(); blocks.len()];
         for start in (0..blocks.len()).rev() {
@@ -65,7 +66,7 @@ impl Text<'_> {
                 let Some(second) = blocks.get(start + half) else { break };
                 let whole = blocks[start].whole.clone().then(second.whole.clone());
                 blocks[start] =
-                    Block { leading: blocks[start].leading_into(&second.leading), whole };
+                    ChunkBlock { leading: blocks[start].leading_into(&second.leading), whole };
             }
             let next = self.runs_from.get(start + (1 << doublings));
             self.runs_from[start] = blocks[start].leading_into(next.unwrap_or(&Regex::nothing()));

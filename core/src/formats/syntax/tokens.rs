@@ -1,10 +1,10 @@
 //! Tokens in angle brackets, as Lark's `llm` profile and GBNF both write them.
 
-use super::cursor::Cursor;
+use super::cursor::SourceCursor;
 use crate::formats::ast::TokenIds;
 use crate::formats::fault::Fallible;
 
-impl<'a> Cursor<'a> {
+impl<'a> SourceCursor<'a> {
     /// The rest of `<[1, 3-5]>`, from its first number on.
     pub fn token_ranges(&mut self) -> Fallible<TokenIds<'a>> {
         let mut ranges = Vec::new();

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::ast::{Ast, DefinitionId, Kind, NodeId};
+use super::ast::{Ast, AstId, DefinitionId, ExprKind};
 use super::fault::{At, Fallible, Span};
 use super::language::Language;
 use crate::lexer::Solver;
@@ -15,9 +15,9 @@ use crate::util::Metered;
 const MANY_WORDS: usize = 16;
 
 pub(super) struct Terminals {
-    built: Metered<HashMap<NodeId, Language>>,
+    built: Metered<HashMap<AstId, Language>>,
     /// Those that stand as whole terminals, by their bodies.
-    settled: Metered<HashMap<NodeId, Language>>,
+    settled: Metered<HashMap<AstId, Language>>,
     solver: Solver,
     uses: HashMap<DefinitionId, usize>,
     prefers: Preference,
@@ -29,7 +29,7 @@ impl Terminals {
     pub fn new(ast: &Ast, prefers: Preference, limits: &Limits) -> Self {
         let mut uses = HashMap::default();
         for node in ast.node_ids() {
-            if let Kind::Use(id) = ast[node].kind {
+            if let ExprKind::Use(id) = ast[node].kind {
                 *uses.entry(id).or_default() += 1;
             }
         }
@@ -48,7 +48,7 @@ impl Terminals {
     pub fn language(
         &mut self,
         ast: &Ast,
-        terminal: NodeId,
+        terminal: AstId,
         budget: &mut Budget,
     ) -> Fallible<Language> {
         let body = ast.used(terminal).map_or(terminal, |used| used.body);
@@ -72,7 +72,7 @@ impl Terminals {
     }
 
     /// The [width](Language::width) of a terminal whose language has been asked for.
-    pub fn width(&self, ast: &Ast, terminal: NodeId) -> u64 {
+    pub fn width(&self, ast: &Ast, terminal: AstId) -> u64 {
         self.built[&ast.used(terminal).map_or(terminal, |used| used.body)].width()
     }
 
@@ -87,13 +87,13 @@ impl Terminals {
     }
 
     /// Builds `root` after its operands, however long their chain.
-    fn build(&mut self, ast: &Ast, root: NodeId, budget: &mut Budget) -> Fallible<()> {
+    fn build(&mut self, ast: &Ast, root: AstId, budget: &mut Budget) -> Fallible<()> {
         let mut pending = vec![(root, None)];
         while let Some((node, operands)) = pending.pop() {
             match operands {
                 _ if self.built.contains_key(&node) => {}
                 None => {
-                    let operands = Operands::of(ast, self.flattened(ast, node), node);
+                    let operands = SortedOperands::of(ast, self.flattened(ast, node), node);
                     let needed: Vec<_> = operands.nodes.iter().map(|&it| (it, None)).collect();
                     pending.push((node, Some(operands)));
                     pending.extend(needed);
@@ -109,17 +109,20 @@ impl Terminals {
 
     /// The operands of `node`. A sequence or choice takes in those of the same operator that
     /// nothing else uses, so that a long chain of names makes one flat term, in linear time.
-    fn flattened(&self, ast: &Ast, node: NodeId) -> Vec<NodeId> {
-        let is_same_operator = |other: NodeId| {
+    fn flattened(&self, ast: &Ast, node: AstId) -> Vec<AstId> {
+        let is_same_operator = |other: AstId| {
             let kinds = (&ast[node].kind, &ast[other].kind);
-            matches!(kinds, (Kind::Sequence, Kind::Sequence) | (Kind::Choice, Kind::Choice))
+            matches!(
+                kinds,
+                (ExprKind::Sequence, ExprKind::Sequence) | (ExprKind::Choice, ExprKind::Choice)
+            )
         };
         let mut flat: Vec<_> = ast.used(node).map(|used| used.body).into_iter().collect();
         let mut pending: Vec<_> = ast[node].operands.iter().rev().copied().collect();
         while let Some(operand) = pending.pop() {
             match ast[operand].kind {
-                Kind::Use(_) if self.built.contains_key(&operand) => flat.push(operand),
-                Kind::Use(id) if self.uses[&id] == 1 && is_same_operator(ast[id].body) => {
+                ExprKind::Use(_) if self.built.contains_key(&operand) => flat.push(operand),
+                ExprKind::Use(id) if self.uses[&id] == 1 && is_same_operator(ast[id].body) => {
                     pending.extend(ast[ast[id].body].operands.iter().rev());
                 }
                 _ => flat.push(operand),
@@ -131,8 +134,8 @@ impl Terminals {
     fn combine(
         &self,
         ast: &Ast,
-        node: NodeId,
-        Operands { nodes, words }: Operands,
+        node: AstId,
+        SortedOperands { nodes, words }: SortedOperands,
         budget: &mut Budget,
     ) -> Fallible<Language> {
         let mut operands: Vec<_> = nodes.iter().map(|it| self.built[it].clone()).collect();
@@ -141,30 +144,36 @@ impl Terminals {
         budget.ensure_room(operands.len() * Regex::BYTES)?;
         // These are the operators that a regex has too. All others work on sets.
         let kind = &ast[node].kind;
-        if !matches!(kind, Kind::Use(_) | Kind::Sequence | Kind::Choice | Kind::Repeat(_)) {
+        if !matches!(
+            kind,
+            ExprKind::Use(_) | ExprKind::Sequence | ExprKind::Choice | ExprKind::Repeat(_)
+        ) {
             operands = operands.iter().map(|it| it.as_set(budget)).collect::<Fallible<_>>()?;
-        } else if self.prefers == Preference::Always && !matches!(kind, Kind::Use(_)) {
+        } else if self.prefers == Preference::Always && !matches!(kind, ExprKind::Use(_)) {
             operands = operands.into_iter().map(Language::in_order).collect();
         }
-        if matches!(ast[node].kind, Kind::Choice | Kind::Intersection | Kind::Difference) {
+        if matches!(
+            ast[node].kind,
+            ExprKind::Choice | ExprKind::Intersection | ExprKind::Difference
+        ) {
             budget.spend(operands.iter().map(Language::breadth).sum())?;
         }
         match &ast[node].kind {
-            Kind::Literal(bytes) => {
+            ExprKind::Literal(bytes) => {
                 budget.ensure_room(Language::bytes_of_literal(bytes))?;
                 Ok(Language::literal(bytes))
             }
-            Kind::Pattern(language) => Ok(language.clone()),
-            Kind::Use(_) | Kind::Fused | Kind::Lazy(_) => Ok(operands.remove(0)),
-            Kind::Sequence => Language::sequence(operands),
-            Kind::Choice => Language::union(operands),
-            Kind::Intersection => Language::intersection(operands),
-            Kind::Difference => Language::difference(operands),
-            Kind::Shortest => operands.remove(0).shortest(),
-            Kind::EndingFrom(length) => operands.remove(0).ending_from(*length),
-            Kind::Repeat(count) => operands.remove(0).repeat(*count),
-            Kind::Automaton(automaton) => Language::of_automaton(automaton, operands, budget),
-            Kind::Declared(name) => Err(ast[node].span.unsupported(format!(
+            ExprKind::Pattern(language) => Ok(language.clone()),
+            ExprKind::Use(_) | ExprKind::Fused | ExprKind::Lazy(_) => Ok(operands.remove(0)),
+            ExprKind::Sequence => Language::sequence(operands),
+            ExprKind::Choice => Language::union(operands),
+            ExprKind::Intersection => Language::intersection(operands),
+            ExprKind::Difference => Language::difference(operands),
+            ExprKind::Shortest => operands.remove(0).shortest(),
+            ExprKind::EndingFrom(length) => operands.remove(0).ending_from(*length),
+            ExprKind::Repeat(count) => operands.remove(0).repeat(*count),
+            ExprKind::Automaton(automaton) => Language::of_automaton(automaton, operands, budget),
+            ExprKind::Declared(name) => Err(ast[node].span.unsupported(format!(
                 "{name} is used, but is only declared, so no text can be given for it; define it \
                  with %override, or remove the alternatives that use it"
             ))),
@@ -174,16 +183,16 @@ impl Terminals {
 }
 
 /// The operands of a node, with the strings of a long choice set apart.
-struct Operands<'a> {
-    nodes: Vec<NodeId>,
+struct SortedOperands<'a> {
+    nodes: Vec<AstId>,
     words: Vec<&'a str>,
 }
 
-impl<'a> Operands<'a> {
-    fn of(ast: &'a Ast, mut nodes: Vec<NodeId>, parent: NodeId) -> Self {
+impl<'a> SortedOperands<'a> {
+    fn of(ast: &'a Ast, mut nodes: Vec<AstId>, parent: AstId) -> Self {
         // Single characters are better off as a class.
-        let word = |&node: &NodeId| match (&ast[parent].kind, &ast[node].kind) {
-            (Kind::Choice, Kind::Literal(bytes)) => {
+        let word = |&node: &AstId| match (&ast[parent].kind, &ast[node].kind) {
+            (ExprKind::Choice, ExprKind::Literal(bytes)) => {
                 str::from_utf8(bytes).ok().filter(|text| text.chars().nth(1).is_some())
             }
             _ => None,

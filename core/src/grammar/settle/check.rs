@@ -6,14 +6,14 @@
 //! ignored text between them can be chosen so that the guard dies, or lasts to the end without a match.
 //! Once it has died the branch has no guard again, and is further along the path.
 //!
-//! A use for which the proof fails is only doubtful. The product finds out what is true of it.
+//! A use for which the proof fails may still be harmless. The product finds out what is true of it.
 
 use foldhash::{HashMap, HashSet};
 use smallvec::SmallVec;
 
-use super::flow::{Flow, Onward, Place};
+use super::flow::{Flow, FlowPlace, Onward};
 use super::guards::{GuardId, Guards, Until};
-use super::{Draft, Use};
+use super::{Unsettled, Use};
 use crate::error::Result;
 use crate::grammar::{Label, ShuffleId, StateId, Symbol};
 use crate::util::{ByteSet, Id, Metered, sort_distinct};
@@ -22,28 +22,32 @@ use crate::util::{ByteSet, Id, Metered, sort_distinct};
 type Options = SmallVec<[GuardId; 4]>;
 
 /// The uses of patterns that must be written into the rules.
-pub(super) fn doubtful_uses(draft: &Draft, flow: &Flow, guards: &mut Guards) -> Result<Vec<Use>> {
+pub(super) fn unproved_uses(
+    unsettled: &Unsettled,
+    flow: &Flow,
+    guards: &mut Guards,
+) -> Result<Vec<Use>> {
     let mut check = Check {
-        required_first: required_first(draft, guards)?,
-        draft,
+        required_first: required_first(unsettled, guards)?,
+        unsettled,
         flow,
         guards,
-        estimates: vec![Estimate::Rough; draft.cfg.patterns.len()],
+        estimates: vec![Estimate::Rough; unsettled.cfg.patterns.len()],
         proved: Metered::default(),
         shuffled: HashMap::default(),
     };
-    let mut doubtful = Vec::new();
-    for it in draft.open_uses(flow) {
-        if draft.cfg.pattern(it.pattern).contest.is_some() || !check.is_harmless(it)? {
-            doubtful.push(it);
+    let mut unproved = Vec::new();
+    for it in unsettled.open_uses(flow) {
+        if unsettled.cfg.pattern(it.pattern).contest.is_some() || !check.is_harmless(it)? {
+            unproved.push(it);
         }
     }
-    Ok(doubtful)
+    Ok(unproved)
 }
 
 /// The bytes that start any terminal but a filler.
-fn required_first(draft: &Draft, guards: &mut Guards) -> Result<ByteSet> {
-    let (cfg, mut first) = (&draft.cfg, ByteSet::EMPTY);
+fn required_first(unsettled: &Unsettled, guards: &mut Guards) -> Result<ByteSet> {
+    let (cfg, mut first) = (&unsettled.cfg, ByteSet::EMPTY);
     let mut is_counted = vec![false; cfg.patterns.len()];
     for (from, edge) in cfg.all_edges() {
         let symbol = match edge.label {
@@ -64,13 +68,13 @@ fn required_first(draft: &Draft, guards: &mut Guards) -> Result<ByteSet> {
 }
 
 struct Check<'a> {
-    draft: &'a Draft,
+    unsettled: &'a Unsettled,
     flow: &'a Flow,
     guards: &'a mut Guards,
     required_first: ByteSet,
     /// For each pattern.
     estimates: Vec<Estimate>,
-    proved: Metered<HashSet<(Place, Options)>>,
+    proved: Metered<HashSet<(FlowPlace, Options)>>,
     /// The terminals within each shuffle that a guard has reached.
     shuffled: HashMap<ShuffleId, Vec<Symbol>>,
 }
@@ -90,10 +94,10 @@ impl Check<'_> {
         if matches!(estimate, Estimate::Harmless) {
             return Ok(true);
         }
-        let terminal = self.guards.terminal_of(&self.draft.cfg, Symbol::Pattern(it.pattern))?;
+        let terminal = self.guards.terminal_of(&self.unsettled.cfg, Symbol::Pattern(it.pattern))?;
         if matches!(estimate, Estimate::Rough) {
             let guard = self.guards.rough_guard(terminal)?;
-            if self.is_idle(guard) {
+            if self.dies_at_once(guard) {
                 self.estimates[it.pattern.index()] = Estimate::Harmless;
             }
             if self.leaves_a_way(it.to, guard)? {
@@ -101,9 +105,9 @@ impl Check<'_> {
             }
         }
         let close = self.guards.close_guards(terminal)?;
-        let are_idle = close.iter().all(|&guard| self.is_idle(guard));
+        let all_die_at_once = close.iter().all(|&guard| self.dies_at_once(guard));
         self.estimates[it.pattern.index()] =
-            if are_idle { Estimate::Harmless } else { Estimate::Close };
+            if all_die_at_once { Estimate::Harmless } else { Estimate::Close };
         for &guard in close.iter() {
             if !self.leaves_a_way(it.to, guard)? {
                 return Ok(false);
@@ -113,13 +117,13 @@ impl Check<'_> {
     }
 
     /// Whether the first byte of any terminal that a path can ask for kills the guard.
-    fn is_idle(&self, guard: GuardId) -> bool {
+    fn dies_at_once(&self, guard: GuardId) -> bool {
         !self.guards.first(guard).intersects(&self.required_first)
     }
 
     /// Whether every path from `state` can be spelled so that it passes the guard.
     fn leaves_a_way(&mut self, state: StateId, guard: GuardId) -> Result<bool> {
-        let mut pending = vec![(Place::after_lexeme(state), Options::from_slice(&[guard]))];
+        let mut pending = vec![(FlowPlace::after_lexeme(state), Options::from_slice(&[guard]))];
         let mut assumed = Metered::<HashSet<_>>::default();
         while let Some(key) = pending.pop() {
             let (place, Some(options)) = (key.0, self.with_fillers(key.0.state, &key.1)?) else {
@@ -131,7 +135,7 @@ impl Check<'_> {
             for (symbol, to, own_guard) in self.steps_from(place, &options, &mut pending)? {
                 match self.after(symbol, own_guard, &options)? {
                     Some(left) if left.is_empty() => return Ok(false),
-                    Some(left) => pending.push((Place::after_lexeme(to), left)),
+                    Some(left) => pending.push((FlowPlace::after_lexeme(to), left)),
                     None => {}
                 }
             }
@@ -144,16 +148,20 @@ impl Check<'_> {
     /// a guard of its own. Adds to `pending` the places reached without reading.
     fn steps_from(
         &mut self,
-        place: Place,
+        place: FlowPlace,
         options: &Options,
-        pending: &mut Vec<(Place, Options)>,
+        pending: &mut Vec<(FlowPlace, Options)>,
     ) -> Result<Vec<(Symbol, StateId, bool)>> {
-        let (cfg, mut steps) = (&self.draft.cfg, Vec::new());
+        let (cfg, mut steps) = (&self.unsettled.cfg, Vec::new());
         for onward in self.flow.onward(cfg, place, self.guards.budget())? {
             match onward {
                 Onward::Place(next) => pending.push((next, options.clone())),
                 Onward::Terminal(symbol, to) => {
-                    steps.push((symbol, to, self.draft.leaves_to_parser(place.state, symbol, to)));
+                    steps.push((
+                        symbol,
+                        to,
+                        self.unsettled.leaves_to_parser(place.state, symbol, to),
+                    ));
                 }
                 // Its terminals are taken to come in any order.
                 Onward::Shuffle(id) => {
@@ -169,11 +177,12 @@ impl Check<'_> {
 
     /// The options after a lexeme of `symbol`, or `None` if one of them can die within it.
     fn after(&mut self, symbol: Symbol, own: bool, options: &Options) -> Result<Option<Options>> {
-        let (first, mut left) = (self.guards.first_of(&self.draft.cfg, symbol)?, Options::new());
+        let (first, mut left) =
+            (self.guards.first_of(&self.unsettled.cfg, symbol)?, Options::new());
         if options.iter().any(|&guard| !self.guards.first(guard).intersects(&first)) {
             return Ok(None);
         }
-        let terminal = self.guards.terminal_of(&self.draft.cfg, symbol)?;
+        let terminal = self.guards.terminal_of(&self.unsettled.cfg, symbol)?;
         for &guard in options {
             match self.guards.witness(guard, terminal, own, Until::GuardDies)? {
                 Some(GuardId::NONE) => return Ok(None),
@@ -184,14 +193,14 @@ impl Check<'_> {
         Ok(Some(left))
     }
 
-    /// `options`, and those that the fillers of `state` add. `None` if one of them is idle.
+    /// `options`, and those that the fillers of `state` add. `None` if one of them dies at once.
     fn with_fillers(&mut self, state: StateId, options: &Options) -> Result<Option<Options>> {
         /// A comment and then a line break take two. More are seldom of use.
         const MOST_OPTIONS: usize = 8;
-        if options.iter().any(|&guard| self.is_idle(guard)) {
+        if options.iter().any(|&guard| self.dies_at_once(guard)) {
             return Ok(None);
         }
-        let cfg = &self.draft.cfg;
+        let cfg = &self.unsettled.cfg;
         let fillers = cfg.edges(state).iter().filter_map(|edge| match edge.label {
             Label::Symbol(it @ (Symbol::Literal(_) | Symbol::Pattern(_))) => {
                 (edge.target == state).then_some(it)
@@ -204,16 +213,16 @@ impl Check<'_> {
             for filler in fillers.clone() {
                 self.guards.budget().spend(1)?;
                 let terminal = self.guards.terminal_of(cfg, filler)?;
-                let own = self.draft.leaves_to_parser(state, filler, state);
+                let own = self.unsettled.leaves_to_parser(state, filler, state);
                 if !self.guards.first(guard).intersects(&self.guards.terminal(terminal).first) {
                     let rough =
                         if own { self.guards.rough_guard(terminal)? } else { GuardId::NONE };
-                    if self.is_idle(rough) {
+                    if self.dies_at_once(rough) {
                         return Ok(None);
                     }
                 }
                 match self.guards.witness(guard, terminal, own, Until::LexemeEnds)? {
-                    Some(after) if self.is_idle(after) => return Ok(None),
+                    Some(after) if self.dies_at_once(after) => return Ok(None),
                     Some(after) if !options.contains(&after) => options.push(after),
                     _ => {}
                 }

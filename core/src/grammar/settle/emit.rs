@@ -7,22 +7,24 @@ use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 
 use super::guards::{GuardId, Guards, only_word};
-use super::product::{CallId, Ending, Lexemes, NodeId, Product, Step};
-use super::{Draft, Use};
+use super::product::{CallId, Crossing, Enforcer, Lexemes, Product, ProductNodeId};
+use super::{Unsettled, Use};
 use crate::error::Result;
 use crate::grammar::builder::LooseEdges;
-use crate::grammar::{Cfg, Edge, Label, Lexing, Pattern, PatternId, Role, Rule, RuleId, StateId};
+use crate::grammar::{
+    Cfg, Label, Lexing, Pattern, PatternId, Role, Rule, RuleEdge, RuleId, StateId,
+};
 use crate::grammar::{Symbol, trim};
 use crate::regex::Regex;
 use crate::util::{Id, sort_distinct};
 
 const WORK_PER_LINK: usize = 4;
 
-pub(super) fn emit(product: Product, guards: &mut Guards) -> Result<Draft> {
-    let old = &product.draft;
+pub(super) fn emit(product: Product, guards: &mut Guards) -> Result<Unsettled> {
+    let old = &product.unsettled;
     guards.budget().ensure_room(old.cfg.table_bytes())?;
     let ids = (0..).map(PatternId::new);
-    let mut writer = Writer {
+    let mut writer = ProductWriter {
         cfg: Cfg::clone(&old.cfg),
         edges: LooseEdges::default(),
         written: old.written.clone(),
@@ -39,11 +41,11 @@ pub(super) fn emit(product: Product, guards: &mut Guards) -> Result<Draft> {
         writer.define(rule, *call, &ends.clone())?;
         done += 1;
     }
-    let Writer { cfg, edges, written, shielded, .. } = writer;
-    Ok(Draft { cfg: Arc::new(trim::connect(cfg, edges.into_inner())), written, shielded })
+    let ProductWriter { cfg, edges, written, shielded, .. } = writer;
+    Ok(Unsettled { cfg: Arc::new(trim::connect(cfg, edges.into_inner())), written, shielded })
 }
 
-struct Writer<'a> {
+struct ProductWriter<'a> {
     product: &'a Product,
     guards: &'a mut Guards,
     cfg: Cfg,
@@ -54,14 +56,14 @@ struct Writer<'a> {
     /// By the guards that their lexemes leave.
     terminals: HashMap<(Lexemes, Vec<GuardId>), Symbol>,
     /// Each is a call with some of its ends.
-    rules: IndexMap<(CallId, Vec<NodeId>), Rule, RandomState>,
+    rules: IndexMap<(CallId, Vec<ProductNodeId>), Rule, RandomState>,
 }
 
 /// Links between the same two states become one edge, if they differ only in the guard that they leave.
 type Bundles<Kind, Exit> = IndexMap<(StateId, Kind, StateId), Vec<Exit>, RandomState>;
 
-impl Writer<'_> {
-    fn rule(&mut self, call: CallId, mut ends: Vec<NodeId>) -> RuleId {
+impl ProductWriter<'_> {
+    fn rule(&mut self, call: CallId, mut ends: Vec<ProductNodeId>) -> RuleId {
         sort_distinct!(ends);
         let is_child = self.cfg.rules[self.product.call(call).0.index()].is_child;
         let rule = self.rules.entry((call, ends)).or_insert_with(|| self.cfg.add_rule()).id;
@@ -69,7 +71,7 @@ impl Writer<'_> {
         rule
     }
 
-    fn define(&mut self, rule: Rule, call: CallId, ends: &[NodeId]) -> Result<()> {
+    fn define(&mut self, rule: Rule, call: CallId, ends: &[ProductNodeId]) -> Result<()> {
         let mut states: HashMap<_, _> = ends.iter().map(|&end| (end, rule.end)).collect();
         let (start, mut pending) = (self.product.call(call).1.start, ends.to_vec());
         let (mut calls, mut lexemes) = (Bundles::default(), Bundles::default());
@@ -81,13 +83,13 @@ impl Writer<'_> {
                     pending.push(link.from);
                     if link.from == start { rule.start } else { self.cfg.add_state() }
                 });
-                match link.step {
-                    Step::Same { label, is_written } => self.edge(from, label, to, is_written),
-                    Step::Marker(id, after, guard) => self.marker(from, id, to, (after, guard)),
-                    Step::Call(callee, end) => {
+                match link.crossing {
+                    Crossing::Same { label, is_written } => self.edge(from, label, to, is_written),
+                    Crossing::Marker(id, after, guard) => self.marker(from, id, to, (after, guard)),
+                    Crossing::Call(callee, end) => {
                         calls.entry((from, callee, to)).or_default().push(end)
                     }
-                    Step::Lexemes(it, exit) => {
+                    Crossing::Lexemes(it, exit) => {
                         lexemes.entry((from, it, to)).or_default().push(exit)
                     }
                 }
@@ -99,13 +101,13 @@ impl Writer<'_> {
         }
         for ((from, it, to), exits) in lexemes {
             let label = Label::Symbol(self.terminal(it, exits)?);
-            self.edge(from, label, to, it.ending == Ending::Rules);
+            self.edge(from, label, to, it.enforcer == Enforcer::Rules);
         }
         Ok(())
     }
 
     fn edge(&mut self, from: StateId, label: Label, target: StateId, is_written: bool) {
-        self.edges.push((from, Edge { label, target }));
+        self.edges.push((from, RuleEdge { label, target }));
         let (symbol, to) = match label {
             Label::Symbol(symbol) => (symbol, target),
             Label::Loop(id) => (self.cfg.counted(id).item, from),
@@ -142,7 +144,7 @@ impl Writer<'_> {
         let language = self.guards.language(lexemes.passage, &key.1)?;
         // A longer lexeme whose look-ahead fails does not count, and the parser could not tell.
         let looks_ahead = old.contest.as_ref().is_some_and(|it| it.looks_ahead());
-        let is_longest = lexemes.ending != Ending::Nobody && !looks_ahead;
+        let is_longest = lexemes.enforcer != Enforcer::Nobody && !looks_ahead;
         let lexing = if is_longest { Lexing::Longest } else { Lexing::Any };
         let symbol = match only_word(&language).filter(|_| old.role == Role::Plain) {
             Some(word) => Symbol::Literal(self.cfg.add_literal(&word)),

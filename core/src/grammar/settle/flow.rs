@@ -18,23 +18,23 @@ pub(super) struct Flow {
 
 /// A state, on the way from one lexeme to the next.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Place {
+pub(super) struct FlowPlace {
     pub state: StateId,
     /// False in a rule that was called on the way. Its caller steps over it if it can be empty.
     pub may_return: bool,
 }
 
-impl Place {
+impl FlowPlace {
     pub fn after_lexeme(state: StateId) -> Self {
         Self { state, may_return: true }
     }
 }
 
-/// One thing that can happen at a [`Place`].
+/// One thing that can happen at a [`FlowPlace`].
 #[derive(Clone, Copy)]
 pub(super) enum Onward {
     /// Another place is reached without reading.
-    Place(Place),
+    Place(FlowPlace),
     /// A literal or pattern is read, which leads to the state.
     Terminal(Symbol, StateId),
     /// The same where it leads back to this state and can be left out, as ignored text can.
@@ -79,8 +79,8 @@ impl Flow {
 
     /// All that can happen at `place`, with no regard for the counts of loops. An exact token and the
     /// end of the text are not listed.
-    pub fn onward(&self, cfg: &Cfg, place: Place, budget: &mut Budget) -> Result<Vec<Onward>> {
-        let (mut onward, at) = (Vec::new(), |state| Onward::Place(Place { state, ..place }));
+    pub fn onward(&self, cfg: &Cfg, place: FlowPlace, budget: &mut Budget) -> Result<Vec<Onward>> {
+        let (mut onward, at) = (Vec::new(), |state| Onward::Place(FlowPlace { state, ..place }));
         if let Some(rule) = cfg.ends(place.state).filter(|_| place.may_return) {
             onward.extend(self.returns[rule.index()].iter().copied().map(at));
         }
@@ -105,7 +105,7 @@ impl Flow {
                 Symbol::Tokens(_) => continue,
                 Symbol::Marker(_) => Onward::Marker,
                 Symbol::Rule(id) => {
-                    Onward::Place(Place { state: cfg.start(id), may_return: false })
+                    Onward::Place(FlowPlace { state: cfg.start(id), may_return: false })
                 }
                 _ if edge.target == place.state => Onward::Filler(symbol),
                 _ => Onward::Terminal(symbol, to),

@@ -66,7 +66,7 @@ impl Use {
 
 /// The uses whose guards a product writes into the rules, each with the terminals before which it may
 /// end at any match.
-type Tracked = HashMap<Use, Vec<Symbol>>;
+type TrackedUses = HashMap<Use, Vec<Symbol>>;
 
 /// `cfg` has no open slots.
 pub(crate) fn settle(cfg: &Arc<Cfg>, limits: &Limits) -> Result<Settled> {
@@ -77,34 +77,35 @@ pub(crate) fn settle(cfg: &Arc<Cfg>, limits: &Limits) -> Result<Settled> {
         return Ok(Settled::Live(Arc::clone(cfg)));
     }
     let guards = &mut Guards::new(limits.compile_budget());
-    let mut draft = Draft::new(cfg);
+    let mut unsettled = Unsettled::new(cfg);
     for round in 0..=MOST_PARTIAL_ROUNDS {
-        let flow = Flow::of(&draft.cfg, guards.budget())?;
+        let flow = Flow::of(&unsettled.cfg, guards.budget())?;
         let uses = match round {
-            MOST_PARTIAL_ROUNDS => draft.open_uses(&flow).collect(),
-            _ => check::doubtful_uses(&draft, &flow, guards)?,
+            MOST_PARTIAL_ROUNDS => unsettled.open_uses(&flow).collect(),
+            _ => check::unproved_uses(&unsettled, &flow, guards)?,
         };
         if uses.is_empty() {
             break;
         }
-        let mut tracked = Tracked::default();
+        let mut tracked = TrackedUses::default();
         for it in uses {
-            let may_yield = round == 0 && draft.cfg.pattern(it.pattern).yields;
-            let before = if may_yield { waivers::of(it, &draft, &flow, guards)? } else { vec![] };
+            let may_yield = round == 0 && unsettled.cfg.pattern(it.pattern).yields;
+            let before =
+                if may_yield { waivers::of(it, &unsettled, &flow, guards)? } else { vec![] };
             tracked.insert(it, before);
         }
-        let product = product::explore(draft, &flow, tracked, guards)?;
+        let product = product::explore(unsettled, &flow, tracked, guards)?;
         if let Some(culprit) = product.emptiness() {
             return Ok(Settled::Empty(culprit));
         }
-        draft = emit::emit(product, guards)?;
-        limits.admit_grammar(draft.cfg.table_bytes())?;
+        unsettled = emit::emit(product, guards)?;
+        limits.admit_grammar(unsettled.cfg.table_bytes())?;
     }
-    Ok(Settled::Live(draft.cfg))
+    Ok(Settled::Live(unsettled.cfg))
 }
 
 /// A grammar on its way to being settled. A product only adds to its tables, so IDs stay valid.
-struct Draft {
+struct Unsettled {
     cfg: Arc<Cfg>,
     /// The uses whose guards are in the rules already. If the parser enforces one again, which is
     /// quicker than ending a lexeme at every match, that changes nothing.
@@ -113,7 +114,7 @@ struct Draft {
     shielded: HashSet<PatternId>,
 }
 
-impl Draft {
+impl Unsettled {
     fn new(cfg: &Arc<Cfg>) -> Self {
         let ids = (0..cfg.patterns.len()).map(PatternId::new);
         let mut shielded: HashSet<_> = ids.filter(|&id| cfg.pattern(id).is_vouched).collect();

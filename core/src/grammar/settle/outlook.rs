@@ -2,8 +2,8 @@
 
 use std::ops::BitOrAssign;
 
-use super::Tracked;
-use super::flow::{Flow, Onward, Place, reads};
+use super::TrackedUses;
+use super::flow::{Flow, FlowPlace, Onward, reads};
 use super::guards::Guards;
 use crate::error::Result;
 use crate::grammar::{Cfg, Contest, Symbol};
@@ -34,11 +34,11 @@ fn of_what_is_next<T: Copy + PartialEq + BitOrAssign>(
     zero: T,
     mut value: impl FnMut(Option<Symbol>, &mut Guards) -> Result<T>,
 ) -> Result<Vec<T>> {
-    let index = |place: Place| 2 * place.state.index() + usize::from(place.may_return);
+    let index = |place: FlowPlace| 2 * place.state.index() + usize::from(place.may_return);
     guards.budget().ensure_room(3 * cfg.states.len() * size_of::<T>())?;
     let (mut sums, mut flows) = (vec![zero; 2 * cfg.states.len()], Vec::new());
     for &state in flow.states.iter() {
-        for place in [false, true].map(|may_return| Place { state, may_return }) {
+        for place in [false, true].map(|may_return| FlowPlace { state, may_return }) {
             for onward in flow.onward(cfg, place, guards.budget())? {
                 match onward {
                     Onward::Place(next) => flows.push((index(next), index(place))),
@@ -60,7 +60,7 @@ fn of_what_is_next<T: Copy + PartialEq + BitOrAssign>(
 pub(super) fn leads_to_guard(
     cfg: &Cfg,
     flow: &Flow,
-    tracked: &Tracked,
+    tracked: &TrackedUses,
     watched: &[bool],
     budget: &mut Budget,
 ) -> Result<Vec<bool>> {

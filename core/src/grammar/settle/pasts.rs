@@ -29,14 +29,14 @@ impl PastId {
 
 /// A terminal whose lexemes all leave one past.
 #[derive(Clone, Copy)]
-pub(super) struct Variant {
+pub(super) struct TerminalVariant {
     pub symbol: Symbol,
     pub past: PastId,
 }
 
 /// A terminal, where it is read.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Key {
+pub(super) struct TerminalInContext {
     pub symbol: Symbol,
     pub past: PastId,
     /// Whether the past that it leaves matters too.
@@ -48,7 +48,7 @@ pub(super) struct Pasts {
     conditions: Vec<Regex>,
     /// The texts that end in each past, and the conditions that they meet.
     regions: Vec<Region>,
-    variants: Metered<HashMap<Key, Rc<[Variant]>>>,
+    variants: Metered<HashMap<TerminalInContext, Rc<[TerminalVariant]>>>,
 }
 
 impl Pasts {
@@ -71,15 +71,15 @@ impl Pasts {
     pub fn variants(
         &mut self,
         cfg: &mut Arc<Cfg>,
-        key @ Key { symbol, past, is_watched }: Key,
+        key @ TerminalInContext { symbol, past, is_watched }: TerminalInContext,
         guards: &mut Guards,
-    ) -> Result<Rc<[Variant]>> {
+    ) -> Result<Rc<[TerminalVariant]>> {
         if let Some(known) = self.variants.get(&key) {
             return Ok(Rc::clone(known));
         }
         let variants = match self.after(past, cfg, symbol, guards)? {
             Some(symbol) if is_watched => self.cut(cfg, symbol, guards)?,
-            Some(symbol) => vec![Variant { symbol, past: PastId::START }],
+            Some(symbol) => vec![TerminalVariant { symbol, past: PastId::START }],
             None => Vec::new(),
         };
         Ok(Rc::clone(self.variants.entry(key).or_insert(variants.into())))
@@ -111,13 +111,21 @@ impl Pasts {
         Ok(guards.solver().is_inhabited(&words)?.then(|| add(cfg, symbol, words, contest)))
     }
 
-    fn cut(&self, cfg: &mut Arc<Cfg>, symbol: Symbol, guards: &mut Guards) -> Result<Vec<Variant>> {
+    fn cut(
+        &self,
+        cfg: &mut Arc<Cfg>,
+        symbol: Symbol,
+        guards: &mut Guards,
+    ) -> Result<Vec<TerminalVariant>> {
         let (terminal, mut left) = (guards.terminal_of(cfg, symbol)?, Vec::new());
         for (index, region) in self.regions.iter().enumerate() {
             left.extend(guards.has_word_in(terminal, &region.language)?.then_some(index));
         }
         if left.len() <= 1 {
-            return Ok(vec![Variant { symbol, past: PastId::new(left.pop().unwrap_or(0)) }]);
+            return Ok(vec![TerminalVariant {
+                symbol,
+                past: PastId::new(left.pop().unwrap_or(0)),
+            }]);
         }
         // Longest match is still judged by all the words.
         let words = scalars_of(cfg, symbol, guards)?;
@@ -125,7 +133,10 @@ impl Pasts {
         let contest = cfg.contest_of(symbol).cloned().unwrap_or_else(alone);
         let variant = |index: usize| {
             let part = words.clone().and(self.regions[index].language.clone());
-            Variant { symbol: add(cfg, symbol, part, contest.clone()), past: PastId::new(index) }
+            TerminalVariant {
+                symbol: add(cfg, symbol, part, contest.clone()),
+                past: PastId::new(index),
+            }
         };
         Ok(left.into_iter().map(variant).collect())
     }

@@ -18,7 +18,7 @@ const MOST_RETURNS: usize = 8;
 
 /// A place on the way from a lexeme to the next.
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct Way {
+struct Waypoint {
     state: StateId,
     may_return: bool,
     /// The calls that have returned and not been made again, innermost first, each with the state after
@@ -32,7 +32,8 @@ pub(super) fn only_lengthens(it: Use, cfg: &Cfg, flow: &Flow, guards: &mut Guard
     if pattern.contest.is_some() || !is_run(&pattern.language) || cfg.has_markers() {
         return Ok(false);
     }
-    let mut pending = vec![Way { state: it.to, may_return: true, returned: Some(SmallVec::new()) }];
+    let mut pending =
+        vec![Waypoint { state: it.to, may_return: true, returned: Some(SmallVec::new()) }];
     let mut seen = Seen::new();
     while let Some(way) = pending.pop() {
         if !seen.insert(way.clone()) {
@@ -52,7 +53,7 @@ pub(super) fn only_lengthens(it: Use, cfg: &Cfg, flow: &Flow, guards: &mut Guard
                 Label::Shuffle(_) => return Ok(false),
                 Label::Symbol(symbol) => (symbol, way.clone()),
                 Label::Loop(id) => {
-                    let counted = Way { returned: None, ..way };
+                    let counted = Waypoint { returned: None, ..way };
                     pending.push(counted.at(to));
                     (cfg.counted(id).item, counted)
                 }
@@ -78,7 +79,7 @@ pub(super) fn only_lengthens(it: Use, cfg: &Cfg, flow: &Flow, guards: &mut Guard
     Ok(true)
 }
 
-impl Way {
+impl Waypoint {
     fn at(&self, state: StateId) -> Self {
         Self { state, ..self.clone() }
     }

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use crate::error::Result;
-use crate::grammar::{Cfg, Edge, Label, LoopId, Rule, RuleId, StateId, Symbol};
+use crate::grammar::{Cfg, Label, LoopId, Rule, RuleEdge, RuleId, StateId, Symbol};
 use crate::limits::Budget;
 use crate::regex::Count;
 use crate::util::Id;
@@ -20,7 +20,7 @@ pub(super) fn unroll(cfg: &mut Cfg, id: LoopId, budget: &mut Budget) -> Result<U
     let (item, count) = (cfg.counted(id).item, cfg.counted(id).count);
     let round = cfg.add_rule();
     cfg.rules[round.id.index()].nullable = cfg.is_nullable(item);
-    set_edges(cfg, round.start, [Edge { label: Label::Symbol(item), target: round.end }]);
+    set_edges(cfg, round.start, [RuleEdge { label: Label::Symbol(item), target: round.end }]);
     let mut halving = Halving { cfg, round: round.id, rules: HashMap::default() };
     let whole = halving.rule(count);
     budget.spend(WORK_PER_RULE * halving.rules.len())?;
@@ -52,21 +52,21 @@ impl Halving<'_> {
     }
 
     /// An edge that leads through `parts` to `end`.
-    fn chain(&mut self, parts: &[Count], end: StateId) -> Edge {
+    fn chain(&mut self, parts: &[Count], end: StateId) -> RuleEdge {
         let Some((&first, rest)) = parts.split_first() else {
-            return Edge { label: Label::Empty, target: end };
+            return RuleEdge { label: Label::Empty, target: end };
         };
         let label = Label::Symbol(Symbol::Rule(self.rule(first)));
         if rest.is_empty() {
-            return Edge { label, target: end };
+            return RuleEdge { label, target: end };
         }
         let (target, onward) = (self.cfg.add_state(), self.chain(rest, end));
         set_edges(self.cfg, target, [onward]);
-        Edge { label, target }
+        RuleEdge { label, target }
     }
 }
 
-fn set_edges(cfg: &mut Cfg, state: StateId, edges: impl IntoIterator<Item = Edge>) {
+fn set_edges(cfg: &mut Cfg, state: StateId, edges: impl IntoIterator<Item = RuleEdge>) {
     let start = cfg.edges.len() as u32;
     cfg.edges.extend(edges);
     cfg.states[state.index()].edges = start..cfg.edges.len() as u32;

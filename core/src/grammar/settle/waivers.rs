@@ -5,21 +5,26 @@
 
 use std::collections::BTreeSet;
 
-use super::flow::{Flow, Onward, Place};
+use super::flow::{Flow, FlowPlace, Onward};
 use super::guards::{GuardId, Guards, Until};
-use super::{Draft, Use, repeats};
+use super::{Unsettled, Use, repeats};
 use crate::error::Result;
 use crate::grammar::Symbol;
 use crate::util::Seen;
 
 /// The terminals before which this use may end at any match, in order.
-pub(super) fn of(it: Use, draft: &Draft, flow: &Flow, guards: &mut Guards) -> Result<Vec<Symbol>> {
-    let cfg = &draft.cfg;
+pub(super) fn of(
+    it: Use,
+    unsettled: &Unsettled,
+    flow: &Flow,
+    guards: &mut Guards,
+) -> Result<Vec<Symbol>> {
+    let cfg = &unsettled.cfg;
     let terminal = guards.terminal_of(cfg, Symbol::Pattern(it.pattern))?;
     let exits = guards.passage(GuardId::NONE, terminal, true)?;
     // With no guard at all, the walk only finds the neighbours.
     let starts = guards.exits(exits).iter().copied().map(Some).chain([None]);
-    let mut pending: Vec<_> = starts.map(|guard| (Place::after_lexeme(it.to), guard)).collect();
+    let mut pending: Vec<_> = starts.map(|guard| (FlowPlace::after_lexeme(it.to), guard)).collect();
     let (mut neighbours, mut passable, mut seen) = (BTreeSet::new(), BTreeSet::new(), Seen::new());
     while let Some(key @ (place, guard)) = pending.pop() {
         if !seen.insert(key) {
@@ -39,14 +44,14 @@ pub(super) fn of(it: Use, draft: &Draft, flow: &Flow, guards: &mut Guards) -> Re
                 (None, true) => {}
                 (None, false) => _ = neighbours.insert(symbol),
                 (Some(guard), true) => {
-                    let is_longest = draft.leaves_to_parser(place.state, symbol, to);
+                    let is_longest = unsettled.leaves_to_parser(place.state, symbol, to);
                     let ignored = guards.terminal_of(cfg, symbol)?;
                     let passage = guards.passage(guard, ignored, is_longest)?;
-                    let after = Place { state: to, ..place };
+                    let after = FlowPlace { state: to, ..place };
                     pending.extend(guards.exits(passage).iter().map(|&it| (after, Some(it))));
                 }
                 (Some(guard), false) => {
-                    if !passable.contains(&symbol) && can_pass(guard, symbol, draft, guards)? {
+                    if !passable.contains(&symbol) && can_pass(guard, symbol, unsettled, guards)? {
                         passable.insert(symbol);
                     }
                 }
@@ -60,10 +65,15 @@ pub(super) fn of(it: Use, draft: &Draft, flow: &Flow, guards: &mut Guards) -> Re
     Ok(neighbours.difference(&passable).copied().collect())
 }
 
-fn can_pass(guard: GuardId, next: Symbol, draft: &Draft, guards: &mut Guards) -> Result<bool> {
-    if !guards.first_of(&draft.cfg, next)?.intersects(guards.first(guard)) {
+fn can_pass(
+    guard: GuardId,
+    next: Symbol,
+    unsettled: &Unsettled,
+    guards: &mut Guards,
+) -> Result<bool> {
+    if !guards.first_of(&unsettled.cfg, next)?.intersects(guards.first(guard)) {
         return Ok(true);
     }
-    let terminal = guards.terminal_of(&draft.cfg, next)?;
+    let terminal = guards.terminal_of(&unsettled.cfg, next)?;
     Ok(guards.witness(guard, terminal, false, Until::GuardDies)?.is_some())
 }

@@ -14,7 +14,7 @@ use crate::util::{Id, Metered, id, meter};
 
 id! {
     /// A value in one of the [`Documents`].
-    pub(crate) struct NodeId;
+    pub(crate) struct JsonId;
 }
 
 /// An object with more members than this is searched through an index.
@@ -37,11 +37,11 @@ pub(crate) enum Value<'a> {
 }
 
 #[derive(Clone)]
-struct Node<'a> {
+struct JsonNode<'a> {
     value: Value<'a>,
     /// The member's key, or for a root the document's URI.
     key: Cow<'a, str>,
-    parent: Option<NodeId>,
+    parent: Option<JsonId>,
     /// How many of its parent's children come before it.
     position: u32,
     /// Nodes are in document order, and this is the first that is not a descendant.
@@ -49,19 +49,19 @@ struct Node<'a> {
     children: u32,
 }
 
-type ByKey<'a> = Metered<HashMap<Cow<'a, str>, NodeId>>;
+type ByKey<'a> = Metered<HashMap<Cow<'a, str>, JsonId>>;
 
 /// The schema and the other resources that it may refer to.
 pub(crate) struct Documents<'a> {
-    nodes: Metered<Vec<Node<'a>>>,
+    nodes: Metered<Vec<JsonNode<'a>>>,
     /// The children of large objects, by parent and key.
-    index: OnceLock<HashMap<NodeId, ByKey<'a>>>,
+    index: OnceLock<HashMap<JsonId, ByKey<'a>>>,
     /// Whether the schema is known to be in Gemini's dialect, though nothing in it may show that.
     is_for_gemini: bool,
 }
 
 impl<'a> Documents<'a> {
-    pub const ROOT: NodeId = NodeId(0);
+    pub const ROOT: JsonId = JsonId(0);
 
     /// `subject` is what a syntax error calls the text.
     pub fn parse(text: &'a str, subject: &str, limits: &Limits) -> Result<Self> {
@@ -72,9 +72,9 @@ impl<'a> Documents<'a> {
     }
 
     /// The value at `root` as a document of its own.
-    pub fn part(&self, root: NodeId) -> Self {
-        let renumbered = |node: &Node<'a>| Node {
-            parent: node.parent.and_then(|parent| parent.0.checked_sub(root.0)).map(NodeId),
+    pub fn part(&self, root: JsonId) -> Self {
+        let renumbered = |node: &JsonNode<'a>| JsonNode {
+            parent: node.parent.and_then(|parent| parent.0.checked_sub(root.0)).map(JsonId),
             end: node.end - root.0,
             ..node.clone()
         };
@@ -88,12 +88,12 @@ impl<'a> Documents<'a> {
     }
 
     /// Whether the document at `root` was [said](Self::written_for_gemini) to be Gemini's.
-    pub fn is_for_gemini(&self, root: NodeId) -> bool {
+    pub fn is_for_gemini(&self, root: JsonId) -> bool {
         self.is_for_gemini && root == Self::ROOT
     }
 
     /// The memory that a [part](Self::part) takes.
-    pub fn bytes_of(&self, root: NodeId) -> usize {
+    pub fn bytes_of(&self, root: JsonId) -> usize {
         size_of_val(self.subtree(root))
     }
 
@@ -118,27 +118,27 @@ impl<'a> Documents<'a> {
         Ok(documents)
     }
 
-    pub fn value(&self, node: NodeId) -> &Value<'a> {
+    pub fn value(&self, node: JsonId) -> &Value<'a> {
         &self.nodes[node.index()].value
     }
 
-    pub fn as_str(&self, node: NodeId) -> Option<&str> {
+    pub fn as_str(&self, node: JsonId) -> Option<&str> {
         if let Value::String(text) = self.value(node) { Some(text) } else { None }
     }
 
-    pub fn is_object(&self, node: NodeId) -> bool {
+    pub fn is_object(&self, node: JsonId) -> bool {
         matches!(self.value(node), Value::Object)
     }
 
-    pub fn is_array(&self, node: NodeId) -> bool {
+    pub fn is_array(&self, node: JsonId) -> bool {
         matches!(self.value(node), Value::Array)
     }
 
-    pub fn key(&self, node: NodeId) -> &str {
+    pub fn key(&self, node: JsonId) -> &str {
         &self.nodes[node.index()].key
     }
 
-    pub fn parent(&self, node: NodeId) -> Option<NodeId> {
+    pub fn parent(&self, node: JsonId) -> Option<JsonId> {
         self.nodes[node.index()].parent
     }
 
@@ -156,8 +156,8 @@ impl<'a> Documents<'a> {
     }
 
     /// Whether two values are written alike, but for white space and escapes.
-    pub fn are_alike(&self, a: NodeId, b: NodeId) -> bool {
-        let outline = |root: NodeId| {
+    pub fn are_alike(&self, a: JsonId, b: JsonId) -> bool {
+        let outline = |root: JsonId| {
             self.subtree(root).iter().enumerate().map(move |(index, node)| {
                 (node.end - root.0, (index > 0).then_some(&node.key), &node.value)
             })
@@ -169,26 +169,26 @@ impl<'a> Documents<'a> {
         }
     }
 
-    fn subtree(&self, root: NodeId) -> &[Node<'a>] {
+    fn subtree(&self, root: JsonId) -> &[JsonNode<'a>] {
         &self.nodes[root.index()..self.nodes[root.index()].end as usize]
     }
 
-    pub fn roots(&self) -> impl Iterator<Item = NodeId> + Clone {
+    pub fn roots(&self) -> impl Iterator<Item = JsonId> + Clone {
         self.siblings(0, self.nodes.len() as u32)
     }
 
     /// An array's items or an object's values.
-    pub fn children(&self, node: NodeId) -> impl Iterator<Item = NodeId> + Clone {
+    pub fn children(&self, node: JsonId) -> impl Iterator<Item = JsonId> + Clone {
         self.siblings(node.0 + 1, self.nodes[node.index()].end)
     }
 
-    pub fn child_count(&self, node: NodeId) -> usize {
+    pub fn child_count(&self, node: JsonId) -> usize {
         self.nodes[node.index()].children as usize
     }
 
     /// Comes before a pass over the children of `node` that keeps something for each.
     #[inline]
-    pub fn ensure_room_for_children(&self, node: NodeId, limits: &Limits) -> Result<()> {
+    pub fn ensure_room_for_children(&self, node: JsonId, limits: &Limits) -> Result<()> {
         match self.child_count(node) {
             ..=MOST_UNCOUNTED => Ok(()),
             count => limits.compile_budget().ensure_room(count * BYTES_PER_CHILD),
@@ -196,20 +196,20 @@ impl<'a> Documents<'a> {
     }
 
     /// The items that following a pointer to `node` passes over.
-    pub fn items_before(&self, node: NodeId) -> usize {
+    pub fn items_before(&self, node: JsonId) -> usize {
         let way = std::iter::successors(Some(node), |&it| self.parent(it));
         let items = way.filter(|&it| self.parent(it).is_some_and(|parent| self.is_array(parent)));
         items.map(|item| self.nodes[item.index()].position as usize).sum()
     }
 
-    fn siblings(&self, first: u32, end: u32) -> impl Iterator<Item = NodeId> + Clone {
-        let within = move |index| (index < end).then_some(NodeId(index));
+    fn siblings(&self, first: u32, end: u32) -> impl Iterator<Item = JsonId> + Clone {
+        let within = move |index| (index < end).then_some(JsonId(index));
         std::iter::successors(within(first), move |node| within(self.nodes[node.index()].end))
     }
 
     /// The value under `key`, if `node` is an object with that key.
-    pub fn get(&self, node: NodeId, key: &str) -> Option<NodeId> {
-        let is_large = |node: NodeId| {
+    pub fn get(&self, node: JsonId, key: &str) -> Option<JsonId> {
+        let is_large = |node: JsonId| {
             self.is_object(node) && self.nodes[node.index()].children > MOST_SEARCHED
         };
         if !is_large(node) {
@@ -223,13 +223,13 @@ impl<'a> Documents<'a> {
                 .map(|child| (self.nodes[child.index()].key.clone(), child))
                 .collect()
         };
-        let large = (0..self.nodes.len()).map(NodeId::new).filter(|&node| is_large(node));
+        let large = (0..self.nodes.len()).map(JsonId::new).filter(|&node| is_large(node));
         let index = self.index.get_or_init(|| large.map(|node| (node, by_key(node))).collect());
         index[&node].get(key).copied()
     }
 
     /// The value that a JSON pointer names, from `node`.
-    pub fn follow(&self, node: NodeId, pointer: &str) -> Option<NodeId> {
+    pub fn follow(&self, node: JsonId, pointer: &str) -> Option<JsonId> {
         pointer.split('/').skip(1).try_fold(node, |node, segment| match self.value(node) {
             Value::Array => self.children(node).nth(segment.parse().ok()?),
             _ if segment.contains('~') => {
@@ -240,7 +240,7 @@ impl<'a> Documents<'a> {
     }
 
     /// The JSON pointer to `node`, after its document's URI and a `#` if that is not the schema.
-    pub fn location(&self, mut node: NodeId) -> Location {
+    pub fn location(&self, mut node: JsonId) -> Location {
         let mut segments = Vec::new();
         while let Some(parent) = self.parent(node) {
             let segment = match self.value(parent) {
@@ -259,13 +259,13 @@ impl<'a> Documents<'a> {
     }
 
     /// The value at `node` as JSON text.
-    pub fn written(&self, node: NodeId) -> String {
+    pub fn written(&self, node: JsonId) -> String {
         let mut text = String::new();
         self.write(node, &mut text);
         text
     }
 
-    fn write(&self, node: NodeId, text: &mut String) {
+    fn write(&self, node: JsonId, text: &mut String) {
         let quoted = |string: &str| serde_json::Value::from(string).to_string();
         let (opening, closing) = match self.value(node) {
             Value::Null => return text.push_str("null"),
@@ -285,7 +285,7 @@ impl<'a> Documents<'a> {
     }
 
     /// An error for a schema that breaks the specification at `node`.
-    pub fn invalid(&self, node: NodeId, message: impl Into<String>) -> Error {
+    pub fn invalid(&self, node: JsonId, message: impl Into<String>) -> Error {
         Error::new(ErrorKind::InvalidGrammar, message).at(self.location(node))
     }
 }

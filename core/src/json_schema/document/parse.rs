@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use jiter::{Jiter, JiterError, Peek};
 
-use super::{Documents, Node, NodeId, Value};
+use super::{Documents, JsonId, JsonNode, Value};
 use crate::error::{Error, ErrorKind, Location, Result};
 use crate::limits::{Budget, Limits};
 use crate::util::{Id, Metered, Seen};
@@ -23,10 +23,12 @@ impl<'a> Documents<'a> {
     ) -> Result<()> {
         let text = limits.admit_source(text)?;
         let (json, budget) = (Jiter::new(text.as_bytes()), limits.compile_budget());
-        let mut parser = Parser { text, json, nodes: &mut self.nodes, limits, budget };
+        let mut parser = DocumentParser { text, json, nodes: &mut self.nodes, limits, budget };
         parser.document(uri).map_err(|failure| match failure {
-            Failure::Json(error) => syntax_error(text, subject, &error),
-            Failure::Other(error) => error.at(Location::in_text(text, parser.json.current_index())),
+            ParseFailure::Json(error) => syntax_error(text, subject, &error),
+            ParseFailure::Other(error) => {
+                error.at(Location::in_text(text, parser.json.current_index()))
+            }
         })
     }
 }
@@ -42,27 +44,27 @@ fn syntax_error(text: &str, subject: &str, error: &JiterError) -> Error {
     Error::new(ErrorKind::Syntax, message).at(Location::in_text(text, error.index))
 }
 
-enum Failure {
+enum ParseFailure {
     Json(JiterError),
     Other(Error),
 }
 
-impl From<JiterError> for Failure {
+impl From<JiterError> for ParseFailure {
     fn from(error: JiterError) -> Self {
         Self::Json(error)
     }
 }
 
-struct Parser<'a, 'p> {
+struct DocumentParser<'a, 'p> {
     text: &'a str,
     json: Jiter<'a>,
-    nodes: &'p mut Metered<Vec<Node<'a>>>,
+    nodes: &'p mut Metered<Vec<JsonNode<'a>>>,
     limits: &'p Limits,
     budget: Budget,
 }
 
-impl<'a> Parser<'a, '_> {
-    fn document(&mut self, uri: &'a str) -> Result<(), Failure> {
+impl<'a> DocumentParser<'a, '_> {
+    fn document(&mut self, uri: &'a str) -> Result<(), ParseFailure> {
         let peek = self.json.peek()?;
         self.value(peek, uri.into(), None, 0)?;
         Ok(self.json.finish()?)
@@ -72,13 +74,13 @@ impl<'a> Parser<'a, '_> {
         &mut self,
         peek: Peek,
         key: Cow<'a, str>,
-        parent: Option<NodeId>,
+        parent: Option<JsonId>,
         depth: usize,
-    ) -> Result<(), Failure> {
-        self.limits.admit_depth(depth).map_err(Failure::Other)?;
-        self.budget.spend(WORK_PER_VALUE).map_err(Failure::Other)?;
+    ) -> Result<(), ParseFailure> {
+        self.limits.admit_depth(depth).map_err(ParseFailure::Other)?;
+        self.budget.spend(WORK_PER_VALUE).map_err(ParseFailure::Other)?;
         let (id, text, start) =
-            (NodeId::new(self.nodes.len()), self.text, self.json.current_index());
+            (JsonId::new(self.nodes.len()), self.text, self.json.current_index());
         let value = match peek {
             Peek::Null => self.json.known_null().map(|()| Value::Null)?,
             Peek::True | Peek::False => Value::Bool(self.json.known_bool(peek)?),
@@ -91,7 +93,7 @@ impl<'a> Parser<'a, '_> {
             let children = &mut self.nodes[parent.index()].children;
             std::mem::replace(children, *children + 1)
         });
-        self.nodes.push(Node { value, key, parent, position, end: 0, children: 0 });
+        self.nodes.push(JsonNode { value, key, parent, position, end: 0, children: 0 });
         if peek == Peek::Array {
             let mut item = self.json.known_array()?;
             while let Some(peek) = item {
@@ -105,7 +107,7 @@ impl<'a> Parser<'a, '_> {
         Ok(())
     }
 
-    fn members(&mut self, object: NodeId, depth: usize) -> Result<(), Failure> {
+    fn members(&mut self, object: JsonId, depth: usize) -> Result<(), ParseFailure> {
         let text = self.text;
         let mut keys = Box::new(Seen::new());
         let mut next = self.json.known_object()?.map(|key| borrow_from(text, key));
@@ -113,7 +115,7 @@ impl<'a> Parser<'a, '_> {
             // Parsers disagree on which of two such members counts, so neither is guessed.
             if !keys.insert(key.clone()) {
                 let message = format!("the key {key:?} occurs twice in one object");
-                return Err(Failure::Other(Error::new(ErrorKind::Syntax, message)));
+                return Err(ParseFailure::Other(Error::new(ErrorKind::Syntax, message)));
             }
             let peek = self.json.peek()?;
             self.value(peek, key, Some(object), depth)?;

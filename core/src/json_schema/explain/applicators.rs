@@ -2,14 +2,14 @@
 
 use std::rc::Rc;
 
-use super::judge::{Case, Judge};
+use super::judge::{Judge, KeywordUse};
 use super::verdict::Verdict;
 use super::wording;
 use crate::error::Result;
 use crate::json_schema::Value;
 
 impl Judge<'_> {
-    pub(super) fn applicator(&mut self, case: Case, verdict: &mut Verdict) -> Result<()> {
+    pub(super) fn applicator(&mut self, case: KeywordUse, verdict: &mut Verdict) -> Result<()> {
         match self.name(case) {
             "allOf" => self.schema.children(case.keyword).try_for_each(|branch| {
                 self.inner(case, branch, case.value).map(|branch| verdict.require(&branch))
@@ -20,7 +20,7 @@ impl Judge<'_> {
         }
     }
 
-    fn reference(&mut self, case: Case) -> Result<Rc<Verdict>> {
+    fn reference(&mut self, case: KeywordUse) -> Result<Rc<Verdict>> {
         let target = self.resolver.resolve(case.place, case.keyword, &mut self.solver.budget)?;
         if let Some(known) = self.shared.get(&(target, case.value)) {
             return Ok(Rc::clone(known));
@@ -30,7 +30,7 @@ impl Judge<'_> {
         Ok(verdict)
     }
 
-    fn negation(&mut self, case: Case, verdict: &mut Verdict) -> Result<()> {
+    fn negation(&mut self, case: KeywordUse, verdict: &mut Verdict) -> Result<()> {
         let forbidden = self.inner(case, case.keyword, case.value)?;
         if forbidden.passes() {
             return self.fail(case, self.denial(case), verdict);
@@ -40,7 +40,7 @@ impl Judge<'_> {
     }
 
     #[inline(never)]
-    fn denial(&self, case: Case) -> String {
+    fn denial(&self, case: KeywordUse) -> String {
         let schema = self.schema;
         let required = schema.get(case.keyword, "required");
         if let Some(list) = required.filter(|&list| schema.child_count(list) == 1)
@@ -54,7 +54,7 @@ impl Judge<'_> {
         format!("{} matches {forbidden}, which `not` forbids", self.subject(case))
     }
 
-    fn conditional(&mut self, case: Case, verdict: &mut Verdict) -> Result<()> {
+    fn conditional(&mut self, case: KeywordUse, verdict: &mut Verdict) -> Result<()> {
         let has_effect = ["then", "else"].iter().any(|name| self.sibling(case, name).is_some());
         if !has_effect && !self.has_unevaluated {
             return Ok(());
@@ -76,7 +76,7 @@ impl Judge<'_> {
     }
 
     /// A verdict that is unsure may lack children that are evaluated, so nothing follows from it.
-    pub(super) fn unevaluated(&mut self, case: Case, verdict: &mut Verdict) -> Result<()> {
+    pub(super) fn unevaluated(&mut self, case: KeywordUse, verdict: &mut Verdict) -> Result<()> {
         if verdict.is_unsure {
             return Ok(());
         }

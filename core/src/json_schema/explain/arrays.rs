@@ -2,15 +2,15 @@
 
 use foldhash::HashMap;
 
-use super::judge::{Case, Judge};
+use super::judge::{Judge, KeywordUse};
 use super::verdict::Verdict;
 use super::wording;
 use crate::error::Result;
 use crate::json_schema::Value;
-use crate::json_schema::draft::Draft;
+use crate::json_schema::draft::SchemaDraft;
 
 impl Judge<'_> {
-    pub(super) fn array_keyword(&mut self, case: Case, verdict: &mut Verdict) -> Result<()> {
+    pub(super) fn array_keyword(&mut self, case: KeywordUse, verdict: &mut Verdict) -> Result<()> {
         match self.name(case) {
             "items" | "prefixItems" | "additionalItems" => self.items(case, verdict),
             "minItems" | "maxItems" => {
@@ -22,7 +22,7 @@ impl Judge<'_> {
         }
     }
 
-    fn items(&mut self, case: Case, verdict: &mut Verdict) -> Result<()> {
+    fn items(&mut self, case: KeywordUse, verdict: &mut Verdict) -> Result<()> {
         let (schema, items) = (self.schema, &self.entry(case).children);
         let listed = |name| {
             let list = self.sibling(case, name).filter(|&it| schema.is_array(it));
@@ -46,14 +46,14 @@ impl Judge<'_> {
         Ok(())
     }
 
-    fn contains(&mut self, case: Case, verdict: &mut Verdict) -> Result<()> {
+    fn contains(&mut self, case: KeywordUse, verdict: &mut Verdict) -> Result<()> {
         let (mut matching, mut undecided) = (Vec::new(), 0);
         for &item in &self.entry(case).children {
             let outcome = self.inner(case, case.keyword, item)?;
             matching.extend(outcome.passes().then_some(item));
             undecided += usize::from(!outcome.passes() && !outcome.fails());
         }
-        if self.has_unevaluated && self.resolver.draft(case.place) >= Draft::V2020 {
+        if self.has_unevaluated && self.resolver.draft(case.place) >= SchemaDraft::V2020 {
             verdict.evaluated.extend(&matching);
         }
         if undecided > 0 {
@@ -64,10 +64,15 @@ impl Judge<'_> {
     }
 
     #[inline(never)]
-    fn bound_matches(&mut self, case: Case, count: usize, verdict: &mut Verdict) -> Result<()> {
+    fn bound_matches(
+        &mut self,
+        case: KeywordUse,
+        count: usize,
+        verdict: &mut Verdict,
+    ) -> Result<()> {
         let bounds = ["minContains", "maxContains"].map(|name| self.sibling(case, name));
         for keyword in bounds.into_iter().flatten() {
-            self.bound_count(Case { keyword, ..case }, count, "matching item", verdict)?;
+            self.bound_count(KeywordUse { keyword, ..case }, count, "matching item", verdict)?;
         }
         if count == 0 && bounds[0].is_none() && self.entry(case).identity.is_some() {
             let wanted = wording::constant(self.schema, case.keyword);
@@ -81,7 +86,7 @@ impl Judge<'_> {
     }
 
     #[inline(never)]
-    fn unique_items(&mut self, case: Case, verdict: &mut Verdict) -> Result<()> {
+    fn unique_items(&mut self, case: KeywordUse, verdict: &mut Verdict) -> Result<()> {
         if *self.schema.value(case.keyword) != Value::Bool(true) {
             return Ok(());
         }

@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 use std::rc::Rc;
 
-use super::judge::{Case, Judge};
+use super::judge::{Judge, KeywordUse};
 use super::text::ValueId;
-use super::verdict::{Fault, Verdict};
-use super::wording::{self, Choices};
+use super::verdict::{Verdict, Violation};
+use super::wording::{self, Suggestions};
 use crate::error::Result;
 
 /// How many branches a message quotes if none stands out, and how many characters of each.
@@ -14,7 +14,7 @@ const MOST_QUOTED: usize = 3;
 const LONGEST_QUOTED: usize = 120;
 
 impl Judge<'_> {
-    pub(super) fn branches(&mut self, case: Case, verdict: &mut Verdict) -> Result<()> {
+    pub(super) fn branches(&mut self, case: KeywordUse, verdict: &mut Verdict) -> Result<()> {
         let mut branches = Vec::new();
         for node in self.schema.children(case.keyword) {
             branches.push(self.inner(case, node, case.value)?);
@@ -28,7 +28,7 @@ impl Judge<'_> {
     #[inline(never)]
     fn some_may_fit(
         &mut self,
-        case: Case,
+        case: KeywordUse,
         branches: &[Verdict],
         verdict: &mut Verdict,
     ) -> Result<()> {
@@ -51,7 +51,12 @@ impl Judge<'_> {
     }
 
     #[inline(never)]
-    fn none_fits(&mut self, case: Case, branches: &[Verdict], verdict: &mut Verdict) -> Result<()> {
+    fn none_fits(
+        &mut self,
+        case: KeywordUse,
+        branches: &[Verdict],
+        verdict: &mut Verdict,
+    ) -> Result<()> {
         // The value fails already, and no child is to be blamed for being unevaluated as well.
         branches.iter().for_each(|it| verdict.evaluated.extend(&it.evaluated));
         let is_of_its_kind = |branch: &&Verdict| choices_for(branch, case.value).is_none();
@@ -62,7 +67,7 @@ impl Judge<'_> {
             return self.deny(case, all_choices(&all, case.value).unwrap_or_default(), verdict);
         }
         if let Some((value, choices)) = stray_tag(&candidates) {
-            return self.deny(Case { value, ..case }, choices, verdict);
+            return self.deny(KeywordUse { value, ..case }, choices, verdict);
         }
         let closeness = |it: &Verdict| (it.likeness, Reverse(it.faults.len()));
         let best = candidates.iter().map(|it| closeness(it)).max();
@@ -71,7 +76,7 @@ impl Judge<'_> {
             verdict.require(meant);
             return Ok(());
         }
-        let is_common = |fault: &&Rc<Fault>| candidates.iter().all(|it| it.has(fault));
+        let is_common = |fault: &&Rc<Violation>| candidates.iter().all(|it| it.has(fault));
         let common: Vec<_> = candidates[0].faults.iter().filter(is_common).collect();
         if !common.is_empty() {
             common.into_iter().for_each(|fault| verdict.add(Rc::clone(fault)));
@@ -83,10 +88,11 @@ impl Judge<'_> {
     }
 
     /// The first fault of each of several branches that are equally close.
-    fn rival_reasons(&mut self, case: Case, rivals: &[&Verdict]) -> Result<Vec<String>> {
+    fn rival_reasons(&mut self, case: KeywordUse, rivals: &[&Verdict]) -> Result<Vec<String>> {
         let own_pointer = self.text.pointer(case.value);
         let mut reasons = Vec::new();
-        for Fault { value, message, .. } in rivals.iter().take(MOST_QUOTED).map(|it| &*it.faults[0])
+        for Violation { value, message, .. } in
+            rivals.iter().take(MOST_QUOTED).map(|it| &*it.faults[0])
         {
             let pointer = self.text.pointer(*value);
             self.spend(pointer.len())?;
@@ -100,22 +106,22 @@ impl Judge<'_> {
 }
 
 /// A value that each of several branches wants to be something else, as with an unknown tag.
-fn stray_tag(branches: &[&Verdict]) -> Option<(ValueId, Choices)> {
+fn stray_tag(branches: &[&Verdict]) -> Option<(ValueId, Suggestions)> {
     let [first, _, ..] = branches else { return None };
     let is_tagged = branches.iter().any(|it| it.likeness.tags > 0);
-    let shared = |fault: &Rc<Fault>| Some((fault.value, all_choices(branches, fault.value)?));
+    let shared = |fault: &Rc<Violation>| Some((fault.value, all_choices(branches, fault.value)?));
     first.faults.iter().find_map(shared).filter(|_| !is_tagged)
 }
 
 /// All that `value` could have been, if every branch has a list that it is not in.
-fn all_choices(branches: &[&Verdict], value: ValueId) -> Option<Choices> {
-    let mut all = Choices::default();
+fn all_choices(branches: &[&Verdict], value: ValueId) -> Option<Suggestions> {
+    let mut all = Suggestions::default();
     for branch in branches {
         all.add(choices_for(branch, value)?);
     }
     Some(all)
 }
 
-fn choices_for(branch: &Verdict, value: ValueId) -> Option<&Choices> {
+fn choices_for(branch: &Verdict, value: ValueId) -> Option<&Suggestions> {
     branch.faults.iter().filter(|it| it.value == value).find_map(|it| it.choices.as_ref())
 }

@@ -4,12 +4,12 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
-use super::text::{Entry, Role, Text, ValueId};
-use super::verdict::{Fault, Verdict};
-use super::wording::{self, Choices};
+use super::text::{JsonText, TextValue, ValueId, ValueRole};
+use super::verdict::{Verdict, Violation};
+use super::wording::{self, Suggestions};
 use crate::error::Result;
-use crate::json_schema::resolve::{Place, Resolver};
-use crate::json_schema::{Documents, JsonSchemaOptions, NodeId, Value, dialect};
+use crate::json_schema::resolve::{Resolver, SchemaPlace};
+use crate::json_schema::{Documents, JsonId, JsonSchemaOptions, Value, dialect};
 use crate::lexer::Solver;
 use crate::limits::Limits;
 use crate::regex::Regex;
@@ -22,7 +22,7 @@ pub(super) const BYTES_PER_UNIT: usize = 16;
 pub(super) struct Judge<'a> {
     pub schema: &'a Documents<'a>,
     pub options: &'a JsonSchemaOptions,
-    pub text: &'a Text<'a>,
+    pub text: &'a JsonText<'a>,
     pub limits: &'a Limits,
     pub resolver: Resolver<'a>,
     /// It also holds the budget.
@@ -31,17 +31,17 @@ pub(super) struct Judge<'a> {
     pub patterns: HashMap<&'a str, Option<Regex>>,
     /// The verdicts of the targets of references. Without them, branches that share a definition
     /// would take time exponential in the depth of the text.
-    pub shared: HashMap<(Place, ValueId), Rc<Verdict>>,
+    pub shared: HashMap<(SchemaPlace, ValueId), Rc<Verdict>>,
     pub has_unevaluated: bool,
     pub depth: usize,
 }
 
 /// One keyword, applied to one value.
 #[derive(Clone, Copy)]
-pub(super) struct Case {
+pub(super) struct KeywordUse {
     /// The subschema that has the keyword.
-    pub place: Place,
-    pub keyword: NodeId,
+    pub place: SchemaPlace,
+    pub keyword: JsonId,
     pub value: ValueId,
 }
 
@@ -49,7 +49,7 @@ impl<'a> Judge<'a> {
     pub fn new(
         schema: &'a Documents<'a>,
         options: &'a JsonSchemaOptions,
-        text: &'a Text<'a>,
+        text: &'a JsonText<'a>,
         limits: &'a Limits,
     ) -> Self {
         Self {
@@ -67,7 +67,7 @@ impl<'a> Judge<'a> {
     }
 
     /// The faults of the whole text, in the order in which their values end.
-    pub fn faults(mut self) -> Result<Vec<Rc<Fault>>> {
+    pub fn faults(mut self) -> Result<Vec<Rc<Violation>>> {
         let Some(value) = self.text.root() else { return Ok(Vec::new()) };
         let place = self.resolver.root(&mut self.solver.budget)?;
         let mut faults = self.verdict(place, value)?.faults;
@@ -75,7 +75,7 @@ impl<'a> Judge<'a> {
         Ok(faults)
     }
 
-    pub fn verdict(&mut self, place: Place, value: ValueId) -> Result<Verdict> {
+    pub fn verdict(&mut self, place: SchemaPlace, value: ValueId) -> Result<Verdict> {
         self.limits.admit_depth(self.depth).map_err(|error| error.within("the text"))?;
         self.spend(WORK_PER_FINDING + self.schema.child_count(place.node))?;
         if self.text[value].value == Value::Null && self.is_nullable(place) {
@@ -85,14 +85,14 @@ impl<'a> Judge<'a> {
         let mut verdict = Verdict { is_unsure, ..Verdict::default() };
         if *self.schema.value(place.node) == Value::Bool(false) {
             self.deny(
-                Case { place, keyword: place.node, value },
-                Choices::default(),
+                KeywordUse { place, keyword: place.node, value },
+                Suggestions::default(),
                 &mut verdict,
             )?;
         }
         self.depth += 1;
         for keyword in self.keywords(place) {
-            self.apply(Case { place, keyword, value }, &mut verdict)?;
+            self.apply(KeywordUse { place, keyword, value }, &mut verdict)?;
         }
         self.depth -= 1;
         self.spend(verdict.faults.len() + verdict.evaluated.len())?;
@@ -100,7 +100,7 @@ impl<'a> Judge<'a> {
     }
 
     /// The verdict of `node`, a subschema within that of `case`.
-    pub fn inner(&mut self, case: Case, node: NodeId, value: ValueId) -> Result<Verdict> {
+    pub fn inner(&mut self, case: KeywordUse, node: JsonId, value: ValueId) -> Result<Verdict> {
         let place = self.resolver.inner(case.place, node, &mut self.solver.budget)?;
         self.verdict(place, value)
     }
@@ -108,22 +108,22 @@ impl<'a> Judge<'a> {
     /// Holds a child to the subschema `node`, which so evaluates it.
     pub fn require_of_child(
         &mut self,
-        case: Case,
-        node: NodeId,
+        case: KeywordUse,
+        node: JsonId,
         child: ValueId,
         verdict: &mut Verdict,
     ) -> Result<()> {
         verdict.evaluated.extend(self.has_unevaluated.then_some(child));
         match (self.schema.value(node), self.text[child].role) {
             // If no value may stand under a key, the key is the fault.
-            (Value::Bool(false), Role::Member { key, .. }) => {
-                self.forbid(Case { keyword: node, value: key, ..case }, verdict)
+            (Value::Bool(false), ValueRole::Member { key, .. }) => {
+                self.forbid(KeywordUse { keyword: node, value: key, ..case }, verdict)
             }
             _ => self.inner(case, node, child).map(|child| verdict.require_of_child(&child)),
         }
     }
 
-    fn apply(&mut self, case: Case, verdict: &mut Verdict) -> Result<()> {
+    fn apply(&mut self, case: KeywordUse, verdict: &mut Verdict) -> Result<()> {
         self.spend(self.operand_work(case.keyword))?;
         let apply = match (self.name(case), &self.entry(case).value) {
             ("$ref" | "$dynamicRef" | "$recursiveRef" | "allOf" | "not" | "if", _) => {
@@ -145,7 +145,7 @@ impl<'a> Judge<'a> {
     }
 
     /// Those at `place` that assert something. The `unevaluated` ones need the others, and are last.
-    fn keywords(&self, place: Place) -> Vec<NodeId> {
+    fn keywords(&self, place: SchemaPlace) -> Vec<JsonId> {
         let (schema, draft) = (self.schema, self.resolver.draft(place));
         let mut keywords: Vec<_> = dialect::keywords(schema, draft, place.node).collect();
         keywords.sort_by_key(|&keyword| schema.key(keyword).starts_with("unevaluated"));
@@ -153,58 +153,63 @@ impl<'a> Judge<'a> {
     }
 
     /// The keyword `name` beside that of `case`, if the draft has it.
-    pub fn sibling(&self, case: Case, name: &str) -> Option<NodeId> {
+    pub fn sibling(&self, case: KeywordUse, name: &str) -> Option<JsonId> {
         let (schema, draft) = (self.schema, self.resolver.draft(case.place));
         schema.get(case.place.node, name).filter(|&it| dialect::asserts(schema, draft, it))
     }
 
-    pub fn name(&self, case: Case) -> &'a str {
+    pub fn name(&self, case: KeywordUse) -> &'a str {
         dialect::canonical_name(self.schema.key(case.keyword))
     }
 
-    fn is_nullable(&self, place: Place) -> bool {
+    fn is_nullable(&self, place: SchemaPlace) -> bool {
         dialect::is_nullable(self.schema, self.resolver.draft(place), place.node)
     }
 
-    pub fn entry(&self, case: Case) -> &'a Entry<'a> {
+    pub fn entry(&self, case: KeywordUse) -> &'a TextValue<'a> {
         &self.text[case.value]
     }
 
-    pub fn subject(&self, case: Case) -> String {
+    pub fn subject(&self, case: KeywordUse) -> String {
         wording::subject(self.text, case.value)
     }
 
-    pub fn fail(&mut self, case: Case, message: String, verdict: &mut Verdict) -> Result<()> {
-        verdict.add(Fault { value: case.value, keyword: case.keyword, message, choices: None });
+    pub fn fail(&mut self, case: KeywordUse, message: String, verdict: &mut Verdict) -> Result<()> {
+        verdict.add(Violation { value: case.value, keyword: case.keyword, message, choices: None });
         self.spend(WORK_PER_FINDING)
     }
 
     /// Like [`Self::deny`], for the choices that the keyword itself lists.
     pub fn deny_listed(
         &mut self,
-        case: Case,
+        case: KeywordUse,
         listed: impl Iterator<Item = String>,
         verdict: &mut Verdict,
     ) -> Result<()> {
         let null = self.is_nullable(case.place).then(|| "null".to_owned());
-        self.deny(case, Choices::of(listed.chain(null)), verdict)
+        self.deny(case, Suggestions::of(listed.chain(null)), verdict)
     }
 
     /// Fails because the value is none of `choices`.
-    pub fn deny(&mut self, case: Case, choices: Choices, verdict: &mut Verdict) -> Result<()> {
+    pub fn deny(
+        &mut self,
+        case: KeywordUse,
+        choices: Suggestions,
+        verdict: &mut Verdict,
+    ) -> Result<()> {
         let (message, choices) = (choices.denied(&self.subject(case)), Some(choices));
-        verdict.add(Fault { value: case.value, keyword: case.keyword, message, choices });
+        verdict.add(Violation { value: case.value, keyword: case.keyword, message, choices });
         self.spend(WORK_PER_FINDING)
     }
 
-    fn forbid(&mut self, key: Case, verdict: &mut Verdict) -> Result<()> {
+    fn forbid(&mut self, key: KeywordUse, verdict: &mut Verdict) -> Result<()> {
         self.fail(key, format!("{} is not allowed", self.subject(key)), verdict)
     }
 
     /// Applies a keyword named `min...` or `max...` to how many of `noun` the value has.
     pub fn bound_count(
         &mut self,
-        case: Case,
+        case: KeywordUse,
         count: usize,
         noun: &str,
         verdict: &mut Verdict,
@@ -233,7 +238,7 @@ impl<'a> Judge<'a> {
     }
 
     /// The same for one of the schema.
-    pub fn operand_work(&self, node: NodeId) -> usize {
+    pub fn operand_work(&self, node: JsonId) -> usize {
         match self.schema.value(node) {
             Value::Number(written) => written.len() / BYTES_PER_UNIT,
             Value::String(string) => string.len() / BYTES_PER_UNIT,

@@ -19,7 +19,7 @@ use std::fmt;
 
 use judge::Judge;
 use spelling::Speller;
-use text::{Text, ValueId};
+use text::{JsonText, ValueId};
 
 use super::{Documents, JsonSchemaOptions, guidance};
 use crate::error::{Location, Result};
@@ -75,7 +75,7 @@ pub(crate) fn explain(
     let schema = Documents::parse(schema, "the schema", limits)?;
     let options = &*guidance::applied(&schema, options)?;
     let schema = schema.with_resources(&options.resources, limits)?;
-    let text = Text::read(text, limits)?;
+    let text = JsonText::read(text, limits)?;
 
     let mismatch = |value, message: &str, schema_pointer| Mismatch {
         pointer: text.pointer(value),

@@ -2,15 +2,15 @@
 
 use foldhash::HashSet;
 
-use super::judge::{BYTES_PER_UNIT, Case, Judge};
+use super::judge::{BYTES_PER_UNIT, Judge, KeywordUse};
 use super::text::ValueId;
 use super::verdict::Verdict;
 use super::wording;
 use crate::error::Result;
-use crate::json_schema::{NodeId, dialect};
+use crate::json_schema::{JsonId, dialect};
 
 impl<'a> Judge<'a> {
-    pub(super) fn object_keyword(&mut self, case: Case, verdict: &mut Verdict) -> Result<()> {
+    pub(super) fn object_keyword(&mut self, case: KeywordUse, verdict: &mut Verdict) -> Result<()> {
         let members = &self.entry(case).children;
         self.spend(members.len() + self.schema.child_count(case.keyword))?;
         let for_each_member = match self.name(case) {
@@ -37,7 +37,7 @@ impl<'a> Judge<'a> {
         members.iter().try_for_each(|&member| for_each_member(self, case, member, verdict))
     }
 
-    fn property(&mut self, case: Case, member: ValueId, verdict: &mut Verdict) -> Result<()> {
+    fn property(&mut self, case: KeywordUse, member: ValueId, verdict: &mut Verdict) -> Result<()> {
         let Some(node) = self.entry_for(case.keyword, member)? else { return Ok(()) };
         verdict.likeness.declared_keys = verdict.likeness.declared_keys.saturating_add(1);
         self.require_of_child(case, node, member, verdict)
@@ -45,7 +45,7 @@ impl<'a> Judge<'a> {
 
     fn pattern_property(
         &mut self,
-        case: Case,
+        case: KeywordUse,
         member: ValueId,
         verdict: &mut Verdict,
     ) -> Result<()> {
@@ -61,7 +61,7 @@ impl<'a> Judge<'a> {
 
     fn additional_property(
         &mut self,
-        case: Case,
+        case: KeywordUse,
         member: ValueId,
         verdict: &mut Verdict,
     ) -> Result<()> {
@@ -81,24 +81,34 @@ impl<'a> Judge<'a> {
         self.require_of_child(case, case.keyword, member, verdict)
     }
 
-    fn property_name(&mut self, case: Case, member: ValueId, verdict: &mut Verdict) -> Result<()> {
+    fn property_name(
+        &mut self,
+        case: KeywordUse,
+        member: ValueId,
+        verdict: &mut Verdict,
+    ) -> Result<()> {
         let mut name = self.inner(case, case.keyword, self.text.key(member))?;
         name.is_listed = None;
         verdict.require_of_child(&name);
         Ok(())
     }
 
-    fn dependency(&mut self, case: Case, member: ValueId, verdict: &mut Verdict) -> Result<()> {
+    fn dependency(
+        &mut self,
+        case: KeywordUse,
+        member: ValueId,
+        verdict: &mut Verdict,
+    ) -> Result<()> {
         let Some(node) = self.entry_for(case.keyword, member)? else { return Ok(()) };
         if self.schema.is_array(node) {
             let reason = format!(", which {} needs", wording::key(self.text.name(member)));
-            return self.required(Case { keyword: node, ..case }, &reason, verdict);
+            return self.required(KeywordUse { keyword: node, ..case }, &reason, verdict);
         }
         self.inner(case, node, case.value).map(|dependent| verdict.require(&dependent))
     }
 
     /// The keyword of `case` is a list of names.
-    fn required(&mut self, case: Case, reason: &str, verdict: &mut Verdict) -> Result<()> {
+    fn required(&mut self, case: KeywordUse, reason: &str, verdict: &mut Verdict) -> Result<()> {
         let schema = self.schema;
         let names = schema.children(case.keyword).filter_map(|it| schema.as_str(it));
         self.require_keys(case, names, reason, verdict)
@@ -107,7 +117,7 @@ impl<'a> Judge<'a> {
     #[inline(never)]
     fn require_keys(
         &mut self,
-        case: Case,
+        case: KeywordUse,
         names: impl Iterator<Item = &'a str>,
         reason: &str,
         verdict: &mut Verdict,
@@ -128,7 +138,7 @@ impl<'a> Judge<'a> {
     }
 
     /// What `map`, an object of the schema, has under the key of `member`.
-    pub(super) fn entry_for(&mut self, map: NodeId, member: ValueId) -> Result<Option<NodeId>> {
+    pub(super) fn entry_for(&mut self, map: JsonId, member: ValueId) -> Result<Option<JsonId>> {
         self.spend(self.scalar_work(self.text.key(member)))?;
         Ok(self.schema.get(map, self.text.name(member)))
     }

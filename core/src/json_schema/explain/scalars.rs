@@ -1,16 +1,16 @@
 //! `type`, `enum` and `const`, and the keywords about strings and numbers.
 
-use super::judge::{BYTES_PER_UNIT, Case, Judge};
+use super::judge::{BYTES_PER_UNIT, Judge, KeywordUse};
 use super::text::ValueId;
 use super::verdict::Verdict;
 use super::wording;
 use crate::error::{ErrorKind, Result};
-use crate::json_schema::decimal::{Decimal, Step};
+use crate::json_schema::decimal::{Decimal, Modulus};
 use crate::json_schema::normal::NumberRange;
-use crate::json_schema::{NodeId, Value, dialect, formats, pattern};
+use crate::json_schema::{JsonId, Value, dialect, formats, pattern};
 
 impl<'a> Judge<'a> {
-    pub(super) fn types(&mut self, case: Case, verdict: &mut Verdict) -> Result<()> {
+    pub(super) fn types(&mut self, case: KeywordUse, verdict: &mut Verdict) -> Result<()> {
         let schema = self.schema;
         let nodes = schema.children(case.keyword).chain([case.keyword]);
         let names: Vec<_> =
@@ -22,7 +22,7 @@ impl<'a> Judge<'a> {
         self.deny_listed(case, names.into_iter().map(with_article), verdict)
     }
 
-    pub(super) fn constants(&mut self, case: Case, verdict: &mut Verdict) -> Result<()> {
+    pub(super) fn constants(&mut self, case: KeywordUse, verdict: &mut Verdict) -> Result<()> {
         if self.entry(case).identity.is_none() {
             return Ok(());
         }
@@ -56,7 +56,7 @@ impl<'a> Judge<'a> {
     }
 
     /// `value` is settled. The recursion is as deep as the constant, which parsing has bounded.
-    fn equals(&mut self, constant: NodeId, value: ValueId) -> Result<bool> {
+    fn equals(&mut self, constant: JsonId, value: ValueId) -> Result<bool> {
         self.spend(1 + self.scalar_work(value) + self.operand_work(constant))?;
         let (schema, text) = (self.schema, self.text);
         let (kind, children) = (&text[value].value, &text[value].children);
@@ -78,7 +78,7 @@ impl<'a> Judge<'a> {
         Ok(true)
     }
 
-    pub(super) fn string_keyword(&mut self, case: Case, verdict: &mut Verdict) -> Result<()> {
+    pub(super) fn string_keyword(&mut self, case: KeywordUse, verdict: &mut Verdict) -> Result<()> {
         let string = self.text.string(case.value);
         self.spend(self.scalar_work(case.value))?;
         let (holds, complaint) = match (self.name(case), self.schema.as_str(case.keyword)) {
@@ -116,7 +116,7 @@ impl<'a> Judge<'a> {
         Ok((!self.solver.matches(&formats::disputed(name), string)?).then_some(false))
     }
 
-    pub(super) fn number_keyword(&mut self, case: Case, verdict: &mut Verdict) -> Result<()> {
+    pub(super) fn number_keyword(&mut self, case: KeywordUse, verdict: &mut Verdict) -> Result<()> {
         self.spend(self.scalar_work(case.value))?;
         // The verdict on a number that is too long to read is unsure already.
         let Some(number) = Decimal::parse(self.text.written(case.value)) else { return Ok(()) };
@@ -136,7 +136,7 @@ impl<'a> Judge<'a> {
             "minimum" | "exclusiveMinimum" => (number > operand, "is not over exclusiveMinimum"),
             "maximum" | "exclusiveMaximum" => (number < operand, "is not under exclusiveMaximum"),
             "multipleOf" if operand > Decimal::default() => {
-                let holds = Step::new(&operand).map(|step| number.is_multiple_of(step));
+                let holds = Modulus::new(&operand).map(|modulus| number.is_multiple_of(modulus));
                 return self.conclude(case, holds, "is not a multiple of", verdict);
             }
             _ => return Ok(()),
@@ -147,7 +147,7 @@ impl<'a> Judge<'a> {
     /// `complaint` stands between the value and the keyword's operand.
     fn conclude(
         &mut self,
-        case: Case,
+        case: KeywordUse,
         holds: Option<bool>,
         complaint: &str,
         verdict: &mut Verdict,
@@ -160,13 +160,13 @@ impl<'a> Judge<'a> {
         self.fail(case, format!("{} {complaint} {operand}", self.subject(case)), verdict)
     }
 
-    fn number(&self, node: NodeId) -> Option<Decimal> {
+    fn number(&self, node: JsonId) -> Option<Decimal> {
         let Value::Number(written) = self.schema.value(node) else { return None };
         Decimal::parse(written)
     }
 
     /// A length or a count. One too large to hold is as good as the largest.
-    pub(super) fn count(&self, node: NodeId) -> Option<usize> {
+    pub(super) fn count(&self, node: JsonId) -> Option<usize> {
         let count = Decimal::parse(dialect::count_numeral(self.schema, node)?)?.truncated();
         Some(count.and_then(|it| it.try_into().ok()).unwrap_or(usize::MAX))
     }

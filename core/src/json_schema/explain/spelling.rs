@@ -6,7 +6,7 @@
 use std::num::NonZeroU16;
 use std::ops::Range;
 
-use super::text::{Role, Text, ValueId};
+use super::text::{JsonText, ValueId, ValueRole};
 use super::{Flaw, Recognizer, wording};
 use crate::error::{ErrorKind, Result};
 use crate::json_schema::decimal::Decimal;
@@ -15,7 +15,7 @@ use crate::json_schema::{JsonSchemaOptions, KeyOrder, Value, Whitespace};
 const WHITE_SPACE: [char; 4] = [' ', '\t', '\r', '\n'];
 
 pub(super) struct Speller<'a> {
-    pub text: &'a Text<'a>,
+    pub text: &'a JsonText<'a>,
     /// The first byte that the grammar refuses, or the length of the text.
     pub stop: usize,
     pub options: &'a JsonSchemaOptions,
@@ -138,7 +138,7 @@ impl Speller<'_> {
     /// The key at the stop, or the one after it if no further key may come.
     fn refused_key(&self, value: ValueId) -> Option<ValueId> {
         let text = self.text;
-        let is_key = |it: ValueId| matches!(text[it].role, Role::Key { .. });
+        let is_key = |it: ValueId| matches!(text[it].role, ValueRole::Key { .. });
         if text.source.as_bytes().get(self.stop) != Some(&b',')
             || matches!(text[value].value, Value::String(_))
         {

@@ -20,19 +20,19 @@ use crate::util::{Id, Metered, id};
 const WORK_PER_VALUE: usize = 32;
 
 id! {
-    /// A value or a key of the [`Text`]. They are numbered in the order written.
+    /// A value or a key of the [`JsonText`]. They are numbered in the order written.
     pub(super) struct ValueId;
 }
 
 id! {
     /// Values have the same one if and only if they are equal, however they are spelled.
-    pub(super) struct Identity;
+    pub(super) struct ValueIdentity;
 }
 
-pub(super) struct Text<'a> {
+pub(super) struct JsonText<'a> {
     pub source: &'a str,
     /// Each is counted twice, for its strings and its list of children.
-    entries: Metered<Vec<Entry<'a>>, 2>,
+    entries: Metered<Vec<TextValue<'a>>, 2>,
     /// The end of the last value or key that could be read, or of the text if it is JSON.
     pub read_up_to: usize,
     pub repeated_keys: Vec<Flaw>,
@@ -40,26 +40,26 @@ pub(super) struct Text<'a> {
     pub breakage: Option<Flaw>,
 }
 
-pub(super) struct Entry<'a> {
+pub(super) struct TextValue<'a> {
     pub value: Value<'a>,
     /// That of an array or object that is never closed reaches to the end of the text.
     pub span: Range<usize>,
-    pub role: Role,
+    pub role: ValueRole,
     /// An array's items, or an object's values but for those under a repeated key.
     pub children: Vec<ValueId>,
     /// There is none if it is open what the value is: it is not closed, or a key in it is repeated.
-    pub identity: Option<Identity>,
+    pub identity: Option<ValueIdentity>,
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Role {
+pub(super) enum ValueRole {
     Root,
     Item { array: ValueId, index: usize },
     Key { object: ValueId },
     Member { object: ValueId, key: ValueId },
 }
 
-impl<'a> Text<'a> {
+impl<'a> JsonText<'a> {
     const ROOT: ValueId = ValueId(0);
 
     pub fn read(source: &'a str, limits: &Limits) -> Result<Self> {
@@ -71,7 +71,7 @@ impl<'a> Text<'a> {
             breakage: None,
         };
         let json = Jiter::new(source.as_bytes());
-        let mut reader = Reader {
+        let mut reader = TextReader {
             text,
             json,
             limits,
@@ -81,8 +81,8 @@ impl<'a> Text<'a> {
         };
         match reader.document() {
             Ok(()) => reader.text.read_up_to = source.len(),
-            Err(Failure::Json(error)) => reader.text.breakage = Some(reader.breakage(&error)),
-            Err(Failure::Limit(error)) => return Err(error.within("the text")),
+            Err(ReadFailure::Json(error)) => reader.text.breakage = Some(reader.breakage(&error)),
+            Err(ReadFailure::Limit(error)) => return Err(error.within("the text")),
         }
         Ok(reader.text)
     }
@@ -102,7 +102,9 @@ impl<'a> Text<'a> {
 
     /// The key of a member's value.
     pub fn key(&self, member: ValueId) -> ValueId {
-        let Role::Member { key, .. } = self[member].role else { unreachable!("it is a member") };
+        let ValueRole::Member { key, .. } = self[member].role else {
+            unreachable!("it is a member")
+        };
         key
     }
 
@@ -121,74 +123,74 @@ impl<'a> Text<'a> {
         let mut segments = Vec::new();
         while value != Self::ROOT {
             value = match self[value].role {
-                Role::Item { array, index } => {
+                ValueRole::Item { array, index } => {
                     segments.push(format!("/{index}"));
                     array
                 }
-                Role::Member { object, key } => {
+                ValueRole::Member { object, key } => {
                     let name = self.string(key).replace('~', "~0").replace('/', "~1");
                     segments.push(format!("/{name}"));
                     object
                 }
-                Role::Key { object } => object,
-                Role::Root => Self::ROOT,
+                ValueRole::Key { object } => object,
+                ValueRole::Root => Self::ROOT,
             };
         }
         segments.into_iter().rev().collect()
     }
 }
 
-impl<'a> Index<ValueId> for Text<'a> {
-    type Output = Entry<'a>;
+impl<'a> Index<ValueId> for JsonText<'a> {
+    type Output = TextValue<'a>;
 
-    fn index(&self, value: ValueId) -> &Entry<'a> {
+    fn index(&self, value: ValueId) -> &TextValue<'a> {
         &self.entries[value.index()]
     }
 }
 
 /// A value with all of its spelling taken away.
 #[derive(PartialEq, Eq, Hash)]
-enum Form {
+enum CanonicalValue {
     Keyword(Option<bool>),
     Number(Decimal),
     String(String),
-    Array(Vec<Identity>),
+    Array(Vec<ValueIdentity>),
     /// Sorted.
-    Object(Vec<(Identity, Identity)>),
+    Object(Vec<(ValueIdentity, ValueIdentity)>),
 }
 
-enum Failure {
+enum ReadFailure {
     Json(JiterError),
     Limit(Error),
 }
 
-impl From<JiterError> for Failure {
+impl From<JiterError> for ReadFailure {
     fn from(error: JiterError) -> Self {
         Self::Json(error)
     }
 }
 
-struct Reader<'a, 'l> {
-    text: Text<'a>,
+struct TextReader<'a, 'l> {
+    text: JsonText<'a>,
     json: Jiter<'a>,
     limits: &'l Limits,
     budget: Budget,
     /// The arrays and objects being read, outermost first.
     open: Vec<ValueId>,
-    forms: Metered<IndexSet<Form, RandomState>>,
+    forms: Metered<IndexSet<CanonicalValue, RandomState>>,
 }
 
-impl<'a> Reader<'a, '_> {
-    fn document(&mut self) -> Result<(), Failure> {
+impl<'a> TextReader<'a, '_> {
+    fn document(&mut self) -> Result<(), ReadFailure> {
         let peek = self.json.peek()?;
-        self.value(peek, Role::Root, true)?;
+        self.value(peek, ValueRole::Root, true)?;
         Ok(self.json.finish()?)
     }
 
     /// Unless the value `counts`, it is left out of its parent's children.
-    fn value(&mut self, peek: Peek, role: Role, counts: bool) -> Result<(), Failure> {
-        self.limits.admit_depth(self.open.len()).map_err(Failure::Limit)?;
-        self.budget.spend(WORK_PER_VALUE).map_err(Failure::Limit)?;
+    fn value(&mut self, peek: Peek, role: ValueRole, counts: bool) -> Result<(), ReadFailure> {
+        self.limits.admit_depth(self.open.len()).map_err(ReadFailure::Limit)?;
+        self.budget.spend(WORK_PER_VALUE).map_err(ReadFailure::Limit)?;
         let (source, start) = (self.text.source, self.json.current_index());
         let value = match peek {
             Peek::Null => self.json.known_null().map(|()| Value::Null)?,
@@ -218,18 +220,18 @@ impl<'a> Reader<'a, '_> {
         Ok(())
     }
 
-    fn items(&mut self, array: ValueId) -> Result<(), Failure> {
+    fn items(&mut self, array: ValueId) -> Result<(), ReadFailure> {
         let mut next = self.json.known_array()?;
         while let Some(peek) = next {
             let index = self.text[array].children.len();
-            self.value(peek, Role::Item { array, index }, true)?;
+            self.value(peek, ValueRole::Item { array, index }, true)?;
             next = self.json.array_step()?;
         }
         Ok(())
     }
 
     /// Returns whether the keys all differ.
-    fn members(&mut self, object: ValueId) -> Result<bool, Failure> {
+    fn members(&mut self, object: ValueId) -> Result<bool, ReadFailure> {
         let (mut seen, mut all_differ) = (HashSet::default(), true);
         let mut before = self.json.current_index();
         let mut next = self.json.known_object()?.map(str::to_owned);
@@ -241,7 +243,7 @@ impl<'a> Reader<'a, '_> {
                 self.note_repeat(object, key);
             }
             let peek = self.json.peek()?;
-            self.value(peek, Role::Member { object, key }, is_new)?;
+            self.value(peek, ValueRole::Member { object, key }, is_new)?;
             before = self.json.current_index();
             next = self.json.next_key()?.map(str::to_owned);
         }
@@ -252,7 +254,7 @@ impl<'a> Reader<'a, '_> {
     fn key(&mut self, object: ValueId, name: String, before: usize) -> ValueId {
         let read = &self.text.source[before..self.json.current_index()];
         let (first, last) = read.find('"').zip(read.rfind('"')).expect("a key has quotes");
-        let key = self.push(Value::String(name.into()), before + first, Role::Key { object });
+        let key = self.push(Value::String(name.into()), before + first, ValueRole::Key { object });
         self.close(key, before + last + 1, true);
         key
     }
@@ -266,9 +268,15 @@ impl<'a> Reader<'a, '_> {
         }
     }
 
-    fn push(&mut self, value: Value<'a>, start: usize, role: Role) -> ValueId {
+    fn push(&mut self, value: Value<'a>, start: usize, role: ValueRole) -> ValueId {
         let span = start..self.text.source.len();
-        self.text.entries.push(Entry { value, span, role, children: Vec::new(), identity: None });
+        self.text.entries.push(TextValue {
+            value,
+            span,
+            role,
+            children: Vec::new(),
+            identity: None,
+        });
         ValueId::new(self.text.entries.len() - 1)
     }
 
@@ -277,24 +285,24 @@ impl<'a> Reader<'a, '_> {
         self.text.read_up_to = end;
         let entry = &mut self.text.entries[value.index()];
         entry.span.end = end;
-        entry.identity = form.map(|form| Identity::new(self.forms.insert_full(form).0));
+        entry.identity = form.map(|form| ValueIdentity::new(self.forms.insert_full(form).0));
     }
 
-    fn form(&self, value: ValueId) -> Option<Form> {
+    fn form(&self, value: ValueId) -> Option<CanonicalValue> {
         let (text, children) = (&self.text, self.text[value].children.iter());
         Some(match &text[value].value {
-            Value::Null => Form::Keyword(None),
-            Value::Bool(truth) => Form::Keyword(Some(*truth)),
-            Value::Number(written) => Form::Number(Decimal::parse(written)?),
-            Value::String(string) => Form::String(string.to_string()),
+            Value::Null => CanonicalValue::Keyword(None),
+            Value::Bool(truth) => CanonicalValue::Keyword(Some(*truth)),
+            Value::Number(written) => CanonicalValue::Number(Decimal::parse(written)?),
+            Value::String(string) => CanonicalValue::String(string.to_string()),
             Value::Array => {
-                Form::Array(children.map(|&it| text[it].identity).collect::<Option<_>>()?)
+                CanonicalValue::Array(children.map(|&it| text[it].identity).collect::<Option<_>>()?)
             }
             Value::Object => {
                 let member = |&it: &ValueId| text[text.key(it)].identity.zip(text[it].identity);
                 let mut members: Vec<_> = children.map(member).collect::<Option<_>>()?;
                 members.sort_unstable();
-                Form::Object(members)
+                CanonicalValue::Object(members)
             }
         })
     }
@@ -325,6 +333,6 @@ impl<'a> Reader<'a, '_> {
             },
             JiterErrorType::WrongType { .. } => format!("the text is not JSON, at {place}"),
         };
-        Flaw { value: innermost.unwrap_or(Text::ROOT), message }
+        Flaw { value: innermost.unwrap_or(JsonText::ROOT), message }
     }
 }

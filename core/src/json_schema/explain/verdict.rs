@@ -4,23 +4,23 @@ use std::rc::Rc;
 
 use super::MOST_MISMATCHES;
 use super::text::ValueId;
-use super::wording::Choices;
-use crate::json_schema::NodeId;
+use super::wording::Suggestions;
+use crate::json_schema::JsonId;
 
 /// That a value fails a keyword, however the text may go on.
-pub(super) struct Fault {
+pub(super) struct Violation {
     pub value: ValueId,
-    pub keyword: NodeId,
+    pub keyword: JsonId,
     pub message: String,
     /// What the value could have been, if the keyword lists that, as `type` and `enum` do.
-    pub choices: Option<Choices>,
+    pub choices: Option<Suggestions>,
 }
 
 /// A value fails if it has a fault. If it has none, it passes unless the verdict is unsure.
 #[derive(Clone, Default)]
 pub(super) struct Verdict {
     /// The first few.
-    pub faults: Vec<Rc<Fault>>,
+    pub faults: Vec<Rc<Violation>>,
     /// The value is not settled, or some keyword could not be decided.
     pub is_unsure: bool,
     /// The children that some keyword covered. Kept only if the schema has `unevaluated...`.
@@ -49,11 +49,11 @@ impl Verdict {
     }
 
     /// Whether the same is already said of the same value, for whatever keyword.
-    pub fn has(&self, fault: &Fault) -> bool {
+    pub fn has(&self, fault: &Violation) -> bool {
         self.faults.iter().any(|it| it.value == fault.value && it.message == fault.message)
     }
 
-    pub fn add(&mut self, fault: impl Into<Rc<Fault>>) {
+    pub fn add(&mut self, fault: impl Into<Rc<Violation>>) {
         let fault = fault.into();
         if self.faults.len() < MOST_MISMATCHES && !self.has(&fault) {
             self.faults.push(fault);

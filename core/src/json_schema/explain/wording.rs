@@ -1,16 +1,16 @@
 //! How values, keys and lists are written in a message.
 
-use super::text::{Role, Text, ValueId};
-use crate::json_schema::{Documents, NodeId, Value};
+use super::text::{JsonText, ValueId, ValueRole};
+use crate::json_schema::{Documents, JsonId, Value};
 
 /// The characters of a value or a pattern that a message shows.
 const LONGEST_SHOWN: usize = 60;
 const MOST_LISTED: usize = 8;
 
 /// A value of the text, as the subject of a sentence.
-pub(super) fn subject(text: &Text, value: ValueId) -> String {
+pub(super) fn subject(text: &JsonText, value: ValueId) -> String {
     match (&text[value].value, text[value].role) {
-        (Value::String(name), Role::Key { .. }) => key(name),
+        (Value::String(name), ValueRole::Key { .. }) => key(name),
         (Value::Array, _) => "the array".to_owned(),
         (Value::Object, _) => "the object".to_owned(),
         _ => excerpt(text.written(value)),
@@ -35,7 +35,7 @@ pub(super) fn quoted(string: &str) -> String {
 }
 
 /// A value of the schema, as JSON.
-pub(super) fn constant(schema: &Documents, node: NodeId) -> String {
+pub(super) fn constant(schema: &Documents, node: JsonId) -> String {
     let mut json = String::new();
     write_start_of(schema, node, &mut json);
     match schema.value(node) {
@@ -45,7 +45,7 @@ pub(super) fn constant(schema: &Documents, node: NodeId) -> String {
 }
 
 /// Each level writes a bracket, so the bound on the length also bounds the recursion.
-fn write_start_of(schema: &Documents, node: NodeId, json: &mut String) {
+fn write_start_of(schema: &Documents, node: JsonId, json: &mut String) {
     let [open, close] = match schema.value(node) {
         Value::Null => return json.push_str("null"),
         Value::Bool(truth) => return json.push_str(&truth.to_string()),
@@ -86,12 +86,12 @@ pub(super) fn counted(count: usize, noun: &str) -> String {
 
 /// The first few things that a value could have been.
 #[derive(Clone, Default, PartialEq, Eq)]
-pub(super) struct Choices {
+pub(super) struct Suggestions {
     shown: Vec<String>,
     has_more: bool,
 }
 
-impl Choices {
+impl Suggestions {
     pub fn of(all: impl IntoIterator<Item = String>) -> Self {
         let mut choices = Self::default();
         choices.extend(all);

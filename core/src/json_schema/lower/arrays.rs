@@ -3,26 +3,26 @@
 use smallvec::SmallVec;
 
 use super::Lowering;
-use super::cases::{Key, Split};
+use super::cases::{MemberKey, Split};
 use super::punctuation::Brackets;
 use super::tail::{Slot, Tail};
 use crate::error::Result;
 use crate::grammar::{Atom, Rule};
-use crate::json_schema::document::NodeId;
+use crate::json_schema::document::JsonId;
 use crate::json_schema::normal::{Condition, Conditions, Keys, Leaf, Tests};
 
 /// What each item must satisfy by itself, and what they must satisfy together.
-pub(super) struct Items {
+pub(super) struct ArrayItems {
     /// By index. The last is for all later items too, and is not the first.
     pub slots: Vec<Slot>,
     /// How many items, from the first on, some condition tells apart by their index.
     pub leading: u64,
     pub condition: Condition,
     /// The `uniqueItems` keyword by which they must differ, if any.
-    pub unique: Option<NodeId>,
+    pub unique: Option<JsonId>,
 }
 
-impl Items {
+impl ArrayItems {
     /// The slot of the item that follows `read` others.
     pub fn slot(&self, read: usize) -> &Slot {
         &self.slots[read.min(self.slots.len() - 1)]
@@ -50,7 +50,10 @@ impl Lowering<'_, '_> {
     }
 
     /// Splits the arrays that satisfy `condition` into those whose items must differ, and the others.
-    pub(super) fn kinds_of_array(&mut self, condition: Condition) -> Result<SmallVec<[Items; 1]>> {
+    pub(super) fn kinds_of_array(
+        &mut self,
+        condition: Condition,
+    ) -> Result<SmallVec<[ArrayItems; 1]>> {
         let conditions = &self.schemas.algebra.conditions;
         let (mut asks_unique, mut asks_repeat) = (None, None);
         for leaf in conditions.leaves(condition) {
@@ -72,7 +75,7 @@ impl Lowering<'_, '_> {
         if asks_unique.is_some() {
             let items = self.items(if_unique)?;
             let may_have_two = self.may_have_two(&items)?;
-            kinds.push(Items { unique: asks_unique.filter(|_| may_have_two), ..items });
+            kinds.push(ArrayItems { unique: asks_unique.filter(|_| may_have_two), ..items });
         }
         if let Some(keyword) = asks_repeat {
             let items = self.items(if_repeating)?;
@@ -97,7 +100,7 @@ impl Lowering<'_, '_> {
         })
     }
 
-    fn items(&mut self, condition: Condition) -> Result<Items> {
+    fn items(&mut self, condition: Condition) -> Result<ArrayItems> {
         let condition = self.schemas.propagated(condition)?;
         let Split { each, rest, .. } = self.schemas.split(condition);
         let conditions = &mut self.schemas.algebra.conditions;
@@ -114,15 +117,15 @@ impl Lowering<'_, '_> {
         let condition = conditions.all(rest);
         let mut slots = Vec::new();
         for index in 0..=leading.max(1) {
-            let key = Key::Index(index);
+            let key = MemberKey::Index(index);
             let tests = self.schemas.tests_for(&each, &key, Tests::default())?;
             slots.push(Slot { key, lead: None, tests });
         }
-        Ok(Items { slots, leading, condition, unique: None })
+        Ok(ArrayItems { slots, leading, condition, unique: None })
     }
 
     /// If false, the array has at most one item, and so is unique.
-    fn may_have_two(&mut self, items: &Items) -> Result<bool> {
+    fn may_have_two(&mut self, items: &ArrayItems) -> Result<bool> {
         let conjuncts = self.schemas.algebra.conditions.conjuncts(items.condition);
         let is_short = |&it| self.schemas.as_count(it).is_some_and(|count| count.max < 2);
         Ok(items.condition != Condition::FALSE
@@ -131,7 +134,7 @@ impl Lowering<'_, '_> {
             && !self.schemas.is_surely_empty(&items.slots[1].tests)?)
     }
 
-    fn read_items(&mut self, rule: Rule, items: Items, brackets: Brackets) -> Result<()> {
+    fn read_items(&mut self, rule: Rule, items: ArrayItems, brackets: Brackets) -> Result<()> {
         let opened = self.builder.step(rule.start, brackets.open);
         let slots = items.slots.into_iter().map(|slot| vec![slot]).collect();
         let first = self.tail(&mut Tail::new(slots, brackets, rule.end), 0, items.condition)?;

@@ -12,7 +12,7 @@ use crate::regex::{Count, Regex};
 
 /// A member's key, as far as conditions can tell.
 #[derive(Clone)]
-pub(super) enum Key {
+pub(super) enum MemberKey {
     Name(NameId),
     /// A key that no condition names, within exactly these of their languages.
     Other(Vec<Regex>),
@@ -49,21 +49,21 @@ impl Schemas<'_> {
         split
     }
 
-    pub(super) fn covers(&mut self, keys: KeysId, key: &Key) -> Result<bool> {
+    pub(super) fn covers(&mut self, keys: KeysId, key: &MemberKey) -> Result<bool> {
         self.algebra.solver.budget.spend(1)?;
         Ok(match (self.algebra.conditions.keys(keys), key) {
             (Keys::All, _) => true,
-            (Keys::Name(ours), Key::Name(name)) => ours == name,
-            (Keys::Matching(language, except), Key::Name(name)) => {
+            (Keys::Name(ours), MemberKey::Name(name)) => ours == name,
+            (Keys::Matching(language, except), MemberKey::Name(name)) => {
                 let text = self.algebra.name(*name);
                 except.binary_search(name).is_err()
                     && self.algebra.solver.matches(language, text)?
             }
-            (Keys::Matching(language, _), Key::Other(within)) => {
+            (Keys::Matching(language, _), MemberKey::Other(within)) => {
                 language.is_any_text() || within.contains(language)
             }
-            (Keys::Index(ours), Key::Index(index)) => ours == index,
-            (Keys::IndexesFrom(first), Key::Index(index)) => first <= index,
+            (Keys::Index(ours), MemberKey::Index(index)) => ours == index,
+            (Keys::IndexesFrom(first), MemberKey::Index(index)) => first <= index,
             _ => false,
         })
     }
@@ -72,7 +72,7 @@ impl Schemas<'_> {
     pub(super) fn tests_for(
         &mut self,
         each: &[(KeysId, Test)],
-        key: &Key,
+        key: &MemberKey,
         mut tests: Tests,
     ) -> Result<Tests> {
         for &(keys, test) in each {
@@ -87,7 +87,7 @@ impl Schemas<'_> {
     pub(super) fn cases(
         &mut self,
         condition: Condition,
-        key: &Key,
+        key: &MemberKey,
         tests: &Tests,
     ) -> Result<Cases> {
         if tests.is_contradiction() {

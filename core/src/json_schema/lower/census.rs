@@ -76,13 +76,13 @@ impl<T: Eq + Hash> Tally<T> {
 
 /// A member of a container. An item is its own key.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-struct Member {
+struct CountedMember {
     key: Fingerprint,
     value: Fingerprint,
 }
 
 /// The unfinished containers, by the condition on their later members.
-type Layer = IndexMap<Condition, Tally<Vec<Member>>, RandomState>;
+type PartialContainers = IndexMap<Condition, Tally<Vec<CountedMember>>, RandomState>;
 
 /// A way to add one member.
 struct Extension<'s> {
@@ -119,10 +119,10 @@ impl Lowering<'_, '_> {
 
     /// A lower bound on the words of `language`, which is exact if they are few.
     pub(super) fn count_strings(&mut self, language: &Regex) -> Result<u64> {
-        Ok(self.words(language, Kind::String, FEWEST_LISTED)?.count())
+        Ok(self.words(language, ValueKind::String, FEWEST_LISTED)?.count())
     }
 
-    fn words(&mut self, language: &Regex, kind: Kind, most: usize) -> Result<Tally> {
+    fn words(&mut self, language: &Regex, kind: ValueKind, most: usize) -> Result<Tally> {
         let solver = &mut self.schemas.algebra.solver;
         let fewest = solver.fewest_words(language)?;
         if fewest > most as u64 {
@@ -171,23 +171,27 @@ impl Census<'_, '_, '_> {
         let Self { lowering, most, .. } = self;
         lowering.spend(16 + lowering.schemas.algebra.spelling_work(&shape.strings.constants))?;
         let keywords = Shape::KEYWORDS.iter().zip(shape.keywords).filter(|&(_, allowed)| allowed);
-        let mut all = Tally::of(keywords.map(|(word, _)| Kind::Keyword.scalar(word)));
+        let mut all = Tally::of(keywords.map(|(word, _)| ValueKind::Keyword.scalar(word)));
 
         let written = lowering.plainly_written(&shape.strings)?;
         let constants = written.constants.iter().map(|&it| lowering.schemas.algebra.name(it));
-        let mut strings = Tally::of(constants.map(|text| Kind::String.scalar(text)));
-        strings.merge(lowering.words(&written.language, Kind::String, *most)?);
+        let mut strings = Tally::of(constants.map(|text| ValueKind::String.scalar(text)));
+        strings.merge(lowering.words(&written.language, ValueKind::String, *most)?);
         all.add(strings);
 
         let mut numbers = Tally::default();
         for range in shape.numbers.0.iter().take_while(|_| all.count() < u64::MAX) {
             numbers.merge(match range.point() {
                 Some(value) if range.admits(value) => {
-                    Tally::of([Kind::Number.scalar(&value.to_string())])
+                    Tally::of([ValueKind::Number.scalar(&value.to_string())])
                 }
                 _ => {
                     let spellings = numerals(range, lowering.options.max_digits.get().into());
-                    lowering.words(&spellings.and(PLAIN_NUMERALS.clone()), Kind::Number, *most)?
+                    lowering.words(
+                        &spellings.and(PLAIN_NUMERALS.clone()),
+                        ValueKind::Number,
+                        *most,
+                    )?
                 }
             });
         }
@@ -199,12 +203,13 @@ impl Census<'_, '_, '_> {
         let mut all = Tally::default();
         for alternative in self.lowering.schemas.algebra.conditions.disjuncts(condition) {
             for items in self.lowering.kinds_of_array(alternative)? {
-                let empty = Layer::from_iter([(items.condition, Tally::of([Vec::new()]))]);
+                let empty =
+                    PartialContainers::from_iter([(items.condition, Tally::of([Vec::new()]))]);
                 let extensions = |read: u64| {
                     let rivals = if items.unique.is_some() { read } else { 0 };
                     vec![Extension { slot: items.slot(read as usize), keys: None, rivals }]
                 };
-                all.merge(self.finished(empty, Kind::Array, items.leading, extensions)?);
+                all.merge(self.finished(empty, ValueKind::Array, items.leading, extensions)?);
             }
         }
         Ok(all)
@@ -225,9 +230,10 @@ impl Census<'_, '_, '_> {
 
     fn object(&mut self, condition: Condition, object: &Object) -> Result<Tally> {
         let members = self.lowering.members(condition, object.layout.as_deref())?;
-        let mut layer = Layer::from_iter([(members.condition, Tally::of([Vec::new()]))]);
+        let mut layer =
+            PartialContainers::from_iter([(members.condition, Tally::of([Vec::new()]))]);
         for member in &members.named {
-            let key = Kind::String.scalar(self.lowering.schemas.algebra.name(member.name));
+            let key = ValueKind::String.scalar(self.lowering.schemas.algebra.name(member.name));
             let (keys, slot) = (Tally::of([key]), &member.slot);
             let mut next =
                 self.extended(&layer, &[Extension { slot, keys: Some(&keys), rivals: 0 }])?;
@@ -240,9 +246,12 @@ impl Census<'_, '_, '_> {
         }
         let mut others = Vec::new();
         for other in &members.others {
-            others.push((&other.slot, self.lowering.words(&other.keys, Kind::String, self.most)?));
+            others.push((
+                &other.slot,
+                self.lowering.words(&other.keys, ValueKind::String, self.most)?,
+            ));
         }
-        self.finished(layer, Kind::Object, 0, |rivals| {
+        self.finished(layer, ValueKind::Object, 0, |rivals| {
             others.iter().map(|(slot, keys)| Extension { slot, keys: Some(keys), rivals }).collect()
         })
     }
@@ -251,8 +260,8 @@ impl Census<'_, '_, '_> {
     /// how many of those came before. After `leading` of them, it offers the same slots each time.
     fn finished<'s>(
         &mut self,
-        mut layer: Layer,
-        kind: Kind,
+        mut layer: PartialContainers,
+        kind: ValueKind,
         leading: u64,
         extensions: impl Fn(u64) -> Vec<Extension<'s>>,
     ) -> Result<Tally> {
@@ -282,8 +291,12 @@ impl Census<'_, '_, '_> {
     }
 
     /// The containers of `layer` with one more member.
-    fn extended(&mut self, layer: &Layer, extensions: &[Extension]) -> Result<Layer> {
-        let mut next = Layer::default();
+    fn extended(
+        &mut self,
+        layer: &PartialContainers,
+        extensions: &[Extension],
+    ) -> Result<PartialContainers> {
+        let mut next = PartialContainers::default();
         for (&condition, containers) in layer {
             for extension @ Extension { slot, .. } in extensions {
                 for (tests, left) in
@@ -302,10 +315,10 @@ impl Census<'_, '_, '_> {
 
     fn with_member(
         &mut self,
-        containers: &Tally<Vec<Member>>,
+        containers: &Tally<Vec<CountedMember>>,
         &Extension { keys, rivals, .. }: &Extension,
         values: &Tally,
-    ) -> Result<Tally<Vec<Member>>> {
+    ) -> Result<Tally<Vec<CountedMember>>> {
         self.lowering.spend(8)?;
         if values.is_surely_empty() || keys.is_some_and(Tally::is_surely_empty) {
             return Ok(Tally::default());
@@ -321,11 +334,11 @@ impl Census<'_, '_, '_> {
         let members: Vec<_> = match (keys, values) {
             _ if fewest > self.most as u64 => return Ok(Tally::AtLeast(fewest)),
             (None, Tally::Exactly(values)) => {
-                values.iter().map(|&value| Member { key: value, value }).collect()
+                values.iter().map(|&value| CountedMember { key: value, value }).collect()
             }
             (Some(Tally::Exactly(keys)), Tally::Exactly(values)) => {
                 self.lowering.spend(keys.len().saturating_mul(values.len()))?;
-                let with_key = |&key| values.iter().map(move |&value| Member { key, value });
+                let with_key = |&key| values.iter().map(move |&value| CountedMember { key, value });
                 keys.iter().flat_map(with_key).collect()
             }
             _ => return Ok(Tally::AtLeast(fewest)),
@@ -334,7 +347,8 @@ impl Census<'_, '_, '_> {
         let mut longer = HashSet::default();
         for earlier in containers {
             self.lowering.spend(members.len() * (2 + earlier.len() / 4))?;
-            let is_new = |it: &&Member| rivals == 0 || earlier.iter().all(|old| old.key != it.key);
+            let is_new =
+                |it: &&CountedMember| rivals == 0 || earlier.iter().all(|old| old.key != it.key);
             for &member in members.iter().filter(is_new) {
                 let mut container = [&earlier[..], &[member]].concat();
                 if keys.is_some() {
@@ -349,7 +363,7 @@ impl Census<'_, '_, '_> {
 
 /// What keeps the fingerprints of different types apart.
 #[derive(Clone, Copy)]
-enum Kind {
+enum ValueKind {
     Keyword,
     Number,
     String,
@@ -357,15 +371,15 @@ enum Kind {
     Object,
 }
 
-impl Kind {
+impl ValueKind {
     fn scalar(self, text: &str) -> Fingerprint {
         let mut digest = self.digest();
         digest.bytes(text.as_bytes());
         digest.finish()
     }
 
-    fn containers(self, containers: &Tally<Vec<Member>>) -> Tally {
-        let fingerprint = |members: &Vec<Member>| {
+    fn containers(self, containers: &Tally<Vec<CountedMember>>) -> Tally {
+        let fingerprint = |members: &Vec<CountedMember>| {
             let mut digest = self.digest();
             members.iter().flat_map(|it| [it.key, it.value]).for_each(|part| digest.part(part));
             digest.finish()

@@ -18,7 +18,7 @@ use crate::json_schema::{JsonSchemaOptions, Lexicon, Setting};
 use crate::limits::Budget;
 
 /// The fields of a [`Lowering`] that refer to no one schema.
-pub(crate) struct Common {
+pub(crate) struct SharedLowering {
     pub builder: CfgBuilder,
     punctuation: Punctuation,
     tagged: Option<Tagged>,
@@ -27,7 +27,7 @@ pub(crate) struct Common {
     quoted: HashMap<Vec<Atom>, Rule>,
 }
 
-impl Common {
+impl SharedLowering {
     pub fn new(
         mut builder: CfgBuilder,
         options: &JsonSchemaOptions,
@@ -66,7 +66,7 @@ impl<'s, 'a> Lowering<'s, 'a> {
         schemas: &'s mut Schemas<'a>,
         options: &'s JsonSchemaOptions,
         lexicon: &'s Lexicon,
-        Common { builder, punctuation, tagged, numbers, after_key, quoted }: Common,
+        SharedLowering { builder, punctuation, tagged, numbers, after_key, quoted }: SharedLowering,
     ) -> Self {
         Self {
             schemas,

@@ -26,7 +26,7 @@ enum Constant {
 
 /// The conjuncts of a condition, by what they ask of the value being read.
 #[derive(Default)]
-struct Choices {
+struct ConstantChoices {
     /// The tests that list constants, each with the indexes of the conjuncts that use it.
     lists: IndexMap<Test, Vec<usize>, RandomState>,
     conjuncts: Vec<Condition>,
@@ -83,9 +83,9 @@ impl Schemas<'_> {
     }
 
     /// Returns `None` unless many conjuncts compare the value with constants.
-    fn choices_about_constants(&mut self, condition: Condition) -> Result<Option<Choices>> {
+    fn choices_about_constants(&mut self, condition: Condition) -> Result<Option<ConstantChoices>> {
         let conjuncts = self.algebra.conditions.conjuncts(condition).to_vec();
-        let (mut choices, mut comparing) = (Choices::default(), 0);
+        let (mut choices, mut comparing) = (ConstantChoices::default(), 0);
         for (index, &conjunct) in conjuncts.iter().enumerate() {
             let mut compares = false;
             for leaf in self.algebra.conditions.leaves(conjunct) {
@@ -106,10 +106,10 @@ impl Schemas<'_> {
             let left = self.supposing(conjunct, &[], &choices)?;
             choices.by_default.extend((left != Condition::TRUE).then_some((index, left)));
         }
-        Ok(Some(Choices { conjuncts, ..choices }))
+        Ok(Some(ConstantChoices { conjuncts, ..choices }))
     }
 
-    fn regions_of(&mut self, choices: &Choices) -> Result<Regions> {
+    fn regions_of(&mut self, choices: &ConstantChoices) -> Result<Regions> {
         let mut lists_of = IndexMap::<_, Vec<_>, RandomState>::default();
         for &list in choices.lists.keys() {
             for constant in constants(&*self.shape_of(list)?) {
@@ -125,7 +125,7 @@ impl Schemas<'_> {
     }
 
     /// What is left of the whole condition if the value is in exactly the lists `within`.
-    fn left_by(&mut self, within: &[Test], choices: &Choices) -> Result<Condition> {
+    fn left_by(&mut self, within: &[Test], choices: &ConstantChoices) -> Result<Condition> {
         let mut touched: Vec<_> = within.iter().flat_map(|it| &choices.lists[it]).collect();
         sort_distinct!(touched);
         self.algebra.solver.budget.spend(touched.len() + choices.by_default.len())?;
@@ -143,7 +143,7 @@ impl Schemas<'_> {
         &mut self,
         conjunct: Condition,
         within: &[Test],
-        choices: &Choices,
+        choices: &ConstantChoices,
     ) -> Result<Condition> {
         Conditions::substitute(self, conjunct, &mut |this, leaf| {
             this.algebra.solver.budget.spend(1)?;

@@ -10,14 +10,14 @@
 //! region are interchangeable, so the grammar then has a way to finish exactly if the values do.
 
 use super::Lowering;
-use super::arrays::Items;
-use super::cases::Key;
+use super::arrays::ArrayItems;
+use super::cases::MemberKey;
 use super::census::Tally;
-use super::members::{Kind, Members};
+use super::members::{ObjectMembers, OtherKeys};
 use super::punctuation::Brackets;
 use crate::error::Result;
 use crate::grammar::{Bare, Distinct, Role, Supply};
-use crate::json_schema::document::NodeId;
+use crate::json_schema::document::JsonId;
 use crate::json_schema::normal::{Condition, Keys, Leaf, Shape, Test, Tests};
 use crate::regex::Regex;
 use crate::util::sort_distinct;
@@ -26,7 +26,7 @@ use crate::util::sort_distinct;
 const MOST_KEYS_COUNTED: u64 = 256;
 
 /// What an [`Leaf::AtLeast`] that must hold asks for.
-struct Need {
+struct Demand {
     count: u64,
     test: Test,
 }
@@ -36,8 +36,8 @@ impl Lowering<'_, '_> {
     /// `None` if the keyword is left out.
     pub(super) fn cap_scarce_items(
         &mut self,
-        items: &mut Items,
-        keyword: NodeId,
+        items: &mut ArrayItems,
+        keyword: JsonId,
     ) -> Result<Option<Supply>> {
         // Once a region has given this many items, a further one helps to meet no need.
         let most_needed = self.needs(items.condition).iter().map(|need| need.count).max();
@@ -78,8 +78,8 @@ impl Lowering<'_, '_> {
     /// is left out. `tests` are those of the whole value.
     pub(super) fn bare_set(
         &mut self,
-        items: &mut Items,
-        keyword: NodeId,
+        items: &mut ArrayItems,
+        keyword: JsonId,
         tests: &Tests,
     ) -> Result<Option<Brackets>> {
         let style = self.lexicon.row();
@@ -102,7 +102,7 @@ impl Lowering<'_, '_> {
         }
     }
 
-    fn only_type_of(&mut self, items: &Items) -> Result<Option<Distinct>> {
+    fn only_type_of(&mut self, items: &ArrayItems) -> Result<Option<Distinct>> {
         let (mut has_strings, mut has_integers) = (false, false);
         for slot in &items.slots {
             let shape = self.schemas.shape(&slot.tests)?;
@@ -124,9 +124,9 @@ impl Lowering<'_, '_> {
     }
 
     /// Caps the keys of each of the other members, if they could run out while they are needed.
-    pub(super) fn cap_scarce_keys(&mut self, members: &mut Members) -> Result<()> {
+    pub(super) fn cap_scarce_keys(&mut self, members: &mut ObjectMembers) -> Result<()> {
         // Where the value decides whether a member meets a need, any number of keys can be wasted.
-        let enough = |Need { count, test }| match test {
+        let enough = |Demand { count, test }| match test {
             Test::ANY => count,
             _ => count.max(MOST_KEYS_COUNTED + 1),
         };
@@ -138,7 +138,7 @@ impl Lowering<'_, '_> {
             let solver = &mut self.schemas.algebra.solver;
             let most = usize::try_from(enough - 1).unwrap_or(usize::MAX);
             let Some(keys) = solver.words(&other.keys, most)? else { continue };
-            let Key::Other(languages) = &mut other.slot.key else { continue };
+            let MemberKey::Other(languages) = &mut other.slot.key else { continue };
             languages.push(other.keys.clone());
             let conditions = &mut self.schemas.algebra.conditions;
             let region = Keys::Matching(other.keys.clone(), [].into());
@@ -167,7 +167,11 @@ impl Lowering<'_, '_> {
     }
 
     /// The supply of keys of all `kinds` together, which is that of each if any can always come next.
-    pub(super) fn joint_supply(&mut self, kinds: &[Kind], condition: Condition) -> Result<Supply> {
+    pub(super) fn joint_supply(
+        &mut self,
+        kinds: &[OtherKeys],
+        condition: Condition,
+    ) -> Result<Supply> {
         if kinds.len() < 2 || self.schemas.as_count(condition).is_none() {
             return Ok(Supply::UNKNOWN);
         }
@@ -203,18 +207,18 @@ impl Lowering<'_, '_> {
     }
 
     /// The needs in `condition` that members without a name can help to meet.
-    fn needs(&self, condition: Condition) -> Vec<Need> {
+    fn needs(&self, condition: Condition) -> Vec<Demand> {
         let conditions = &self.schemas.algebra.conditions;
         let need = |leaf: Condition| match conditions.as_leaf(leaf)? {
             Leaf::AtLeast { keys, .. } if matches!(conditions.keys(keys), Keys::Name(_)) => None,
-            Leaf::AtLeast { count, test, .. } if !leaf.is_negated() => Some(Need { count, test }),
+            Leaf::AtLeast { count, test, .. } if !leaf.is_negated() => Some(Demand { count, test }),
             _ => None,
         };
         conditions.leaves(condition).into_iter().filter_map(need).collect()
     }
 
     /// Splits the values that items can have by every test that the array applies to any item.
-    fn regions(&mut self, items: &Items) -> Result<Vec<Tests>> {
+    fn regions(&mut self, items: &ArrayItems) -> Result<Vec<Tests>> {
         let conditions = &self.schemas.algebra.conditions;
         let in_condition = conditions.leaves(items.condition).into_iter().filter_map(|leaf| {
             match conditions.as_leaf(leaf)? {

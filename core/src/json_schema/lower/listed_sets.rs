@@ -5,11 +5,11 @@
 
 use std::sync::Arc;
 
-use super::arrays::Items;
+use super::arrays::ArrayItems;
 use super::{Lowering, Notation};
 use crate::error::Result;
 use crate::grammar::{Atom, Lexing, Rule, Shuffle, ShuffleKeys, StateId};
-use crate::json_schema::normal::{Numbers, Shape, Strings, Tests};
+use crate::json_schema::normal::{Numbers, Shape, StringSet, Tests};
 use crate::regex::{Count, UNBOUNDED};
 
 /// The literals or rules that spell one value. Only a number has several.
@@ -18,7 +18,7 @@ type Spellings = Vec<Atom>;
 impl Lowering<'_, '_> {
     /// Reads an array of different `items`, if they are listed scalars and only their count matters.
     /// Returns whether they are.
-    pub(super) fn listed_set(&mut self, rule: Rule, items: &Items) -> Result<bool> {
+    pub(super) fn listed_set(&mut self, rule: Rule, items: &ArrayItems) -> Result<bool> {
         let count = self.schemas.as_count(items.condition).filter(|_| items.leading == 0);
         let Some(Count { min, max }) = count else { return Ok(false) };
         let Some(values) = self.listed_values(&items.slots[0].tests)? else { return Ok(false) };
@@ -92,7 +92,7 @@ fn singles(shape: &Shape) -> impl Iterator<Item = Shape> {
     let keywords = keywords
         .map(|only| Shape { keywords: std::array::from_fn(|it| it == only), ..Shape::none() });
     let strings = shape.strings.constants.iter().map(|&name| Shape {
-        strings: Strings { constants: vec![name], ..Strings::none() },
+        strings: StringSet { constants: vec![name], ..StringSet::none() },
         ..Shape::none()
     });
     // Branches of the schema can list one number twice, each with its own spellings.

@@ -4,7 +4,7 @@ use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
 
 use super::Lowering;
-use super::cases::{Key, Split};
+use super::cases::{MemberKey, Split};
 use super::objects::Named;
 use super::tail::Slot;
 use crate::error::Result;
@@ -15,7 +15,7 @@ use crate::regex::Regex;
 use crate::util::sort_distinct;
 
 /// What each kind of member must satisfy by itself, and what they must satisfy together.
-pub(super) struct Members {
+pub(super) struct ObjectMembers {
     /// Those of `properties` come first, in their order.
     pub named: Vec<Named>,
     /// How many those are.
@@ -32,8 +32,8 @@ pub(super) struct Other {
 }
 
 /// An [`Other`] that has no terminals yet.
-pub(super) struct Kind {
-    key: Key,
+pub(super) struct OtherKeys {
+    key: MemberKey,
     keys: Regex,
     pub supply: Supply,
     pub tests: Tests,
@@ -95,7 +95,7 @@ impl Lowering<'_, '_> {
         &mut self,
         condition: Condition,
         layout: Option<&Layout>,
-    ) -> Result<Members> {
+    ) -> Result<ObjectMembers> {
         let Split { each, present, rest } = self.schemas.split(condition);
         let declared = layout.map_or(&[][..], |layout| &layout.declared);
         let mut names: Names = declared.iter().map(|&name| (name, Known::default())).collect();
@@ -119,9 +119,9 @@ impl Lowering<'_, '_> {
         let joint = self.joint_supply(&kinds, condition)?;
         let others = kinds.into_iter().map(|it| self.other(it, joint)).collect::<Result<_>>()?;
         let named = Vec::with_capacity(names.len());
-        let mut members = Members { named, declared: 0, others, condition };
+        let mut members = ObjectMembers { named, declared: 0, others, condition };
         for (index, (name, Known { required, tests })) in names.into_iter().enumerate() {
-            let key = Key::Name(name);
+            let key = MemberKey::Name(name);
             let tests = self.schemas.tests_for(&general, &key, tests)?;
             let lead = self.named_lead(name)?;
             // A key that cannot occur needs no states, and no shuffle for its sake.
@@ -175,23 +175,28 @@ impl Lowering<'_, '_> {
         names: &Names,
         languages: &[Regex],
         each: &[(KeysId, Test)],
-    ) -> Result<Vec<Kind>> {
+    ) -> Result<Vec<OtherKeys>> {
         let (mut kinds, mut taken) = (Vec::new(), None);
         for region in self.schemas.algebra.solver.partition(languages)? {
-            let key =
-                Key::Other(region.within.iter().map(|&index| languages[index].clone()).collect());
+            let key = MemberKey::Other(
+                region.within.iter().map(|&index| languages[index].clone()).collect(),
+            );
             let tests = self.schemas.tests_for(each, &key, Tests::default())?;
             if tests.is_contradiction() {
                 continue;
             }
             let taken = taken.get_or_insert_with(|| self.taken_keys(names.keys().copied()));
             let (keys, supply) = self.other_keys(&region.language, taken)?;
-            kinds.push(Kind { key, keys, supply, tests });
+            kinds.push(OtherKeys { key, keys, supply, tests });
         }
         Ok(kinds)
     }
 
-    fn other(&mut self, Kind { key, keys, supply, tests }: Kind, joint: Supply) -> Result<Other> {
+    fn other(
+        &mut self,
+        OtherKeys { key, keys, supply, tests }: OtherKeys,
+        joint: Supply,
+    ) -> Result<Other> {
         let lead = Some(self.other_lead(&keys, supply.max(joint))?);
         Ok(Other { keys, supply, slot: Slot { key, lead, tests } })
     }

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use foldhash::HashMap;
 
 use super::Lowering;
-use super::cases::Key;
+use super::cases::MemberKey;
 use super::tail::Slot;
 use crate::error::Result;
 use crate::json_schema::lexicon::any_char_but;
@@ -83,13 +83,13 @@ impl Lowering<'_, '_> {
     pub(super) fn types_tried(&mut self, slot: &Slot) -> Result<Types> {
         let own = Types::of(&*self.schemas.shape(&slot.tests)?);
         Ok(match slot.key {
-            Key::Name(name) => self.types_by_key.get(&name).map_or(own, |&it| own.or(it)),
+            MemberKey::Name(name) => self.types_by_key.get(&name).map_or(own, |&it| own.or(it)),
             // One variant's undeclared key may be declared by another.
-            Key::Other(_) => {
+            MemberKey::Other(_) => {
                 self.spend(self.types_by_key.len())?;
                 self.types_by_key.values().copied().fold(own, Types::or)
             }
-            Key::Index(_) => own,
+            MemberKey::Index(_) => own,
         })
     }
 

@@ -12,7 +12,7 @@ mod census;
 mod common;
 mod discriminator;
 mod distinct;
-mod frame;
+mod line_breaks;
 mod listed_sets;
 mod members;
 mod misreading;
@@ -28,12 +28,12 @@ mod variants;
 
 use std::rc::Rc;
 
-pub(crate) use common::Common;
+pub(crate) use common::SharedLowering;
 use foldhash::{HashMap, HashSet};
 use misreading::TypesByKey;
 use punctuation::{Brackets, Punctuation};
 use tagged::Tagged;
-use tail::{Lead, Slot};
+use tail::{KeyAndColon, Slot};
 
 use super::normal::{Condition, NumberRange, Object, Shape, Tests};
 use super::read::Schemas;
@@ -54,7 +54,7 @@ pub(super) fn lower(
     budget: &mut Budget,
 ) -> Result<Cfg> {
     let setting = setting.under(lexicon);
-    let common = Common::new(CfgBuilder::default(), options, setting, lexicon, budget)?;
+    let common = SharedLowering::new(CfgBuilder::default(), options, setting, lexicon, budget)?;
     let mut lowering = Lowering::new(schemas, options, lexicon, common);
     let root = lowering.whole_schema(setting)?;
     *budget = lowering.builder.solver.budget.clone();
@@ -110,7 +110,7 @@ fn unsatisfiable(
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-enum Container {
+enum ContainerShape {
     Array(Condition),
     Object(Object),
 }
@@ -127,9 +127,9 @@ enum Notation {
 }
 
 /// A container whose rule has no body yet.
-struct Pending {
+struct PendingContainer {
     rule: Rule,
-    container: Container,
+    container: ContainerShape,
     notation: Notation,
     /// Those of a value that it is part of.
     tests: Tests,
@@ -149,8 +149,8 @@ struct Lowering<'s, 'a> {
     types_by_key: TypesByKey,
     /// The alternatives for a value between brackets that passes some tests.
     values: HashMap<Tests, Rc<[Atom]>>,
-    containers: HashMap<(Container, Notation), Rule>,
-    pending: Vec<Pending>,
+    containers: HashMap<(ContainerShape, Notation), Rule>,
+    pending: Vec<PendingContainer>,
     numbers: HashMap<(NumberRange, Lexing), Atom>,
     /// The rules for a colon and a value. Members that differ only in their key share one, and with
     /// it the parser's frames.
@@ -204,11 +204,14 @@ impl Lowering<'_, '_> {
         Ok(root)
     }
 
-    fn define(&mut self, Pending { rule, container, notation, tests }: &Pending) -> Result<()> {
+    fn define(
+        &mut self,
+        PendingContainer { rule, container, notation, tests }: &PendingContainer,
+    ) -> Result<()> {
         self.notation = *notation;
         match container {
-            Container::Array(condition) => self.array(*rule, *condition, tests),
-            Container::Object(object) => {
+            ContainerShape::Array(condition) => self.array(*rule, *condition, tests),
+            ContainerShape::Object(object) => {
                 let hides_types = |it: &Tagged| it.tags.type_names.is_none();
                 if *notation != Notation::Brackets && self.tagged.as_ref().is_some_and(hides_types)
                 {
@@ -261,19 +264,22 @@ impl Lowering<'_, '_> {
         self.strings(&shape.strings, atoms)
     }
 
-    fn containers_of<'x>(&self, shape: &'x Shape) -> impl Iterator<Item = Container> + use<'x> {
+    fn containers_of<'x>(
+        &self,
+        shape: &'x Shape,
+    ) -> impl Iterator<Item = ContainerShape> + use<'x> {
         let arrays = self.schemas.algebra.conditions.disjuncts(shape.arrays);
-        let objects = shape.objects.0.iter().cloned().map(Container::Object);
-        arrays.into_iter().map(Container::Array).chain(objects)
+        let objects = shape.objects.0.iter().cloned().map(ContainerShape::Object);
+        arrays.into_iter().map(ContainerShape::Array).chain(objects)
     }
 
     /// The rule for `container`, which is part of a value that passes `tests`. It gets its body later.
-    fn container(&mut self, container: Container, notation: Notation, tests: &Tests) -> Atom {
+    fn container(&mut self, container: ContainerShape, notation: Notation, tests: &Tests) -> Atom {
         let rule =
             self.containers.entry((container, notation)).or_insert_with_key(|(container, _)| {
                 let (rule, container, tests) =
                     (self.builder.rule(), container.clone(), tests.clone());
-                self.pending.push(Pending { rule, container, notation, tests });
+                self.pending.push(PendingContainer { rule, container, notation, tests });
                 rule
             });
         (*rule).into()
@@ -296,7 +302,7 @@ impl Lowering<'_, '_> {
 
     /// Reads a member in `slot` whose value passes `tests`, with its key if it has one.
     fn member(&mut self, mut from: StateId, slot: &Slot, tests: &Tests, to: StateId) -> Result<()> {
-        if let Some(Lead { key, .. }) = slot.lead {
+        if let Some(KeyAndColon { key, .. }) = slot.lead {
             from = self.builder.step(from, key);
         }
         if self.notation != Notation::Brackets {
@@ -304,7 +310,7 @@ impl Lowering<'_, '_> {
             self.builder.edge(from, rest, to);
             return Ok(());
         }
-        if let Some(Lead { colon, .. }) = slot.lead {
+        if let Some(KeyAndColon { colon, .. }) = slot.lead {
             from = self.builder.step(from, colon);
         }
         self.value(tests)?.iter().for_each(|&atom| self.builder.edge(from, atom, to));

@@ -10,7 +10,7 @@ use super::Lowering;
 use crate::error::Result;
 use crate::grammar::{Atom, Lexing};
 use crate::json_schema::DEFAULT_MAX_DIGITS;
-use crate::json_schema::decimal::{Decimal, Step};
+use crate::json_schema::decimal::{Decimal, Modulus};
 use crate::json_schema::normal::{Bound, NumberRange};
 use crate::regex::{Count, Divisor, Multiples, Regex};
 use crate::util::sort_distinct;
@@ -74,23 +74,24 @@ impl Lowering<'_, '_> {
 pub(super) fn numerals(range: &NumberRange, max_digits: u32) -> Regex {
     let bounds = || range.lower.iter().chain(&range.upper).map(|bound| &bound.value);
     // Being whole asks for no digits.
-    let multiple_of = range.multiple_of.filter(|&step| step != Step::ONE);
-    let steps = || multiple_of.iter().chain(&range.not_multiple_of);
-    // One digit more than a bound or a step has is enough to get past it.
-    let most = |of_bound: fn(&Decimal) -> u32, of_step: fn(Step) -> u32| {
-        let digits = bounds().map(of_bound).chain(steps().copied().map(of_step));
+    let multiple_of = range.multiple_of.filter(|&modulus| modulus != Modulus::ONE);
+    let moduli = || multiple_of.iter().chain(&range.not_multiple_of);
+    // One digit more than a bound or a modulus has is enough to get past it.
+    let most = |of_bound: fn(&Decimal) -> u32, of_modulus: fn(Modulus) -> u32| {
+        let digits = bounds().map(of_bound).chain(moduli().copied().map(of_modulus));
         digits.map(|digits| digits + 1).fold(max_digits, u32::max)
     };
-    let most_whole = most(Decimal::whole_digits, Step::whole_digits);
+    let most_whole = most(Decimal::whole_digits, Modulus::whole_digits);
     let most_fraction =
-        if range.integer { 0 } else { most(Decimal::fraction_digits, |step| step.scale) };
-    let step = range.multiple_of.unwrap_or(Step::last_place(most_fraction));
-    let step = step.coarsened(most_fraction);
-    let banned: Vec<_> = range.not_multiple_of.iter().map(|it| it.coarsened(step.scale)).collect();
-    if banned.iter().any(|&banned| step.is_multiple_of(banned)) {
+        if range.integer { 0 } else { most(Decimal::fraction_digits, |modulus| modulus.scale) };
+    let modulus = range.multiple_of.unwrap_or(Modulus::last_place(most_fraction));
+    let modulus = modulus.coarsened(most_fraction);
+    let banned: Vec<_> =
+        range.not_multiple_of.iter().map(|it| it.coarsened(modulus.scale)).collect();
+    if banned.iter().any(|&banned| modulus.is_multiple_of(banned)) {
         return Regex::nothing();
     }
-    let style = Style { most_whole, most_fraction, step, banned: &banned };
+    let style = Style { most_whole, most_fraction, modulus, banned: &banned };
     let magnitudes = |lower: &Bound, upper: Option<&Bound>| {
         let ceiling = if upper.is_none() { style.float_ceiling(lower) } else { None };
         let upper = upper.or(ceiling.as_ref());
@@ -140,15 +141,15 @@ struct Style<'a> {
     most_whole: u32,
     most_fraction: u32,
     /// Its scale is at most `most_fraction`.
-    step: Step,
-    /// The steps of which no numeral is a multiple. None has a greater scale than `step`.
-    banned: &'a [Step],
+    modulus: Modulus,
+    /// The moduli of which no numeral is a multiple. None has a greater scale than `modulus`.
+    banned: &'a [Modulus],
 }
 
 impl Style<'_> {
-    /// Whether any digits will do. A step of one in the last place is no condition at all.
+    /// Whether any digits will do. A modulus of one in the last place is no condition at all.
     fn is_unconditional(&self) -> bool {
-        self.step == Step::last_place(self.most_fraction) && self.banned.is_empty()
+        self.modulus == Modulus::last_place(self.most_fraction) && self.banned.is_empty()
     }
 
     /// The numerals without an exponent from `lower`, which is not negative, to `upper`.
@@ -233,9 +234,9 @@ impl Style<'_> {
     }
 
     fn start(&self, whole: Count) -> Multiples {
-        let divisor = |&Step { units, scale }| Divisor { modulus: units, remainder: 0, scale };
+        let divisor = |&Modulus { units, scale }| Divisor { modulus: units, remainder: 0, scale };
         Multiples {
-            wanted: divisor(&self.step),
+            wanted: divisor(&self.modulus),
             banned: self.banned.iter().map(divisor).collect(),
             whole: Some(whole),
             fraction: Count::new(1, Some(self.most_fraction.into())),
@@ -362,7 +363,7 @@ fn runs(at: &Multiples, digit: Regex) -> Regex {
 
 /// The exponents from `first` to `last`, with up to three digits.
 fn exponents(first: i32, last: i32) -> Regex {
-    let style = Style { most_whole: 3, most_fraction: 0, step: Step::ONE, banned: &[] };
+    let style = Style { most_whole: 3, most_fraction: 0, modulus: Modulus::ONE, banned: &[] };
     let unsigned = |first: i32, last: i32| {
         Regex::union((1..=3).filter_map(|width| {
             let last = last.min(10i32.pow(width) - 1);

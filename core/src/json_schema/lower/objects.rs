@@ -5,7 +5,7 @@ use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
 use super::Lowering;
-use super::members::Members;
+use super::members::ObjectMembers;
 use super::tail::{Slot, Tail};
 use super::unordered::{Layer, Unordered};
 use crate::error::Result;
@@ -24,7 +24,7 @@ pub(super) struct Named {
 
 /// A state at which the members in a fixed order can end.
 #[derive(Clone, Copy)]
-pub(super) struct Exit {
+pub(super) struct OrderedExit {
     pub state: StateId,
     pub after_member: bool,
     /// What the later members must satisfy.
@@ -55,7 +55,7 @@ impl Lowering<'_, '_> {
     fn read_members(
         &mut self,
         opened: StateId,
-        mut members: Members,
+        mut members: ObjectMembers,
         layout: Option<&Layout>,
         end: StateId,
     ) -> Result<()> {
@@ -71,7 +71,7 @@ impl Lowering<'_, '_> {
             return self.unordered(&exits, Unordered { named, others: &others, keys }, end);
         }
         let mut tail = Tail::new(vec![others.clone(), others], self.object_brackets(), end);
-        for Exit { state, after_member, left } in exits {
+        for OrderedExit { state, after_member, left } in exits {
             let rest = self.tail(&mut tail, after_member.into(), left)?;
             self.builder.edge(state, Atom::EMPTY, rest);
         }
@@ -79,7 +79,7 @@ impl Lowering<'_, '_> {
     }
 
     /// How many of the named members, from the first on, come before all others and in their order.
-    pub(super) fn in_fixed_order(&self, members: &Members, layout: Option<&Layout>) -> usize {
+    pub(super) fn in_fixed_order(&self, members: &ObjectMembers, layout: Option<&Layout>) -> usize {
         let is_all_declared = members.declared == members.named.len() && members.others.is_empty();
         let has_no_free_key = is_all_declared && members.named.iter().all(|it| it.required);
         let is_fixed = match self.options.key_order {
@@ -110,7 +110,7 @@ impl Lowering<'_, '_> {
 
     /// Takes `maxProperties` out of the condition, if it is sure to leave the object possible. It can
     /// be huge, and a shuffle keeps it without a state for each count.
-    fn leave_most_to_shuffle(&mut self, members: &mut Members, keys: &mut ShuffleKeys) {
+    fn leave_most_to_shuffle(&mut self, members: &mut ObjectMembers, keys: &mut ShuffleKeys) {
         let mut conjuncts = self.schemas.algebra.conditions.conjuncts(members.condition).to_vec();
         let mut most = UNBOUNDED;
         conjuncts.retain(|&conjunct| {
@@ -137,14 +137,14 @@ impl Lowering<'_, '_> {
         opened: StateId,
         members: &[Named],
         condition: Condition,
-    ) -> Result<Vec<Exit>> {
+    ) -> Result<Vec<OrderedExit>> {
         if members.is_empty() {
-            return Ok(vec![Exit { state: opened, after_member: false, left: condition }]);
+            return Ok(vec![OrderedExit { state: opened, after_member: false, left: condition }]);
         }
         let first = self.builder.step(opened, self.object_brackets().before_first());
         let Ordered { after_member, leavable } = self.ordered_states(first, members, condition)?;
         let exit = |state, after_member, before_key| {
-            leavable.get(&before_key).map(|&left| Exit { state, after_member, left })
+            leavable.get(&before_key).map(|&left| OrderedExit { state, after_member, left })
         };
         let mut exits = Vec::from_iter(exit(opened, false, first));
         for (before_key, after) in after_member {

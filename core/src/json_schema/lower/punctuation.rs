@@ -33,14 +33,14 @@ pub(super) struct Brackets {
     pub close_empty: Atom,
 }
 
-/// In the order of their [`Sign`]s.
+/// In the order of their [`PunctuationMark`]s.
 enum Signs {
     Fixed([&'static str; 6]),
     Padded([Regex; 6]),
 }
 
 #[derive(Clone, Copy)]
-enum Sign {
+enum PunctuationMark {
     Comma,
     Colon,
     OpenArray,
@@ -57,7 +57,12 @@ impl Brackets {
 }
 
 impl Signs {
-    fn terminal(&self, sign: Sign, role: Role, builder: &mut CfgBuilder) -> Result<Atom> {
+    fn terminal(
+        &self,
+        sign: PunctuationMark,
+        role: Role,
+        builder: &mut CfgBuilder,
+    ) -> Result<Atom> {
         let language = match (self, role) {
             (Self::Fixed(texts), Role::Plain) => {
                 return Ok(builder.literal(texts[sign as usize].as_bytes()));
@@ -85,8 +90,8 @@ impl Punctuation {
             (None, Whitespace::Flexible) => Signs::Padded(FLEXIBLE.clone()),
             (Some(most), _) => Signs::Padded(signs_with(gap(most))),
         };
-        let comma = signs.terminal(Sign::Comma, Role::Plain, builder)?;
-        let colon = signs.terminal(Sign::Colon, Role::Plain, builder)?;
+        let comma = signs.terminal(PunctuationMark::Comma, Role::Plain, builder)?;
+        let colon = signs.terminal(PunctuationMark::Colon, Role::Plain, builder)?;
         let mut brackets = |open, close, close_empty| {
             Result::<_>::Ok(Brackets {
                 open: signs.terminal(open, Role::Plain, builder)?,
@@ -96,29 +101,36 @@ impl Punctuation {
                 close_empty: builder.literal(close_empty),
             })
         };
-        let array = brackets(Sign::OpenArray, Sign::CloseArray, b"]")?;
-        let object = brackets(Sign::OpenObject, Sign::CloseObject, b"}")?;
+        let array = brackets(PunctuationMark::OpenArray, PunctuationMark::CloseArray, b"]")?;
+        let object = brackets(PunctuationMark::OpenObject, PunctuationMark::CloseObject, b"}")?;
         Ok(Self { colon, array, object, signs })
     }
 
     /// Those of an array whose items must differ.
     pub fn set(&self, supply: Supply, builder: &mut CfgBuilder) -> Result<Brackets> {
         Ok(Brackets {
-            open: self.signs.terminal(Sign::OpenArray, Role::OpensSet(supply), builder)?,
-            comma: self.signs.terminal(Sign::Comma, Role::AfterItem, builder)?,
-            close: self.signs.terminal(Sign::CloseArray, Role::AfterItem, builder)?,
+            open: self.signs.terminal(
+                PunctuationMark::OpenArray,
+                Role::OpensSet(supply),
+                builder,
+            )?,
+            comma: self.signs.terminal(PunctuationMark::Comma, Role::AfterItem, builder)?,
+            close: self.signs.terminal(PunctuationMark::CloseArray, Role::AfterItem, builder)?,
             ..self.array
         })
     }
 
     /// The same where the items are not JSON, and the `role` of the opening bracket says so.
     pub fn bare_set(&self, role: Role, builder: &mut CfgBuilder) -> Result<Brackets> {
-        Ok(Brackets { open: self.signs.terminal(Sign::OpenArray, role, builder)?, ..self.array })
+        Ok(Brackets {
+            open: self.signs.terminal(PunctuationMark::OpenArray, role, builder)?,
+            ..self.array
+        })
     }
 
     /// The colon after a key that the schema does not spell out.
     pub fn colon_after_other(&self, supply: Supply, builder: &mut CfgBuilder) -> Result<Atom> {
-        self.signs.terminal(Sign::Colon, Role::AfterKey(supply), builder)
+        self.signs.terminal(PunctuationMark::Colon, Role::AfterKey(supply), builder)
     }
 }
 

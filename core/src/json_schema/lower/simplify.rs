@@ -4,7 +4,7 @@
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
-use super::cases::{Key, Split};
+use super::cases::{MemberKey, Split};
 use crate::error::Result;
 use crate::json_schema::normal::{Condition, Conditions, Keys, Leaf, NameId, Test, Tests};
 use crate::json_schema::read::Schemas;
@@ -103,7 +103,7 @@ impl Schemas<'_> {
         for &(name, _) in &split.present {
             let tests = self.tests_of(&split, name)?;
             if !only_constants || self.shape(&tests)?.is_enumerated() {
-                required.push((Key::Name(name), tests));
+                required.push((MemberKey::Name(name), tests));
             }
         }
         self.in_choices(condition, &split.rest, |this, leaf| {
@@ -198,7 +198,7 @@ impl Schemas<'_> {
     pub(super) fn tests_of(&mut self, split: &Split, name: NameId) -> Result<Tests> {
         let mut tests = Tests::default();
         split.present.iter().filter(|it| it.0 == name).for_each(|it| tests.add(it.1));
-        self.tests_for(&split.each, &Key::Name(name), tests)
+        self.tests_for(&split.each, &MemberKey::Name(name), tests)
     }
 
     /// A quick check that no value passes `tests`. Trimming has the last word, so this only prunes.

@@ -1,15 +1,15 @@
 //! Strings and keys: quoted as in JSON, or bare.
 
-use super::tail::Lead;
+use super::tail::KeyAndColon;
 use super::{Lowering, Notation};
 use crate::error::Result;
 use crate::grammar::{Atom, Bare, Distinct, Lexing, Role, StateId, Supply};
-use crate::json_schema::normal::{NameId, Strings};
+use crate::json_schema::normal::{NameId, StringSet};
 use crate::regex::Regex;
 use crate::style::{Items, Syntax};
 
 /// The keys of an object that its undeclared ones must differ from.
-pub(super) struct Taken {
+pub(super) struct TakenKeys {
     keys: Regex,
     count: usize,
     /// Whether one is bare and holds white space, which then does not show that a key has ended.
@@ -18,7 +18,7 @@ pub(super) struct Taken {
 
 impl Lowering<'_, '_> {
     /// Adds the alternatives for a string between brackets.
-    pub(super) fn strings(&mut self, strings: &Strings, atoms: &mut Vec<Atom>) -> Result<()> {
+    pub(super) fn strings(&mut self, strings: &StringSet, atoms: &mut Vec<Atom>) -> Result<()> {
         if let Syntax::Bare { quote } = self.lexicon.row().syntax {
             let mut texts = Vec::new();
             for &name in &strings.constants {
@@ -91,12 +91,12 @@ impl Lowering<'_, '_> {
 
     /// The terminals of a key that the schema spells out, if it can be written.
     #[inline]
-    pub(super) fn named_lead(&mut self, name: NameId) -> Result<Option<Lead>> {
+    pub(super) fn named_lead(&mut self, name: NameId) -> Result<Option<KeyAndColon>> {
         let key = match self.is_bare() {
             true => self.bare_key(name)?,
             false => self.json_constant(name)?,
         };
-        Ok(key.map(|key| Lead { key, colon: self.punctuation.colon }))
+        Ok(key.map(|key| KeyAndColon { key, colon: self.punctuation.colon }))
     }
 
     fn bare_key(&mut self, name: NameId) -> Result<Option<Atom>> {
@@ -110,7 +110,7 @@ impl Lowering<'_, '_> {
     pub(super) fn other_keys(
         &mut self,
         language: &Regex,
-        taken: &Taken,
+        taken: &TakenKeys,
     ) -> Result<(Regex, Supply)> {
         let is_bare = self.is_bare();
         let plain =
@@ -129,10 +129,10 @@ impl Lowering<'_, '_> {
     }
 
     /// What no other key may be: `names` as they are written here, and the name of an array's items.
-    pub(super) fn taken_keys(&self, names: impl ExactSizeIterator<Item = NameId>) -> Taken {
+    pub(super) fn taken_keys(&self, names: impl ExactSizeIterator<Item = NameId>) -> TakenKeys {
         let (names, row) = (names.map(|name| self.schemas.algebra.name(name)), self.lexicon.row());
         if !self.is_bare() {
-            return Taken {
+            return TakenKeys {
                 count: names.len(),
                 keys: Regex::one_of(names),
                 has_white_space: false,
@@ -144,11 +144,11 @@ impl Lowering<'_, '_> {
         }
         let has_white_space =
             row.tags().is_none() && keys.iter().any(|it| it.contains(char::is_whitespace));
-        Taken { count: keys.len(), keys: Regex::one_of(keys), has_white_space }
+        TakenKeys { count: keys.len(), keys: Regex::one_of(keys), has_white_space }
     }
 
     /// The terminals of a key that the schema does not spell out.
-    pub(super) fn other_lead(&mut self, keys: &Regex, supply: Supply) -> Result<Lead> {
+    pub(super) fn other_lead(&mut self, keys: &Regex, supply: Supply) -> Result<KeyAndColon> {
         let (spellings, role, colon) = match self.is_bare() {
             true => {
                 let role = Role::Bare(Bare {
@@ -163,7 +163,10 @@ impl Lowering<'_, '_> {
                 (self.lexicon.json_string(keys), Role::Key(supply), colon)
             }
         };
-        Ok(Lead { key: self.builder.pattern_with_role(spellings, Lexing::Longest, role)?, colon })
+        Ok(KeyAndColon {
+            key: self.builder.pattern_with_role(spellings, Lexing::Longest, role)?,
+            colon,
+        })
     }
 }
 
@@ -176,12 +179,12 @@ impl<'a> Lowering<'_, 'a> {
     }
 
     /// Those of `strings` that hold nothing banned. JSON may still write others, with escapes.
-    pub(super) fn plainly_written(&mut self, strings: &Strings) -> Result<Strings> {
+    pub(super) fn plainly_written(&mut self, strings: &StringSet) -> Result<StringSet> {
         let mut constants = Vec::new();
         for &name in &strings.constants {
             constants.extend(self.raw_constant(name)?.map(|_| name));
         }
-        Ok(Strings { constants, ..Strings::matching(self.lexicon.raw(&strings.language)) })
+        Ok(StringSet { constants, ..StringSet::matching(self.lexicon.raw(&strings.language)) })
     }
 
     /// The terminal for the words of `language` as raw strings. What closes one is no part of it, as

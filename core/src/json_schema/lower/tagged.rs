@@ -7,14 +7,14 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
-use super::frame::{framed, framings};
+use super::line_breaks::{line_breaks_around, with_line_breaks};
 use super::misreading::Types;
 use super::punctuation::Brackets;
 use super::tail::Slot;
-use super::{Container, Lowering, Notation};
+use super::{ContainerShape, Lowering, Notation};
 use crate::error::Result;
 use crate::grammar::{Atom, Lexing, Role, Rule, StateId};
-use crate::json_schema::normal::{Condition, Keys, Leaf, Object, Shape, Strings, Test, Tests};
+use crate::json_schema::normal::{Condition, Keys, Leaf, Object, Shape, StringSet, Test, Tests};
 use crate::regex::Regex;
 use crate::style::{Close, Items, Tags, ValueType};
 use crate::util::sort_distinct;
@@ -28,12 +28,12 @@ pub(super) struct Tagged {
     pub object: Brackets,
     pub array: Brackets,
     /// Members that differ only in their key share one, and with it the parser's frames.
-    after_key: HashMap<(Ending, Rc<[Content]>), Rule>,
+    after_key: HashMap<(TaggedAs, Rc<[Content]>), Rule>,
 }
 
 /// What the tags around a value depend on.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Ending {
+enum TaggedAs {
     Item,
     /// With its key, if the closing tag repeats that.
     Member(Atom),
@@ -125,10 +125,10 @@ impl Lowering<'_, '_> {
         let contents =
             contents.map_err(|error| error.at_lazily(|| self.schemas.location(tests)))?;
         let ending = match (slot.lead, self.tagged().tags.close) {
-            (None, _) => Ending::Item,
-            (Some(_), Close::Fixed(_)) => Ending::Member(Atom::EMPTY),
+            (None, _) => TaggedAs::Item,
+            (Some(_), Close::Fixed(_)) => TaggedAs::Member(Atom::EMPTY),
             // If the key is a pattern, the veto sees to it that this is the same one again.
-            (Some(lead), Close::AroundKey(..)) => Ending::Member(lead.key),
+            (Some(lead), Close::AroundKey(..)) => TaggedAs::Member(lead.key),
         };
         if contents.is_empty() {
             self.unwritable.push(tests.clone());
@@ -142,7 +142,7 @@ impl Lowering<'_, '_> {
         let shows_type = self.tagged().tags.type_names.is_some();
         let tried = if shows_type { Types::default() } else { Types::of(all) };
         let contents = self.contents(single, &Tests::default(), tried)?;
-        Ok((!contents.is_empty()).then(|| self.rule_for(Ending::Item, contents)))
+        Ok((!contents.is_empty()).then(|| self.rule_for(TaggedAs::Item, contents)))
     }
 
     fn contents(&mut self, shape: &Shape, tests: &Tests, tried: Types) -> Result<Vec<Content>> {
@@ -183,24 +183,29 @@ impl Lowering<'_, '_> {
             && (!tried.object || self.schemas.holds_at_end(objects)?))
     }
 
-    fn with_a_member(&mut self, container: Container) -> Container {
+    fn with_a_member(&mut self, container: ContainerShape) -> ContainerShape {
         let conditions = &mut self.schemas.algebra.conditions;
         let some = conditions.at_least(1, Keys::All, Test::ANY);
         match container {
-            Container::Array(condition) => Container::Array(conditions.all([condition, some])),
-            Container::Object(Object { condition, layout }) => {
-                Container::Object(Object { condition: conditions.all([condition, some]), layout })
+            ContainerShape::Array(condition) => {
+                ContainerShape::Array(conditions.all([condition, some]))
+            }
+            ContainerShape::Object(Object { condition, layout }) => {
+                ContainerShape::Object(Object {
+                    condition: conditions.all([condition, some]),
+                    layout,
+                })
             }
         }
     }
 
     fn raw_strings(
         &mut self,
-        strings: &Strings,
+        strings: &StringSet,
         misread: &Regex,
         contents: &mut Vec<Content>,
     ) -> Result<()> {
-        let has_frame = self.tagged().tags.has_frame;
+        let drops_line_breaks = self.tagged().tags.drops_line_breaks;
         let mut add =
             |margin, atom| contents.push(Content { kind: ValueType::String, margin, atom });
         for &name in &strings.constants {
@@ -208,12 +213,12 @@ impl Lowering<'_, '_> {
             if self.schemas.algebra.solver.matches(misread, text)? {
                 continue;
             }
-            if has_frame && (text.starts_with('\n') || text.ends_with('\n')) {
-                for (start, end) in framings(text) {
+            if drops_line_breaks && (text.starts_with('\n') || text.ends_with('\n')) {
+                for (start, end) in line_breaks_around(text) {
                     add(Margin::None, self.builder.literal([start, text, end].concat().as_bytes()));
                 }
             } else {
-                let margin = if has_frame { Margin::LineBreak } else { Margin::None };
+                let margin = if drops_line_breaks { Margin::LineBreak } else { Margin::None };
                 add(margin, self.builder.literal(text.as_bytes()));
             }
         }
@@ -221,13 +226,16 @@ impl Lowering<'_, '_> {
         if language.is_nothing() {
             return Ok(());
         }
-        // A frame makes no difference to any text, unless it could be part of an excluded one.
-        let is_framed = has_frame
+        // Line breaks make no difference to any text, unless they could be part of an excluded one.
+        let needs_line_breaks = drops_line_breaks
             && (!language.is_any_text()
                 || self.lexicon.excludes().iter().any(|it| it.contains('\n')));
-        let text = if is_framed || !misread.is_nothing() {
-            let raw =
-                if is_framed { framed(language, self.lexicon) } else { self.lexicon.raw(language) };
+        let text = if needs_line_breaks || !misread.is_nothing() {
+            let raw = if needs_line_breaks {
+                with_line_breaks(language, self.lexicon)
+            } else {
+                self.lexicon.raw(language)
+            };
             self.builder.pattern(raw.minus(misread.clone()).utf8(), Lexing::Any)?
         } else {
             self.raw_text(language)?
@@ -255,14 +263,14 @@ impl Lowering<'_, '_> {
 
     fn container_in_tags(
         &mut self,
-        container: Container,
+        container: ContainerShape,
         tests: &Tests,
         contents: &mut Vec<Content>,
     ) {
         let tags = self.tagged().tags;
         let (mut kind, condition) = match &container {
-            Container::Array(condition) => (ValueType::Array, *condition),
-            Container::Object(object) => (ValueType::Object, object.condition),
+            ContainerShape::Array(condition) => (ValueType::Array, *condition),
+            ContainerShape::Object(object) => (ValueType::Object, object.condition),
         };
         if tags.items.is_some() {
             let atom = self.container(container.clone(), Notation::Tags, tests);
@@ -285,15 +293,15 @@ impl Lowering<'_, '_> {
         })
     }
 
-    fn rule_for(&mut self, ending: Ending, contents: Vec<Content>) -> Atom {
+    fn rule_for(&mut self, ending: TaggedAs, contents: Vec<Content>) -> Atom {
         let key = (ending, Rc::<[Content]>::from(contents));
         if let Some(&known) = self.tagged().after_key.get(&key) {
             return known.into();
         }
         let (rule, tags) = (self.builder.rule(), self.tagged().tags);
         let mut typed = match ending {
-            Ending::Member(_) => self.after_marker(rule.start, tags.after_key),
-            Ending::Item => rule.start,
+            TaggedAs::Member(_) => self.after_marker(rule.start, tags.after_key),
+            TaggedAs::Item => rule.start,
         };
         if tags.has_gap_after_key {
             let gap = self.tagged().gap;
@@ -336,16 +344,16 @@ impl Lowering<'_, '_> {
         (before, after)
     }
 
-    fn close_tag(&mut self, from: StateId, ending: Ending, to: StateId) {
+    fn close_tag(&mut self, from: StateId, ending: TaggedAs, to: StateId) {
         let tags = self.tagged().tags;
         let (before, after) = match tags.close {
             Close::Fixed(close) => return self.marker(from, close, to),
             Close::AroundKey(before, after) => (before, after),
         };
         let key = match (ending, tags.items) {
-            (Ending::Member(key), _) => key,
-            (Ending::Item, Some(Items::Named(item))) => self.builder.literal(item.as_bytes()),
-            (Ending::Item, _) => Atom::EMPTY,
+            (TaggedAs::Member(key), _) => key,
+            (TaggedAs::Item, Some(Items::Named(item))) => self.builder.literal(item.as_bytes()),
+            (TaggedAs::Item, _) => Atom::EMPTY,
         };
         let before_key = self.after_marker(from, before);
         let after_key = self.builder.step(before_key, key);

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::Lowering;
-use super::cases::Key;
+use super::cases::MemberKey;
 use super::punctuation::Brackets;
 use crate::error::Result;
 use crate::grammar::{Atom, StateId};
@@ -16,16 +16,16 @@ const MOST_UNROLLED: u64 = 4;
 /// A kind of member.
 #[derive(Clone)]
 pub(super) struct Slot {
-    pub key: Key,
+    pub key: MemberKey,
     /// An array's items have none.
-    pub lead: Option<Lead>,
+    pub lead: Option<KeyAndColon>,
     /// What its value must pass in any case.
     pub tests: Tests,
 }
 
 /// The terminals before a member's value.
 #[derive(Clone, Copy)]
-pub(super) struct Lead {
+pub(super) struct KeyAndColon {
     pub key: Atom,
     pub colon: Atom,
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
-use super::objects::{Exit, Named};
+use super::objects::{Named, OrderedExit};
 use super::tail::Slot;
 use super::{Lowering, Notation};
 use crate::error::Result;
@@ -30,14 +30,14 @@ impl Lowering<'_, '_> {
     /// Reads `members` and the closing brace from each of `exits`.
     pub(super) fn unordered(
         &mut self,
-        exits: &[Exit],
+        exits: &[OrderedExit],
         members: Unordered,
         end: StateId,
     ) -> Result<()> {
         let starts = self.paths(exits, &members)?;
         let (brackets, keys) = (self.object_brackets(), Arc::new(members.keys));
         let separator = brackets.comma.symbol().expect("a comma matches some text");
-        for &Exit { state, after_member, left } in exits {
+        for &OrderedExit { state, after_member, left } in exits {
             // An empty shuffle would give an empty object two gaps of white space.
             if !after_member && keys.required.is_empty() && self.schemas.holds_at_end(left)? {
                 self.builder.edge(state, brackets.close_empty, end);
@@ -58,7 +58,7 @@ impl Lowering<'_, '_> {
 
     /// Paths of any number of the other members, then each named one at most once. Returns where they
     /// start for the condition of each exit.
-    fn paths(&mut self, exits: &[Exit], members: &Unordered) -> Result<Layer> {
+    fn paths(&mut self, exits: &[OrderedExit], members: &Unordered) -> Result<Layer> {
         let paths = self.builder.rule();
         let mut starts: Layer = exits.iter().map(|it| (it.left, self.builder.state())).collect();
         let mut visited = 0;

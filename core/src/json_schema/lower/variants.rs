@@ -22,7 +22,7 @@ use indexmap::IndexMap;
 
 use super::Lowering;
 use super::cases::Split;
-use super::members::Members;
+use super::members::ObjectMembers;
 use super::objects::Named;
 use super::unordered::Layer;
 use crate::error::Result;
@@ -37,7 +37,7 @@ const MANY: usize = 8;
 type ByName = IndexMap<NameId, Named, RandomState>;
 
 /// An alternative of the object that differs from the others only in named members.
-struct Variant {
+struct ObjectVariant {
     alternative: Condition,
     /// The members that it speaks of, with all that holds of each.
     named: ByName,
@@ -46,9 +46,9 @@ struct Variant {
 }
 
 /// The members of the object as they are where a variant does not speak of them.
-struct Common {
+struct CommonMembers {
     named: ByName,
-    members: Members,
+    members: ObjectMembers,
     /// The names that several variants speak of.
     shared: Vec<NameId>,
 }
@@ -77,7 +77,7 @@ impl Lowering<'_, '_> {
         for &alternative in &alternatives {
             variants.extend(self.variant(alternative, everywhere, &named)?);
         }
-        let common = Common { named, members, shared: shared_names(&variants) };
+        let common = CommonMembers { named, members, shared: shared_names(&variants) };
         // A step can take a pass over all the paths for each variant, which must be worth it.
         if 2 * (common.named.len() - common.shared.len()) < variants.len() {
             return Ok(alternatives);
@@ -112,7 +112,7 @@ impl Lowering<'_, '_> {
         alternative: Condition,
         everywhere: Condition,
         common: &ByName,
-    ) -> Result<Option<Variant>> {
+    ) -> Result<Option<ObjectVariant>> {
         let conditions = &mut self.schemas.algebra.conditions;
         let (mut own, everywhere) =
             (conditions.conjuncts(alternative), conditions.conjuncts(everywhere));
@@ -140,16 +140,20 @@ impl Lowering<'_, '_> {
             named[&name].slot.tests.add(test);
         }
         let is_variant = named.values().any(|it| it.required) && 2 * named.len() <= common.len();
-        Ok(is_variant.then(|| Variant { alternative, named, condition: conditions.all(rest) }))
+        Ok(is_variant.then(|| ObjectVariant {
+            alternative,
+            named,
+            condition: conditions.all(rest),
+        }))
     }
 
     /// Groups `variants` by the keys that must come in order, since a shuffle has one such list.
     fn by_key_order(
         &mut self,
-        variants: Vec<Variant>,
-        common: &Common,
+        variants: Vec<ObjectVariant>,
+        common: &CommonMembers,
         layout: &Layout,
-    ) -> Result<IndexMap<Vec<NameId>, Vec<Variant>, RandomState>> {
+    ) -> Result<IndexMap<Vec<NameId>, Vec<ObjectVariant>, RandomState>> {
         if self.options.key_order != KeyOrder::Required {
             return Ok([(Vec::new(), variants)].into_iter().collect());
         }
@@ -168,9 +172,9 @@ impl Lowering<'_, '_> {
     fn shuffle_of_variants(
         &mut self,
         opened: StateId,
-        variants: &[Variant],
+        variants: &[ObjectVariant],
         order: &[NameId],
-        common: &Common,
+        common: &CommonMembers,
         end: StateId,
     ) -> Result<()> {
         let key = |name: &NameId| common.named[name].slot.lead?.key.symbol();
@@ -195,7 +199,11 @@ impl Lowering<'_, '_> {
 
     /// Returns where the paths start. All those to one state have the same number of edges, which
     /// lets the parser settle them in one pass.
-    fn paths_of_variants(&mut self, variants: &[Variant], common: &Common) -> Result<StateId> {
+    fn paths_of_variants(
+        &mut self,
+        variants: &[ObjectVariant],
+        common: &CommonMembers,
+    ) -> Result<StateId> {
         let (paths, start) = (self.builder.rule(), self.builder.state());
         let mut looping = Layer::from_iter([(Condition::TRUE, start)]);
         for other in &common.members.others {
@@ -203,9 +211,9 @@ impl Lowering<'_, '_> {
         }
         let spoken_of = variants.iter().flat_map(|it| it.named.keys()).chain(&common.shared);
         let spoken_of: HashSet<_> = spoken_of.collect();
-        let idle = common.named.values().filter(|it| !spoken_of.contains(&it.name));
+        let unmentioned = common.named.values().filter(|it| !spoken_of.contains(&it.name));
         let (mut before, mut after) = (self.builder.step(start, Atom::EMPTY), self.builder.state());
-        before = self.chain(before, idle)?;
+        before = self.chain(before, unmentioned)?;
         for variant in variants {
             let own = variant.named.keys().filter(|it| !common.is_shared(it));
             let crossing =
@@ -233,19 +241,19 @@ impl Lowering<'_, '_> {
     }
 }
 
-impl Common {
+impl CommonMembers {
     fn is_shared(&self, name: &NameId) -> bool {
         self.shared.binary_search(name).is_ok()
     }
 
     /// The member `name` as it is in `variant`.
-    fn member<'m>(&'m self, name: NameId, variant: &'m Variant) -> Option<&'m Named> {
+    fn member<'m>(&'m self, name: NameId, variant: &'m ObjectVariant) -> Option<&'m Named> {
         variant.named.get(&name).or_else(|| self.named.get(&name))
     }
 }
 
 /// Sorted and distinct.
-fn shared_names(variants: &[Variant]) -> Vec<NameId> {
+fn shared_names(variants: &[ObjectVariant]) -> Vec<NameId> {
     let mut names: Vec<_> = variants.iter().flat_map(|it| it.named.keys()).copied().collect();
     names.sort_unstable();
     names.chunk_by(|a, b| a == b).filter(|same| same.len() > 1).map(|same| same[0]).collect()
@@ -260,7 +268,7 @@ struct KeyLists {
 }
 
 impl KeyLists {
-    fn new(layout: &Layout, common: &Common) -> Self {
+    fn new(layout: &Layout, common: &CommonMembers) -> Self {
         let is_general = |name: &NameId| {
             common.is_shared(name) || common.named.get(name).is_some_and(|it| it.required)
         };
@@ -277,7 +285,7 @@ impl KeyLists {
     }
 
     /// A layout with the same order for the keys that `variant` requires.
-    fn as_seen_by(&self, variant: &Variant) -> Layout {
+    fn as_seen_by(&self, variant: &ObjectVariant) -> Layout {
         let required = variant.named.values().filter(|it| it.required);
         let own = required.filter_map(|it| self.holding.get(&it.name)).flatten();
         Layout { contested: self.general.iter().chain(own).cloned().collect(), ..Layout::default() }

@@ -3,7 +3,7 @@
 
 use super::Review;
 use crate::json_schema::dialect;
-use crate::json_schema::document::{Documents, NodeId, Value};
+use crate::json_schema::document::{Documents, JsonId, Value};
 
 /// How many fields the mended schema in a message shows.
 const MOST_SHOWN: usize = 3;
@@ -29,11 +29,11 @@ const DESCRIBING: [&str; 11] = [
 pub(super) struct StrayFields<'a> {
     review: Review<'a>,
     /// Not empty.
-    fields: Vec<NodeId>,
+    fields: Vec<JsonId>,
 }
 
 impl<'a> StrayFields<'a> {
-    pub fn among(review: Review<'a>, members: &[NodeId]) -> Option<Self> {
+    pub fn among(review: Review<'a>, members: &[JsonId]) -> Option<Self> {
         let Review { documents, draft, schema, .. } = review;
         let leaves_room = |keyword| match dialect::canonical_name(documents.key(keyword)) {
             "type" => dialect::sole_type(documents, schema) == Some("object"),
@@ -42,7 +42,7 @@ impl<'a> StrayFields<'a> {
         if !dialect::keywords(documents, draft, schema).all(leaves_room) {
             return None;
         }
-        let is_field = |&member: &NodeId| describes_value(documents, member, DEEPEST_SKETCH);
+        let is_field = |&member: &JsonId| describes_value(documents, member, DEEPEST_SKETCH);
         let fields: Vec<_> = members.iter().copied().filter(is_field).collect();
         (!fields.is_empty()).then_some(Self { review, fields })
     }
@@ -83,7 +83,7 @@ impl<'a> StrayFields<'a> {
 }
 
 /// The message for `node`, which stands where a schema must and is none.
-pub(in crate::json_schema) fn instead_of_schema(documents: &Documents, node: NodeId) -> String {
+pub(in crate::json_schema) fn instead_of_schema(documents: &Documents, node: JsonId) -> String {
     let rule = "a schema must be an object or a Boolean";
     match describes_value(documents, node, DEEPEST_SKETCH) {
         true => format!("{rule}; write {}", mended(documents, node)),
@@ -92,8 +92,8 @@ pub(in crate::json_schema) fn instead_of_schema(documents: &Documents, node: Nod
 }
 
 /// Whether `node` looks like a schema, the name of a type, or a sketch made of such names.
-fn describes_value(documents: &Documents, node: NodeId, depth: usize) -> bool {
-    let has = |key, fits: fn(&Documents, NodeId) -> bool| {
+fn describes_value(documents: &Documents, node: JsonId, depth: usize) -> bool {
+    let has = |key, fits: fn(&Documents, JsonId) -> bool| {
         documents.get(node, key).is_some_and(|it| fits(documents, it))
     };
     let is_sketch = || {
@@ -115,7 +115,7 @@ fn describes_value(documents: &Documents, node: NodeId, depth: usize) -> bool {
 }
 
 /// The type that the string at `node` names, also in the words of programming languages.
-fn sketched_type(documents: &Documents, node: NodeId) -> Option<&'static str> {
+fn sketched_type(documents: &Documents, node: JsonId) -> Option<&'static str> {
     match documents.as_str(node)? {
         "str" | "String" => Some("string"),
         "int" | "Integer" => Some("integer"),
@@ -128,7 +128,7 @@ fn sketched_type(documents: &Documents, node: NodeId) -> Option<&'static str> {
 }
 
 /// The schema that `node` describes, in outline.
-fn mended(documents: &Documents, node: NodeId) -> String {
+fn mended(documents: &Documents, node: JsonId) -> String {
     match sketched_type(documents, node).or_else(|| dialect::sole_type(documents, node)) {
         Some(name) if documents.child_count(node) <= 1 => format!(r#"{{"type": "{name}"}}"#),
         Some(name) => format!(r#"{{"type": "{name}", ...}}"#),

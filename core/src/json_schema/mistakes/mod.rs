@@ -9,8 +9,8 @@ mod near_miss;
 use fields::StrayFields;
 pub(super) use fields::instead_of_schema;
 
-use super::document::{Documents, NodeId, Value};
-use super::draft::Draft;
+use super::document::{Documents, JsonId, Value};
+use super::draft::SchemaDraft;
 use super::{dialect, wrapper};
 use crate::error::Result;
 
@@ -19,14 +19,14 @@ const TOOL_FIELDS: [&str; 5] =
     ["parameters", "input_schema", "inputSchema", "parametersJsonSchema", "function"];
 
 /// A warning: its place, and what it says.
-pub(super) type Doubt = (NodeId, String);
+pub(super) type NodeWarning = (JsonId, String);
 
 /// A subschema that is an object.
 #[derive(Clone, Copy)]
 pub(super) struct Review<'a> {
     pub documents: &'a Documents<'a>,
-    pub draft: Draft,
-    pub schema: NodeId,
+    pub draft: SchemaDraft,
+    pub schema: JsonId,
     /// It is the whole of a schema or of a resource.
     pub is_root: bool,
 }
@@ -37,13 +37,13 @@ impl Review<'_> {
         self.unknown_members().next().is_some()
     }
 
-    pub fn run(self) -> Result<Vec<Doubt>> {
+    pub fn run(self) -> Result<Vec<NodeWarning>> {
         self.refuse_tool()?;
-        let mut doubts: Vec<_> = self.ignored_nullable().into_iter().collect();
+        let mut warnings: Vec<_> = self.ignored_nullable().into_iter().collect();
         let mut unexplained = Vec::new();
         for member in self.unknown_members() {
             match near_miss::keyword_meant(self.documents, self.schema, member) {
-                Some(meant) => doubts.push((member, near_miss::advice(meant))),
+                Some(meant) => warnings.push((member, near_miss::advice(meant))),
                 None => unexplained.push(member),
             }
         }
@@ -51,21 +51,21 @@ impl Review<'_> {
             Some(stray) if stray.are_sure() => {
                 return Err(self.documents.invalid(self.schema, stray.advice()));
             }
-            Some(stray) => doubts.push((self.schema, stray.advice())),
-            None if self.is_root && doubts.is_empty() && self.asserts_nothing() => {
+            Some(stray) => warnings.push((self.schema, stray.advice())),
+            None if self.is_root && warnings.is_empty() && self.asserts_nothing() => {
                 let advice = "no key here is a keyword that asserts, so any JSON is allowed";
-                doubts.push((self.schema, advice.into()));
+                warnings.push((self.schema, advice.into()));
             }
             None => {}
         }
-        Ok(doubts)
+        Ok(warnings)
     }
 
     /// The members that are neither keywords nor known annotations, and are not left unset.
-    fn unknown_members(self) -> impl Iterator<Item = NodeId> {
+    fn unknown_members(self) -> impl Iterator<Item = JsonId> {
         let documents = self.documents;
         documents.children(self.schema).filter(move |&member| {
-            !Draft::Unstated.asserts(documents.key(member))
+            !SchemaDraft::Unstated.asserts(documents.key(member))
                 && !is_annotation(documents, member)
                 && !dialect::asserts(documents, self.draft, member)
         })
@@ -98,7 +98,7 @@ impl Review<'_> {
     }
 
     /// OpenAPI's `nullable: true` under a draft, unless a list of types may say the same.
-    fn ignored_nullable(self) -> Option<Doubt> {
+    fn ignored_nullable(self) -> Option<NodeWarning> {
         let documents = self.documents;
         let flag = documents.get(self.schema, "nullable")?;
         let lists_types =
@@ -112,9 +112,9 @@ impl Review<'_> {
 
 /// The schema of an object under a key that is no keyword, as in `{"value": {"properties": {}}}`,
 /// if `root` asserts nothing itself. That may be a library of schemas, but it allows any value.
-pub(crate) fn hidden_schema<'a>(documents: &'a Documents<'a>, root: NodeId) -> Option<NodeId> {
+pub(crate) fn hidden_schema<'a>(documents: &'a Documents<'a>, root: JsonId) -> Option<JsonId> {
     let schema = wrapper::unwrapped(documents, root);
-    let review = Review { documents, draft: Draft::Gemini, schema, is_root: true };
+    let review = Review { documents, draft: SchemaDraft::Gemini, schema, is_root: true };
     if !documents.is_object(schema) || !review.asserts_nothing() {
         return None;
     }
@@ -122,7 +122,7 @@ pub(crate) fn hidden_schema<'a>(documents: &'a Documents<'a>, root: NodeId) -> O
 }
 
 /// Whether a member that asserts nothing is plainly meant not to.
-fn is_annotation(documents: &Documents, member: NodeId) -> bool {
+fn is_annotation(documents: &Documents, member: JsonId) -> bool {
     match (documents.key(member), documents.value(member)) {
         (_, Value::Null) => true,
         ("title" | "description" | "id", value) => matches!(value, Value::String(_)),

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::json_schema::dialect;
-use crate::json_schema::document::{Documents, NodeId, Value};
+use crate::json_schema::document::{Documents, JsonId, Value};
 
 /// What a keyword's value looks like. A key whose value does not fit was not meant as the keyword.
 #[derive(Clone, Copy)]
@@ -71,25 +71,25 @@ const KEYWORDS: [(Takes, &[&str]); 8] = [
 /// Longer than any keyword with a slip in it.
 const MOST_LETTERS: usize = 32;
 
-type Letters = SmallVec<[u8; MOST_LETTERS]>;
+type KeyLetters = SmallVec<[u8; MOST_LETTERS]>;
 
 /// The keyword that `member` of `schema` differs from only in case, in signs and by one slip.
 pub(super) fn keyword_meant(
     documents: &Documents,
-    schema: NodeId,
-    member: NodeId,
+    schema: JsonId,
+    member: JsonId,
 ) -> Option<&'static str> {
     let key = documents.key(member);
     if key.len() > MOST_LETTERS {
         return None;
     }
-    let written: Letters = letters(key).collect();
+    let written: KeyLetters = letters(key).collect();
     let fitting = KEYWORDS.iter().filter(|(takes, _)| takes.fits(documents, member));
     fitting.flat_map(|(_, keywords)| *keywords).copied().find(|&keyword| {
         // Slips seldom hit the first letter, while other words often differ just there.
         letters(keyword).next() == written.first().copied()
             && keyword != key
-            && are_one_slip_apart(&written, &letters(keyword).collect::<Letters>())
+            && are_one_slip_apart(&written, &letters(keyword).collect::<KeyLetters>())
             && documents.get(schema, keyword).is_none()
     })
 }
@@ -99,7 +99,7 @@ pub(super) fn advice(meant: &str) -> String {
 }
 
 impl Takes {
-    fn fits(self, documents: &Documents, value: NodeId) -> bool {
+    fn fits(self, documents: &Documents, value: JsonId) -> bool {
         let is_type = |node| documents.as_str(node).and_then(dialect::type_name).is_some();
         match (self, documents.value(value)) {
             (Self::Number, _) => dialect::count_numeral(documents, value).is_some(),

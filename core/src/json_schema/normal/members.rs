@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 
 use super::{NameId, Test};
 use crate::error::{Error, ErrorKind, Result};
-use crate::json_schema::document::NodeId;
+use crate::json_schema::document::JsonId;
 use crate::regex::{Count, Regex, UNBOUNDED};
 use crate::util::{Id, Metered, Seen, id, meter, sort_distinct};
 
@@ -80,14 +80,14 @@ pub(crate) enum Leaf {
     /// The value being read passes the test, which is not negated. Only lowering makes these.
     Passes(Test),
     /// No two items are equal, as this `uniqueItems` keyword demands.
-    Unique(NodeId),
+    Unique(JsonId),
     /// An assertion about an object that is left out, so that it may hold or not. The number only
     /// tells such assertions apart.
     Unknown(usize),
 }
 
 #[derive(PartialEq, Eq, Hash)]
-enum Node {
+enum ConditionNode {
     Leaf(Leaf),
     /// Sorted and distinct, with no operand itself a conjunction.
     All(Rc<[Condition]>),
@@ -95,7 +95,7 @@ enum Node {
 
 /// The conditions of one schema, as an and-inverter graph.
 pub(crate) struct Conditions {
-    nodes: Metered<IndexSet<Node, RandomState>>,
+    nodes: Metered<IndexSet<ConditionNode, RandomState>>,
     keys: Metered<IndexSet<Keys, RandomState>>,
 }
 
@@ -104,7 +104,7 @@ impl Conditions {
 
     pub(super) fn new() -> Self {
         Self {
-            nodes: [Node::All([].into())].into_iter().collect(),
+            nodes: [ConditionNode::All([].into())].into_iter().collect(),
             keys: [Keys::All].into_iter().collect(),
         }
     }
@@ -147,7 +147,7 @@ impl Conditions {
             Leaf::AtLeast { count: 0, .. } | Leaf::Passes(Test::ANY) => Condition::TRUE,
             Leaf::AtLeast { test: Test::NONE, .. } => Condition::FALSE,
             Leaf::Passes(test) if test.is_negated() => !self.leaf(Leaf::Passes(!test)),
-            _ => self.intern(Node::Leaf(leaf)),
+            _ => self.intern(ConditionNode::Leaf(leaf)),
         }
     }
 
@@ -167,7 +167,11 @@ impl Conditions {
         if operands[0] == Condition::FALSE || operands.windows(2).any(|pair| pair[0] == !pair[1]) {
             return Condition::FALSE;
         }
-        if let [only] = operands[..] { only } else { self.intern(Node::All(operands[..].into())) }
+        if let [only] = operands[..] {
+            only
+        } else {
+            self.intern(ConditionNode::All(operands[..].into()))
+        }
     }
 
     pub fn any(&mut self, conditions: impl IntoIterator<Item = Condition>) -> Condition {
@@ -177,7 +181,9 @@ impl Conditions {
     /// The operands of a conjunction, or else the condition alone.
     pub fn conjuncts(&self, condition: Condition) -> SmallVec<[Condition; 8]> {
         match &self.nodes[condition.node()] {
-            Node::All(operands) if !condition.is_negated() => SmallVec::from_slice(operands),
+            ConditionNode::All(operands) if !condition.is_negated() => {
+                SmallVec::from_slice(operands)
+            }
             _ => SmallVec::from_slice(&[condition]),
         }
     }
@@ -189,12 +195,16 @@ impl Conditions {
 
     /// The number of operands at the top of the condition.
     pub fn width(&self, condition: Condition) -> usize {
-        if let Node::All(operands) = &self.nodes[condition.node()] { operands.len() } else { 0 }
+        if let ConditionNode::All(operands) = &self.nodes[condition.node()] {
+            operands.len()
+        } else {
+            0
+        }
     }
 
     /// The leaf that `condition` is, or negates.
     pub fn as_leaf(&self, condition: Condition) -> Option<Leaf> {
-        if let Node::Leaf(leaf) = self.nodes[condition.node()] { Some(leaf) } else { None }
+        if let ConditionNode::Leaf(leaf) = self.nodes[condition.node()] { Some(leaf) } else { None }
     }
 
     /// The leaves under `condition`, each negated if it stands under an odd number of negations.
@@ -204,8 +214,8 @@ impl Conditions {
         while let Some(next) = pending.pop() {
             match &self.nodes[next.node()] {
                 _ if !seen.insert(next) => {}
-                Node::Leaf(_) => leaves.push(next),
-                Node::All(operands) => {
+                ConditionNode::Leaf(_) => leaves.push(next),
+                ConditionNode::All(operands) => {
                     pending.extend(operands.iter().rev().map(|it| it.negated_if(next.is_negated())))
                 }
             }
@@ -213,7 +223,7 @@ impl Conditions {
         leaves
     }
 
-    fn intern(&mut self, node: Node) -> Condition {
+    fn intern(&mut self, node: ConditionNode) -> Condition {
         Condition(self.nodes.insert_full(node).0 as u32 * 2)
     }
 
@@ -241,9 +251,11 @@ impl Conditions {
         let positive = condition.negated_if(condition.is_negated());
         let result = match &context.as_mut().nodes[condition.node()] {
             _ if positive == Condition::TRUE => positive,
-            &Node::Leaf(leaf) => replace(context, leaf)?.unwrap_or(positive),
-            Node::All(_) if done.contains_key(&condition.node()) => done[&condition.node()],
-            Node::All(operands) => {
+            &ConditionNode::Leaf(leaf) => replace(context, leaf)?.unwrap_or(positive),
+            ConditionNode::All(_) if done.contains_key(&condition.node()) => {
+                done[&condition.node()]
+            }
+            ConditionNode::All(operands) => {
                 let operands = Rc::clone(operands);
                 let mut replaced = Vec::with_capacity(operands.len());
                 for &operand in operands.iter() {

@@ -19,7 +19,7 @@ use smallvec::SmallVec;
 pub(super) use members::{Condition, Conditions, Keys, KeysId, Leaf};
 pub(super) use numbers::{Bound, NumberRange, Numbers};
 pub(super) use objects::{Layout, Object, Objects};
-pub(super) use strings::Strings;
+pub(super) use strings::StringSet;
 
 use crate::error::Result;
 use crate::lexer::Solver;
@@ -102,7 +102,7 @@ pub(super) struct Shape {
     /// Whether `null`, `false` and `true` are members.
     pub keywords: [bool; 3],
     pub numbers: Numbers,
-    pub strings: Strings,
+    pub strings: StringSet,
     pub arrays: Condition,
     pub objects: Objects,
     pub widened: Widened,
@@ -129,7 +129,7 @@ impl Shape {
         Self {
             keywords: [true; 3],
             numbers: Numbers::all(),
-            strings: Strings::all(),
+            strings: StringSet::all(),
             arrays: Condition::TRUE,
             objects: Objects::all(),
             widened: Widened::default(),
@@ -140,7 +140,7 @@ impl Shape {
         Self {
             keywords: [false; 3],
             numbers: Numbers::default(),
-            strings: Strings::none(),
+            strings: StringSet::none(),
             arrays: Condition::FALSE,
             objects: Objects::default(),
             widened: Widened::default(),
@@ -228,7 +228,7 @@ impl<'a> Algebra<'a> {
                 shapes.clone().map(|shape| &shape.numbers),
                 &mut self.solver.budget,
             )?,
-            strings: Strings::union(
+            strings: StringSet::union(
                 shapes.clone().map(|shape| &shape.strings),
                 &mut self.solver.budget,
             )?,
@@ -247,8 +247,8 @@ impl<'a> Algebra<'a> {
             keywords: std::array::from_fn(|index| shape.keywords[index] && other.keywords[index]),
             numbers: shape.numbers.intersection(&other.numbers, &mut self.solver.budget)?,
             strings: match self.solver.is_inhabited(&strings.language)? {
-                true => Strings { language: shape.strings.language.clone(), ..strings },
-                false => Strings { language: Regex::nothing(), ..strings },
+                true => StringSet { language: shape.strings.language.clone(), ..strings },
+                false => StringSet { language: Regex::nothing(), ..strings },
             },
             arrays: if other.has_arrays() { shape.arrays } else { Condition::FALSE },
             objects: if other.objects.0.is_empty() {
@@ -274,7 +274,7 @@ impl<'a> Algebra<'a> {
                 false => shape.numbers.complement(&mut self.solver.budget)?,
             },
             strings: match shape.widened.strings {
-                true => Strings::all(),
+                true => StringSet::all(),
                 false => shape.strings.complement(self)?,
             },
             arrays: !shape.arrays,

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::rc::Rc;
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::json_schema::decimal::{Decimal, Step};
+use crate::json_schema::decimal::{Decimal, Modulus};
 use crate::limits::Budget;
 use crate::util::{Seen, sort_distinct};
 
@@ -17,8 +17,8 @@ pub(crate) struct Numbers(pub Vec<NumberRange>);
 pub(crate) struct NumberRange {
     pub lower: Option<Bound>,
     pub upper: Option<Bound>,
-    pub multiple_of: Option<Step>,
-    pub not_multiple_of: Vec<Step>,
+    pub multiple_of: Option<Modulus>,
+    pub not_multiple_of: Vec<Modulus>,
     /// They are asked for as integers, and so are written without fraction or exponent.
     pub integer: bool,
     /// The range is one constant, which the schema wrote in this way.
@@ -44,7 +44,7 @@ impl Bound {
 
 impl NumberRange {
     pub fn integers() -> Self {
-        Self { multiple_of: Some(Step::ONE), integer: true, ..Self::default() }
+        Self { multiple_of: Some(Modulus::ONE), integer: true, ..Self::default() }
     }
 
     pub fn constant(value: Decimal, written: &str) -> Self {
@@ -64,11 +64,11 @@ impl NumberRange {
 
     /// Whether `value`, which is within the bounds, meets the other conditions.
     pub fn admits(&self, value: &Decimal) -> bool {
-        self.multiple_of.is_none_or(|step| value.is_multiple_of(step))
-            && !self.not_multiple_of.iter().any(|&step| value.is_multiple_of(step))
+        self.multiple_of.is_none_or(|modulus| value.is_multiple_of(modulus))
+            && !self.not_multiple_of.iter().any(|&modulus| value.is_multiple_of(modulus))
     }
 
-    /// Itself, and the steps that it bans.
+    /// Itself, and the moduli that it bans.
     fn size(&self) -> usize {
         1 + self.not_multiple_of.len()
     }
@@ -84,7 +84,7 @@ impl NumberRange {
         &points[..points.partition_point(|point| !self.lies_below(point))]
     }
 
-    /// Returns `None` if the bounds or the steps plainly exclude each other.
+    /// Returns `None` if the bounds or the moduli plainly exclude each other.
     pub fn intersection(&self, other: &Self) -> Result<Option<Self>> {
         let lower =
             self.lower.iter().chain(&other.lower).max_by_key(|it| (&it.value, it.exclusive));
@@ -117,8 +117,9 @@ impl NumberRange {
         };
         both.not_multiple_of
             .extend(other.not_multiple_of.iter().filter(|it| !self.not_multiple_of.contains(it)));
-        let clashes =
-            |step: Step| both.not_multiple_of.iter().any(|&banned| step.is_multiple_of(banned));
+        let clashes = |modulus: Modulus| {
+            both.not_multiple_of.iter().any(|&banned| modulus.is_multiple_of(banned))
+        };
         let is_empty = both.multiple_of.is_some_and(clashes)
             || both.point().is_some_and(|point| !both.admits(point));
         Ok((!is_empty).then_some(both))
@@ -137,11 +138,11 @@ impl NumberRange {
             let within =
                 || Self { lower: self.lower.clone(), upper: self.upper.clone(), ..Self::default() };
             ranges.extend(
-                self.multiple_of.map(|step| Self { not_multiple_of: vec![step], ..within() }),
+                self.multiple_of.map(|modulus| Self { not_multiple_of: vec![modulus], ..within() }),
             );
-            ranges.extend(self.not_multiple_of.iter().map(|&step| Self {
-                multiple_of: Some(step),
-                integer: step == Step::ONE,
+            ranges.extend(self.not_multiple_of.iter().map(|&modulus| Self {
+                multiple_of: Some(modulus),
+                integer: modulus == Modulus::ONE,
                 ..within()
             }));
         }

@@ -10,7 +10,7 @@ use crate::util::sort_distinct;
 /// The union of some constants and a language. They are kept apart because a constant has one
 /// spelling, while a word of the language may use any escapes.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Strings {
+pub(crate) struct StringSet {
     /// Sorted and distinct.
     pub constants: Vec<NameId>,
     pub language: Regex,
@@ -18,7 +18,7 @@ pub(crate) struct Strings {
     pub disputed: Regex,
 }
 
-impl Strings {
+impl StringSet {
     pub fn all() -> Self {
         Self::matching(Regex::any_text())
     }

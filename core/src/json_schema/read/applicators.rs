@@ -4,9 +4,9 @@ use std::rc::Rc;
 
 use super::Schemas;
 use crate::error::Result;
-use crate::json_schema::document::NodeId;
+use crate::json_schema::document::JsonId;
 use crate::json_schema::normal::{Condition, Objects, Shape, Test};
-use crate::json_schema::resolve::Place;
+use crate::json_schema::resolve::SchemaPlace;
 
 /// From this many subschemas on, an `allOf` is intersected by halves.
 const MANY_CONJUNCTS: usize = 8;
@@ -14,8 +14,8 @@ const MANY_CONJUNCTS: usize = 8;
 impl Schemas<'_> {
     pub(super) fn applicator(
         &mut self,
-        place: Place,
-        keyword: NodeId,
+        place: SchemaPlace,
+        keyword: JsonId,
         shape: &mut Shape,
     ) -> Result<()> {
         let tests = match self.source.name_of(keyword) {
@@ -68,13 +68,13 @@ impl Schemas<'_> {
     }
 
     /// The tests for the subschemas that `keyword` lists.
-    pub(super) fn tests(&mut self, place: Place, keyword: NodeId) -> Result<Vec<Test>> {
+    pub(super) fn tests(&mut self, place: SchemaPlace, keyword: JsonId) -> Result<Vec<Test>> {
         self.source.list(keyword)?.map(|node| self.test(place, node)).collect()
     }
 
     /// Boxed, since its callers' frames are on the native stack once for each level of nesting.
     #[inline(never)]
-    fn combination(&mut self, place: Place, keyword: NodeId) -> Result<Box<Shape>> {
+    fn combination(&mut self, place: SchemaPlace, keyword: JsonId) -> Result<Box<Shape>> {
         if self.source.name_of(keyword) == "if" {
             return self.conditional(place, keyword);
         }
@@ -90,7 +90,7 @@ impl Schemas<'_> {
         }
     }
 
-    fn conditional(&mut self, place: Place, keyword: NodeId) -> Result<Box<Shape>> {
+    fn conditional(&mut self, place: SchemaPlace, keyword: JsonId) -> Result<Box<Shape>> {
         let mut branch = |name| {
             self.source.sibling(place, name).map_or(Ok(Test::ANY), |node| self.test(place, node))
         };

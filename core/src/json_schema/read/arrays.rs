@@ -2,13 +2,13 @@
 
 use super::Schemas;
 use crate::error::Result;
-use crate::json_schema::document::{NodeId, Value};
+use crate::json_schema::document::{JsonId, Value};
 use crate::json_schema::normal::{Condition, Keys, Leaf, Shape, Test};
-use crate::json_schema::resolve::Place;
+use crate::json_schema::resolve::SchemaPlace;
 use crate::regex::Count;
 
 /// The items that a keyword gives a subschema for.
-pub(super) enum Items {
+pub(super) enum ItemRange {
     /// The first so many, each with its own subschema.
     Leading(u64),
     /// All from this index on.
@@ -18,8 +18,8 @@ pub(super) enum Items {
 impl Schemas<'_> {
     pub(super) fn array_keyword(
         &mut self,
-        place: Place,
-        keyword: NodeId,
+        place: SchemaPlace,
+        keyword: JsonId,
         shape: &mut Shape,
     ) -> Result<()> {
         let condition = match self.source.name_of(keyword) {
@@ -41,14 +41,14 @@ impl Schemas<'_> {
                 _ => self.source.expect(keyword, None, "a Boolean")?,
             },
             _ => match self.items(place, keyword) {
-                Some(Items::Leading(_)) => {
+                Some(ItemRange::Leading(_)) => {
                     let tests = (0..).zip(self.tests(place, keyword)?);
                     let each: Vec<_> = tests
                         .map(|(index, test)| self.algebra.conditions.each(Keys::Index(index), test))
                         .collect();
                     self.algebra.conditions.all(each)
                 }
-                Some(Items::From(index)) => {
+                Some(ItemRange::From(index)) => {
                     let test = self.test(place, keyword)?;
                     self.algebra.conditions.each(Keys::IndexesFrom(index), test)
                 }
@@ -60,18 +60,18 @@ impl Schemas<'_> {
     }
 
     /// What `items`, `prefixItems` or `additionalItems` applies to, if anything.
-    pub(super) fn items(&self, place: Place, keyword: NodeId) -> Option<Items> {
+    pub(super) fn items(&self, place: SchemaPlace, keyword: JsonId) -> Option<ItemRange> {
         let documents = self.source.documents;
         let length = |list| documents.children(list).count() as u64;
         let listed = |name| {
             self.source.sibling(place, name).filter(|&it| documents.is_array(it)).map(length)
         };
         match documents.key(keyword) {
-            "additionalItems" => listed("items").map(Items::From),
+            "additionalItems" => listed("items").map(ItemRange::From),
             "items" if !documents.is_array(keyword) => {
-                Some(Items::From(listed("prefixItems").unwrap_or(0)))
+                Some(ItemRange::From(listed("prefixItems").unwrap_or(0)))
             }
-            _ => Some(Items::Leading(length(keyword))),
+            _ => Some(ItemRange::Leading(length(keyword))),
         }
     }
 }

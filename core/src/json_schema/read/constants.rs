@@ -12,9 +12,9 @@ use super::{Schemas, Subschema};
 use crate::error::{ErrorKind, Result};
 use crate::json_schema::decimal::Decimal;
 use crate::json_schema::dialect;
-use crate::json_schema::document::{NodeId, Value};
+use crate::json_schema::document::{JsonId, Value};
 use crate::json_schema::normal::{NameId, Test};
-use crate::json_schema::resolve::Place;
+use crate::json_schema::resolve::SchemaPlace;
 use crate::util::sort_distinct;
 
 /// How many references and applicators are followed, and how many levels of a constant count.
@@ -22,9 +22,9 @@ const DEEPEST: u32 = 4;
 
 /// Equal JSON values have the same. Others seldom do.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) struct Digest(u64);
+pub(super) struct ValueDigest(u64);
 
-impl Digest {
+impl ValueDigest {
     fn of(value: impl std::hash::Hash) -> Self {
         Self(FixedState::default().hash_one(value))
     }
@@ -34,7 +34,7 @@ impl Digest {
 #[derive(Clone)]
 pub(super) struct Tagging {
     pub inner: Option<NameId>,
-    pub values: Rc<[Digest]>,
+    pub values: Rc<[ValueDigest]>,
 }
 
 impl Schemas<'_> {
@@ -76,7 +76,7 @@ impl Schemas<'_> {
     }
 
     /// At least the values that pass `test`, sorted and distinct.
-    fn possible_values(&mut self, test: Test, depth: u32) -> Result<Option<Vec<Digest>>> {
+    fn possible_values(&mut self, test: Test, depth: u32) -> Result<Option<Vec<ValueDigest>>> {
         let place = match self.subschema_of(test).filter(|_| depth > 0) {
             Some(&Subschema::At(place)) => place,
             Some(&Subschema::Constant(node)) => return Ok(Some(vec![self.digest(node, DEEPEST)?])),
@@ -88,14 +88,19 @@ impl Schemas<'_> {
             fewest = fewest.into_iter().chain(lists).min_by_key(Vec::len);
         }
         Ok(fewest.map(|mut values| {
-            values.extend(self.source.is_nullable(place).then(|| Digest::of(None::<bool>)));
+            values.extend(self.source.is_nullable(place).then(|| ValueDigest::of(None::<bool>)));
             sort_distinct!(values);
             values
         }))
     }
 
     /// Lists that each hold all the values that meet `keyword`.
-    fn lists_in(&mut self, place: Place, keyword: NodeId, depth: u32) -> Result<Vec<Vec<Digest>>> {
+    fn lists_in(
+        &mut self,
+        place: SchemaPlace,
+        keyword: JsonId,
+        depth: u32,
+    ) -> Result<Vec<Vec<ValueDigest>>> {
         self.algebra.solver.budget.spend(1)?;
         let (documents, name) = (self.source.documents, self.source.name_of(keyword));
         let tests = match name {
@@ -104,7 +109,7 @@ impl Schemas<'_> {
                 let draft = self.source.draft(place);
                 let are_numbers = dialect::enum_quotes_numbers(documents, draft, place.node);
                 let values = self.source.list(keyword)?.map(|node| match documents.as_str(node) {
-                    Some(numeral) if are_numbers => Ok(Digest::of(Decimal::parse(numeral))),
+                    Some(numeral) if are_numbers => Ok(ValueDigest::of(Decimal::parse(numeral))),
                     _ => self.digest(node, DEEPEST),
                 });
                 return Ok(vec![values.collect::<Result<_>>()?]);
@@ -128,14 +133,14 @@ impl Schemas<'_> {
         Ok(if is_choice { vec![lists.concat()] } else { lists })
     }
 
-    fn digest(&mut self, node: NodeId, depth: u32) -> Result<Digest> {
+    fn digest(&mut self, node: JsonId, depth: u32) -> Result<ValueDigest> {
         self.algebra.solver.budget.spend(2)?;
         let documents = self.source.documents;
         Ok(match documents.value(node) {
-            Value::Null => Digest::of(None::<bool>),
-            Value::Bool(truth) => Digest::of(Some(truth)),
-            Value::Number(numeral) => Digest::of(Decimal::parse(numeral)),
-            Value::String(text) => Digest::of(text),
+            Value::Null => ValueDigest::of(None::<bool>),
+            Value::Bool(truth) => ValueDigest::of(Some(truth)),
+            Value::Number(numeral) => ValueDigest::of(Decimal::parse(numeral)),
+            Value::String(text) => ValueDigest::of(text),
             Value::Array | Value::Object => {
                 let mut members = Vec::new();
                 for child in documents.children(node).filter(|_| depth > 0) {
@@ -143,7 +148,7 @@ impl Schemas<'_> {
                     members.push((key, self.digest(child, depth - 1)?));
                 }
                 members.sort_by_key(|&(key, _)| key);
-                Digest::of(members)
+                ValueDigest::of(members)
             }
         })
     }

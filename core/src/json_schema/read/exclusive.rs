@@ -40,8 +40,8 @@ impl Schemas<'_> {
         let is_in_one = |keyword| branches.iter().filter(|it| it.keywords[keyword]).count() == 1;
         let mut shape = Shape {
             keywords: std::array::from_fn(is_in_one),
-            numbers: Scalar::Number.in_exactly_one(branches, algebra)?.numbers,
-            strings: Scalar::String.in_exactly_one(branches, algebra)?.strings,
+            numbers: ScalarType::Number.in_exactly_one(branches, algebra)?.numbers,
+            strings: ScalarType::String.in_exactly_one(branches, algebra)?.strings,
             widened: branches.iter().map(|it| it.widened).fold(Widened::default(), Widened::or),
             ..Shape::none()
         };
@@ -115,29 +115,29 @@ impl Listed {
 }
 
 #[derive(Clone, Copy)]
-enum Scalar {
+enum ScalarType {
     Number,
     String,
 }
 
-impl Scalar {
+impl ScalarType {
     /// The values of this type that exactly one of `branches` holds.
     fn in_exactly_one(self, branches: &[&Shape], algebra: &mut Algebra) -> Result<Shape> {
         let parts: Vec<_> = branches.iter().map(|it| self.part_of(it)).collect();
         let (lists, others): (Vec<_>, Vec<_>) =
             parts.iter().filter(|it| it.has_scalars()).partition(|it| it.is_enumerated());
         // Branches that say nothing about a type all have the same part of it.
-        let mut distinct = IndexMap::<_, Part, RandomState>::default();
+        let mut distinct = IndexMap::<_, TypeShare, RandomState>::default();
         for shape in others {
             algebra.solver.budget.spend(shape.numbers.0.len() + shape.strings.constants.len())?;
             distinct
                 .entry((&shape.numbers, &shape.strings, shape.widened))
                 .and_modify(|part| part.repeated = Some(shape))
-                .or_insert(Part { shape, repeated: None });
+                .or_insert(TypeShare { shape, repeated: None });
         }
         let listed = Listed::of(&lists, algebra)?;
         let mut parts: Vec<_> = distinct.into_values().collect();
-        parts.push(Part { shape: &listed.any, repeated: Some(&listed.several) });
+        parts.push(TypeShare { shape: &listed.any, repeated: Some(&listed.several) });
 
         let mut alone = Vec::new();
         for (part, rivals) in parts.iter().zip(self.rivals(&parts, algebra)?) {
@@ -163,7 +163,7 @@ impl Scalar {
     }
 
     /// For each part, the others that may share a value with it.
-    fn rivals(self, parts: &[Part], algebra: &mut Algebra) -> Result<Vec<Vec<usize>>> {
+    fn rivals(self, parts: &[TypeShare], algebra: &mut Algebra) -> Result<Vec<Vec<usize>>> {
         let budget = &mut algebra.solver.budget;
         match self {
             Self::Number => Numbers::overlapping(parts.iter().map(|it| &it.shape.numbers), budget),
@@ -177,7 +177,7 @@ impl Scalar {
 }
 
 /// The values of one type that one branch holds, or several that are taken together.
-struct Part<'s> {
+struct TypeShare<'s> {
     shape: &'s Shape,
     /// Those that more than one of these branches holds.
     repeated: Option<&'s Shape>,

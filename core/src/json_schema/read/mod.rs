@@ -22,9 +22,9 @@ use source::SchemaSource;
 use tables::{Conjunctions, Subschema, Subschemas};
 use warnings::Warnings;
 
-use super::document::{Documents, NodeId, Value};
+use super::document::{Documents, JsonId, Value};
 use super::normal::{Algebra, Conditions, Shape, Test, Tests};
-use super::resolve::Place;
+use super::resolve::SchemaPlace;
 use super::{JsonSchemaOptions, OnUnsupported, mistakes};
 use crate::error::{Error, ErrorKind, Location, Result, Warning};
 use crate::lexer::Solver;
@@ -117,7 +117,7 @@ impl<'a> Schemas<'a> {
     }
 
     /// Fails because `keyword` cannot be enforced, or notes that it is left out if that was asked for.
-    pub fn unsupported(&mut self, keyword: NodeId, reason: &str) -> Result<()> {
+    pub fn unsupported(&mut self, keyword: JsonId, reason: &str) -> Result<()> {
         if self.options.on_unsupported == OnUnsupported::Relax {
             self.warnings.relax(keyword, reason);
             return Ok(());
@@ -167,7 +167,7 @@ impl<'a> Schemas<'a> {
     }
 
     /// Keywords apply in the order written, which decides the order of keys that several declare.
-    fn read_keywords(&mut self, place: Place) -> Result<Shape> {
+    fn read_keywords(&mut self, place: SchemaPlace) -> Result<Shape> {
         let mut shape = Shape::all();
         for keyword in self.source.keywords(place) {
             let read = match self.source.name_of(keyword) {
@@ -201,13 +201,13 @@ impl<'a> Schemas<'a> {
     }
 
     /// The test for `node`, a subschema within that at `outer`.
-    fn test(&mut self, outer: Place, node: NodeId) -> Result<Test> {
+    fn test(&mut self, outer: SchemaPlace, node: JsonId) -> Result<Test> {
         let place = self.source.resolver.inner(outer, node, &mut self.algebra.solver.budget)?;
         self.test_at(place)
     }
 
     /// Looks through bare references, so that all uses of a definition share one test.
-    fn test_at(&mut self, mut place: Place) -> Result<Test> {
+    fn test_at(&mut self, mut place: SchemaPlace) -> Result<Test> {
         let mut followed = Seen::new();
         loop {
             match self.source.documents.value(place.node) {

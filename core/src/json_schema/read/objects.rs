@@ -5,16 +5,16 @@ use std::rc::Rc;
 use super::Schemas;
 use crate::error::Result;
 use crate::json_schema::dialect;
-use crate::json_schema::document::NodeId;
+use crate::json_schema::document::JsonId;
 use crate::json_schema::normal::{Condition, Keys, Layout, NameId, Objects, Shape, Test};
-use crate::json_schema::resolve::Place;
+use crate::json_schema::resolve::SchemaPlace;
 use crate::regex::Regex;
 
 impl Schemas<'_> {
     pub(super) fn object_keyword(
         &mut self,
-        place: Place,
-        keyword: NodeId,
+        place: SchemaPlace,
+        keyword: JsonId,
         shape: &mut Shape,
     ) -> Result<()> {
         let (mut parts, mut layout) = (Vec::new(), Layout::default());
@@ -67,7 +67,7 @@ impl Schemas<'_> {
     }
 
     /// The keys of the object that is the value of `keyword`.
-    pub(super) fn names_in(&mut self, keyword: NodeId) -> Result<Vec<NameId>> {
+    pub(super) fn names_in(&mut self, keyword: JsonId) -> Result<Vec<NameId>> {
         Ok(self
             .source
             .map(keyword)?
@@ -77,7 +77,7 @@ impl Schemas<'_> {
 
     /// The keys of `patternProperties`, or `None` if one is left out. Nobody can then tell which
     /// keys remain.
-    pub(super) fn patterns_in(&mut self, keyword: NodeId) -> Result<Option<Vec<Regex>>> {
+    pub(super) fn patterns_in(&mut self, keyword: JsonId) -> Result<Option<Vec<Regex>>> {
         let documents = self.source.documents;
         documents.children(keyword).map(|node| self.pattern(node, documents.key(node))).collect()
     }
@@ -85,8 +85,8 @@ impl Schemas<'_> {
     /// Names that the subschema lists become members of their own, and so occur at most once.
     fn property_names(
         &mut self,
-        place: Place,
-        keyword: NodeId,
+        place: SchemaPlace,
+        keyword: JsonId,
         layout: &mut Layout,
     ) -> Result<Condition> {
         let test = self.test(place.for_keys(), keyword)?;
@@ -101,7 +101,7 @@ impl Schemas<'_> {
         Ok(conditions.all(left_out.into_iter().chain([none_banned])))
     }
 
-    fn additional_properties(&mut self, place: Place, keyword: NodeId) -> Result<Condition> {
+    fn additional_properties(&mut self, place: SchemaPlace, keyword: JsonId) -> Result<Condition> {
         let mut declared = self
             .source
             .sibling(place, "properties")
@@ -118,7 +118,7 @@ impl Schemas<'_> {
         Ok(self.algebra.conditions.each(others, test))
     }
 
-    fn required(&mut self, list: NodeId) -> Result<Condition> {
+    fn required(&mut self, list: JsonId) -> Result<Condition> {
         let mut present = Vec::new();
         for node in self.source.list(list)? {
             let name = self.algebra.intern(self.source.string(node)?);
@@ -128,7 +128,12 @@ impl Schemas<'_> {
     }
 
     /// `dependencies`, `dependentRequired` or `dependentSchemas`.
-    fn dependencies(&mut self, place: Place, keyword: NodeId, shape: &mut Shape) -> Result<()> {
+    fn dependencies(
+        &mut self,
+        place: SchemaPlace,
+        keyword: JsonId,
+        shape: &mut Shape,
+    ) -> Result<()> {
         for (node, name) in self.source.map(keyword)?.zip(self.names_in(keyword)?) {
             let lists_names = match self.source.name_of(keyword) {
                 "dependencies" => self.source.documents.is_array(node),

@@ -2,12 +2,12 @@
 
 use super::{Schemas, Subschema};
 use crate::error::{ErrorKind, Result};
-use crate::json_schema::decimal::{Decimal, Step};
-use crate::json_schema::document::{NodeId, Value};
+use crate::json_schema::decimal::{Decimal, Modulus};
+use crate::json_schema::document::{JsonId, Value};
 use crate::json_schema::normal::{
-    Bound, Condition, Keys, Layout, NumberRange, Numbers, Objects, Shape, Strings, Test,
+    Bound, Condition, Keys, Layout, NumberRange, Numbers, Objects, Shape, StringSet, Test,
 };
-use crate::json_schema::resolve::Place;
+use crate::json_schema::resolve::SchemaPlace;
 use crate::json_schema::{dialect, formats, pattern};
 use crate::regex::Regex;
 use crate::util::sort_distinct;
@@ -15,8 +15,8 @@ use crate::util::sort_distinct;
 impl Schemas<'_> {
     pub(super) fn scalar_keyword(
         &mut self,
-        place: Place,
-        keyword: NodeId,
+        place: SchemaPlace,
+        keyword: JsonId,
         shape: &mut Shape,
     ) -> Result<()> {
         let mut disputed = Regex::nothing();
@@ -51,7 +51,7 @@ impl Schemas<'_> {
             }
         };
         if let Some(language) = language {
-            let strings = Strings { disputed, ..Strings::matching(language) };
+            let strings = StringSet { disputed, ..StringSet::matching(language) };
             shape.strings = shape.strings.intersection(&strings, &mut self.algebra)?;
         }
         Ok(())
@@ -62,7 +62,7 @@ impl Schemas<'_> {
         Ok(())
     }
 
-    fn types(&self, keyword: NodeId) -> Result<Shape> {
+    fn types(&self, keyword: JsonId) -> Result<Shape> {
         let mut shape = Shape::none();
         let several = self.source.documents.is_array(keyword);
         for node in self
@@ -81,7 +81,7 @@ impl Schemas<'_> {
                 }
                 "integer" => {}
                 "number" => shape.numbers = Numbers::all(),
-                "string" => shape.strings = Strings::all(),
+                "string" => shape.strings = StringSet::all(),
                 "array" => shape.arrays = Condition::TRUE,
                 "object" => shape.objects = Objects::laid_out(Condition::TRUE, Layout::default()),
                 other => {
@@ -97,7 +97,7 @@ impl Schemas<'_> {
     }
 
     /// The values of an `enum`.
-    fn listed(&mut self, place: Place, keyword: NodeId) -> Result<Shape> {
+    fn listed(&mut self, place: SchemaPlace, keyword: JsonId) -> Result<Shape> {
         let (documents, values) = (self.source.documents, self.source.list(keyword)?);
         if !dialect::enum_quotes_numbers(documents, self.source.draft(place), place.node) {
             return self.constants(values);
@@ -113,7 +113,7 @@ impl Schemas<'_> {
     }
 
     /// The shape that holds exactly these values.
-    pub(super) fn constants(&mut self, values: impl IntoIterator<Item = NodeId>) -> Result<Shape> {
+    pub(super) fn constants(&mut self, values: impl IntoIterator<Item = JsonId>) -> Result<Shape> {
         let (documents, mut shape) = (self.source.documents, Shape::none());
         let (mut numbers, mut arrays) = (Vec::new(), Vec::new());
         for node in values {
@@ -152,7 +152,7 @@ impl Schemas<'_> {
     }
 
     /// That a container has the children of `node`, under `keys`, and for an array no more.
-    fn exactly(&mut self, node: NodeId, keys: impl Iterator<Item = Keys>) -> Condition {
+    fn exactly(&mut self, node: JsonId, keys: impl Iterator<Item = Keys>) -> Condition {
         let mut parts = Vec::new();
         for (child, key) in self.source.documents.children(node).zip(keys) {
             let equal = self.subschemas.intern(Subschema::Constant(child));
@@ -169,7 +169,7 @@ impl Schemas<'_> {
         self.algebra.conditions.all(parts)
     }
 
-    fn number_keyword(&mut self, place: Place, keyword: NodeId) -> Result<NumberRange> {
+    fn number_keyword(&mut self, place: SchemaPlace, keyword: JsonId) -> Result<NumberRange> {
         let (documents, name) = (self.source.documents, self.source.name_of(keyword));
         // Draft 4 makes `minimum` and `maximum` exclusive with a Boolean beside them.
         let flagged = |flag| {
@@ -182,7 +182,7 @@ impl Schemas<'_> {
             "maximum" => flagged("exclusiveMaximum"),
             "multipleOf" => {
                 return Ok(NumberRange {
-                    multiple_of: self.step(keyword)?,
+                    multiple_of: self.modulus(keyword)?,
                     ..NumberRange::default()
                 });
             }
@@ -200,23 +200,23 @@ impl Schemas<'_> {
         })
     }
 
-    fn step(&mut self, keyword: NodeId) -> Result<Option<Step>> {
+    fn modulus(&mut self, keyword: JsonId) -> Result<Option<Modulus>> {
         let number = self.source.number(keyword)?;
-        let step = Step::new(self.source.expect(
+        let modulus = Modulus::new(self.source.expect(
             keyword,
             (number > Decimal::default()).then_some(&number),
             "above zero",
         )?);
-        if step.is_none() {
+        if modulus.is_none() {
             self.unsupported(keyword, "the digits of this multipleOf pass 64 bits")?;
         }
-        Ok(step)
+        Ok(modulus)
     }
 }
 
 impl<'a> Schemas<'a> {
     /// The strings in which `source` finds a match, or `None` if the pattern at `node` is left out.
-    pub(super) fn pattern(&mut self, node: NodeId, source: &'a str) -> Result<Option<Regex>> {
+    pub(super) fn pattern(&mut self, node: JsonId, source: &'a str) -> Result<Option<Regex>> {
         if let Some(known) = self.patterns.get(source) {
             return Ok(Some(known.clone()));
         }

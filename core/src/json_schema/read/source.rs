@@ -4,10 +4,10 @@
 use crate::error::{Error, ErrorKind, Result};
 use crate::json_schema::decimal::{Decimal, MOST_PLACES};
 use crate::json_schema::dialect;
-use crate::json_schema::document::{Documents, NodeId, Value};
-use crate::json_schema::draft::Draft;
+use crate::json_schema::document::{Documents, JsonId, Value};
+use crate::json_schema::draft::SchemaDraft;
 use crate::json_schema::mistakes::Review;
-use crate::json_schema::resolve::{Place, Resolver};
+use crate::json_schema::resolve::{Resolver, SchemaPlace};
 use crate::limits::Limits;
 use crate::regex::{Count, UNBOUNDED};
 
@@ -23,12 +23,12 @@ impl<'a> SchemaSource<'a> {
         Self { documents, resolver: Resolver::new(documents), limits }
     }
 
-    pub fn draft(&self, place: Place) -> Draft {
+    pub fn draft(&self, place: SchemaPlace) -> SchemaDraft {
         self.resolver.draft(place)
     }
 
     /// The search for mistakes in the subschema at `place`.
-    pub fn review(&self, place: Place) -> Review<'a> {
+    pub fn review(&self, place: SchemaPlace) -> Review<'a> {
         Review {
             documents: self.documents,
             draft: self.draft(place),
@@ -37,27 +37,27 @@ impl<'a> SchemaSource<'a> {
         }
     }
 
-    pub fn is_nullable(&self, place: Place) -> bool {
+    pub fn is_nullable(&self, place: SchemaPlace) -> bool {
         dialect::is_nullable(self.documents, self.draft(place), place.node)
     }
 
     /// The values of the keywords at `place` that assert something.
-    pub fn keywords(&self, place: Place) -> impl Iterator<Item = NodeId> + use<'a> {
+    pub fn keywords(&self, place: SchemaPlace) -> impl Iterator<Item = JsonId> + use<'a> {
         dialect::keywords(self.documents, self.draft(place), place.node)
     }
 
-    pub fn name_of(&self, keyword: NodeId) -> &'a str {
+    pub fn name_of(&self, keyword: JsonId) -> &'a str {
         dialect::canonical_name(self.documents.key(keyword))
     }
 
     /// The value of the keyword `name` at `place`, if the draft has that keyword.
-    pub fn sibling(&self, place: Place, name: &str) -> Option<NodeId> {
-        let asserts = |&it: &NodeId| dialect::asserts(self.documents, self.draft(place), it);
+    pub fn sibling(&self, place: SchemaPlace, name: &str) -> Option<JsonId> {
+        let asserts = |&it: &JsonId| dialect::asserts(self.documents, self.draft(place), it);
         self.documents.get(place.node, name).filter(asserts)
     }
 
     /// The children of `keyword`, whose value must be an array.
-    pub fn list(&self, keyword: NodeId) -> Result<impl Iterator<Item = NodeId> + use<'a>> {
+    pub fn list(&self, keyword: JsonId) -> Result<impl Iterator<Item = JsonId> + use<'a>> {
         self.documents.ensure_room_for_children(keyword, self.limits)?;
         self.expect(
             keyword,
@@ -67,7 +67,7 @@ impl<'a> SchemaSource<'a> {
     }
 
     /// The children of `keyword`, whose value must be an object.
-    pub fn map(&self, keyword: NodeId) -> Result<impl Iterator<Item = NodeId> + use<'a>> {
+    pub fn map(&self, keyword: JsonId) -> Result<impl Iterator<Item = JsonId> + use<'a>> {
         self.documents.ensure_room_for_children(keyword, self.limits)?;
         self.expect(
             keyword,
@@ -76,22 +76,22 @@ impl<'a> SchemaSource<'a> {
         )
     }
 
-    pub fn string(&self, node: NodeId) -> Result<&'a str> {
+    pub fn string(&self, node: JsonId) -> Result<&'a str> {
         self.expect(node, self.documents.as_str(node), "a string")
     }
 
-    pub fn expect<T>(&self, node: NodeId, value: Option<T>, kind: &str) -> Result<T> {
+    pub fn expect<T>(&self, node: JsonId, value: Option<T>, kind: &str) -> Result<T> {
         value.ok_or_else(|| self.documents.invalid(node, format!("this must be {kind}")))
     }
 
-    pub fn number(&self, node: NodeId) -> Result<Decimal> {
+    pub fn number(&self, node: JsonId) -> Result<Decimal> {
         let text =
             if let Value::Number(text) = self.documents.value(node) { Some(text) } else { None };
         self.decimal(node, text.copied())
     }
 
     /// The value of the numeral that `node` must have.
-    pub fn decimal(&self, node: NodeId, numeral: Option<&str>) -> Result<Decimal> {
+    pub fn decimal(&self, node: JsonId, numeral: Option<&str>) -> Result<Decimal> {
         Decimal::parse(self.expect(node, numeral, "a number")?).ok_or_else(|| {
             let message =
                 format!("a schema's number may reach at most {MOST_PLACES} digits from its point");
@@ -100,7 +100,7 @@ impl<'a> SchemaSource<'a> {
     }
 
     /// A length or count. No text reaches 2^64, so any larger one is as good as that.
-    pub fn count(&self, node: NodeId) -> Result<u64> {
+    pub fn count(&self, node: JsonId) -> Result<u64> {
         let number = self.decimal(node, dialect::count_numeral(self.documents, node))?;
         let is_count = !number.is_negative() && number.fraction_digits() == 0;
         let count =
@@ -113,7 +113,7 @@ impl<'a> SchemaSource<'a> {
     }
 
     /// The count that a keyword named `min...` or `max...` sets.
-    pub fn bounded_count(&self, keyword: NodeId) -> Result<Count> {
+    pub fn bounded_count(&self, keyword: JsonId) -> Result<Count> {
         let count = self.count(keyword)?;
         Ok(if self.name_of(keyword).starts_with("min") {
             Count::new(count, None)

@@ -6,18 +6,18 @@ use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
-use crate::json_schema::document::{Documents, NodeId};
+use crate::json_schema::document::{Documents, JsonId};
 use crate::json_schema::normal::{Shape, Test, Tests};
-use crate::json_schema::resolve::Place;
+use crate::json_schema::resolve::SchemaPlace;
 use crate::util::Metered;
 
 /// What a [`Test`] is about.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Subschema {
     True,
-    At(Place),
+    At(SchemaPlace),
     /// Equality with this value of the document.
-    Constant(NodeId),
+    Constant(JsonId),
     /// Any one of some tests.
     Either(Box<[Test]>),
 }
@@ -56,9 +56,9 @@ impl Subschemas {
     }
 
     /// The node of the first of `tests` that has one.
-    pub fn first_node(&self, tests: &Tests) -> Option<NodeId> {
+    pub fn first_node(&self, tests: &Tests) -> Option<JsonId> {
         tests.as_slice().iter().find_map(|&test| match self.get(test) {
-            Subschema::At(Place { node, .. }) | Subschema::Constant(node) => Some(*node),
+            Subschema::At(SchemaPlace { node, .. }) | Subschema::Constant(node) => Some(*node),
             _ => None,
         })
     }

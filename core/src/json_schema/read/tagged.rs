@@ -12,7 +12,7 @@ use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
 use super::Schemas;
-use super::constants::{Digest, Tagging};
+use super::constants::{Tagging, ValueDigest};
 use crate::error::Result;
 use crate::json_schema::normal::{Condition, Conditions, Keys, KeysId, Layout, Leaf, NameId};
 use crate::json_schema::normal::{Object, Objects, Test};
@@ -36,20 +36,20 @@ struct TagPlace {
 /// What one alternative says of a tag.
 struct Tag {
     test: Test,
-    values: Rc<[Digest]>,
+    values: Rc<[ValueDigest]>,
 }
 
 /// The tags at one place, by the index of their alternative.
-type Tags = IndexMap<usize, Tag, RandomState>;
+type TagsByAlternative = IndexMap<usize, Tag, RandomState>;
 
 /// Finds the alternatives that may hold a container with some feature.
-struct Index<F> {
+struct RivalIndex<F> {
     listing: HashMap<F, Vec<usize>>,
     /// Those that list no features, and so may have any.
     open: Vec<usize>,
 }
 
-impl<F: Copy + Eq + std::hash::Hash> Index<F> {
+impl<F: Copy + Eq + std::hash::Hash> RivalIndex<F> {
     fn new<'f>(features: impl Iterator<Item = Option<&'f [F]>>) -> Self
     where
         F: 'f,
@@ -85,8 +85,11 @@ impl Schemas<'_> {
     }
 
     /// The tags that leave the fewest pairs of rivals, if that is under half of all pairs.
-    fn best_tags(&mut self, alternatives: &[Alternative]) -> Result<Option<(TagPlace, Tags)>> {
-        let mut places = IndexMap::<_, Tags, RandomState>::default();
+    fn best_tags(
+        &mut self,
+        alternatives: &[Alternative],
+    ) -> Result<Option<(TagPlace, TagsByAlternative)>> {
+        let mut places = IndexMap::<_, TagsByAlternative, RandomState>::default();
         let mut known = HashMap::default();
         for (index, alternative) in alternatives.iter().enumerate() {
             for (keys, test) in self.tests_of_single_members(alternative.container.condition)? {
@@ -136,12 +139,12 @@ impl Schemas<'_> {
         &mut self,
         alternatives: &[Alternative],
         keys: KeysId,
-        tags: &Tags,
+        tags: &TagsByAlternative,
     ) -> Result<Vec<Object>> {
         let values = |alternative| tags.get(&alternative).map(|tag| &*tag.values);
-        let index = Index::new((0..alternatives.len()).map(values));
+        let index = RivalIndex::new((0..alternatives.len()).map(values));
         let untagged = Untagged::new(self, alternatives, keys)?;
-        let (mut containers, mut alike) = (Vec::new(), Alike::default());
+        let (mut containers, mut alike) = (Vec::new(), AlikeButForTag::default());
         for (position, own) in alternatives.iter().enumerate() {
             let Some(tag) = tags.get(&position) else {
                 containers.push(self.less(own, 0..alternatives.len(), alternatives)?);
@@ -164,7 +167,7 @@ impl Schemas<'_> {
             .iter()
             .map(|it| NamedKeys::of(it.container.condition, conditions))
             .collect();
-        let index = Index::new(named.iter().map(|it| it.allowed.as_deref()));
+        let index = RivalIndex::new(named.iter().map(|it| it.allowed.as_deref()));
         // Branches that say nothing about this type all have the same alternative, and cancel out.
         let mut branch_of = HashMap::default();
         let mut is_repeated = HashMap::<_, bool>::default();
@@ -298,9 +301,9 @@ fn without_member(
 
 /// Containers that differ only in their tag, which are lowered and parsed as one.
 #[derive(Default)]
-struct Alike(IndexMap<(Condition, Option<Rc<Layout>>), Vec<Test>, RandomState>);
+struct AlikeButForTag(IndexMap<(Condition, Option<Rc<Layout>>), Vec<Test>, RandomState>);
 
-impl Alike {
+impl AlikeButForTag {
     fn add(&mut self, container: Object, keys: KeysId, test: Test, conditions: &mut Conditions) {
         let passes = !conditions.leaf(Leaf::AtLeast { count: 1, keys, test: !test });
         let mut others = conditions.conjuncts(container.condition);

@@ -1,22 +1,22 @@
 //! `unevaluatedProperties` and `unevaluatedItems`.
 //!
 //! Which members count as evaluated depends on which branches the value matches. So each keyword
-//! that evaluates some is paired with a *guard*, the condition under which it takes part. Then, for
-//! each group of keys: some guard that covers them holds, or they all pass the subschema.
+//! that evaluates some is paired with a *premise*, the condition under which it takes part. Then, for
+//! each group of keys: some premise that covers them holds, or they all pass the subschema.
 
 use std::collections::BTreeMap;
 
-use super::arrays::Items;
+use super::arrays::ItemRange;
 use super::exclusive::MANY_BRANCHES;
 use super::{Schemas, Subschema};
 use crate::error::Result;
-use crate::json_schema::document::NodeId;
-use crate::json_schema::draft::Draft;
+use crate::json_schema::document::JsonId;
+use crate::json_schema::draft::SchemaDraft;
 use crate::json_schema::normal::{Condition, Keys, Layout, NameId, Objects, Shape, Test};
-use crate::json_schema::resolve::Place;
+use crate::json_schema::resolve::SchemaPlace;
 use crate::regex::Regex;
 
-/// The members that are evaluated, each under a guard.
+/// The members that are evaluated, each under a premise.
 #[derive(Clone, Default)]
 struct Evaluated {
     for_arrays: bool,
@@ -32,8 +32,8 @@ struct Evaluated {
 impl Schemas<'_> {
     pub(super) fn unevaluated(
         &mut self,
-        place: Place,
-        keyword: NodeId,
+        place: SchemaPlace,
+        keyword: JsonId,
         shape: &mut Shape,
     ) -> Result<()> {
         let for_arrays = self.source.name_of(keyword) == "unevaluatedItems";
@@ -60,7 +60,7 @@ impl Schemas<'_> {
     /// One condition for all would speak of every branch's keys, and be copied into every branch.
     pub(super) fn unevaluated_by_branch(
         &mut self,
-        place: Place,
+        place: SchemaPlace,
         branches: &[Test],
     ) -> Result<Vec<Condition>> {
         let (Some(keyword), Some(one_of)) =
@@ -79,7 +79,7 @@ impl Schemas<'_> {
     }
 
     /// The `oneOf` at `place`, if it has many branches.
-    fn many_branches_beside(&self, place: Place) -> Option<NodeId> {
+    fn many_branches_beside(&self, place: SchemaPlace) -> Option<JsonId> {
         self.source
             .sibling(place, "oneOf")
             .filter(|&it| self.source.documents.child_count(it) >= MANY_BRANCHES)
@@ -87,8 +87,8 @@ impl Schemas<'_> {
 
     fn gather_all_but(
         &mut self,
-        place: Place,
-        left_out: &[NodeId],
+        place: SchemaPlace,
+        left_out: &[JsonId],
         for_arrays: bool,
     ) -> Result<Evaluated> {
         let mut evaluated = Evaluated { for_arrays, ..Evaluated::default() };
@@ -112,14 +112,14 @@ impl Schemas<'_> {
 
     fn key_groups(&mut self, evaluated: &Evaluated, test: Test) -> Result<Vec<Condition>> {
         let mut groups = Vec::new();
-        for (&name, guards) in &evaluated.names {
-            let mut ways = guards.clone();
-            for (pattern, guard) in &evaluated.patterns {
+        for (&name, premises) in &evaluated.names {
+            let mut ways = premises.clone();
+            for (pattern, premise) in &evaluated.patterns {
                 ways.extend(
                     self.algebra
                         .solver
                         .matches(pattern, self.algebra.name(name))?
-                        .then_some(*guard),
+                        .then_some(*premise),
                 );
             }
             ways.push(self.algebra.conditions.each(Keys::Name(name), test));
@@ -130,8 +130,8 @@ impl Schemas<'_> {
         for region in self.algebra.solver.partition(&patterns)? {
             let keys = Keys::Matching(region.language, evaluated.names.keys().copied().collect());
             let passes = self.algebra.conditions.each(keys, test);
-            let guards = region.within.iter().map(|&index| evaluated.patterns[index].1);
-            groups.push(self.algebra.conditions.any(guards.chain([passes])));
+            let premises = region.within.iter().map(|&index| evaluated.patterns[index].1);
+            groups.push(self.algebra.conditions.any(premises.chain([passes])));
         }
         Ok(groups)
     }
@@ -139,16 +139,19 @@ impl Schemas<'_> {
     fn item_groups(&mut self, evaluated: &Evaluated, test: Test) -> Result<Vec<Condition>> {
         // Each choice of the `contains` keywords to rely on, with the tests that an item may pass.
         let mut choices = vec![(Condition::TRUE, vec![test])];
-        for &(contained, guard) in &evaluated.contained {
+        for &(contained, premise) in &evaluated.contained {
             self.algebra.solver.budget.spend(64 * choices.len())?;
-            let with = |(guards, tests): &(Condition, Vec<Test>)| {
-                (self.algebra.conditions.all([*guards, guard]), [&tests[..], &[contained]].concat())
+            let with = |(premises, tests): &(Condition, Vec<Test>)| {
+                (
+                    self.algebra.conditions.all([*premises, premise]),
+                    [&tests[..], &[contained]].concat(),
+                )
             };
             let extended: Vec<_> = choices.iter().map(with).collect();
-            choices.retain(|_| guard != Condition::TRUE);
+            choices.retain(|_| premise != Condition::TRUE);
             choices.extend(extended);
         }
-        let either = |(guards, tests)| (guards, self.any_of(tests));
+        let either = |(premises, tests)| (premises, self.any_of(tests));
         let choices: Vec<_> = choices.into_iter().map(either).collect();
 
         let longest = evaluated.leading.iter().map(|&(length, _)| length).max().unwrap_or(0);
@@ -158,9 +161,9 @@ impl Schemas<'_> {
             let keys = if index < longest { Keys::Index(index) } else { Keys::IndexesFrom(index) };
             let mut ways: Vec<_> =
                 evaluated.leading.iter().filter(|it| index < it.0).map(|it| it.1).collect();
-            for &(guards, test) in &choices {
+            for &(premises, test) in &choices {
                 let passes = self.algebra.conditions.each(keys.clone(), test);
-                ways.push(self.algebra.conditions.all([guards, passes]));
+                ways.push(self.algebra.conditions.all([premises, passes]));
             }
             groups.push(self.algebra.conditions.any(ways));
         }
@@ -168,25 +171,25 @@ impl Schemas<'_> {
     }
 
     /// Gathers what the subschema of `test` evaluates. If it `may_fail` while the schema around it
-    /// holds, its own success joins the guard.
+    /// holds, its own success joins the premise.
     fn gather(
         &mut self,
         test: Test,
-        mut guard: Condition,
+        mut premise: Condition,
         may_fail: bool,
         evaluated: &mut Evaluated,
     ) -> Result<()> {
         self.nesting.descend(self.source.limits)?;
         let holds = self.holds(test, evaluated)?;
         if may_fail {
-            guard = self.algebra.conditions.all([guard, holds]);
+            premise = self.algebra.conditions.all([premise, holds]);
         }
         self.algebra.solver.budget.spend(16)?;
         if let &Subschema::At(place) = self.subschemas.get(test) {
             self.algebra.solver.budget.spend(self.source.documents.child_count(place.node))?;
             self.source
                 .keywords(place)
-                .try_for_each(|keyword| self.gather_keyword(place, keyword, guard, evaluated))?;
+                .try_for_each(|keyword| self.gather_keyword(place, keyword, premise, evaluated))?;
         }
         self.nesting.ascend();
         Ok(())
@@ -203,9 +206,9 @@ impl Schemas<'_> {
 
     fn gather_keyword(
         &mut self,
-        place: Place,
-        keyword: NodeId,
-        guard: Condition,
+        place: SchemaPlace,
+        keyword: JsonId,
+        premise: Condition,
         evaluated: &mut Evaluated,
     ) -> Result<()> {
         self.algebra.solver.budget.spend(2 * self.source.documents.child_count(keyword))?;
@@ -217,22 +220,22 @@ impl Schemas<'_> {
                     &mut self.algebra.solver.budget,
                 )?;
                 let test = self.test_at(target)?;
-                self.gather(test, guard, false, evaluated)?;
+                self.gather(test, premise, false, evaluated)?;
             }
             (name @ ("allOf" | "anyOf" | "oneOf"), _) => {
                 for test in self.tests(place, keyword)? {
-                    self.gather(test, guard, name != "allOf", evaluated)?;
+                    self.gather(test, premise, name != "allOf", evaluated)?;
                 }
             }
             ("if", _) => {
                 let test = self.test(place, keyword)?;
-                self.gather(test, guard, true, evaluated)?;
+                self.gather(test, premise, true, evaluated)?;
                 let holds = self.holds(test, evaluated)?;
                 for (name, taken) in [("then", holds), ("else", !holds)] {
                     let Some(branch) = self.source.sibling(place, name) else { continue };
-                    let (branch, guard) =
-                        (self.test(place, branch)?, self.algebra.conditions.all([guard, taken]));
-                    self.gather(branch, guard, false, evaluated)?;
+                    let (branch, premise) =
+                        (self.test(place, branch)?, self.algebra.conditions.all([premise, taken]));
+                    self.gather(branch, premise, false, evaluated)?;
                 }
             }
             ("dependentSchemas" | "dependencies", false) => {
@@ -244,39 +247,39 @@ impl Schemas<'_> {
                     .filter(|it| !documents.is_array(it.0))
                 {
                     let present = self.algebra.conditions.has(name);
-                    let (test, guard) =
-                        (self.test(place, node)?, self.algebra.conditions.all([guard, present]));
-                    self.gather(test, guard, false, evaluated)?;
+                    let (test, premise) =
+                        (self.test(place, node)?, self.algebra.conditions.all([premise, present]));
+                    self.gather(test, premise, false, evaluated)?;
                 }
             }
             ("properties", false) => {
                 self.names_in(keyword)?
                     .into_iter()
-                    .for_each(|name| evaluated.names.entry(name).or_default().push(guard));
+                    .for_each(|name| evaluated.names.entry(name).or_default().push(premise));
             }
             ("patternProperties", false) => match self.patterns_in(keyword)? {
                 Some(patterns) => {
-                    evaluated.patterns.extend(patterns.into_iter().map(|keys| (keys, guard)));
+                    evaluated.patterns.extend(patterns.into_iter().map(|keys| (keys, premise)));
                 }
                 None => {
                     let matches_the_rest = self.algebra.conditions.unknown();
                     evaluated
                         .everything
-                        .push(self.algebra.conditions.all([guard, matches_the_rest]));
+                        .push(self.algebra.conditions.all([premise, matches_the_rest]));
                 }
             },
             ("additionalProperties" | "unevaluatedProperties", false)
             | ("unevaluatedItems", true) => {
-                evaluated.everything.push(guard);
+                evaluated.everything.push(premise);
             }
             ("items" | "prefixItems" | "additionalItems", true) => match self.items(place, keyword)
             {
-                Some(Items::Leading(length)) => evaluated.leading.push((length, guard)),
-                Some(Items::From(_)) => evaluated.everything.push(guard),
+                Some(ItemRange::Leading(length)) => evaluated.leading.push((length, premise)),
+                Some(ItemRange::From(_)) => evaluated.everything.push(premise),
                 None => {}
             },
-            ("contains", true) if self.source.draft(place) >= Draft::V2020 => {
-                evaluated.contained.push((self.test(place, keyword)?, guard));
+            ("contains", true) if self.source.draft(place) >= SchemaDraft::V2020 => {
+                evaluated.contained.push((self.test(place, keyword)?, premise));
             }
             _ => {}
         }

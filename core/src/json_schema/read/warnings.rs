@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use foldhash::HashSet;
 
 use crate::error::{Result, Warning};
-use crate::json_schema::document::{Documents, NodeId};
-use crate::json_schema::mistakes::{Doubt, Review};
+use crate::json_schema::document::{Documents, JsonId};
+use crate::json_schema::mistakes::{NodeWarning, Review};
 use crate::limits::Budget;
 
 /// The work of comparing one key with the keywords.
@@ -15,19 +15,19 @@ const WORK_PER_KEY: usize = 4;
 #[derive(Default)]
 pub(super) struct Warnings {
     /// In document order, and each once however often its subschema is used.
-    doubts: BTreeSet<Doubt>,
-    reviewed: HashSet<NodeId>,
+    found: BTreeSet<NodeWarning>,
+    reviewed: HashSet<JsonId>,
     has_relaxed: bool,
 }
 
 impl Warnings {
     /// Fails on a sure mistake in a subschema, and notes the probable ones.
-    #[inline(never)] // Kept out of the frames that nesting repeats.
+    #[inline(never)] // Kept out of the call frames that nesting repeats.
     pub fn review(&mut self, review: Review, budget: &mut Budget) -> Result<()> {
         if review.is_needed() && !self.reviewed.contains(&review.schema) {
             let schema = review.schema;
             budget.spend(WORK_PER_KEY * review.documents.child_count(schema))?;
-            self.doubts.extend(review.run()?);
+            self.found.extend(review.run()?);
             // Only now, so that a mistake that a look ahead passed over fails again.
             self.reviewed.insert(schema);
         }
@@ -35,9 +35,9 @@ impl Warnings {
     }
 
     /// Notes that `keyword` is left out, as the caller allowed.
-    pub fn relax(&mut self, keyword: NodeId, reason: &str) {
+    pub fn relax(&mut self, keyword: JsonId, reason: &str) {
         self.has_relaxed = true;
-        self.doubts.insert((keyword, format!("not enforced: {reason}")));
+        self.found.insert((keyword, format!("not enforced: {reason}")));
     }
 
     pub fn has_relaxed(&self) -> bool {
@@ -49,6 +49,6 @@ impl Warnings {
             let warning = Warning { message, location: documents.location(node) };
             budget.spend(warning.work()).map(|()| warning)
         };
-        self.doubts.into_iter().map(place).collect()
+        self.found.into_iter().map(place).collect()
     }
 }

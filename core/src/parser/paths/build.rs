@@ -5,7 +5,7 @@ use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
 use super::{Duty, Form, Member, PathLink, Paths, START};
-use crate::grammar::{Cfg, Edge, Label, ShuffleKeys, StateId, Symbol};
+use crate::grammar::{Cfg, Label, RuleEdge, ShuffleKeys, StateId, Symbol};
 use crate::regex::Count;
 
 /// A link whose member has no index yet. Members get theirs once all are known and sorted.
@@ -89,13 +89,13 @@ fn explore(cfg: &Cfg, start: StateId) -> (Vec<StateId>, Vec<FoundLink>) {
 }
 
 /// The member that `edge` starts, if it reads anything, and the state after that member.
-fn member_at(cfg: &Cfg, edge: &Edge) -> (Option<Member>, StateId) {
+fn member_at(cfg: &Cfg, edge: &RuleEdge) -> (Option<Member>, StateId) {
     let Some(key) = symbol_of(edge) else { return (None, edge.target) };
     let second = cfg.edges(edge.target).first().unwrap_or(edge);
     (Some(Member { key, rest: symbol_of(second) }), second.target)
 }
 
-fn symbol_of(edge: &Edge) -> Option<Symbol> {
+fn symbol_of(edge: &RuleEdge) -> Option<Symbol> {
     if let Label::Symbol(symbol) = edge.label { Some(symbol) } else { None }
 }
 

@@ -13,22 +13,22 @@ const TOO_DENSE: &str = "the assertions or lazy quantifiers of this regex make t
 
 /// The first state is the start.
 #[derive(Default)]
-pub(in crate::pattern) struct Graph {
+pub(in crate::pattern) struct MatcherGraph {
     pub(super) states: Metered<Vec<Vertex>>,
 }
 
 pub(super) struct Vertex {
     /// What the rest of the text must be, for a match to end here.
     pub followed_by: Regex,
-    pub moves: Vec<Move>,
+    pub moves: Vec<MatcherMove>,
 }
 
-pub(super) struct Move {
+pub(super) struct MatcherMove {
     pub texts: Regex,
     pub target: usize,
 }
 
-impl Graph {
+impl MatcherGraph {
     /// Each thing that must follow some match, once.
     pub fn conditions(&self) -> Vec<Regex> {
         let all = self.states.iter().map(|state| state.followed_by.clone());
@@ -64,7 +64,7 @@ impl Graph {
             let (mut numbers, mut finer) = (HashMap::default(), Vec::new());
             for (index, state) in self.states.iter().enumerate() {
                 budget.spend(2 + state.moves.len() / 2)?;
-                let live = |it: &Move| Some((blocks[it.target]?, it.texts.fingerprint()));
+                let live = |it: &MatcherMove| Some((blocks[it.target]?, it.texts.fingerprint()));
                 let mut moves: Vec<_> = state.moves.iter().filter_map(live).collect();
                 moves.sort_unstable();
                 moves.dedup();

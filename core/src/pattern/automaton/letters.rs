@@ -11,14 +11,14 @@ use crate::regex::{Class, Node, Regex, Symbol};
 /// Each end of a range is sorted, and looked up.
 const WORK_PER_RANGE: usize = 6;
 
-pub(super) struct Letter {
+pub(super) struct SampledClass {
     pub class: Regex,
     /// One of its characters, which stands for all.
     pub sample: String,
 }
 
 /// Every character is in just one of them.
-pub(super) fn letters(tree: &Tree, budget: &mut Budget) -> Result<Vec<Letter>> {
+pub(super) fn letters(tree: &Tree, budget: &mut Budget) -> Result<Vec<SampledClass>> {
     // A set of classes is known by the exclusive or of their fingerprints.
     let mut borders: Vec<(Symbol, u128)> = vec![(0, 0), (Symbol::MAX, 0)];
     for term in classes(tree, budget)? {
@@ -38,7 +38,7 @@ pub(super) fn letters(tree: &Tree, budget: &mut Budget) -> Result<Vec<Letter>> {
     }
     let letter = |class: Class| {
         let sample = char::from_u32(class.ranges().first()?.0)?.into();
-        Some(Letter { class: Regex::class(class), sample })
+        Some(SampledClass { class: Regex::class(class), sample })
     };
     Ok(by_classes.into_values().map(Class::new).filter_map(letter).collect())
 }

@@ -2,7 +2,7 @@
 //!
 //! As in Pike's machine, the matcher keeps a list of [threads](Thread), in the order that
 //! backtracking would try them. A look-ahead does not stop a thread: it becomes a *condition* on
-//! the rest of the text, which each character then derives. For look-behind there is the [`Past`],
+//! the rest of the text, which each character then derives. For look-behind there is the [`Lookback`],
 //! in which each body that is looked for has threads of its own, begun at every earlier place.
 
 mod graph;
@@ -15,13 +15,13 @@ use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
-pub(super) use graph::Graph;
-use graph::{Move, Vertex};
-use letters::Letter;
+pub(super) use graph::MatcherGraph;
+use graph::{MatcherMove, Vertex};
+use letters::SampledClass;
 use threads::{Agendas, Spread, Thread, Waiting};
 
-use super::tree::{Kind, Side, Tree};
-use super::{Extent, Outcome, rest};
+use super::tree::{Side, Tree, TreeKind};
+use super::{Extent, PatternResult, rest};
 use crate::error::{Error, ErrorKind};
 use crate::lexer::Solver;
 use crate::limits::Budget;
@@ -34,8 +34,8 @@ const MOST_STATES: usize = 2000;
 const WORK_PER_THREAD: usize = 8;
 
 id! {
-    /// An entry of [`Automaton::pasts`].
-    pub(super) struct PastId;
+    /// An entry of [`MatcherAutomaton::pasts`].
+    pub(super) struct LookbackId;
 }
 
 /// Which matches count.
@@ -47,23 +47,23 @@ pub(super) enum Matches {
     Preferred,
 }
 
-pub(super) struct Automaton {
+pub(super) struct MatcherAutomaton {
     tree: Tree,
-    letters: Rc<[Letter]>,
+    letters: Rc<[SampledClass]>,
     solver: Solver,
     agendas: Agendas,
-    pasts: IndexSet<Rc<Past>, RandomState>,
+    pasts: IndexSet<Rc<Lookback>, RandomState>,
     /// The past after each letter.
-    later_pasts: Metered<HashMap<(PastId, usize), PastId>>,
+    later_pasts: Metered<HashMap<(LookbackId, usize), LookbackId>>,
     /// The threads of a body that is looked behind for, where they have reached the present.
-    trail_ends: Metered<HashMap<(Tree, PastId), Rc<Spread>>>,
+    trail_ends: Metered<HashMap<(Tree, LookbackId), Rc<Spread>>>,
     /// The texts that start with a match of a body that is looked ahead for.
-    prospects: Metered<HashMap<(Tree, PastId), Regex>>,
+    prospects: Metered<HashMap<(Tree, LookbackId), Regex>>,
 }
 
 /// All that a regex can still see of the text so far.
 #[derive(Default, PartialEq, Eq, Hash)]
-struct Past {
+struct Lookback {
     is_at_start: bool,
     trails: Vec<Trail>,
 }
@@ -76,13 +76,13 @@ struct Trail {
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct State {
+struct MatcherState {
     threads: Vec<Thread>,
-    past: PastId,
+    past: LookbackId,
 }
 
-impl Automaton {
-    pub fn new(tree: &Tree, budget: &mut Budget) -> Outcome<Self> {
+impl MatcherAutomaton {
+    pub fn new(tree: &Tree, budget: &mut Budget) -> PatternResult<Self> {
         Ok(Self {
             tree: tree.clone(),
             letters: letters::letters(tree, budget)?.into(),
@@ -96,7 +96,7 @@ impl Automaton {
     }
 
     /// The texts in which the regex finds a match of that extent.
-    pub fn language(mut self, extent: Extent) -> Outcome<Regex> {
+    pub fn language(mut self, extent: Extent) -> PatternResult<Regex> {
         let (mut tree, past) = (self.tree.clone(), self.at_start());
         if extent == Extent::AnyPart {
             tree = Tree::sequence(vec![Tree::plain(Regex::any_text()), tree]);
@@ -111,30 +111,37 @@ impl Automaton {
     }
 
     /// The past at the start of the text.
-    pub fn at_start(&mut self) -> PastId {
+    pub fn at_start(&mut self) -> LookbackId {
         let trails = trails_of(&self.tree);
-        self.past(Past { is_at_start: self.tree.facts().has_start, trails })
+        self.past(Lookback { is_at_start: self.tree.facts().has_start, trails })
     }
 
     /// Each class of characters, with the past after one of them, for a regex that looks no further.
-    pub fn after_each_letter(&mut self) -> Outcome<Vec<(Regex, PastId)>> {
-        let unknown = self.past(Past { is_at_start: false, trails: trails_of(&self.tree) });
+    pub fn after_each_letter(&mut self) -> PatternResult<Vec<(Regex, LookbackId)>> {
+        let unknown = self.past(Lookback { is_at_start: false, trails: trails_of(&self.tree) });
         let letters = Rc::clone(&self.letters);
         let after = |index: usize| Ok((letters[index].class.clone(), self.later(unknown, index)?));
         (0..letters.len()).map(after).collect()
     }
 
     /// The automaton of `tree`, which is a part of the regex, from a place with this past.
-    pub fn explore(&mut self, tree: &Tree, past: PastId, matches: Matches) -> Outcome<Graph> {
+    pub fn explore(
+        &mut self,
+        tree: &Tree,
+        past: LookbackId,
+        matches: Matches,
+    ) -> PatternResult<MatcherGraph> {
         let start = vec![self.agendas.begin(tree)];
         let mut states = IndexSet::<_, RandomState>::from_iter([self.state(start, past)]);
-        let mut graph = Graph::default();
-        while let Some(State { threads, past }) = states.get_index(graph.states.len()).cloned() {
+        let mut graph = MatcherGraph::default();
+        while let Some(MatcherState { threads, past }) =
+            states.get_index(graph.states.len()).cloned()
+        {
             let spread = self.spread(&threads, past, matches, matches == Matches::All)?;
             let mut moves = Vec::new();
             for (texts, state) in self.successors(&spread.waiting, past, matches)? {
-                graph.states.hold(size_of::<Move>() + size_of_val(&state.threads[..]));
-                moves.push(Move { texts, target: states.insert_full(state).0 });
+                graph.states.hold(size_of::<MatcherMove>() + size_of_val(&state.threads[..]));
+                moves.push(MatcherMove { texts, target: states.insert_full(state).0 });
             }
             if states.len() > MOST_STATES {
                 return Err(too_many_states().into());
@@ -145,13 +152,13 @@ impl Automaton {
     }
 
     /// The states that some threads go on to, each with the texts that lead there.
-    #[inline(never)] // Kept out of the frames that nested look-aheads repeat.
+    #[inline(never)] // Kept out of the call frames that nested look-aheads repeat.
     fn successors(
         &mut self,
         waiting: &[Waiting],
-        past: PastId,
+        past: LookbackId,
         matches: Matches,
-    ) -> Outcome<Vec<(Regex, State)>> {
+    ) -> PatternResult<Vec<(Regex, MatcherState)>> {
         let (leaping, stepping): (Vec<_>, Vec<_>) =
             waiting.iter().cloned().partition(|it| it.leaps);
         let mut successors = Vec::new();
@@ -173,17 +180,20 @@ impl Automaton {
     }
 
     /// A state, which forgets its past if no thread can see it any more.
-    fn state(&mut self, threads: Vec<Thread>, past: PastId) -> State {
+    fn state(&mut self, threads: Vec<Thread>, past: LookbackId) -> MatcherState {
         let needs_past = threads.iter().any(|thread| self.agendas.needs_past(thread.agenda));
-        State { threads, past: if needs_past { past } else { self.past(Past::default()) } }
+        MatcherState {
+            threads,
+            past: if needs_past { past } else { self.past(Lookback::default()) },
+        }
     }
 
-    fn past(&mut self, past: Past) -> PastId {
-        PastId::new(self.pasts.insert_full(Rc::new(past)).0)
+    fn past(&mut self, past: Lookback) -> LookbackId {
+        LookbackId::new(self.pasts.insert_full(Rc::new(past)).0)
     }
 
     /// The past after one more letter.
-    fn later(&mut self, past: PastId, letter: usize) -> Outcome<PastId> {
+    fn later(&mut self, past: LookbackId, letter: usize) -> PatternResult<LookbackId> {
         if let Some(&known) = self.later_pasts.get(&(past, letter)) {
             return Ok(known);
         }
@@ -195,13 +205,13 @@ impl Automaton {
             self.later_pasts.hold(size_of::<Trail>() + size_of_val(&threads[..]));
             trails.push(Trail { body: body.clone(), threads });
         }
-        let later = self.past(Past { is_at_start: false, trails });
+        let later = self.past(Lookback { is_at_start: false, trails });
         self.later_pasts.insert((past, letter), later);
         Ok(later)
     }
 
     /// The matches of `body` that began here or before. Those that end here give the look-behind.
-    fn trail_ends(&mut self, body: &Tree, past: PastId) -> Outcome<Rc<Spread>> {
+    fn trail_ends(&mut self, body: &Tree, past: LookbackId) -> PatternResult<Rc<Spread>> {
         let key = (body.clone(), past);
         if let Some(known) = self.trail_ends.get(&key) {
             return Ok(Rc::clone(known));
@@ -218,7 +228,7 @@ impl Automaton {
     }
 
     /// The texts that start with a match of `body`, from a place with this past.
-    fn prospect(&mut self, body: &Tree, past: PastId) -> Outcome<Regex> {
+    fn prospect(&mut self, body: &Tree, past: LookbackId) -> PatternResult<Regex> {
         if let Some(term) = body.as_plain() {
             // The condition then turns into any text as soon as it is met.
             return Ok(term.clone().shortest().then(Regex::any_text()));
@@ -229,7 +239,8 @@ impl Automaton {
         }
         let mut texts = None;
         if !body.facts().needs_past() {
-            let anchored = Tree::sequence(vec![Tree::new(Kind::Start, Vec::new()), body.clone()]);
+            let anchored =
+                Tree::sequence(vec![Tree::new(TreeKind::Start, Vec::new()), body.clone()]);
             texts = rest::language(&anchored, Extent::AnyPart, &mut self.solver.budget)?;
         }
         let texts = match texts {
@@ -245,7 +256,7 @@ impl Automaton {
 
     /// The part of a past that `tree` can see. A look-behind around it would otherwise be needed to
     /// work itself out.
-    fn seen_by(&mut self, tree: &Tree, past: PastId) -> Outcome<PastId> {
+    fn seen_by(&mut self, tree: &Tree, past: LookbackId) -> PatternResult<LookbackId> {
         let (past, mut trails) = (&self.pasts[past.index()], trails_of(tree));
         self.solver.budget.spend(tree.facts().size as usize + trails.len() * past.trails.len())?;
         for trail in &mut trails {
@@ -253,7 +264,7 @@ impl Automaton {
             trail.clone_from(kept.expect("a past is kept while a thread needs it"));
         }
         let is_at_start = past.is_at_start && tree.facts().has_start;
-        Ok(self.past(Past { is_at_start, trails }))
+        Ok(self.past(Lookback { is_at_start, trails }))
     }
 }
 
@@ -261,7 +272,10 @@ impl Automaton {
 fn trails_of(tree: &Tree) -> Vec<Trail> {
     let (mut bodies, mut pending) = (IndexSet::<_, RandomState>::default(), vec![tree]);
     while let Some(tree) = pending.pop() {
-        if matches!(tree.kind, Kind::Boundary { .. } | Kind::Look { side: Side::Behind, .. }) {
+        if matches!(
+            tree.kind,
+            TreeKind::Boundary { .. } | TreeKind::Look { side: Side::Behind, .. }
+        ) {
             bodies.insert(tree.body());
         }
         pending.extend(tree.parts().iter().filter(|part| part.facts().looks_behind));

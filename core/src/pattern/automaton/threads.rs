@@ -4,11 +4,11 @@ use foldhash::HashSet;
 use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
 
-use super::letters::Letter;
-use super::{Automaton, Matches, PastId, WORK_PER_THREAD};
+use super::letters::SampledClass;
+use super::{LookbackId, MatcherAutomaton, Matches, WORK_PER_THREAD};
 use crate::lexer::Solver;
-use crate::pattern::tree::{Kind, Side, Tree};
-use crate::pattern::{Outcome, narrowed};
+use crate::pattern::tree::{Side, Tree, TreeKind};
+use crate::pattern::{PatternResult, narrowed};
 use crate::regex::{Count, Regex};
 use crate::util::{Id, Metered, id};
 
@@ -29,7 +29,7 @@ pub(super) struct Thread {
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-enum Task {
+enum ThreadTask {
     Match(Tree),
     /// The rounds of a repeat that are left.
     Rounds {
@@ -44,25 +44,28 @@ enum Task {
 #[derive(Default)]
 pub(super) struct Agendas {
     /// With each, whether some task in it looks at the past.
-    lists: Metered<IndexMap<(Task, Agenda), bool, RandomState>>,
+    lists: Metered<IndexMap<(ThreadTask, Agenda), bool, RandomState>>,
 }
 
 impl Agendas {
     pub fn begin(&mut self, tree: &Tree) -> Thread {
-        Thread { agenda: self.push(Task::Match(tree.clone()), None), condition: Regex::any_text() }
+        Thread {
+            agenda: self.push(ThreadTask::Match(tree.clone()), None),
+            condition: Regex::any_text(),
+        }
     }
 
     pub fn needs_past(&self, agenda: Agenda) -> bool {
         agenda.is_some_and(|id| self.lists[id.index()])
     }
 
-    fn push(&mut self, task: Task, then: Agenda) -> Agenda {
-        let (Task::Match(tree) | Task::Rounds { body: tree, .. }) = &task;
+    fn push(&mut self, task: ThreadTask, then: Agenda) -> Agenda {
+        let (ThreadTask::Match(tree) | ThreadTask::Rounds { body: tree, .. }) = &task;
         let needs_past = tree.facts().needs_past() || self.needs_past(then);
         Some(AgendaId::new(self.lists.insert_full((task, then), needs_past).0))
     }
 
-    fn pop(&self, id: AgendaId) -> (Task, Agenda) {
+    fn pop(&self, id: AgendaId) -> (ThreadTask, Agenda) {
         self.lists.get_index(id.index()).expect("lists are never removed").0.clone()
     }
 }
@@ -102,15 +105,15 @@ impl Runner {
     }
 }
 
-impl Automaton {
+impl MatcherAutomaton {
     /// Follows each thread through every fork, depth first, as backtracking would.
     pub(super) fn spread(
         &mut self,
         threads: &[Thread],
-        past: PastId,
+        past: LookbackId,
         matches: Matches,
         may_leap: bool,
-    ) -> Outcome<Spread> {
+    ) -> PatternResult<Spread> {
         let mut spread = Spread { waiting: Vec::new(), followed_by: Regex::nothing() };
         let runner = |thread: &Thread| Runner { thread: thread.clone(), empty_rounds: 0 };
         let mut pending: Vec<_> = threads.iter().rev().map(runner).collect();
@@ -129,7 +132,7 @@ impl Automaton {
             let (task, then) = self.agendas.pop(agenda);
             let runner = runner.with_agenda(then);
             match task {
-                Task::Match(Tree { kind: Kind::Plain(term), .. }) => {
+                ThreadTask::Match(Tree { kind: TreeKind::Plain(term), .. }) => {
                     let mut then = runner.thread.clone();
                     if matches == Matches::Preferred {
                         // It is tried only if no thread before it has matched.
@@ -141,7 +144,7 @@ impl Automaton {
                     pending.extend((term.is_nullable() && !leaps).then_some(runner));
                     spread.waiting.push(Waiting { term, then, leaps });
                 }
-                Task::Match(tree) if tree.is_assertion() => {
+                ThreadTask::Match(tree) if tree.is_assertion() => {
                     let condition = self.asserted(&tree, runner.thread.condition.clone(), past)?;
                     pending.push(runner.with_condition(condition));
                 }
@@ -153,19 +156,19 @@ impl Automaton {
     }
 
     /// The ways on from a task that is only structure, the preferred one first.
-    #[inline(never)] // Kept out of the frames that nested look-aheads repeat.
-    fn forks(&mut self, task: Task, after: Runner) -> Vec<Runner> {
+    #[inline(never)] // Kept out of the call frames that nested look-aheads repeat.
+    fn forks(&mut self, task: ThreadTask, after: Runner) -> Vec<Runner> {
         let mut before =
             |task, then: &Runner| then.with_agenda(self.agendas.push(task, then.thread.agenda));
         match task {
-            Task::Match(tree) => {
-                let parts = tree.parts().iter().cloned().map(Task::Match);
+            ThreadTask::Match(tree) => {
+                let parts = tree.parts().iter().cloned().map(ThreadTask::Match);
                 match tree.kind {
-                    Kind::Choice => parts.map(|part| before(part, &after)).collect(),
-                    Kind::Repeat { count, lazy } => {
+                    TreeKind::Choice => parts.map(|part| before(part, &after)).collect(),
+                    TreeKind::Repeat { count, lazy } => {
                         let body = tree.body().clone();
                         vec![before(
-                            Task::Rounds { body, count, lazy, follows_optional_round: false },
+                            ThreadTask::Rounds { body, count, lazy, follows_optional_round: false },
                             &after,
                         )]
                     }
@@ -173,14 +176,15 @@ impl Automaton {
                 }
             }
             // As in Python, an optional round that read nothing is the last.
-            Task::Rounds { follows_optional_round: true, .. } if after.empty_rounds > 0 => {
+            ThreadTask::Rounds { follows_optional_round: true, .. } if after.empty_rounds > 0 => {
                 vec![Runner { empty_rounds: after.empty_rounds - 1, ..after }]
             }
-            Task::Rounds { count: Count { max: 0, .. }, .. } => vec![after],
-            Task::Rounds { body, count, lazy, .. } => {
+            ThreadTask::Rounds { count: Count { max: 0, .. }, .. } => vec![after],
+            ThreadTask::Rounds { body, count, lazy, .. } => {
                 let is_optional = count.min == 0;
-                let (count, round) = (count.less_one(), Task::Match(body.clone()));
-                let left = Task::Rounds { body, count, lazy, follows_optional_round: is_optional };
+                let (count, round) = (count.less_one(), ThreadTask::Match(body.clone()));
+                let left =
+                    ThreadTask::Rounds { body, count, lazy, follows_optional_round: is_optional };
                 let later = before(left, &after);
                 let mut again = before(round, &later);
                 again.empty_rounds += u32::from(is_optional);
@@ -194,16 +198,21 @@ impl Automaton {
     }
 
     /// What is left of a condition where an assertion holds.
-    fn asserted(&mut self, assertion: &Tree, condition: Regex, past: PastId) -> Outcome<Regex> {
+    fn asserted(
+        &mut self,
+        assertion: &Tree,
+        condition: Regex,
+        past: LookbackId,
+    ) -> PatternResult<Regex> {
         let (asserted, negated) = match assertion.kind {
-            Kind::Start => (Regex::any_text(), !self.pasts[past.index()].is_at_start),
-            Kind::Look { side: Side::Ahead, negated } => {
+            TreeKind::Start => (Regex::any_text(), !self.pasts[past.index()].is_at_start),
+            TreeKind::Look { side: Side::Ahead, negated } => {
                 (self.prospect(assertion.body(), past)?, negated)
             }
-            Kind::Look { side: Side::Behind, negated } => {
+            TreeKind::Look { side: Side::Behind, negated } => {
                 (self.trail_ends(assertion.body(), past)?.followed_by.clone(), negated)
             }
-            Kind::Boundary { negated } => {
+            TreeKind::Boundary { negated } => {
                 let follows_word =
                     self.trail_ends(assertion.body(), past)?.followed_by.is_any_text();
                 (self.prospect(assertion.body(), past)?, follows_word != negated)
@@ -214,7 +223,11 @@ impl Automaton {
     }
 
     /// The threads that survive one letter, in the same order.
-    pub(super) fn step(&mut self, waiting: &[Waiting], letter: &Letter) -> Outcome<Vec<Thread>> {
+    pub(super) fn step(
+        &mut self,
+        waiting: &[Waiting],
+        letter: &SampledClass,
+    ) -> PatternResult<Vec<Thread>> {
         let mut threads = IndexSet::<_, RandomState>::default();
         for Waiting { term, then, .. } in waiting {
             let term = self.after(term, letter)?;
@@ -225,7 +238,7 @@ impl Automaton {
             let condition = self.after(&then.condition, letter)?;
             let agenda = match term == Regex::empty() {
                 true => then.agenda,
-                false => self.agendas.push(Task::Match(Tree::plain(term)), then.agenda),
+                false => self.agendas.push(ThreadTask::Match(Tree::plain(term)), then.agenda),
             };
             if !condition.is_nothing() {
                 threads.insert(Thread { agenda, condition });
@@ -235,13 +248,13 @@ impl Automaton {
     }
 
     /// A derivative, which is plainly nothing if it has no words.
-    fn after(&mut self, term: &Regex, letter: &Letter) -> Outcome<Regex> {
+    fn after(&mut self, term: &Regex, letter: &SampledClass) -> PatternResult<Regex> {
         let rest = self.solver.after(term, &letter.sample)?;
         Ok(if self.solver.is_inhabited(&rest)? { rest } else { Regex::nothing() })
     }
 
     /// The same condition, which is plainly nothing or any text if it is either.
-    fn simplified(&mut self, condition: Regex) -> Outcome<Regex> {
+    fn simplified(&mut self, condition: Regex) -> PatternResult<Regex> {
         Ok(if !self.solver.is_inhabited(&condition)? {
             Regex::nothing()
         } else if self.solver.is_inhabited(&Regex::any_text().minus(condition.clone()))? {

@@ -6,7 +6,7 @@
 
 mod repeat;
 
-use super::tree::{Kind, Side, Tree};
+use super::tree::{Side, Tree, TreeKind};
 use super::{Extent, narrowed};
 use crate::error::{Error, Result};
 use crate::lexer::Solver;
@@ -20,7 +20,7 @@ const WORK_PER_PART: usize = 16;
 pub(super) fn language(tree: &Tree, extent: Extent, budget: &mut Budget) -> Result<Option<Regex>> {
     let around = if extent == Extent::Whole { Regex::empty() } else { Regex::any_text() };
     let mut translator = Translator { budget, marked: None };
-    match translator.translate(tree, Rest::uniform(around.clone())) {
+    match translator.translate(tree, RestOfText::uniform(around.clone())) {
         Ok(matched) if extent == Extent::Whole => Ok(Some(matched.at_start)),
         Ok(matched) => Ok(Some(translator.prepend(&around, matched).at_start)),
         Err(Stop::UnknownForm) => Ok(None),
@@ -41,13 +41,13 @@ impl From<Error> for Stop {
 
 /// What the rest of the text must be, by what stands before it.
 #[derive(Clone)]
-struct Rest {
+struct RestOfText {
     at_start: Regex,
     after_marked: Regex,
     after_other: Regex,
 }
 
-impl Rest {
+impl RestOfText {
     fn uniform(language: Regex) -> Self {
         Self { at_start: language.clone(), after_marked: language.clone(), after_other: language }
     }
@@ -78,31 +78,31 @@ struct Translator<'a> {
 }
 
 impl Translator<'_> {
-    fn translate(&mut self, tree: &Tree, mut rest: Rest) -> Result<Rest, Stop> {
+    fn translate(&mut self, tree: &Tree, mut rest: RestOfText) -> Result<RestOfText, Stop> {
         self.budget.spend(WORK_PER_PART)?;
         Solver::check_depth(&rest.at_start)?;
         Solver::check_depth(&rest.after_marked)?;
         Solver::check_depth(&rest.after_other)?;
         match tree.kind {
-            Kind::Sequence => {
+            TreeKind::Sequence => {
                 for part in tree.parts().iter().rev() {
                     rest = self.translate(part, rest)?;
                 }
                 Ok(rest)
             }
-            Kind::Choice => self.choice(tree.parts(), &rest),
-            Kind::Repeat { count, .. } => self.repeat(tree.body(), count, rest),
-            Kind::Look { side: Side::Ahead, negated } => {
-                let ahead = self.translate(tree.body(), Rest::uniform(Regex::any_text()))?;
+            TreeKind::Choice => self.choice(tree.parts(), &rest),
+            TreeKind::Repeat { count, .. } => self.repeat(tree.body(), count, rest),
+            TreeKind::Look { side: Side::Ahead, negated } => {
+                let ahead = self.translate(tree.body(), RestOfText::uniform(Regex::any_text()))?;
                 Ok(rest.narrowed(ahead, negated))
             }
             _ => self.leaf(tree, rest),
         }
     }
 
-    #[inline(never)] // Kept out of the frames that nesting repeats, as is the next.
-    fn choice(&mut self, alternatives: &[Tree], rest: &Rest) -> Result<Rest, Stop> {
-        let mut any = Rest::uniform(Regex::nothing());
+    #[inline(never)] // Kept out of the call frames that nesting repeats, as is the next.
+    fn choice(&mut self, alternatives: &[Tree], rest: &RestOfText) -> Result<RestOfText, Stop> {
+        let mut any = RestOfText::uniform(Regex::nothing());
         for alternative in alternatives {
             any = any.zip(self.translate(alternative, rest.clone())?, Regex::or);
         }
@@ -110,25 +110,25 @@ impl Translator<'_> {
     }
 
     #[inline(never)]
-    fn leaf(&mut self, tree: &Tree, rest: Rest) -> Result<Rest, Stop> {
-        let nothing = Rest::uniform(Regex::nothing());
+    fn leaf(&mut self, tree: &Tree, rest: RestOfText) -> Result<RestOfText, Stop> {
+        let nothing = RestOfText::uniform(Regex::nothing());
         Ok(match tree.kind {
-            Kind::Plain(ref language) => self.prepend(language, rest),
-            Kind::Start => Rest { at_start: rest.at_start, ..nothing },
-            Kind::End => Rest::uniform(Regex::empty()).narrowed(rest, false),
-            Kind::Boundary { negated } => {
+            TreeKind::Plain(ref language) => self.prepend(language, rest),
+            TreeKind::Start => RestOfText { at_start: rest.at_start, ..nothing },
+            TreeKind::End => RestOfText::uniform(Regex::empty()).narrowed(rest, false),
+            TreeKind::Boundary { negated } => {
                 let word_next = self.mark(tree.body())?.then(Regex::any_text());
                 let other_next = Regex::any_text().minus(word_next.clone());
                 rest.narrowed(
-                    Rest { after_marked: other_next, ..Rest::uniform(word_next) },
+                    RestOfText { after_marked: other_next, ..RestOfText::uniform(word_next) },
                     negated,
                 )
             }
-            Kind::Look { negated, .. } => {
+            TreeKind::Look { negated, .. } => {
                 self.mark(tree.body())?;
                 match negated {
-                    true => Rest { after_marked: Regex::nothing(), ..rest },
-                    false => Rest { after_marked: rest.after_marked, ..nothing },
+                    true => RestOfText { after_marked: Regex::nothing(), ..rest },
+                    false => RestOfText { after_marked: rest.after_marked, ..nothing },
                 }
             }
             _ => unreachable!("the parser resolves groups, references and atomic groups"),
@@ -144,7 +144,7 @@ impl Translator<'_> {
     }
 
     /// The rest from before a word of `language`.
-    fn prepend(&self, language: &Regex, rest: Rest) -> Rest {
+    fn prepend(&self, language: &Regex, rest: RestOfText) -> RestOfText {
         let nonempty = || language.clone().minus(Regex::empty());
         if let Some(marked) = self.marked.as_ref().filter(|_| rest.after_marked != rest.after_other)
         {
@@ -152,8 +152,8 @@ impl Translator<'_> {
             let read = (language.clone().and(ends_marked.clone()).then(rest.after_marked.clone()))
                 .or(nonempty().minus(ends_marked).then(rest.after_other.clone()));
             let unread =
-                if language.is_nullable() { rest } else { Rest::uniform(Regex::nothing()) };
-            return unread.zip(Rest::uniform(read), Regex::or);
+                if language.is_nullable() { rest } else { RestOfText::uniform(Regex::nothing()) };
+            return unread.zip(RestOfText::uniform(read), Regex::or);
         }
         let later = concat(language, &rest.after_other);
         let at_start = if rest.at_start == rest.after_other || !language.is_nullable() {
@@ -161,7 +161,7 @@ impl Translator<'_> {
         } else {
             rest.at_start.or(concat(&nonempty(), &rest.after_other))
         };
-        Rest { at_start, ..Rest::uniform(later) }
+        RestOfText { at_start, ..RestOfText::uniform(later) }
     }
 }
 

@@ -1,20 +1,20 @@
 //! Anchors and word boundaries.
 
-use super::Parser;
-use crate::pattern::dialect::{Anchors, Syntax};
-use crate::pattern::tree::{Kind, Side, Tree};
-use crate::pattern::{Outcome, sets};
+use super::PatternParser;
+use crate::pattern::dialect::{Anchors, RegexSyntax};
+use crate::pattern::tree::{Side, Tree, TreeKind};
+use crate::pattern::{PatternResult, sets};
 use crate::regex::Regex;
 
-impl Parser<'_> {
+impl PatternParser<'_> {
     /// The anchor or word boundary that is next, if one is.
-    pub(super) fn anchor(&mut self) -> Outcome<Option<Tree>> {
+    pub(super) fn anchor(&mut self) -> PatternResult<Option<Tree>> {
         let (start, dialect) = (self.offset(), self.source.dialect);
         let sign = match self.rest.as_bytes() {
             [sign @ (b'^' | b'$'), ..] | [b'\\', sign @ (b'A' | b'z' | b'b' | b'B'), ..] => *sign,
             [b'\\', b'Z', ..] if dialect.own_escapes.contains('Z') => b'z',
             // Most engines read these as the brackets.
-            [b'\\', b'<' | b'>', ..] if dialect.syntax == Syntax::Rust => b'b',
+            [b'\\', b'<' | b'>', ..] if dialect.syntax == RegexSyntax::Rust => b'b',
             _ => return Ok(None),
         };
         self.rest = &self.rest[if self.sees("\\") { 2 } else { 1 }..];
@@ -33,19 +33,19 @@ impl Parser<'_> {
         let (kind, body) = match sign {
             b'b' | b'B' => {
                 let word = Regex::class(self.shorthand('w', false));
-                (Kind::Boundary { negated: sign == b'B' }, Some(Tree::plain(word)))
+                (TreeKind::Boundary { negated: sign == b'B' }, Some(Tree::plain(word)))
             }
             b'^' | b'$' if self.flags.multi_line => {
                 let side = if sign == b'^' { Side::Behind } else { Side::Ahead };
-                (Kind::Look { side, negated: true }, Some(Tree::plain(within_line())))
+                (TreeKind::Look { side, negated: true }, Some(Tree::plain(within_line())))
             }
             b'$' if dialect.anchors == Anchors::Python => {
                 let line_feed = Tree::plain(Regex::text("\n").optional());
-                let last = Tree::sequence(vec![line_feed, Tree::new(Kind::End, Vec::new())]);
-                (Kind::Look { side: Side::Ahead, negated: false }, Some(last))
+                let last = Tree::sequence(vec![line_feed, Tree::new(TreeKind::End, Vec::new())]);
+                (TreeKind::Look { side: Side::Ahead, negated: false }, Some(last))
             }
-            b'^' | b'A' => (Kind::Start, None),
-            _ => (Kind::End, None),
+            b'^' | b'A' => (TreeKind::Start, None),
+            _ => (TreeKind::End, None),
         };
         Ok(Some(Tree::placed(kind, body.into_iter().collect(), place)))
     }
@@ -60,15 +60,15 @@ fn without_outer_at(tree: &Tree, side: Side) -> Tree {
     let mut parts = tree.parts().to_vec();
     let reads_text = |part: &Tree| part.facts().longest > 0;
     let outer = match (&tree.kind, side) {
-        (Kind::Start, Side::Behind) | (Kind::End, Side::Ahead) => return Tree::empty(),
-        (Kind::Sequence, Side::Behind) => {
+        (TreeKind::Start, Side::Behind) | (TreeKind::End, Side::Ahead) => return Tree::empty(),
+        (TreeKind::Sequence, Side::Behind) => {
             0..parts.iter().position(reads_text).map_or(parts.len(), |first| first + 1)
         }
-        (Kind::Sequence, Side::Ahead) => {
+        (TreeKind::Sequence, Side::Ahead) => {
             parts.iter().rposition(reads_text).unwrap_or(0)..parts.len()
         }
-        (Kind::Repeat { count, .. }, _) if count.max == 1 => 0..1,
-        (Kind::Choice | Kind::Group(_) | Kind::Atomic, _) => 0..parts.len(),
+        (TreeKind::Repeat { count, .. }, _) if count.max == 1 => 0..1,
+        (TreeKind::Choice | TreeKind::Group(_) | TreeKind::Atomic, _) => 0..parts.len(),
         _ => return tree.clone(),
     };
     parts[outer].iter_mut().for_each(|part| *part = without_outer_at(part, side));

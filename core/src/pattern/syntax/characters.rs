@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::{Parser, leading};
-use crate::pattern::dialect::{Brackets, Flags, Shorthands, Syntax};
+use super::{PatternParser, leading};
+use crate::pattern::dialect::{Flags, InnerBracket, RegexSyntax, Shorthands};
 use crate::pattern::sets::{self, Case};
-use crate::pattern::{Failure, Outcome};
+use crate::pattern::{PatternError, PatternResult};
 use crate::regex::{Class, Regex, Symbol};
 
 const HIGH_SURROGATES: Range<Symbol> = 0xD800..0xDC00;
@@ -17,7 +17,7 @@ const WORK_PER_PROPERTY: usize = 64;
 pub(super) type Ranges = smallvec::SmallVec<[(Symbol, Symbol); 4]>;
 
 /// What an escape or a character stands for.
-pub(super) enum Item {
+pub(super) enum CharacterItem {
     One(Symbol),
     Many(Class),
 }
@@ -29,14 +29,14 @@ pub(crate) struct KnownClasses(Vec<KnownClass>);
 
 struct KnownClass {
     spelling: Box<str>,
-    reading: Reading,
+    reading: ClassContext,
     term: Regex,
 }
 
 /// All that the meaning of a class depends on, beside its spelling.
 #[derive(Clone, Copy, PartialEq, Eq)]
-struct Reading {
-    syntax: Syntax,
+struct ClassContext {
+    syntax: RegexSyntax,
     shorthands: Shorthands,
     flags: Flags,
     is_negated: bool,
@@ -48,7 +48,7 @@ impl KnownClasses {
     const FEWEST_COSTLY_RANGES: usize = 16;
     const FEWEST_COSTLY_TO_FOLD: u32 = 1000;
 
-    fn at_start_of(&self, text: &str, reading: Reading) -> Option<&KnownClass> {
+    fn at_start_of(&self, text: &str, reading: ClassContext) -> Option<&KnownClass> {
         self.0.iter().find(|it| it.reading == reading && text.starts_with(&*it.spelling))
     }
 
@@ -58,12 +58,12 @@ impl KnownClasses {
     }
 }
 
-impl Parser<'_> {
+impl PatternParser<'_> {
     /// The characters that the next atom matches.
-    pub(super) fn character(&mut self) -> Outcome<Regex> {
+    pub(super) fn character(&mut self) -> PatternResult<Regex> {
         let (start, flags, dialect) = (self.offset(), self.flags, self.source.dialect);
         let (syntax, shorthands) = (dialect.syntax, dialect.shorthands);
-        let reading = Reading { syntax, shorthands, flags, is_negated: self.is_negated };
+        let reading = ClassContext { syntax, shorthands, flags, is_negated: self.is_negated };
         if self.rest.starts_with(['[', '\\'])
             && let Some(known) = self.known.at_start_of(self.rest, reading)
         {
@@ -81,7 +81,7 @@ impl Parser<'_> {
             ranges = self.class(self.source.depth)?;
         } else {
             match self.dot_or_item()? {
-                Item::One(symbol) if self.is_spelled_as_utf8(start, symbol) => {
+                CharacterItem::One(symbol) if self.is_spelled_as_utf8(start, symbol) => {
                     self.found.has_non_ascii = true;
                     let text = char::from_u32(symbol).map(String::from).unwrap_or_default();
                     return Ok(Regex::bytes(text.as_bytes()));
@@ -113,27 +113,27 @@ impl Parser<'_> {
     fn sees_end_of_outer_class(&self) -> bool {
         self.sees("]")
             && self.found.has_bracket_in_class
-            && self.source.dialect.brackets == Brackets::NameClasses
+            && self.source.dialect.brackets == InnerBracket::NameClasses
             && self.source.text[..self.offset()].ends_with(']')
             // A bare `]` may be meant to close an escaped `[`.
             && !self.found.has_escaped_bracket
     }
 
-    fn dot_or_item(&mut self) -> Outcome<Item> {
+    fn dot_or_item(&mut self) -> PatternResult<CharacterItem> {
         if !self.eat(".") {
             return self.item(false);
         }
         let excluded = if self.flags.dot_all { "" } else { self.source.dialect.line_breaks };
-        Ok(Item::Many(sets::of_characters(excluded).complement()))
+        Ok(CharacterItem::Many(sets::of_characters(excluded).complement()))
     }
 
     /// The members of `ranges` that the flags allow. In ECMA-262, a high surrogate and a low one, in
     /// either of which a class may stand, are the characters that they spell in UTF-16.
-    fn scalars(&mut self, mut ranges: Ranges) -> Outcome<Class> {
+    fn scalars(&mut self, mut ranges: Ranges) -> PatternResult<Class> {
         let is_high = |&(first, last): &(Symbol, Symbol)| {
             HIGH_SURROGATES.contains(&first) && HIGH_SURROGATES.contains(&last)
         };
-        if self.syntax() == Syntax::Ecma
+        if self.syntax() == RegexSyntax::Ecma
             && !ranges.is_empty()
             && ranges.iter().all(is_high)
             && (self.sees(r"\u") || self.sees(r"[\u"))
@@ -145,7 +145,7 @@ impl Parser<'_> {
         Ok(if self.flags.json_string { class.without(&sets::ESCAPED_IN_JSON) } else { class })
     }
 
-    fn pairs_with(&mut self, highs: Ranges) -> Outcome<Ranges> {
+    fn pairs_with(&mut self, highs: Ranges) -> PatternResult<Ranges> {
         let mut lows = Ranges::new();
         if self.sees("[") {
             lows = self.class(self.source.depth)?;
@@ -170,10 +170,10 @@ impl Parser<'_> {
         self.flags.bytes && symbol >= 0x80 && self.offset() - start != r"\xE9".len()
     }
 
-    pub(super) fn add(&mut self, item: Item, ranges: &mut Ranges) -> Outcome<()> {
+    pub(super) fn add(&mut self, item: CharacterItem, ranges: &mut Ranges) -> PatternResult<()> {
         match item {
-            Item::One(symbol) => self.add_range(symbol, symbol, ranges)?,
-            Item::Many(class) => {
+            CharacterItem::One(symbol) => self.add_range(symbol, symbol, ranges)?,
+            CharacterItem::Many(class) => {
                 self.budget.spend(2 * class.ranges().len())?;
                 ranges.extend_from_slice(class.ranges());
             }
@@ -186,7 +186,7 @@ impl Parser<'_> {
         first: Symbol,
         last: Symbol,
         ranges: &mut Ranges,
-    ) -> Outcome<()> {
+    ) -> PatternResult<()> {
         ranges.push((first, last));
         if self.flags.ignore_case {
             ranges.extend_from_slice(self.in_any_case(Class::new([(first, last)]))?.ranges());
@@ -195,7 +195,7 @@ impl Parser<'_> {
     }
 
     /// `class`, with the other cases of its members if case is ignored.
-    pub(super) fn in_any_case(&mut self, class: Class) -> Outcome<Class> {
+    pub(super) fn in_any_case(&mut self, class: Class) -> PatternResult<Class> {
         if self.case() == Case::Folded {
             self.budget.spend(2 + class.len().min(sets::LAST_CASED.into()) as usize)?;
         }
@@ -203,30 +203,31 @@ impl Parser<'_> {
     }
 
     /// A character or an escape.
-    pub(super) fn item(&mut self, in_class: bool) -> Outcome<Item> {
+    pub(super) fn item(&mut self, in_class: bool) -> PatternResult<CharacterItem> {
         let start = self.offset();
         if !self.eat("\\") {
-            return Ok(Item::One(self.next(start)?.into()));
+            return Ok(CharacterItem::One(self.next(start)?.into()));
         }
-        if self.syntax() == Syntax::Python && self.rest.starts_with(|it: char| it.is_digit(8)) {
-            return Ok(Item::One(self.octal()));
+        if self.syntax() == RegexSyntax::Python && self.rest.starts_with(|it: char| it.is_digit(8))
+        {
+            return Ok(CharacterItem::One(self.octal()));
         }
         let letter = self.next(start)?;
         let is_complement = letter.is_ascii_uppercase();
         Ok(match letter.to_ascii_lowercase() {
-            name @ ('d' | 'w' | 's') => Item::Many(self.shorthand(name, is_complement)),
-            'p' => Item::Many(self.property(start, is_complement)?),
+            name @ ('d' | 'w' | 's') => CharacterItem::Many(self.shorthand(name, is_complement)),
+            'p' => CharacterItem::Many(self.property(start, is_complement)?),
             _ => {
                 let symbol = self.character_escape(start, letter, in_class)?;
                 let is_listable = match self.syntax() {
-                    Syntax::Rust => false,
-                    Syntax::Python => in_class,
-                    Syntax::Ecma => true,
+                    RegexSyntax::Rust => false,
+                    RegexSyntax::Python => in_class,
+                    RegexSyntax::Ecma => true,
                 };
                 if char::from_u32(symbol).is_none() && !is_listable {
                     return Err(self.malformed(start, "this is half of a surrogate pair"));
                 }
-                Item::One(symbol)
+                CharacterItem::One(symbol)
             }
         })
     }
@@ -250,8 +251,13 @@ impl Parser<'_> {
         if is_complement { class.complement() } else { class.clone() }
     }
 
-    fn character_escape(&mut self, start: usize, letter: char, in_class: bool) -> Outcome<Symbol> {
-        let is_rust = self.syntax() == Syntax::Rust;
+    fn character_escape(
+        &mut self,
+        start: usize,
+        letter: char,
+        in_class: bool,
+    ) -> PatternResult<Symbol> {
+        let is_rust = self.syntax() == RegexSyntax::Rust;
         let is_own = self.source.dialect.own_escapes.contains(letter);
         Ok(match letter {
             'a' if is_own => 0x07,
@@ -276,7 +282,7 @@ impl Parser<'_> {
         })
     }
 
-    fn unknown_escape(&self, start: usize) -> Failure {
+    fn unknown_escape(&self, start: usize) -> PatternError {
         let escape = &self.source.text[start..self.offset()];
         let message = format!("the escape {escape} has no meaning here");
         self.since(start).fail(self.source.dialect.foreign, message)
@@ -290,7 +296,7 @@ impl Parser<'_> {
     }
 
     /// Hexadecimal digits: any number in braces, or else this many.
-    fn code_point(&mut self, start: usize, length: usize) -> Outcome<Symbol> {
+    fn code_point(&mut self, start: usize, length: usize) -> PatternResult<Symbol> {
         let is_braced = self.eat("{");
         let digits = match is_braced {
             true => leading(self.rest, |it| it.is_ascii_hexdigit()),
@@ -304,7 +310,7 @@ impl Parser<'_> {
         value.ok_or_else(|| self.malformed(start, "there is no such code point"))
     }
 
-    fn code_point_or_pair(&mut self, start: usize) -> Outcome<Symbol> {
+    fn code_point_or_pair(&mut self, start: usize) -> PatternResult<Symbol> {
         let high = self.code_point(start, 4)?;
         let digits = self.rest.strip_prefix(r"\u").and_then(|rest| hex_digits(rest, 4));
         match digits.and_then(|digits| Symbol::from_str_radix(digits, 16).ok()) {
@@ -316,7 +322,7 @@ impl Parser<'_> {
         }
     }
 
-    fn property(&mut self, start: usize, is_complement: bool) -> Outcome<Class> {
+    fn property(&mut self, start: usize, is_complement: bool) -> PatternResult<Class> {
         let name = match self.rest.strip_prefix('{').and_then(|rest| rest.split_once('}')) {
             Some((name, rest)) => {
                 self.rest = rest;

@@ -1,9 +1,9 @@
 //! Classes in brackets.
 
-use super::characters::{Item, Ranges};
-use super::{Parser, leading};
-use crate::pattern::dialect::{Brackets, Syntax};
-use crate::pattern::{Outcome, sets};
+use super::characters::{CharacterItem, Ranges};
+use super::{PatternParser, leading};
+use crate::pattern::dialect::{InnerBracket, RegexSyntax};
+use crate::pattern::{PatternResult, sets};
 use crate::regex::Class;
 
 /// An operation on two classes takes up to this many passes over their ranges.
@@ -18,7 +18,7 @@ enum Operator {
 
 /// A class that is being read.
 #[derive(Default)]
-struct Open {
+struct OpenClass {
     /// What stands before the last operator, if there has been one.
     left: Option<(Class, Operator)>,
     /// What has been listed since.
@@ -30,7 +30,7 @@ struct Open {
     has_non_digits: bool,
 }
 
-impl Open {
+impl OpenClass {
     /// Takes all that has been read.
     fn take(&mut self) -> Ranges {
         let mut right = std::mem::take(&mut self.ranges);
@@ -57,10 +57,10 @@ impl Open {
     }
 }
 
-impl Parser<'_> {
+impl PatternParser<'_> {
     /// The class whose `[` is next.
-    pub(super) fn class(&mut self, depth: usize) -> Outcome<Ranges> {
-        let (start, was_negated, mut open) = (self.offset(), self.is_negated, Open::default());
+    pub(super) fn class(&mut self, depth: usize) -> PatternResult<Ranges> {
+        let (start, was_negated, mut open) = (self.offset(), self.is_negated, OpenClass::default());
         let is_complement = self.open_class(&mut open)?;
         self.is_negated = was_negated != is_complement;
         while !self.closes_class(start, &open)? {
@@ -87,13 +87,13 @@ impl Parser<'_> {
     }
 
     /// Returns whether the class has a `^`.
-    #[inline(never)] // Kept out of the frames that nesting repeats.
-    fn open_class(&mut self, open: &mut Open) -> Outcome<bool> {
+    #[inline(never)] // Kept out of the call frames that nesting repeats.
+    fn open_class(&mut self, open: &mut OpenClass) -> PatternResult<bool> {
         self.eat("[");
         self.skip_space_in_class();
         let is_complement = self.eat("^");
         // For Rust, these start no range when they come first.
-        while self.syntax() == Syntax::Rust {
+        while self.syntax() == RegexSyntax::Rust {
             self.skip_space();
             let sign = if !open.has_members && self.sees("]") { "]" } else { "-" };
             if !self.eat(sign) {
@@ -108,18 +108,18 @@ impl Parser<'_> {
         Ok(is_complement)
     }
 
-    fn closes_class(&mut self, start: usize, open: &Open) -> Outcome<bool> {
+    fn closes_class(&mut self, start: usize, open: &OpenClass) -> PatternResult<bool> {
         self.skip_space_in_class();
         if self.rest.is_empty() {
             let opening = self.place(start, start + 1);
             return Err(opening.fail(self.source.dialect.malformed, "this class is not closed"));
         }
-        Ok((open.has_members || self.syntax() == Syntax::Ecma) && self.eat("]"))
+        Ok((open.has_members || self.syntax() == RegexSyntax::Ecma) && self.eat("]"))
     }
 
     /// The operator that is next, if one is. Python reads `&&`, `--` and `~~` as characters, which
     /// is what is meant in a list of signs such as `[|&&~]` or `[+--]`.
-    fn operator(&self, open: &Open) -> Option<Operator> {
+    fn operator(&self, open: &OpenClass) -> Option<Operator> {
         let (operator, right) = match self.rest.split_at_checked(2)? {
             ("&&", right) => (Operator::Both, right),
             ("--", right) => (Operator::Minus, right),
@@ -128,20 +128,20 @@ impl Parser<'_> {
         };
         let is_set = right.starts_with('[') || !is_sign(right) || right.get(1..2) == Some("-");
         let is_meant = match self.source.dialect.brackets {
-            Brackets::Nest => true,
-            Brackets::NestIfTheyClose => {
+            InnerBracket::Nest => true,
+            InnerBracket::NestIfTheyClose => {
                 open.has_more_than_signs
                     && !right.starts_with(']')
                     && (is_set || operator == Operator::Minus)
             }
-            Brackets::NameClasses | Brackets::Literal => false,
+            InnerBracket::NameClasses | InnerBracket::Literal => false,
         };
         is_meant.then_some(operator)
     }
 
     /// Reads a character, a range or a set.
     #[inline(never)]
-    fn member(&mut self, open: &mut Open) -> Outcome<()> {
+    fn member(&mut self, open: &mut OpenClass) -> PatternResult<()> {
         let start = self.offset();
         let is_nested = self.classes_nest && self.sees("[");
         open.has_more_than_signs |= is_nested || !is_sign(self.rest);
@@ -158,33 +158,43 @@ impl Parser<'_> {
         }
         open.has_more_than_signs = true;
         match (first, self.class_item(open, !self.classes_nest)?) {
-            (Item::One(first), Item::One(last)) if first > last => {
+            (CharacterItem::One(first), CharacterItem::One(last)) if first > last => {
                 Err(self.malformed(start, "the range is out of order"))
             }
-            (Item::One(first), Item::One(last)) => self.add_range(first, last, &mut open.ranges),
-            _ if self.syntax() == Syntax::Rust => {
+            (CharacterItem::One(first), CharacterItem::One(last)) => {
+                self.add_range(first, last, &mut open.ranges)
+            }
+            _ if self.syntax() == RegexSyntax::Rust => {
                 Err(self.malformed(start, r"a range runs between characters; write \- for a dash"))
             }
             (first, last) => {
-                let items = [first, Item::One('-'.into()), last];
+                let items = [first, CharacterItem::One('-'.into()), last];
                 items.into_iter().try_for_each(|item| self.add(item, &mut open.ranges))
             }
         }
     }
 
-    fn class_item(&mut self, open: &mut Open, may_be_named: bool) -> Outcome<Item> {
+    fn class_item(
+        &mut self,
+        open: &mut OpenClass,
+        may_be_named: bool,
+    ) -> PatternResult<CharacterItem> {
         let start = self.offset();
         if may_be_named && let Some(posix) = self.posix_class() {
             self.rest = &self.rest[posix.length..];
             self.found.has_bracket_in_class |= self.classes_nest;
             let class = self.in_any_case(posix.class)?;
-            return Ok(Item::Many(if posix.is_complement { class.complement() } else { class }));
+            return Ok(CharacterItem::Many(if posix.is_complement {
+                class.complement()
+            } else {
+                class
+            }));
         }
         self.found.has_bracket_in_class |= self.sees("[");
         open.has_digits |= self.sees(r"\d");
         open.has_non_digits |= self.sees(r"\D");
         match self.item(true)? {
-            Item::One(symbol) if self.is_spelled_as_utf8(start, symbol) => {
+            CharacterItem::One(symbol) if self.is_spelled_as_utf8(start, symbol) => {
                 Err(self.malformed(start, r"a class of bytes lists those above ASCII as \xHH"))
             }
             item => Ok(item),
@@ -193,7 +203,8 @@ impl Parser<'_> {
 
     /// `[:alpha:]` or another of its kind, if one is next.
     fn posix_class(&self) -> Option<Posix> {
-        let are_named = self.classes_nest || self.source.dialect.brackets == Brackets::NameClasses;
+        let are_named =
+            self.classes_nest || self.source.dialect.brackets == InnerBracket::NameClasses;
         let inside = self.rest.strip_prefix("[:").filter(|_| are_named)?;
         let complemented = inside.strip_prefix('^').filter(|_| self.classes_nest);
         let named = complemented.unwrap_or(inside);
@@ -204,7 +215,7 @@ impl Parser<'_> {
 
     /// Only for Rust does the flag `x` reach into a class.
     fn skip_space_in_class(&mut self) {
-        if self.syntax() == Syntax::Rust {
+        if self.syntax() == RegexSyntax::Rust {
             self.skip_space();
         }
     }

@@ -1,34 +1,34 @@
 //! Groups of every kind, inline flags, and the back-references that name groups.
 
-use super::{Parser, leading};
-use crate::pattern::dialect::Syntax;
-use crate::pattern::tree::{Kind, Side, Tree};
-use crate::pattern::{Failure, Outcome};
+use super::{PatternParser, leading};
+use crate::pattern::dialect::RegexSyntax;
+use crate::pattern::tree::{Side, Tree, TreeKind};
+use crate::pattern::{PatternError, PatternResult};
 
 /// What the start of a group makes of its body.
 enum Opening {
     Transparent,
-    Wrapping(Kind),
+    Wrapping(TreeKind),
     /// There is no body.
     Whole(Tree),
 }
 
-impl<'a> Parser<'a> {
-    pub(super) fn group(&mut self, depth: usize) -> Outcome<Tree> {
+impl<'a> PatternParser<'a> {
+    pub(super) fn group(&mut self, depth: usize) -> PatternResult<Tree> {
         let (start, outer_flags, was_negated) = (self.offset(), self.flags, self.is_negated);
         let kind = match self.opening(depth)? {
             Opening::Whole(tree) => return Ok(tree),
             Opening::Transparent => None,
             Opening::Wrapping(kind) => Some(kind),
         };
-        self.is_negated ^= matches!(kind, Some(Kind::Look { negated: true, .. }));
+        self.is_negated ^= matches!(kind, Some(TreeKind::Look { negated: true, .. }));
         let body = self.choice(depth)?;
         (self.flags, self.is_negated) = (outer_flags, was_negated);
         self.close(start, kind, body)
     }
 
     #[inline(never)]
-    fn opening(&mut self, depth: usize) -> Outcome<Opening> {
+    fn opening(&mut self, depth: usize) -> PatternResult<Opening> {
         const LOOKS: [(&str, Side, bool); 4] = [
             ("=", Side::Ahead, false),
             ("!", Side::Ahead, true),
@@ -38,16 +38,16 @@ impl<'a> Parser<'a> {
         let start = self.offset();
         self.eat("(");
         let too_deep = self.limits.admit_depth(depth);
-        too_deep.map_err(|error| Failure { error, place: Some(self.since(start)) })?;
+        too_deep.map_err(|error| PatternError { error, place: Some(self.since(start)) })?;
         self.skip_space();
         if !self.eat("?") {
             Ok(self.capture())
         } else if let Some((_, side, negated)) = LOOKS.into_iter().find(|it| self.eat(it.0)) {
             self.require_backtracking(start, "look-around", "as in /[^a]/ for /(?!a)./")?;
-            Ok(Opening::Wrapping(Kind::Look { side, negated }))
+            Ok(Opening::Wrapping(TreeKind::Look { side, negated }))
         } else if self.eat(">") {
             self.require_backtracking(start, "an atomic group", "as in /[^,]*,/ for /(?>.*?,)/")?;
-            Ok(Opening::Wrapping(Kind::Atomic))
+            Ok(Opening::Wrapping(TreeKind::Atomic))
         } else if self.eat("<") || self.eat("P<") {
             let (name, opening) = (self.name(start, '>')?, self.capture());
             let number = Some(self.found.groups);
@@ -64,14 +64,14 @@ impl<'a> Parser<'a> {
         self.found.groups += 1;
         match &self.kept_groups {
             Some(kept) if kept.contains(&self.found.groups) => {
-                Opening::Wrapping(Kind::Group(self.found.groups))
+                Opening::Wrapping(TreeKind::Group(self.found.groups))
             }
             _ => Opening::Transparent,
         }
     }
 
     #[inline(never)]
-    fn close(&mut self, start: usize, kind: Option<Kind>, body: Tree) -> Outcome<Tree> {
+    fn close(&mut self, start: usize, kind: Option<TreeKind>, body: Tree) -> PatternResult<Tree> {
         if !self.eat(")") {
             let opening = self.place(start, start + 1);
             return Err(opening.fail(self.source.dialect.malformed, "a `)` is missing"));
@@ -83,7 +83,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads the flags after `(?`, and the `:` or `)` that ends them.
-    fn switch_flags(&mut self, start: usize) -> Outcome<Opening> {
+    fn switch_flags(&mut self, start: usize) -> PatternResult<Opening> {
         let (mut is_on, known) = (true, self.source.dialect.inline_flags);
         loop {
             let (at, letter) = (self.offset(), self.next(start)?);
@@ -114,11 +114,11 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads a group's name, and the sign that ends it.
-    fn name(&mut self, start: usize, end: char) -> Outcome<&'a str> {
+    fn name(&mut self, start: usize, end: char) -> PatternResult<&'a str> {
         let is_in_name = |it: char| it.is_alphanumeric() || "_.[]".contains(it);
         let is_name = |name: &str| !name.is_empty() && name.chars().all(is_in_name);
         match self.rest.split_once(end) {
-            Some((name, rest)) if self.syntax() == Syntax::Ecma || is_name(name) => {
+            Some((name, rest)) if self.syntax() == RegexSyntax::Ecma || is_name(name) => {
                 self.rest = rest;
                 Ok(name)
             }
@@ -127,14 +127,14 @@ impl<'a> Parser<'a> {
     }
 
     /// `\1` or `\k<name>`, if one is next.
-    pub(super) fn escaped_reference(&mut self) -> Outcome<Option<Tree>> {
+    pub(super) fn escaped_reference(&mut self) -> PatternResult<Option<Tree>> {
         let start = self.offset();
         if self.source.dialect.own_escapes.contains('k') && self.eat(r"\k<") {
             return self.named_reference(start, '>').map(Some);
         }
         let Some(escaped) = self.rest.strip_prefix('\\') else { return Ok(None) };
         let mut digits = leading(escaped, |it| it.is_ascii_digit());
-        if self.syntax() == Syntax::Python {
+        if self.syntax() == RegexSyntax::Python {
             let is_octal = leading(digits, |it| it.is_digit(8)).len() >= 3;
             digits = if is_octal { "" } else { digits.get(..2).unwrap_or(digits) };
         }
@@ -145,19 +145,19 @@ impl<'a> Parser<'a> {
         self.reference(start, digits.parse().ok()).map(Some)
     }
 
-    fn named_reference(&mut self, start: usize, end: char) -> Outcome<Tree> {
+    fn named_reference(&mut self, start: usize, end: char) -> PatternResult<Tree> {
         let name = self.name(start, end)?;
         self.reference(start, self.found.names.get(name).copied().flatten())
     }
 
-    fn reference(&mut self, start: usize, group: Option<usize>) -> Outcome<Tree> {
+    fn reference(&mut self, start: usize, group: Option<usize>) -> PatternResult<Tree> {
         self.require_backtracking(start, "a back-reference", r"as in /aa|bb/ for /(a|b)\1/")?;
         let Some(group) = group.filter(|&it| it <= self.found.groups) else {
             let message = "this back-reference does not name one group that comes before it";
             return Err(self.since(start).unsupported(message));
         };
         self.found.referred_to.insert(group);
-        let kind = Kind::Reference { group, case: self.case() };
+        let kind = TreeKind::Reference { group, case: self.case() };
         Ok(Tree::placed(kind, Vec::new(), self.since(start)))
     }
 }

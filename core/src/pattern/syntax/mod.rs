@@ -10,10 +10,10 @@ use foldhash::{HashMap, HashSet};
 
 pub(crate) use characters::KnownClasses;
 
-use super::dialect::{Anchors, Brackets, Dialect, Flags, Laziness, Syntax};
+use super::dialect::{Anchors, Dialect, Flags, InnerBracket, Laziness, RegexSyntax};
 use super::sets::Case;
-use super::tree::{Kind, Tree};
-use super::{Failure, Outcome, Place, atomic, join, references};
+use super::tree::{Tree, TreeKind};
+use super::{PatternError, PatternResult, PatternSpan, atomic, join, references};
 use crate::error::ErrorKind;
 use crate::lexer::Solver;
 use crate::limits::{Budget, Limits};
@@ -23,10 +23,10 @@ use crate::regex::Regex;
 const LEVELS_PER_GROUP: usize = 5;
 
 /// A regex, and how to read it.
-pub(crate) struct Source<'a> {
+pub(crate) struct PatternSource<'a> {
     pub text: &'a str,
     /// Where it stands. If that is not as long as `text`, it is the place of every part.
-    pub origin: Place,
+    pub origin: PatternSpan,
     pub dialect: &'static Dialect,
     pub flags: Flags,
     /// The nesting from which its groups count.
@@ -42,21 +42,22 @@ pub(crate) struct Parsed {
 /// Most regexes are read once, straight into a term. One that turns out to need its structure is
 /// read again.
 pub(crate) fn parse(
-    source: &Source,
+    source: &PatternSource,
     known: &mut KnownClasses,
     limits: &Limits,
     budget: &mut Budget,
-) -> Outcome<Parsed> {
+) -> PatternResult<Parsed> {
     let dialect = source.dialect;
-    let classes_nest = matches!(dialect.brackets, Brackets::Nest | Brackets::NestIfTheyClose);
-    let mut parser = Parser {
+    let classes_nest =
+        matches!(dialect.brackets, InnerBracket::Nest | InnerBracket::NestIfTheyClose);
+    let mut parser = PatternParser {
         source,
         rest: source.text,
         flags: source.flags,
         is_negated: false,
         classes_nest,
         kept_groups: None,
-        found: Found::default(),
+        found: SeenSoFar::default(),
         known,
         limits,
         budget,
@@ -77,10 +78,10 @@ pub(crate) fn parse(
         tree = parser.whole()?;
     }
     let is_ascii = !parser.found.has_non_ascii;
-    let has_idle_anchors = dialect.anchors == Anchors::IdleAtEnds && tree.facts().asserts;
-    if needs_structure || has_idle_anchors {
+    let has_ignored_anchors = dialect.anchors == Anchors::IgnoredAtEnds && tree.facts().asserts;
+    if needs_structure || has_ignored_anchors {
         tree.admit()?;
-        if has_idle_anchors {
+        if has_ignored_anchors {
             tree = anchors::without_outer(&tree);
         }
         tree = references::resolve(&tree, dialect.syntax, order_matters, budget)?;
@@ -92,8 +93,8 @@ pub(crate) fn parse(
     Ok(Parsed { tree, is_ascii })
 }
 
-struct Parser<'a> {
-    source: &'a Source<'a>,
+struct PatternParser<'a> {
+    source: &'a PatternSource<'a>,
     rest: &'a str,
     flags: Flags,
     /// Whether what is being read is excluded, by an odd number of negations.
@@ -101,7 +102,7 @@ struct Parser<'a> {
     classes_nest: bool,
     /// If set, the tree is kept as it is written, and these groups are marked in it.
     kept_groups: Option<HashSet<usize>>,
-    found: Found<'a>,
+    found: SeenSoFar<'a>,
     known: &'a mut KnownClasses,
     limits: &'a Limits,
     budget: &'a mut Budget,
@@ -109,7 +110,7 @@ struct Parser<'a> {
 
 /// What one reading has met so far.
 #[derive(Default)]
-struct Found<'a> {
+struct SeenSoFar<'a> {
     groups: usize,
     /// The number of the group with each name, unless several have it.
     names: HashMap<&'a str, Option<usize>>,
@@ -121,25 +122,26 @@ struct Found<'a> {
     has_escaped_bracket: bool,
 }
 
-impl<'a> Parser<'a> {
-    fn whole(&mut self) -> Outcome<Tree> {
-        let Source { text, flags, depth, .. } = *self.source;
+impl<'a> PatternParser<'a> {
+    fn whole(&mut self) -> PatternResult<Tree> {
+        let PatternSource { text, flags, depth, .. } = *self.source;
         self.budget.spend(text.len())?;
         self.budget.ensure_room(text.len() * Regex::BYTES)?;
         (self.rest, self.flags, self.is_negated) = (text, flags, false);
-        self.found = Found { has_escaped_bracket: text.contains(r"\["), ..Found::default() };
+        self.found =
+            SeenSoFar { has_escaped_bracket: text.contains(r"\["), ..SeenSoFar::default() };
         self.limits.admit_depth(depth)?;
         let (tree, end) = (self.choice(depth)?, self.offset());
         if self.eat(")") { Err(self.malformed(end, "this `)` closes nothing")) } else { Ok(tree) }
     }
 
-    fn may_have_misread_a_bracket(&self, failure: &Failure) -> bool {
-        self.source.dialect.brackets == Brackets::NestIfTheyClose
+    fn may_have_misread_a_bracket(&self, failure: &PatternError) -> bool {
+        self.source.dialect.brackets == InnerBracket::NestIfTheyClose
             && self.found.has_bracket_in_class
             && !matches!(failure.error.kind(), ErrorKind::Limit | ErrorKind::Interrupted)
     }
 
-    fn choice(&mut self, depth: usize) -> Outcome<Tree> {
+    fn choice(&mut self, depth: usize) -> PatternResult<Tree> {
         let first = self.sequence(depth)?;
         if !self.sees("|") {
             return Ok(first);
@@ -148,35 +150,35 @@ impl<'a> Parser<'a> {
         while self.eat("|") {
             alternatives.push(self.sequence(depth)?);
         }
-        self.join(Kind::Choice, alternatives)
+        self.join(TreeKind::Choice, alternatives)
     }
 
-    fn sequence(&mut self, depth: usize) -> Outcome<Tree> {
+    fn sequence(&mut self, depth: usize) -> PatternResult<Tree> {
         let mut parts = Vec::new();
         self.skip_trivia();
         while !self.rest.is_empty() && !self.rest.starts_with(['|', ')']) {
             let atom = if self.sees("(") { self.group(depth + 1) } else { self.leaf() }?;
             self.push_quantified(atom, &mut parts)?;
         }
-        self.join(Kind::Sequence, parts)
+        self.join(TreeKind::Sequence, parts)
     }
 
-    #[inline(never)] // Kept out of the frames that nesting repeats, as are those below.
-    fn join(&mut self, kind: Kind, mut parts: Vec<Tree>) -> Outcome<Tree> {
+    #[inline(never)] // Kept out of the call frames that nesting repeats, as are those below.
+    fn join(&mut self, kind: TreeKind, mut parts: Vec<Tree>) -> PatternResult<Tree> {
         self.budget.spend(1)?;
         self.budget.ensure_room(parts.len() * Regex::BYTES)?;
         let joiner = self.source.dialect.joiner;
         let joined = match kind {
             _ if parts.len() == 1 => return Ok(parts.remove(0)),
             _ if self.kept_groups.is_some() => Tree::new(kind, parts),
-            Kind::Choice => joiner.choice(parts),
+            TreeKind::Choice => joiner.choice(parts),
             _ => joiner.sequence(parts),
         };
         self.checked(joined)
     }
 
     /// Checks the depth as a tree grows, since even dropping one recurses that far.
-    fn checked(&self, tree: Tree) -> Outcome<Tree> {
+    fn checked(&self, tree: Tree) -> PatternResult<Tree> {
         match tree.as_plain() {
             Some(term) => Solver::check_depth(term)?,
             None => {
@@ -187,7 +189,7 @@ impl<'a> Parser<'a> {
     }
 
     #[inline(never)]
-    fn leaf(&mut self) -> Outcome<Tree> {
+    fn leaf(&mut self) -> PatternResult<Tree> {
         let start = self.offset();
         if self.count()?.is_some() {
             return Err(self.malformed(start, "there is nothing to repeat"));
@@ -202,7 +204,12 @@ impl<'a> Parser<'a> {
         self.character().map(Tree::plain)
     }
 
-    fn require_backtracking(&self, start: usize, feature: &str, example: &str) -> Outcome<()> {
+    fn require_backtracking(
+        &self,
+        start: usize,
+        feature: &str,
+        example: &str,
+    ) -> PatternResult<()> {
         if self.source.dialect.backtracks {
             return Ok(());
         }
@@ -219,7 +226,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn syntax(&self) -> Syntax {
+    fn syntax(&self) -> RegexSyntax {
         self.source.dialect.syntax
     }
 
@@ -239,7 +246,7 @@ impl<'a> Parser<'a> {
     #[inline]
     fn skip_trivia(&mut self) {
         self.skip_space();
-        while self.syntax() == Syntax::Python
+        while self.syntax() == RegexSyntax::Python
             && self.sees("(?#")
             && let Some((_, rest)) = self.rest.split_once(')')
         {
@@ -249,7 +256,7 @@ impl<'a> Parser<'a> {
     }
 
     /// The next character of what began at `start`.
-    fn next(&mut self, start: usize) -> Outcome<char> {
+    fn next(&mut self, start: usize) -> PatternResult<char> {
         let Some(next) = self.rest.chars().next() else {
             return Err(self.malformed(start, "the regex ends too early"));
         };
@@ -271,19 +278,19 @@ impl<'a> Parser<'a> {
         self.source.text.len() - self.rest.len()
     }
 
-    fn since(&self, start: usize) -> Place {
+    fn since(&self, start: usize) -> PatternSpan {
         self.place(start, self.offset())
     }
 
-    fn place(&self, start: usize, end: usize) -> Place {
+    fn place(&self, start: usize, end: usize) -> PatternSpan {
         let origin = self.source.origin;
         match origin.end - origin.start == self.source.text.len() {
-            true => Place { start: origin.start + start, end: origin.start + end },
+            true => PatternSpan { start: origin.start + start, end: origin.start + end },
             false => origin,
         }
     }
 
-    fn malformed(&self, start: usize, message: impl Into<String>) -> Failure {
+    fn malformed(&self, start: usize, message: impl Into<String>) -> PatternError {
         self.since(start).fail(self.source.dialect.malformed, message)
     }
 }

@@ -28,7 +28,7 @@ struct ArgumentReader<'a> {
 }
 
 /// An object or an array in tags, whose members are being read.
-struct Container<'a> {
+struct OpenContainer<'a> {
     /// Its step in the outline.
     opening: usize,
     /// The key of the member that it is the value of, as written.
@@ -86,7 +86,7 @@ impl<'a> ArgumentReader<'a> {
                 open.extend(self.value(tags, key)?);
                 continue;
             }
-            let Container { opening, key, .. } = open.pop()?;
+            let OpenContainer { opening, key, .. } = open.pop()?;
             self.outline.push_inside(opening, "]", "}".into());
             // The arguments themselves have no tags around them.
             if !open.is_empty() {
@@ -103,7 +103,7 @@ impl<'a> ArgumentReader<'a> {
     }
 
     /// Reads the start of a member, up to its type. Returns its key as written.
-    fn key(&mut self, tags: &Tags, container: &mut Container) -> Option<&'a str> {
+    fn key(&mut self, tags: &Tags, container: &mut OpenContainer) -> Option<&'a str> {
         if std::mem::replace(&mut container.has_members, true) {
             self.outline.push(", ");
         }
@@ -121,7 +121,7 @@ impl<'a> ArgumentReader<'a> {
     }
 
     /// Reads the rest of the member with this key, or if its value holds members, only opens that.
-    fn value(&mut self, tags: &Tags, key: &'a str) -> Option<Option<Container<'a>>> {
+    fn value(&mut self, tags: &Tags, key: &'a str) -> Option<Option<OpenContainer<'a>>> {
         if tags.has_gap_after_key {
             self.skip_space();
         }
@@ -161,9 +161,9 @@ impl<'a> ArgumentReader<'a> {
         key: &'a str,
         brackets: &[&str],
         before_item: Option<&'static str>,
-    ) -> Container<'a> {
+    ) -> OpenContainer<'a> {
         let opening = self.outline.push_any(brackets.iter().map(|&it| it.into()).collect());
-        Container { opening, key, before_item, has_members: false }
+        OpenContainer { opening, key, before_item, has_members: false }
     }
 
     fn skip_space(&mut self) {
@@ -200,7 +200,7 @@ fn readings(tags: &Tags, text: &str) -> Vec<String> {
         && serde_json::from_str::<IgnoredAny>(json).is_ok();
 
     let mut string = text;
-    if tags.has_frame {
+    if tags.drops_line_breaks {
         string = string.strip_prefix('\n').unwrap_or(string);
         string = string.strip_suffix('\n').unwrap_or(string);
     }

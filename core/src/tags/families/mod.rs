@@ -12,13 +12,13 @@ mod write;
 
 use std::borrow::Cow;
 
-pub(super) use read::{Call, Callable, Parts};
+pub(super) use read::{Callable, ParsedCall, ReplyParts};
 pub(crate) use readings::Recognizer;
 pub use rows::ToolStyle;
 use serde::{Deserialize, Serialize};
 pub(super) use write::Calls;
 
-use super::tokens::Tokens;
+use super::tokens::TokenLookup;
 use crate::json_schema::{JsonSchemaOptions, KeyOrder, Whitespace};
 use crate::style::ArgumentStyle;
 
@@ -43,12 +43,12 @@ pub enum Reasoning {
 /// All that is known of a family.
 pub(super) struct Family {
     /// Any one of these shows the family.
-    signs: &'static [Sign],
+    signs: &'static [FamilySign],
     thinking: Thinking,
     turn: Turn,
-    block: Block,
+    block: CallBlock,
     /// The ways to spell one call. Each has a [`Piece::Name`], and later [`Piece::Arguments`].
-    call: &'static [Pieces],
+    call: &'static [PieceList],
     pub arguments: ArgumentStyle,
     /// Whether its template writes keys in sorted order, whatever order the schema declares.
     sorts_keys: bool,
@@ -57,7 +57,7 @@ pub(super) struct Family {
 }
 
 /// Texts that together show a family. Of two signs that fit, one that holds the other wins.
-enum Sign {
+enum FamilySign {
     /// The chat template has each.
     Template(&'static [&'static str]),
     /// It has each of the first, and none of the second, with which other formats use the same.
@@ -69,10 +69,10 @@ enum Sign {
 /// The markers around reasoning.
 struct Thinking {
     /// Its first [`Piece::Text`] is the opening marker.
-    open: Pieces,
+    open: PieceList,
     close: &'static str,
     /// What a model writes in place of reasoning that it chooses to skip.
-    skipped: Pieces,
+    skipped: PieceList,
     /// What [`Reasoning::Auto`] stands for. If it is that again, the vocabulary decides.
     usual: Reasoning,
 }
@@ -84,30 +84,30 @@ enum Turn {
         /// Every block starts with one. One that starts no block is so kept out of the text.
         triggers: &'static [&'static str],
         /// What a block that is required may come after.
-        lead: Pieces,
+        lead: PieceList,
         ends_with_block: bool,
     },
     /// Text stands between markers of its own.
-    Framed {
+    Enclosed {
         /// What neither text nor reasoning may hold.
         markers: &'static [&'static str],
         /// A turn without calls.
-        text: Pieces,
+        text: PieceList,
         /// A turn without text.
-        calls: Pieces,
+        calls: PieceList,
         /// Text that may come before such a turn.
-        preamble: Pieces,
+        preamble: PieceList,
     },
 }
 
 /// One or more calls in a row.
-struct Block {
-    open: Pieces,
+struct CallBlock {
+    open: PieceList,
     between: Piece,
-    close: Pieces,
+    close: PieceList,
 }
 
-type Pieces = &'static [Piece];
+type PieceList = &'static [Piece];
 
 /// A part of a reply. The reader takes the first way in which one matches, and does not come back.
 #[derive(Clone, Copy, PartialEq)]
@@ -116,25 +116,25 @@ enum Piece {
     Text(&'static str),
     /// Any one text. One that starts with another is listed before it.
     OneOf(&'static [&'static str]),
-    Maybe(Pieces),
+    Maybe(PieceList),
     /// A token that ends the reply, and that hosts may so leave out of it.
     Stop(&'static str),
     /// The name of a tool, which is never a special token.
-    Name(Spelling),
+    Name(NameSpelling),
     Arguments,
-    Run(Run),
+    Run(CharacterRun),
     /// What lies between these two is the call's ID.
     IdStart,
     IdEnd,
     /// The text of a turn. Like a name, it is never inside a `Maybe`.
     Content,
-    /// A [`Block`].
+    /// A [`CallBlock`].
     Calls,
 }
 
 /// How a tool's name is written.
 #[derive(Clone, Copy, PartialEq)]
-enum Spelling {
+enum NameSpelling {
     Raw,
     /// As a JSON string, with its quotes.
     Json,
@@ -144,7 +144,7 @@ enum Spelling {
 
 /// Some characters of one class.
 #[derive(Clone, Copy, PartialEq)]
-struct Run {
+struct CharacterRun {
     /// Inclusive ranges of ASCII.
     class: &'static [[u8; 2]],
     fewest: usize,
@@ -153,7 +153,7 @@ struct Run {
 
 impl Family {
     /// `reasoning`, or if it is [`Reasoning::Auto`], what that stands for.
-    pub fn settle(&self, reasoning: Reasoning, tokens: Tokens) -> Reasoning {
+    pub fn settle(&self, reasoning: Reasoning, tokens: TokenLookup) -> Reasoning {
         match (reasoning, self.thinking.usual) {
             // Masking that token would leave a model no way to end the thoughts that its prompt began.
             (Reasoning::Auto, Reasoning::Auto) => match tokens.special(self.thinking.close) {
@@ -183,19 +183,19 @@ impl Family {
         adapted
     }
 
-    fn spell<'a>(&self, name: &'a str, spelling: Spelling) -> Cow<'a, str> {
+    fn spell<'a>(&self, name: &'a str, spelling: NameSpelling) -> Cow<'a, str> {
         match spelling {
-            Spelling::Raw => name.into(),
-            Spelling::Json => json_string(name).into(),
-            Spelling::LikeKey => self.arguments.row().escape_key(name).into(),
+            NameSpelling::Raw => name.into(),
+            NameSpelling::Json => json_string(name).into(),
+            NameSpelling::LikeKey => self.arguments.row().escape_key(name).into(),
         }
     }
 
     /// The pieces of a turn that has only text.
-    fn text_turn(&self) -> Pieces {
+    fn text_turn(&self) -> PieceList {
         match self.turn {
             Turn::Free { .. } => &[Piece::Content],
-            Turn::Framed { text, .. } => text,
+            Turn::Enclosed { text, .. } => text,
         }
     }
 }

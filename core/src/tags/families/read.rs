@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 
 use super::readings::Outline;
 use super::rows::BREAKS;
-use super::{Family, Piece, Reasoning, Run, Spelling, Turn, arguments};
+use super::{CharacterRun, Family, NameSpelling, Piece, Reasoning, Turn, arguments};
 use crate::error::Result;
 use crate::limits::Budget;
 
@@ -15,17 +15,17 @@ const BYTES_PER_UNIT: usize = 4;
 
 /// What a reply holds, without its markers.
 #[derive(Default)]
-pub(in crate::tags) struct Parts<'a> {
+pub(in crate::tags) struct ReplyParts<'a> {
     pub thoughts: Option<&'a str>,
     /// The line breaks after the thoughts, which were left out of the text.
     pub gap: usize,
     /// The stretches of text around the calls.
     pub texts: Vec<&'a str>,
-    pub calls: Vec<Call<'a>>,
+    pub calls: Vec<ParsedCall<'a>>,
 }
 
 #[derive(Default)]
-pub(in crate::tags) struct Call<'a> {
+pub(in crate::tags) struct ParsedCall<'a> {
     /// The place of its name among those given.
     pub tool: usize,
     /// The one that the model wrote, if it did.
@@ -37,11 +37,11 @@ pub(in crate::tags) struct Call<'a> {
 pub(in crate::tags) struct Callable<'a> {
     pub names: &'a [&'a str],
     /// Whether a call's arguments are valid for its tool.
-    pub is_valid: &'a dyn Fn(&Call) -> Result<bool>,
+    pub is_valid: &'a dyn Fn(&ParsedCall) -> Result<bool>,
 }
 
 /// The text after a match, if there was one.
-type Rest<'a> = Result<Option<&'a str>>;
+type AfterMatch<'a> = Result<Option<&'a str>>;
 
 impl Family {
     /// `None` if the reply is not laid out as this family's are. Without `tools`, all that follows
@@ -52,7 +52,7 @@ impl Family {
         reasoning: Reasoning,
         tools: Option<&Callable>,
         budget: &mut Budget,
-    ) -> Result<Option<Parts<'a>>> {
+    ) -> Result<Option<ReplyParts<'a>>> {
         let (parts, call) = Default::default();
         let mut reader = ReplyReader {
             family: self,
@@ -61,14 +61,14 @@ impl Family {
             parts,
             call,
             id_start: "",
-            is_in_doubt: false,
+            is_ambiguous: false,
         };
 
         let turn = reader.reasoning(reply, reasoning)?;
         let is_read = match self.turn {
             _ if tools.is_none() => reader.whole(self.text_turn(), turn)?,
             Turn::Free { triggers, .. } => reader.free_turn(triggers, turn)?,
-            Turn::Framed { text, calls, preamble, .. } => {
+            Turn::Enclosed { text, calls, preamble, .. } => {
                 reader.whole(calls, turn)?
                     || reader.whole(&[preamble, calls].concat(), turn)?
                     || reader.whole(text, turn)?
@@ -79,7 +79,7 @@ impl Family {
 
     /// Takes out of the first text what comes before a closing marker. The model wrote those thoughts
     /// as free text, since it was not known to have any, and its prompt may have opened them.
-    pub(in crate::tags) fn find_thoughts_in_text(&self, parts: &mut Parts) {
+    pub(in crate::tags) fn find_thoughts_in_text(&self, parts: &mut ReplyParts) {
         let Some(text) = parts.texts.first_mut().filter(|_| parts.thoughts.is_none()) else {
             return;
         };
@@ -95,14 +95,14 @@ struct ReplyReader<'r, 'a> {
     family: &'r Family,
     tools: Option<&'r Callable<'r>>,
     budget: &'r mut Budget,
-    parts: Parts<'a>,
+    parts: ReplyParts<'a>,
     /// The call being read.
-    call: Call<'a>,
+    call: ParsedCall<'a>,
     /// The text from its [`Piece::IdStart`] on.
     id_start: &'a str,
     /// Whether several names have fitted one call. What the reader finds from then on may not be what
     /// the grammar found, so it is checked again.
-    is_in_doubt: bool,
+    is_ambiguous: bool,
 }
 
 impl<'a> ReplyReader<'_, 'a> {
@@ -120,7 +120,7 @@ impl<'a> ReplyReader<'_, 'a> {
         self.parts.thoughts = Some(thoughts);
         let turn = match self.family.turn {
             Turn::Free { .. } => self.pieces(&[BREAKS], rest)?.unwrap_or(rest),
-            Turn::Framed { .. } => rest,
+            Turn::Enclosed { .. } => rest,
         };
         self.parts.gap = rest.len() - turn.len();
         Ok(turn)
@@ -152,7 +152,7 @@ impl<'a> ReplyReader<'_, 'a> {
         Ok(is_whole)
     }
 
-    fn pieces(&mut self, pieces: &[Piece], mut rest: &'a str) -> Rest<'a> {
+    fn pieces(&mut self, pieces: &[Piece], mut rest: &'a str) -> AfterMatch<'a> {
         for (index, &piece) in pieces.iter().enumerate() {
             self.budget.spend(1)?;
             let later = &pieces[index + 1..];
@@ -183,7 +183,7 @@ impl<'a> ReplyReader<'_, 'a> {
 
     /// Reads a name and the `later` pieces. A name may hold any text, so no delimiter can be trusted
     /// to end it: each is tried. Of several that fit, the longest with valid arguments is taken.
-    fn name(&mut self, spelling: Spelling, later: &[Piece], text: &'a str) -> Rest<'a> {
+    fn name(&mut self, spelling: NameSpelling, later: &[Piece], text: &'a str) -> AfterMatch<'a> {
         let Some(tools) = self.tools else { return Ok(None) };
         let (id, mut fits) = (self.call.id, Vec::new());
         for (tool, name) in tools.names.iter().enumerate() {
@@ -191,15 +191,15 @@ impl<'a> ReplyReader<'_, 'a> {
             let Some(rest) = text.strip_prefix(&*self.family.spell(name, spelling)) else {
                 continue;
             };
-            self.call = Call { tool, id, arguments: Outline::default() };
+            self.call = ParsedCall { tool, id, arguments: Outline::default() };
             if let Some(rest) = self.pieces(later, rest)? {
                 fits.push((std::mem::take(&mut self.call), rest));
             }
         }
-        self.is_in_doubt |= fits.len() > 1;
+        self.is_ambiguous |= fits.len() > 1;
         fits.sort_by_key(|(call, _)| Reverse(tools.names[call.tool].len()));
         for (call, rest) in fits {
-            if !self.is_in_doubt || (tools.is_valid)(&call)? {
+            if !self.is_ambiguous || (tools.is_valid)(&call)? {
                 self.call = call;
                 return Ok(Some(rest));
             }
@@ -208,7 +208,7 @@ impl<'a> ReplyReader<'_, 'a> {
     }
 
     /// Reads the shortest text after which the `later` pieces end the reply, and those.
-    fn content(&mut self, later: &[Piece], text: &'a str) -> Rest<'a> {
+    fn content(&mut self, later: &[Piece], text: &'a str) -> AfterMatch<'a> {
         for end in (0..=text.len()).filter(|&end| text.is_char_boundary(end)) {
             if self.whole(later, &text[end..])? {
                 self.parts.texts.push(&text[..end]);
@@ -218,7 +218,7 @@ impl<'a> ReplyReader<'_, 'a> {
         Ok(None)
     }
 
-    fn block(&mut self, text: &'a str) -> Rest<'a> {
+    fn block(&mut self, text: &'a str) -> AfterMatch<'a> {
         let block = &self.family.block;
         let Some(opened) = self.pieces(block.open, text)? else { return Ok(None) };
         let Some(mut rest) = self.call(opened)? else { return Ok(None) };
@@ -230,7 +230,7 @@ impl<'a> ReplyReader<'_, 'a> {
         self.pieces(block.close, rest)
     }
 
-    fn call(&mut self, text: &'a str) -> Rest<'a> {
+    fn call(&mut self, text: &'a str) -> AfterMatch<'a> {
         for spelling in self.family.call {
             let rest = self.pieces(spelling, text)?;
             let call = std::mem::take(&mut self.call);
@@ -242,7 +242,7 @@ impl<'a> ReplyReader<'_, 'a> {
         Ok(None)
     }
 
-    fn arguments(&mut self, text: &'a str) -> Rest<'a> {
+    fn arguments(&mut self, text: &'a str) -> AfterMatch<'a> {
         let Some((outline, rest)) = arguments::read(self.family.arguments, text) else {
             return Ok(None);
         };
@@ -252,7 +252,7 @@ impl<'a> ReplyReader<'_, 'a> {
     }
 }
 
-impl Run {
+impl CharacterRun {
     fn strip_from(self, text: &str) -> Option<&str> {
         let is_member = |byte: &u8| self.class.iter().any(|it| (it[0]..=it[1]).contains(byte));
         let length = text.bytes().take(self.most).take_while(is_member).count();

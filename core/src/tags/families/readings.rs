@@ -21,17 +21,17 @@ pub(crate) trait Recognizer: Clone {
 
 /// The JSON text of a call's arguments, with what the reply leaves open.
 #[derive(Default)]
-pub(in crate::tags) struct Outline(Vec<Step>);
+pub(in crate::tags) struct Outline(Vec<OutlinePart>);
 
-enum Step {
+enum OutlinePart {
     /// Any one of these, the likeliest first.
     Readings(Vec<String>),
-    /// Part of the container that the step at `opening` opens, with `[` or with `{`.
+    /// A piece of the container that the part at `opening` opens, with `[` or with `{`.
     Inside { opening: usize, of_array: &'static str, of_object: String },
 }
 
-/// A step that the grammar has taken.
-struct Taken<'a, R> {
+/// A part that the grammar has taken.
+struct TakenReading<'a, R> {
     reading: usize,
     text: &'a str,
     after: R,
@@ -42,9 +42,9 @@ impl Outline {
         self.push_any(vec![json.into()]);
     }
 
-    /// Returns the number of the step.
+    /// Returns the number of the part.
     pub(super) fn push_any(&mut self, readings: Vec<String>) -> usize {
-        self.0.push(Step::Readings(readings));
+        self.0.push(OutlinePart::Readings(readings));
         self.0.len() - 1
     }
 
@@ -54,12 +54,12 @@ impl Outline {
         of_array: &'static str,
         of_object: String,
     ) {
-        self.0.push(Step::Inside { opening, of_array, of_object });
+        self.0.push(OutlinePart::Inside { opening, of_array, of_object });
     }
 
-    /// Settles that the container which a step opens is an object.
+    /// Settles that the container which a part opens is an object.
     pub(super) fn rule_out_array(&mut self, opening: usize) {
-        self.0[opening] = Step::Readings(vec!["{".into()]);
+        self.0[opening] = OutlinePart::Readings(vec!["{".into()]);
     }
 
     /// The first reading of the whole that the grammar takes, if there is one. `start` is called only
@@ -69,7 +69,7 @@ impl Outline {
         start: impl FnOnce() -> Result<R>,
         budget: &mut Budget,
     ) -> Result<Option<String>> {
-        match self.0.iter().any(|step| matches!(step, Step::Readings(it) if it.len() > 1)) {
+        match self.0.iter().any(|part| matches!(part, OutlinePart::Readings(it) if it.len() > 1)) {
             true => self.search(&start()?, budget),
             false => self.search(&Anything, budget),
         }
@@ -77,15 +77,15 @@ impl Outline {
 
     /// The same, but that the grammar is asked even if nothing is open.
     pub fn search<R: Recognizer>(&self, start: &R, budget: &mut Budget) -> Result<Option<String>> {
-        let (mut taken, mut reading) = (Vec::<Taken<R>>::new(), 0);
-        while let Some(step) = self.0.get(taken.len()) {
-            let text = match step {
-                Step::Readings(readings) => readings.get(reading).map(String::as_str),
-                Step::Inside { .. } if reading > 0 => None,
-                Step::Inside { opening, of_array, .. } if taken[*opening].text == "[" => {
+        let (mut taken, mut reading) = (Vec::<TakenReading<R>>::new(), 0);
+        while let Some(part) = self.0.get(taken.len()) {
+            let text = match part {
+                OutlinePart::Readings(readings) => readings.get(reading).map(String::as_str),
+                OutlinePart::Inside { .. } if reading > 0 => None,
+                OutlinePart::Inside { opening, of_array, .. } if taken[*opening].text == "[" => {
                     Some(*of_array)
                 }
-                Step::Inside { of_object, .. } => Some(of_object.as_str()),
+                OutlinePart::Inside { of_object, .. } => Some(of_object.as_str()),
             };
             let Some(text) = text else {
                 let Some(undone) = taken.pop() else { return Ok(None) };
@@ -95,7 +95,7 @@ impl Outline {
             budget.spend(WORK_PER_READING + text.len() / 16)?;
             let mut after = taken.last().map_or(start, |it| &it.after).clone();
             if after.takes(text)? {
-                taken.push(Taken { reading, text, after });
+                taken.push(TakenReading { reading, text, after });
                 reading = 0;
             } else {
                 reading += 1;

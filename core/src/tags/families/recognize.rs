@@ -2,9 +2,9 @@
 //!
 //! The template comes first, since fine-tuning changes it and keeps the tokens.
 
-use super::{Sign, Thinking, ToolStyle};
+use super::{FamilySign, Thinking, ToolStyle};
 use crate::error::{Error, ErrorKind, Result};
-use crate::tags::tokens::Tokens;
+use crate::tags::tokens::TokenLookup;
 use crate::vocab::{Trie, Vocab};
 
 /// A template that has one of these writes calls in some way.
@@ -31,7 +31,7 @@ impl Vocab {
         let evidence = Evidence::of(self);
         match evidence.styles[..] {
             [only] => Ok(only),
-            _ => Err(evidence.doubt(self, "calls tools")),
+            _ => Err(evidence.inconclusive(self, "calls tools")),
         }
     }
 }
@@ -60,7 +60,7 @@ impl ToolStyle {
                 Ok(*first)
             }
             [] if has_usual_markers => Ok(Self::Hermes),
-            _ => Err(evidence.doubt(vocab, "marks its reasoning")),
+            _ => Err(evidence.inconclusive(vocab, "marks its reasoning")),
         }
     }
 
@@ -87,11 +87,11 @@ impl Evidence {
         let template = template.replace("\r\n", "\n");
         let has = |text: &&str| template.contains(text);
         let styles = best_fits(|sign| match *sign {
-            Sign::Template(texts) => texts.iter().all(has).then_some(texts),
-            Sign::TemplateWithout(texts, foreign) => {
+            FamilySign::Template(texts) => texts.iter().all(has).then_some(texts),
+            FamilySign::TemplateWithout(texts, foreign) => {
                 (texts.iter().all(has) && !foreign.iter().any(has)).then_some(texts)
             }
-            Sign::Tokens(_) => None,
+            FamilySign::Tokens(_) => None,
         });
         let has_calls = !styles.is_empty() || TOOL_VARIABLES.iter().any(has);
         has_calls.then(|| Self { source: "its chat template".into(), styles })
@@ -99,8 +99,10 @@ impl Evidence {
 
     fn in_tokens(vocab: &Vocab) -> Option<Self> {
         let styles = best_fits(|sign| match *sign {
-            Sign::Tokens(names) => names.iter().all(|it| is_token(vocab, it)).then_some(names),
-            Sign::Template(_) | Sign::TemplateWithout(..) => None,
+            FamilySign::Tokens(names) => {
+                names.iter().all(|it| is_token(vocab, it)).then_some(names)
+            }
+            FamilySign::Template(_) | FamilySign::TemplateWithout(..) => None,
         });
         let source = match styles.is_empty() {
             true => format!("its token {}", marker_for_calls(vocab)?),
@@ -109,7 +111,7 @@ impl Evidence {
         Some(Self { source, styles })
     }
 
-    fn doubt(&self, vocab: &Vocab, deed: &str) -> Error {
+    fn inconclusive(&self, vocab: &Vocab, deed: &str) -> Error {
         let names =
             |styles: &[ToolStyle]| styles.iter().map(|it| it.name()).collect::<Vec<_>>().join(", ");
         let fits = match &self.styles[..] {
@@ -131,7 +133,7 @@ impl Evidence {
 
 /// The styles with a sign that fits, and is not just part of another that does. `fit` gives the
 /// texts of a sign that fits.
-fn best_fits(fit: impl Fn(&Sign) -> Option<&'static [&'static str]>) -> Vec<ToolStyle> {
+fn best_fits(fit: impl Fn(&FamilySign) -> Option<&'static [&'static str]>) -> Vec<ToolStyle> {
     let mut fits = Vec::new();
     for &style in ToolStyle::ALL {
         fits.extend(style.family().signs.iter().filter_map(&fit).map(|texts| (style, texts)));
@@ -148,7 +150,7 @@ fn best_fits(fit: impl Fn(&Sign) -> Option<&'static [&'static str]>) -> Vec<Tool
 
 /// Special or not: tokenizers differ in which of their added tokens they call so.
 fn is_token(vocab: &Vocab, name: &str) -> bool {
-    Tokens(Some(vocab)).with_name(name).is_ok()
+    TokenLookup(Some(vocab)).with_name(name).is_ok()
 }
 
 /// A special token, or one such as `<seed:tool_call>`, whose name speaks of tools.

@@ -5,10 +5,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::FamilySign::{Template, TemplateWithout, Tokens};
+use super::NameSpelling::{Json, LikeKey, Raw};
 use super::Piece::{Arguments, Calls, Content, IdEnd, IdStart, Maybe, Name, OneOf, Stop, Text};
-use super::Sign::{Template, TemplateWithout, Tokens};
-use super::Spelling::{Json, LikeKey, Raw};
-use super::{Block, Family, Piece, Pieces, Reasoning, Run, Thinking, Turn};
+use super::{CallBlock, CharacterRun, Family, Piece, PieceList, Reasoning, Thinking, Turn};
 use crate::style::ArgumentStyle;
 
 /// Declares [`ToolStyle`], with a variant for each row.
@@ -76,7 +76,7 @@ families! {
             r#"{"type": "function""#,
             "{\n    \"type\": \"function\"",
         ]),
-        block: Block {
+        block: CallBlock {
             open: &[OneOf(&["<|python_tag|>", ""])],
             ..separated_by(OneOf(&["; ", "\n"]))
         },
@@ -98,7 +98,7 @@ families! {
         signs: &[Template(&["[TOOL_CALLS]"]), Tokens(&["[TOOL_CALLS]"])],
         thinking: THINK_AS_TEXT,
         turn: ending(&["[TOOL_CALLS]"], &[]),
-        block: Block {
+        block: CallBlock {
             // A SentencePiece tokenizer adds the space.
             open: &[Text("[TOOL_CALLS]"), OneOf(&["[", " ["])],
             between: Text(", "),
@@ -143,7 +143,7 @@ families! {
             usual: Reasoning::Optional,
             ..THINK
         },
-        turn: Turn::Framed {
+        turn: Turn::Enclosed {
             markers: &[
                 "<|start|>", "<|channel|>", "<|constrain|>", "<|message|>",
                 "<|end|>", "<|call|>", "<|return|>",
@@ -193,7 +193,7 @@ families! {
     /// DeepSeek V3 and R1: JSON in a Markdown fence, in `<｜tool▁calls▁begin｜>`.
     DeepseekR1 = Family {
         signs: &[Template(&["<｜tool▁sep｜>", "```json"]), Tokens(&["<｜tool▁sep｜>"])],
-        block: Block { between: BREAK, ..EARLY_DEEPSEEK.block },
+        block: CallBlock { between: BREAK, ..EARLY_DEEPSEEK.block },
         call: &[&[
             Text("<｜tool▁call▁begin｜>function<｜tool▁sep｜>"), Name(Raw),
             Text("\n```json\n"), Arguments, Text("\n```<｜tool▁call▁end｜>"),
@@ -279,7 +279,7 @@ families! {
         ],
         thinking: Thinking { open: &[BREAK, Text("<think>")], ..THINK },
         turn: Turn::Free { triggers: &["<tool_call>"], lead: &[BREAK], ends_with_block: false },
-        block: Block { close: &[BREAK], ..separated_by(BREAK) },
+        block: CallBlock { close: &[BREAK], ..separated_by(BREAK) },
         call: &[&[Text("<tool_call>"), Name(Raw), Arguments, Text("</tool_call>")]],
         arguments: ArgumentStyle::Glm,
         ..USUAL
@@ -337,7 +337,7 @@ families! {
             skipped: &[OneOf(&["<|open|>response<|sep|>", ""])],
             ..THINK
         },
-        turn: Turn::Framed {
+        turn: Turn::Enclosed {
             markers: &["<|open|>", "<|close|>", "<|sep|>"],
             text: &[Content, Text("<|close|>response<|sep|><|close|>message<|sep|>")],
             calls: &[Text("<|close|>response<|sep|>"), Calls, Text("<|close|>message<|sep|>")],
@@ -439,7 +439,7 @@ const FUNCTION_TAGS: Family = Family {
         lead: &[BREAK],
         ends_with_block: false,
     },
-    block: Block { close: &[BREAK], ..separated_by(BREAKS) },
+    block: CallBlock { close: &[BREAK], ..separated_by(BREAKS) },
     ..USUAL
 };
 
@@ -453,8 +453,9 @@ pub(super) const BREAKS: Piece = OneOf(&["\n\n", "\n", ""]);
 const NEVER: Piece = OneOf(&[]);
 
 /// A call's place in a conversation. The bound stops a model that repeats a digit.
-const NUMBER: Piece = Piece::Run(Run { class: &[*b"09"], fewest: 1, most: 9 });
-const MISTRAL_ID: Piece = Piece::Run(Run { class: &[*b"09", *b"AZ", *b"az"], fewest: 9, most: 9 });
+const NUMBER: Piece = Piece::Run(CharacterRun { class: &[*b"09"], fewest: 1, most: 9 });
+const MISTRAL_ID: Piece =
+    Piece::Run(CharacterRun { class: &[*b"09", *b"AZ", *b"az"], fewest: 9, most: 9 });
 
 const HARMONY_CHANNEL: Piece = OneOf(&["commentary", "analysis", "final"]);
 const HARMONY_JSON: Piece =
@@ -466,16 +467,16 @@ const fn free(triggers: &'static [&'static str]) -> Turn {
 }
 
 /// Free text up to one block.
-const fn ending(triggers: &'static [&'static str], lead: Pieces) -> Turn {
+const fn ending(triggers: &'static [&'static str], lead: PieceList) -> Turn {
     Turn::Free { triggers, lead, ends_with_block: true }
 }
 
 /// Calls with nothing around them.
-const fn separated_by(between: Piece) -> Block {
-    Block { open: &[], between, close: &[] }
+const fn separated_by(between: Piece) -> CallBlock {
+    CallBlock { open: &[], between, close: &[] }
 }
 
 /// Calls with nothing between them.
-const fn enclosed(open: Pieces, close: Pieces) -> Block {
-    Block { open, between: Text(""), close }
+const fn enclosed(open: PieceList, close: PieceList) -> CallBlock {
+    CallBlock { open, between: Text(""), close }
 }

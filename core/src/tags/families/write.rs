@@ -1,18 +1,18 @@
 //! Makes the format of a reply from its family's row.
 
 use super::rows::BREAKS;
-use super::{Family, Piece, Reasoning, Run, Turn};
+use super::{CharacterRun, Family, Piece, Reasoning, Turn};
 use crate::error::Result;
 use crate::grammar::{CfgBuilder, Lexing};
 use crate::regex::Regex;
-use crate::tags::format::{Format, FreeText, Rounds};
-use crate::tags::tokens::Tokens;
+use crate::tags::format::{FreeText, TagCount, TagFormat};
+use crate::tags::tokens::TokenLookup;
 use crate::util::TokenRanges;
 
 /// The calls that a reply may have.
 pub(in crate::tags) struct Calls<'a> {
     /// Each name, with the format of its arguments.
-    pub tools: Vec<(&'a str, Format)>,
+    pub tools: Vec<(&'a str, TagFormat)>,
     /// Whether the reply has at least one, and no text.
     pub is_required: bool,
     pub is_parallel: bool,
@@ -21,8 +21,8 @@ pub(in crate::tags) struct Calls<'a> {
 /// What fills the pieces that a row leaves open.
 #[derive(Clone, Copy, Default)]
 struct Fillings<'a> {
-    content: Option<&'a Format>,
-    block: Option<&'a Format>,
+    content: Option<&'a TagFormat>,
+    block: Option<&'a TagFormat>,
 }
 
 impl Family {
@@ -32,12 +32,12 @@ impl Family {
         calls: &Calls,
         reasoning: Reasoning,
         max_reasoning_tokens: Option<u64>,
-        tokens: Tokens,
-    ) -> Result<Format> {
+        tokens: TokenLookup,
+    ) -> Result<TagFormat> {
         let block = self.block(calls)?;
         let turn = match self.turn {
             Turn::Free { lead, .. } if calls.is_required => {
-                Format::Sequence(vec![fixed(lead)?, block])
+                TagFormat::Sequence(vec![fixed(lead)?, block])
             }
             Turn::Free { triggers, ends_with_block, .. } => {
                 let stop_after_first = ends_with_block || !calls.is_parallel;
@@ -47,14 +47,14 @@ impl Family {
                     // Without this, reasoning could be read as the answer, and so be left open.
                     excluded: Vec::from_iter(is_optional.then(|| self.opener().into())),
                     excluded_tokens: within_triggers(triggers, tokens),
-                    rounds: Rounds { at_least_one: false, stop_after_first },
+                    rounds: TagCount { at_least_one: false, stop_after_first },
                     ..FreeText::default()
                 };
                 // A tag reads its own trigger, so one copy of the block serves all of them.
                 text.triggers.insert(triggers[0].into(), vec![block]);
                 text.into()
             }
-            Turn::Framed { markers, text, calls: calls_alone, preamble } => {
+            Turn::Enclosed { markers, text, calls: calls_alone, preamble } => {
                 let content = text_without(markers).into();
                 let fillings = Fillings { content: Some(&content), block: Some(&block) };
                 let calls_alone = sequence(calls_alone, fillings)?;
@@ -62,8 +62,8 @@ impl Family {
                     calls_alone
                 } else {
                     let preamble = sequence(preamble, fillings)?.optional();
-                    let with_calls = Format::Sequence(vec![preamble, calls_alone]);
-                    Format::Choice(vec![sequence(text, fillings)?, with_calls])
+                    let with_calls = TagFormat::Sequence(vec![preamble, calls_alone]);
+                    TagFormat::Choice(vec![sequence(text, fillings)?, with_calls])
                 }
             }
         };
@@ -73,53 +73,54 @@ impl Family {
     /// A reply whose text is `answer`. `reasoning` is [settled](Self::settle).
     pub(in crate::tags) fn reply_of(
         &self,
-        answer: &Format,
+        answer: &TagFormat,
         reasoning: Reasoning,
         max_reasoning_tokens: Option<u64>,
-    ) -> Result<Format> {
+    ) -> Result<TagFormat> {
         let turn = sequence(self.text_turn(), Fillings { content: Some(answer), block: None })?;
         self.after_reasoning(turn, reasoning, max_reasoning_tokens)
     }
 
     fn after_reasoning(
         &self,
-        turn: Format,
+        turn: TagFormat,
         reasoning: Reasoning,
         max_tokens: Option<u64>,
-    ) -> Result<Format> {
+    ) -> Result<TagFormat> {
         let thinking = &self.thinking;
         let open = match reasoning {
             Reasoning::None | Reasoning::Auto => return Ok(turn),
             Reasoning::Optional | Reasoning::Required => fixed(thinking.open)?,
-            Reasoning::Started => Format::EMPTY,
+            Reasoning::Started => TagFormat::EMPTY,
         };
         let (thoughts, gap) = match self.turn {
-            Turn::Framed { markers, .. } => (text_without(markers), Format::EMPTY),
+            Turn::Enclosed { markers, .. } => (text_without(markers), TagFormat::EMPTY),
             // Templates leave a blank line after reasoning, for which free text has room already.
-            Turn::Free { .. } if matches!(turn, Format::FreeText(_)) => {
-                (text_without(&[thinking.close]), Format::EMPTY)
+            Turn::Free { .. } if matches!(turn, TagFormat::FreeText(_)) => {
+                (text_without(&[thinking.close]), TagFormat::EMPTY)
             }
             Turn::Free { .. } => (text_without(&[thinking.close]), fixed(&[BREAKS])?),
         };
         let thoughts = FreeText { max_tokens, ..thoughts }.into();
-        let mut start = Format::Sequence(vec![open, thoughts, Format::text(thinking.close), gap]);
+        let mut start =
+            TagFormat::Sequence(vec![open, thoughts, TagFormat::text(thinking.close), gap]);
         if reasoning == Reasoning::Optional {
-            start = Format::Choice(vec![start, fixed(thinking.skipped)?]);
+            start = TagFormat::Choice(vec![start, fixed(thinking.skipped)?]);
         }
-        Ok(Format::Sequence(vec![start, turn]))
+        Ok(TagFormat::Sequence(vec![start, turn]))
     }
 
-    fn block(&self, calls: &Calls) -> Result<Format> {
+    fn block(&self, calls: &Calls) -> Result<TagFormat> {
         let spellings = self.call.iter().map(|pieces| self.call_spelled(pieces, &calls.tools));
-        let mut inside = Format::Choice(spellings.collect::<Result<_>>()?);
+        let mut inside = TagFormat::Choice(spellings.collect::<Result<_>>()?);
         if calls.is_parallel {
             inside = inside.separated_by(fixed(&[self.block.between])?);
         }
-        Ok(Format::Sequence(vec![fixed(self.block.open)?, inside, fixed(self.block.close)?]))
+        Ok(TagFormat::Sequence(vec![fixed(self.block.open)?, inside, fixed(self.block.close)?]))
     }
 
     /// A call to any of `tools`. They share all that comes before the name or after the arguments.
-    fn call_spelled(&self, pieces: &[Piece], tools: &[(&str, Format)]) -> Result<Format> {
+    fn call_spelled(&self, pieces: &[Piece], tools: &[(&str, TagFormat)]) -> Result<TagFormat> {
         let name = pieces.iter().enumerate().find_map(|(index, piece)| match *piece {
             Piece::Name(spelling) => Some((index, spelling)),
             _ => None,
@@ -129,16 +130,16 @@ impl Family {
         let arguments_at = arguments_at.expect("a call has arguments");
 
         let middle = match &pieces[name_at + 1..arguments_at] {
-            [] => Format::EMPTY,
-            between => Format::Shared(fixed(between)?.into()),
+            [] => TagFormat::EMPTY,
+            between => TagFormat::Shared(fixed(between)?.into()),
         };
-        let named = |(name, arguments): &(&str, Format)| {
-            let name = Format::Literal(self.spell(name, spelling).into());
-            Format::Sequence(vec![name, middle.clone(), arguments.clone()])
+        let named = |(name, arguments): &(&str, TagFormat)| {
+            let name = TagFormat::Literal(self.spell(name, spelling).into());
+            TagFormat::Sequence(vec![name, middle.clone(), arguments.clone()])
         };
-        Ok(Format::Sequence(vec![
+        Ok(TagFormat::Sequence(vec![
             fixed(&pieces[..name_at])?,
-            Format::Choice(tools.iter().map(named).collect()),
+            TagFormat::Choice(tools.iter().map(named).collect()),
             fixed(&pieces[arguments_at + 1..])?,
         ]))
     }
@@ -146,7 +147,7 @@ impl Family {
 
 /// The special tokens that are only the inner part of a trigger, as `｜DSML｜` is. No text needs one, and
 /// allowing it would take more terminals, each a scan of the vocabulary.
-fn within_triggers(triggers: &[&str], tokens: Tokens) -> TokenRanges {
+fn within_triggers(triggers: &[&str], tokens: TokenLookup) -> TokenRanges {
     let is_inner = |name: &&str| triggers.iter().any(|it| it.find(name).is_some_and(|at| at > 0));
     TokenRanges::of(tokens.special_names().filter(is_inner).filter_map(|name| tokens.special(name)))
 }
@@ -156,16 +157,16 @@ fn text_without(markers: &[&str]) -> FreeText {
 }
 
 /// Pieces of which none is left open.
-fn fixed(pieces: &[Piece]) -> Result<Format> {
+fn fixed(pieces: &[Piece]) -> Result<TagFormat> {
     sequence(pieces, Fillings::default())
 }
 
-fn sequence(pieces: &[Piece], fillings: Fillings) -> Result<Format> {
+fn sequence(pieces: &[Piece], fillings: Fillings) -> Result<TagFormat> {
     let mut parts = Vec::new();
     for &piece in pieces {
         parts.push(match piece {
-            Piece::Text(text) | Piece::Stop(text) => Format::text(text),
-            Piece::OneOf(texts) => Format::any_of(texts),
+            Piece::Text(text) | Piece::Stop(text) => TagFormat::text(text),
+            Piece::OneOf(texts) => TagFormat::any_of(texts),
             Piece::Maybe(inner) => sequence(inner, fillings)?.optional(),
             Piece::Run(run) => terminal(run)?,
             Piece::IdStart | Piece::IdEnd => continue,
@@ -174,12 +175,12 @@ fn sequence(pieces: &[Piece], fillings: Fillings) -> Result<Format> {
             Piece::Name(_) | Piece::Arguments => unreachable!("a call is cut at these"),
         });
     }
-    Ok(if parts.len() == 1 { parts.remove(0) } else { Format::Sequence(parts) })
+    Ok(if parts.len() == 1 { parts.remove(0) } else { TagFormat::Sequence(parts) })
 }
 
-fn terminal(Run { class, fewest, most }: Run) -> Result<Format> {
+fn terminal(CharacterRun { class, fewest, most }: CharacterRun) -> Result<TagFormat> {
     let character = Regex::byte_in(class.iter().map(|&[first, last]| first..=last));
     let mut builder = CfgBuilder::default();
     let run = builder.pattern(character.repeat(fewest as u64, Some(most as u64)), Lexing::Any)?;
-    Ok(Format::Child(builder.finish(run).into()))
+    Ok(TagFormat::Child(builder.finish(run).into()))
 }

@@ -4,11 +4,11 @@ mod triggered;
 
 use std::borrow::Cow;
 
-use super::format::{Format, FreeText, Rounds};
-use super::reader::Reader;
+use super::format::{FreeText, TagCount, TagFormat};
+use super::reader::TagReader;
 use crate::error::Result;
 use crate::formats::{self, LarkOptions, LarkProfile};
-use crate::json_schema::{Documents, KeyOrder, NodeId, Setting, Value};
+use crate::json_schema::{Documents, JsonId, KeyOrder, Setting, Value};
 use crate::regex::Count;
 use crate::style::{ArgumentStyle, ROWS};
 use crate::util::TokenRanges;
@@ -21,12 +21,12 @@ struct Closing<'a> {
 }
 
 /// Reads the object at a node as one type of format.
-type Read<'a> = fn(&mut Reader<'a>, NodeId, &Closing<'a>) -> Result<Format>;
+type ReadFormat<'a> = fn(&mut TagReader<'a>, JsonId, &Closing<'a>) -> Result<TagFormat>;
 
 const TAG_FIELDS: &[&str] = &["begin", "content", "end"];
 
-impl<'a> Reader<'a> {
-    pub(super) fn structural_tag(&mut self) -> Result<Format> {
+impl<'a> TagReader<'a> {
+    pub(super) fn structural_tag(&mut self) -> Result<TagFormat> {
         let root = Documents::ROOT;
         self.admit_type(root, "structural_tag")?;
         if self.field(root, "structures").is_some() {
@@ -38,7 +38,7 @@ impl<'a> Reader<'a> {
         self.format(format, &Closing::default())
     }
 
-    fn format(&mut self, node: NodeId, closing: &Closing<'a>) -> Result<Format> {
+    fn format(&mut self, node: JsonId, closing: &Closing<'a>) -> Result<TagFormat> {
         let (fields, read) = self.format_type(node)?;
         self.admit_fields(node, fields)?;
         self.spend(node, 8)?;
@@ -46,11 +46,11 @@ impl<'a> Reader<'a> {
     }
 
     /// The fields that the format at `node` may have, and how to read it.
-    fn format_type(&self, node: NodeId) -> Result<(&'static [&'static str], Read<'a>)> {
+    fn format_type(&self, node: JsonId) -> Result<(&'static [&'static str], ReadFormat<'a>)> {
         let name = self.required(node, "type")?;
         Ok(match self.string(name)? {
             "const_string" => (&["value"], |this, node, _| {
-                this.string(this.required(node, "value")?).map(Format::text)
+                this.string(this.required(node, "value")?).map(TagFormat::text)
             }),
             "json_schema" => (
                 &["json_schema", "style", "any_order", "max_whitespace_cnt", "excludes"],
@@ -64,13 +64,13 @@ impl<'a> Reader<'a> {
             }),
             "any_text" => (&["excludes", "max_tokens", "max_chars"], Self::any_text),
             "sequence" => (&["elements"], |this, node, closing| {
-                this.elements(node, closing).map(Format::Sequence)
+                this.elements(node, closing).map(TagFormat::Sequence)
             }),
             "or" => (&["elements"], |this, node, closing| {
-                this.elements(node, closing).map(Format::Choice)
+                this.elements(node, closing).map(TagFormat::Choice)
             }),
             "optional" => (&["content"], |this, node, closing| {
-                this.content(node, closing).map(Format::optional)
+                this.content(node, closing).map(TagFormat::optional)
             }),
             "star" => (&["content"], |this, node, closing| {
                 Ok(this.content(node, closing)?.repeated(Count::ANY))
@@ -90,7 +90,7 @@ impl<'a> Reader<'a> {
                 })
             }
             "dispatch" => (&["rules", "loop", "excludes"], Self::dispatch),
-            "token" => (&["token"], |this, node, _| this.token_format(node).map(Format::Tokens)),
+            "token" => (&["token"], |this, node, _| this.token_format(node).map(TagFormat::Tokens)),
             "exclude_token" => (&["exclude_tokens"], |this, node, closing| {
                 this.other_token(node, &[&closing.tokens])
             }),
@@ -112,8 +112,8 @@ impl<'a> Reader<'a> {
     }
 
     /// A field that is not understood may narrow the language, so it is never passed over.
-    fn admit_fields(&self, node: NodeId, known: &[&str]) -> Result<()> {
-        let is_unknown = |&field: &NodeId| {
+    fn admit_fields(&self, node: JsonId, known: &[&str]) -> Result<()> {
+        let is_unknown = |&field: &JsonId| {
             let key = self.json.key(field);
             key != "type" && !known.contains(&key) && *self.json.value(field) != Value::Null
         };
@@ -125,7 +125,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Checks an object where only one type can stand, which need not say so.
-    fn admit_type(&self, node: NodeId, name: &str) -> Result<()> {
+    fn admit_type(&self, node: JsonId, name: &str) -> Result<()> {
         self.expect(node, self.json.is_object(node).then_some(()), "an object")?;
         match self.field(node, "type") {
             Some(stated) if self.json.as_str(stated) != Some(name) => {
@@ -135,16 +135,16 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn content(&mut self, node: NodeId, closing: &Closing<'a>) -> Result<Format> {
+    fn content(&mut self, node: JsonId, closing: &Closing<'a>) -> Result<TagFormat> {
         self.format(self.required(node, "content")?, closing)
     }
 
-    fn elements(&mut self, node: NodeId, closing: &Closing<'a>) -> Result<Vec<Format>> {
+    fn elements(&mut self, node: JsonId, closing: &Closing<'a>) -> Result<Vec<TagFormat>> {
         let elements = self.items(self.required(node, "elements")?)?;
         elements.into_iter().map(|element| self.format(element, closing)).collect()
     }
 
-    fn repeat(&mut self, node: NodeId, closing: &Closing<'a>) -> Result<Format> {
+    fn repeat(&mut self, node: JsonId, closing: &Closing<'a>) -> Result<TagFormat> {
         let (min, max) =
             (self.whole_number(self.required(node, "min")?)?, self.required(node, "max")?);
         let count = match self.json.value(max) {
@@ -155,7 +155,7 @@ impl<'a> Reader<'a> {
         Ok(self.content(node, closing)?.repeated(count))
     }
 
-    fn json_schema(&mut self, node: NodeId) -> Result<Format> {
+    fn json_schema(&mut self, node: JsonId) -> Result<TagFormat> {
         let style =
             self.field(node, "style").map(|it| self.style(it)).transpose()?.unwrap_or_default();
         let excludes = self.items_of(node, "excludes")?.into_iter();
@@ -174,7 +174,7 @@ impl<'a> Reader<'a> {
         self.schema(self.required(node, "json_schema")?, &options, setting)
     }
 
-    fn style(&self, node: NodeId) -> Result<ArgumentStyle> {
+    fn style(&self, node: JsonId) -> Result<ArgumentStyle> {
         let name = self.string(node)?;
         ArgumentStyle::named(name).ok_or_else(|| {
             let known = ROWS.iter().map(|row| row.name).collect::<Vec<_>>().join(", ");
@@ -183,7 +183,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The notation of the `grammar` at `node`. What XGrammar calls EBNF is GBNF.
-    fn syntax(&self, node: NodeId) -> Result<formats::Format> {
+    fn syntax(&self, node: JsonId) -> Result<formats::Format> {
         let Some(syntax) = self.field(node, "syntax") else { return Ok(formats::Format::Gbnf) };
         match self.string(syntax)? {
             "ebnf" => Ok(formats::Format::Gbnf),
@@ -207,14 +207,14 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn any_text(&mut self, node: NodeId, closing: &Closing<'a>) -> Result<Format> {
+    fn any_text(&mut self, node: JsonId, closing: &Closing<'a>) -> Result<TagFormat> {
         let max_tokens = self.bound(node, "max_tokens")?;
         let max_chars = self.bound(node, "max_chars")?;
         Ok(FreeText { max_chars, max_tokens, ..self.free_text(node, closing)? }.into())
     }
 
     /// Text that holds neither the `excludes` of `node` nor `closing`.
-    fn free_text(&mut self, node: NodeId, closing: &Closing<'a>) -> Result<FreeText> {
+    fn free_text(&mut self, node: JsonId, closing: &Closing<'a>) -> Result<FreeText> {
         self.spend(node, closing.texts.iter().map(|end| 4 + end.len()).sum())?;
         let mut excluded: Vec<_> = closing.texts.iter().map(|&end| end.to_owned()).collect();
         for text in self.items_of(node, "excludes")? {
@@ -223,60 +223,60 @@ impl<'a> Reader<'a> {
         Ok(FreeText { excluded, excluded_tokens: closing.tokens.clone(), ..FreeText::default() })
     }
 
-    fn tag(&mut self, node: NodeId) -> Result<Format> {
+    fn tag(&mut self, node: JsonId) -> Result<TagFormat> {
         let (begin, end) = (self.required(node, "begin")?, self.required(node, "end")?);
         let begin = match self.json.is_object(begin) {
-            true => Format::Tokens(self.token_format(begin)?),
-            false => Format::text(self.string(begin)?),
+            true => TagFormat::Tokens(self.token_format(begin)?),
+            false => TagFormat::text(self.string(begin)?),
         };
         let (end, closing) = self.end(end)?;
-        Ok(Format::Sequence(vec![begin, self.content(node, &closing)?, end]))
+        Ok(TagFormat::Sequence(vec![begin, self.content(node, &closing)?, end]))
     }
 
     /// A tag in a list of them.
-    fn listed_tag(&mut self, node: NodeId) -> Result<Format> {
+    fn listed_tag(&mut self, node: JsonId) -> Result<TagFormat> {
         self.admit_type(node, "tag")?;
         self.admit_fields(node, TAG_FIELDS)?;
         self.tag(node)
     }
 
-    fn end(&self, node: NodeId) -> Result<(Format, Closing<'a>)> {
+    fn end(&self, node: JsonId) -> Result<(TagFormat, Closing<'a>)> {
         if self.json.is_object(node) {
             let tokens = self.token_format(node)?;
-            return Ok((Format::Tokens(tokens.clone()), Closing { tokens, texts: Vec::new() }));
+            return Ok((TagFormat::Tokens(tokens.clone()), Closing { tokens, texts: Vec::new() }));
         }
         let ends = if self.json.is_array(node) { self.items(node)? } else { vec![node] };
         self.expect(node, ends.first(), "at least one string")?;
         let mut texts = ends.into_iter().map(|end| self.string(end)).collect::<Result<Vec<_>>>()?;
-        let end = Format::any_of(&texts);
+        let end = TagFormat::any_of(&texts);
         texts.retain(|text| !text.is_empty());
         Ok((end, Closing { texts, ..Closing::default() }))
     }
 
-    fn tags_with_separator(&mut self, node: NodeId) -> Result<Format> {
-        let separator = Format::text(self.string(self.required(node, "separator")?)?);
+    fn tags_with_separator(&mut self, node: JsonId) -> Result<TagFormat> {
+        let separator = TagFormat::text(self.string(self.required(node, "separator")?)?);
         let tags = self.items(self.required(node, "tags")?)?.into_iter();
-        let tag = Format::Choice(tags.map(|tag| self.listed_tag(tag)).collect::<Result<_>>()?);
+        let tag = TagFormat::Choice(tags.map(|tag| self.listed_tag(tag)).collect::<Result<_>>()?);
         let rounds = self.rounds(node)?;
         let tags = if rounds.stop_after_first { tag } else { tag.separated_by(separator) };
         Ok(if rounds.at_least_one { tags } else { tags.optional() })
     }
 
-    fn rounds(&self, node: NodeId) -> Result<Rounds> {
-        Ok(Rounds {
+    fn rounds(&self, node: JsonId) -> Result<TagCount> {
+        Ok(TagCount {
             at_least_one: self.flag(node, "at_least_one")? == Some(true),
             stop_after_first: self.flag(node, "stop_after_first")? == Some(true)
                 || self.flag(node, "loop")? == Some(false),
         })
     }
 
-    fn token_format(&self, node: NodeId) -> Result<TokenRanges> {
+    fn token_format(&self, node: JsonId) -> Result<TokenRanges> {
         self.admit_type(node, "token")?;
         self.admit_fields(node, &["token"])?;
         self.token(self.required(node, "token")?)
     }
 
-    fn token(&self, node: NodeId) -> Result<TokenRanges> {
+    fn token(&self, node: JsonId) -> Result<TokenRanges> {
         let tokens = match self.json.value(node) {
             Value::String(name) => self.tokens.with_name(name),
             Value::Number(_) => self.tokens.with_id(self.whole_number(node)?),
@@ -285,17 +285,17 @@ impl<'a> Reader<'a> {
         tokens.map_err(|error| error.at(self.json.location(node)))
     }
 
-    fn token_list(&self, nodes: Vec<NodeId>) -> Result<TokenRanges> {
+    fn token_list(&self, nodes: Vec<JsonId>) -> Result<TokenRanges> {
         let sets = nodes.into_iter().map(|node| self.token(node)).collect::<Result<Vec<_>>>()?;
         Ok(TokenRanges::new(sets.iter().flat_map(TokenRanges::ranges)))
     }
 
     /// One token that is neither among the `exclude_tokens` of `node` nor in any of `excluded`.
-    fn other_token(&mut self, node: NodeId, excluded: &[&TokenRanges]) -> Result<Format> {
+    fn other_token(&mut self, node: JsonId, excluded: &[&TokenRanges]) -> Result<TagFormat> {
         let listed = self.token_list(self.items_of(node, "exclude_tokens")?)?;
         let excluded = excluded.iter().flat_map(|set| set.ranges()).chain(listed.ranges());
         let others = self.tokens.all_but(&TokenRanges::new(excluded));
         self.spend(node, others.ranges().count())?;
-        Ok(Format::Tokens(others))
+        Ok(TagFormat::Tokens(others))
     }
 }

@@ -2,15 +2,15 @@
 
 use super::Closing;
 use crate::error::Result;
-use crate::json_schema::{NodeId, Setting};
+use crate::json_schema::{JsonId, Setting};
 use crate::regex::Count;
-use crate::tags::format::{Format, FreeText, Rounds};
-use crate::tags::reader::Reader;
+use crate::tags::format::{FreeText, TagCount, TagFormat};
+use crate::tags::reader::TagReader;
 use crate::util::TokenRanges;
 
-impl<'a> Reader<'a> {
+impl<'a> TagReader<'a> {
     /// The old form of a structural tag.
-    pub(super) fn structures(&mut self, root: NodeId) -> Result<Format> {
+    pub(super) fn structures(&mut self, root: JsonId) -> Result<TagFormat> {
         let triggers = self.items(self.required(root, "triggers")?)?;
         let mut free = self.with_triggers(root, &triggers, &Closing::default())?;
         for node in self.items(self.required(root, "structures")?)? {
@@ -20,14 +20,18 @@ impl<'a> Reader<'a> {
                 Some(schema) => self.schema(schema, self.schema_options, Setting::default())?,
                 None => self.default_schema(node, "{}", Setting::default())?,
             };
-            let end = Format::text(self.string(self.required(node, "end")?)?);
-            let tag = Format::Sequence(vec![Format::text(self.string(begin)?), content, end]);
+            let end = TagFormat::text(self.string(self.required(node, "end")?)?);
+            let tag = TagFormat::Sequence(vec![TagFormat::text(self.string(begin)?), content, end]);
             self.triggered_by(begin, &mut free)?.push(tag);
         }
         Ok(free.into())
     }
 
-    pub(super) fn triggered_tags(&mut self, node: NodeId, closing: &Closing<'a>) -> Result<Format> {
+    pub(super) fn triggered_tags(
+        &mut self,
+        node: JsonId,
+        closing: &Closing<'a>,
+    ) -> Result<TagFormat> {
         let triggers = self.items(self.required(node, "triggers")?)?;
         let mut free = self.with_triggers(node, &triggers, closing)?;
         for node in self.items(self.required(node, "tags")?)? {
@@ -37,21 +41,21 @@ impl<'a> Reader<'a> {
         Ok(free.into())
     }
 
-    pub(super) fn dispatch(&mut self, node: NodeId, closing: &Closing<'a>) -> Result<Format> {
+    pub(super) fn dispatch(&mut self, node: JsonId, closing: &Closing<'a>) -> Result<TagFormat> {
         let (triggers, formats): (Vec<_>, Vec<_>) = self.rules(node)?.into_iter().unzip();
         let mut free = self.with_triggers(node, &triggers, closing)?;
         for (trigger, format) in triggers.into_iter().zip(formats) {
-            let rule = vec![Format::text(self.string(trigger)?), self.format(format, closing)?];
-            self.triggered_by(trigger, &mut free)?.push(Format::Sequence(rule));
+            let rule = vec![TagFormat::text(self.string(trigger)?), self.format(format, closing)?];
+            self.triggered_by(trigger, &mut free)?.push(TagFormat::Sequence(rule));
         }
         Ok(free.into())
     }
 
     pub(super) fn token_triggered_tags(
         &mut self,
-        node: NodeId,
+        node: JsonId,
         closing: &Closing<'a>,
-    ) -> Result<Format> {
+    ) -> Result<TagFormat> {
         let triggers = self.token_list(self.items(self.required(node, "trigger_tokens")?)?)?;
         let mut tags = Vec::new();
         for tag in self.items(self.required(node, "tags")?)? {
@@ -64,35 +68,40 @@ impl<'a> Reader<'a> {
         self.among_free_tokens(node, tags, &[&triggers, &closing.tokens])
     }
 
-    pub(super) fn token_dispatch(&mut self, node: NodeId, closing: &Closing<'a>) -> Result<Format> {
+    pub(super) fn token_dispatch(
+        &mut self,
+        node: JsonId,
+        closing: &Closing<'a>,
+    ) -> Result<TagFormat> {
         let rules = self.rules(node)?;
         let triggers = self.token_list(rules.iter().map(|&(trigger, _)| trigger).collect())?;
         let mut tags = Vec::new();
         for (trigger, format) in rules {
-            let rule = vec![Format::Tokens(self.token(trigger)?), self.format(format, closing)?];
-            tags.push(Format::Sequence(rule));
+            let rule = vec![TagFormat::Tokens(self.token(trigger)?), self.format(format, closing)?];
+            tags.push(TagFormat::Sequence(rule));
         }
         self.among_free_tokens(node, tags, &[&triggers, &closing.tokens])
     }
 
     fn among_free_tokens(
         &mut self,
-        node: NodeId,
-        tags: Vec<Format>,
+        node: JsonId,
+        tags: Vec<TagFormat>,
         excluded: &[&TokenRanges],
-    ) -> Result<Format> {
-        let Rounds { at_least_one, stop_after_first } = self.rounds(node)?;
-        let mut free_unless = |is_left_out: bool| -> Result<Format> {
+    ) -> Result<TagFormat> {
+        let TagCount { at_least_one, stop_after_first } = self.rounds(node)?;
+        let mut free_unless = |is_left_out: bool| -> Result<TagFormat> {
             let free = self.other_token(node, excluded)?.repeated(Count::ANY);
-            Ok(if is_left_out { Format::EMPTY } else { free })
+            Ok(if is_left_out { TagFormat::EMPTY } else { free })
         };
-        let round = Format::Sequence(vec![Format::Choice(tags), free_unless(stop_after_first)?]);
+        let round =
+            TagFormat::Sequence(vec![TagFormat::Choice(tags), free_unless(stop_after_first)?]);
         let count = Count::new(at_least_one.into(), stop_after_first.then_some(1));
-        Ok(Format::Sequence(vec![free_unless(at_least_one)?, round.repeated(count)]))
+        Ok(TagFormat::Sequence(vec![free_unless(at_least_one)?, round.repeated(count)]))
     }
 
     /// Each rule's trigger and format.
-    fn rules(&self, node: NodeId) -> Result<Vec<(NodeId, NodeId)>> {
+    fn rules(&self, node: JsonId) -> Result<Vec<(JsonId, JsonId)>> {
         let pair = |rule| match self.items(rule).as_deref() {
             Ok(&[trigger, format]) => Ok((trigger, format)),
             _ => self.expect(rule, None, "a pair of a trigger and a format"),
@@ -103,8 +112,8 @@ impl<'a> Reader<'a> {
     /// The free text of `node`, with triggers that have no formats yet.
     fn with_triggers(
         &mut self,
-        node: NodeId,
-        triggers: &[NodeId],
+        node: JsonId,
+        triggers: &[JsonId],
         closing: &Closing<'a>,
     ) -> Result<FreeText> {
         let with_text = |&node| Ok((self.nonempty_string(node)?, node));
@@ -124,9 +133,9 @@ impl<'a> Reader<'a> {
     /// The formats of the trigger that the string at `begin` starts with.
     fn triggered_by<'f>(
         &self,
-        begin: NodeId,
+        begin: JsonId,
         free: &'f mut FreeText,
-    ) -> Result<&'f mut Vec<Format>> {
+    ) -> Result<&'f mut Vec<TagFormat>> {
         let text = self.json.as_str(begin).unwrap_or_default();
         // No trigger is a prefix of another, so none sorts between the text and its own.
         let nearest = free.triggers.range_mut(..=text.to_owned()).next_back();

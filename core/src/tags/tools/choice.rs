@@ -5,9 +5,9 @@ use foldhash::HashSet;
 use super::ToolOptions;
 use super::definitions::Tool;
 use crate::error::{Error, ErrorKind, Result};
-use crate::json_schema::{Documents, NodeId};
+use crate::json_schema::{Documents, JsonId};
 use crate::limits::Limits;
-use crate::tags::reader::Reader;
+use crate::tags::reader::TagReader;
 
 /// Whether a reply calls a tool.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -64,7 +64,7 @@ impl ToolOptions {
         let limits = Limits::default();
         let placed = |error| invalid(format!("in the tool choice: {error}"));
         let json = Documents::parse(text, "it", &limits).map_err(placed)?;
-        let reader = Reader::new(&json, &self.json_schema, &limits, None);
+        let reader = TagReader::new(&json, &self.json_schema, &limits, None);
         reader.choice(Documents::ROOT).map_err(placed)
     }
 }
@@ -90,7 +90,7 @@ const TOOL_CONFIG: [&str; 2] = ["toolConfig", "tool_config"];
 const FUNCTION_CALLING_CONFIG: [&str; 2] = ["functionCallingConfig", "function_calling_config"];
 const ALLOWED_FUNCTION_NAMES: [&str; 2] = ["allowedFunctionNames", "allowed_function_names"];
 
-impl<'a> Reader<'a> {
+impl<'a> TagReader<'a> {
     pub(super) fn selection(&self, options: &ToolOptions) -> Result<Selection<'a>> {
         let mut tools = self.tools()?;
         let requested = self.choice_of_request()?;
@@ -137,7 +137,7 @@ impl<'a> Reader<'a> {
         Ok(stated)
     }
 
-    fn choice(&self, node: NodeId) -> Result<Stated> {
+    fn choice(&self, node: JsonId) -> Result<Stated> {
         let choice = match self.json.as_str(node) {
             Some(word) => choice_for_word(word),
             None => self.choice_in_object(node)?,
@@ -149,7 +149,7 @@ impl<'a> Reader<'a> {
     }
 
     /// `None` if the object is in no known shape.
-    fn choice_in_object(&self, node: NodeId) -> Result<Option<ToolChoice>> {
+    fn choice_in_object(&self, node: JsonId) -> Result<Option<ToolChoice>> {
         if let Some(name) = self.chosen_name(node)? {
             return Ok(Some(ToolChoice::Named(name)));
         }
@@ -168,7 +168,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The name in a choice of one tool. OpenAI's chat API and Bedrock have it one level down.
-    fn chosen_name(&self, node: NodeId) -> Result<Option<String>> {
+    fn chosen_name(&self, node: JsonId) -> Result<Option<String>> {
         const KINDS: [&str; 3] = ["function", "custom", "tool"];
         let kind = self.field(node, "type").map(|it| self.string(it)).transpose()?;
         if kind.is_some_and(|it| !KINDS.contains(&it)) {
@@ -180,7 +180,7 @@ impl<'a> Reader<'a> {
     }
 
     /// OpenAI's subset.
-    fn allowed_tools(&self, node: NodeId) -> Result<ToolChoice> {
+    fn allowed_tools(&self, node: JsonId) -> Result<ToolChoice> {
         let subset = self.field(node, "allowed_tools").unwrap_or(node);
         let name = |tool| self.expect(tool, self.chosen_name(tool)?, "the choice of one tool");
         let tools = self.items(self.required(subset, "tools")?)?;
@@ -189,7 +189,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Gemini's choice. As in any protocol buffer, an empty list is one that is not set.
-    fn function_calling_config(&self, config: NodeId) -> Result<ToolChoice> {
+    fn function_calling_config(&self, config: JsonId) -> Result<ToolChoice> {
         self.expect(config, self.json.is_object(config).then_some(()), "an object")?;
         let mode = self.field(config, "mode").map_or(Ok(ToolChoice::Auto), |it| self.mode(it))?;
         let list = self.any_field(config, &ALLOWED_FUNCTION_NAMES);
@@ -201,7 +201,7 @@ impl<'a> Reader<'a> {
         Ok(narrowed(mode, names.collect::<Result<_>>()?))
     }
 
-    fn mode(&self, node: NodeId) -> Result<ToolChoice> {
+    fn mode(&self, node: JsonId) -> Result<ToolChoice> {
         self.expect(node, choice_for_word(self.string(node)?), "auto, required, any or none")
     }
 }

@@ -6,16 +6,16 @@
 use foldhash::HashSet;
 
 use crate::error::{Error, Result};
-use crate::json_schema::{self, Documents, NodeId, Setting, Value};
-use crate::tags::format::Format;
-use crate::tags::reader::Reader;
+use crate::json_schema::{self, Documents, JsonId, Setting, Value};
+use crate::tags::format::TagFormat;
+use crate::tags::reader::TagReader;
 
 /// A tool, whichever vendor's shape it came in.
 #[derive(Clone, Copy)]
 pub(in crate::tags) struct Tool<'a> {
     pub name: &'a str,
     /// Where the source has the schema of the arguments, or what stands for one.
-    pub node: NodeId,
+    pub node: JsonId,
     arguments: Arguments,
 }
 
@@ -64,7 +64,7 @@ const LABELS: [&str; 15] = [
     "tags",
 ];
 
-impl<'a> Reader<'a> {
+impl<'a> TagReader<'a> {
     /// Every tool that the source defines, in order. No two have one name.
     pub(in crate::tags) fn tools(&self) -> Result<Vec<Tool<'a>>> {
         let mut list = ToolList::default();
@@ -103,19 +103,23 @@ impl<'a> Reader<'a> {
     }
 
     /// The arguments of a tool: an object, with no key that its schema does not provide for.
-    pub(in crate::tags) fn arguments(&mut self, tool: &Tool, setting: Setting) -> Result<Format> {
+    pub(in crate::tags) fn arguments(
+        &mut self,
+        tool: &Tool,
+        setting: Setting,
+    ) -> Result<TagFormat> {
         let setting = Setting { objects_only: true, closes_root: true, ..setting };
         let schema = self.schema_of(tool)?;
         self.schema_for(tool.node, schema, self.schema_options, setting)
     }
 
     /// The first of `keys` that is set in `object`.
-    pub(super) fn any_field(&self, object: NodeId, keys: &[&str]) -> Option<NodeId> {
+    pub(super) fn any_field(&self, object: JsonId, keys: &[&str]) -> Option<JsonId> {
         keys.iter().find_map(|key| self.field(object, key))
     }
 
     /// The values in `object` that are not null.
-    fn fields(&self, object: NodeId) -> impl Iterator<Item = NodeId> {
+    fn fields(&self, object: JsonId) -> impl Iterator<Item = JsonId> {
         let is_object = self.json.is_object(object);
         (self.json.children(object))
             .filter(move |&it| is_object && *self.json.value(it) != Value::Null)
@@ -123,7 +127,7 @@ impl<'a> Reader<'a> {
 
     /// The items of the list. A request or MCP's answer is an object around it, and one entry of
     /// Gemini's may stand alone.
-    fn entries(&self) -> Result<Vec<NodeId>> {
+    fn entries(&self) -> Result<Vec<JsonId>> {
         let root = Documents::ROOT;
         if self.any_field(root, &FUNCTION_DECLARATIONS).is_some() {
             return Ok(vec![root]);
@@ -139,7 +143,7 @@ impl<'a> Reader<'a> {
     fn add_tool(
         &self,
         list: &mut ToolList<'a>,
-        entry: NodeId,
+        entry: JsonId,
         parameters: Arguments,
     ) -> Result<()> {
         self.refuse_built_in(entry)?;
@@ -161,7 +165,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A vendor's own tool has another `type`, or is one field such as `{"googleSearch": {}}`.
-    fn refuse_built_in(&self, entry: NodeId) -> Result<()> {
+    fn refuse_built_in(&self, entry: JsonId) -> Result<()> {
         if let Some(kind) = self.field(entry, "type") {
             return match self.string(kind)? {
                 "function" | "custom" => Ok(()),
@@ -178,7 +182,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn built_in(&self, node: NodeId, kind: &str) -> Error {
+    fn built_in(&self, node: JsonId, kind: &str) -> Error {
         let message = format!(
             "{kind:?} is not a function or a custom tool, and a vendor's built-in tool has no \
              schema; leave it out, or define it as a function"
@@ -186,7 +190,7 @@ impl<'a> Reader<'a> {
         self.unsupported(node, message)
     }
 
-    fn schema_field(&self, definition: NodeId) -> Result<Option<NodeId>> {
+    fn schema_field(&self, definition: JsonId) -> Result<Option<JsonId>> {
         let mut fields = SCHEMA_FIELDS.iter().filter_map(|key| self.field(definition, key));
         let Some(first) = fields.next() else { return Ok(None) };
         let format = || self.field(definition, "format").filter(|&it| self.json.is_object(it));
@@ -200,7 +204,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The schema that `field` is or holds.
-    fn schema_in(&self, field: NodeId) -> Result<NodeId> {
+    fn schema_in(&self, field: JsonId) -> Result<JsonId> {
         let wrapped = self.any_field(field, &SCHEMA_WRAPPERS);
         let schema = wrapped.filter(|_| self.fields(field).count() == 1).unwrap_or(field);
         match json_schema::hidden_schema(self.json, schema) {
@@ -210,7 +214,7 @@ impl<'a> Reader<'a> {
     }
 
     /// What a tool takes that has none of the [`SCHEMA_FIELDS`].
-    fn without_schema(&self, entry: NodeId, definition: NodeId) -> Result<(NodeId, Arguments)> {
+    fn without_schema(&self, entry: JsonId, definition: JsonId) -> Result<(JsonId, Arguments)> {
         let is_custom = self.field(entry, "custom").is_some()
             || self.field(entry, "type").and_then(|it| self.json.as_str(it)) == Some("custom");
         let format = self.field(definition, "format").filter(|_| is_custom);
@@ -227,7 +231,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Whether a field of a definition could be its schema under a name that no vendor has.
-    fn may_be_schema(&self, field: NodeId) -> bool {
+    fn may_be_schema(&self, field: JsonId) -> bool {
         let key = self.json.key(field);
         let is_label =
             key == "name" || LABELS.contains(&key) || key.starts_with('_') || key.starts_with("x-");
@@ -235,7 +239,7 @@ impl<'a> Reader<'a> {
         !is_label && (self.json.child_count(field) > 0 || is_json_text)
     }
 
-    fn misplaced(&self, field: NodeId) -> Error {
+    fn misplaced(&self, field: JsonId) -> Error {
         let message = format!(
             "the tool's schema was not found, and {:?} is not read; put the schema itself under \
              \"parameters\" beside the name, with the arguments under its \"properties\"",
@@ -244,7 +248,7 @@ impl<'a> Reader<'a> {
         self.json.invalid(field, message)
     }
 
-    fn custom_format(&self, format: NodeId) -> Result<(NodeId, Arguments)> {
+    fn custom_format(&self, format: JsonId) -> Result<(JsonId, Arguments)> {
         let kind = self.required(format, "type")?;
         match self.string(kind)? {
             "text" => Ok((format, Arguments::Text)),

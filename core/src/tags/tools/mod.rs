@@ -8,8 +8,8 @@ pub use choice::ToolChoice;
 pub(super) use definitions::Tool;
 
 use super::families::{Calls, Family, Reasoning, ToolStyle};
-use super::format::Format;
-use super::reader::Reader;
+use super::format::TagFormat;
+use super::reader::TagReader;
 use crate::error::Result;
 use crate::json_schema::{JsonSchemaOptions, Setting};
 
@@ -43,14 +43,14 @@ impl Default for ToolOptions {
     }
 }
 
-impl Reader<'_> {
+impl TagReader<'_> {
     /// `reasoning` is [settled](Family::settle).
     pub(super) fn reply(
         &mut self,
         options: &ToolOptions,
         family: &Family,
         reasoning: Reasoning,
-    ) -> Result<Format> {
+    ) -> Result<TagFormat> {
         let Selection { tools, is_required, is_parallel } = self.selection(options)?;
         let setting = Setting { style: family.arguments, ..Setting::default() };
         let mut named = Vec::new();

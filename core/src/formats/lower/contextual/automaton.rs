@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
 
-use super::productions::{Productions, Symbol};
+use super::productions::{BnfSymbol, Productions};
 use super::set::Set;
 use super::terminals::Ranked;
 use crate::error::Result;
@@ -14,29 +14,29 @@ use crate::limits::Budget;
 use crate::util::{Metered, Seen};
 
 /// It starts in state zero.
-pub(super) struct Automaton {
-    pub states: Metered<Vec<State>>,
+pub(super) struct LalrAutomaton {
+    pub states: Metered<Vec<LalrState>>,
     /// For each rule.
-    pub starts: Vec<Start>,
+    pub starts: Vec<FirstSet>,
     /// By a state and a rule that it calls: the terminals that can come after that call.
     pub follows: Metered<IndexMap<(usize, usize), Set, RandomState>>,
 }
 
-pub(super) struct State {
-    pub shifts: BTreeMap<Symbol, usize>,
+pub(super) struct LalrState {
+    pub shifts: BTreeMap<BnfSymbol, usize>,
     /// The terminals that the lexer tries, the ignored ones included.
     pub tried: Set,
 }
 
 /// How the texts of a rule, or of some symbols, can start.
 #[derive(Clone, Default)]
-pub(super) struct Start {
+pub(super) struct FirstSet {
     pub first: Set,
     pub can_be_empty: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-struct Item {
+struct LalrItem {
     rule: usize,
     alternative: usize,
     read: usize,
@@ -46,10 +46,10 @@ pub(super) fn build(
     grammar: &Productions,
     ranked: &Ranked,
     budget: &mut Budget,
-) -> Result<Automaton> {
+) -> Result<LalrAutomaton> {
     let ranks = 0..ranked.terminals.len();
     let ignored: Set = ranks.filter(|&it| ranked.terminals[it].is_ignored).collect();
-    let mut automaton = Automaton {
+    let mut automaton = LalrAutomaton {
         states: states(grammar, &ignored, budget)?,
         starts: starts(grammar, budget)?,
         follows: Metered::default(),
@@ -63,36 +63,41 @@ fn states(
     grammar: &Productions,
     ignored: &Set,
     budget: &mut Budget,
-) -> Result<Metered<Vec<State>>> {
+) -> Result<Metered<Vec<LalrState>>> {
     let firsts = |rule: usize| {
-        (0..grammar.rules[rule].len()).map(move |alternative| Item { rule, alternative, read: 0 })
+        (0..grammar.rules[rule].len()).map(move |alternative| LalrItem {
+            rule,
+            alternative,
+            read: 0,
+        })
     };
-    let mut kernels = Metered::<IndexSet<Vec<Item>, RandomState>>::from_iter([firsts(0).collect()]);
-    let mut states = Metered::<Vec<State>>::default();
+    let mut kernels =
+        Metered::<IndexSet<Vec<LalrItem>, RandomState>>::from_iter([firsts(0).collect()]);
+    let mut states = Metered::<Vec<LalrState>>::default();
     while let Some(kernel) = kernels.get_index(states.len()) {
         let (mut pending, mut called) = (kernel.clone(), Seen::new());
-        let mut moved = BTreeMap::<Symbol, Vec<Item>>::new();
+        let mut moved = BTreeMap::<BnfSymbol, Vec<LalrItem>>::new();
         while let Some(item) = pending.pop() {
             budget.spend(2)?;
             let Some(&next) = grammar.rules[item.rule][item.alternative].get(item.read) else {
                 continue;
             };
-            moved.entry(next).or_default().push(Item { read: item.read + 1, ..item });
-            if let Symbol::Rule(rule) = next
+            moved.entry(next).or_default().push(LalrItem { read: item.read + 1, ..item });
+            if let BnfSymbol::Rule(rule) = next
                 && called.insert(rule)
             {
                 pending.extend(firsts(rule));
             }
         }
-        let mut state = State { shifts: BTreeMap::new(), tried: ignored.clone() };
-        states.hold(2 * moved.len() * size_of::<(Symbol, usize)>());
+        let mut state = LalrState { shifts: BTreeMap::new(), tried: ignored.clone() };
+        states.hold(2 * moved.len() * size_of::<(BnfSymbol, usize)>());
         for (symbol, mut kernel) in moved {
             kernel.sort_unstable();
             let bytes = size_of_val(&kernel[..]);
             let (next, is_new) = kernels.insert_full(kernel);
             kernels.hold(if is_new { bytes } else { 0 });
             state.shifts.insert(symbol, next);
-            if let Symbol::Terminal(rank) = symbol {
+            if let BnfSymbol::Terminal(rank) = symbol {
                 state.tried.insert(rank);
             }
         }
@@ -101,13 +106,13 @@ fn states(
     Ok(states)
 }
 
-fn starts(grammar: &Productions, budget: &mut Budget) -> Result<Vec<Start>> {
-    let (mut starts, mut has_changed) = (vec![Start::default(); grammar.rules.len()], true);
+fn starts(grammar: &Productions, budget: &mut Budget) -> Result<Vec<FirstSet>> {
+    let (mut starts, mut has_changed) = (vec![FirstSet::default(); grammar.rules.len()], true);
     while std::mem::take(&mut has_changed) {
         // A rule is numbered after the first that uses it.
         for (rule, alternatives) in grammar.rules.iter().enumerate().rev() {
             for symbols in alternatives {
-                let Start { first, can_be_empty } = start_of(symbols, &starts, budget)?;
+                let FirstSet { first, can_be_empty } = start_of(symbols, &starts, budget)?;
                 has_changed |= starts[rule].first.add_all(&first);
                 has_changed |=
                     can_be_empty && !std::mem::replace(&mut starts[rule].can_be_empty, true);
@@ -117,23 +122,23 @@ fn starts(grammar: &Productions, budget: &mut Budget) -> Result<Vec<Start>> {
     Ok(starts)
 }
 
-fn start_of(symbols: &[Symbol], starts: &[Start], budget: &mut Budget) -> Result<Start> {
+fn start_of(symbols: &[BnfSymbol], starts: &[FirstSet], budget: &mut Budget) -> Result<FirstSet> {
     let mut first = Set::default();
     for &symbol in symbols {
         match symbol {
-            Symbol::Terminal(rank) => first.insert(rank),
-            Symbol::Rule(rule) => _ = first.add_all(&starts[rule].first),
-            Symbol::Outside(_) => {}
+            BnfSymbol::Terminal(rank) => first.insert(rank),
+            BnfSymbol::Rule(rule) => _ = first.add_all(&starts[rule].first),
+            BnfSymbol::Outside(_) => {}
         }
         budget.spend(first.work())?;
-        if !matches!(symbol, Symbol::Rule(rule) if starts[rule].can_be_empty) {
-            return Ok(Start { first, can_be_empty: false });
+        if !matches!(symbol, BnfSymbol::Rule(rule) if starts[rule].can_be_empty) {
+            return Ok(FirstSet { first, can_be_empty: false });
         }
     }
-    Ok(Start { first, can_be_empty: true })
+    Ok(FirstSet { first, can_be_empty: true })
 }
 
-impl Automaton {
+impl LalrAutomaton {
     /// Adds to each state the terminals on which it reduces.
     fn add_look_aheads(&mut self, grammar: &Productions, budget: &mut Budget) -> Result<()> {
         // For each call: the calls that it can end with, and the states in which it can end.
@@ -145,7 +150,7 @@ impl Automaton {
                 let mut state = from;
                 for (index, symbol) in symbols.iter().enumerate() {
                     budget.spend(2)?;
-                    if let Symbol::Rule(callee) = *symbol {
+                    if let BnfSymbol::Rule(callee) = *symbol {
                         let rest = start_of(&symbols[index + 1..], &self.starts, budget)?;
                         let call = self.follows.entry((state, callee));
                         last_calls.extend(rest.can_be_empty.then(|| call.index()));

@@ -10,29 +10,29 @@ use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
 use smallvec::SmallVec;
 
-use super::automaton::Automaton;
-use super::productions::{Productions, Symbol};
-use super::scanner::{ChoiceId, Scanner};
+use super::automaton::LalrAutomaton;
+use super::productions::{BnfSymbol, Productions};
+use super::scanner::{ChoiceId, LarkLexer};
 use super::set::Set;
 use crate::error::Result;
-use crate::formats::ast::NodeId;
+use crate::formats::ast::AstId;
 use crate::grammar::CfgBuilder;
 use crate::limits::Budget;
 use crate::util::{Metered, sort_distinct};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) enum Part {
+pub(super) enum CopiedSymbol {
     Terminal(ChoiceId),
-    Outside(NodeId),
+    Outside(AstId),
     /// Any amount of ignored text.
     Gap(ChoiceId),
     /// A copy.
     Rule(usize),
 }
 
-type Production = SmallVec<[Part; 4]>;
+type Production = SmallVec<[CopiedSymbol; 4]>;
 
-pub(super) struct Copies {
+pub(super) struct RuleCopies {
     /// The productions of the whole text.
     pub whole: Vec<Production>,
     /// Those of each copy.
@@ -41,7 +41,7 @@ pub(super) struct Copies {
 
 /// A rule in one state, after something that had these terminals tried.
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct Call {
+struct RuleInState {
     state: usize,
     rule: usize,
     tried: Set,
@@ -51,12 +51,12 @@ struct Call {
 struct Outcomes {
     /// The copies, by the terminals that are tried after them.
     copies: IndexMap<Set, usize, RandomState>,
-    waiting: Vec<Progress>,
+    waiting: Vec<PartialProduction>,
 }
 
 /// A production of a call, part of the way through.
 #[derive(Clone)]
-struct Progress {
+struct PartialProduction {
     call: usize,
     alternative: usize,
     read: usize,
@@ -67,10 +67,10 @@ struct Progress {
 
 pub(super) fn make(
     grammar: &Productions,
-    automaton: &Automaton,
-    scanner: &mut Scanner,
+    automaton: &LalrAutomaton,
+    scanner: &mut LarkLexer,
     builder: &mut CfgBuilder,
-) -> Result<Copies> {
+) -> Result<RuleCopies> {
     let mut maker = Maker {
         grammar,
         automaton,
@@ -89,18 +89,19 @@ pub(super) fn make(
     }
     let ends: Vec<_> = maker.calls[whole].copies.values().copied().collect();
     let (rules, kinds) = merge(&maker.rules, &mut maker.builder.solver.budget)?;
-    let whole = ends.into_iter().map(|it| gap.into_iter().chain([Part::Rule(kinds[it])]).collect());
-    Ok(Copies { whole: whole.collect(), rules })
+    let whole =
+        ends.into_iter().map(|it| gap.into_iter().chain([CopiedSymbol::Rule(kinds[it])]).collect());
+    Ok(RuleCopies { whole: whole.collect(), rules })
 }
 
 struct Maker<'m, 'a> {
     grammar: &'m Productions,
-    automaton: &'m Automaton,
-    scanner: &'m mut Scanner<'a>,
+    automaton: &'m LalrAutomaton,
+    scanner: &'m mut LarkLexer<'a>,
     builder: &'m mut CfgBuilder,
-    calls: Metered<IndexMap<Call, Outcomes, RandomState>>,
+    calls: Metered<IndexMap<RuleInState, Outcomes, RandomState>>,
     rules: Metered<Vec<Vec<Production>>>,
-    pending: Metered<Vec<Progress>>,
+    pending: Metered<Vec<PartialProduction>>,
     /// For each state, once it is known.
     gaps: Vec<Option<ChoiceId>>,
     /// The terminals that can matter, by those that can come next.
@@ -114,16 +115,23 @@ impl Maker<'_, '_> {
         if start.can_be_empty {
             next.add_all(&self.automaton.follows[&(state, rule)]);
         }
-        let key = Call { state, rule, tried: self.mattering(tried, &next) };
+        let key = RuleInState { state, rule, tried: self.mattering(tried, &next) };
         if let Some(known) = self.calls.get_index_of(&key) {
             return known;
         }
         let (call, parts) = (self.calls.len(), Production::new());
-        let first =
-            Progress { call, alternative: 0, read: 0, state, tried: key.tried.clone(), parts };
+        let first = PartialProduction {
+            call,
+            alternative: 0,
+            read: 0,
+            state,
+            tried: key.tried.clone(),
+            parts,
+        };
         let alternatives = 0..self.grammar.rules[rule].len();
-        self.pending
-            .extend(alternatives.map(|alternative| Progress { alternative, ..first.clone() }));
+        self.pending.extend(
+            alternatives.map(|alternative| PartialProduction { alternative, ..first.clone() }),
+        );
         self.calls.insert(key, Outcomes::default());
         call
     }
@@ -133,17 +141,17 @@ impl Maker<'_, '_> {
         tried.and(self.rivals.entry(next.clone()).or_insert_with(|| self.scanner.rivals_of(next)))
     }
 
-    fn gap(&mut self, state: usize) -> Result<Option<Part>> {
+    fn gap(&mut self, state: usize) -> Result<Option<CopiedSymbol>> {
         let choice = match self.gaps[state] {
             Some(known) => known,
             None => self.scanner.ignored(&self.automaton.states[state].tried, self.builder)?,
         };
         self.gaps[state] = Some(choice);
-        Ok((!self.scanner.atoms(choice).is_empty()).then_some(Part::Gap(choice)))
+        Ok((!self.scanner.atoms(choice).is_empty()).then_some(CopiedSymbol::Gap(choice)))
     }
 
-    fn advance(&mut self, mut progress: Progress) -> Result<()> {
-        let Call { state: from, rule, .. } =
+    fn advance(&mut self, mut progress: PartialProduction) -> Result<()> {
+        let RuleInState { state: from, rule, .. } =
             *self.calls.get_index(progress.call).expect("it was made").0;
         let Some(&symbol) = self.grammar.rules[rule][progress.alternative].get(progress.read)
         else {
@@ -155,13 +163,13 @@ impl Maker<'_, '_> {
         progress.read += 1;
         progress.state = self.automaton.states[before].shifts[&symbol];
         let part = match symbol {
-            Symbol::Terminal(rank) => {
-                Part::Terminal(self.scanner.in_rule(rank, &progress.tried, self.builder)?)
+            BnfSymbol::Terminal(rank) => {
+                CopiedSymbol::Terminal(self.scanner.in_rule(rank, &progress.tried, self.builder)?)
             }
-            Symbol::Outside(node) => Part::Outside(node),
-            Symbol::Rule(callee) => {
+            BnfSymbol::Outside(node) => CopiedSymbol::Outside(node),
+            BnfSymbol::Rule(callee) => {
                 let call = self.call(before, callee, &progress.tried);
-                self.calls.hold(size_of::<Progress>() + size_of_val(&progress.parts[..]));
+                self.calls.hold(size_of::<PartialProduction>() + size_of_val(&progress.parts[..]));
                 let outcomes = &mut self.calls[call];
                 self.pending
                     .extend(outcomes.copies.iter().map(|(tried, &it)| progress.after(it, tried)));
@@ -187,9 +195,9 @@ impl Maker<'_, '_> {
     }
 }
 
-impl Progress {
+impl PartialProduction {
     fn after(&self, copy: usize, tried: &Set) -> Self {
-        let parts = self.parts.iter().copied().chain([Part::Rule(copy)]).collect();
+        let parts = self.parts.iter().copied().chain([CopiedSymbol::Rule(copy)]).collect();
         Self { tried: tried.clone(), parts, ..*self }
     }
 }
@@ -205,8 +213,9 @@ fn merge(
         let (mut found, mut refined) = (IndexSet::<_, RandomState>::default(), Vec::new());
         for productions in copies {
             budget.spend(productions.iter().map(|it| 1 + it.len() / 2).sum())?;
-            let by_kind =
-                |&part: &Part| if let Part::Rule(it) = part { Part::Rule(kinds[it]) } else { part };
+            let by_kind = |&part: &CopiedSymbol| {
+                if let CopiedSymbol::Rule(it) = part { CopiedSymbol::Rule(kinds[it]) } else { part }
+            };
             let mut productions: Vec<Production> =
                 productions.iter().map(|it| it.iter().map(by_kind).collect()).collect();
             sort_distinct!(productions);

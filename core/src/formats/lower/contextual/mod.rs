@@ -20,39 +20,40 @@ mod written;
 
 use foldhash::HashMap;
 
-use copies::{Copies, Part as Copied};
+use copies::{CopiedSymbol as Copied, RuleCopies};
 use productions::Productions;
-use scanner::Scanner;
-use terminals::Source;
+use scanner::LarkLexer;
+use terminals::TerminalSource;
 
-use super::{Lowering, Part};
+use super::{AstLowering, WantedMatches};
 use crate::error::{Error, ErrorKind};
-use crate::formats::ast::{Kind, NodeId};
+use crate::formats::ast::{AstId, ExprKind};
 use crate::formats::fault::{Fallible, Fault, Span};
-use crate::formats::{Context, Format};
+use crate::formats::{Format, SourceContext};
 use crate::grammar::{Atom, Rule, StateId};
 
-impl Lowering<'_, '_> {
+impl AstLowering<'_, '_> {
     /// Lowers all the rules, with the ignored terminals. Returns the start.
-    pub(super) fn contextually(&mut self, context: &Context) -> Fallible<Atom> {
+    pub(super) fn contextually(&mut self, context: &SourceContext) -> Fallible<Atom> {
         if !matches!(context.format, Format::Lark(_)) {
             let message = r#"only Lark has lexing="contextual"; use "auto", "longest" or "any""#;
             return Err(Error::new(ErrorKind::InvalidArgument, message).into());
         }
-        let is_lazy = |&node: &NodeId| matches!(self.ast[node].kind, Kind::Lazy(_));
+        let is_lazy = |&node: &AstId| matches!(self.ast[node].kind, ExprKind::Lazy(_));
         if let Some(lazy) = self.ast.node_ids().find(is_lazy) {
             return Err(not_in_lark(self.ast[lazy].span));
         }
         let (ast, solver) = (self.ast, &mut self.builder.solver);
-        let ranked = terminals::rank(Source { ast, text: context.source }, self.terminals, solver)?;
+        let ranked =
+            terminals::rank(TerminalSource { ast, text: context.source }, self.terminals, solver)?;
         let productions = Productions::of(ast, &ranked, &mut solver.budget)?;
         let automaton = automaton::build(&productions, &ranked, &mut solver.budget)?;
-        let mut scanner = Scanner::new(&ranked, solver)?;
+        let mut scanner = LarkLexer::new(&ranked, solver)?;
         let copies = copies::make(&productions, &automaton, &mut scanner, &mut self.builder)?;
         self.define_copies(&copies, &scanner)
     }
 
-    fn define_copies(&mut self, copies: &Copies, scanner: &Scanner) -> Fallible<Atom> {
+    fn define_copies(&mut self, copies: &RuleCopies, scanner: &LarkLexer) -> Fallible<Atom> {
         let (whole, mut rules) = (self.builder.rule(), HashMap::<usize, Rule>::default());
         let mut pending = vec![(whole, &copies.whole)];
         while let Some((rule, productions)) = pending.pop() {
@@ -80,7 +81,7 @@ impl Lowering<'_, '_> {
                             after
                         }
                         Copied::Outside(node) => {
-                            self.builder.step(at, self.atoms[&(node, Part::Whole)])
+                            self.builder.step(at, self.atoms[&(node, WantedMatches::Whole)])
                         }
                         Copied::Gap(choice) => {
                             let after = self.builder.state();

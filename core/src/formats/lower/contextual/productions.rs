@@ -4,7 +4,7 @@
 use foldhash::HashMap;
 
 use super::terminals::{Ranked, is_empty_string};
-use crate::formats::ast::{Ast, DefinitionId, Kind, NodeId, Role};
+use crate::formats::ast::{Ast, AstId, DefinitionId, DefinitionKind, ExprKind};
 use crate::formats::fault::{At, Fallible};
 use crate::limits::Budget;
 use crate::regex::{Count, UNBOUNDED};
@@ -14,24 +14,24 @@ use crate::util::{Metered, sort_distinct};
 const LEAST_FACTORED: u64 = 50;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) enum Symbol {
+pub(super) enum BnfSymbol {
     /// By its rank.
     Terminal(usize),
     /// An exact token or a child, which competes with no terminal.
-    Outside(NodeId),
+    Outside(AstId),
     Rule(usize),
 }
 
-type Alternatives = Vec<Vec<Symbol>>;
+type RightSides = Vec<Vec<BnfSymbol>>;
 
 pub(super) struct Productions {
     /// The alternatives of each rule. The first rule reads the start, and none reads it.
-    pub rules: Metered<Vec<Alternatives>>,
+    pub rules: Metered<Vec<RightSides>>,
 }
 
 impl Productions {
     pub fn of(ast: &Ast, ranked: &Ranked, budget: &mut Budget) -> Fallible<Self> {
-        let mut writer = Writer {
+        let mut writer = ProductionWriter {
             ast,
             ranked,
             budget,
@@ -48,46 +48,48 @@ impl Productions {
     }
 }
 
-struct Writer<'w, 'a> {
+struct ProductionWriter<'w, 'a> {
     ast: &'w Ast<'a>,
     ranked: &'w Ranked,
     budget: &'w mut Budget,
-    rules: Metered<Vec<Alternatives>>,
+    rules: Metered<Vec<RightSides>>,
     named: HashMap<DefinitionId, usize>,
     /// The rules made for loops and large counts.
-    repeats: HashMap<(Alternatives, Count), usize>,
-    pending: Vec<(usize, NodeId)>,
+    repeats: HashMap<(RightSides, Count), usize>,
+    pending: Vec<(usize, AstId)>,
 }
 
-impl Writer<'_, '_> {
-    fn alternatives(&mut self, node: NodeId) -> Fallible<Alternatives> {
+impl ProductionWriter<'_, '_> {
+    fn alternatives(&mut self, node: AstId) -> Fallible<RightSides> {
         let (ast, only) = (self.ast, |symbol| Ok(vec![vec![symbol]]));
         let mut all = Vec::new();
         match ast[node].kind {
             _ if is_empty_string(ast, node) => all.push(Vec::new()),
-            _ if ast.is_terminal(node) => return only(Symbol::Terminal(self.ranked.ranks[&node])),
-            Kind::Use(id) if ast[id].role == Role::Child => {
-                return only(Symbol::Outside(ast[id].body));
+            _ if ast.is_terminal(node) => {
+                return only(BnfSymbol::Terminal(self.ranked.ranks[&node]));
             }
-            Kind::Use(id) => return only(self.named_rule(id)),
-            Kind::Sequence => {
+            ExprKind::Use(id) if ast[id].role == DefinitionKind::Child => {
+                return only(BnfSymbol::Outside(ast[id].body));
+            }
+            ExprKind::Use(id) => return only(self.named_rule(id)),
+            ExprKind::Sequence => {
                 all.push(Vec::new());
                 for &part in &ast[node].operands {
                     let next = self.alternatives(part)?;
                     all = self.joined(all, &next)?;
                 }
             }
-            Kind::Choice => {
+            ExprKind::Choice => {
                 for &alternative in &ast[node].operands {
                     all.extend(self.alternatives(alternative)?);
                 }
             }
-            Kind::Repeat(count) => {
+            ExprKind::Repeat(count) => {
                 let round = self.alternatives(ast[node].operands[0])?;
                 all = self.repeated(&round, count)?;
             }
-            Kind::Tokens(_) | Kind::Slot(_) | Kind::Inline { .. } | Kind::Json => {
-                return only(Symbol::Outside(node));
+            ExprKind::Tokens(_) | ExprKind::Slot(_) | ExprKind::Inline { .. } | ExprKind::Json => {
+                return only(BnfSymbol::Outside(node));
             }
             _ => return Err(super::not_in_lark(ast[node].span)),
         }
@@ -95,21 +97,21 @@ impl Writer<'_, '_> {
         Ok(all)
     }
 
-    fn named_rule(&mut self, id: DefinitionId) -> Symbol {
-        Symbol::Rule(*self.named.entry(id).or_insert_with(|| {
+    fn named_rule(&mut self, id: DefinitionId) -> BnfSymbol {
+        BnfSymbol::Rule(*self.named.entry(id).or_insert_with(|| {
             self.rules.push(Vec::new());
             self.pending.push((self.rules.len() - 1, self.ast[id].body));
             self.rules.len() - 1
         }))
     }
 
-    fn define(&mut self, rule: usize, alternatives: Alternatives) {
+    fn define(&mut self, rule: usize, alternatives: RightSides) {
         self.rules.hold(alternatives.iter().map(|it| size_of_val(it) + size_of_val(&it[..])).sum());
         self.rules[rule] = alternatives;
     }
 
     /// Each of `heads` with each of `tails` after it.
-    fn joined(&mut self, mut heads: Alternatives, tails: &Alternatives) -> Fallible<Alternatives> {
+    fn joined(&mut self, mut heads: RightSides, tails: &RightSides) -> Fallible<RightSides> {
         if let [tail] = &tails[..] {
             self.budget.spend(heads.len().saturating_mul(1 + tail.len()))?;
             heads.iter_mut().for_each(|head| head.extend(tail));
@@ -124,7 +126,7 @@ impl Writer<'_, '_> {
         Ok(all)
     }
 
-    fn repeated(&mut self, round: &Alternatives, count: Count) -> Fallible<Alternatives> {
+    fn repeated(&mut self, round: &RightSides, count: Count) -> Fallible<RightSides> {
         let mut all = Vec::from_iter((count.min == 0).then(Vec::new));
         let count = Count { min: count.min.max(1), ..count };
         if count.max >= LEAST_FACTORED {
@@ -140,18 +142,18 @@ impl Writer<'_, '_> {
     }
 
     /// The rule for at least one round. A count is halved, so this recurses once or twice for each bit.
-    fn repeating_rule(&mut self, round: &Alternatives, count: Count) -> Fallible<Symbol> {
+    fn repeating_rule(&mut self, round: &RightSides, count: Count) -> Fallible<BnfSymbol> {
         self.budget.spend(round.iter().map(|it| 4 + it.len()).sum())?;
         let (key, rule) = ((round.clone(), count), self.rules.len());
         if let Some(&known) = self.repeats.get(&key) {
-            return Ok(Symbol::Rule(known));
+            return Ok(BnfSymbol::Rule(known));
         }
         self.rules.push(Vec::new());
         self.repeats.insert(key, rule);
         let alternatives = match (count.min, count.max) {
             (1, 1) => round.clone(),
             (1, UNBOUNDED) => {
-                [round.clone(), self.joined(vec![vec![Symbol::Rule(rule)]], round)?].concat()
+                [round.clone(), self.joined(vec![vec![BnfSymbol::Rule(rule)]], round)?].concat()
             }
             _ => {
                 let rules = |parts: Vec<Count>| -> Fallible<Vec<_>> {
@@ -161,6 +163,6 @@ impl Writer<'_, '_> {
             }
         };
         self.define(rule, alternatives);
-        Ok(Symbol::Rule(rule))
+        Ok(BnfSymbol::Rule(rule))
     }
 }

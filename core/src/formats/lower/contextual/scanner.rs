@@ -9,7 +9,7 @@ use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
 use super::set::Set;
-use super::terminals::{Ranked, Terminal};
+use super::terminals::{LarkTerminal, Ranked};
 use crate::error::Result;
 use crate::grammar::{Atom, CfgBuilder, Contest, Lexing};
 use crate::lexer::{Solver, first_bytes};
@@ -21,8 +21,8 @@ id! {
     pub(super) struct ChoiceId;
 }
 
-pub(super) struct Scanner<'a> {
-    terminals: &'a [Terminal],
+pub(super) struct LarkLexer<'a> {
+    terminals: &'a [LarkTerminal],
     /// For each terminal, the others that can match where it does.
     rivals: Vec<Set>,
     /// For each string, the regexes that it is a keyword of.
@@ -34,11 +34,11 @@ pub(super) struct Scanner<'a> {
     gaps: HashMap<ChoiceId, ChoiceId>,
 }
 
-impl<'a> Scanner<'a> {
+impl<'a> LarkLexer<'a> {
     pub fn new(Ranked { terminals, .. }: &'a Ranked, solver: &mut Solver) -> Result<Self> {
         /// The structure of a larger term may share its parts, and take too long to walk.
         const MOST_NODES: u32 = 2000;
-        let first = |it: &Terminal| match it.words.facts().size {
+        let first = |it: &LarkTerminal| match it.words.facts().size {
             ..=MOST_NODES => first_bytes(&it.words.clone().utf8()),
             _ => ByteSet::ALL,
         };
@@ -171,7 +171,7 @@ impl<'a> Scanner<'a> {
 }
 
 /// Whether a word of one starts with a word of the other.
-fn can_both_match(a: &Terminal, b: &Terminal, solver: &mut Solver) -> Result<bool> {
+fn can_both_match(a: &LarkTerminal, b: &LarkTerminal, solver: &mut Solver) -> Result<bool> {
     solver.budget.spend(2)?;
     if let [Some(a), Some(b)] =
         [a, b].map(|it| it.written.string.as_ref().filter(|_| !it.written.ignores_case))
@@ -182,7 +182,7 @@ fn can_both_match(a: &Terminal, b: &Terminal, solver: &mut Solver) -> Result<boo
     solver.is_inhabited(&a.and(b))
 }
 
-fn is_keyword_of(string: &Terminal, regex: &Terminal, solver: &mut Solver) -> Result<bool> {
+fn is_keyword_of(string: &LarkTerminal, regex: &LarkTerminal, solver: &mut Solver) -> Result<bool> {
     let (Some(text), None) = (&string.written.string, &regex.written.string) else {
         return Ok(false);
     };

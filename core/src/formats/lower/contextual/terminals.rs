@@ -7,7 +7,7 @@ use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
 use super::written::{self, Written};
-use crate::formats::ast::{Ast, DefinitionId, Kind, NodeId};
+use crate::formats::ast::{Ast, AstId, DefinitionId, ExprKind};
 use crate::formats::fault::Fallible;
 use crate::formats::source_text::SourceText;
 use crate::formats::terminals::Terminals;
@@ -15,12 +15,12 @@ use crate::lexer::Solver;
 use crate::regex::{Match, Regex};
 
 #[derive(Clone, Copy)]
-pub(super) struct Source<'s, 'a> {
+pub(super) struct TerminalSource<'s, 'a> {
     pub ast: &'s Ast<'a>,
     pub text: &'s SourceText<'s>,
 }
 
-pub(super) struct Terminal {
+pub(super) struct LarkTerminal {
     pub matches: Vec<Match>,
     /// The texts of them all.
     pub words: Regex,
@@ -33,23 +33,23 @@ pub(super) struct Terminal {
 
 pub(super) struct Ranked {
     /// A terminal's *rank* is its index here.
-    pub terminals: Vec<Terminal>,
+    pub terminals: Vec<LarkTerminal>,
     /// For each use of a terminal. The empty string is none.
-    pub ranks: HashMap<NodeId, usize>,
+    pub ranks: HashMap<AstId, usize>,
 }
 
 /// What makes two uses one terminal.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Identity {
+enum TerminalIdentity {
     Named(DefinitionId),
     /// An `%ignore` of anything but a name defines a terminal of its own.
-    Ignored(NodeId),
+    Ignored(AstId),
     /// By one of its uses.
-    Anonymous(NodeId),
+    Anonymous(AstId),
 }
 
 pub(super) fn rank(
-    source @ Source { ast, .. }: Source,
+    source @ TerminalSource { ast, .. }: TerminalSource,
     languages: &mut Terminals,
     solver: &mut Solver,
 ) -> Fallible<Ranked> {
@@ -60,16 +60,16 @@ pub(super) fn rank(
     let uses = uses.chain(ast.ignored.iter().map(|&it| (it, true)));
 
     let (mut spelled, mut identities) = (source.defined_spellings(), Vec::new());
-    let mut found = IndexMap::<Identity, Terminal, RandomState>::default();
+    let mut found = IndexMap::<TerminalIdentity, LarkTerminal, RandomState>::default();
     for (node, is_ignored) in uses {
         solver.budget.spend(4)?;
         let identity = match ast[node].kind {
-            Kind::Use(id) => Identity::Named(id),
-            _ if is_ignored => Identity::Ignored(node),
-            _ => *spelled.entry(source.spelling(node)).or_insert(Identity::Anonymous(node)),
+            ExprKind::Use(id) => TerminalIdentity::Named(id),
+            _ if is_ignored => TerminalIdentity::Ignored(node),
+            _ => *spelled.entry(source.spelling(node)).or_insert(TerminalIdentity::Anonymous(node)),
         };
         if !found.contains_key(&identity) {
-            found.insert(identity, Terminal::new(source, node, identity, languages, solver)?);
+            found.insert(identity, LarkTerminal::new(source, node, identity, languages, solver)?);
         }
         found[&identity].is_ignored |= is_ignored;
         identities.push((node, identity));
@@ -82,39 +82,40 @@ pub(super) fn rank(
     Ok(Ranked { terminals: found.into_values().collect(), ranks })
 }
 
-pub(super) fn is_empty_string(ast: &Ast, node: NodeId) -> bool {
-    matches!(&ast[node].kind, Kind::Literal(bytes) if bytes.is_empty())
+pub(super) fn is_empty_string(ast: &Ast, node: AstId) -> bool {
+    matches!(&ast[node].kind, ExprKind::Literal(bytes) if bytes.is_empty())
 }
 
 /// The bytes of a string, or else the text in the source.
-type Spelling<'s> = Result<&'s [u8], &'s str>;
+type TerminalSpelling<'s> = Result<&'s [u8], &'s str>;
 
-impl<'s> Source<'s, '_> {
+impl<'s> TerminalSource<'s, '_> {
     /// An anonymous terminal is the last defined one that is written the same, used or not.
-    fn defined_spellings(self) -> HashMap<Spelling<'s>, Identity> {
+    fn defined_spellings(self) -> HashMap<TerminalSpelling<'s>, TerminalIdentity> {
         let ast = self.ast;
         let named = ast.definition_ids().filter(|&id| ast[id].role.is_terminal());
         let ignored = ast.ignored.iter().filter(|&&it| ast.used(it).is_none());
-        let mut defined: Vec<_> = named.map(|id| (ast[id].body, Identity::Named(id))).collect();
-        defined.extend(ignored.map(|&it| (it, Identity::Ignored(it))));
+        let mut defined: Vec<_> =
+            named.map(|id| (ast[id].body, TerminalIdentity::Named(id))).collect();
+        defined.extend(ignored.map(|&it| (it, TerminalIdentity::Ignored(it))));
         defined.sort_by_key(|&(body, _)| ast[body].span.start);
         defined.into_iter().map(|(body, identity)| (self.spelling(body), identity)).collect()
     }
 
     /// What two terminals share if Lark takes them for one.
-    fn spelling(self, node: NodeId) -> Spelling<'s> {
+    fn spelling(self, node: AstId) -> TerminalSpelling<'s> {
         match &self.ast[node].kind {
-            Kind::Literal(bytes) => Ok(bytes),
+            ExprKind::Literal(bytes) => Ok(bytes),
             _ => Err(&self.text[self.ast[node].span]),
         }
     }
 }
 
-impl Terminal {
+impl LarkTerminal {
     fn new(
-        source: Source,
-        node: NodeId,
-        identity: Identity,
+        source: TerminalSource,
+        node: AstId,
+        identity: TerminalIdentity,
         languages: &mut Terminals,
         solver: &mut Solver,
     ) -> Fallible<Self> {
@@ -128,20 +129,21 @@ impl Terminal {
             ));
         }
         let written = written::of(source, node, &mut solver.budget)?;
-        let priority = if let Identity::Named(id) = identity { source.ast[id].priority } else { 0 };
+        let priority =
+            if let TerminalIdentity::Named(id) = identity { source.ast[id].priority } else { 0 };
         let width = languages.width(source.ast, node);
         Ok(Self { matches, words, written, width, priority, is_ignored: false })
     }
 
     /// What Lark calls it, as far as that decides its place in the alphabet.
-    fn name(&self, identity: Identity, ast: &Ast) -> String {
+    fn name(&self, identity: TerminalIdentity, ast: &Ast) -> String {
         let is_word =
             |text: &&str| text.chars().all(is_in_word) && !text.starts_with(char::is_numeric);
         match (identity, self.written.string.as_deref().filter(is_word)) {
-            (Identity::Named(id), _) => ast[id].name.into(),
-            (Identity::Ignored(_), _) => "__IGNORE".into(),
-            (Identity::Anonymous(_), Some(word)) => word.to_uppercase(),
-            (Identity::Anonymous(_), None) => "__ANON".into(),
+            (TerminalIdentity::Named(id), _) => ast[id].name.into(),
+            (TerminalIdentity::Ignored(_), _) => "__IGNORE".into(),
+            (TerminalIdentity::Anonymous(_), Some(word)) => word.to_uppercase(),
+            (TerminalIdentity::Anonymous(_), None) => "__ANON".into(),
         }
     }
 }

@@ -3,8 +3,8 @@
 
 use foldhash::HashMap;
 
-use super::terminals::Source;
-use crate::formats::ast::{Kind, NodeId, OPTIONAL};
+use super::terminals::TerminalSource;
+use crate::formats::ast::{AstId, ExprKind, OPTIONAL};
 use crate::formats::fault::Fallible;
 use crate::limits::Budget;
 use crate::regex::{Count, UNBOUNDED};
@@ -46,8 +46,12 @@ impl Written {
     }
 }
 
-pub(super) fn of(source: Source, terminal: NodeId, budget: &mut Budget) -> Fallible<Written> {
-    let (ast, mut done) = (source.ast, HashMap::<NodeId, Written>::default());
+pub(super) fn of(
+    source: TerminalSource,
+    terminal: AstId,
+    budget: &mut Budget,
+) -> Fallible<Written> {
+    let (ast, mut done) = (source.ast, HashMap::<AstId, Written>::default());
     let mut pending = vec![terminal];
     while let Some(&node) = pending.last() {
         let body = ast.used(node).map(|used| used.body);
@@ -59,11 +63,13 @@ pub(super) fn of(source: Source, terminal: NodeId, budget: &mut Budget) -> Falli
         }
         let sum = parts().map(|it| done[&it].length_within()).fold(0, usize::saturating_add);
         let written = match &ast[node].kind {
-            Kind::Literal(bytes) => Written::string(String::from_utf8_lossy(bytes).into(), false),
-            Kind::Pattern(_) => of_leaf(&source.text[ast[node].span]),
-            Kind::Use(id) => done[&ast[*id].body].clone(),
-            Kind::Choice => Written::regex(sum.saturating_add(GROUP + parts().count() - 1)),
-            Kind::Repeat(count) => Written::regex(sum.saturating_add(GROUP + suffix(*count))),
+            ExprKind::Literal(bytes) => {
+                Written::string(String::from_utf8_lossy(bytes).into(), false)
+            }
+            ExprKind::Pattern(_) => of_leaf(&source.text[ast[node].span]),
+            ExprKind::Use(id) => done[&ast[*id].body].clone(),
+            ExprKind::Choice => Written::regex(sum.saturating_add(GROUP + parts().count() - 1)),
+            ExprKind::Repeat(count) => Written::regex(sum.saturating_add(GROUP + suffix(*count))),
             _ => Written::regex(sum),
         };
         done.insert(node, written);

@@ -4,7 +4,7 @@
 mod survey;
 
 use foldhash::{HashMap, HashSet};
-use survey::{ONCE, Survey, Surveys, body_of, copies_for, read_by};
+use survey::{ONCE, RuleSurvey, RuleSurveys, body_of, copies_for, read_by};
 
 use super::leaves::{LeafId, Leaves};
 use crate::error::Result;
@@ -13,25 +13,25 @@ use crate::regex::{Count, UNBOUNDED};
 use crate::util::{Id, Metered, Seen, id, meter, sort_distinct};
 
 id! {
-    /// A place in the [`Graph`].
-    pub(super) struct NodeId;
+    /// A place in the [`FlatGrammar`].
+    pub(super) struct FlatNodeId;
 }
 id! {
-    /// A part of the [`Graph`] that is called. The first is the whole grammar.
+    /// A part of the [`FlatGrammar`] that is called. The first is the whole grammar.
     pub(super) struct RoutineId;
 }
 
 #[derive(Default)]
-pub(super) struct Graph {
-    nodes: Metered<Vec<Node>>,
+pub(super) struct FlatGrammar {
+    nodes: Metered<Vec<FlatNode>>,
     routines: Metered<Vec<Routine>>,
     /// The leaves that some gap reads.
     ignored: HashSet<LeafId>,
 }
 
 #[derive(Default)]
-struct Node {
-    steps: Vec<Step>,
+struct FlatNode {
+    transitions: Vec<Transition>,
     ends: Option<RoutineId>,
     leads_to_lazy: bool,
     /// Whether what it reads is ignored text.
@@ -39,9 +39,9 @@ struct Node {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Step {
+pub(super) struct Transition {
     pub action: Action,
-    pub target: NodeId,
+    pub target: FlatNodeId,
 }
 
 #[derive(Clone, Copy)]
@@ -54,26 +54,26 @@ pub(super) enum Action {
 }
 
 struct Routine {
-    start: NodeId,
+    start: FlatNodeId,
     is_nullable: bool,
-    calls: Vec<Call>,
+    calls: Vec<RoutineCall>,
     /// Where a parse goes on at its end, whichever call it came by.
-    sure_returns: Vec<NodeId>,
-    possible_returns: Vec<NodeId>,
+    sure_returns: Vec<FlatNodeId>,
+    possible_returns: Vec<FlatNodeId>,
 }
 
 #[derive(Clone, Copy)]
-struct Call {
-    from: NodeId,
+struct RoutineCall {
+    from: FlatNodeId,
     count: Count,
-    target: NodeId,
+    target: FlatNodeId,
 }
 
-/// A step that reads, as something that a parse expects.
+/// A transition that reads, as something that a parse expects.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Expected {
     pub leaf: LeafId,
-    pub target: NodeId,
+    pub target: FlatNodeId,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -82,12 +82,12 @@ pub(super) enum Certainty {
     Possible,
 }
 
-impl Graph {
+impl FlatGrammar {
     pub const ROOT: RoutineId = RoutineId(0);
 
     pub fn of(cfg: &Cfg, leaves: &mut Leaves) -> Result<Self> {
-        let mut writer = Writer {
-            rules: Survey::of(cfg, leaves)?,
+        let mut writer = Flattener {
+            rules: RuleSurvey::of(cfg, leaves)?,
             cfg,
             leaves,
             graph: Self::default(),
@@ -104,19 +104,19 @@ impl Graph {
         Ok(graph)
     }
 
-    pub fn start(&self, routine: RoutineId) -> NodeId {
+    pub fn start(&self, routine: RoutineId) -> FlatNodeId {
         self.routines[routine.index()].start
     }
 
-    pub fn steps(&self, node: NodeId) -> &[Step] {
-        &self.nodes[node.index()].steps
+    pub fn transitions(&self, node: FlatNodeId) -> &[Transition] {
+        &self.nodes[node.index()].transitions
     }
 
-    pub fn is_end(&self, node: NodeId) -> bool {
+    pub fn is_end(&self, node: FlatNodeId) -> bool {
         self.nodes[node.index()].ends.is_some()
     }
 
-    pub fn is_gap(&self, node: NodeId) -> bool {
+    pub fn is_gap(&self, node: FlatNodeId) -> bool {
         self.nodes[node.index()].is_gap
     }
 
@@ -124,12 +124,12 @@ impl Graph {
         self.ignored.contains(&leaf)
     }
 
-    pub fn leads_to_lazy(&self, node: NodeId) -> bool {
+    pub fn leads_to_lazy(&self, node: FlatNodeId) -> bool {
         self.nodes[node.index()].leads_to_lazy
     }
 
     /// What parses at these nodes expect next, in ascending order.
-    pub fn expected(&self, nodes: &[NodeId], certainty: Certainty) -> Vec<Expected> {
+    pub fn expected(&self, nodes: &[FlatNodeId], certainty: Certainty) -> Vec<Expected> {
         // A routine that is entered on the way does not return: an empty one is skipped instead.
         let mut pending: Vec<_> = nodes.iter().map(|&node| (node, true)).collect();
         let (mut expected, mut seen) = (Vec::new(), Seen::new());
@@ -137,9 +137,9 @@ impl Graph {
             if !seen.insert((node, may_return)) {
                 continue;
             }
-            let Node { steps, ends, .. } = &self.nodes[node.index()];
-            meter::work(1 + steps.len() / 2);
-            for &Step { action, target } in steps {
+            let FlatNode { transitions, ends, .. } = &self.nodes[node.index()];
+            meter::work(1 + transitions.len() / 2);
+            for &Transition { action, target } in transitions {
                 match action {
                     Action::Skip(_) => pending.push((target, may_return)),
                     Action::Read(leaf) => expected.push(Expected { leaf, target }),
@@ -169,14 +169,14 @@ impl Graph {
         while let Some(node) = pending.pop() {
             if opening.insert(node) {
                 let skips =
-                    self.steps(node).iter().filter(|it| matches!(it.action, Action::Skip(_)));
-                pending.extend(skips.map(|step| step.target));
+                    self.transitions(node).iter().filter(|it| matches!(it.action, Action::Skip(_)));
+                pending.extend(skips.map(|transition| transition.target));
             }
         }
         // A left-recursive call is open whenever the routine is. So is any other, if it is alone.
         let others = calls.iter().filter(|call| !opening.contains(&call.from)).count();
         let (mut sure, mut possible) = (Vec::new(), Vec::new());
-        for &Call { from, count, target } in calls {
+        for &RoutineCall { from, count, target } in calls {
             possible.push(target);
             possible.extend((count.max > 1).then_some(start));
             if others == 1 || opening.contains(&from) {
@@ -194,9 +194,9 @@ impl Graph {
             let returns =
                 node.ends.iter().flat_map(|it| &self.routines[it.index()].possible_returns);
             returns.for_each(|next| sources[next.index()].push(index));
-            for step in &node.steps {
-                sources[step.target.index()].push(index);
-                match step.action {
+            for transition in &node.transitions {
+                sources[transition.target.index()].push(index);
+                match transition.action {
                     Action::Read(leaf) if leaves.is_lazy(leaf) => pending.push(index),
                     Action::Call(routine, _) => sources[self.start(routine).index()].push(index),
                     _ => {}
@@ -210,18 +210,18 @@ impl Graph {
     }
 }
 
-struct Writer<'w, 'a> {
+struct Flattener<'w, 'a> {
     cfg: &'w Cfg,
     leaves: &'w mut Leaves<'a>,
-    rules: Surveys,
-    graph: Graph,
+    rules: RuleSurveys,
+    graph: FlatGrammar,
     routines: HashMap<RuleId, RoutineId>,
     /// The rules that have yet to be written out, each between two nodes.
-    pending: Vec<(NodeId, RuleId, NodeId)>,
+    pending: Vec<(FlatNodeId, RuleId, FlatNodeId)>,
 }
 
-impl Writer<'_, '_> {
-    fn write_out(&mut self, from: NodeId, rule: RuleId, to: NodeId) -> Result<()> {
+impl Flattener<'_, '_> {
+    fn write_out(&mut self, from: FlatNodeId, rule: RuleId, to: FlatNodeId) -> Result<()> {
         let mut nodes = HashMap::default();
         for (state, edge) in self.rules.0[&rule].edges.clone() {
             let [source, target] = [state, edge.target].map(|state| match self.cfg.ends(state) {
@@ -241,13 +241,13 @@ impl Writer<'_, '_> {
         Ok(())
     }
 
-    fn read(&mut self, from: NodeId, symbol: Symbol, to: NodeId) -> Result<()> {
+    fn read(&mut self, from: FlatNodeId, symbol: Symbol, to: FlatNodeId) -> Result<()> {
         match (symbol, body_of(self.cfg, symbol)) {
-            (Symbol::Marker(id), _) => self.step(from, Action::Skip(Some(id)), to),
+            (Symbol::Marker(id), _) => self.transition(from, Action::Skip(Some(id)), to),
             (_, None) => {
                 let leaf = self.leaves.of(symbol)?;
                 self.graph.ignored.extend(self.graph.is_gap(from).then_some(leaf));
-                self.step(from, Action::Read(leaf), to);
+                self.transition(from, Action::Read(leaf), to);
             }
             (_, Some(rule)) if self.rules.0[&rule].is_written_out() => {
                 self.pending.push((from, rule, to));
@@ -260,7 +260,13 @@ impl Writer<'_, '_> {
         Ok(())
     }
 
-    fn repeat(&mut self, from: NodeId, item: Symbol, count: Count, to: NodeId) -> Result<()> {
+    fn repeat(
+        &mut self,
+        from: FlatNodeId,
+        item: Symbol,
+        count: Count,
+        to: FlatNodeId,
+    ) -> Result<()> {
         if count.min == 0 {
             self.skip(from, to);
         }
@@ -297,7 +303,7 @@ impl Writer<'_, '_> {
     }
 
     /// A new one, and its end.
-    fn routine(&mut self, is_nullable: bool) -> (RoutineId, NodeId) {
+    fn routine(&mut self, is_nullable: bool) -> (RoutineId, FlatNodeId) {
         let (id, start, end) =
             (RoutineId::new(self.graph.routines.len()), self.node(), self.node());
         let (calls, sure_returns, possible_returns) = Default::default();
@@ -312,22 +318,22 @@ impl Writer<'_, '_> {
         (id, end)
     }
 
-    fn call(&mut self, from: NodeId, routine: RoutineId, count: Count, target: NodeId) {
-        self.graph.routines[routine.index()].calls.push(Call { from, count, target });
-        self.step(from, Action::Call(routine, count), target);
+    fn call(&mut self, from: FlatNodeId, routine: RoutineId, count: Count, target: FlatNodeId) {
+        self.graph.routines[routine.index()].calls.push(RoutineCall { from, count, target });
+        self.transition(from, Action::Call(routine, count), target);
     }
 
-    fn skip(&mut self, from: NodeId, to: NodeId) {
-        self.step(from, Action::Skip(None), to);
+    fn skip(&mut self, from: FlatNodeId, to: FlatNodeId) {
+        self.transition(from, Action::Skip(None), to);
     }
 
-    fn step(&mut self, from: NodeId, action: Action, target: NodeId) {
-        self.graph.nodes.hold(4 * size_of::<Step>());
-        self.graph.nodes[from.index()].steps.push(Step { action, target });
+    fn transition(&mut self, from: FlatNodeId, action: Action, target: FlatNodeId) {
+        self.graph.nodes.hold(4 * size_of::<Transition>());
+        self.graph.nodes[from.index()].transitions.push(Transition { action, target });
     }
 
-    fn node(&mut self) -> NodeId {
-        self.graph.nodes.push(Node::default());
-        NodeId::new(self.graph.nodes.len() - 1)
+    fn node(&mut self) -> FlatNodeId {
+        self.graph.nodes.push(FlatNode::default());
+        FlatNodeId::new(self.graph.nodes.len() - 1)
     }
 }

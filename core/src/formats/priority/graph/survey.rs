@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::formats::priority::leaves::Leaves;
-use crate::grammar::{Cfg, Edge, Label, Loop, RuleId, StateId, Symbol, Unit};
+use crate::grammar::{Cfg, Label, LarkUnit, Loop, RuleEdge, RuleId, StateId, Symbol};
 use crate::regex::{Count, UNBOUNDED};
 use foldhash::HashMap;
 
@@ -18,8 +18,8 @@ pub(super) const ONCE: Count = Count { min: 1, max: 1 };
 
 /// What decides whether a rule is written out.
 #[derive(Default)]
-pub(super) struct Survey {
-    pub(super) edges: Vec<(StateId, Edge)>,
+pub(super) struct RuleSurvey {
+    pub(super) edges: Vec<(StateId, RuleEdge)>,
     uses: usize,
     /// Each cycle of calls has a rule that is marked so.
     is_recursive: bool,
@@ -48,24 +48,24 @@ impl Size {
     }
 }
 
-pub(super) struct Surveys(pub HashMap<RuleId, Survey>);
+pub(super) struct RuleSurveys(pub HashMap<RuleId, RuleSurvey>);
 
-impl Survey {
+impl RuleSurvey {
     /// Those of the rules with bodies to look into.
-    pub(super) fn of(cfg: &Cfg, leaves: &mut Leaves) -> Result<Surveys> {
-        enum Visit {
+    pub(super) fn of(cfg: &Cfg, leaves: &mut Leaves) -> Result<RuleSurveys> {
+        enum RuleVisit {
             Enter { rule: RuleId, uses: usize },
             Leave(RuleId),
         }
         let (mut rules, mut callees_first) = (HashMap::<_, Self>::default(), Vec::new());
-        let mut pending = vec![Visit::Enter { rule: cfg.root(), uses: 0 }];
+        let mut pending = vec![RuleVisit::Enter { rule: cfg.root(), uses: 0 }];
         while let Some(visit) = pending.pop() {
             match visit {
-                Visit::Leave(rule) => {
+                RuleVisit::Leave(rule) => {
                     rules.entry(rule).or_default().is_finished = true;
                     callees_first.push(rule);
                 }
-                Visit::Enter { rule, uses } => {
+                RuleVisit::Enter { rule, uses } => {
                     if let Some(known) = rules.get_mut(&rule) {
                         known.uses += uses;
                         known.is_recursive |= !known.is_finished;
@@ -73,17 +73,18 @@ impl Survey {
                     }
                     let edges = cfg.edges_of(rule);
                     leaves.spend(4 + edges.len())?;
-                    pending.push(Visit::Leave(rule));
+                    pending.push(RuleVisit::Leave(rule));
                     for (symbol, count) in edges.iter().filter_map(|(_, edge)| read_by(cfg, edge)) {
                         let uses = if count == ONCE { 1 } else { 2 };
-                        pending
-                            .extend(body_of(cfg, symbol).map(|rule| Visit::Enter { rule, uses }));
+                        pending.extend(
+                            body_of(cfg, symbol).map(|rule| RuleVisit::Enter { rule, uses }),
+                        );
                     }
                     rules.insert(rule, Self { edges, uses, ..Self::default() });
                 }
             }
         }
-        let mut surveys = Surveys(rules);
+        let mut surveys = RuleSurveys(rules);
         for rule in callees_first {
             let mut size = Size::default();
             for (symbol, count) in
@@ -103,7 +104,7 @@ impl Survey {
     }
 }
 
-impl Surveys {
+impl RuleSurveys {
     /// That of one use of a symbol.
     pub(super) fn size_of(&self, cfg: &Cfg, symbol: Symbol) -> Size {
         match body_of(cfg, symbol).map(|rule| &self.0[&rule]) {
@@ -112,7 +113,7 @@ impl Surveys {
             }
             Some(rule) => Size { edges: 1, ..rule.size },
             None => {
-                let is_lazy = |rule| matches!(cfg.unit(rule), Unit::Lazy(_));
+                let is_lazy = |rule| matches!(cfg.unit(rule), LarkUnit::Lazy(_));
                 Size { edges: 1, has_lazy: matches!(symbol, Symbol::Rule(rule) if is_lazy(rule)) }
             }
         }
@@ -120,7 +121,7 @@ impl Surveys {
 }
 
 /// What an edge reads, and how often. Only JSON has shuffles, and it is not looked into.
-pub(super) fn read_by(cfg: &Cfg, edge: &Edge) -> Option<(Symbol, Count)> {
+pub(super) fn read_by(cfg: &Cfg, edge: &RuleEdge) -> Option<(Symbol, Count)> {
     match edge.label {
         Label::Empty => None,
         Label::Symbol(symbol) => Some((symbol, ONCE)),
@@ -135,7 +136,7 @@ pub(super) fn read_by(cfg: &Cfg, edge: &Edge) -> Option<(Symbol, Count)> {
 /// The rule of a symbol, unless that is a leaf. A slot has no edges.
 pub(super) fn body_of(cfg: &Cfg, symbol: Symbol) -> Option<RuleId> {
     let Symbol::Rule(rule) = symbol else { return None };
-    (cfg.unit(rule) == Unit::Other && !cfg.edges(cfg.start(rule)).is_empty()).then_some(rule)
+    (cfg.unit(rule) == LarkUnit::Other && !cfg.edges(cfg.start(rule)).is_empty()).then_some(rule)
 }
 
 /// The copies of an item that writing out its count takes. An open count loops in the last.

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
-use crate::formats::ast::{Ast, Kind, NodeId, TokenIds};
+use crate::formats::ast::{Ast, AstId, ExprKind, TokenIds};
 use crate::formats::fault::{Fallible, Span};
 use crate::formats::language::Language;
 use crate::grammar::Claim;
@@ -17,41 +17,42 @@ use crate::regex::{Count, Regex, Strings};
 
 /// The arguments of either macro. Tags are strings or the IDs of tokens.
 pub(super) struct Dispatch<T> {
-    pub triggers: Vec<Trigger<T>>,
+    pub triggers: Vec<DispatchTag<T>>,
     pub excluded: Vec<(T, Span)>,
     /// Whether free text starts afresh after a rule.
     pub loops: bool,
 }
 
-pub(super) struct Trigger<T> {
+pub(super) struct DispatchTag<T> {
     pub tag: T,
     pub span: Span,
-    pub rule: NodeId,
+    pub rule: AstId,
 }
 
 impl<T> Dispatch<T> {
     /// The whole, of `calls` that end with a rule and `endings` that do not.
-    fn join(&self, ast: &mut Ast, calls: &[NodeId], endings: &[NodeId], span: Span) -> NodeId {
+    fn join(&self, ast: &mut Ast, calls: &[AstId], endings: &[AstId], span: Span) -> AstId {
         if !self.loops || calls.is_empty() {
-            return ast.node(Kind::Choice, [calls, endings].concat(), span);
+            return ast.node(ExprKind::Choice, [calls, endings].concat(), span);
         }
-        let (call, ending) = (ast.join(Kind::Choice, calls), ast.join(Kind::Choice, endings));
-        let calls = ast.node(Kind::Repeat(Count::ANY), [call], span);
-        ast.node(Kind::Sequence, [calls, ending], span)
+        let (call, ending) =
+            (ast.join(ExprKind::Choice, calls), ast.join(ExprKind::Choice, endings));
+        let calls = ast.node(ExprKind::Repeat(Count::ANY), [call], span);
+        ast.node(ExprKind::Sequence, [calls, ending], span)
     }
 }
 
 impl Dispatch<u32> {
-    pub fn over_tokens(&self, ast: &mut Ast, span: Span) -> NodeId {
+    pub fn over_tokens(&self, ast: &mut Ast, span: Span) -> AstId {
         let stops =
             self.triggers.iter().map(|it| it.tag).chain(self.excluded.iter().map(|it| it.0));
         let stops = TokenIds::Listed(stops.map(|id| id..=id).collect());
-        let other = ast.leaf(Kind::tokens(stops, true, Claim::Shared), span);
-        let free = ast.node(Kind::Repeat(Count::ANY), [other], span);
-        let call = |&Trigger { tag, span, rule }| {
-            let tag = Kind::tokens(TokenIds::Listed(vec![tag..=tag]), false, Claim::Shared);
+        let other = ast.leaf(ExprKind::tokens(stops, true, Claim::Shared), span);
+        let free = ast.node(ExprKind::Repeat(Count::ANY), [other], span);
+        let call = |&DispatchTag { tag, span, rule }| {
+            let tag = ExprKind::tokens(TokenIds::Listed(vec![tag..=tag]), false, Claim::Shared);
             let parts = [free, ast.leaf(tag, span), rule];
-            ast.node(Kind::Sequence, parts, span)
+            ast.node(ExprKind::Sequence, parts, span)
         };
         let calls: Vec<_> = self.triggers.iter().map(call).collect();
         self.join(ast, &calls, &[free], span)
@@ -59,14 +60,15 @@ impl Dispatch<u32> {
 }
 
 impl Dispatch<String> {
-    pub fn over_text(&self, ast: &mut Ast, span: Span, budget: &mut Budget) -> Fallible<NodeId> {
+    pub fn over_text(&self, ast: &mut Ast, span: Span, budget: &mut Budget) -> Fallible<AstId> {
         let tags = Strings::new(self.triggers.iter().map(|it| it.tag.as_str()));
         let excluded = Strings::new(self.excluded.iter().map(|it| it.0.as_str()));
         self.check(&tags, &excluded, budget)?;
         let mut stretches = Stretches::new(&tags, &excluded, budget)?;
         let (mut calls, mut endings) = (ByEndings::new(), ByEndings::new());
-        for Trigger { tag, span, rule } in &self.triggers {
-            let mut literal = |text: &str| ast.leaf(Kind::Literal(text.as_bytes().into()), *span);
+        for DispatchTag { tag, span, rule } in &self.triggers {
+            let mut literal =
+                |text: &str| ast.leaf(ExprKind::Literal(text.as_bytes().into()), *span);
             // The text may end inside a tag. Once that holds a shorter one, no stretch has it.
             let prefixes = tags.overlap(tag, budget)?.prefixes;
             for (cut, _) in tag.char_indices().filter(|&(cut, _)| cut > prefixes[0].len()) {
@@ -79,7 +81,7 @@ impl Dispatch<String> {
             if excluded.find_in(tag, budget)?.is_empty() {
                 let parts = [literal(tag), *rule];
                 let barred = stretches.endings_before(tag, budget)?;
-                calls.entry(barred).or_default().push(ast.node(Kind::Sequence, parts, *span));
+                calls.entry(barred).or_default().push(ast.node(ExprKind::Sequence, parts, *span));
             }
         }
         let calls = stretches.before_each(calls, ast, span);
@@ -92,7 +94,7 @@ impl Dispatch<String> {
         if let Some((_, span)) = self.excluded.iter().find(|(text, _)| text.is_empty()) {
             return Err(span.invalid("an excluded string cannot be empty"));
         }
-        for Trigger { tag, span, .. } in &self.triggers {
+        for DispatchTag { tag, span, .. } in &self.triggers {
             if tag.is_empty() {
                 return Err(span.invalid("a tag cannot be empty"));
             }
@@ -111,7 +113,7 @@ impl Dispatch<String> {
 }
 
 /// What follows a stretch, by the endings that the stretch may then not have.
-type ByEndings<'a> = BTreeMap<Vec<&'a str>, Vec<NodeId>>;
+type ByEndings<'a> = BTreeMap<Vec<&'a str>, Vec<AstId>>;
 
 /// The terminals for the stretches of free text.
 struct Stretches<'a> {
@@ -120,7 +122,7 @@ struct Stretches<'a> {
     /// Each way to cut a stop in two: the first parts, by the second.
     cuts: HashMap<&'a str, Vec<&'a str>>,
     /// By the endings that they may not have.
-    made: HashMap<Vec<&'a str>, NodeId>,
+    made: HashMap<Vec<&'a str>, AstId>,
 }
 
 impl<'a> Stretches<'a> {
@@ -153,19 +155,20 @@ impl<'a> Stretches<'a> {
         Ok(endings)
     }
 
-    fn before_each(&mut self, followers: ByEndings<'a>, ast: &mut Ast, span: Span) -> Vec<NodeId> {
+    fn before_each(&mut self, followers: ByEndings<'a>, ast: &mut Ast, span: Span) -> Vec<AstId> {
         let sequence = |(endings, alternatives): (_, Vec<_>)| {
-            let parts = [self.without(endings, ast, span), ast.join(Kind::Choice, &alternatives)];
-            ast.node(Kind::Sequence, parts, span)
+            let parts =
+                [self.without(endings, ast, span), ast.join(ExprKind::Choice, &alternatives)];
+            ast.node(ExprKind::Sequence, parts, span)
         };
         followers.into_iter().map(sequence).collect()
     }
 
-    fn without(&mut self, endings: Vec<&'a str>, ast: &mut Ast, span: Span) -> NodeId {
+    fn without(&mut self, endings: Vec<&'a str>, ast: &mut Ast, span: Span) -> AstId {
         *self.made.entry(endings).or_insert_with_key(|endings| {
             let ending_so = Regex::any_text().then(Regex::any_of(endings.iter().copied()));
             let texts = Regex::any_text().minus(ending_so.or(self.stopped.clone()));
-            ast.leaf(Kind::Pattern(Language::of_scalars(texts)), span)
+            ast.leaf(ExprKind::Pattern(Language::of_scalars(texts)), span)
         })
     }
 }

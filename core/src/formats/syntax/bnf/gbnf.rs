@@ -1,12 +1,12 @@
 //! What GBNF has and EBNF does not: its root, its tokens, and XGrammar's names, options and hints.
 
 use super::macros::Macro;
-use super::{Dialect, Parser};
-use crate::formats::Context;
-use crate::formats::ast::{Ast, Definition, Kind, NodeId, Role};
+use super::{BnfDialect, BnfParser};
+use crate::formats::SourceContext;
+use crate::formats::ast::{Ast, AstId, Definition, DefinitionKind, ExprKind};
 use crate::formats::fault::{Fallible, Span};
 use crate::formats::language::Language;
-use crate::formats::syntax::cursor::{Cursor, is_in_name};
+use crate::formats::syntax::cursor::{SourceCursor, is_in_name};
 use crate::formats::syntax::pattern::Patterns;
 use crate::formats::syntax::string::Escapes;
 use crate::grammar::Claim;
@@ -14,11 +14,11 @@ use crate::regex::Class;
 use crate::util::meter;
 
 pub(in crate::formats::syntax) fn parse_gbnf<'a>(
-    cursor: Cursor<'a>,
+    cursor: SourceCursor<'a>,
     mut patterns: Patterns,
-    context: &mut Context,
+    context: &mut SourceContext,
 ) -> Fallible<Ast<'a>> {
-    let mut parser = Parser::new(cursor, &mut patterns, Dialect::Gbnf);
+    let mut parser = BnfParser::new(cursor, &mut patterns, BnfDialect::Gbnf);
     parser.find_odd_names()?;
     while parser.cursor.peek().is_some() {
         let (name, span, body) = parser.definition()?;
@@ -26,12 +26,12 @@ pub(in crate::formats::syntax) fn parse_gbnf<'a>(
             context.warn(span, format!("this replaces the earlier definition of {name}"));
             parser.ast[earlier].body = body;
         } else {
-            parser.ast.define(Definition::new(name, Role::Rule, body), span)?;
+            parser.ast.define(Definition::new(name, DefinitionKind::Rule, body), span)?;
         }
     }
     let (mut ast, top) = (parser.ast, Span::default());
     let root = ast.find("root").ok_or_else(|| top.invalid("there is no rule called root"))?;
-    ast.start = Some(ast.leaf(Kind::Use(root), top));
+    ast.start = Some(ast.leaf(ExprKind::Use(root), top));
     Ok(ast)
 }
 
@@ -65,7 +65,7 @@ struct RuleOptions {
     max_chars: Option<u64>,
 }
 
-impl<'a> Parser<'a, '_, '_> {
+impl<'a> BnfParser<'a, '_, '_> {
     /// llama.cpp reads `a.b` as three atoms and `Token ("x")` as two. So a word is XGrammar's dotted
     /// name only if the grammar defines it, and its macro only if the grammar does not.
     fn find_odd_names(&mut self) -> Fallible<()> {
@@ -83,13 +83,13 @@ impl<'a> Parser<'a, '_, '_> {
         Ok(())
     }
 
-    pub(super) fn odd_name_at(&self, cursor: &Cursor<'a>) -> Option<&'a str> {
+    pub(super) fn odd_name_at(&self, cursor: &SourceCursor<'a>) -> Option<&'a str> {
         let word = (!self.odd_names.is_empty()).then(|| dotted_word(cursor.rest()));
         word.filter(|word| self.odd_names.contains(word))
     }
 
     /// All of the definition of `name` that follows the name.
-    pub(super) fn gbnf_body(&mut self, name: &'a str) -> Fallible<NodeId> {
+    pub(super) fn gbnf_body(&mut self, name: &'a str) -> Fallible<AstId> {
         let options = self.rule_options()?;
         let earlier_nodes = self.ast.node_ids().len();
         let mut body = self.body()?;
@@ -103,17 +103,18 @@ impl<'a> Parser<'a, '_, '_> {
             return Ok(body);
         }
         // The options apply once, to the whole match, so the rule's calls of itself go without them.
-        let (plain, span) = (Definition::new(name, Role::Rule, body), self.ast[body].span);
+        let (plain, span) =
+            (Definition::new(name, DefinitionKind::Rule, body), self.ast[body].span);
         let plain = self.ast.derive(plain);
         for node in self.ast.nodes_after(earlier_nodes) {
-            if matches!(self.ast[node].kind, Kind::Name(called) if called == name) {
-                self.ast[node].kind = Kind::Use(plain);
+            if matches!(self.ast[node].kind, ExprKind::Name(called) if called == name) {
+                self.ast[node].kind = ExprKind::Use(plain);
             }
         }
-        body = self.ast.leaf(Kind::Use(plain), span);
+        body = self.ast.leaf(ExprKind::Use(plain), span);
         // No lazy match can go on, which leaves a bound nothing to do.
         let narrowing = options.max_chars.filter(|_| !options.is_lazy);
-        Ok(self.ast.node(narrowing.map_or(Kind::Shortest, Kind::EndingFrom), [body], span))
+        Ok(self.ast.node(narrowing.map_or(ExprKind::Shortest, ExprKind::EndingFrom), [body], span))
     }
 
     fn rule_options(&mut self) -> Fallible<RuleOptions> {
@@ -159,9 +160,9 @@ impl<'a> Parser<'a, '_, '_> {
         Ok((text, self.cursor.end_word(start)))
     }
 
-    pub(super) fn gbnf_atom(&mut self) -> Fallible<Kind<'a>> {
+    pub(super) fn gbnf_atom(&mut self) -> Fallible<ExprKind<'a>> {
         if self.cursor.take(".") {
-            return Ok(Kind::Pattern(Language::scalar_in(Class::scalars())));
+            return Ok(ExprKind::Pattern(Language::scalar_in(Class::scalars())));
         }
         let is_negated = self.cursor.sees("!<") && self.cursor.eat("!");
         let ids = if self.cursor.take("<[") {
@@ -171,6 +172,6 @@ impl<'a> Parser<'a, '_, '_> {
         } else {
             return Err(self.cursor.expected("an expression"));
         };
-        Ok(Kind::tokens(ids, is_negated, Claim::Bars))
+        Ok(ExprKind::tokens(ids, is_negated, Claim::Bars))
     }
 }

@@ -1,8 +1,8 @@
 //! XGrammar's macros, such as `Regex("a+")` and `TagDispatch(...)`.
 
-use super::dispatch::{Dispatch, Trigger};
-use super::{Dialect, Parser};
-use crate::formats::ast::{Kind, NodeId, TokenIds};
+use super::dispatch::{Dispatch, DispatchTag};
+use super::{BnfDialect, BnfParser};
+use crate::formats::ast::{AstId, ExprKind, TokenIds};
 use crate::formats::fault::{At, Fallible, Span};
 use crate::formats::language::Language;
 use crate::formats::syntax::substrings;
@@ -33,27 +33,27 @@ impl Macro {
     }
 }
 
-impl<'a> Parser<'a, '_, '_> {
+impl<'a> BnfParser<'a, '_, '_> {
     /// The macro that is called, if `name` has just been read as the start of a call.
     pub(super) fn called_macro(&self, name: &str) -> Option<Macro> {
-        let is_call = self.dialect == Dialect::Gbnf && self.cursor.sees("(");
+        let is_call = self.dialect == BnfDialect::Gbnf && self.cursor.sees("(");
         Macro::named(name).filter(|_| is_call && !self.odd_names.contains(name))
     }
 
     /// The arguments of a call that began at `start`.
-    pub(super) fn macro_call(&mut self, called: Macro, start: usize) -> Fallible<NodeId> {
+    pub(super) fn macro_call(&mut self, called: Macro, start: usize) -> Fallible<AstId> {
         let kind = match called {
-            Macro::Regex => Kind::Pattern(self.regex()?),
+            Macro::Regex => ExprKind::Pattern(self.regex()?),
             Macro::Substring => {
                 let chunks = self.tuple(Self::text)?;
                 let chunks = chunks.iter().map(|(chunk, _)| chunk.as_str());
                 let runs = substrings::runs_of(chunks, &mut self.cursor.budget());
-                Kind::Pattern(runs.at(self.cursor.since(start))?)
+                ExprKind::Pattern(runs.at(self.cursor.since(start))?)
             }
             Macro::Token | Macro::ExcludeToken => {
                 let ids = self.tuple(Self::token_id)?.into_iter().map(|(id, _)| id..=id);
                 let is_negated = matches!(called, Macro::ExcludeToken);
-                Kind::tokens(TokenIds::Listed(ids.collect()), is_negated, Claim::Shared)
+                ExprKind::tokens(TokenIds::Listed(ids.collect()), is_negated, Claim::Shared)
             }
             Macro::TagDispatch => {
                 let (dispatch, span) = (self.dispatch(Self::text)?, self.cursor.since(start));
@@ -102,8 +102,8 @@ impl<'a> Parser<'a, '_, '_> {
                 let (tag, span) = tag(parser)?;
                 parser.cursor.expect(",")?;
                 let (name, at) = parser.name().ok_or_else(|| parser.cursor.expected("a rule"))?;
-                let rule = parser.ast.leaf(Kind::Name(name), at);
-                dispatch.triggers.push(Trigger { tag, span, rule });
+                let rule = parser.ast.leaf(ExprKind::Name(name), at);
+                dispatch.triggers.push(DispatchTag { tag, span, rule });
                 parser.cursor.take(",");
                 return parser.cursor.expect(")");
             }

@@ -2,12 +2,12 @@
 
 use indexmap::IndexSet;
 
-use super::Parser;
-use crate::formats::ast::{Automaton, Kind, NodeId};
+use super::GlrmParser;
+use crate::formats::ast::{AstId, ExprKind, WrittenAutomaton};
 use crate::formats::fault::Fallible;
 
-impl<'a> Parser<'a, '_> {
-    pub(super) fn automaton(&mut self) -> Fallible<NodeId> {
+impl<'a> GlrmParser<'a, '_> {
+    pub(super) fn automaton(&mut self) -> Fallible<AstId> {
         let keyword = self.cursor.here();
         self.keyword("fa")?;
         self.cursor.open("{")?;
@@ -39,8 +39,8 @@ impl<'a> Parser<'a, '_> {
         if accepting.is_empty() {
             return Err(keyword.invalid("this automaton has no accepting state"));
         }
-        let automaton = Automaton { states: states.len(), start, accepting, edges };
-        Ok(self.ast.node(Kind::Automaton(automaton.into()), labels, keyword))
+        let automaton = WrittenAutomaton { states: states.len(), start, accepting, edges };
+        Ok(self.ast.node(ExprKind::Automaton(automaton.into()), labels, keyword))
     }
 
     /// The index of the state that is named next.

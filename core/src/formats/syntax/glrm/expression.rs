@@ -1,7 +1,7 @@
 //! GLRM's expressions, from the loosest operator to the atoms.
 
-use super::Parser;
-use crate::formats::ast::{Kind, NodeId, ONCE, Operands};
+use super::GlrmParser;
+use crate::formats::ast::{AstId, ExprKind, ONCE, OperandIds};
 use crate::formats::fault::Fallible;
 use crate::formats::syntax::class::any_byte;
 use crate::formats::syntax::cursor::OpenCounts;
@@ -13,39 +13,41 @@ use crate::regex::Count;
 const RESERVED: [&str; 10] =
     ["start", "nt", "t", "internal", "ignore", "extern", "grammar", "pragma", "accept", "edge"];
 
-impl<'a> Parser<'a, '_> {
-    pub(super) fn choice(&mut self) -> Fallible<NodeId> {
-        let mut alternatives = Operands::new();
+impl<'a> GlrmParser<'a, '_> {
+    pub(super) fn choice(&mut self) -> Fallible<AstId> {
+        let mut alternatives = OperandIds::new();
         while alternatives.is_empty() || self.cursor.take("|") {
             alternatives.push(self.difference()?);
         }
-        Ok(self.ast.join(Kind::Choice, &alternatives))
+        Ok(self.ast.join(ExprKind::Choice, &alternatives))
     }
 
-    fn difference(&mut self) -> Fallible<NodeId> {
-        let mut operands = Operands::new();
+    fn difference(&mut self) -> Fallible<AstId> {
+        let mut operands = OperandIds::new();
         while operands.is_empty() || self.cursor.take("-") {
             let operand = self.intersection()?;
             let node = &self.ast[operand];
-            if !operands.is_empty() && matches!(node.kind, Kind::Sequence) && node.parentheses == 0
+            if !operands.is_empty()
+                && matches!(node.kind, ExprKind::Sequence)
+                && node.parentheses == 0
             {
                 return Err(node.span.syntax("a sequence after `-` needs parentheses"));
             }
             operands.push(operand);
         }
-        Ok(self.ast.join(Kind::Difference, &operands))
+        Ok(self.ast.join(ExprKind::Difference, &operands))
     }
 
-    fn intersection(&mut self) -> Fallible<NodeId> {
-        let mut operands = Operands::new();
+    fn intersection(&mut self) -> Fallible<AstId> {
+        let mut operands = OperandIds::new();
         while operands.is_empty() || self.cursor.take("&") {
             operands.push(self.sequence()?);
         }
-        Ok(self.ast.join(Kind::Intersection, &operands))
+        Ok(self.ast.join(ExprKind::Intersection, &operands))
     }
 
-    fn sequence(&mut self) -> Fallible<NodeId> {
-        let mut parts = Operands::new();
+    fn sequence(&mut self) -> Fallible<AstId> {
+        let mut parts = OperandIds::new();
         while parts.is_empty() || self.sees_atom() {
             let (start, atom) = (self.cursor.offset(), self.atom()?);
             parts.push(if self.cursor.take("~") {
@@ -56,11 +58,11 @@ impl<'a> Parser<'a, '_> {
                 atom
             });
         }
-        Ok(self.ast.join(Kind::Sequence, &parts))
+        Ok(self.ast.join(ExprKind::Sequence, &parts))
     }
 
     /// The list after `separator ~`.
-    fn separated(&mut self, separator: NodeId, start: usize) -> Fallible<NodeId> {
+    fn separated(&mut self, separator: AstId, start: usize) -> Fallible<AstId> {
         let (nonempty, mut operands) = (self.cursor.take("+"), vec![separator]);
         self.cursor.open("(")?;
         while operands.len() == 1 || self.sees_atom() {
@@ -69,11 +71,11 @@ impl<'a> Parser<'a, '_> {
             operands.push(self.repeat(atom, count, start));
         }
         self.cursor.close(")")?;
-        Ok(self.ast.node(Kind::Separated { nonempty }, operands, self.cursor.since(start)))
+        Ok(self.ast.node(ExprKind::Separated { nonempty }, operands, self.cursor.since(start)))
     }
 
-    fn repeat(&mut self, atom: NodeId, count: Count, start: usize) -> NodeId {
-        self.ast.node(Kind::Repeat(count), [atom], self.cursor.since(start))
+    fn repeat(&mut self, atom: AstId, count: Count, start: usize) -> AstId {
+        self.ast.node(ExprKind::Repeat(count), [atom], self.cursor.since(start))
     }
 
     fn sees_atom(&self) -> bool {
@@ -83,7 +85,7 @@ impl<'a> Parser<'a, '_> {
         }
     }
 
-    fn atom(&mut self) -> Fallible<NodeId> {
+    fn atom(&mut self) -> Fallible<AstId> {
         let start = self.cursor.offset();
         if self.cursor.sees("(") {
             self.cursor.open("(")?;
@@ -96,21 +98,21 @@ impl<'a> Parser<'a, '_> {
             self.cursor.open("{")?;
             let inner = self.choice()?;
             self.cursor.close("}")?;
-            Ok(self.ast.node(Kind::Shortest, [inner], self.cursor.since(start)))
+            Ok(self.ast.node(ExprKind::Shortest, [inner], self.cursor.since(start)))
         } else {
             self.leaf()
         }
     }
 
     /// The word is not reserved, so `shortest{2}` repeats a rule of that name.
-    #[inline(never)] // Kept out of the frames that nesting repeats.
+    #[inline(never)] // Kept out of the call frames that nesting repeats.
     fn sees_shortest(&self) -> bool {
         let mut ahead = self.cursor.clone();
         ahead.take_keyword("shortest") && ahead.take("{") && !ahead.sees_digit()
     }
 
     #[inline(never)] // Likewise.
-    pub(super) fn leaf(&mut self) -> Fallible<NodeId> {
+    pub(super) fn leaf(&mut self) -> Fallible<AstId> {
         let (start, rest) = (self.cursor.offset(), self.cursor.rest());
         self.patterns.check_limits(start)?;
         let unprefixed = rest.strip_prefix('b').unwrap_or(rest);
@@ -118,15 +120,15 @@ impl<'a> Parser<'a, '_> {
             let escapes = if self.cursor.eat("b") { Escapes::GlrmBytes } else { Escapes::Glrm };
             let bytes = self.cursor.string(escapes)?;
             self.cursor.end_word(start);
-            Kind::Literal(bytes.into())
+            ExprKind::Literal(bytes.into())
         } else if unprefixed.strip_prefix('/').is_some_and(|it| !it.starts_with(['/', '*'])) {
-            Kind::Pattern(self.patterns.read(&mut self.cursor, &Dialect::STRICT)?)
+            ExprKind::Pattern(self.patterns.read(&mut self.cursor, &Dialect::STRICT)?)
         } else if self.cursor.sees("[") {
-            Kind::Pattern(self.cursor.class(Escapes::Ebnf)?)
+            ExprKind::Pattern(self.cursor.class(Escapes::Ebnf)?)
         } else if self.cursor.take(".") {
-            Kind::Pattern(any_byte())
+            ExprKind::Pattern(any_byte())
         } else if self.cursor.take_keyword("eps") {
-            Kind::Literal(Box::default())
+            ExprKind::Literal(Box::default())
         } else if self.cursor.take("@") {
             self.marker()?
         } else if self.sees_atom() && !self.cursor.sees("/*") {
@@ -137,7 +139,7 @@ impl<'a> Parser<'a, '_> {
         Ok(self.ast.leaf(kind, self.cursor.since(start)))
     }
 
-    fn marker(&mut self) -> Fallible<Kind<'a>> {
+    fn marker(&mut self) -> Fallible<ExprKind<'a>> {
         if self.cursor.peek_name() == Some("token") {
             let message = "GLRM has no numeric tokens; declare `extern token NAME` and bind it";
             return Err(self.cursor.here().syntax(message));
@@ -145,6 +147,6 @@ impl<'a> Parser<'a, '_> {
         self.keyword("mark")?;
         self.cursor.expect("(")?;
         let id = self.cursor.number()?;
-        self.cursor.expect(")").map(|()| Kind::Marker(id))
+        self.cursor.expect(")").map(|()| ExprKind::Marker(id))
     }
 }

@@ -4,9 +4,9 @@ mod automaton;
 mod expression;
 mod pragma;
 
-use super::cursor::{Cursor, block_comment, line_comment, white_space};
+use super::cursor::{SourceCursor, block_comment, line_comment, white_space};
 use super::pattern::Patterns;
-use crate::formats::ast::{Ast, Definition, Kind, NodeId, Role};
+use crate::formats::ast::{Ast, AstId, Definition, DefinitionKind, ExprKind};
 use crate::formats::fault::{Fallible, Span};
 use crate::grammar::SlotKind;
 use crate::util::meter;
@@ -15,7 +15,10 @@ use crate::util::meter;
 const BYTES_PER_GRAMMAR: usize = 1024;
 
 /// The grammars of a source, each after those that are inline in it.
-pub(super) fn parse<'a>(mut cursor: Cursor<'a>, patterns: Patterns) -> Fallible<Vec<Ast<'a>>> {
+pub(super) fn parse<'a>(
+    mut cursor: SourceCursor<'a>,
+    patterns: Patterns,
+) -> Fallible<Vec<Ast<'a>>> {
     let has_header = cursor.take_keyword("glrm");
     if has_header {
         let start = cursor.offset();
@@ -24,7 +27,8 @@ pub(super) fn parse<'a>(mut cursor: Cursor<'a>, patterns: Patterns) -> Fallible<
         }
         cursor.take(";");
     }
-    let mut parser = Parser { cursor, patterns, has_header, ast: Ast::default(), done: Vec::new() };
+    let mut parser =
+        GlrmParser { cursor, patterns, has_header, ast: Ast::default(), done: Vec::new() };
     parser.declarations(Span::default())?;
     if parser.cursor.peek().is_some() {
         return Err(parser.cursor.expected("a declaration"));
@@ -37,8 +41,8 @@ pub(super) fn trivia(text: &str) -> usize {
     white_space(text) + line_comment(text, "//") + block_comment(text, "/*", "*/")
 }
 
-struct Parser<'a, 'p> {
-    cursor: Cursor<'a>,
+struct GlrmParser<'a, 'p> {
+    cursor: SourceCursor<'a>,
     patterns: Patterns<'p>,
     has_header: bool,
     /// The innermost open grammar.
@@ -47,7 +51,7 @@ struct Parser<'a, 'p> {
     done: Vec<Ast<'a>>,
 }
 
-impl<'a> Parser<'a, '_> {
+impl<'a> GlrmParser<'a, '_> {
     /// Those of one grammar, whose name is at `heading`.
     fn declarations(&mut self, heading: Span) -> Fallible<()> {
         while !matches!(self.cursor.peek(), None | Some('}')) {
@@ -64,7 +68,7 @@ impl<'a> Parser<'a, '_> {
         }
     }
 
-    #[inline(never)] // Kept out of the frames that nesting repeats.
+    #[inline(never)] // Kept out of the call frames that nesting repeats.
     fn declaration(&mut self) -> Fallible<()> {
         let keyword = self.cursor.here();
         if self.cursor.take_keyword("start") {
@@ -76,12 +80,12 @@ impl<'a> Parser<'a, '_> {
         } else if self.cursor.take_keyword("ignore") {
             self.reference().map(|terminal| self.ast.ignored.push(terminal))
         } else if self.cursor.take_keyword("nt") {
-            self.definition(Role::Rule)
+            self.definition(DefinitionKind::Rule)
         } else if self.cursor.take_keyword("t") {
-            self.definition(Role::Terminal)
+            self.definition(DefinitionKind::Terminal)
         } else if self.cursor.take_keyword("internal") {
             self.keyword("t")?;
-            self.definition(Role::Internal)
+            self.definition(DefinitionKind::Internal)
         } else if self.cursor.take_keyword("extern") {
             self.slot()
         } else if self.cursor.take_keyword("pragma") {
@@ -91,7 +95,7 @@ impl<'a> Parser<'a, '_> {
         }
     }
 
-    fn definition(&mut self, role: Role) -> Fallible<()> {
+    fn definition(&mut self, role: DefinitionKind) -> Fallible<()> {
         let (name, span) = self.name()?;
         if !self.take_defining_sign() {
             return Err(self.cursor.expected("`=`"));
@@ -110,7 +114,7 @@ impl<'a> Parser<'a, '_> {
             return Err(self.cursor.expected("`token` or `grammar`"));
         };
         let (name, span) = self.name()?;
-        self.define_child(name, Kind::Slot(self.cursor.requirement(name, kind, span)), span)
+        self.define_child(name, ExprKind::Slot(self.cursor.requirement(name, kind, span)), span)
     }
 
     fn inline_grammar(&mut self) -> Fallible<()> {
@@ -122,13 +126,13 @@ impl<'a> Parser<'a, '_> {
         self.declarations(span)?;
         self.cursor.close("}")?;
         self.done.push(std::mem::replace(&mut self.ast, *parent));
-        let child = Kind::Inline { name: Some(name), index: self.done.len() - 1 };
+        let child = ExprKind::Inline { name: Some(name), index: self.done.len() - 1 };
         self.define_child(name, child, span)
     }
 
-    fn define_child(&mut self, name: &'a str, child: Kind<'a>, span: Span) -> Fallible<()> {
+    fn define_child(&mut self, name: &'a str, child: ExprKind<'a>, span: Span) -> Fallible<()> {
         let body = self.ast.leaf(child, span);
-        self.ast.define(Definition::new(name, Role::Child, body), span).map(drop)
+        self.ast.define(Definition::new(name, DefinitionKind::Child, body), span).map(drop)
     }
 
     /// `::=` is from before there was a header.
@@ -143,8 +147,8 @@ impl<'a> Parser<'a, '_> {
         }
     }
 
-    fn reference(&mut self) -> Fallible<NodeId> {
-        self.name().map(|(name, span)| self.ast.leaf(Kind::Name(name), span))
+    fn reference(&mut self) -> Fallible<AstId> {
+        self.name().map(|(name, span)| self.ast.leaf(ExprKind::Name(name), span))
     }
 
     /// A name, which may be in backticks.

@@ -1,10 +1,10 @@
 //! GLRM's pragmas, which never affect matching.
 
-use super::Parser;
-use crate::formats::ast::Kind;
+use super::GlrmParser;
+use crate::formats::ast::ExprKind;
 use crate::formats::fault::Fallible;
 
-impl Parser<'_, '_> {
+impl GlrmParser<'_, '_> {
     pub(super) fn pragma(&mut self) -> Fallible<()> {
         if self.name()?.0 != "glrmask" {
             return self.skip_block();
@@ -30,7 +30,7 @@ impl Parser<'_, '_> {
         }
         if !self.cursor.take("*") {
             let member = self.leaf()?;
-            if !matches!(self.ast[member].kind, Kind::Literal(_)) {
+            if !matches!(self.ast[member].kind, ExprKind::Literal(_)) {
                 self.ast.hinted.push(member);
             }
         }

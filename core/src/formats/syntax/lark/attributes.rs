@@ -1,55 +1,56 @@
 //! The brackets after a definition's name, in the `llm` profile.
 
-use super::Parser;
-use crate::formats::ast::{Ast, Definition, Kind, NodeId, Role};
+use super::LarkParser;
+use crate::formats::ast::{Ast, AstId, Definition, DefinitionKind, ExprKind};
 use crate::formats::fault::Fallible;
 
 /// What the attributes of a definition do to its language.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Attributes {
-    ending: Option<Ending>,
+    ending: Option<LexemeEnd>,
     /// Whether the body is read as one lexeme, as it is when it has its own sampling.
     is_one_lexeme: bool,
 }
 
 #[derive(Clone, Copy)]
-enum Ending {
+enum LexemeEnd {
     /// As any terminal does. That is what an empty `suffix` or `stop` asks for.
     Ordinary,
     FirstMatch,
     /// At the first match of the body and then this.
-    Suffix(NodeId),
+    Suffix(AstId),
     /// Likewise, but what follows may share it.
-    Stop(NodeId),
+    Stop(AstId),
 }
 
 impl Attributes {
     pub fn apply<'a>(self, definition: Definition<'a>, ast: &mut Ast<'a>) -> Definition<'a> {
         let Definition { name, role, body, .. } = definition;
-        let is_child = matches!(ast[body].kind, Kind::Json | Kind::Inline { .. } | Kind::Slot(_));
+        let is_child =
+            matches!(ast[body].kind, ExprKind::Json | ExprKind::Inline { .. } | ExprKind::Slot(_));
         let span = ast[body].span;
-        let mut lazy = |parts: &[NodeId], stop: Option<NodeId>| {
-            let whole = ast.join(Kind::Sequence, parts);
+        let mut lazy = |parts: &[AstId], stop: Option<AstId>| {
+            let whole = ast.join(ExprKind::Sequence, parts);
             // A match counts only after a byte, or `/.*/` would match nothing but the empty text.
             let empty = ast.empty(span);
-            let nonempty = ast.node(Kind::Difference, [whole, empty], span);
-            let shortest = ast.node(Kind::Shortest, [nonempty], span);
-            ast.node(Kind::Lazy(name), [shortest].into_iter().chain(stop), span)
+            let nonempty = ast.node(ExprKind::Difference, [whole, empty], span);
+            let shortest = ast.node(ExprKind::Shortest, [nonempty], span);
+            ast.node(ExprKind::Lazy(name), [shortest].into_iter().chain(stop), span)
         };
         let body = match self.ending {
             None if is_child || !self.is_one_lexeme => return definition,
-            None | Some(Ending::Ordinary) => body,
-            Some(Ending::FirstMatch) => lazy(&[body], None),
-            Some(Ending::Suffix(suffix)) => lazy(&[body, suffix], None),
-            Some(Ending::Stop(stop)) => lazy(&[body, stop], Some(stop)),
+            None | Some(LexemeEnd::Ordinary) => body,
+            Some(LexemeEnd::FirstMatch) => lazy(&[body], None),
+            Some(LexemeEnd::Suffix(suffix)) => lazy(&[body, suffix], None),
+            Some(LexemeEnd::Stop(stop)) => lazy(&[body, stop], Some(stop)),
         };
-        let role = if role == Role::Rule { Role::Terminal } else { role };
+        let role = if role == DefinitionKind::Rule { DefinitionKind::Terminal } else { role };
         Definition { role, body, ..definition }
     }
 }
 
-impl Parser<'_, '_> {
-    #[inline(never)] // Kept out of the frames that nesting repeats.
+impl LarkParser<'_, '_> {
+    #[inline(never)] // Kept out of the call frames that nesting repeats.
     pub(super) fn attributes(&mut self) -> Fallible<Attributes> {
         let mut attributes = Attributes::default();
         if !self.cursor.sees("[") {
@@ -64,9 +65,9 @@ impl Parser<'_, '_> {
                 "lazy" | "suffix" | "stop" if attributes.ending.is_some() => {
                     return Err(span.invalid("only one of lazy, suffix and stop can be given"));
                 }
-                "lazy" => attributes.ending = Some(Ending::FirstMatch),
-                "suffix" => attributes.ending = Some(self.closer(Ending::Suffix)?),
-                "stop" => attributes.ending = Some(self.closer(Ending::Stop)?),
+                "lazy" => attributes.ending = Some(LexemeEnd::FirstMatch),
+                "suffix" => attributes.ending = Some(self.closer(LexemeEnd::Suffix)?),
+                "stop" => attributes.ending = Some(self.closer(LexemeEnd::Stop)?),
                 // A capture leaves the language alone.
                 "capture" if !self.cursor.sees("=") => {}
                 "capture" | "stop_capture" => {
@@ -92,7 +93,7 @@ impl Parser<'_, '_> {
             }
         }
         if let Some(span) = stop_capture
-            && matches!(attributes.ending, None | Some(Ending::FirstMatch))
+            && matches!(attributes.ending, None | Some(LexemeEnd::FirstMatch))
         {
             return Err(span.invalid("stop_capture needs stop or suffix"));
         }
@@ -100,10 +101,11 @@ impl Parser<'_, '_> {
     }
 
     /// `=` and a string, a regex or a terminal's name.
-    fn closer(&mut self, ending: fn(NodeId) -> Ending) -> Fallible<Ending> {
+    fn closer(&mut self, ending: fn(AstId) -> LexemeEnd) -> Fallible<LexemeEnd> {
         self.cursor.expect("=")?;
         let closer = self.leaf()?;
-        let is_empty = matches!(&self.ast[closer].kind, Kind::Literal(bytes) if bytes.is_empty());
-        Ok(if is_empty { Ending::Ordinary } else { ending(closer) })
+        let is_empty =
+            matches!(&self.ast[closer].kind, ExprKind::Literal(bytes) if bytes.is_empty());
+        Ok(if is_empty { LexemeEnd::Ordinary } else { ending(closer) })
     }
 }

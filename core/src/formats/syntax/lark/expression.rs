@@ -1,7 +1,7 @@
 //! Lark's expressions.
 
-use super::Parser;
-use crate::formats::ast::{Kind, NodeId, OPTIONAL, Operands};
+use super::LarkParser;
+use crate::formats::ast::{AstId, ExprKind, OPTIONAL, OperandIds};
 use crate::formats::fault::{At, Fallible};
 use crate::formats::language::Language;
 use crate::formats::syntax::cursor::OpenCounts;
@@ -9,32 +9,32 @@ use crate::formats::syntax::string::Escapes;
 use crate::pattern::Dialect;
 use crate::regex::{Class, Count, Regex};
 
-impl<'a> Parser<'a, '_> {
-    pub(super) fn choice(&mut self) -> Fallible<NodeId> {
-        let mut alternatives = Operands::new();
+impl<'a> LarkParser<'a, '_> {
+    pub(super) fn choice(&mut self) -> Fallible<AstId> {
+        let mut alternatives = OperandIds::new();
         while alternatives.is_empty() || self.cursor.take("|") {
             alternatives.push(self.intersection()?);
             if self.cursor.take("->") {
                 self.name()?;
             }
         }
-        Ok(self.ast.join(Kind::Choice, &alternatives))
+        Ok(self.ast.join(ExprKind::Choice, &alternatives))
     }
 
-    fn intersection(&mut self) -> Fallible<NodeId> {
-        let mut operands = Operands::new();
+    fn intersection(&mut self) -> Fallible<AstId> {
+        let mut operands = OperandIds::new();
         operands.push(self.sequence()?);
         while self.cursor.sees("&") {
             self.require_llm_profile(self.cursor.here())?;
             self.cursor.take("&");
             operands.push(self.sequence()?);
         }
-        Ok(self.ast.join(Kind::Intersection, &operands))
+        Ok(self.ast.join(ExprKind::Intersection, &operands))
     }
 
-    fn sequence(&mut self) -> Fallible<NodeId> {
+    fn sequence(&mut self) -> Fallible<AstId> {
         self.patterns.check_limits(self.cursor.offset())?;
-        let mut parts = Operands::new();
+        let mut parts = OperandIds::new();
         while !matches!(self.cursor.peek(), None | Some('\n' | '|' | '&' | ')' | ']' | '}' | '-')) {
             let (start, atom) = (self.cursor.offset(), self.atom()?);
             parts.push(match self.quantifier()? {
@@ -45,8 +45,8 @@ impl<'a> Parser<'a, '_> {
         Ok(self.ast.sequence(&parts, self.cursor.offset()))
     }
 
-    fn repeat(&mut self, atom: NodeId, count: Count, start: usize) -> NodeId {
-        self.ast.node(Kind::Repeat(count), [atom], self.cursor.since(start))
+    fn repeat(&mut self, atom: AstId, count: Count, start: usize) -> AstId {
+        self.ast.node(ExprKind::Repeat(count), [atom], self.cursor.since(start))
     }
 
     fn quantifier(&mut self) -> Fallible<Option<Count>> {
@@ -69,17 +69,17 @@ impl<'a> Parser<'a, '_> {
     }
 
     /// `~atom`, which is every text that the atom does not match.
-    fn negation(&mut self) -> Fallible<NodeId> {
+    fn negation(&mut self) -> Fallible<AstId> {
         let start = self.cursor.offset();
         self.require_llm_profile(self.cursor.here())?;
         self.cursor.open("~")?;
         let (negated, span) = (self.atom()?, self.cursor.since(start));
         self.cursor.ascend(1);
-        let all = self.ast.leaf(Kind::Pattern(Language::of_scalars(Regex::any_text())), span);
-        Ok(self.ast.node(Kind::Difference, [all, negated], span))
+        let all = self.ast.leaf(ExprKind::Pattern(Language::of_scalars(Regex::any_text())), span);
+        Ok(self.ast.node(ExprKind::Difference, [all, negated], span))
     }
 
-    fn atom(&mut self) -> Fallible<NodeId> {
+    fn atom(&mut self) -> Fallible<AstId> {
         let start = self.cursor.offset();
         let (opening, closing) = match self.cursor.peek() {
             Some('(') => ("(", ")"),
@@ -94,9 +94,9 @@ impl<'a> Parser<'a, '_> {
     }
 
     /// An atom with no brackets around it, which is all that a template takes as an argument.
-    fn value(&mut self) -> Fallible<NodeId> {
+    fn value(&mut self) -> Fallible<AstId> {
         let (start, leaf) = (self.cursor.offset(), self.leaf()?);
-        let is_name = matches!(self.ast[leaf].kind, Kind::Name(_) | Kind::Parameter(_));
+        let is_name = matches!(self.ast[leaf].kind, ExprKind::Name(_) | ExprKind::Parameter(_));
         if !is_name || !self.sees_arguments() {
             return Ok(leaf);
         }
@@ -106,7 +106,7 @@ impl<'a> Parser<'a, '_> {
             operands.push(self.value()?);
         }
         self.cursor.close("}")?;
-        Ok(self.ast.node(Kind::Instance, operands, self.cursor.since(start)))
+        Ok(self.ast.node(ExprKind::Instance, operands, self.cursor.since(start)))
     }
 
     /// Braces that start with a number or a comma are a count.
@@ -115,41 +115,45 @@ impl<'a> Parser<'a, '_> {
         ahead.take("{") && !ahead.sees_digit() && !ahead.sees(",")
     }
 
-    #[inline(never)] // Kept out of the frames that nesting repeats.
-    pub(super) fn leaf(&mut self) -> Fallible<NodeId> {
+    #[inline(never)] // Kept out of the call frames that nesting repeats.
+    pub(super) fn leaf(&mut self) -> Fallible<AstId> {
         let start = self.cursor.offset();
         self.patterns.check_limits(start)?;
         let kind = match self.cursor.peek() {
             Some('"' | '\'') => self.string_or_range()?,
             Some('/') => {
                 let dialect = if self.is_llm { &Dialect::LLGUIDANCE } else { &Dialect::LARK };
-                Kind::Pattern(self.patterns.read(&mut self.cursor, dialect)?)
+                ExprKind::Pattern(self.patterns.read(&mut self.cursor, dialect)?)
             }
             Some('<' | '@' | '%') => return self.llm_atom(),
             _ if self.cursor.peek_name().is_some() => {
                 let (name, _) = self.name()?;
-                self.scope.parameters.get(name).copied().map_or(Kind::Name(name), Kind::Parameter)
+                self.scope
+                    .parameters
+                    .get(name)
+                    .copied()
+                    .map_or(ExprKind::Name(name), ExprKind::Parameter)
             }
             _ => return Err(self.cursor.expected("an expression")),
         };
         Ok(self.ast.leaf(kind, self.cursor.since(start)))
     }
 
-    fn string_or_range(&mut self) -> Fallible<Kind<'a>> {
+    fn string_or_range(&mut self) -> Fallible<ExprKind<'a>> {
         let (start, text) = (self.cursor.offset(), self.text()?);
         let ignores_case = self.cursor.eat("i");
         let span = self.cursor.end_word(start);
         if ignores_case {
-            return self.patterns.ignoring_case(&text).map(Kind::Pattern).at(span);
+            return self.patterns.ignoring_case(&text).map(ExprKind::Pattern).at(span);
         }
         if !self.cursor.take("..") {
-            return Ok(Kind::Literal(text.into_bytes().into()));
+            return Ok(ExprKind::Literal(text.into_bytes().into()));
         }
         let (last, span) = (self.text()?, self.cursor.end_word(start));
         match (text.parse::<char>(), last.parse::<char>()) {
-            (Ok(first), Ok(last)) if first <= last => {
-                Ok(Kind::Pattern(Language::scalar_in(Class::new([(first.into(), last.into())]))))
-            }
+            (Ok(first), Ok(last)) if first <= last => Ok(ExprKind::Pattern(Language::scalar_in(
+                Class::new([(first.into(), last.into())]),
+            ))),
             _ => Err(span.invalid("a range runs upward from one character to another")),
         }
     }

@@ -6,8 +6,8 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
-use super::{Parser, common};
-use crate::formats::ast::{Ast, Definition, Kind, Node, NodeId, Role, TokenIds};
+use super::{LarkParser, common};
+use crate::formats::ast::{Ast, AstId, AstNode, Definition, DefinitionKind, ExprKind, TokenIds};
 use crate::formats::fault::{At, Fallible, Span};
 use crate::limits::Budget;
 use crate::util::meter;
@@ -21,7 +21,7 @@ pub(super) struct Import<'a> {
 
 type Name<'a> = (&'a str, Span);
 
-impl<'a> Parser<'a, '_> {
+impl<'a> LarkParser<'a, '_> {
     /// `module.name`, `module.name -> alias` or `module (name, ...)`. The module may have dots.
     pub(super) fn import(&mut self) -> Fallible<()> {
         let start = self.cursor.offset();
@@ -76,8 +76,8 @@ impl<'a> Parser<'a, '_> {
         let regex = regexes(original)
             .ok_or_else(|| at.invalid(format!("{module} has no terminal called {original}")))?;
         let language = self.patterns.translate_builtin(regex, at)?;
-        let body = self.ast.leaf(Kind::Pattern(language), at);
-        self.ast.define(Definition::new(name, Role::Terminal, body), span).map(drop)
+        let body = self.ast.leaf(ExprKind::Pattern(language), at);
+        self.ast.define(Definition::new(name, DefinitionKind::Terminal, body), span).map(drop)
     }
 
     pub(super) fn copy_imports(&mut self) -> Fallible<()> {
@@ -128,7 +128,7 @@ impl<'a> Parser<'a, '_> {
     }
 }
 
-#[inline(never)] // Kept out of the frames that nesting repeats.
+#[inline(never)] // Kept out of the call frames that nesting repeats.
 fn copy<'a>(
     module: &Ast<'a>,
     wanted: &[Import<'a>],
@@ -145,12 +145,12 @@ fn copy<'a>(
         unfinished.push(defined);
     }
     let nodes = module.post_order(unfinished.iter().map(|&id| ast[id].body), |_| true);
-    let mut copies = HashMap::<NodeId, NodeId>::default();
+    let mut copies = HashMap::<AstId, AstId>::default();
     for &node in &nodes {
         budget.spend(1).at(wanted[0].original.1)?;
         meter::hold(bytes_outside(&module[node]));
         let kind = match module[node].kind {
-            Kind::Use(id) => Kind::Use(*definitions.entry(id).or_insert_with(|| {
+            ExprKind::Use(id) => ExprKind::Use(*definitions.entry(id).or_insert_with(|| {
                 let hidden = ast.derive(module[id]);
                 unfinished.push(hidden);
                 hidden
@@ -169,11 +169,11 @@ fn copy<'a>(
 }
 
 /// The memory that a copy of a node takes beside its own. Terms are shared.
-fn bytes_outside(node: &Node) -> usize {
+fn bytes_outside(node: &AstNode) -> usize {
     let of_kind = match &node.kind {
-        Kind::Literal(bytes) => bytes.len(),
-        Kind::Slot(slot) => size_of_val(&**slot) + slot.name.len(),
-        Kind::Tokens(tokens) => match &tokens.ids {
+        ExprKind::Literal(bytes) => bytes.len(),
+        ExprKind::Slot(slot) => size_of_val(&**slot) + slot.name.len(),
+        ExprKind::Tokens(tokens) => match &tokens.ids {
             TokenIds::Listed(ranges) => size_of_val(&**tokens) + size_of_val(&ranges[..]),
             _ => size_of_val(&**tokens),
         },

@@ -1,25 +1,25 @@
 //! The directives of the `llm` profile that take JSON: `%json`, `%regex` and `%llguidance`.
 
-use super::Parser;
-use crate::formats::ast::{Kind, NodeId};
+use super::LarkParser;
+use crate::formats::ast::{AstId, ExprKind};
 use crate::formats::fault::{At, Fallible, Span};
 use crate::formats::syntax::substrings;
 use crate::json_schema::{Documents, Value};
 
-impl<'a> Parser<'a, '_> {
+impl<'a> LarkParser<'a, '_> {
     /// What follows `%json`. Only its extent is found here.
-    pub(super) fn schema(&mut self) -> Fallible<NodeId> {
+    pub(super) fn schema(&mut self) -> Fallible<AstId> {
         self.cursor.eat_while(|next| next.is_ascii_whitespace());
         let span = match self.cursor.peek_name() {
             Some("true" | "false") => self.cursor.name()?.1,
             _ => self.object_extent()?,
         };
-        Ok(self.ast.leaf(Kind::Json, span))
+        Ok(self.ast.leaf(ExprKind::Json, span))
     }
 
     /// The object after `%regex`.
-    #[inline(never)] // Kept out of the frames that nesting repeats.
-    pub(super) fn substrings(&mut self) -> Fallible<NodeId> {
+    #[inline(never)] // Kept out of the call frames that nesting repeats.
+    pub(super) fn substrings(&mut self) -> Fallible<AstId> {
         let (json, span) = self.object()?;
         let misshapen = || {
             span.invalid(
@@ -46,7 +46,7 @@ impl<'a> Parser<'a, '_> {
             }
             _ => return Err(misshapen()),
         };
-        Ok(self.ast.leaf(Kind::Pattern(runs.at(span)?), span))
+        Ok(self.ast.leaf(ExprKind::Pattern(runs.at(span)?), span))
     }
 
     /// The object after `%llguidance`. It holds for this grammar, and not for those inside it.

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use crate::error::{Error, ErrorKind, Result};
 use crate::formats::fault::Span;
 use crate::formats::{LarkOptions, LarkProfile, SourceText};
-use crate::json_schema::{Documents, NodeId, Value};
+use crate::json_schema::{Documents, JsonId, Value};
 use crate::limits::Limits;
 use crate::util::Metered;
 
@@ -15,13 +15,13 @@ const PYTHON: &str = include_str!("python.lark");
 #[derive(Default)]
 pub(in crate::formats) struct Library {
     modules: Metered<HashMap<String, Span>>,
-    entries: Metered<HashMap<String, Entry>>,
-    root: Option<Entry>,
+    entries: Metered<HashMap<String, LibraryGrammar>>,
+    root: Option<LibraryGrammar>,
 }
 
 /// One grammar of llguidance's `{"grammars": [...]}`.
 #[derive(Clone, Copy)]
-pub(super) struct Entry {
+pub(super) struct LibraryGrammar {
     pub source: Span,
     /// If not, it is in Lark.
     pub is_schema: bool,
@@ -52,12 +52,12 @@ impl Library {
         self.modules.get(name).copied()
     }
 
-    pub(super) fn entry(&self, name: &str) -> Option<Entry> {
+    pub(super) fn entry(&self, name: &str) -> Option<LibraryGrammar> {
         self.entries.get(name).copied()
     }
 
     /// The first entry, if the source is a list of grammars.
-    pub(super) fn root(&self) -> Option<Entry> {
+    pub(super) fn root(&self) -> Option<LibraryGrammar> {
         self.root
     }
 
@@ -86,7 +86,7 @@ impl Library {
             let message = "max_tokens is no set of texts; bound the request's tokens instead";
             return Err(Error::new(ErrorKind::Unsupported, message).at(json.location(bound)));
         }
-        let is_list = |&node: &NodeId| json.is_array(node) && json.child_count(node) > 0;
+        let is_list = |&node: &JsonId| json.is_array(node) && json.child_count(node) > 0;
         let list = field(Documents::ROOT, "grammars").filter(is_list).ok_or_else(|| {
             let message = "a source in JSON needs a list under \"grammars\"; a JSON Schema goes \
                            after `start: %json`";
@@ -104,7 +104,7 @@ impl Library {
                 (None, Some(schema)) => (json.written(schema), true),
                 _ => return Err(json.invalid(node, "expected either lark_grammar or json_schema")),
             };
-            let entry = Entry { source: source.attach(title, &text, limits)?, is_schema };
+            let entry = LibraryGrammar { source: source.attach(title, &text, limits)?, is_schema };
             self.root.get_or_insert(entry);
             if name.is_some_and(|name| self.entries.insert(name.into(), entry).is_some()) {
                 return Err(json.invalid(node, "an earlier grammar has the same name"));

@@ -1,17 +1,17 @@
 //! The atoms that the `llm` profile adds to Lark: tokens, markers, slots and child grammars.
 
-use super::library::Entry;
-use super::{Parser, set_start};
-use crate::formats::ast::{Ast, Kind, NodeId, TokenIds};
+use super::library::LibraryGrammar;
+use super::{LarkParser, set_start};
+use crate::formats::ast::{Ast, AstId, ExprKind, TokenIds};
 use crate::formats::fault::{Fallible, Span};
 use crate::grammar::{Claim, SlotKind};
 
-impl<'a> Parser<'a, '_> {
+impl<'a> LarkParser<'a, '_> {
     pub(super) fn require_llm_profile(&self, span: Span) -> Fallible<()> {
         if self.is_llm { Ok(()) } else { Err(span.syntax("this syntax needs the llm profile")) }
     }
 
-    pub(super) fn llm_atom(&mut self) -> Fallible<NodeId> {
+    pub(super) fn llm_atom(&mut self) -> Fallible<AstId> {
         let start = self.cursor.offset();
         self.require_llm_profile(self.cursor.here())?;
         let kind = if self.cursor.eat("%") {
@@ -19,16 +19,16 @@ impl<'a> Parser<'a, '_> {
         } else if self.cursor.sees("<") {
             self.tokens()?
         } else if let Some(id) = self.cursor.numbered_atom("@token(")? {
-            Kind::tokens(TokenIds::Listed(vec![id..=id]), false, Claim::Wins)
+            ExprKind::tokens(TokenIds::Listed(vec![id..=id]), false, Claim::Wins)
         } else if let Some(id) = self.cursor.numbered_atom("@mark(")? {
-            Kind::Marker(id)
+            ExprKind::Marker(id)
         } else {
             return self.reference(start);
         };
         Ok(self.ast.leaf(kind, self.cursor.since(start)))
     }
 
-    fn tokens(&mut self) -> Fallible<Kind<'a>> {
+    fn tokens(&mut self) -> Fallible<ExprKind<'a>> {
         let (ids, is_negated) = if !self.cursor.take("<[") {
             (self.cursor.token_name()?, false)
         } else if self.cursor.take("*") {
@@ -38,11 +38,11 @@ impl<'a> Parser<'a, '_> {
             let is_negated = self.cursor.take("^");
             (self.cursor.token_ranges()?, is_negated)
         };
-        Ok(Kind::tokens(ids, is_negated, Claim::Wins))
+        Ok(ExprKind::tokens(ids, is_negated, Claim::Wins))
     }
 
     /// `@name`: the entry of that name in a list of grammars, or else a slot.
-    fn reference(&mut self, start: usize) -> Fallible<NodeId> {
+    fn reference(&mut self, start: usize) -> Fallible<AstId> {
         self.cursor.eat("@");
         let name = self.dashed_word();
         if name.is_empty() {
@@ -54,13 +54,13 @@ impl<'a> Parser<'a, '_> {
         }
         let Some(entry) = self.context.library.entry(name) else {
             let slot = self.cursor.requirement(name, SlotKind::Grammar, span);
-            return Ok(self.ast.leaf(Kind::Slot(slot), span));
+            return Ok(self.ast.leaf(ExprKind::Slot(slot), span));
         };
         if let Some(&known) = self.scope.children.get(name) {
             return Ok(known);
         }
         let index = self.entry(entry, span)?;
-        let child = self.ast.leaf(Kind::Inline { name: None, index }, span);
+        let child = self.ast.leaf(ExprKind::Inline { name: None, index }, span);
         self.scope.children.insert(name, child);
         Ok(child)
     }
@@ -68,7 +68,7 @@ impl<'a> Parser<'a, '_> {
     /// The index of an entry among the inline grammars. `span` is where it is asked for.
     pub(super) fn entry(
         &mut self,
-        Entry { source, is_schema }: Entry,
+        LibraryGrammar { source, is_schema }: LibraryGrammar,
         span: Span,
     ) -> Fallible<usize> {
         if let Some(&known) = self.entries.get(&source.start) {
@@ -79,7 +79,7 @@ impl<'a> Parser<'a, '_> {
         self.entries.insert(source.start, None);
         let index = if is_schema {
             let schema = self.apart(|parser| {
-                parser.ast.start = Some(parser.ast.leaf(Kind::Json, source));
+                parser.ast.start = Some(parser.ast.leaf(ExprKind::Json, source));
                 Ok(())
             })?;
             self.close(schema)
@@ -93,7 +93,7 @@ impl<'a> Parser<'a, '_> {
     }
 
     /// A directive within an expression, after its `%`.
-    fn directive(&mut self, start: usize) -> Fallible<NodeId> {
+    fn directive(&mut self, start: usize) -> Fallible<AstId> {
         match self.cursor.name()?.0 {
             "json" => self.schema(),
             "regex" => self.substrings(),
@@ -105,18 +105,18 @@ impl<'a> Parser<'a, '_> {
         }
     }
 
-    fn inline_grammar(&mut self, heading: Span) -> Fallible<NodeId> {
+    fn inline_grammar(&mut self, heading: Span) -> Fallible<AstId> {
         self.cursor.eat_while(|next| next.is_ascii_whitespace());
         self.cursor.expect("{")?;
         let mut grammar = self.apart(Self::statements)?;
         self.cursor.expect("}")?;
         set_start(&mut grammar, heading)?;
         let index = self.close(grammar);
-        Ok(self.ast.leaf(Kind::Inline { name: None, index }, heading))
+        Ok(self.ast.leaf(ExprKind::Inline { name: None, index }, heading))
     }
 
     /// Returns its index.
-    #[inline(never)] // The tree is large, and so is kept out of the frames that nesting repeats.
+    #[inline(never)] // The tree is large, and so is kept out of the call frames that nesting repeats.
     fn close(&mut self, grammar: Box<Ast<'a>>) -> usize {
         self.done.push(*grammar);
         self.done.len() - 1

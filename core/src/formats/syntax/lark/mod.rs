@@ -14,10 +14,10 @@ use foldhash::{HashMap, HashSet};
 use imports::Import;
 pub(in crate::formats) use library::Library;
 
-use super::cursor::{Cursor, is_in_name, line_comment, white_space};
+use super::cursor::{SourceCursor, is_in_name, line_comment, white_space};
 use super::pattern::Patterns;
-use crate::formats::Context;
-use crate::formats::ast::{Ast, Definition, DefinitionId, Kind, NodeId, Role};
+use crate::formats::SourceContext;
+use crate::formats::ast::{Ast, AstId, Definition, DefinitionId, DefinitionKind, ExprKind};
 use crate::formats::fault::{Fallible, Span};
 use crate::grammar::Lexing;
 use crate::util::meter;
@@ -29,18 +29,18 @@ const BYTES_PER_GRAMMAR: usize = 1024;
 
 /// The grammars of a source, each after those that are inline in it.
 pub(super) fn parse<'a>(
-    cursor: Cursor<'a>,
+    cursor: SourceCursor<'a>,
     mut patterns: Patterns,
-    context: &mut Context<'a>,
+    context: &mut SourceContext<'a>,
 ) -> Fallible<Vec<Ast<'a>>> {
     patterns.keep_order = context.lexing() == Lexing::Contextual;
-    let mut parser = Parser {
+    let mut parser = LarkParser {
         cursor,
         patterns,
         is_llm: context.is_llm_profile(),
         context,
         ast: Ast::default(),
-        scope: Scope::default(),
+        scope: GrammarScope::default(),
         done: Vec::new(),
         modules: HashMap::default(),
         entries: HashMap::default(),
@@ -60,7 +60,7 @@ pub(super) fn parse<'a>(
 fn set_start(ast: &mut Ast, heading: Span) -> Fallible<()> {
     let start =
         ast.find("start").ok_or_else(|| heading.invalid("there is no rule called start"))?;
-    ast.start = Some(ast.leaf(Kind::Use(start), heading));
+    ast.start = Some(ast.leaf(ExprKind::Use(start), heading));
     Ok(())
 }
 
@@ -88,14 +88,14 @@ fn blank(text: &str) -> usize {
     length
 }
 
-struct Parser<'a, 'p> {
-    cursor: Cursor<'a>,
+struct LarkParser<'a, 'p> {
+    cursor: SourceCursor<'a>,
     patterns: Patterns<'p>,
-    context: &'p mut Context<'a>,
+    context: &'p mut SourceContext<'a>,
     is_llm: bool,
     /// The innermost open grammar.
     ast: Ast<'a>,
-    scope: Scope<'a>,
+    scope: GrammarScope<'a>,
     /// The inline grammars that are closed.
     done: Vec<Ast<'a>>,
     /// The modules that were imported, by their sources. One that is still being read has no tree.
@@ -106,7 +106,7 @@ struct Parser<'a, 'p> {
 
 /// What is kept beside the tree of a grammar while it is open.
 #[derive(Default)]
-struct Scope<'a> {
+struct GrammarScope<'a> {
     /// The index of each parameter of the template being read.
     parameters: HashMap<&'a str, usize>,
     /// They wait for the end, since all that comes from one module shares its definitions.
@@ -116,7 +116,7 @@ struct Scope<'a> {
     /// They wait for the imports.
     amendments: Vec<Amendment<'a>>,
     /// The node for each entry of a list of grammars that this one names.
-    children: HashMap<&'a str, NodeId>,
+    children: HashMap<&'a str, AstId>,
 }
 
 /// An `%extend` or an `%override`.
@@ -152,15 +152,15 @@ fn keep_replaced_terminals(ast: &mut Ast, amendments: &[Amendment]) {
     let terminals = ast.definition_ids().filter(|&id| ast[id].role.is_terminal());
     let mut kept = HashMap::<DefinitionId, DefinitionId>::default();
     for node in ast.post_order(terminals.map(|id| ast[id].body), |_| true) {
-        if let Kind::Use(id) = ast[node].kind
+        if let ExprKind::Use(id) = ast[node].kind
             && replaced.contains(&id)
         {
-            ast[node].kind = Kind::Use(*kept.entry(id).or_insert_with(|| ast.derive(ast[id])));
+            ast[node].kind = ExprKind::Use(*kept.entry(id).or_insert_with(|| ast.derive(ast[id])));
         }
     }
 }
 
-impl<'a> Parser<'a, '_> {
+impl<'a> LarkParser<'a, '_> {
     /// Those up to the end of the text.
     fn all_statements(&mut self) -> Fallible<()> {
         self.statements()?;
@@ -259,10 +259,10 @@ impl<'a> Parser<'a, '_> {
         // These marks shape Lark's trees, and leave the language alone.
         self.cursor.eat_while(|next| matches!(next, '?' | '!'));
         let (name, span) = self.name()?;
-        let mut role = Role::by_case(name);
-        if role == Role::Rule && self.cursor.take("{") {
+        let mut role = DefinitionKind::by_case(name);
+        if role == DefinitionKind::Rule && self.cursor.take("{") {
             self.template_parameters()?;
-            role = Role::Template(self.scope.parameters.len());
+            role = DefinitionKind::Template(self.scope.parameters.len());
         }
         let priority = self.priority()?;
         let attributes = self.attributes()?;
@@ -296,8 +296,8 @@ impl<'a> Parser<'a, '_> {
         loop {
             let (name, span) = self.name()?;
             self.patterns.check_limits(span.start)?;
-            let body = self.ast.leaf(Kind::Declared(name), span);
-            self.ast.define(Definition::new(name, Role::Terminal, body), span)?;
+            let body = self.ast.leaf(ExprKind::Declared(name), span);
+            self.ast.define(Definition::new(name, DefinitionKind::Terminal, body), span)?;
             if self.cursor.peek_name().is_none() {
                 return Ok(());
             }

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::Unit;
+use super::SymbolUnit;
 use super::terms::for_each_leaf;
 use crate::error::Result;
 use crate::limits::Budget;
@@ -23,10 +23,10 @@ impl Letters {
     /// They serve the derivatives of the terms too.
     pub fn of<'a>(
         terms: impl IntoIterator<Item = &'a Regex>,
-        unit: Unit,
+        unit: SymbolUnit,
         budget: &mut Budget,
     ) -> Result<Self> {
-        if unit == Unit::Byte {
+        if unit == SymbolUnit::Byte {
             return Ok(Self { singles: 256, wide: Vec::new() });
         }
         let (mut classes, mut spelled) = (Vec::new(), Vec::new());
@@ -115,7 +115,7 @@ mod tests {
     #[test]
     fn ranges_that_no_class_tells_apart_are_one_letter() {
         let term = Regex::char_in(['a'..='z', 'à'..='ö', 'ø'..='ÿ']).then(Regex::text("é"));
-        let letters = Letters::of([&term], Unit::Scalar, &mut Budget::unlimited()).unwrap();
+        let letters = Letters::of([&term], SymbolUnit::Scalar, &mut Budget::unlimited()).unwrap();
         let firsts: Vec<_> = (128..letters.len()).map(|it| letters.symbol(it)).collect();
         assert_eq!(firsts, [0x80, 'à'.into(), 'é'.into()]);
         assert_eq!(letters.wide[1].len(), 30);

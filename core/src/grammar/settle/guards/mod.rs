@@ -34,7 +34,7 @@ id! {
     pub(in crate::grammar) struct GuardId;
 }
 id! {
-    /// A [`Terminal`].
+    /// A [`GuardedTerminal`].
     pub(in crate::grammar) struct TerminalId;
 }
 
@@ -45,12 +45,12 @@ impl GuardId {
 
 /// What the symbols of a term are. Scalars make far smaller automata, and are used where they can be.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Unit {
+enum SymbolUnit {
     Scalar,
     Byte,
 }
 
-impl Unit {
+impl SymbolUnit {
     /// `term`, which is over `self`, as one over `unit`, which is no coarser.
     fn convert(self, term: &Regex, unit: Self) -> Regex {
         if self == unit { term.clone() } else { term.clone().utf8() }
@@ -71,11 +71,11 @@ struct Guard {
     starts: Regex,
     /// All the rest of the text must not be a word of this. Only look-ahead needs it.
     rests: Regex,
-    unit: Unit,
+    unit: SymbolUnit,
 }
 
 impl Guard {
-    fn of(starts: Regex, unit: Unit) -> Self {
+    fn of(starts: Regex, unit: SymbolUnit) -> Self {
         Self { starts, rests: Regex::nothing(), unit }
     }
 
@@ -84,12 +84,12 @@ impl Guard {
     }
 }
 
-pub(super) struct Terminal {
+pub(super) struct GuardedTerminal {
     /// Its nonempty words.
     bytes: Regex,
     /// The same over `unit`.
     words: Regex,
-    unit: Unit,
+    unit: SymbolUnit,
     contest: Option<Arc<Contest>>,
     /// At least the bytes that they start with.
     pub first: ByteSet,
@@ -97,10 +97,10 @@ pub(super) struct Terminal {
     close_guards: Option<Rc<[GuardId]>>,
 }
 
-impl Terminal {
+impl GuardedTerminal {
     /// Its nonempty words, unless they hold raw bytes.
     pub fn scalars(&self) -> Option<&Regex> {
-        (self.unit == Unit::Scalar).then_some(&self.words)
+        (self.unit == SymbolUnit::Scalar).then_some(&self.words)
     }
 }
 
@@ -109,17 +109,17 @@ pub(super) struct Guards {
     solver: Solver,
     /// Each with at least the bytes that do not kill it at once.
     guards: Metered<IndexMap<Guard, ByteSet, RandomState>>,
-    terminals: Metered<Vec<Terminal>>,
+    terminals: Metered<Vec<GuardedTerminal>>,
     symbols: Metered<HashMap<Symbol, TerminalId>>,
-    passages: Metered<IndexMap<passage::Key, passage::Passage, RandomState>>,
-    witnesses: Metered<HashMap<(passage::Key, Until), Option<GuardId>>>,
+    passages: Metered<IndexMap<passage::PassageKey, passage::Passage, RandomState>>,
+    witnesses: Metered<HashMap<(passage::PassageKey, Until), Option<GuardId>>>,
     /// The form that a guard's `starts` are kept in, by the term that they came from.
-    normal_starts: Metered<HashMap<(Regex, Unit), Regex>>,
+    normal_starts: Metered<HashMap<(Regex, SymbolUnit), Regex>>,
 }
 
 impl Guards {
     pub fn new(budget: Budget) -> Self {
-        let none = (Guard::of(Regex::nothing(), Unit::Scalar), ByteSet::EMPTY);
+        let none = (Guard::of(Regex::nothing(), SymbolUnit::Scalar), ByteSet::EMPTY);
         Self {
             solver: Solver::new(budget),
             guards: [none].into_iter().collect(),
@@ -152,17 +152,17 @@ impl Guards {
     /// The bytes that the text must not go on with.
     pub fn forbidden_starts(&self, id: GuardId) -> Regex {
         let guard = self.guard(id);
-        guard.unit.convert(&guard.starts, Unit::Byte)
+        guard.unit.convert(&guard.starts, SymbolUnit::Byte)
     }
 
-    pub fn terminal(&self, id: TerminalId) -> &Terminal {
+    pub fn terminal(&self, id: TerminalId) -> &GuardedTerminal {
         &self.terminals[id.index()]
     }
 
     /// Whether a word of the terminal is one of these texts, which are over scalars.
     pub fn has_word_in(&mut self, id: TerminalId, texts: &Regex) -> Result<bool> {
-        let Terminal { words, unit, .. } = &self.terminals[id.index()];
-        self.solver.is_inhabited(&words.clone().and(Unit::Scalar.convert(texts, *unit)))
+        let GuardedTerminal { words, unit, .. } = &self.terminals[id.index()];
+        self.solver.is_inhabited(&words.clone().and(SymbolUnit::Scalar.convert(texts, *unit)))
     }
 
     /// `describe` gives its nonempty words over bytes, if it is new.
@@ -182,7 +182,7 @@ impl Guards {
 
     /// A guard that forbids at least what those of the terminal do. It is read off the structure.
     pub fn rough_guard(&mut self, id: TerminalId) -> Result<GuardId> {
-        let Terminal { ref words, unit, rough_guard, .. } = self.terminals[id.index()];
+        let GuardedTerminal { ref words, unit, rough_guard, .. } = self.terminals[id.index()];
         if let Some(known) = rough_guard {
             return Ok(known);
         }
@@ -226,23 +226,23 @@ impl Guards {
 
     fn add_terminal(&mut self, bytes: Regex, contest: Option<Arc<Contest>>) -> Result<TerminalId> {
         let (words, unit) = match terms::decoded(&bytes, self.budget())? {
-            Some(scalars) => (scalars, Unit::Scalar),
-            None => (bytes.clone(), Unit::Byte),
+            Some(scalars) => (scalars, SymbolUnit::Scalar),
+            None => (bytes.clone(), SymbolUnit::Byte),
         };
         let first = self.first_bytes(&words, unit)?;
         let (rough_guard, close_guards) = (None, None);
-        let new = Terminal { bytes, words, unit, contest, first, rough_guard, close_guards };
+        let new = GuardedTerminal { bytes, words, unit, contest, first, rough_guard, close_guards };
         self.terminals.push(new);
         Ok(TerminalId::new(self.terminals.len() - 1))
     }
 
     /// At least the bytes that the words of `term` start with.
-    fn first_bytes(&mut self, term: &Regex, unit: Unit) -> Result<ByteSet> {
+    fn first_bytes(&mut self, term: &Regex, unit: SymbolUnit) -> Result<ByteSet> {
         /// The structure of a larger term may share its parts, and take too long to walk.
         const MOST_NODES: u32 = 2000;
         Solver::check_depth(term)?;
         if term.facts().plain && term.facts().size <= MOST_NODES {
-            return Ok(first_bytes(&unit.convert(term, Unit::Byte)));
+            return Ok(first_bytes(&unit.convert(term, SymbolUnit::Byte)));
         }
         let (mut first, mut symbol) = (ByteSet::EMPTY, 0);
         while symbol < 0x80 {

@@ -1,7 +1,7 @@
 //! What becomes of a guard over the lexemes of a terminal: over all of them, or over one that suits it.
 
-use super::reader::{Moves, Reader};
-use super::{GuardId, Guards, TOO_DENSE, TerminalId, Unit};
+use super::reader::{LettersByTarget, LexemeReader};
+use super::{GuardId, Guards, SymbolUnit, TOO_DENSE, TerminalId};
 use crate::error::Result;
 use crate::lexer::Solver;
 use crate::lexer::elimination::{self, Edge};
@@ -17,7 +17,7 @@ id! {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Key {
+pub(super) struct PassageKey {
     pub guard: GuardId,
     pub terminal: TerminalId,
     /// Whether the terminal's own longer matches are added to the guard.
@@ -26,14 +26,14 @@ pub(super) struct Key {
 
 /// The lexemes of a terminal that a guard allows, as an automaton.
 pub(super) struct Passage {
-    reader: Reader,
-    states: Vec<State>,
+    reader: LexemeReader,
+    states: Vec<PassageState>,
     /// The guards that they leave. Sorted.
     exits: Vec<GuardId>,
 }
 
-struct State {
-    moves: Moves<usize>,
+struct PassageState {
+    moves: LettersByTarget<usize>,
     /// What ends the lexeme from here, and the guard that is then left.
     exit: Option<(Regex, GuardId)>,
 }
@@ -54,20 +54,22 @@ impl Guards {
         terminal: TerminalId,
         is_longest: bool,
     ) -> Result<PassageId> {
-        let key = Key { guard, terminal, is_longest };
+        let key = PassageKey { guard, terminal, is_longest };
         if let Some(known) = self.passages.get_index_of(&key) {
             return Ok(PassageId::new(known));
         }
-        let (mut reader, mut states) = (Reader::new(key, self)?, Vec::new());
+        let (mut reader, mut states) = (LexemeReader::new(key, self)?, Vec::new());
         while let Some(reading) = reader.readings.get_index(states.len()) {
             let state = if reading.is_decided() {
                 let exit = Some((reading.words.clone(), GuardId::NONE));
-                State { moves: Default::default(), exit }
+                PassageState { moves: Default::default(), exit }
             } else {
                 let exit = reader.exit(states.len(), self)?.map(|it| (Regex::empty(), it));
-                State { moves: reader.moves(states.len(), self)?, exit }
+                PassageState { moves: reader.moves(states.len(), self)?, exit }
             };
-            self.passages.hold(size_of::<State>() + 2 * state.moves.len() * size_of::<State>());
+            self.passages.hold(
+                size_of::<PassageState>() + 2 * state.moves.len() * size_of::<PassageState>(),
+            );
             states.push(state);
         }
         let mut exits: Vec<_> = states.iter().filter_map(|it| Some(it.exit.as_ref()?.1)).collect();
@@ -102,7 +104,7 @@ impl Guards {
             start.words.clone().minus(start.guard.starts.clone().then(reader.unit.anything()))
         } else {
             let (mut edges, budget) = (Vec::new(), &mut self.solver.budget);
-            for (from, State { moves, exit }) in passage.states.iter().enumerate() {
+            for (from, PassageState { moves, exit }) in passage.states.iter().enumerate() {
                 let ending = exit.as_ref().filter(is_wanted).map(|it| it.0.clone());
                 edges.extend(ending.map(|label| Edge { from, label, to: None }));
                 for (&to, runs) in moves {
@@ -115,8 +117,8 @@ impl Guards {
             }
             elimination::language(passage.states.len(), 0, edges, TOO_DENSE, budget)?
         };
-        let words = words.minus(Unit::Scalar.convert(&except, reader.unit));
-        let bytes = reader.unit.convert(&words, Unit::Byte);
+        let words = words.minus(SymbolUnit::Scalar.convert(&except, reader.unit));
+        let bytes = reader.unit.convert(&words, SymbolUnit::Byte);
         Solver::check_depth(&bytes).map(|()| bytes)
     }
 
@@ -128,11 +130,11 @@ impl Guards {
         is_longest: bool,
         until: Until,
     ) -> Result<Option<GuardId>> {
-        let key = Key { guard, terminal, is_longest };
+        let key = PassageKey { guard, terminal, is_longest };
         if let Some(&known) = self.witnesses.get(&(key, until)) {
             return Ok(known);
         }
-        let mut reader = Reader::new(key, self)?;
+        let mut reader = LexemeReader::new(key, self)?;
         let (mut found, mut index, mut last) = (None, 0, usize::MAX);
         while let Some(reading) = reader.readings.get_index(index).filter(|_| index <= last) {
             let is_dead = reading.guard.is_dead();

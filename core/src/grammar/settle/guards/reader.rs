@@ -7,8 +7,8 @@ use indexmap::{IndexMap, IndexSet};
 use smallvec::SmallVec;
 
 use super::letters::Letters;
-use super::passage::Key;
-use super::{Guard, GuardId, Guards, Unit, terms};
+use super::passage::PassageKey;
+use super::{Guard, GuardId, Guards, SymbolUnit, terms};
 use crate::error::Result;
 use crate::lexer::Solver;
 use crate::regex::{Match, Regex, Symbol};
@@ -17,29 +17,29 @@ use crate::util::Metered;
 const WORK_PER_READING: usize = 8;
 
 /// Runs of letters, by where they lead.
-pub(super) type Moves<T> = IndexMap<T, SmallVec<[Range<usize>; 2]>, RandomState>;
+pub(super) type LettersByTarget<T> = IndexMap<T, SmallVec<[Range<usize>; 2]>, RandomState>;
 
 /// What is left of each term in the middle of a lexeme.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct Reading {
+pub(super) struct Remainders {
     pub words: Regex,
     /// The terminal's own alternatives, if they add to the guard that it leaves.
     own: SmallVec<[Regex; 1]>,
     pub guard: Guard,
 }
 
-impl Reading {
+impl Remainders {
     /// Whether every word that is left ends with no guard.
     pub fn is_decided(&self) -> bool {
         self.own.is_empty() && self.guard.is_dead()
     }
 }
 
-pub(super) struct Reader {
-    pub unit: Unit,
+pub(super) struct LexemeReader {
+    pub unit: SymbolUnit,
     pub letters: Letters,
     /// In the order found. The first is at the start of the lexeme.
-    pub readings: Metered<IndexSet<Reading, RandomState>>,
+    pub readings: Metered<IndexSet<Remainders, RandomState>>,
     /// What must follow each of the terminal's own alternatives, over scalars.
     followers: Vec<Regex>,
     is_longest: bool,
@@ -49,14 +49,14 @@ pub(super) struct Reader {
     pub has_lost_endings: bool,
 }
 
-impl Reader {
-    pub fn new(key: Key, guards: &mut Guards) -> Result<Self> {
+impl LexemeReader {
+    pub fn new(key: PassageKey, guards: &mut Guards) -> Result<Self> {
         let (terminal, before) = (guards.terminal(key.terminal), guards.guard(key.guard));
-        let unit = if terminal.unit == before.unit { terminal.unit } else { Unit::Byte };
+        let unit = if terminal.unit == before.unit { terminal.unit } else { SymbolUnit::Byte };
         let words = if unit == terminal.unit { &terminal.words } else { &terminal.bytes }.clone();
         let [mut starts, mut rests] =
             [&before.starts, &before.rests].map(|it| vec![before.unit.convert(it, unit)]);
-        let from_scalars = |term: Regex| Unit::Scalar.convert(&term, unit);
+        let from_scalars = |term: Regex| SymbolUnit::Scalar.convert(&term, unit);
         let (mut own, mut followers) = (SmallVec::new(), Vec::new());
         match &terminal.contest {
             Some(contest) => {
@@ -85,7 +85,7 @@ impl Reader {
         Ok(Self {
             unit,
             letters: Letters::of(all, unit, guards.budget())?,
-            readings: [Reading { words, own, guard }].into_iter().collect(),
+            readings: [Remainders { words, own, guard }].into_iter().collect(),
             followers,
             is_longest: key.is_longest,
             has_lost_words: false,
@@ -94,11 +94,13 @@ impl Reader {
     }
 
     /// The readings that follow the one at `index`, by their indexes.
-    pub fn moves(&mut self, index: usize, guards: &mut Guards) -> Result<Moves<usize>> {
+    pub fn moves(&mut self, index: usize, guards: &mut Guards) -> Result<LettersByTarget<usize>> {
         guards.budget().spend(WORK_PER_READING)?;
-        let (from, mut moves, mut letter) = (self.readings[index].clone(), Moves::default(), 0);
+        let (from, mut moves, mut letter) =
+            (self.readings[index].clone(), LettersByTarget::default(), 0);
         while letter < self.letters.len() {
-            let mut step = Step { symbol: self.letters.symbol(letter), until: Symbol::MAX, guards };
+            let mut step =
+                Derivation { symbol: self.letters.symbol(letter), until: Symbol::MAX, guards };
             let next = self.after(&from, &mut step)?;
             let run = letter..self.letters.up_to(step.until);
             letter = run.end;
@@ -109,7 +111,7 @@ impl Reader {
         Ok(moves)
     }
 
-    fn after(&mut self, from: &Reading, step: &mut Step) -> Result<Option<Reading>> {
+    fn after(&mut self, from: &Remainders, step: &mut Derivation) -> Result<Option<Remainders>> {
         let words = step.derive(&from.words)?;
         if words.is_nothing() {
             return Ok(None);
@@ -123,16 +125,16 @@ impl Reader {
         for it in &from.own {
             own.push(if *it == from.words { words.clone() } else { step.derive(it)? });
         }
-        Ok(Some(Reading { words, own, guard: Guard { starts, rests, unit: self.unit } }))
+        Ok(Some(Remainders { words, own, guard: Guard { starts, rests, unit: self.unit } }))
     }
 
     /// The guard that is left if the lexeme ends at the reading `index`, if it can.
     pub fn exit(&mut self, index: usize, guards: &mut Guards) -> Result<Option<GuardId>> {
-        let Reading { words, own, guard } = &self.readings[index];
+        let Remainders { words, own, guard } = &self.readings[index];
         if !words.is_nullable() {
             return Ok(None);
         }
-        let from_scalars = |term: &Regex| Unit::Scalar.convert(term, self.unit);
+        let from_scalars = |term: &Regex| SymbolUnit::Scalar.convert(term, self.unit);
         let (mut starts, mut rests) = (vec![guard.starts.clone()], vec![guard.rests.clone()]);
         let mut allowed = Vec::from_iter(own.is_empty().then(Regex::any_text));
         for (left, followed_by) in own.iter().zip(&self.followers) {
@@ -157,13 +159,15 @@ impl Reader {
     }
 
     fn forbids_all(&self, rests: &Regex, guards: &mut Guards) -> Result<bool> {
-        let others = || Unit::Scalar.convert(&Regex::any_text(), self.unit).minus(rests.clone());
+        let others =
+            || SymbolUnit::Scalar.convert(&Regex::any_text(), self.unit).minus(rests.clone());
         Ok(rests.is_nullable() && !guards.solver.is_inhabited(&others())?)
     }
 
     /// Whether `rests` are all the texts that start with certain others, as after `(?!x)` or `\b`.
     fn is_decided_by_starts(&self, rests: &Regex, guards: &mut Guards) -> Result<bool> {
-        let longer = || rests.clone().then(Unit::Scalar.convert(&Regex::any_text(), self.unit));
+        let longer =
+            || rests.clone().then(SymbolUnit::Scalar.convert(&Regex::any_text(), self.unit));
         Ok(rests.is_nothing()
             || !rests.is_nullable()
                 && !guards.solver.is_inhabited(&longer().minus(rests.clone()))?)
@@ -176,9 +180,10 @@ impl Reader {
         if let Some(known) = guards.normal_starts.get(&key) {
             return Ok(known.clone());
         }
-        let (mut moves, mut letter) = (Moves::default(), 0);
+        let (mut moves, mut letter) = (LettersByTarget::default(), 0);
         while letter < self.letters.len() {
-            let mut step = Step { symbol: self.letters.symbol(letter), until: Symbol::MAX, guards };
+            let mut step =
+                Derivation { symbol: self.letters.symbol(letter), until: Symbol::MAX, guards };
             let rest = step.derive(&key.0)?;
             let run = letter..self.letters.up_to(step.until);
             letter = run.end;
@@ -195,14 +200,14 @@ impl Reader {
 }
 
 /// Reads one symbol into several terms.
-struct Step<'a> {
+struct Derivation<'a> {
     symbol: Symbol,
     /// The last symbol that is known to do the same to them all.
     until: Symbol,
     guards: &'a mut Guards,
 }
 
-impl Step<'_> {
+impl Derivation<'_> {
     /// An empty language comes out as [`Regex::nothing`].
     fn derive(&mut self, term: &Regex) -> Result<Regex> {
         if term.is_nothing() {

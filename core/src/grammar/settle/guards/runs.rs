@@ -3,7 +3,7 @@
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
-use super::{GuardId, Guards, TOO_DENSE, Unit, terms};
+use super::{GuardId, Guards, SymbolUnit, TOO_DENSE, terms};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grammar::{Lexing, Pattern};
 use crate::lexer::elimination::{self, Edge};
@@ -20,7 +20,8 @@ pub(in crate::grammar) fn runs_of(
     let mut terminals = Vec::new();
     for Pattern { language, contest, lexing, .. } in ignored {
         let id = guards.add_terminal(language.clone(), contest.clone())?;
-        if guards.terminal(id).unit == Unit::Byte || contest.iter().any(|it| it.looks_back()) {
+        if guards.terminal(id).unit == SymbolUnit::Byte || contest.iter().any(|it| it.looks_back())
+        {
             let message = "max_ignored cannot bound ignored text that has raw bytes, or that looks \
                            before its own start";
             return Err(Error::new(ErrorKind::Unsupported, message));

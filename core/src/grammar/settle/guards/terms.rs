@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::Unit;
+use super::SymbolUnit;
 use crate::error::Result;
 use crate::limits::Budget;
 use crate::regex::{Class, Count, Encoding, Node, Regex, Symbol, UNBOUNDED};
@@ -71,7 +71,7 @@ pub(super) fn is_prefix_free(mut term: &Regex) -> bool {
 }
 
 /// At least the symbols that the words of `term` hold. Those beyond ASCII are not told apart.
-pub(super) fn symbols_held(term: &Regex, unit: Unit, budget: &mut Budget) -> Result<Class> {
+pub(super) fn symbols_held(term: &Regex, unit: SymbolUnit, budget: &mut Budget) -> Result<Class> {
     let (mut ascii, mut beyond) = (0u128, false);
     let mut hold = |first: Symbol, last: Symbol| {
         beyond |= last >= 0x80;
@@ -88,7 +88,7 @@ pub(super) fn symbols_held(term: &Regex, unit: Unit, budget: &mut Budget) -> Res
         Node::Multiples(_) => hold(b'.'.into(), b'9'.into()),
         _ => hold(0, 0xFF),
     })?;
-    let last = if unit == Unit::Byte { 0xFF } else { char::MAX.into() };
+    let last = if unit == SymbolUnit::Byte { 0xFF } else { char::MAX.into() };
     let singles = (0..0x80).filter(|symbol| ascii >> symbol & 1 == 1).map(|it| (it, it));
     Ok(Class::new(singles.chain(beyond.then_some((0x80, last)))))
 }

@@ -11,19 +11,19 @@ use indexmap::IndexMap;
 
 pub(super) use search::explore;
 
-use super::Draft;
+use super::Unsettled;
 use super::guards::{GuardId, PassageId};
 use super::pasts::PastId;
 use crate::grammar::{Label, Pattern, PatternId, RuleId, StateId, Symbol};
 use crate::util::{Id, Metered, id};
 
 id! {
-    /// A rule, entered under one [`Watch`].
+    /// A rule, entered under some [`Obligations`].
     pub(super) struct CallId;
 }
 id! {
-    /// A [`Node`].
-    pub(super) struct NodeId;
+    /// A [`ProductNode`].
+    pub(super) struct ProductNodeId;
 }
 id! {
     /// A list of terminals, of which one must come next.
@@ -32,39 +32,39 @@ id! {
 
 /// What the text so far asks of the text to come.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Watch {
+struct Obligations {
     guard: GuardId,
     /// Set while the last lexeme is one that may only end as it did before certain terminals.
     waiver: Option<WaiverId>,
     past: PastId,
 }
 
-impl Watch {
+impl Obligations {
     const NONE: Self = Self { guard: GuardId::NONE, waiver: None, past: PastId::START };
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Node {
+struct ProductNode {
     call: CallId,
     state: StateId,
-    watch: Watch,
+    obligations: Obligations,
 }
 
 /// A way into a node.
 #[derive(Clone, Copy)]
-pub(super) struct Link {
-    pub from: NodeId,
-    pub step: Step,
+pub(super) struct ProductLink {
+    pub from: ProductNodeId,
+    pub crossing: Crossing,
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Step {
-    /// An edge as it was. `is_written` is that of [`Draft::written`].
+pub(super) enum Crossing {
+    /// An edge as it was. `is_written` is that of [`Unsettled::written`].
     Same { label: Label, is_written: bool },
     /// A marker, which counts only while the guard does not match. The state is the one after it.
     Marker(u32, StateId, GuardId),
     /// A call that ends at this node of the callee.
-    Call(CallId, NodeId),
+    Call(CallId, ProductNodeId),
     /// The lexemes that leave this guard.
     Lexemes(Lexemes, GuardId),
 }
@@ -74,54 +74,54 @@ pub(super) enum Step {
 pub(super) struct Lexemes {
     pub symbol: Symbol,
     pub passage: PassageId,
-    pub ending: Ending,
+    pub enforcer: Enforcer,
 }
 
 /// Who sees to it that a lexeme is the longest.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Ending {
+pub(super) enum Enforcer {
     Parser,
     Rules,
     /// It need not be.
     Nobody,
 }
 
-pub(super) struct Call {
-    pub start: NodeId,
+pub(super) struct ProductCall {
+    pub start: ProductNodeId,
     /// Its nodes at the end of the rule.
-    ends: Vec<NodeId>,
+    ends: Vec<ProductNodeId>,
     /// The nodes that make the call, each with the state after it.
-    callers: Vec<(NodeId, StateId)>,
+    callers: Vec<(ProductNodeId, StateId)>,
 }
 
 pub(super) struct Product {
-    pub draft: Draft,
+    pub unsettled: Unsettled,
     /// The first is the root's.
-    calls: Metered<IndexMap<(RuleId, Watch), Call, RandomState>>,
+    calls: Metered<IndexMap<(RuleId, Obligations), ProductCall, RandomState>>,
     /// Each with the links into it.
-    nodes: Metered<IndexMap<Node, Vec<Link>, RandomState>>,
+    nodes: Metered<IndexMap<ProductNode, Vec<ProductLink>, RandomState>>,
     /// The nodes at which the whole text may end.
-    pub ends: Vec<NodeId>,
+    pub ends: Vec<ProductNodeId>,
     /// The pattern whose guard barred a terminal furthest from the start.
     culprit: Option<PatternId>,
 }
 
 impl Product {
-    pub fn call(&self, id: CallId) -> (RuleId, &Call) {
+    pub fn call(&self, id: CallId) -> (RuleId, &ProductCall) {
         let ((rule, _), call) = self.calls.get_index(id.index()).expect("it was added");
         (*rule, call)
     }
 
-    pub fn links_into(&self, node: NodeId) -> &[Link] {
+    pub fn links_into(&self, node: ProductNodeId) -> &[ProductLink] {
         &self.nodes[node.index()]
     }
 
     /// If no text matches: the terminal that seems to be why, if any does.
     pub fn emptiness(&self) -> Option<Option<Pattern>> {
-        self.ends.is_empty().then(|| self.culprit.map(|id| self.draft.cfg.pattern(id).clone()))
+        self.ends.is_empty().then(|| self.culprit.map(|id| self.unsettled.cfg.pattern(id).clone()))
     }
 
-    fn node(&self, id: NodeId) -> Node {
+    fn node(&self, id: ProductNodeId) -> ProductNode {
         *self.nodes.get_index(id.index()).expect("it was added").0
     }
 }

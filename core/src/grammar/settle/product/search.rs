@@ -1,13 +1,16 @@
 //! Makes a [`Product`], one node at a time from the root.
 
-use super::{Call, CallId, Ending, Lexemes, Link, Node, NodeId, Product, Step, WaiverId, Watch};
+use super::{
+    CallId, Crossing, Enforcer, Lexemes, Obligations, Product, ProductCall, ProductLink,
+    ProductNode, ProductNodeId, WaiverId,
+};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grammar::settle::flow::Flow;
 use crate::grammar::settle::guards::{GuardId, Guards};
 use crate::grammar::settle::outlook::{leads_to_guard, next_bytes, next_looks_back};
-use crate::grammar::settle::pasts::{self, PastId, Pasts, Variant};
-use crate::grammar::settle::{Draft, Tracked, Use, unroll};
-use crate::grammar::{Cfg, Edge, Label, LoopId, PatternId, RuleId, StateId, Symbol};
+use crate::grammar::settle::pasts::{self, PastId, Pasts, TerminalVariant};
+use crate::grammar::settle::{TrackedUses, Unsettled, Use, unroll};
+use crate::grammar::{Cfg, Label, LoopId, PatternId, RuleEdge, RuleId, StateId, Symbol};
 use crate::util::{ByteSet, Id, Metered};
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
@@ -18,24 +21,30 @@ use std::sync::Arc;
 const WORK_PER_LINK: usize = 4;
 
 pub(in crate::grammar::settle) fn explore(
-    draft: Draft,
+    unsettled: Unsettled,
     flow: &Flow,
-    tracked: Tracked,
+    tracked: TrackedUses,
     guards: &mut Guards,
 ) -> Result<Product> {
-    let root = draft.cfg.root;
-    let pasts = Pasts::of(&draft.cfg, flow, guards)?;
+    let root = unsettled.cfg.root;
+    let pasts = Pasts::of(&unsettled.cfg, flow, guards)?;
     let looks_back = match pasts {
-        Some(_) => next_looks_back(&draft.cfg, flow, guards)?,
-        None => vec![false; draft.cfg.states.len()],
+        Some(_) => next_looks_back(&unsettled.cfg, flow, guards)?,
+        None => vec![false; unsettled.cfg.states.len()],
     };
-    let mut search = Search {
-        next_bytes: next_bytes(&draft.cfg, flow, guards)?,
-        leads_to_guard: leads_to_guard(&draft.cfg, flow, &tracked, &looks_back, guards.budget())?,
+    let mut search = ProductSearch {
+        next_bytes: next_bytes(&unsettled.cfg, flow, guards)?,
+        leads_to_guard: leads_to_guard(
+            &unsettled.cfg,
+            flow,
+            &tracked,
+            &looks_back,
+            guards.budget(),
+        )?,
         looks_back,
         pasts,
         product: Product {
-            draft,
+            unsettled,
             calls: Metered::default(),
             nodes: Metered::default(),
             ends: Vec::new(),
@@ -47,38 +56,38 @@ pub(in crate::grammar::settle) fn explore(
         unrolled: HashMap::default(),
         origins: HashMap::default(),
     };
-    let whole = search.call(root, Watch::NONE);
+    let whole = search.call(root, Obligations::NONE);
     let mut done = 0;
     while done < search.product.nodes.len() {
-        search.expand(NodeId::new(done))?;
+        search.expand(ProductNodeId::new(done))?;
         done += 1;
     }
     let ends = search.product.call(whole).1.ends.iter().copied();
-    let ends = ends.filter(|&end| search.may_stop(search.product.node(end).watch)).collect();
+    let ends = ends.filter(|&end| search.may_stop(search.product.node(end).obligations)).collect();
     Ok(Product { ends, ..search.product })
 }
 
 /// A terminal that a node reads.
 #[derive(Clone, Copy)]
-struct Read {
-    id: NodeId,
+struct TerminalRead {
+    id: ProductNodeId,
     from: StateId,
     /// The symbol in the rule.
     written_as: Symbol,
-    /// The same, or its [`Variant`].
+    /// The same, or its [`TerminalVariant`].
     symbol: Symbol,
     to: StateId,
     /// The guard is that before the lexeme, and the rest holds after it.
-    watch: Watch,
+    obligations: Obligations,
 }
 
-struct Search<'a> {
+struct ProductSearch<'a> {
     product: Product,
-    tracked: Tracked,
+    tracked: TrackedUses,
     guards: &'a mut Guards,
     /// For each state, at least the bytes that can be read next.
     next_bytes: Vec<ByteSet>,
-    /// For each state, whether a watch can arise before the end of its rule.
+    /// For each state, whether obligations can arise before the end of its rule.
     leads_to_guard: Vec<bool>,
     /// For each state, whether the past can matter to what is read next.
     looks_back: Vec<bool>,
@@ -90,33 +99,35 @@ struct Search<'a> {
     origins: HashMap<GuardId, PatternId>,
 }
 
-impl Search<'_> {
+impl ProductSearch<'_> {
     fn cfg(&self) -> &Cfg {
-        &self.product.draft.cfg
+        &self.product.unsettled.cfg
     }
 
     /// Whether the text may end, or an exact token come.
-    fn may_stop(&self, watch: Watch) -> bool {
-        watch.waiver.is_none() && self.guards.allows_end(watch.guard)
+    fn may_stop(&self, obligations: Obligations) -> bool {
+        obligations.waiver.is_none() && self.guards.allows_end(obligations.guard)
     }
 
-    fn expand(&mut self, id: NodeId) -> Result<()> {
-        let Node { call, state, watch } = self.product.node(id);
+    fn expand(&mut self, id: ProductNodeId) -> Result<()> {
+        let ProductNode { call, state, obligations } = self.product.node(id);
         if self.cfg().ends(state).is_some() {
             let known = &mut self.product.calls[call.index()];
             known.ends.push(id);
             for (caller, to) in known.callers.clone() {
-                self.link(caller, Step::Call(call, id), to, watch)?;
+                self.link(caller, Crossing::Call(call, id), to, obligations)?;
             }
         }
-        for Edge { label, target } in self.cfg().edges(state).to_vec() {
-            let same = Step::Same { label, is_written: false };
+        for RuleEdge { label, target } in self.cfg().edges(state).to_vec() {
+            let same = Crossing::Same { label, is_written: false };
             match label {
-                Label::Empty => self.link(id, same, target, watch)?,
+                Label::Empty => self.link(id, same, target, obligations)?,
                 Label::Symbol(symbol) => self.read(id, symbol, target)?,
                 Label::Loop(counted) => self.read_loop(id, counted, target)?,
-                Label::Shuffle(_) if watch == Watch::NONE && !self.looks_back[target.index()] => {
-                    self.link(id, same, target, watch)?
+                Label::Shuffle(_)
+                    if obligations == Obligations::NONE && !self.looks_back[target.index()] =>
+                {
+                    self.link(id, same, target, obligations)?
                 }
                 Label::Shuffle(_) => {
                     let message = "where a terminal ends would depend on the members of a JSON \
@@ -129,38 +140,40 @@ impl Search<'_> {
         Ok(())
     }
 
-    fn read(&mut self, id: NodeId, symbol: Symbol, to: StateId) -> Result<()> {
-        let watch = self.product.node(id).watch;
-        let same = Step::Same { label: Label::Symbol(symbol), is_written: false };
+    fn read(&mut self, id: ProductNodeId, symbol: Symbol, to: StateId) -> Result<()> {
+        let obligations = self.product.node(id).obligations;
+        let same = Crossing::Same { label: Label::Symbol(symbol), is_written: false };
         match symbol {
             Symbol::Marker(marker) => {
-                self.link(id, Step::Marker(marker, to, watch.guard), to, watch)
+                self.link(id, Crossing::Marker(marker, to, obligations.guard), to, obligations)
             }
-            Symbol::Tokens(_) if self.may_stop(watch) => self.link(id, same, to, Watch::NONE),
+            Symbol::Tokens(_) if self.may_stop(obligations) => {
+                self.link(id, same, to, Obligations::NONE)
+            }
             Symbol::Tokens(_) => Ok(()),
             Symbol::Rule(rule) => self.read_rule(id, rule, to),
             Symbol::Literal(_) | Symbol::Pattern(_) => self.read_terminal(id, symbol, to),
         }
     }
 
-    fn read_rule(&mut self, id: NodeId, rule: RuleId, to: StateId) -> Result<()> {
+    fn read_rule(&mut self, id: ProductNodeId, rule: RuleId, to: StateId) -> Result<()> {
         let start = self.cfg().start(rule);
-        let watch = self.at(start, self.product.node(id).watch);
-        if watch == Watch::NONE && !self.leads_to_guard[start.index()] {
+        let obligations = self.at(start, self.product.node(id).obligations);
+        if obligations == Obligations::NONE && !self.leads_to_guard[start.index()] {
             let label = Label::Symbol(Symbol::Rule(rule));
-            return self.link(id, Step::Same { label, is_written: false }, to, watch);
+            return self.link(id, Crossing::Same { label, is_written: false }, to, obligations);
         }
-        let call = self.call(rule, watch);
+        let call = self.call(rule, obligations);
         let known = &mut self.product.calls[call.index()];
         known.callers.push((id, to));
         for end in known.ends.clone() {
-            self.link(id, Step::Call(call, end), to, self.product.node(end).watch)?;
+            self.link(id, Crossing::Call(call, end), to, self.product.node(end).obligations)?;
         }
         Ok(())
     }
 
-    fn read_loop(&mut self, id: NodeId, counted: LoopId, to: StateId) -> Result<()> {
-        let Node { state, watch, .. } = self.product.node(id);
+    fn read_loop(&mut self, id: ProductNodeId, counted: LoopId, to: StateId) -> Result<()> {
+        let ProductNode { state, obligations, .. } = self.product.node(id);
         let item = self.cfg().counted(counted).item;
         let has_guard = match item {
             _ if self.looks_back[state.index()] => true,
@@ -170,13 +183,13 @@ impl Search<'_> {
             }
             _ => false,
         };
-        if watch == Watch::NONE && !has_guard {
+        if obligations == Obligations::NONE && !has_guard {
             let is_written = self.is_written(state, item, state);
             return self.link(
                 id,
-                Step::Same { label: Label::Loop(counted), is_written },
+                Crossing::Same { label: Label::Loop(counted), is_written },
                 to,
-                watch,
+                obligations,
             );
         }
         let rule = match self.unrolled.get(&state) {
@@ -188,8 +201,8 @@ impl Search<'_> {
 
     /// The parser's count cannot be told to the guards, so the loop at `state` becomes rules.
     fn unroll(&mut self, state: StateId, counted: LoopId, has_guard: bool) -> Result<RuleId> {
-        let draft = &mut self.product.draft;
-        let cfg = Arc::make_mut(&mut draft.cfg);
+        let unsettled = &mut self.product.unsettled;
+        let cfg = Arc::make_mut(&mut unsettled.cfg);
         let unroll::Unrolled { whole, round } = unroll::unroll(cfg, counted, self.guards.budget())?;
         self.next_bytes.resize(cfg.states.len(), self.next_bytes[state.index()]);
         self.looks_back.resize(cfg.states.len(), self.looks_back[state.index()]);
@@ -198,84 +211,104 @@ impl Search<'_> {
             let old = Use { from: state, pattern, to: state };
             let new = Use { from: round.start, pattern, to: round.end };
             self.tracked.extend(self.tracked.get(&old).cloned().map(|before| (new, before)));
-            draft.written.extend(draft.written.contains(&old).then_some(new));
+            unsettled.written.extend(unsettled.written.contains(&old).then_some(new));
         }
         self.unrolled.insert(state, whole);
         Ok(whole)
     }
 
-    fn read_terminal(&mut self, id: NodeId, symbol: Symbol, to: StateId) -> Result<()> {
-        let Node { state: from, mut watch, .. } = self.product.node(id);
+    fn read_terminal(&mut self, id: ProductNodeId, symbol: Symbol, to: StateId) -> Result<()> {
+        let ProductNode { state: from, mut obligations, .. } = self.product.node(id);
         if !self.cfg().is_gap(from)
-            && let Some(waiver) = watch.waiver.take()
+            && let Some(waiver) = obligations.waiver.take()
             && self.waivers[waiver.index()].binary_search(&symbol).is_err()
         {
             return Ok(());
         }
-        let first = self.guards.first_of(&self.product.draft.cfg, symbol)?;
-        if !self.guards.first(watch.guard).intersects(&first) {
-            watch.guard = GuardId::NONE;
+        let first = self.guards.first_of(&self.product.unsettled.cfg, symbol)?;
+        if !self.guards.first(obligations.guard).intersects(&first) {
+            obligations.guard = GuardId::NONE;
         }
-        let read = Read { id, from, written_as: symbol, symbol, to, watch };
+        let read = TerminalRead { id, from, written_as: symbol, symbol, to, obligations };
         let Some(pasts) = &mut self.pasts else { return self.read_variant(read) };
-        let key = pasts::Key { symbol, past: watch.past, is_watched: self.looks_back[to.index()] };
-        let variants = pasts.variants(&mut self.product.draft.cfg, key, self.guards)?;
+        let key = pasts::TerminalInContext {
+            symbol,
+            past: obligations.past,
+            is_watched: self.looks_back[to.index()],
+        };
+        let variants = pasts.variants(&mut self.product.unsettled.cfg, key, self.guards)?;
         if variants.is_empty() {
-            self.note_barred(Read { watch: Watch::NONE, ..read });
+            self.note_barred(TerminalRead { obligations: Obligations::NONE, ..read });
         }
-        variants.iter().try_for_each(|&Variant { symbol, past }| {
-            self.read_variant(Read { symbol, watch: Watch { past, ..watch }, ..read })
+        variants.iter().try_for_each(|&TerminalVariant { symbol, past }| {
+            self.read_variant(TerminalRead {
+                symbol,
+                obligations: Obligations { past, ..obligations },
+                ..read
+            })
         })
     }
 
-    fn read_variant(&mut self, read: Read) -> Result<()> {
-        let Read { id, from, written_as, symbol, to, watch } = read;
-        let is_longest = self.product.draft.leaves_to_parser(from, written_as, to);
+    fn read_variant(&mut self, read: TerminalRead) -> Result<()> {
+        let TerminalRead { id, from, written_as, symbol, to, obligations } = read;
+        let is_longest = self.product.unsettled.leaves_to_parser(from, written_as, to);
         let is_written = self.is_written(from, written_as, to);
         let tracked = Use::of(from, written_as, to).and_then(|it| self.tracked.get(&it));
         match tracked.cloned().or((symbol != written_as).then(Vec::new)) {
             Some(before) => {
-                let ending = if is_longest { Ending::Rules } else { Ending::Nobody };
-                self.read_lexemes(read, ending, is_longest)?;
+                let enforcer = if is_longest { Enforcer::Rules } else { Enforcer::Nobody };
+                self.read_lexemes(read, enforcer, is_longest)?;
                 if before.is_empty() {
                     return Ok(());
                 }
                 let waiver = Some(WaiverId::new(self.waivers.insert_full(before).0));
-                let waived = Read { watch: Watch { waiver, ..watch }, ..read };
-                self.read_lexemes(waived, Ending::Nobody, false)
+                let waived =
+                    TerminalRead { obligations: Obligations { waiver, ..obligations }, ..read };
+                self.read_lexemes(waived, Enforcer::Nobody, false)
             }
-            None if watch.guard == GuardId::NONE => {
-                self.link(id, Step::Same { label: Label::Symbol(symbol), is_written }, to, watch)
-            }
+            None if obligations.guard == GuardId::NONE => self.link(
+                id,
+                Crossing::Same { label: Label::Symbol(symbol), is_written },
+                to,
+                obligations,
+            ),
             // The parser cannot take the longest match of a terminal that is cut into parts.
             None if is_longest && self.is_cut(read)? => {
-                self.read_lexemes(read, Ending::Rules, true)
+                self.read_lexemes(read, Enforcer::Rules, true)
             }
-            None if is_longest => self.read_lexemes(read, Ending::Parser, false),
-            None if is_written => self.read_lexemes(read, Ending::Rules, false),
-            None => self.read_lexemes(read, Ending::Nobody, false),
+            None if is_longest => self.read_lexemes(read, Enforcer::Parser, false),
+            None if is_written => self.read_lexemes(read, Enforcer::Rules, false),
+            None => self.read_lexemes(read, Enforcer::Nobody, false),
         }
     }
 
     fn is_written(&self, from: StateId, symbol: Symbol, to: StateId) -> bool {
-        Use::of(from, symbol, to).is_some_and(|it| self.product.draft.written.contains(&it))
+        Use::of(from, symbol, to).is_some_and(|it| self.product.unsettled.written.contains(&it))
     }
 
     /// Whether the lexemes take the guard on in more than one state.
-    fn is_cut(&mut self, Read { symbol, to, watch, .. }: Read) -> Result<bool> {
-        let terminal = self.guards.terminal_of(&self.product.draft.cfg, symbol)?;
-        let passage = self.guards.passage(watch.guard, terminal, false)?;
+    fn is_cut(
+        &mut self,
+        TerminalRead { symbol, to, obligations, .. }: TerminalRead,
+    ) -> Result<bool> {
+        let terminal = self.guards.terminal_of(&self.product.unsettled.cfg, symbol)?;
+        let passage = self.guards.passage(obligations.guard, terminal, false)?;
         let exits = self.guards.exits(passage).iter();
-        let mut watches = exits.map(|&guard| self.at(to, Watch { guard, ..watch }));
-        Ok(watches.next().is_some_and(|first| watches.any(|it| it != first)))
+        let mut after_each = exits.map(|&guard| self.at(to, Obligations { guard, ..obligations }));
+        Ok(after_each.next().is_some_and(|first| after_each.any(|it| it != first)))
     }
 
     /// Makes a link for each guard that a lexeme can leave. With `adds_own`, that includes the
     /// terminal's own longer matches.
-    fn read_lexemes(&mut self, read: Read, ending: Ending, adds_own: bool) -> Result<()> {
-        let Read { id, written_as, symbol, to, watch, .. } = read;
-        let terminal = self.guards.terminal_of(&self.product.draft.cfg, symbol)?;
-        let passage = self.guards.passage(watch.guard, terminal, adds_own)?;
+    fn read_lexemes(
+        &mut self,
+        read: TerminalRead,
+        enforcer: Enforcer,
+        adds_own: bool,
+    ) -> Result<()> {
+        let TerminalRead { id, written_as, symbol, to, obligations, .. } = read;
+        let terminal = self.guards.terminal_of(&self.product.unsettled.cfg, symbol)?;
+        let passage = self.guards.passage(obligations.guard, terminal, adds_own)?;
         let exits = self.guards.exits(passage).to_vec();
         if exits.is_empty() {
             self.note_barred(read);
@@ -284,44 +317,59 @@ impl Search<'_> {
             if let (Symbol::Pattern(pattern), true) = (written_as, guard != GuardId::NONE) {
                 self.origins.entry(guard).or_insert(pattern);
             }
-            let step = Step::Lexemes(Lexemes { symbol, passage, ending }, guard);
-            self.link(id, step, to, Watch { guard, ..watch })?;
+            let crossing = Crossing::Lexemes(Lexemes { symbol, passage, enforcer }, guard);
+            self.link(id, crossing, to, Obligations { guard, ..obligations })?;
         }
         Ok(())
     }
 
     /// Blames the terminal that left the guard, or else the one that has no lexeme here.
-    fn note_barred(&mut self, Read { from, written_as, to, watch, .. }: Read) {
+    fn note_barred(
+        &mut self,
+        TerminalRead { from, written_as, to, obligations, .. }: TerminalRead,
+    ) {
         if !self.cfg().is_gap(from) {
             let own = Use::of(from, written_as, to).map(|it| it.pattern);
-            self.product.culprit = self.origins.get(&watch.guard).copied().or(own);
+            self.product.culprit = self.origins.get(&obligations.guard).copied().or(own);
         }
     }
 
-    /// What is left of `watch` at `state`.
-    fn at(&self, state: StateId, watch: Watch) -> Watch {
-        let matters = !self.guards.allows_end(watch.guard)
-            || self.guards.first(watch.guard).intersects(&self.next_bytes[state.index()]);
-        let guard = if matters { watch.guard } else { GuardId::NONE };
-        let past = if self.looks_back[state.index()] { watch.past } else { PastId::START };
-        Watch { guard, past, ..watch }
+    /// What is left of `obligations` at `state`.
+    fn at(&self, state: StateId, obligations: Obligations) -> Obligations {
+        let matters = !self.guards.allows_end(obligations.guard)
+            || self.guards.first(obligations.guard).intersects(&self.next_bytes[state.index()]);
+        let guard = if matters { obligations.guard } else { GuardId::NONE };
+        let past = if self.looks_back[state.index()] { obligations.past } else { PastId::START };
+        Obligations { guard, past, ..obligations }
     }
 
-    fn call(&mut self, rule: RuleId, watch: Watch) -> CallId {
-        if let Some(known) = self.product.calls.get_index_of(&(rule, watch)) {
+    fn call(&mut self, rule: RuleId, obligations: Obligations) -> CallId {
+        if let Some(known) = self.product.calls.get_index_of(&(rule, obligations)) {
             return CallId::new(known);
         }
         let (call, state) = (CallId::new(self.product.calls.len()), self.cfg().start(rule));
-        let start = self.product.nodes.insert_full(Node { call, state, watch }, Vec::new()).0;
-        let new = Call { start: NodeId::new(start), ends: Vec::new(), callers: Vec::new() };
-        self.product.calls.insert((rule, watch), new);
+        let start =
+            self.product.nodes.insert_full(ProductNode { call, state, obligations }, Vec::new()).0;
+        let new =
+            ProductCall { start: ProductNodeId::new(start), ends: Vec::new(), callers: Vec::new() };
+        self.product.calls.insert((rule, obligations), new);
         call
     }
 
-    fn link(&mut self, from: NodeId, step: Step, state: StateId, watch: Watch) -> Result<()> {
-        let node = Node { state, watch: self.at(state, watch), ..self.product.node(from) };
-        self.product.nodes.hold(2 * size_of::<Link>());
-        self.product.nodes.entry(node).or_default().push(Link { from, step });
+    fn link(
+        &mut self,
+        from: ProductNodeId,
+        crossing: Crossing,
+        state: StateId,
+        obligations: Obligations,
+    ) -> Result<()> {
+        let node = ProductNode {
+            state,
+            obligations: self.at(state, obligations),
+            ..self.product.node(from)
+        };
+        self.product.nodes.hold(2 * size_of::<ProductLink>());
+        self.product.nodes.entry(node).or_default().push(ProductLink { from, crossing });
         self.guards.budget().spend(WORK_PER_LINK)
     }
 }

@@ -2,7 +2,7 @@
 
 use super::characters::{Characters, WIDE, breadth};
 use super::gap::Gap;
-use crate::formats::ast::{Ast, Kind, NodeId};
+use crate::formats::ast::{Ast, AstId, ExprKind};
 use crate::formats::language::Language;
 use crate::regex::{Count, Regex, UNBOUNDED};
 use crate::util::Id;
@@ -17,54 +17,60 @@ const DEEPEST: u32 = Regex::DEEPEST / 2;
 /// A loop that ends sooner than this lets few long tokens through.
 const LONG: u64 = 8;
 
-/// The shape of each node that can be fused. Passes add nodes, so it may lag behind the tree.
-pub(super) struct Shapes(Vec<Option<Shape>>);
+/// The facts of each node that can be fused. Passes add nodes, so it may lag behind the tree.
+pub(super) struct FusionTable(Vec<Option<FusionFacts>>);
 
-impl Shapes {
+impl FusionTable {
     pub fn find(ast: &Ast, characters: &Characters, gap: &Gap) -> Self {
-        let mut shapes = Self(vec![None; ast.node_ids().len()]);
+        let mut fusion = Self(vec![None; ast.node_ids().len()]);
         for node in ast.reachable() {
-            shapes.0[node.index()] = match (&ast[node].kind, characters.rigid(node)) {
+            fusion.0[node.index()] = match (&ast[node].kind, characters.rigid(node)) {
                 _ if ast.unfusible.contains(&node) => None,
-                (Kind::Literal(bytes), _) => {
-                    Shape::literal(bytes).after(gap, || Language::literal(bytes))
+                (ExprKind::Literal(bytes), _) => {
+                    FusionFacts::literal(bytes).after(gap, || Language::literal(bytes))
                 }
                 (_, Some(language)) => {
-                    Shape::pattern(language.term()).after(gap, || language.clone())
+                    FusionFacts::pattern(language.term()).after(gap, || language.clone())
                 }
-                _ => shapes.of_operator(ast, node),
+                _ => fusion.of_operator(ast, node),
             };
         }
-        shapes
+        fusion
     }
 
-    pub fn of(&mut self, ast: &Ast, node: NodeId) -> Option<Shape> {
+    pub fn of(&mut self, ast: &Ast, node: AstId) -> Option<FusionFacts> {
         while self.0.len() <= node.index() {
-            self.0.push(self.of_operator(ast, NodeId::new(self.0.len())));
+            self.0.push(self.of_operator(ast, AstId::new(self.0.len())));
         }
         self.0[node.index()]
     }
 
-    /// A rule that is recursive has no shape yet where it is used, and so never gets one.
-    fn of_operator(&self, ast: &Ast, node: NodeId) -> Option<Shape> {
-        let known = |node: &NodeId| *self.0.get(node.index())?;
+    /// A rule that is recursive has no facts yet where it is used, and so never gets any.
+    fn of_operator(&self, ast: &Ast, node: AstId) -> Option<FusionFacts> {
+        let known = |node: &AstId| *self.0.get(node.index())?;
         let mut operands = ast[node].operands.iter().map(known);
-        let shape = match ast[node].kind {
-            Kind::Literal(ref bytes) if bytes.is_empty() => return Some(Shape::literal(bytes)),
+        let facts = match ast[node].kind {
+            ExprKind::Literal(ref bytes) if bytes.is_empty() => {
+                return Some(FusionFacts::literal(bytes));
+            }
             _ if ast.is_terminal(node) => return None,
-            Kind::Use(id) => return known(&ast[id].body).filter(|it| it.ending != Ending::Closed),
-            Kind::Sequence => operands.try_fold(Shape::EMPTY, |run, part| run.then(part?))?,
-            Kind::Choice => operands.reduce(|some, other| some?.or(other?))??,
-            Kind::Repeat(count) => operands.next()??.repeated(count)?,
+            ExprKind::Use(id) => {
+                return known(&ast[id].body).filter(|it| it.ending != LoopEnding::Closed);
+            }
+            ExprKind::Sequence => {
+                operands.try_fold(FusionFacts::EMPTY, |run, part| run.then(part?))?
+            }
+            ExprKind::Choice => operands.reduce(|some, other| some?.or(other?))??,
+            ExprKind::Repeat(count) => operands.next()??.repeated(count)?,
             _ => return None,
         };
-        Shape { depth: shape.depth + 1, ..shape }.bounded()
+        FusionFacts { depth: facts.depth + 1, ..facts }.bounded()
     }
 }
 
 /// What is known of an expression that can be fused.
 #[derive(Clone, Copy)]
-pub(super) struct Shape {
+pub(super) struct FusionFacts {
     leaves: u32,
     depth: u32,
     /// The greatest product of the values that nested counts can end at.
@@ -74,7 +80,7 @@ pub(super) struct Shape {
     breadth: u32,
     /// Whether it has a class or a loop. The parser is as quick with literals alone.
     pub gains: bool,
-    ending: Ending,
+    ending: LoopEnding,
     has_lexemes: bool,
     /// Whether it can follow another lexeme in one terminal, with any ignored text between them.
     can_follow: bool,
@@ -86,7 +92,7 @@ pub(super) struct Shape {
 /// the same terminal, as few tokens then leave it, and it is shared by all uses of that terminal.
 /// So a rule is written out in those that use it until its loop is closed, and no further.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Ending {
+enum LoopEnding {
     /// Only after what closes the loop.
     Closed,
     /// There is a way through with no such loop.
@@ -95,7 +101,7 @@ enum Ending {
     Open,
 }
 
-impl Shape {
+impl FusionFacts {
     pub const EMPTY: Self = Self {
         leaves: 0,
         depth: 0,
@@ -103,7 +109,7 @@ impl Shape {
         nullable: true,
         breadth: 0,
         gains: false,
-        ending: Ending::Plain,
+        ending: LoopEnding::Plain,
         has_lexemes: false,
         can_follow: false,
     };
@@ -126,7 +132,7 @@ impl Shape {
         }
     }
 
-    /// The shape of a terminal with this `language`, where `gap` may stand before it.
+    /// The facts of a terminal with this `language`, where `gap` may stand before it.
     fn after(self, gap: &Gap, language: impl FnOnce() -> Language) -> Option<Self> {
         let can_follow = match gap {
             _ if !self.has_lexemes => false,
@@ -146,9 +152,9 @@ impl Shape {
         }
         let can_follow = if self.has_lexemes { self.can_follow } else { next.can_follow };
         let ending = match (self.ending, next.ending) {
-            (Ending::Open, _) if next.nullable => Ending::Open,
-            (Ending::Open, Ending::Plain) if next.breadth < WIDE => Ending::Closed,
-            (earlier, Ending::Plain) => earlier,
+            (LoopEnding::Open, _) if next.nullable => LoopEnding::Open,
+            (LoopEnding::Open, LoopEnding::Plain) if next.breadth < WIDE => LoopEnding::Closed,
+            (earlier, LoopEnding::Plain) => earlier,
             (_, later) => later,
         };
         let (nullable, breadth) = (self.nullable && next.nullable, self.breadth.max(next.breadth));
@@ -181,12 +187,13 @@ impl Shape {
         };
         let combinations = self.combinations.saturating_mul(values);
         let is_nested = self.combinations > 1 && values > 1;
-        let is_costly = count.max >= LONG && self.breadth >= WIDE && self.ending == Ending::Plain;
+        let is_costly =
+            count.max >= LONG && self.breadth >= WIDE && self.ending == LoopEnding::Plain;
         (!is_nested || combinations <= MOST_COMBINATIONS).then_some(Self {
             combinations,
             nullable: self.nullable || count.min == 0,
             gains: self.gains || count.max > 1,
-            ending: if is_costly { Ending::Open } else { self.ending },
+            ending: if is_costly { LoopEnding::Open } else { self.ending },
             ..self
         })
     }

@@ -1,4 +1,4 @@
-//! Qwen's *frame*: its parser drops one line break at each end of a string, if one is there.
+//! Qwen's parser drops one line break at each end of a string, if one is there.
 //!
 //! So a text is allowed if what is left of it is valid. `\n\n` is the empty string, and a string that
 //! starts with a line break is written with two.
@@ -8,14 +8,14 @@ use crate::lexer::may_hold;
 use crate::regex::{Count, Regex};
 
 /// The texts that leave `text`, each as what comes before it and what comes after.
-pub(super) fn framings(text: &str) -> impl Iterator<Item = (&'static str, &'static str)> {
+pub(super) fn line_breaks_around(text: &str) -> impl Iterator<Item = (&'static str, &'static str)> {
     let options = |is_needed: bool| ["\n", ""].into_iter().take(if is_needed { 1 } else { 2 });
     let ends = options(text.ends_with('\n'));
     options(text.starts_with('\n')).flat_map(move |start| ends.clone().map(move |end| (start, end)))
 }
 
 /// The texts that leave a raw string in `language`.
-pub(super) fn framed(language: &Regex, lexicon: &Lexicon) -> Regex {
+pub(super) fn with_line_breaks(language: &Regex, lexicon: &Lexicon) -> Regex {
     let Some(length) = as_length(language) else {
         let raw = lexicon.raw(language);
         return if may_hold(&raw, '\n'.into()) { exactly(raw) } else { loosely(raw) };
@@ -58,13 +58,16 @@ mod tests {
         let lengths = [(0, Some(2)), (1, None), (2, Some(3)), (1, Some(4))];
         let lengths = lengths.map(|(min, max)| Regex::any_text().with_length(min, max));
         for language in lengths.into_iter().chain([Regex::text("a\n").star(), Regex::text("a")]) {
-            let framed = framed(&language, &lexicon);
+            let with_line_breaks = with_line_breaks(&language, &lexicon);
             for bits in 1..256_u32 {
                 let letter = |place: u32| if bits >> place & 1 == 0 { 'a' } else { '\n' };
                 let text: String = (0..bits.ilog2()).map(letter).collect();
                 let left = text.strip_prefix('\n').unwrap_or(&text);
                 let left = left.strip_suffix('\n').unwrap_or(left);
-                assert_eq!(solver.matches(&framed, &text), solver.matches(&language, left));
+                assert_eq!(
+                    solver.matches(&with_line_breaks, &text),
+                    solver.matches(&language, left)
+                );
             }
         }
     }
