@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ._generated import Constraint
 from ._hosts.masks import allow_only, fill_row, words_for
 from ._hosts.report import BudgetReport, report_on
+from ._hosts.start import start_with_end_tokens
 from ._masks import apply_mask
 
 __all__ = ["BudgetReport", "LogitsProcessor"]
@@ -44,10 +45,7 @@ class LogitsProcessor:
     ) -> None:
         if end_tokens is None:
             end_tokens = constraint.end_tokens or constraint.vocab.end_tokens
-        self._end_tokens = list(end_tokens)
-        if not self._end_tokens:
-            raise ValueError("the constraint has no end tokens: pass the model's as end_tokens")
-        self._state = constraint.start(end_tokens=self._end_tokens, max_tokens=max_tokens)
+        self._state, self._end_tokens = start_with_end_tokens(constraint, end_tokens, max_tokens)
         self.error: BaseException | None = None
         # The prompt, and the tokens that were sampled before the last call.
         self._seen: NDArray[np.intc] | None = None

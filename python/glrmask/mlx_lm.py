@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ._generated import Constraint, ConstraintState
 from ._hosts.masks import allow_only, fill_row, words_for
 from ._hosts.report import BudgetReport, report_after, report_on
+from ._hosts.start import start_with_end_tokens
 
 if TYPE_CHECKING:
     from mlx.core import array as _Array
@@ -41,10 +42,7 @@ class LogitsProcessor:
         end_tokens: Iterable[int] | None = None,
         max_tokens: int | None = None,
     ) -> None:
-        self._end_tokens = constraint.end_tokens if end_tokens is None else list(end_tokens)
-        if not self._end_tokens:
-            raise ValueError("the constraint has no end tokens: pass the model's as end_tokens")
-        self._start = constraint.start(end_tokens=self._end_tokens, max_tokens=max_tokens)
+        self._start, self._end_tokens = start_with_end_tokens(constraint, end_tokens, max_tokens)
         # MLX-LM does not say which sequence a call is for: a batch calls for each in turn, and
         # drafts go back. So states are kept by a digest of their tokens, and never change.
         self._states: OrderedDict[bytes, ConstraintState] = OrderedDict()

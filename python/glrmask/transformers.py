@@ -10,6 +10,7 @@ from ._error import GlrMaskError
 from ._generated import Constraint, ConstraintState
 from ._hosts.masks import allow_only, fill_row, words_for
 from ._hosts.report import BudgetReport, report_after, report_on
+from ._hosts.start import start_with_end_tokens
 from ._masks import apply_mask
 
 if TYPE_CHECKING:
@@ -40,10 +41,8 @@ class LogitsProcessor:
         end_tokens: Iterable[int] | None = None,
         max_tokens: int | None = None,
     ) -> None:
-        self._end_tokens = constraint.end_tokens if end_tokens is None else list(end_tokens)
-        if not self._end_tokens:
-            raise ValueError("the constraint has no end tokens: pass the model's as end_tokens")
-        self._start = _Row(constraint.start(end_tokens=self._end_tokens, max_tokens=max_tokens), 0)
+        state, self._end_tokens = start_with_end_tokens(constraint, end_tokens, max_tokens)
+        self._start = _Row(state, 0)
         self.reset()
 
     def reset(self) -> None:
