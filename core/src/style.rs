@@ -4,7 +4,7 @@
 //! apart. To add a style, add its row last in `styles!`.
 
 /// All that is known of a style.
-pub(crate) struct Row {
+pub(crate) struct StyleRow {
     /// Set by `styles!`, from the name of the row.
     pub style: ArgumentStyle,
     /// What a structural tag calls it.
@@ -88,7 +88,7 @@ impl TypeNames {
 }
 
 impl ArgumentStyle {
-    pub fn row(self) -> &'static Row {
+    pub fn row(self) -> &'static StyleRow {
         &ROWS[self as usize]
     }
 
@@ -97,7 +97,7 @@ impl ArgumentStyle {
     }
 }
 
-impl Row {
+impl StyleRow {
     pub fn tags(&self) -> Option<&'static Tags> {
         if let Syntax::Tagged(tags) = self.syntax { Some(tags) } else { None }
     }
@@ -144,8 +144,8 @@ macro_rules! styles {
         }
 
         /// In the order of [`ArgumentStyle`].
-        pub(crate) static ROWS: [Row; [$(ArgumentStyle::$name),*].len()] =
-            [$(Row { style: ArgumentStyle::$name, ..$row }),*];
+        pub(crate) static ROWS: [StyleRow; [$(ArgumentStyle::$name),*].len()] =
+            [$(StyleRow { style: ArgumentStyle::$name, ..$row }),*];
     };
 }
 
@@ -155,7 +155,7 @@ styles! {
     #[default]
     Json = JSON;
     /// `{k:<|"|>v<|"|>,n:1}`
-    Gemma = Row {
+    Gemma = StyleRow {
         name: "gemma",
         syntax: Syntax::Bare { quote: r#"<|"|>"# },
         stops: &[r#"<|"|>"#],
@@ -165,13 +165,13 @@ styles! {
     /// `<parameter=k>\nv\n</parameter>`
     Qwen = QWEN;
     /// `<parameter=k>v</parameter>`
-    Mimo = Row {
+    Mimo = StyleRow {
         name: "mimo_xml",
         syntax: Syntax::Tagged(&Tags { drops_line_breaks: false, ..QWEN_TAGS }),
         ..QWEN
     };
     /// `<parameter name="k">v</parameter>`
-    MiniMax = Row {
+    MiniMax = StyleRow {
         name: "minimax_xml",
         syntax: Syntax::Tagged(&Tags {
             before_key: r#"<parameter name=""#,
@@ -184,7 +184,7 @@ styles! {
         ..JSON
     };
     /// `<｜DSML｜parameter name="k" string="true">v</｜DSML｜parameter>`
-    DeepSeek = Row {
+    DeepSeek = StyleRow {
         name: "deepseek_xml",
         syntax: Syntax::Tagged(&DEEPSEEK_TAGS),
         stops: &["</｜DSML｜parameter>"],
@@ -192,7 +192,7 @@ styles! {
         ..JSON
     };
     /// `<｜DSML｜ parameter name="k" string="true">v</｜DSML｜ parameter>`
-    DeepSeekV41 = Row {
+    DeepSeekV41 = StyleRow {
         name: "deepseek_v4_1_xml",
         syntax: Syntax::Tagged(&Tags {
             before_key: r#"<｜DSML｜ parameter name=""#,
@@ -204,7 +204,7 @@ styles! {
         ..JSON
     };
     /// `<arg_key>k</arg_key><arg_value>v</arg_value>`, perhaps with white space between the two
-    Glm = Row {
+    Glm = StyleRow {
         name: "glm_xml",
         syntax: Syntax::Tagged(&Tags {
             before_key: "<arg_key>",
@@ -220,7 +220,7 @@ styles! {
         ..JSON
     };
     /// `<|open|>argument key="k" type="string"<|sep|>v<|close|>argument<|sep|>`
-    KimiK3 = Row {
+    KimiK3 = StyleRow {
         name: "kimi_k3_xml",
         syntax: Syntax::Tagged(&Tags {
             before_key: r#"<|open|>argument key=""#,
@@ -235,7 +235,7 @@ styles! {
         ..JSON
     };
     /// `<cofl:value name="k" type="raw">v</cofl:value>`
-    Cohere = Row {
+    Cohere = StyleRow {
         name: "cohere_xml",
         syntax: Syntax::Tagged(&Tags {
             before_key: r#"<cofl:value name=""#,
@@ -251,7 +251,7 @@ styles! {
         ..JSON
     };
     /// `]<]minimax[>[<k>v]<]minimax[>[</k>`
-    MiniMaxM3 = Row {
+    MiniMaxM3 = StyleRow {
         name: "minimax_m3_xml",
         syntax: Syntax::Tagged(&Tags {
             before_key: "]<]minimax[>[<",
@@ -267,7 +267,7 @@ styles! {
     };
 }
 
-const JSON: Row = Row {
+const JSON: StyleRow = StyleRow {
     style: ArgumentStyle::Json,
     name: "json",
     syntax: Syntax::Json,
@@ -277,7 +277,7 @@ const JSON: Row = Row {
     has_free_keys: false,
 };
 
-const QWEN: Row = Row {
+const QWEN: StyleRow = StyleRow {
     name: "qwen_xml",
     syntax: Syntax::Tagged(&QWEN_TAGS),
     stops: &["</parameter>", "<parameter="],

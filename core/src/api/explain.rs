@@ -4,7 +4,7 @@ use super::source::Source;
 use super::{Constraint, Grammar};
 use crate::error::{Error, ErrorKind, Result};
 use crate::json_schema::JsonSchemaOptions;
-use crate::json_schema::explain::{Mismatch, Recognizer, explain};
+use crate::json_schema::explain::{Mismatch, SchemaRecognizer, explain};
 use crate::limits::Limits;
 use crate::options::{CompileOptions, Optimization};
 use crate::vocab::{TokenId, Vocab};
@@ -65,7 +65,7 @@ impl ByteGrammars<'_> {
     }
 }
 
-impl Recognizer for ByteGrammars<'_> {
+impl SchemaRecognizer for ByteGrammars<'_> {
     fn stop(&mut self, options: &JsonSchemaOptions, text: &str) -> Result<Option<usize>> {
         let mut state = self.constraint(options)?.start();
         let mut budget = self.limits.compile_budget();

@@ -6,8 +6,10 @@ use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
-use super::{Cfg, GapBound, Label, Lexing, LiteralId, Loop, LoopId, Pattern, PatternId, RuleEdge};
-use super::{Role, RuleId, Shuffle, ShuffleId, StateId, Symbol, TokensId, trim};
+use super::{
+    Cfg, EdgeLabel, GapBound, Lexing, LiteralId, Loop, LoopId, Pattern, PatternId, RuleEdge,
+};
+use super::{Role, RuleId, RuleSymbol, Shuffle, ShuffleId, StateId, TokensId, trim};
 use crate::error::{Error, ErrorKind, Result};
 use crate::lexer::Solver;
 use crate::limits::Limits;
@@ -33,7 +35,7 @@ pub struct Rule {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Atom {
     /// What reads the nonempty matches, if there are any.
-    pub(super) symbol: Option<Symbol>,
+    pub(super) symbol: Option<RuleSymbol>,
     /// Whether a terminal also matches the empty text.
     optional: bool,
 }
@@ -45,7 +47,7 @@ impl Atom {
     pub(crate) const NOTHING: Self = Self { symbol: None, optional: false };
 
     /// What reads its nonempty matches, if it has any.
-    pub(crate) fn symbol(self) -> Option<Symbol> {
+    pub(crate) fn symbol(self) -> Option<RuleSymbol> {
         self.symbol
     }
 
@@ -60,22 +62,22 @@ impl Atom {
         from: StateId,
         target: StateId,
     ) -> impl Iterator<Item = (StateId, RuleEdge)> {
-        let labels = self.symbol.map(Label::Symbol).into_iter();
+        let labels = self.symbol.map(EdgeLabel::Symbol).into_iter();
         labels
-            .chain(self.optional.then_some(Label::Empty))
+            .chain(self.optional.then_some(EdgeLabel::Empty))
             .map(move |label| (from, RuleEdge { label, target }))
     }
 }
 
-impl From<Symbol> for Atom {
-    fn from(symbol: Symbol) -> Self {
+impl From<RuleSymbol> for Atom {
+    fn from(symbol: RuleSymbol) -> Self {
         Self { symbol: Some(symbol), optional: false }
     }
 }
 
 impl From<Rule> for Atom {
     fn from(rule: Rule) -> Self {
-        Symbol::Rule(rule.id).into()
+        RuleSymbol::Rule(rule.id).into()
     }
 }
 
@@ -100,7 +102,7 @@ pub struct CfgBuilder {
     pub(super) edges: LooseEdges,
     /// Those of children with slots, which this grammar's ignored terminals stay out of.
     pub(super) embedded_edges: LooseEdges,
-    pub(super) ignored: Vec<Symbol>,
+    pub(super) ignored: Vec<RuleSymbol>,
     pub(crate) gap_bound: GapBound,
     literals: Metered<HashMap<Box<[u8]>, LiteralId>>,
     pub(super) patterns: Metered<IndexSet<Pattern, RandomState>>,
@@ -147,7 +149,7 @@ impl CfgBuilder {
             self.literals.hold(meter::block(bytes.len()));
             *self.literals.entry(bytes.into()).or_insert(id)
         });
-        Symbol::Literal(id).into()
+        RuleSymbol::Literal(id).into()
     }
 
     /// Matches one token with any of these IDs, whatever its bytes. Text never matches it.
@@ -158,13 +160,13 @@ impl CfgBuilder {
         }
         self.cfg.token_sets.hold(ids.bytes());
         self.cfg.token_sets.push(ids);
-        Symbol::Tokens(TokensId::new(self.cfg.token_sets.len() - 1)).into()
+        RuleSymbol::Tokens(TokensId::new(self.cfg.token_sets.len() - 1)).into()
     }
 
     /// Matches the empty text, and is reported wherever a parse can reach it.
     pub fn marker(&mut self, id: u32) -> Atom {
         self.cfg.has_markers = true;
-        Symbol::Marker(id).into()
+        RuleSymbol::Marker(id).into()
     }
 
     /// The terminal that matches a language over bytes.
@@ -201,7 +203,7 @@ impl CfgBuilder {
         let language = pattern.language.minus(Regex::empty());
         let is_inhabited = self.solver.is_inhabited(&language)?;
         let id = is_inhabited.then(|| self.pattern_id(Pattern { language, ..pattern }));
-        Ok(Atom { symbol: id.map(Symbol::Pattern), optional })
+        Ok(Atom { symbol: id.map(RuleSymbol::Pattern), optional })
     }
 
     /// The grammar whose whole text is a match of `start`, less all that can match no text.
@@ -262,7 +264,7 @@ impl CfgBuilder {
         match item.symbol.filter(|_| count.max > 0) {
             Some(item) => {
                 let counting = self.step(from, Atom::EMPTY);
-                let label = Label::Loop(LoopId::new(self.cfg.loops.len()));
+                let label = EdgeLabel::Loop(LoopId::new(self.cfg.loops.len()));
                 self.cfg.loops.push(Loop { item, count });
                 self.edges.push((counting, RuleEdge { label, target }));
             }
@@ -274,7 +276,7 @@ impl CfgBuilder {
     /// Reads the members of any one of a shuffle's paths.
     pub(crate) fn shuffle(&mut self, from: StateId, shuffle: Shuffle, target: StateId) {
         let choosing = self.step(from, Atom::EMPTY);
-        let label = Label::Shuffle(ShuffleId::new(self.cfg.shuffles.len()));
+        let label = EdgeLabel::Shuffle(ShuffleId::new(self.cfg.shuffles.len()));
         self.cfg.shuffles.push(shuffle);
         self.edges.push((choosing, RuleEdge { label, target }));
     }

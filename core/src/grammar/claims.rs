@@ -1,6 +1,6 @@
 //! What becomes of a token that both an exact-token atom and some text could take.
 
-use super::{Atom, Cfg, CfgBuilder, Symbol, TokensId};
+use super::{Atom, Cfg, CfgBuilder, RuleSymbol, TokensId};
 use crate::util::{Id, Metered, TokenRanges};
 
 /// The hold of an atom on its tokens.
@@ -35,14 +35,14 @@ impl Claims {
 impl CfgBuilder {
     /// Makes the latest set of tokens [win](Claim::Wins).
     pub(crate) fn prefer_to_text(&mut self, tokens: Atom) {
-        if let Some(Symbol::Tokens(set)) = tokens.symbol {
+        if let Some(RuleSymbol::Tokens(set)) = tokens.symbol {
             self.cfg.claims.winning.push(set);
         }
     }
 
     /// Keeps these tokens out of all text, unless the grammar becomes a child.
     pub(crate) fn bar_from_text(&mut self, tokens: &TokenRanges) {
-        if let Some(Symbol::Tokens(set)) = self.tokens(tokens.ranges()).symbol {
+        if let Some(RuleSymbol::Tokens(set)) = self.tokens(tokens.ranges()).symbol {
             self.cfg.claims.barred = Some(set);
         }
     }

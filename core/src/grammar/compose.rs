@@ -8,11 +8,11 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::{
-    Atom, Cfg, CfgBuilder, Label, LiteralId, Loop, LoopId, PatternId, Requirement, RuleEdge,
+    Atom, Cfg, CfgBuilder, EdgeLabel, LiteralId, Loop, LoopId, PatternId, Requirement, RuleEdge,
 };
 use super::{Lexing, Pattern};
 use super::{
-    RuleId, RuleInfo, RuleState, Shuffle, ShuffleId, ShuffleKeys, StateId, Symbol, TokensId,
+    RuleId, RuleInfo, RuleState, RuleSymbol, Shuffle, ShuffleId, ShuffleKeys, StateId, TokensId,
 };
 use crate::error::Result;
 use crate::util::{Id, TokenRanges, meter, sort_distinct};
@@ -26,7 +26,7 @@ impl CfgBuilder {
     /// The slot with this name, which is declared if it is new. It is required even if unused.
     pub fn slot(&mut self, requirement: Requirement) -> Atom {
         if let Some(&(_, rule)) = self.cfg.slots.get(&requirement.name) {
-            return Symbol::Rule(rule).into();
+            return RuleSymbol::Rule(rule).into();
         }
         let rule = self.rule();
         self.cfg.rules[rule.id.index()].is_child = true;
@@ -37,7 +37,7 @@ impl CfgBuilder {
 
     /// Makes it an error to fill slots so that `atom` matches the empty text.
     pub(crate) fn require_text(&mut self, atom: Atom) {
-        if let Some(Symbol::Rule(rule)) = atom.symbol {
+        if let Some(RuleSymbol::Rule(rule)) = atom.symbol {
             self.cfg.rules[rule.index()].needs_text = true;
         }
     }
@@ -60,7 +60,7 @@ impl CfgBuilder {
         self.cfg.claims.add(&child.claims, self.cfg.token_sets.len(), false);
         let root = self.copy(child, |slot| slot.within(name), HashMap::default())?;
         self.cfg.rules[root.index()].is_child = true;
-        Ok(Symbol::Rule(root).into())
+        Ok(RuleSymbol::Rule(root).into())
     }
 
     /// A copy of a closed `child` in which some terminals give way to rules of this grammar. Each rule
@@ -68,17 +68,17 @@ impl CfgBuilder {
     pub(crate) fn embed_replacing(
         &mut self,
         child: &Cfg,
-        rules: HashMap<Symbol, Symbol>,
+        rules: HashMap<RuleSymbol, RuleSymbol>,
     ) -> Result<Atom> {
         self.cfg.claims.add(&child.claims, self.cfg.token_sets.len(), true);
-        self.copy(child, Requirement::clone, rules).map(|root| Symbol::Rule(root).into())
+        self.copy(child, Requirement::clone, rules).map(|root| RuleSymbol::Rule(root).into())
     }
 
     /// Takes up a finished grammar again, so that its slots can be filled.
     pub(crate) fn reopen(&mut self, parent: &Cfg) -> Result<Atom> {
         self.cfg.claims.add(&parent.claims, self.cfg.token_sets.len(), true);
         self.copy(parent, Requirement::clone, HashMap::default())
-            .map(|root| Symbol::Rule(root).into())
+            .map(|root| RuleSymbol::Rule(root).into())
     }
 
     /// Returns the root of the copy.
@@ -86,7 +86,7 @@ impl CfgBuilder {
         &mut self,
         child: &Cfg,
         rename: impl Fn(&Requirement) -> Requirement,
-        replaced: HashMap<Symbol, Symbol>,
+        replaced: HashMap<RuleSymbol, RuleSymbol>,
     ) -> Result<RuleId> {
         let parts = child.states.len() + child.edges.len() + child.required_keys();
         self.spend(parts + 2 * child.patterns.len() + child.literal_bytes.len() / 16)?;
@@ -160,7 +160,7 @@ struct TableOffsets {
     shuffles: usize,
     /// Equal patterns are merged, so that the parser reads them as one.
     patterns: Vec<PatternId>,
-    replaced: HashMap<Symbol, Symbol>,
+    replaced: HashMap<RuleSymbol, RuleSymbol>,
 }
 
 impl TableOffsets {
@@ -172,16 +172,18 @@ impl TableOffsets {
         StateId::new(self.states + state.index())
     }
 
-    fn symbol(&self, symbol: Symbol) -> Symbol {
+    fn symbol(&self, symbol: RuleSymbol) -> RuleSymbol {
         match symbol {
             _ if !self.replaced.is_empty() && self.replaced.contains_key(&symbol) => {
                 self.replaced[&symbol]
             }
-            Symbol::Literal(id) => Symbol::Literal(LiteralId::new(self.literals + id.index())),
-            Symbol::Pattern(id) => Symbol::Pattern(self.patterns[id.index()]),
-            Symbol::Rule(id) => Symbol::Rule(self.rule(id)),
-            Symbol::Tokens(id) => Symbol::Tokens(TokensId::new(self.tokens + id.index())),
-            Symbol::Marker(_) => symbol,
+            RuleSymbol::Literal(id) => {
+                RuleSymbol::Literal(LiteralId::new(self.literals + id.index()))
+            }
+            RuleSymbol::Pattern(id) => RuleSymbol::Pattern(self.patterns[id.index()]),
+            RuleSymbol::Rule(id) => RuleSymbol::Rule(self.rule(id)),
+            RuleSymbol::Tokens(id) => RuleSymbol::Tokens(TokensId::new(self.tokens + id.index())),
+            RuleSymbol::Marker(_) => symbol,
         }
     }
 
@@ -197,10 +199,12 @@ impl TableOffsets {
 
     fn edge(&self, edge: RuleEdge) -> RuleEdge {
         let label = match edge.label {
-            Label::Empty => Label::Empty,
-            Label::Symbol(symbol) => Label::Symbol(self.symbol(symbol)),
-            Label::Loop(id) => Label::Loop(LoopId::new(self.loops + id.index())),
-            Label::Shuffle(id) => Label::Shuffle(ShuffleId::new(self.shuffles + id.index())),
+            EdgeLabel::Empty => EdgeLabel::Empty,
+            EdgeLabel::Symbol(symbol) => EdgeLabel::Symbol(self.symbol(symbol)),
+            EdgeLabel::Loop(id) => EdgeLabel::Loop(LoopId::new(self.loops + id.index())),
+            EdgeLabel::Shuffle(id) => {
+                EdgeLabel::Shuffle(ShuffleId::new(self.shuffles + id.index()))
+            }
         };
         RuleEdge { label, target: self.state(edge.target) }
     }

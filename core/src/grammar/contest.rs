@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Atom, Cfg, CfgBuilder, Lexing, Pattern, Role, Symbol};
+use super::{Atom, Cfg, CfgBuilder, Lexing, Pattern, Role, RuleSymbol};
 use crate::error::Result;
 use crate::lexer::Solver;
 use crate::regex::{Match, Regex};
@@ -60,8 +60,12 @@ impl Contest {
 }
 
 impl Cfg {
-    pub(super) fn contest_of(&self, symbol: Symbol) -> Option<&Contest> {
-        if let Symbol::Pattern(id) = symbol { self.pattern(id).contest.as_deref() } else { None }
+    pub(super) fn contest_of(&self, symbol: RuleSymbol) -> Option<&Contest> {
+        if let RuleSymbol::Pattern(id) = symbol {
+            self.pattern(id).contest.as_deref()
+        } else {
+            None
+        }
     }
 }
 

@@ -6,7 +6,9 @@
 use foldhash::HashMap;
 
 use super::settle::runs_of;
-use super::{Atom, CfgBuilder, Contest, Label, Lexing, Pattern, Role, RuleEdge, StateId, Symbol};
+use super::{
+    Atom, CfgBuilder, Contest, EdgeLabel, Lexing, Pattern, Role, RuleEdge, RuleSymbol, StateId,
+};
 use crate::error::{Error, ErrorKind, Result};
 use crate::regex::{Match, Regex};
 use crate::util::Id;
@@ -47,10 +49,10 @@ impl CfgBuilder {
         Ok(terminals)
     }
 
-    fn as_pattern(&self, terminal: Symbol) -> Result<Pattern> {
+    fn as_pattern(&self, terminal: RuleSymbol) -> Result<Pattern> {
         match terminal {
-            Symbol::Pattern(id) => Ok(self.patterns[id.index()].clone()),
-            Symbol::Literal(id) => {
+            RuleSymbol::Pattern(id) => Ok(self.patterns[id.index()].clone()),
+            RuleSymbol::Literal(id) => {
                 Ok(Pattern::new(Regex::literal(self.cfg.literal(id)), Lexing::Any, Role::Plain))
             }
             _ => {
@@ -87,19 +89,19 @@ impl CfgBuilder {
             return first;
         }
         for index in 0..self.edges.len() {
-            let Label::Loop(id) = self.edges[index].1.label else { continue };
+            let EdgeLabel::Loop(id) = self.edges[index].1.label else { continue };
             let item = self.cfg.counted(id).item;
             if self.is_followed_by_ignored(item) {
                 let rule = self.rule();
                 self.edge(rule.start, item.into(), rule.end);
-                self.cfg.loops[id.index()].item = Symbol::Rule(rule.id);
+                self.cfg.loops[id.index()].item = RuleSymbol::Rule(rule.id);
             }
         }
         let ignored: Vec<_> = self.ignored.iter().map(|&it| Atom::from(it)).collect();
         let mut skipping = HashMap::default();
         for index in 0..self.edges.len() {
             let RuleEdge { label, target } = self.edges[index].1;
-            if matches!(label, Label::Symbol(symbol) if self.is_followed_by_ignored(symbol)) {
+            if matches!(label, EdgeLabel::Symbol(symbol) if self.is_followed_by_ignored(symbol)) {
                 self.edges[index].1.target =
                     *skipping.entry(target).or_insert_with(|| self.gap(&ignored, target));
             }
@@ -107,12 +109,12 @@ impl CfgBuilder {
         self.gap(&ignored, first)
     }
 
-    fn is_followed_by_ignored(&self, symbol: Symbol) -> bool {
+    fn is_followed_by_ignored(&self, symbol: RuleSymbol) -> bool {
         match symbol {
-            Symbol::Literal(_) | Symbol::Pattern(_) | Symbol::Tokens(_) => true,
-            Symbol::Rule(rule) => self.cfg.rules[rule.index()].is_child,
+            RuleSymbol::Literal(_) | RuleSymbol::Pattern(_) | RuleSymbol::Tokens(_) => true,
+            RuleSymbol::Rule(rule) => self.cfg.rules[rule.index()].is_child,
             // Else a marker right after a lexeme would be lost where ignored text must follow that.
-            Symbol::Marker(_) => true,
+            RuleSymbol::Marker(_) => true,
         }
     }
 }

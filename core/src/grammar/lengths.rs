@@ -1,6 +1,6 @@
 //! The shortest way from each place in a rule to its end.
 
-use super::{Cfg, Label, RuleEdge, Shuffle, StateId, Symbol};
+use super::{Cfg, EdgeLabel, RuleEdge, RuleSymbol, Shuffle, StateId};
 use crate::error::Result;
 use crate::limits::Budget;
 use crate::util::{ByteSet, Id, for_each_component};
@@ -90,7 +90,9 @@ impl Lengths {
             let edges = cfg.edges(StateId::new(state)).iter();
             let next = |edge: &RuleEdge| {
                 let separator = match edge.label {
-                    Label::Shuffle(id) => cfg.entry(Label::Symbol(cfg.shuffle(id).separator)),
+                    EdgeLabel::Shuffle(id) => {
+                        cfg.entry(EdgeLabel::Symbol(cfg.shuffle(id).separator))
+                    }
                     _ => None,
                 };
                 [Some(edge.target), separator, cfg.entry(edge.label)]
@@ -116,18 +118,18 @@ impl Lengths {
         cfg.edges(state)[self.ways[state.index()].edge as usize]
     }
 
-    pub fn of(&self, cfg: &Cfg, symbol: Symbol) -> Length {
+    pub fn of(&self, cfg: &Cfg, symbol: RuleSymbol) -> Length {
         match symbol {
-            Symbol::Literal(id) => {
+            RuleSymbol::Literal(id) => {
                 let (text, usable) = (cfg.literal(id), &self.usable);
                 let can_be_written =
                     *usable == ByteSet::ALL || text.iter().all(|&byte| usable.contains(byte));
                 if can_be_written { Length::of(text.len() as u64) } else { Length::NEVER }
             }
-            Symbol::Pattern(id) => self.patterns[id.index()],
-            Symbol::Rule(rule) => self.after(cfg.start(rule)),
-            Symbol::Tokens(_) => Length(1),
-            Symbol::Marker(_) => Length::ZERO,
+            RuleSymbol::Pattern(id) => self.patterns[id.index()],
+            RuleSymbol::Rule(rule) => self.after(cfg.start(rule)),
+            RuleSymbol::Tokens(_) => Length(1),
+            RuleSymbol::Marker(_) => Length::ZERO,
         }
     }
 
@@ -147,12 +149,14 @@ impl Lengths {
         Ok(has_changed)
     }
 
-    fn of_label(&self, cfg: &Cfg, label: Label) -> Length {
+    fn of_label(&self, cfg: &Cfg, label: EdgeLabel) -> Length {
         match label {
-            Label::Empty => Length::ZERO,
-            Label::Symbol(symbol) => self.of(cfg, symbol),
-            Label::Loop(id) => self.of(cfg, cfg.counted(id).item).times(cfg.counted(id).count.min),
-            Label::Shuffle(id) => self.of_shuffle(cfg, cfg.shuffle(id)),
+            EdgeLabel::Empty => Length::ZERO,
+            EdgeLabel::Symbol(symbol) => self.of(cfg, symbol),
+            EdgeLabel::Loop(id) => {
+                self.of(cfg, cfg.counted(id).item).times(cfg.counted(id).count.min)
+            }
+            EdgeLabel::Shuffle(id) => self.of_shuffle(cfg, cfg.shuffle(id)),
         }
     }
 
@@ -174,7 +178,7 @@ impl Lengths {
         let mut shortest = Length::NEVER;
         while cfg.ends(state).is_none() {
             for edge in cfg.edges(state) {
-                let Label::Symbol(key) = edge.label else { continue };
+                let EdgeLabel::Symbol(key) = edge.label else { continue };
                 shortest = shortest.min(self.of(cfg, key) + self.after(edge.target));
             }
             state = self.first_edge(cfg, state).target;
@@ -190,11 +194,11 @@ impl Lengths {
             bounds.flat = bounds.flat + own + JOINT;
             bounds.detour = bounds.detour.max(own + after + JOINT);
             bounds.counted = bounds.counted.saturating_add(match edge.label {
-                Label::Loop(id) => cfg.counted(id).count.min,
+                EdgeLabel::Loop(id) => cfg.counted(id).count.min,
                 _ => 0,
             });
             if cfg.entry(edge.label).is_some_and(|entry| !is_counted[entry.index()]) {
-                let repeats = !matches!(edge.label, Label::Symbol(_));
+                let repeats = !matches!(edge.label, EdgeLabel::Symbol(_));
                 bounds.per_level = bounds.per_level + after + own.times(repeats.into());
             }
         }
@@ -203,14 +207,14 @@ impl Lengths {
 
 impl Cfg {
     /// The first state of what an edge calls, if it calls anything.
-    fn entry(&self, label: Label) -> Option<StateId> {
+    fn entry(&self, label: EdgeLabel) -> Option<StateId> {
         let symbol = match label {
-            Label::Empty => return None,
-            Label::Shuffle(id) => return Some(self.shuffle(id).paths),
-            Label::Symbol(symbol) => symbol,
-            Label::Loop(id) => self.counted(id).item,
+            EdgeLabel::Empty => return None,
+            EdgeLabel::Shuffle(id) => return Some(self.shuffle(id).paths),
+            EdgeLabel::Symbol(symbol) => symbol,
+            EdgeLabel::Loop(id) => self.counted(id).item,
         };
-        if let Symbol::Rule(rule) = symbol { Some(self.start(rule)) } else { None }
+        if let RuleSymbol::Rule(rule) = symbol { Some(self.start(rule)) } else { None }
     }
 
     /// Whether some literal holds one of these bytes.

@@ -38,7 +38,7 @@ pub(crate) use lengths::{Length, Lengths};
 pub use lexing::Lexing;
 pub(crate) use lexing::Pattern;
 pub(crate) use named::Mention;
-pub(crate) use roles::{Bare, Distinct, Role, Supply};
+pub(crate) use roles::{BareRole, Distinct, Role, Supply};
 pub(crate) use settle::{Neighbours, Settled, settle};
 pub use slot::{Requirement, SlotKind, SourceSpan};
 pub(crate) use stored::{StoredCfg, StoredDetails};
@@ -80,7 +80,7 @@ id! {
 
 /// What a rule is made of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) enum Symbol {
+pub(crate) enum RuleSymbol {
     Literal(LiteralId),
     Pattern(PatternId),
     Rule(RuleId),
@@ -91,9 +91,9 @@ pub(crate) enum Symbol {
 
 /// What an edge reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Label {
+pub(crate) enum EdgeLabel {
     Empty,
-    Symbol(Symbol),
+    Symbol(RuleSymbol),
     /// The only edge of its state, where the parser keeps the count.
     Loop(LoopId),
     /// The only edge of its state, where the parser keeps the members read.
@@ -102,14 +102,14 @@ pub(crate) enum Label {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct RuleEdge {
-    pub label: Label,
+    pub label: EdgeLabel,
     pub target: StateId,
 }
 
 /// `count.max` is not zero, and `count.min` is zero if the item can be empty.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Loop {
-    pub item: Symbol,
+    pub item: RuleSymbol,
     pub count: Count,
 }
 
@@ -122,7 +122,7 @@ pub(crate) struct Loop {
 pub(crate) struct Shuffle {
     /// Where the paths start.
     pub paths: StateId,
-    pub separator: Symbol,
+    pub separator: RuleSymbol,
     /// Whether the first member has a separator before it too.
     pub separated_first: bool,
     /// Whether there may be no members, if a path has none.
@@ -134,7 +134,7 @@ pub(crate) struct Shuffle {
 #[derive(Debug, Default)]
 pub(crate) struct ShuffleKeys {
     /// Literals that each start a member on every path.
-    pub required: Vec<Symbol>,
+    pub required: Vec<RuleSymbol>,
     /// How many of those, from the first on, must come in that order.
     pub in_order: usize,
     /// The most members there may be beside those. Paths would need states for each count.
@@ -229,10 +229,10 @@ impl Cfg {
         self.rules[rule.index()].start
     }
 
-    pub(crate) fn is_nullable(&self, symbol: Symbol) -> bool {
+    pub(crate) fn is_nullable(&self, symbol: RuleSymbol) -> bool {
         match symbol {
-            Symbol::Rule(rule) => self.rules[rule.index()].nullable,
-            _ => matches!(symbol, Symbol::Marker(_)),
+            RuleSymbol::Rule(rule) => self.rules[rule.index()].nullable,
+            _ => matches!(symbol, RuleSymbol::Marker(_)),
         }
     }
 
@@ -310,9 +310,9 @@ impl Cfg {
 
     /// The order of a frame's symbols. Literals go by their bytes.
     #[inline]
-    pub(crate) fn compare(&self, a: Symbol, b: Symbol) -> Ordering {
+    pub(crate) fn compare(&self, a: RuleSymbol, b: RuleSymbol) -> Ordering {
         match (a, b) {
-            (Symbol::Literal(a), Symbol::Literal(b)) => {
+            (RuleSymbol::Literal(a), RuleSymbol::Literal(b)) => {
                 let (a, b) = (self.literal(a), self.literal(b));
                 // Most differ early, and this spares them a call of `memcmp`.
                 let differing = a.iter().zip(b).find(|(a, b)| a != b);

@@ -20,13 +20,13 @@ pub(crate) enum Role {
     /// A comma or the closing bracket of such an array. It cannot follow a repeated item.
     AfterItem,
     /// Where arguments are not JSON: such a key, or what opens such an array or each of its items.
-    Bare(Bare),
+    Bare(BareRole),
     /// Free text that ends after so many tokens, which is not zero.
     MostTokens(u32),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Bare {
+pub(crate) struct BareRole {
     pub style: ArgumentStyle,
     pub what: Distinct,
     pub supply: Supply,

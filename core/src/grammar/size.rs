@@ -1,6 +1,6 @@
 //! How much memory a grammar takes.
 
-use super::{Cfg, Contest, Symbol};
+use super::{Cfg, Contest, RuleSymbol};
 use crate::regex::Regex;
 use crate::util::TokenRanges;
 
@@ -28,7 +28,7 @@ impl Cfg {
             + size_of_val(&self.gaps[..])
             + size_of_val(&self.loops[..])
             + size_of_val(&self.shuffles[..])
-            + self.required_keys() * size_of::<Symbol>()
+            + self.required_keys() * size_of::<RuleSymbol>()
             + size_of_val(&self.patterns[..])
             + size_of_val(&self.literals[..])
             + self.literal_bytes.len()

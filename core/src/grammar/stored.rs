@@ -5,14 +5,14 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::builder::BYTES_PER_EDGE;
-use super::{Bare, Distinct};
+use super::{BareRole, Distinct};
 use super::{
-    Cfg, Label, Lexing, LiteralId, Loop, LoopId, Pattern, PatternId, Requirement, RuleEdge,
+    Cfg, EdgeLabel, Lexing, LiteralId, Loop, LoopId, Pattern, PatternId, Requirement, RuleEdge,
 };
 use super::{
     Role, RuleId, RuleInfo, RuleState, Shuffle, ShuffleId, ShuffleKeys, SlotKind, SourceSpan,
 };
-use super::{StateId, Supply, Symbol, TokensId, trim};
+use super::{RuleSymbol, StateId, Supply, TokensId, trim};
 use crate::error::{Error, Result};
 use crate::limits::{Limits, metered_list, metered_lists};
 use crate::regex::{Count, Regex, StoredTerm, restore_terms, store_terms};
@@ -112,14 +112,14 @@ struct StoredSlot {
     rule: u32,
 }
 
-impl From<Symbol> for StoredSymbol {
-    fn from(symbol: Symbol) -> Self {
+impl From<RuleSymbol> for StoredSymbol {
+    fn from(symbol: RuleSymbol) -> Self {
         match symbol {
-            Symbol::Literal(id) => Self::Literal(id.0),
-            Symbol::Pattern(id) => Self::Pattern(id.0),
-            Symbol::Rule(id) => Self::Rule(id.0),
-            Symbol::Tokens(id) => Self::Tokens(id.0),
-            Symbol::Marker(id) => Self::Marker(id),
+            RuleSymbol::Literal(id) => Self::Literal(id.0),
+            RuleSymbol::Pattern(id) => Self::Pattern(id.0),
+            RuleSymbol::Rule(id) => Self::Rule(id.0),
+            RuleSymbol::Tokens(id) => Self::Tokens(id.0),
+            RuleSymbol::Marker(id) => Self::Marker(id),
         }
     }
 }
@@ -129,10 +129,10 @@ impl From<&Cfg> for StoredCfg {
         let (terms, roots) = store_terms(cfg.patterns.iter().map(|pattern| &pattern.language));
         let edge = |edge: &RuleEdge| {
             let label = match edge.label {
-                Label::Empty => StoredLabel::Empty,
-                Label::Symbol(symbol) => StoredLabel::Symbol(symbol.into()),
-                Label::Loop(id) => StoredLabel::Loop(id.0),
-                Label::Shuffle(id) => StoredLabel::Shuffle(id.0),
+                EdgeLabel::Empty => StoredLabel::Empty,
+                EdgeLabel::Symbol(symbol) => StoredLabel::Symbol(symbol.into()),
+                EdgeLabel::Loop(id) => StoredLabel::Loop(id.0),
+                EdgeLabel::Shuffle(id) => StoredLabel::Shuffle(id.0),
             };
             (label, edge.target.0)
         };
@@ -186,7 +186,7 @@ impl From<&Cfg> for StoredDetails {
                 Role::OpensSet(Supply(supply)) => StoredRole::OpensSet(supply),
                 Role::AfterItem => StoredRole::AfterItem,
                 Role::MostTokens(count) => StoredRole::MostTokens(count),
-                Role::Bare(Bare { style, what, supply: Supply(supply) }) => {
+                Role::Bare(BareRole { style, what, supply: Supply(supply) }) => {
                     StoredRole::Bare { style: style as usize, what, supply }
                 }
             };
@@ -235,7 +235,7 @@ impl StoredCfg {
                 }
                 StoredRole::Bare { style, what, supply } => {
                     let style = ROWS.get(style).filter(|row| !row.stops.is_empty())?.style;
-                    Role::Bare(Bare { style, what, supply: Supply(supply) })
+                    Role::Bare(BareRole { style, what, supply: Supply(supply) })
                 }
                 StoredRole::WinningTokens => {
                     cfg.claims.winning.push(set?);
@@ -323,11 +323,11 @@ impl StoredCfg {
             cfg.slots.insert(slot.name.clone(), (requirement, rule));
         }
         let edges = self.edges()?;
-        let is_marker = |symbol| matches!(symbol, Symbol::Marker(_));
+        let is_marker = |symbol| matches!(symbol, RuleSymbol::Marker(_));
         cfg.has_markers = cfg.loops.iter().any(|it| is_marker(it.item))
             || edges
                 .iter()
-                .any(|(_, edge)| matches!(edge.label, Label::Symbol(it) if is_marker(it)));
+                .any(|(_, edge)| matches!(edge.label, EdgeLabel::Symbol(it) if is_marker(it)));
         Some(trim::connect(cfg, edges))
     }
 
@@ -336,12 +336,12 @@ impl StoredCfg {
         for (from, stored) in self.states.iter().enumerate() {
             for (label, target) in stored {
                 let label = match *label {
-                    StoredLabel::Empty => Label::Empty,
-                    StoredLabel::Symbol(symbol) => Label::Symbol(self.symbol(symbol)?),
+                    StoredLabel::Empty => EdgeLabel::Empty,
+                    StoredLabel::Symbol(symbol) => EdgeLabel::Symbol(self.symbol(symbol)?),
                     _ if stored.len() > 1 => return None,
-                    StoredLabel::Loop(id) => Label::Loop(LoopId::within(id, self.loops.len())?),
+                    StoredLabel::Loop(id) => EdgeLabel::Loop(LoopId::within(id, self.loops.len())?),
                     StoredLabel::Shuffle(id) => {
-                        Label::Shuffle(ShuffleId::within(id, self.shuffles.len())?)
+                        EdgeLabel::Shuffle(ShuffleId::within(id, self.shuffles.len())?)
                     }
                 };
                 edges.push((StateId::new(from), RuleEdge { label, target: self.state(*target)? }));
@@ -350,19 +350,19 @@ impl StoredCfg {
         Some(edges)
     }
 
-    fn symbol(&self, symbol: StoredSymbol) -> Option<Symbol> {
+    fn symbol(&self, symbol: StoredSymbol) -> Option<RuleSymbol> {
         match symbol {
             StoredSymbol::Literal(id) => {
-                LiteralId::within(id, self.literals.len()).map(Symbol::Literal)
+                LiteralId::within(id, self.literals.len()).map(RuleSymbol::Literal)
             }
             StoredSymbol::Pattern(id) => {
-                PatternId::within(id, self.patterns.len()).map(Symbol::Pattern)
+                PatternId::within(id, self.patterns.len()).map(RuleSymbol::Pattern)
             }
-            StoredSymbol::Rule(id) => self.rule(id).map(Symbol::Rule),
+            StoredSymbol::Rule(id) => self.rule(id).map(RuleSymbol::Rule),
             StoredSymbol::Tokens(id) => {
-                TokensId::within(id, self.token_sets.len()).map(Symbol::Tokens)
+                TokensId::within(id, self.token_sets.len()).map(RuleSymbol::Tokens)
             }
-            StoredSymbol::Marker(id) => Some(Symbol::Marker(id)),
+            StoredSymbol::Marker(id) => Some(RuleSymbol::Marker(id)),
         }
     }
 

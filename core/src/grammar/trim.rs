@@ -1,6 +1,6 @@
 //! Removes the edges that lead to no end, and finds the rules that can be empty.
 
-use super::{Cfg, Label, RuleEdge, StateId, Symbol};
+use super::{Cfg, EdgeLabel, RuleEdge, RuleSymbol, StateId};
 use crate::util::Id;
 
 /// Adds to a grammar those of `edges` that some text can take to an end. The edges that it already
@@ -20,11 +20,11 @@ pub(super) fn connect(mut cfg: Cfg, mut edges: Vec<(StateId, RuleEdge)>) -> Cfg 
     let is_productive =
         |need| !matches!(need, Prerequisite::End(state) if !productive[state.index()]);
     edges.retain_mut(|(_, edge)| {
-        if let Label::Loop(id) = edge.label
+        if let EdgeLabel::Loop(id) = edge.label
             && cfg.counted(id).count.min == 0
-            && !is_productive(Prerequisite::of(&cfg, Label::Symbol(cfg.counted(id).item)))
+            && !is_productive(Prerequisite::of(&cfg, EdgeLabel::Symbol(cfg.counted(id).item)))
         {
-            edge.label = Label::Empty;
+            edge.label = EdgeLabel::Empty;
         }
         productive[edge.target.index()] && is_productive(Prerequisite::of(&cfg, edge.label))
     });
@@ -53,14 +53,14 @@ enum Prerequisite {
 }
 
 impl Prerequisite {
-    fn of(cfg: &Cfg, label: Label) -> Self {
+    fn of(cfg: &Cfg, label: EdgeLabel) -> Self {
         match label {
-            Label::Empty | Label::Symbol(Symbol::Marker(_)) => Self::Nothing,
-            Label::Symbol(Symbol::Rule(rule)) => Self::End(cfg.start(rule)),
-            Label::Symbol(_) => Self::Terminal,
-            Label::Loop(id) if cfg.counted(id).count.min == 0 => Self::Nothing,
-            Label::Loop(id) => Self::of(cfg, Label::Symbol(cfg.counted(id).item)),
-            Label::Shuffle(id) => Self::End(cfg.shuffle(id).paths),
+            EdgeLabel::Empty | EdgeLabel::Symbol(RuleSymbol::Marker(_)) => Self::Nothing,
+            EdgeLabel::Symbol(RuleSymbol::Rule(rule)) => Self::End(cfg.start(rule)),
+            EdgeLabel::Symbol(_) => Self::Terminal,
+            EdgeLabel::Loop(id) if cfg.counted(id).count.min == 0 => Self::Nothing,
+            EdgeLabel::Loop(id) => Self::of(cfg, EdgeLabel::Symbol(cfg.counted(id).item)),
+            EdgeLabel::Shuffle(id) => Self::End(cfg.shuffle(id).paths),
         }
     }
 }

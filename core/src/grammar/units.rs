@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::{Atom, Cfg, CfgBuilder, Contest, Label, Lexing, Pattern, Role, RuleEdge};
-use super::{Rule, RuleId, StateId, Symbol};
+use super::{Atom, Cfg, CfgBuilder, Contest, EdgeLabel, Lexing, Pattern, Role, RuleEdge};
+use super::{Rule, RuleId, RuleSymbol, StateId};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Budget;
 use crate::regex::{Encoding, Match, Node, Regex};
@@ -48,10 +48,10 @@ impl Cfg {
     }
 
     /// The words of a literal or a pattern, over bytes. Other symbols have none.
-    pub(crate) fn language_of(&self, symbol: Symbol) -> Regex {
+    pub(crate) fn language_of(&self, symbol: RuleSymbol) -> Regex {
         match symbol {
-            Symbol::Literal(id) => Regex::bytes(self.literal(id)),
-            Symbol::Pattern(id) => self.pattern(id).language.clone(),
+            RuleSymbol::Literal(id) => Regex::bytes(self.literal(id)),
+            RuleSymbol::Pattern(id) => self.pattern(id).language.clone(),
             _ => Regex::nothing(),
         }
     }
@@ -69,14 +69,18 @@ impl Cfg {
     }
 
     /// The terminals that a unit can start with. No rule in it can be empty, or starts with a count.
-    pub(crate) fn first_terminals(&self, unit: RuleId, budget: &mut Budget) -> Result<Vec<Symbol>> {
+    pub(crate) fn first_terminals(
+        &self,
+        unit: RuleId,
+        budget: &mut Budget,
+    ) -> Result<Vec<RuleSymbol>> {
         let (mut first, mut seen, mut pending) = (Vec::new(), Seen::new(), vec![self.start(unit)]);
         while let Some(state) = pending.pop() {
             for edge in if seen.insert(state) { self.edges(state) } else { &[] } {
                 budget.spend(1)?;
                 match edge.label {
-                    Label::Symbol(Symbol::Rule(rule)) => pending.push(self.start(rule)),
-                    Label::Symbol(terminal) => first.push(terminal),
+                    EdgeLabel::Symbol(RuleSymbol::Rule(rule)) => pending.push(self.start(rule)),
+                    EdgeLabel::Symbol(terminal) => first.push(terminal),
                     _ => pending.push(edge.target),
                 }
             }
@@ -101,7 +105,7 @@ impl CfgBuilder {
 
     /// Marks a child that has been embedded as a JSON value.
     pub(crate) fn mark_json_unit(&mut self, child: Atom) {
-        if let Some(Symbol::Rule(rule)) = child.symbol {
+        if let Some(RuleSymbol::Rule(rule)) = child.symbol {
             self.cfg.rules[rule.index()].unit = LarkUnit::Json;
         }
     }
@@ -110,13 +114,13 @@ impl CfgBuilder {
     pub(crate) fn narrowed_terminal(
         &mut self,
         cfg: &Cfg,
-        terminal: Symbol,
+        terminal: RuleSymbol,
         narrowing: &Narrowing,
     ) -> Result<Atom> {
         let Narrowing { ref lost, already_read, hold } = *narrowing;
         let old = match terminal {
-            Symbol::Pattern(id) => cfg.pattern(id).clone(),
-            Symbol::Literal(id) if hold == Hold::NoMatch => {
+            RuleSymbol::Pattern(id) => cfg.pattern(id).clone(),
+            RuleSymbol::Literal(id) if hold == Hold::NoMatch => {
                 let text = str::from_utf8(cfg.literal(id)).expect("Lark has no raw bytes");
                 Pattern::new(Regex::text(text).utf8(), Lexing::Any, Role::Plain)
             }
@@ -151,16 +155,16 @@ impl CfgBuilder {
     fn narrowed_bytes(
         &mut self,
         cfg: &Cfg,
-        terminal: Symbol,
+        terminal: RuleSymbol,
         narrowing: &Narrowing,
     ) -> Result<Atom> {
         let (language, lost) = (cfg.language_of(terminal), narrowing.lost.clone().utf8());
         let loses = self.solver.is_inhabited(&language.clone().and(lost.clone()))?;
         let read = narrowing.already_read;
         match terminal {
-            Symbol::Literal(_) if loses => Ok(Atom::NOTHING),
-            Symbol::Literal(id) => Ok(self.literal(&cfg.literal(id)[read.len()..])),
-            Symbol::Pattern(id) if loses || !read.is_empty() => {
+            RuleSymbol::Literal(_) if loses => Ok(Atom::NOTHING),
+            RuleSymbol::Literal(id) => Ok(self.literal(&cfg.literal(id)[read.len()..])),
+            RuleSymbol::Pattern(id) if loses || !read.is_empty() => {
                 let bytes: String = read.bytes().map(char::from).collect();
                 let rest = self.solver.after(&language.minus(lost), &bytes)?;
                 self.add_pattern(Pattern { language: rest, ..cfg.pattern(id).clone() })
@@ -184,7 +188,7 @@ impl CfgBuilder {
         while let Some((copy, state, is_first, from)) = pending.pop() {
             self.make_room_for_edges(1 + cfg.edges(state).len())?;
             for &RuleEdge { label, target } in cfg.edges(state) {
-                let stays_first = is_first && label == Label::Empty;
+                let stays_first = is_first && label == EdgeLabel::Empty;
                 let target = match cfg.ends(target) {
                     Some(_) => copy.end,
                     None => *states.entry((target, stays_first)).or_insert_with(|| {
@@ -194,7 +198,7 @@ impl CfgBuilder {
                     }),
                 };
                 match label {
-                    Label::Symbol(Symbol::Rule(callee)) if is_first => {
+                    EdgeLabel::Symbol(RuleSymbol::Rule(callee)) if is_first => {
                         let callee = *rules.entry(callee).or_insert_with(|| {
                             let new = self.rule();
                             pending.push((new, cfg.start(callee), true, new.start));
@@ -202,7 +206,7 @@ impl CfgBuilder {
                         });
                         self.edge(from, callee.into(), target);
                     }
-                    Label::Symbol(terminal) if is_first => {
+                    EdgeLabel::Symbol(terminal) if is_first => {
                         let narrowed = self.narrowed_bytes(cfg, terminal, narrowing)?;
                         self.edge(from, narrowed, target);
                     }

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use crate::grammar::Mention;
 use crate::lexer::{SharedFindings, may_hold};
 use crate::regex::{Class, Count, Encoding, Node, Regex};
-use crate::style::{ArgumentStyle, Row};
+use crate::style::{ArgumentStyle, StyleRow};
 
 /// A key that no schema describes.
 static IDENTIFIER: LazyLock<Regex> = LazyLock::new(|| {
@@ -51,7 +51,7 @@ impl Lexicon {
         self.style == style && self.excludes() == excludes
     }
 
-    pub(super) fn row(&self) -> &'static Row {
+    pub(super) fn row(&self) -> &'static StyleRow {
         self.style.row()
     }
 

@@ -11,8 +11,8 @@ use smallvec::SmallVec;
 
 use super::Parser;
 use crate::error::Result;
-use crate::grammar::{Label, Lexing, LiteralId, Loop, Pattern, Role, RuleId, StateId};
-use crate::grammar::{Symbol, TokensId};
+use crate::grammar::{EdgeLabel, Lexing, LiteralId, Loop, Pattern, Role, RuleId, StateId};
+use crate::grammar::{RuleSymbol, TokensId};
 use crate::lexer::LexState;
 use crate::limits::Budget;
 use crate::regex::UNBOUNDED;
@@ -40,7 +40,7 @@ impl From<StateId> for Position {
 type Rules = SmallVec<[RuleId; 2]>;
 type Positions = SmallVec<[Position; 1]>;
 type Pending = SmallVec<[Position; 8]>;
-type Moves = SmallVec<[(Symbol, Position); 8]>;
+type Moves = SmallVec<[(RuleSymbol, Position); 8]>;
 
 /// What makes a frame distinct. The lists are sorted.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -135,7 +135,7 @@ impl Parser {
     pub fn is_in_shuffle<T>(&self, shift: &Shift<T>) -> bool {
         shift.targets.iter().any(|target| {
             target.register != 0
-                && matches!(self.cfg.edges(target.state)[0].label, Label::Shuffle(_))
+                && matches!(self.cfg.edges(target.state)[0].label, EdgeLabel::Shuffle(_))
         })
     }
 
@@ -168,7 +168,7 @@ impl Parser {
     }
 
     fn clamp(&self, position: &mut Position) {
-        let Label::Loop(id) = self.cfg.edges(position.state)[0].label else { return };
+        let EdgeLabel::Loop(id) = self.cfg.edges(position.state)[0].label else { return };
         let count = self.cfg.counted(id).count;
         if count.min.saturating_sub(position.register) > self.horizon {
             position.register = 0;
@@ -205,7 +205,7 @@ impl Parser {
         let starts = goals.iter().map(|&goal| self.cfg.start(goal).into()).collect();
         self.close(starts, budget, |_, moves, pending| {
             for &(symbol, _) in moves {
-                if let Symbol::Rule(rule) = symbol {
+                if let RuleSymbol::Rule(rule) = symbol {
                     pending.push(self.cfg.start(rule).into());
                 }
             }
@@ -252,12 +252,12 @@ impl Parser {
         budget.spend(1 + edges.len())?;
         for edge in edges {
             let can_skip = match edge.label {
-                Label::Empty => true,
-                Label::Symbol(symbol) => {
+                EdgeLabel::Empty => true,
+                EdgeLabel::Symbol(symbol) => {
                     moves.push((symbol, edge.target.into()));
                     self.cfg.is_nullable(symbol)
                 }
-                Label::Loop(id) => {
+                EdgeLabel::Loop(id) => {
                     let Loop { item, count } = self.cfg.counted(id);
                     // With no maximum, all counts from the minimum on are alike.
                     let most = if count.max == UNBOUNDED { count.min } else { count.max };
@@ -265,7 +265,7 @@ impl Parser {
                     moves.extend((from.register < count.max).then_some((item, next)));
                     from.register >= count.min
                 }
-                Label::Shuffle(id) => {
+                EdgeLabel::Shuffle(id) => {
                     let read =
                         |symbol, register| moves.push((symbol, Position { register, ..from }));
                     self.shuffles.expand(
@@ -298,7 +298,7 @@ impl Parser {
         }
         budget.spend(8 + 4 * moves.len())?;
         budget.ensure_room(
-            moves.len() * (size_of::<(Symbol, Position)>() + size_of::<Shift<PatternStart>>()),
+            moves.len() * (size_of::<(RuleSymbol, Position)>() + size_of::<Shift<PatternStart>>()),
         )?;
         moves.sort_unstable_by(|a, b| self.cfg.compare(a.0, b.0));
 
@@ -306,10 +306,10 @@ impl Parser {
         let (mut tokens, mut markers) = (Vec::new(), Vec::new());
         for group in moves.chunk_by(|a, b| self.cfg.compare(a.0, b.0).is_eq()) {
             match group[0].0 {
-                Symbol::Literal(literal) => literals.push(Shift::new(literal, group)),
-                Symbol::Rule(rule) => calls.push(Shift::new(rule, group)),
-                Symbol::Tokens(set) => tokens.push(Shift::new(set, group)),
-                Symbol::Marker(id) => {
+                RuleSymbol::Literal(literal) => literals.push(Shift::new(literal, group)),
+                RuleSymbol::Rule(rule) => calls.push(Shift::new(rule, group)),
+                RuleSymbol::Tokens(set) => tokens.push(Shift::new(set, group)),
+                RuleSymbol::Marker(id) => {
                     let guards = group.iter().map(|(_, after)| self.cfg.marker_guard(after.state));
                     for guard in guards {
                         let guard = guard.map(|it| self.lexer.state_of(it, budget)).transpose()?;
@@ -317,7 +317,7 @@ impl Parser {
                     }
                     markers.dedup();
                 }
-                Symbol::Pattern(id) => {
+                RuleSymbol::Pattern(id) => {
                     let &Pattern { ref language, lexing, role, .. } = self.cfg.pattern(id);
                     let state = self.lexer.state_of(language, budget)?;
                     patterns.push(Shift::new(PatternStart { state, lexing, role }, group));
@@ -347,7 +347,7 @@ impl<T> Shift<T> {
         &self.targets
     }
 
-    fn new(on: T, moves: &[(Symbol, Position)]) -> Self {
+    fn new(on: T, moves: &[(RuleSymbol, Position)]) -> Self {
         Self {
             on,
             targets: moves.iter().map(|&(_, target)| target).collect(),

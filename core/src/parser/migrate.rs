@@ -12,7 +12,7 @@ use super::shuffle::Shuffles;
 use super::stack::{Return, Returns};
 use super::{Branch, Branches, FrameId, Lexeme, Parser, Stack, StackId};
 use crate::error::Result;
-use crate::grammar::{Cfg, Label};
+use crate::grammar::{Cfg, EdgeLabel};
 use crate::lexer::LexState;
 use crate::limits::Budget;
 use crate::regex::Regex;
@@ -142,7 +142,7 @@ impl Copier<'_> {
 fn move_registers(key: &mut Key, cfg: &Cfg, old: &Shuffles, new: &Shuffles) {
     let Key::Advanced { positions, .. } = key else { return };
     for position in positions.iter_mut() {
-        if let Label::Shuffle(_) = cfg.edges(position.state)[0].label {
+        if let EdgeLabel::Shuffle(_) = cfg.edges(position.state)[0].label {
             position.register = new.adopt(old, position.register);
         }
     }

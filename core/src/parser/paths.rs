@@ -26,7 +26,7 @@ use indexmap::IndexSet;
 use open::OpenMembers;
 
 use crate::error::Result;
-use crate::grammar::{StateId, Symbol};
+use crate::grammar::{RuleSymbol, StateId};
 use crate::limits::Budget;
 use crate::regex::Count;
 
@@ -39,8 +39,8 @@ const CHOICE_SIZES_PER_MEMBER: usize = 3;
 /// One entry of a shuffle, such as a key with its value.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(super) struct Member {
-    pub key: Symbol,
-    pub rest: Option<Symbol>,
+    pub key: RuleSymbol,
+    pub rest: Option<RuleSymbol>,
 }
 
 /// A member that can be read.
@@ -185,6 +185,6 @@ impl Paths {
 
     /// A key that is a pattern stands for many keys, and so may come again.
     fn is_repeatable(&self, member: usize) -> bool {
-        !matches!(self.members[member].key, Symbol::Literal(_) | Symbol::Rule(_))
+        !matches!(self.members[member].key, RuleSymbol::Literal(_) | RuleSymbol::Rule(_))
     }
 }

@@ -5,11 +5,11 @@ use smallvec::SmallVec;
 use super::frame::{Key, Position};
 use super::{FrameId, Parser};
 use crate::error::Result;
-use crate::grammar::{Label, Length, Lengths, RuleId, Symbol};
+use crate::grammar::{EdgeLabel, Length, Lengths, RuleId, RuleSymbol};
 use crate::limits::Budget;
 
 /// Symbols in the order of the text, each with how often it comes.
-pub(crate) type Symbols = SmallVec<[(Symbol, u64); 8]>;
+pub(crate) type Symbols = SmallVec<[(RuleSymbol, u64); 8]>;
 
 /// A way to finish a rule.
 #[derive(Clone)]
@@ -85,13 +85,13 @@ impl Parser {
             }
             let edge = lengths.first_edge(cfg, state);
             match edge.label {
-                Label::Empty => {}
-                Label::Symbol(symbol) => symbols.push((symbol, 1)),
-                Label::Loop(id) => {
+                EdgeLabel::Empty => {}
+                EdgeLabel::Symbol(symbol) => symbols.push((symbol, 1)),
+                EdgeLabel::Loop(id) => {
                     let counted = cfg.counted(id);
                     symbols.push((counted.item, counted.count.min.saturating_sub(register)));
                 }
-                Label::Shuffle(id) => {
+                EdgeLabel::Shuffle(id) => {
                     let shuffle = cfg.shuffle(id);
                     let rest =
                         self.shuffles.shortest_rest(cfg, shuffle, register, lengths, budget)?;

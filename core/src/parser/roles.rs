@@ -3,7 +3,7 @@
 
 use super::{Branch, Parser};
 use crate::error::Result;
-use crate::grammar::{Bare, Role, Supply};
+use crate::grammar::{BareRole, Role, Supply};
 use crate::limits::Budget;
 
 /// The roles of the patterns that began with one byte, each with the least of their supplies.
@@ -13,7 +13,7 @@ pub(crate) struct Begun {
     pub after_key: Option<Supply>,
     pub set: Option<Supply>,
     pub after_item: bool,
-    pub bare: Option<Bare>,
+    pub bare: Option<BareRole>,
 }
 
 impl Begun {
@@ -24,7 +24,7 @@ impl Begun {
             Role::AfterItem => return self.after_item = true,
             Role::Bare(bare) => {
                 let supply = self.bare.map_or(bare.supply, |known| known.supply.min(bare.supply));
-                return self.bare = Some(Bare { supply, ..bare });
+                return self.bare = Some(BareRole { supply, ..bare });
             }
             Role::Key(supply) => (&mut self.key, supply),
             Role::AfterKey(supply) => (&mut self.after_key, supply),

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::paths::{Choice, Choices, Member, Paths, Sequel};
 use crate::error::Result;
-use crate::grammar::{Cfg, Shuffle, StateId, Symbol};
+use crate::grammar::{Cfg, RuleSymbol, Shuffle, StateId};
 use crate::limits::Budget;
 use crate::util::{Table, id, meter};
 
@@ -96,7 +96,7 @@ impl Shuffles {
         shuffle: &Shuffle,
         register: u64,
         budget: &mut Budget,
-        mut read: impl FnMut(Symbol, u64),
+        mut read: impl FnMut(RuleSymbol, u64),
     ) -> Result<bool> {
         let (id, needs_separator, may_end) = match unpack(register) {
             None => {

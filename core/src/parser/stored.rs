@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::frame::{Key, Position};
 use super::{FrameId, Parser};
 use crate::error::{Error, Result};
-use crate::grammar::{Label, RuleId};
+use crate::grammar::{EdgeLabel, RuleId};
 use crate::limits::{Budget, metered_list};
 use crate::util::{Id, require};
 
@@ -96,7 +96,7 @@ impl Parser {
 
     fn can_store(&self, position: Position) -> bool {
         match self.cfg.edges(position.state).first().map(|edge| edge.label) {
-            Some(Label::Loop(id)) => {
+            Some(EdgeLabel::Loop(id)) => {
                 position.register <= self.cfg.counted(id).count.max.min(u64::MAX - 1)
             }
             label => label.is_some() && position.register == 0,

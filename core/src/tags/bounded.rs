@@ -6,7 +6,7 @@
 use super::format::TagFormat;
 use super::lower::TagLowering;
 use crate::error::Result;
-use crate::grammar::{Atom, Cfg, Label, Lexing, Role, RuleId, StateId, Symbol};
+use crate::grammar::{Atom, Cfg, EdgeLabel, Lexing, Role, RuleId, RuleSymbol, StateId};
 use crate::regex::{Count, Encoding, Node, Regex};
 
 /// A longer string between two texts seldom occurs in them, and would only add letters to tell apart.
@@ -149,7 +149,7 @@ fn language_of(cfg: &Cfg) -> Option<Regex> {
     if (pattern.lexing, pattern.role) != (Lexing::Any, Role::Plain) || !only_reads_pattern(cfg) {
         return None;
     }
-    let is_optional = cfg.is_nullable(Symbol::Rule(cfg.root()));
+    let is_optional = cfg.is_nullable(RuleSymbol::Rule(cfg.root()));
     let bytes = match pattern.language.node() {
         // The empty word was taken out of the pattern, and made an edge.
         Node::Difference(words, empty) if is_optional && *empty == Regex::empty() => words,
@@ -170,17 +170,17 @@ fn only_reads_pattern(cfg: &Cfg) -> bool {
     let only_symbol = |rule: RuleId| {
         let edges = cfg.edges(cfg.start(rule));
         let is_last = |state| cfg.ends(state) == Some(rule) && cfg.edges(state).is_empty();
-        let mut reading = edges.iter().map(|edge| edge.label).filter(|&it| it != Label::Empty);
+        let mut reading = edges.iter().map(|edge| edge.label).filter(|&it| it != EdgeLabel::Empty);
         match (reading.next(), reading.next(), edges.iter().all(|edge| is_last(edge.target))) {
-            (Some(Label::Symbol(symbol)), None, true) => Some(symbol),
+            (Some(EdgeLabel::Symbol(symbol)), None, true) => Some(symbol),
             _ => None,
         }
     };
     let symbols = std::iter::successors(only_symbol(cfg.root()), |symbol| match symbol {
-        Symbol::Rule(rule) => only_symbol(*rule),
+        RuleSymbol::Rule(rule) => only_symbol(*rule),
         _ => None,
     });
-    symbols.take(MOST_RULES).any(|symbol| matches!(symbol, Symbol::Pattern(_)))
+    symbols.take(MOST_RULES).any(|symbol| matches!(symbol, RuleSymbol::Pattern(_)))
 }
 
 /// If so, the term means the same over scalars as over bytes.

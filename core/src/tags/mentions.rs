@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::tokens::TokenLookup;
 use crate::error::Result;
-use crate::grammar::{Atom, Cfg, CfgBuilder, Lexing, Rule, StateId, Symbol};
+use crate::grammar::{Atom, Cfg, CfgBuilder, Lexing, Rule, RuleSymbol, StateId};
 use crate::limits::Limits;
 use crate::regex::{Encoding, Node, Regex, Strings, Words};
 
@@ -26,9 +26,9 @@ pub(super) fn with_tokens(
     let mut rules = HashMap::default();
     for terminal in cfg.own_terminals() {
         let rule = match terminal {
-            Symbol::Literal(id) => splitter.text(cfg.literal(id))?,
+            RuleSymbol::Literal(id) => splitter.text(cfg.literal(id))?,
             // What a terminal asks of the text around it could not be asked of its pieces.
-            Symbol::Pattern(id) if cfg.pattern(id).contest.is_none() => {
+            RuleSymbol::Pattern(id) if cfg.pattern(id).contest.is_none() => {
                 splitter.term(&cfg.pattern(id).language, Over::Bytes)?
             }
             _ => None,

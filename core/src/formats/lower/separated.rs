@@ -6,7 +6,7 @@
 use super::{AstLowering, WantedMatches};
 use crate::formats::ast::{Ast, AstId, ExprKind, ONCE, PerNode, WrittenAutomaton};
 use crate::formats::fault::Fallible;
-use crate::grammar::{Atom, Cfg, Rule, StateId, Symbol};
+use crate::grammar::{Atom, Cfg, Rule, RuleSymbol, StateId};
 use crate::regex::Count;
 
 /// The states at one place in a list.
@@ -174,7 +174,7 @@ fn find_possibly_empty(ast: &Ast, inline: &[Cfg]) -> PerNode<bool> {
             ExprKind::Difference => operands.take(1).all(|it| it),
             ExprKind::Separated { nonempty } => !nonempty && operands.skip(1).all(|it| it),
             ExprKind::Inline { index, .. } => {
-                inline[index].is_nullable(Symbol::Rule(inline[index].root()))
+                inline[index].is_nullable(RuleSymbol::Rule(inline[index].root()))
             }
             ExprKind::Slot(_) | ExprKind::Tokens(_) | ExprKind::Json => false,
             _ => operands.all(|it| it),

@@ -12,7 +12,7 @@ use super::walk::{
     InstanceId, Knowledge, PriorityWalk, Situation, WalkMove, WalkPlace, WalkPlaceId,
 };
 use crate::formats::fault::Fallible;
-use crate::grammar::{Atom, Cfg, CfgBuilder, Hold, Lexing, Narrowing, Rule, StateId, Symbol};
+use crate::grammar::{Atom, Cfg, CfgBuilder, Hold, Lexing, Narrowing, Rule, RuleSymbol, StateId};
 use crate::limits::Limits;
 use crate::regex::Regex;
 use crate::util::{Id, sort_distinct};
@@ -174,7 +174,7 @@ impl Emitter<'_, '_> {
             hold,
         };
         let atom = match (symbol, kind) {
-            (Symbol::Rule(value), LeafKind::Json) => {
+            (RuleSymbol::Rule(value), LeafKind::Json) => {
                 self.builder.narrowed_value(self.cfg, value, &narrowing)?
             }
             _ => self.builder.narrowed_terminal(self.cfg, symbol, &narrowing)?,

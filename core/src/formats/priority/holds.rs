@@ -6,7 +6,7 @@ use super::graph::{Certainty, Expected, FlatGrammar};
 use super::leaves::{LeafId, LeafKind, Leaves};
 use super::walk::WalkPlace;
 use crate::error::Result;
-use crate::grammar::{Hold, Symbol};
+use crate::grammar::{Hold, RuleSymbol};
 
 /// The hold on `leaf` where it is read between two places, with the winners that it is held against.
 pub(super) fn on(
@@ -16,12 +16,12 @@ pub(super) fn on(
     leaves: &mut Leaves,
 ) -> Result<(Hold, Vec<LeafId>)> {
     let [winners, next_winners] = [from, to].map(|place| &place.knowledge.situation.winners);
-    let is_text = matches!(leaves[leaf].symbol, Symbol::Literal(_) | Symbol::Pattern(_));
+    let is_text = matches!(leaves[leaf].symbol, RuleSymbol::Literal(_) | RuleSymbol::Pattern(_));
     if winners.is_empty() || !is_text || leaves[leaf].kind != LeafKind::Plain {
         return Ok((Hold::Free, Vec::new()));
     }
     let mut followers = graph.expected(&[to.node], Certainty::Possible);
-    followers.retain(|it| !matches!(leaves[it.leaf].symbol, Symbol::Tokens(_)));
+    followers.retain(|it| !matches!(leaves[it.leaf].symbol, RuleSymbol::Tokens(_)));
     if followers.is_empty() {
         return Ok((Hold::Free, Vec::new()));
     }

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::Lazy;
 use super::triggers::Trigger;
 use crate::error::Result;
-use crate::grammar::{Cfg, LarkUnit, Symbol};
+use crate::grammar::{Cfg, LarkUnit, RuleSymbol};
 use crate::lexer::Solver;
 use crate::limits::Limits;
 use crate::regex::Regex;
@@ -20,7 +20,7 @@ id! {
 
 /// A terminal, a set of tokens, a slot or a JSON value.
 pub(super) struct GrammarLeaf {
-    pub symbol: Symbol,
+    pub symbol: RuleSymbol,
     pub kind: LeafKind,
     /// Over bytes. For a JSON value, that of its first lexeme. Tokens and slots have none.
     pub language: Regex,
@@ -52,9 +52,9 @@ pub(super) struct Leaves<'a> {
     leaves: Metered<Vec<GrammarLeaf>>,
     /// The lazy ones, in ascending order.
     lazy: Vec<LeafId>,
-    by_symbol: Metered<HashMap<Symbol, LeafId>>,
+    by_symbol: Metered<HashMap<RuleSymbol, LeafId>>,
     /// Lazy terminals that are written alike are one leaf.
-    by_lazy_terminal: HashMap<(Symbol, Option<Regex>), LeafId>,
+    by_lazy_terminal: HashMap<(RuleSymbol, Option<Regex>), LeafId>,
     company: Metered<HashMap<(LeafId, LeafId), Company>>,
     losses: Metered<HashMap<(LeafId, LeafId), bool>>,
     /// Whether each language that has been asked about has a word.
@@ -82,20 +82,21 @@ impl<'a> Leaves<'a> {
     }
 
     /// The leaf of a symbol that is not a marker, nor a rule with a body to look into.
-    pub fn of(&mut self, symbol: Symbol) -> Result<LeafId> {
+    pub fn of(&mut self, symbol: RuleSymbol) -> Result<LeafId> {
         if let Some(&known) = self.by_symbol.get(&symbol) {
             return Ok(known);
         }
         let (cfg, mut id) = (self.cfg, LeafId::new(self.leaves.len()));
         let language = |symbol| cfg.language_of(symbol);
-        let unit = if let Symbol::Rule(rule) = symbol { cfg.unit(rule) } else { LarkUnit::Other };
+        let unit =
+            if let RuleSymbol::Rule(rule) = symbol { cfg.unit(rule) } else { LarkUnit::Other };
         match (symbol, unit) {
-            (Symbol::Rule(rule), LarkUnit::Json) => {
+            (RuleSymbol::Rule(rule), LarkUnit::Json) => {
                 let first = cfg.first_terminals(rule, &mut self.solver.budget)?;
                 let language = Regex::union(first.into_iter().map(language));
                 self.leaves.push(GrammarLeaf { symbol, kind: LeafKind::Json, language });
             }
-            (Symbol::Rule(rule), LarkUnit::Lazy(index)) => {
+            (RuleSymbol::Rule(rule), LarkUnit::Lazy(index)) => {
                 let symbol = cfg.first_terminals(rule, &mut self.solver.budget)?[0];
                 let key = (symbol, self.lazies[index as usize].stop.clone());
                 id = *self.by_lazy_terminal.entry(key).or_insert_with(|| {
@@ -214,10 +215,10 @@ impl<'a> Leaves<'a> {
             _ if read == other => return Ok(Company::Always),
             // A lexeme that both match is the lazy one's alone.
             _ if self.is_lazy(read) != self.is_lazy(other) => return Ok(Company::Never),
-            (Symbol::Literal(_), Symbol::Literal(_)) => {
+            (RuleSymbol::Literal(_), RuleSymbol::Literal(_)) => {
                 return Ok(of_sets(ours.language != theirs.language, true));
             }
-            (Symbol::Tokens(ours), Symbol::Tokens(theirs)) => {
+            (RuleSymbol::Tokens(ours), RuleSymbol::Tokens(theirs)) => {
                 let ours = self.cfg.token_set(ours);
                 let only_ours = ours.minus(self.cfg.token_set(theirs));
                 self.spend(1 + ours.ranges().count())?;

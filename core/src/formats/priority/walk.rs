@@ -13,7 +13,7 @@ use super::graph::{Action, Certainty, Expected, FlatGrammar, FlatNodeId, Routine
 use super::leaves::{Company, GrammarLeaf, LeafId, LeafKind, Leaves};
 use super::stops;
 use crate::formats::fault::Fallible;
-use crate::grammar::Symbol;
+use crate::grammar::RuleSymbol;
 use crate::regex::Count;
 use crate::util::{Id, Metered, id, meter, sort_distinct};
 
@@ -188,7 +188,7 @@ impl Walker<'_, '_> {
         let shared = stops::shared(own.leaf, &sure, &possible, self.leaves)?;
         let shared = shared.map(|text| SharedStop { lazy: own.leaf, text: text.into() });
         let GrammarLeaf { symbol, kind, .. } = self.leaves[own.leaf];
-        let follows_pattern = kind == LeafKind::Plain && matches!(symbol, Symbol::Pattern(_));
+        let follows_pattern = kind == LeafKind::Plain && matches!(symbol, RuleSymbol::Pattern(_));
         let situation =
             Situation { winners: self.lazy_among(&sure).collect(), shared, follows_pattern };
         let (sure, possible) = (self.relevant(sure), self.relevant(possible));

@@ -15,7 +15,7 @@ use super::flow::{Flow, FlowPlace, Onward};
 use super::guards::{GuardId, Guards, Until};
 use super::{Unsettled, Use};
 use crate::error::Result;
-use crate::grammar::{Label, ShuffleId, StateId, Symbol};
+use crate::grammar::{EdgeLabel, RuleSymbol, ShuffleId, StateId};
 use crate::util::{ByteSet, Id, Metered, sort_distinct};
 
 /// The guards that we can choose among, by our choice of the text so far. Sorted.
@@ -51,14 +51,14 @@ fn required_first(unsettled: &Unsettled, guards: &mut Guards) -> Result<ByteSet>
     let mut is_counted = vec![false; cfg.patterns.len()];
     for (from, edge) in cfg.all_edges() {
         let symbol = match edge.label {
-            Label::Symbol(symbol) if edge.target != from => symbol,
-            Label::Loop(id) => cfg.counted(id).item,
-            Label::Shuffle(id) => cfg.shuffle(id).separator,
+            EdgeLabel::Symbol(symbol) if edge.target != from => symbol,
+            EdgeLabel::Loop(id) => cfg.counted(id).item,
+            EdgeLabel::Shuffle(id) => cfg.shuffle(id).separator,
             _ => continue,
         };
         let is_new = match symbol {
-            Symbol::Pattern(id) => !std::mem::replace(&mut is_counted[id.index()], true),
-            _ => matches!(symbol, Symbol::Literal(_)),
+            RuleSymbol::Pattern(id) => !std::mem::replace(&mut is_counted[id.index()], true),
+            _ => matches!(symbol, RuleSymbol::Literal(_)),
         };
         if is_new {
             first |= guards.first_of(cfg, symbol)?;
@@ -76,7 +76,7 @@ struct Check<'a> {
     estimates: Vec<Estimate>,
     proved: Metered<HashSet<(FlowPlace, Options)>>,
     /// The terminals within each shuffle that a guard has reached.
-    shuffled: HashMap<ShuffleId, Vec<Symbol>>,
+    shuffled: HashMap<ShuffleId, Vec<RuleSymbol>>,
 }
 
 /// How closely the guards of a pattern have had to be looked at.
@@ -94,7 +94,8 @@ impl Check<'_> {
         if matches!(estimate, Estimate::Harmless) {
             return Ok(true);
         }
-        let terminal = self.guards.terminal_of(&self.unsettled.cfg, Symbol::Pattern(it.pattern))?;
+        let terminal =
+            self.guards.terminal_of(&self.unsettled.cfg, RuleSymbol::Pattern(it.pattern))?;
         if matches!(estimate, Estimate::Rough) {
             let guard = self.guards.rough_guard(terminal)?;
             if self.dies_at_once(guard) {
@@ -151,7 +152,7 @@ impl Check<'_> {
         place: FlowPlace,
         options: &Options,
         pending: &mut Vec<(FlowPlace, Options)>,
-    ) -> Result<Vec<(Symbol, StateId, bool)>> {
+    ) -> Result<Vec<(RuleSymbol, StateId, bool)>> {
         let (cfg, mut steps) = (&self.unsettled.cfg, Vec::new());
         for onward in self.flow.onward(cfg, place, self.guards.budget())? {
             match onward {
@@ -176,7 +177,12 @@ impl Check<'_> {
     }
 
     /// The options after a lexeme of `symbol`, or `None` if one of them can die within it.
-    fn after(&mut self, symbol: Symbol, own: bool, options: &Options) -> Result<Option<Options>> {
+    fn after(
+        &mut self,
+        symbol: RuleSymbol,
+        own: bool,
+        options: &Options,
+    ) -> Result<Option<Options>> {
         let (first, mut left) =
             (self.guards.first_of(&self.unsettled.cfg, symbol)?, Options::new());
         if options.iter().any(|&guard| !self.guards.first(guard).intersects(&first)) {
@@ -202,7 +208,7 @@ impl Check<'_> {
         }
         let cfg = &self.unsettled.cfg;
         let fillers = cfg.edges(state).iter().filter_map(|edge| match edge.label {
-            Label::Symbol(it @ (Symbol::Literal(_) | Symbol::Pattern(_))) => {
+            EdgeLabel::Symbol(it @ (RuleSymbol::Literal(_) | RuleSymbol::Pattern(_))) => {
                 (edge.target == state).then_some(it)
             }
             _ => None,

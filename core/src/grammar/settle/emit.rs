@@ -12,9 +12,9 @@ use super::{Unsettled, Use};
 use crate::error::Result;
 use crate::grammar::builder::LooseEdges;
 use crate::grammar::{
-    Cfg, Label, Lexing, Pattern, PatternId, Role, Rule, RuleEdge, RuleId, StateId,
+    Cfg, EdgeLabel, Lexing, Pattern, PatternId, Role, Rule, RuleEdge, RuleId, StateId,
 };
-use crate::grammar::{Symbol, trim};
+use crate::grammar::{RuleSymbol, trim};
 use crate::regex::Regex;
 use crate::util::{Id, sort_distinct};
 
@@ -54,7 +54,7 @@ struct ProductWriter<'a> {
     shielded: HashSet<PatternId>,
     patterns: HashMap<Pattern, PatternId>,
     /// By the guards that their lexemes leave.
-    terminals: HashMap<(Lexemes, Vec<GuardId>), Symbol>,
+    terminals: HashMap<(Lexemes, Vec<GuardId>), RuleSymbol>,
     /// Each is a call with some of its ends.
     rules: IndexMap<(CallId, Vec<ProductNodeId>), Rule, RandomState>,
 }
@@ -96,24 +96,24 @@ impl ProductWriter<'_> {
             }
         }
         for ((from, callee, to), ends) in calls {
-            let label = Label::Symbol(Symbol::Rule(self.rule(callee, ends)));
+            let label = EdgeLabel::Symbol(RuleSymbol::Rule(self.rule(callee, ends)));
             self.edge(from, label, to, false);
         }
         for ((from, it, to), exits) in lexemes {
-            let label = Label::Symbol(self.terminal(it, exits)?);
+            let label = EdgeLabel::Symbol(self.terminal(it, exits)?);
             self.edge(from, label, to, it.enforcer == Enforcer::Rules);
         }
         Ok(())
     }
 
-    fn edge(&mut self, from: StateId, label: Label, target: StateId, is_written: bool) {
+    fn edge(&mut self, from: StateId, label: EdgeLabel, target: StateId, is_written: bool) {
         self.edges.push((from, RuleEdge { label, target }));
         let (symbol, to) = match label {
-            Label::Symbol(symbol) => (symbol, target),
-            Label::Loop(id) => (self.cfg.counted(id).item, from),
-            Label::Empty | Label::Shuffle(_) => return,
+            EdgeLabel::Symbol(symbol) => (symbol, target),
+            EdgeLabel::Loop(id) => (self.cfg.counted(id).item, from),
+            EdgeLabel::Empty | EdgeLabel::Shuffle(_) => return,
         };
-        if let (Symbol::Pattern(pattern), true) = (symbol, is_written) {
+        if let (RuleSymbol::Pattern(pattern), true) = (symbol, is_written) {
             self.written.insert(Use { from, pattern, to });
         }
     }
@@ -121,20 +121,22 @@ impl ProductWriter<'_> {
     /// `old` is the state that followed the marker, which may hold the guard of an earlier product.
     fn marker(&mut self, from: StateId, id: u32, to: StateId, (old, guard): (StateId, GuardId)) {
         let earlier = self.cfg.marker_guard(old).cloned().unwrap_or_else(Regex::nothing);
-        let (guard, label) =
-            (earlier.or(self.guards.forbidden_starts(guard)), Label::Symbol(Symbol::Marker(id)));
+        let (guard, label) = (
+            earlier.or(self.guards.forbidden_starts(guard)),
+            EdgeLabel::Symbol(RuleSymbol::Marker(id)),
+        );
         if guard.is_nothing() {
             return self.edge(from, label, to, false);
         }
         let after = self.cfg.add_state();
         self.cfg.marker_guards.insert(after, guard);
         self.edge(from, label, after, false);
-        self.edge(after, Label::Empty, to, false);
+        self.edge(after, EdgeLabel::Empty, to, false);
     }
 
     /// The terminal for those of the lexemes that leave one of `exits`.
-    fn terminal(&mut self, lexemes: Lexemes, mut exits: Vec<GuardId>) -> Result<Symbol> {
-        let Symbol::Pattern(id) = lexemes.symbol else { return Ok(lexemes.symbol) };
+    fn terminal(&mut self, lexemes: Lexemes, mut exits: Vec<GuardId>) -> Result<RuleSymbol> {
+        let RuleSymbol::Pattern(id) = lexemes.symbol else { return Ok(lexemes.symbol) };
         sort_distinct!(exits);
         let key = (lexemes, exits);
         if let Some(&known) = self.terminals.get(&key) {
@@ -147,11 +149,11 @@ impl ProductWriter<'_> {
         let is_longest = lexemes.enforcer != Enforcer::Nobody && !looks_ahead;
         let lexing = if is_longest { Lexing::Longest } else { Lexing::Any };
         let symbol = match only_word(&language).filter(|_| old.role == Role::Plain) {
-            Some(word) => Symbol::Literal(self.cfg.add_literal(&word)),
+            Some(word) => RuleSymbol::Literal(self.cfg.add_literal(&word)),
             None => {
                 let new = self.pattern(Pattern { language, lexing, contest: None, ..old });
                 self.shielded.extend(self.shielded.contains(&id).then_some(new));
-                Symbol::Pattern(new)
+                RuleSymbol::Pattern(new)
             }
         };
         self.terminals.insert(key, symbol);

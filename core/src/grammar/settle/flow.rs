@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::Use;
 use crate::error::Result;
-use crate::grammar::{Cfg, Label, RuleId, ShuffleId, StateId, Symbol};
+use crate::grammar::{Cfg, EdgeLabel, RuleId, RuleSymbol, ShuffleId, StateId};
 use crate::limits::Budget;
 use crate::util::{Id, Metered};
 
@@ -36,9 +36,9 @@ pub(super) enum Onward {
     /// Another place is reached without reading.
     Place(FlowPlace),
     /// A literal or pattern is read, which leads to the state.
-    Terminal(Symbol, StateId),
+    Terminal(RuleSymbol, StateId),
     /// The same where it leads back to this state and can be left out, as ignored text can.
-    Filler(Symbol),
+    Filler(RuleSymbol),
     /// A part of a shuffle is read, which leads back to this state.
     Shuffle(ShuffleId),
     Marker,
@@ -57,7 +57,7 @@ impl Flow {
             flow.states.push(state);
             pending.extend(cfg.edges(state).iter().map(|edge| edge.target));
             for (symbol, to) in reads(cfg, state) {
-                if let Symbol::Rule(rule) = symbol {
+                if let RuleSymbol::Rule(rule) = symbol {
                     flow.returns[rule.index()].push(to);
                     pending.push(cfg.start(rule));
                 }
@@ -86,25 +86,25 @@ impl Flow {
         }
         for edge in cfg.edges(place.state) {
             let (symbol, to) = match edge.label {
-                Label::Symbol(symbol) => (symbol, edge.target),
-                Label::Loop(id) => {
+                EdgeLabel::Symbol(symbol) => (symbol, edge.target),
+                EdgeLabel::Loop(id) => {
                     onward.push(at(edge.target));
                     (cfg.counted(id).item, place.state)
                 }
-                Label::Shuffle(id) => {
+                EdgeLabel::Shuffle(id) => {
                     onward.extend([Onward::Shuffle(id), at(edge.target)]);
                     continue;
                 }
-                Label::Empty => {
+                EdgeLabel::Empty => {
                     onward.push(at(edge.target));
                     continue;
                 }
             };
             onward.extend(cfg.is_nullable(symbol).then(|| at(to)));
             onward.push(match symbol {
-                Symbol::Tokens(_) => continue,
-                Symbol::Marker(_) => Onward::Marker,
-                Symbol::Rule(id) => {
+                RuleSymbol::Tokens(_) => continue,
+                RuleSymbol::Marker(_) => Onward::Marker,
+                RuleSymbol::Rule(id) => {
                     Onward::Place(FlowPlace { state: cfg.start(id), may_return: false })
                 }
                 _ if edge.target == place.state => Onward::Filler(symbol),
@@ -117,10 +117,10 @@ impl Flow {
 }
 
 /// The symbols that `state` reads outside any shuffle, each with the state after it.
-pub(super) fn reads(cfg: &Cfg, state: StateId) -> impl Iterator<Item = (Symbol, StateId)> {
+pub(super) fn reads(cfg: &Cfg, state: StateId) -> impl Iterator<Item = (RuleSymbol, StateId)> {
     cfg.edges(state).iter().filter_map(move |edge| match edge.label {
-        Label::Symbol(symbol) => Some((symbol, edge.target)),
-        Label::Loop(id) => Some((cfg.counted(id).item, state)),
-        Label::Empty | Label::Shuffle(_) => None,
+        EdgeLabel::Symbol(symbol) => Some((symbol, edge.target)),
+        EdgeLabel::Loop(id) => Some((cfg.counted(id).item, state)),
+        EdgeLabel::Empty | EdgeLabel::Shuffle(_) => None,
     })
 }

@@ -33,7 +33,7 @@ pub(crate) use guards::Neighbours;
 pub(super) use guards::runs_of;
 use guards::{Guards, TerminalId};
 
-use super::{Cfg, Lexing, Pattern, PatternId, StateId, Symbol};
+use super::{Cfg, Lexing, Pattern, PatternId, RuleSymbol, StateId};
 use crate::error::Result;
 use crate::limits::Limits;
 use crate::regex::Regex;
@@ -59,14 +59,18 @@ struct Use {
 }
 
 impl Use {
-    fn of(from: StateId, symbol: Symbol, to: StateId) -> Option<Self> {
-        if let Symbol::Pattern(pattern) = symbol { Some(Self { from, pattern, to }) } else { None }
+    fn of(from: StateId, symbol: RuleSymbol, to: StateId) -> Option<Self> {
+        if let RuleSymbol::Pattern(pattern) = symbol {
+            Some(Self { from, pattern, to })
+        } else {
+            None
+        }
     }
 }
 
 /// The uses whose guards a product writes into the rules, each with the terminals before which it may
 /// end at any match.
-type TrackedUses = HashMap<Use, Vec<Symbol>>;
+type TrackedUses = HashMap<Use, Vec<RuleSymbol>>;
 
 /// `cfg` has no open slots.
 pub(crate) fn settle(cfg: &Arc<Cfg>, limits: &Limits) -> Result<Settled> {
@@ -132,7 +136,7 @@ impl Unsettled {
     }
 
     /// The same of any symbol that is read between two states.
-    fn leaves_to_parser(&self, from: StateId, symbol: Symbol, to: StateId) -> bool {
+    fn leaves_to_parser(&self, from: StateId, symbol: RuleSymbol, to: StateId) -> bool {
         Use::of(from, symbol, to).is_some_and(|it| self.is_left_to_parser(it))
     }
 
@@ -147,10 +151,10 @@ impl Unsettled {
 
 impl Guards {
     /// `symbol` is a literal or a pattern.
-    fn terminal_of(&mut self, cfg: &Cfg, symbol: Symbol) -> Result<TerminalId> {
+    fn terminal_of(&mut self, cfg: &Cfg, symbol: RuleSymbol) -> Result<TerminalId> {
         self.terminal_known_as(symbol, || match symbol {
-            Symbol::Literal(id) => (Regex::literal(cfg.literal(id)), None),
-            Symbol::Pattern(id) => {
+            RuleSymbol::Literal(id) => (Regex::literal(cfg.literal(id)), None),
+            RuleSymbol::Pattern(id) => {
                 (cfg.pattern(id).language.clone(), cfg.pattern(id).contest.clone())
             }
             _ => unreachable!("only literals and patterns read text"),
@@ -158,9 +162,9 @@ impl Guards {
     }
 
     /// At least the bytes that the lexemes of a literal or pattern start with.
-    fn first_of(&mut self, cfg: &Cfg, symbol: Symbol) -> Result<ByteSet> {
+    fn first_of(&mut self, cfg: &Cfg, symbol: RuleSymbol) -> Result<ByteSet> {
         match symbol {
-            Symbol::Literal(id) => Ok(ByteSet::from_iter([cfg.literal(id)[0]])),
+            RuleSymbol::Literal(id) => Ok(ByteSet::from_iter([cfg.literal(id)[0]])),
             _ => self.terminal_of(cfg, symbol).map(|id| self.terminal(id).first),
         }
     }

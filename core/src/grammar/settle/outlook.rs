@@ -6,7 +6,7 @@ use super::TrackedUses;
 use super::flow::{Flow, FlowPlace, Onward, reads};
 use super::guards::Guards;
 use crate::error::Result;
-use crate::grammar::{Cfg, Contest, Symbol};
+use crate::grammar::{Cfg, Contest, RuleSymbol};
 use crate::limits::Budget;
 use crate::util::{ByteSet, Id};
 
@@ -32,7 +32,7 @@ fn of_what_is_next<T: Copy + PartialEq + BitOrAssign>(
     flow: &Flow,
     guards: &mut Guards,
     zero: T,
-    mut value: impl FnMut(Option<Symbol>, &mut Guards) -> Result<T>,
+    mut value: impl FnMut(Option<RuleSymbol>, &mut Guards) -> Result<T>,
 ) -> Result<Vec<T>> {
     let index = |place: FlowPlace| 2 * place.state.index() + usize::from(place.may_return);
     guards.budget().ensure_room(3 * cfg.states.len() * size_of::<T>())?;
@@ -68,7 +68,7 @@ pub(super) fn leads_to_guard(
     tracked.keys().for_each(|it| leads[it.from.index()] = true);
     for &state in flow.states.iter() {
         let callees = reads(cfg, state).filter_map(|(symbol, _)| match symbol {
-            Symbol::Rule(rule) => Some(cfg.start(rule)),
+            RuleSymbol::Rule(rule) => Some(cfg.start(rule)),
             _ => None,
         });
         let onward = cfg.edges(state).iter().map(|edge| edge.target).chain(callees);

@@ -12,7 +12,7 @@ use foldhash::HashMap;
 use super::flow::Flow;
 use super::guards::Guards;
 use crate::error::{Error, ErrorKind, Result};
-use crate::grammar::{Cfg, Contest, Pattern, PatternId, Symbol};
+use crate::grammar::{Cfg, Contest, Pattern, PatternId, RuleSymbol};
 use crate::lexer::Region;
 use crate::regex::{Match, Regex};
 use crate::util::{Id, Metered, id};
@@ -30,14 +30,14 @@ impl PastId {
 /// A terminal whose lexemes all leave one past.
 #[derive(Clone, Copy)]
 pub(super) struct TerminalVariant {
-    pub symbol: Symbol,
+    pub symbol: RuleSymbol,
     pub past: PastId,
 }
 
 /// A terminal, where it is read.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct TerminalInContext {
-    pub symbol: Symbol,
+    pub symbol: RuleSymbol,
     pub past: PastId,
     /// Whether the past that it leaves matters too.
     pub is_watched: bool,
@@ -90,9 +90,9 @@ impl Pasts {
         &self,
         past: PastId,
         cfg: &mut Arc<Cfg>,
-        symbol: Symbol,
+        symbol: RuleSymbol,
         guards: &mut Guards,
-    ) -> Result<Option<Symbol>> {
+    ) -> Result<Option<RuleSymbol>> {
         let Some(old) = cfg.contest_of(symbol).filter(|it| it.looks_back()) else {
             return Ok(Some(symbol));
         };
@@ -114,7 +114,7 @@ impl Pasts {
     fn cut(
         &self,
         cfg: &mut Arc<Cfg>,
-        symbol: Symbol,
+        symbol: RuleSymbol,
         guards: &mut Guards,
     ) -> Result<Vec<TerminalVariant>> {
         let (terminal, mut left) = (guards.terminal_of(cfg, symbol)?, Vec::new());
@@ -142,7 +142,7 @@ impl Pasts {
     }
 }
 
-fn scalars_of(cfg: &Cfg, symbol: Symbol, guards: &mut Guards) -> Result<Regex> {
+fn scalars_of(cfg: &Cfg, symbol: RuleSymbol, guards: &mut Guards) -> Result<Regex> {
     let terminal = guards.terminal_of(cfg, symbol)?;
     guards.terminal(terminal).scalars().cloned().ok_or_else(|| {
         let message =
@@ -152,10 +152,12 @@ fn scalars_of(cfg: &Cfg, symbol: Symbol, guards: &mut Guards) -> Result<Regex> {
 }
 
 /// A new pattern, which is otherwise like `old`.
-fn add(cfg: &mut Arc<Cfg>, old: Symbol, words: Regex, contest: Contest) -> Symbol {
-    let Symbol::Pattern(old) = old else { unreachable!("a literal has one word, and no contest") };
+fn add(cfg: &mut Arc<Cfg>, old: RuleSymbol, words: Regex, contest: Contest) -> RuleSymbol {
+    let RuleSymbol::Pattern(old) = old else {
+        unreachable!("a literal has one word, and no contest")
+    };
     let (language, contest) = (words.utf8(), Some(Arc::new(contest)));
     let new = Pattern { language, contest, ..*cfg.pattern(old) };
     Arc::make_mut(cfg).patterns.push(new);
-    Symbol::Pattern(PatternId::new(cfg.patterns.len() - 1))
+    RuleSymbol::Pattern(PatternId::new(cfg.patterns.len() - 1))
 }

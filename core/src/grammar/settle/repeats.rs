@@ -9,7 +9,7 @@ use super::Use;
 use super::flow::Flow;
 use super::guards::Guards;
 use crate::error::Result;
-use crate::grammar::{Cfg, Label, RuleId, StateId, Symbol};
+use crate::grammar::{Cfg, EdgeLabel, RuleId, RuleSymbol, StateId};
 use crate::regex::{Count, Encoding, Node, Regex, UNBOUNDED};
 use crate::util::Seen;
 
@@ -46,20 +46,20 @@ pub(super) fn only_lengthens(it: Use, cfg: &Cfg, flow: &Flow, guards: &mut Guard
         for edge in cfg.edges(way.state) {
             let to = edge.target;
             let (symbol, way) = match edge.label {
-                Label::Empty => {
+                EdgeLabel::Empty => {
                     pending.push(way.at(to));
                     continue;
                 }
-                Label::Shuffle(_) => return Ok(false),
-                Label::Symbol(symbol) => (symbol, way.clone()),
-                Label::Loop(id) => {
+                EdgeLabel::Shuffle(_) => return Ok(false),
+                EdgeLabel::Symbol(symbol) => (symbol, way.clone()),
+                EdgeLabel::Loop(id) => {
                     let counted = Waypoint { returned: None, ..way };
                     pending.push(counted.at(to));
                     (cfg.counted(id).item, counted)
                 }
             };
             match symbol {
-                Symbol::Rule(rule) => {
+                RuleSymbol::Rule(rule) => {
                     pending.extend(cfg.is_nullable(symbol).then(|| way.at(to)));
                     pending.push(way.calling(cfg, rule, to));
                 }
@@ -69,7 +69,7 @@ pub(super) fn only_lengthens(it: Use, cfg: &Cfg, flow: &Flow, guards: &mut Guard
                         false => return Ok(false),
                     }
                 }
-                _ if symbol != Symbol::Pattern(it.pattern) => {}
+                _ if symbol != RuleSymbol::Pattern(it.pattern) => {}
                 _ if to == it.to && way.returned.as_ref().is_some_and(|it| it.is_empty()) => {}
                 _ => return Ok(false),
             }
@@ -108,10 +108,10 @@ fn is_run(term: &Regex) -> bool {
 }
 
 /// Whether every lexeme of an ignored terminal is a word of `run`.
-fn is_within(ignored: Symbol, run: &Regex, cfg: &Cfg, guards: &mut Guards) -> Result<bool> {
+fn is_within(ignored: RuleSymbol, run: &Regex, cfg: &Cfg, guards: &mut Guards) -> Result<bool> {
     let language = match ignored {
-        Symbol::Literal(id) => Regex::literal(cfg.literal(id)),
-        Symbol::Pattern(id) => cfg.pattern(id).language.clone(),
+        RuleSymbol::Literal(id) => Regex::literal(cfg.literal(id)),
+        RuleSymbol::Pattern(id) => cfg.pattern(id).language.clone(),
         _ => return Ok(false),
     };
     Ok(!guards.solver().is_inhabited(&language.minus(run.clone()))?)

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use crate::error::Result;
-use crate::grammar::{Cfg, Label, LoopId, Rule, RuleEdge, RuleId, StateId, Symbol};
+use crate::grammar::{Cfg, EdgeLabel, LoopId, Rule, RuleEdge, RuleId, RuleSymbol, StateId};
 use crate::limits::Budget;
 use crate::regex::Count;
 use crate::util::Id;
@@ -20,7 +20,7 @@ pub(super) fn unroll(cfg: &mut Cfg, id: LoopId, budget: &mut Budget) -> Result<U
     let (item, count) = (cfg.counted(id).item, cfg.counted(id).count);
     let round = cfg.add_rule();
     cfg.rules[round.id.index()].nullable = cfg.is_nullable(item);
-    set_edges(cfg, round.start, [RuleEdge { label: Label::Symbol(item), target: round.end }]);
+    set_edges(cfg, round.start, [RuleEdge { label: EdgeLabel::Symbol(item), target: round.end }]);
     let mut halving = Halving { cfg, round: round.id, rules: HashMap::default() };
     let whole = halving.rule(count);
     budget.spend(WORK_PER_RULE * halving.rules.len())?;
@@ -45,7 +45,7 @@ impl Halving<'_> {
         let rule = self.cfg.add_rule();
         self.rules.insert(count, rule.id);
         self.cfg.rules[rule.id.index()].nullable =
-            count.min == 0 || self.cfg.is_nullable(Symbol::Rule(self.round));
+            count.min == 0 || self.cfg.is_nullable(RuleSymbol::Rule(self.round));
         let first: Vec<_> = count.split().iter().map(|parts| self.chain(parts, rule.end)).collect();
         set_edges(self.cfg, rule.start, first);
         rule.id
@@ -54,9 +54,9 @@ impl Halving<'_> {
     /// An edge that leads through `parts` to `end`.
     fn chain(&mut self, parts: &[Count], end: StateId) -> RuleEdge {
         let Some((&first, rest)) = parts.split_first() else {
-            return RuleEdge { label: Label::Empty, target: end };
+            return RuleEdge { label: EdgeLabel::Empty, target: end };
         };
-        let label = Label::Symbol(Symbol::Rule(self.rule(first)));
+        let label = EdgeLabel::Symbol(RuleSymbol::Rule(self.rule(first)));
         if rest.is_empty() {
             return RuleEdge { label, target: end };
         }

@@ -9,7 +9,7 @@ use super::flow::{Flow, FlowPlace, Onward};
 use super::guards::{GuardId, Guards, Until};
 use super::{Unsettled, Use, repeats};
 use crate::error::Result;
-use crate::grammar::Symbol;
+use crate::grammar::RuleSymbol;
 use crate::util::Seen;
 
 /// The terminals before which this use may end at any match, in order.
@@ -18,9 +18,9 @@ pub(super) fn of(
     unsettled: &Unsettled,
     flow: &Flow,
     guards: &mut Guards,
-) -> Result<Vec<Symbol>> {
+) -> Result<Vec<RuleSymbol>> {
     let cfg = &unsettled.cfg;
-    let terminal = guards.terminal_of(cfg, Symbol::Pattern(it.pattern))?;
+    let terminal = guards.terminal_of(cfg, RuleSymbol::Pattern(it.pattern))?;
     let exits = guards.passage(GuardId::NONE, terminal, true)?;
     // With no guard at all, the walk only finds the neighbours.
     let starts = guards.exits(exits).iter().copied().map(Some).chain([None]);
@@ -58,7 +58,7 @@ pub(super) fn of(
             }
         }
     }
-    let own = Symbol::Pattern(it.pattern);
+    let own = RuleSymbol::Pattern(it.pattern);
     if neighbours.contains(&own) && repeats::only_lengthens(it, cfg, flow, guards)? {
         neighbours.remove(&own);
     }
@@ -67,7 +67,7 @@ pub(super) fn of(
 
 fn can_pass(
     guard: GuardId,
-    next: Symbol,
+    next: RuleSymbol,
     unsettled: &Unsettled,
     guards: &mut Guards,
 ) -> Result<bool> {

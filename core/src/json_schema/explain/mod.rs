@@ -51,7 +51,7 @@ impl fmt::Display for Mismatch {
 }
 
 /// The schema's grammar, which the layers above compile and run.
-pub(crate) trait Recognizer {
+pub(crate) trait SchemaRecognizer {
     /// Where the grammar that `options` give refuses `text`, if it does: at a byte, or at the end.
     fn stop(&mut self, options: &JsonSchemaOptions, text: &str) -> Result<Option<usize>>;
 }
@@ -67,7 +67,7 @@ pub(crate) fn explain(
     schema: &str,
     options: &JsonSchemaOptions,
     text: &str,
-    recognizer: &mut dyn Recognizer,
+    recognizer: &mut dyn SchemaRecognizer,
     limits: &Limits,
 ) -> Result<Vec<Mismatch>> {
     limits.admit_source(text)?;

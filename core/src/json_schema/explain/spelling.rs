@@ -7,7 +7,7 @@ use std::num::NonZeroU16;
 use std::ops::Range;
 
 use super::text::{JsonText, ValueId, ValueRole};
-use super::{Flaw, Recognizer, wording};
+use super::{Flaw, SchemaRecognizer, wording};
 use crate::error::{ErrorKind, Result};
 use crate::json_schema::decimal::Decimal;
 use crate::json_schema::{JsonSchemaOptions, KeyOrder, Value, Whitespace};
@@ -19,7 +19,7 @@ pub(super) struct Speller<'a> {
     /// The first byte that the grammar refuses, or the length of the text.
     pub stop: usize,
     pub options: &'a JsonSchemaOptions,
-    pub recognizer: &'a mut dyn Recognizer,
+    pub recognizer: &'a mut dyn SchemaRecognizer,
 }
 
 impl Speller<'_> {

@@ -16,7 +16,7 @@ use super::census::Tally;
 use super::members::{ObjectMembers, OtherKeys};
 use super::punctuation::Brackets;
 use crate::error::Result;
-use crate::grammar::{Bare, Distinct, Role, Supply};
+use crate::grammar::{BareRole, Distinct, Role, Supply};
 use crate::json_schema::document::JsonId;
 use crate::json_schema::normal::{Condition, Keys, Leaf, Shape, Test, Tests};
 use crate::regex::Regex;
@@ -95,7 +95,7 @@ impl Lowering<'_, '_> {
             return self.schemas.unsupported(keyword, &reason).map(|()| None);
         };
         let Some(supply) = self.cap_scarce_items(items, keyword)? else { return Ok(None) };
-        let role = Role::Bare(Bare { style: style.style, what, supply });
+        let role = Role::Bare(BareRole { style: style.style, what, supply });
         match style.tags() {
             Some(_) => self.set_in_tags(role).map(Some),
             None => self.punctuation.bare_set(role, &mut self.builder).map(Some),

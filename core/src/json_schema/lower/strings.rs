@@ -3,7 +3,7 @@
 use super::tail::KeyAndColon;
 use super::{Lowering, Notation};
 use crate::error::Result;
-use crate::grammar::{Atom, Bare, Distinct, Lexing, Role, StateId, Supply};
+use crate::grammar::{Atom, BareRole, Distinct, Lexing, Role, StateId, Supply};
 use crate::json_schema::normal::{NameId, StringSet};
 use crate::regex::Regex;
 use crate::style::{Items, Syntax};
@@ -151,7 +151,7 @@ impl Lowering<'_, '_> {
     pub(super) fn other_lead(&mut self, keys: &Regex, supply: Supply) -> Result<KeyAndColon> {
         let (spellings, role, colon) = match self.is_bare() {
             true => {
-                let role = Role::Bare(Bare {
+                let role = Role::Bare(BareRole {
                     style: self.lexicon.row().style,
                     what: Distinct::Keys,
                     supply,

@@ -5,7 +5,7 @@ use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
 use super::{Duty, Form, Member, PathLink, Paths, START};
-use crate::grammar::{Cfg, Label, RuleEdge, ShuffleKeys, StateId, Symbol};
+use crate::grammar::{Cfg, EdgeLabel, RuleEdge, RuleSymbol, ShuffleKeys, StateId};
 use crate::regex::Count;
 
 /// A link whose member has no index yet. Members get theirs once all are known and sorted.
@@ -95,8 +95,8 @@ fn member_at(cfg: &Cfg, edge: &RuleEdge) -> (Option<Member>, StateId) {
     (Some(Member { key, rest: symbol_of(second) }), second.target)
 }
 
-fn symbol_of(edge: &RuleEdge) -> Option<Symbol> {
-    if let Label::Symbol(symbol) = edge.label { Some(symbol) } else { None }
+fn symbol_of(edge: &RuleEdge) -> Option<RuleSymbol> {
+    if let EdgeLabel::Symbol(symbol) = edge.label { Some(symbol) } else { None }
 }
 
 fn duties(members: &IndexSet<Member, RandomState>, keys: &ShuffleKeys) -> Vec<Duty> {

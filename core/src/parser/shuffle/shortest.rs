@@ -2,7 +2,7 @@
 
 use super::{Choice, Member, Progress, Shuffles, Since, unpack};
 use crate::error::Result;
-use crate::grammar::{Cfg, Length, Lengths, Shuffle, StateId, Symbol};
+use crate::grammar::{Cfg, Length, Lengths, RuleSymbol, Shuffle, StateId};
 use crate::limits::Budget;
 
 /// Where some member is due and each may bring others with it, so many of the shortest are tried.
@@ -31,7 +31,7 @@ impl Shuffles {
         register: u64,
         lengths: &Lengths,
         budget: &mut Budget,
-    ) -> Result<Option<Vec<Symbol>>> {
+    ) -> Result<Option<Vec<RuleSymbol>>> {
         let mut planned = Planned { at: shuffle.paths, chosen: Vec::new(), repeated: 0 };
         let (mut needs_separator, mut needs_member) =
             (shuffle.separated_first, !shuffle.may_be_empty);

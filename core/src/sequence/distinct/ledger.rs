@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::bare::{BareReader, Outcome};
 use super::reader::{KeyOutset, Reader};
 use super::word;
-use crate::grammar::Bare;
+use crate::grammar::BareRole;
 use crate::parser::Begun;
 
 /// Persistent: a copy is one reference count. It is empty until the parser begins a key or a set.
@@ -116,13 +116,13 @@ impl Ledger {
         self.bare.is_none() && begun.bare.is_none() || self.read_bare(byte, begun.bare)
     }
 
-    fn read_bare(&mut self, byte: u8, begun: Option<Bare>) -> bool {
+    fn read_bare(&mut self, byte: u8, begun: Option<BareRole>) -> bool {
         match self.bare.as_mut().map(|reader| Arc::make_mut(reader).read(byte)) {
             Some(Outcome::Wrong) => return false,
             Some(Outcome::Done) => self.bare = None,
             Some(Outcome::GoesOn) | None => {}
         }
-        if let Some(Bare { style, what, supply }) = begun {
+        if let Some(BareRole { style, what, supply }) = begun {
             let reader =
                 self.bare.get_or_insert_with(|| BareReader::begin(style, what, byte).into());
             Arc::make_mut(reader).note(what, supply);

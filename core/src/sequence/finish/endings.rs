@@ -10,7 +10,7 @@ use super::planner::{Medium, Planner};
 use super::terms::{self, Witness};
 use super::texts::{TextId, Unit};
 use crate::error::Result;
-use crate::grammar::{Length, Lexing, Role, Supply, Symbol};
+use crate::grammar::{Length, Lexing, Role, RuleSymbol, Supply};
 use crate::lexer::LexState;
 use crate::parser::{Branch, FrameId, Lexeme, LiteralRange, Remainder, Stack, Symbols};
 
@@ -230,7 +230,7 @@ impl<'a> Planner<'a> {
         Ok(Some(ending))
     }
 
-    fn write_symbol(&mut self, symbol: Symbol, text: TextId) -> Result<Option<Ending>> {
+    fn write_symbol(&mut self, symbol: RuleSymbol, text: TextId) -> Result<Option<Ending>> {
         let (cfg, mut ending) = (&self.parser.cfg, Ending::sure(text));
         let mut pending = Symbols::from_slice(&[(symbol, 1)]);
         while let Some((symbol, count)) = pending.pop() {
@@ -243,15 +243,15 @@ impl<'a> Planner<'a> {
             }
             pending.push((symbol, count - 1));
             match symbol {
-                Symbol::Marker(_) => {}
-                Symbol::Literal(id) => {
+                RuleSymbol::Marker(_) => {}
+                RuleSymbol::Literal(id) => {
                     ending.text = self.prepend_bytes(cfg.literal(id), ending.text)?
                 }
-                Symbol::Tokens(id) => {
+                RuleSymbol::Tokens(id) => {
                     let token = self.context.plainest_of(cfg.token_set(id));
                     ending.text = self.prepend(token.map(Unit::Token).into_iter(), ending.text)?;
                 }
-                Symbol::Pattern(id) => {
+                RuleSymbol::Pattern(id) => {
                     let pattern = cfg.pattern(id);
                     let state = self.parser.lexer.state_of(&pattern.language, self.budget)?;
                     let witness = self.witness(state)?;
@@ -261,8 +261,8 @@ impl<'a> Planner<'a> {
                     ending = longer.doubted(self.doubts_of(pattern.role));
                 }
                 // Rules that match nothing can nest to a size that no text bounds.
-                Symbol::Rule(_) if cfg.is_nullable(symbol) => {}
-                Symbol::Rule(rule) => {
+                RuleSymbol::Rule(_) if cfg.is_nullable(symbol) => {}
+                RuleSymbol::Rule(rule) => {
                     let symbols =
                         self.parser.shortest_match(rule, &self.measures.lengths, self.budget)?;
                     let Some(symbols) = symbols else { return Ok(None) };

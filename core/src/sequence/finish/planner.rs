@@ -10,7 +10,7 @@ use super::measures::Measures;
 use super::terms::Witness;
 use super::texts::{TextId, Texts, Unit};
 use crate::error::Result;
-use crate::grammar::Symbol;
+use crate::grammar::RuleSymbol;
 use crate::lexer::LexState;
 use crate::limits::Budget;
 use crate::mask::Engine;
@@ -67,7 +67,7 @@ pub(super) struct Notes {
     pub texts: Texts,
     pub frames: HashMap<(FrameId, StackId), Option<Ending>>,
     /// A symbol before a text, with the doubts that it adds.
-    pub symbols: HashMap<(Symbol, TextId), Option<Ending>>,
+    pub symbols: HashMap<(RuleSymbol, TextId), Option<Ending>>,
     pub witnesses: HashMap<LexState, Arc<Witness>>,
     pub outlooks: HashMap<LexState, Outlook>,
     /// What a search may try besides exact tokens, each with its first byte.

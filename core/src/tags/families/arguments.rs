@@ -6,7 +6,7 @@ use serde::de::IgnoredAny;
 
 use super::json_string;
 use super::readings::Outline;
-use crate::style::{ArgumentStyle, Close, Items, Row, Syntax, Tags, ValueType};
+use crate::style::{ArgumentStyle, Close, Items, StyleRow, Syntax, Tags, ValueType};
 
 const WHITE_SPACE: [char; 4] = [' ', '\t', '\r', '\n'];
 
@@ -22,7 +22,7 @@ pub(super) fn read(style: ArgumentStyle, text: &str) -> Option<(Outline, &str)> 
 }
 
 struct ArgumentReader<'a> {
-    row: &'static Row,
+    row: &'static StyleRow,
     rest: &'a str,
     outline: Outline,
 }

@@ -8,7 +8,7 @@ use survey::{ONCE, RuleSurvey, RuleSurveys, body_of, copies_for, read_by};
 
 use super::leaves::{LeafId, Leaves};
 use crate::error::Result;
-use crate::grammar::{Cfg, RuleId, Symbol};
+use crate::grammar::{Cfg, RuleId, RuleSymbol};
 use crate::regex::{Count, UNBOUNDED};
 use crate::util::{Id, Metered, Seen, id, meter, sort_distinct};
 
@@ -241,9 +241,9 @@ impl Flattener<'_, '_> {
         Ok(())
     }
 
-    fn read(&mut self, from: FlatNodeId, symbol: Symbol, to: FlatNodeId) -> Result<()> {
+    fn read(&mut self, from: FlatNodeId, symbol: RuleSymbol, to: FlatNodeId) -> Result<()> {
         match (symbol, body_of(self.cfg, symbol)) {
-            (Symbol::Marker(id), _) => self.transition(from, Action::Skip(Some(id)), to),
+            (RuleSymbol::Marker(id), _) => self.transition(from, Action::Skip(Some(id)), to),
             (_, None) => {
                 let leaf = self.leaves.of(symbol)?;
                 self.graph.ignored.extend(self.graph.is_gap(from).then_some(leaf));
@@ -263,7 +263,7 @@ impl Flattener<'_, '_> {
     fn repeat(
         &mut self,
         from: FlatNodeId,
-        item: Symbol,
+        item: RuleSymbol,
         count: Count,
         to: FlatNodeId,
     ) -> Result<()> {
@@ -296,7 +296,7 @@ impl Flattener<'_, '_> {
 
     fn routine_of(&mut self, rule: RuleId) -> RoutineId {
         self.routines.get(&rule).copied().unwrap_or_else(|| {
-            let (routine, end) = self.routine(self.cfg.is_nullable(Symbol::Rule(rule)));
+            let (routine, end) = self.routine(self.cfg.is_nullable(RuleSymbol::Rule(rule)));
             self.pending.push((self.graph.start(routine), rule, end));
             *self.routines.entry(rule).or_insert(routine)
         })

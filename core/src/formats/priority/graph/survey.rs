@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::formats::priority::leaves::Leaves;
-use crate::grammar::{Cfg, Label, LarkUnit, Loop, RuleEdge, RuleId, StateId, Symbol};
+use crate::grammar::{Cfg, EdgeLabel, LarkUnit, Loop, RuleEdge, RuleId, RuleSymbol, StateId};
 use crate::regex::{Count, UNBOUNDED};
 use foldhash::HashMap;
 
@@ -106,7 +106,7 @@ impl RuleSurvey {
 
 impl RuleSurveys {
     /// That of one use of a symbol.
-    pub(super) fn size_of(&self, cfg: &Cfg, symbol: Symbol) -> Size {
+    pub(super) fn size_of(&self, cfg: &Cfg, symbol: RuleSymbol) -> Size {
         match body_of(cfg, symbol).map(|rule| &self.0[&rule]) {
             Some(rule) if rule.is_written_out() => {
                 Size { edges: rule.size.edges.saturating_add(1), ..rule.size }
@@ -114,28 +114,31 @@ impl RuleSurveys {
             Some(rule) => Size { edges: 1, ..rule.size },
             None => {
                 let is_lazy = |rule| matches!(cfg.unit(rule), LarkUnit::Lazy(_));
-                Size { edges: 1, has_lazy: matches!(symbol, Symbol::Rule(rule) if is_lazy(rule)) }
+                Size {
+                    edges: 1,
+                    has_lazy: matches!(symbol, RuleSymbol::Rule(rule) if is_lazy(rule)),
+                }
             }
         }
     }
 }
 
 /// What an edge reads, and how often. Only JSON has shuffles, and it is not looked into.
-pub(super) fn read_by(cfg: &Cfg, edge: &RuleEdge) -> Option<(Symbol, Count)> {
+pub(super) fn read_by(cfg: &Cfg, edge: &RuleEdge) -> Option<(RuleSymbol, Count)> {
     match edge.label {
-        Label::Empty => None,
-        Label::Symbol(symbol) => Some((symbol, ONCE)),
-        Label::Loop(id) => {
+        EdgeLabel::Empty => None,
+        EdgeLabel::Symbol(symbol) => Some((symbol, ONCE)),
+        EdgeLabel::Loop(id) => {
             let Loop { item, count } = cfg.counted(id);
             Some((item, count))
         }
-        Label::Shuffle(_) => unreachable!("a JSON value is a leaf"),
+        EdgeLabel::Shuffle(_) => unreachable!("a JSON value is a leaf"),
     }
 }
 
 /// The rule of a symbol, unless that is a leaf. A slot has no edges.
-pub(super) fn body_of(cfg: &Cfg, symbol: Symbol) -> Option<RuleId> {
-    let Symbol::Rule(rule) = symbol else { return None };
+pub(super) fn body_of(cfg: &Cfg, symbol: RuleSymbol) -> Option<RuleId> {
+    let RuleSymbol::Rule(rule) = symbol else { return None };
     (cfg.unit(rule) == LarkUnit::Other && !cfg.edges(cfg.start(rule)).is_empty()).then_some(rule)
 }
 

@@ -20,7 +20,7 @@ pub(in crate::grammar) use runs::runs_of;
 pub(super) use terms::only_word;
 
 use crate::error::Result;
-use crate::grammar::{Contest, Symbol};
+use crate::grammar::{Contest, RuleSymbol};
 use crate::lexer::{Solver, first_bytes};
 use crate::limits::Budget;
 use crate::regex::{Class, Regex};
@@ -110,7 +110,7 @@ pub(super) struct Guards {
     /// Each with at least the bytes that do not kill it at once.
     guards: Metered<IndexMap<Guard, ByteSet, RandomState>>,
     terminals: Metered<Vec<GuardedTerminal>>,
-    symbols: Metered<HashMap<Symbol, TerminalId>>,
+    symbols: Metered<HashMap<RuleSymbol, TerminalId>>,
     passages: Metered<IndexMap<passage::PassageKey, passage::Passage, RandomState>>,
     witnesses: Metered<HashMap<(passage::PassageKey, Until), Option<GuardId>>>,
     /// The form that a guard's `starts` are kept in, by the term that they came from.
@@ -168,7 +168,7 @@ impl Guards {
     /// `describe` gives its nonempty words over bytes, if it is new.
     pub fn terminal_known_as(
         &mut self,
-        symbol: Symbol,
+        symbol: RuleSymbol,
         describe: impl FnOnce() -> (Regex, Option<Arc<Contest>>),
     ) -> Result<TerminalId> {
         if let Some(&known) = self.symbols.get(&symbol) {

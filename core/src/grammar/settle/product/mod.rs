@@ -14,7 +14,7 @@ pub(super) use search::explore;
 use super::Unsettled;
 use super::guards::{GuardId, PassageId};
 use super::pasts::PastId;
-use crate::grammar::{Label, Pattern, PatternId, RuleId, StateId, Symbol};
+use crate::grammar::{EdgeLabel, Pattern, PatternId, RuleId, RuleSymbol, StateId};
 use crate::util::{Id, Metered, id};
 
 id! {
@@ -60,7 +60,7 @@ pub(super) struct ProductLink {
 #[derive(Clone, Copy)]
 pub(super) enum Crossing {
     /// An edge as it was. `is_written` is that of [`Unsettled::written`].
-    Same { label: Label, is_written: bool },
+    Same { label: EdgeLabel, is_written: bool },
     /// A marker, which counts only while the guard does not match. The state is the one after it.
     Marker(u32, StateId, GuardId),
     /// A call that ends at this node of the callee.
@@ -72,7 +72,7 @@ pub(super) enum Crossing {
 /// A terminal, read under a guard.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Lexemes {
-    pub symbol: Symbol,
+    pub symbol: RuleSymbol,
     pub passage: PassageId,
     pub enforcer: Enforcer,
 }

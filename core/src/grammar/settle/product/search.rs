@@ -10,7 +10,7 @@ use crate::grammar::settle::guards::{GuardId, Guards};
 use crate::grammar::settle::outlook::{leads_to_guard, next_bytes, next_looks_back};
 use crate::grammar::settle::pasts::{self, PastId, Pasts, TerminalVariant};
 use crate::grammar::settle::{TrackedUses, Unsettled, Use, unroll};
-use crate::grammar::{Cfg, Label, LoopId, PatternId, RuleEdge, RuleId, StateId, Symbol};
+use crate::grammar::{Cfg, EdgeLabel, LoopId, PatternId, RuleEdge, RuleId, RuleSymbol, StateId};
 use crate::util::{ByteSet, Id, Metered};
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
@@ -73,9 +73,9 @@ struct TerminalRead {
     id: ProductNodeId,
     from: StateId,
     /// The symbol in the rule.
-    written_as: Symbol,
+    written_as: RuleSymbol,
     /// The same, or its [`TerminalVariant`].
-    symbol: Symbol,
+    symbol: RuleSymbol,
     to: StateId,
     /// The guard is that before the lexeme, and the rest holds after it.
     obligations: Obligations,
@@ -92,7 +92,7 @@ struct ProductSearch<'a> {
     /// For each state, whether the past can matter to what is read next.
     looks_back: Vec<bool>,
     pasts: Option<Pasts>,
-    waivers: IndexSet<Vec<Symbol>, RandomState>,
+    waivers: IndexSet<Vec<RuleSymbol>, RandomState>,
     /// For the states of loops, the rule that reads their rounds.
     unrolled: HashMap<StateId, RuleId>,
     /// A pattern that leaves each guard.
@@ -121,15 +121,15 @@ impl ProductSearch<'_> {
         for RuleEdge { label, target } in self.cfg().edges(state).to_vec() {
             let same = Crossing::Same { label, is_written: false };
             match label {
-                Label::Empty => self.link(id, same, target, obligations)?,
-                Label::Symbol(symbol) => self.read(id, symbol, target)?,
-                Label::Loop(counted) => self.read_loop(id, counted, target)?,
-                Label::Shuffle(_)
+                EdgeLabel::Empty => self.link(id, same, target, obligations)?,
+                EdgeLabel::Symbol(symbol) => self.read(id, symbol, target)?,
+                EdgeLabel::Loop(counted) => self.read_loop(id, counted, target)?,
+                EdgeLabel::Shuffle(_)
                     if obligations == Obligations::NONE && !self.looks_back[target.index()] =>
                 {
                     self.link(id, same, target, obligations)?
                 }
-                Label::Shuffle(_) => {
+                EdgeLabel::Shuffle(_) => {
                     let message = "where a terminal ends would depend on the members of a JSON \
                                    value after it; make the terminal unable to match into that value, \
                                    or set lexing to \"any\"";
@@ -140,19 +140,19 @@ impl ProductSearch<'_> {
         Ok(())
     }
 
-    fn read(&mut self, id: ProductNodeId, symbol: Symbol, to: StateId) -> Result<()> {
+    fn read(&mut self, id: ProductNodeId, symbol: RuleSymbol, to: StateId) -> Result<()> {
         let obligations = self.product.node(id).obligations;
-        let same = Crossing::Same { label: Label::Symbol(symbol), is_written: false };
+        let same = Crossing::Same { label: EdgeLabel::Symbol(symbol), is_written: false };
         match symbol {
-            Symbol::Marker(marker) => {
+            RuleSymbol::Marker(marker) => {
                 self.link(id, Crossing::Marker(marker, to, obligations.guard), to, obligations)
             }
-            Symbol::Tokens(_) if self.may_stop(obligations) => {
+            RuleSymbol::Tokens(_) if self.may_stop(obligations) => {
                 self.link(id, same, to, Obligations::NONE)
             }
-            Symbol::Tokens(_) => Ok(()),
-            Symbol::Rule(rule) => self.read_rule(id, rule, to),
-            Symbol::Literal(_) | Symbol::Pattern(_) => self.read_terminal(id, symbol, to),
+            RuleSymbol::Tokens(_) => Ok(()),
+            RuleSymbol::Rule(rule) => self.read_rule(id, rule, to),
+            RuleSymbol::Literal(_) | RuleSymbol::Pattern(_) => self.read_terminal(id, symbol, to),
         }
     }
 
@@ -160,7 +160,7 @@ impl ProductSearch<'_> {
         let start = self.cfg().start(rule);
         let obligations = self.at(start, self.product.node(id).obligations);
         if obligations == Obligations::NONE && !self.leads_to_guard[start.index()] {
-            let label = Label::Symbol(Symbol::Rule(rule));
+            let label = EdgeLabel::Symbol(RuleSymbol::Rule(rule));
             return self.link(id, Crossing::Same { label, is_written: false }, to, obligations);
         }
         let call = self.call(rule, obligations);
@@ -177,8 +177,8 @@ impl ProductSearch<'_> {
         let item = self.cfg().counted(counted).item;
         let has_guard = match item {
             _ if self.looks_back[state.index()] => true,
-            Symbol::Rule(rule) => self.leads_to_guard[self.cfg().start(rule).index()],
-            Symbol::Pattern(pattern) => {
+            RuleSymbol::Rule(rule) => self.leads_to_guard[self.cfg().start(rule).index()],
+            RuleSymbol::Pattern(pattern) => {
                 self.tracked.contains_key(&Use { from: state, pattern, to: state })
             }
             _ => false,
@@ -187,7 +187,7 @@ impl ProductSearch<'_> {
             let is_written = self.is_written(state, item, state);
             return self.link(
                 id,
-                Crossing::Same { label: Label::Loop(counted), is_written },
+                Crossing::Same { label: EdgeLabel::Loop(counted), is_written },
                 to,
                 obligations,
             );
@@ -207,7 +207,7 @@ impl ProductSearch<'_> {
         self.next_bytes.resize(cfg.states.len(), self.next_bytes[state.index()]);
         self.looks_back.resize(cfg.states.len(), self.looks_back[state.index()]);
         self.leads_to_guard.resize(cfg.states.len(), has_guard);
-        if let Symbol::Pattern(pattern) = cfg.counted(counted).item {
+        if let RuleSymbol::Pattern(pattern) = cfg.counted(counted).item {
             let old = Use { from: state, pattern, to: state };
             let new = Use { from: round.start, pattern, to: round.end };
             self.tracked.extend(self.tracked.get(&old).cloned().map(|before| (new, before)));
@@ -217,7 +217,7 @@ impl ProductSearch<'_> {
         Ok(whole)
     }
 
-    fn read_terminal(&mut self, id: ProductNodeId, symbol: Symbol, to: StateId) -> Result<()> {
+    fn read_terminal(&mut self, id: ProductNodeId, symbol: RuleSymbol, to: StateId) -> Result<()> {
         let ProductNode { state: from, mut obligations, .. } = self.product.node(id);
         if !self.cfg().is_gap(from)
             && let Some(waiver) = obligations.waiver.take()
@@ -268,7 +268,7 @@ impl ProductSearch<'_> {
             }
             None if obligations.guard == GuardId::NONE => self.link(
                 id,
-                Crossing::Same { label: Label::Symbol(symbol), is_written },
+                Crossing::Same { label: EdgeLabel::Symbol(symbol), is_written },
                 to,
                 obligations,
             ),
@@ -282,7 +282,7 @@ impl ProductSearch<'_> {
         }
     }
 
-    fn is_written(&self, from: StateId, symbol: Symbol, to: StateId) -> bool {
+    fn is_written(&self, from: StateId, symbol: RuleSymbol, to: StateId) -> bool {
         Use::of(from, symbol, to).is_some_and(|it| self.product.unsettled.written.contains(&it))
     }
 
@@ -314,7 +314,7 @@ impl ProductSearch<'_> {
             self.note_barred(read);
         }
         for guard in exits {
-            if let (Symbol::Pattern(pattern), true) = (written_as, guard != GuardId::NONE) {
+            if let (RuleSymbol::Pattern(pattern), true) = (written_as, guard != GuardId::NONE) {
                 self.origins.entry(guard).or_insert(pattern);
             }
             let crossing = Crossing::Lexemes(Lexemes { symbol, passage, enforcer }, guard);

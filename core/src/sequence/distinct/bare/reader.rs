@@ -6,12 +6,12 @@
 use crate::grammar::{Distinct, Supply};
 use crate::sequence::distinct::seen::{Cursor, Words};
 use crate::sequence::distinct::word::{END, Rope, WHITE_SPACE, Word};
-use crate::style::{ArgumentStyle, Close, Items, Row, Syntax, Tags, ValueType};
+use crate::style::{ArgumentStyle, Close, Items, StyleRow, Syntax, Tags, ValueType};
 use crate::util::{ByteSet, Chain};
 
 #[derive(Clone)]
 pub(crate) struct BareReader {
-    row: &'static Row,
+    row: &'static StyleRow,
     place: Place,
     innermost: Scope,
     outer: Chain<Scope>,

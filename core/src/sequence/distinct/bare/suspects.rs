@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::reader::BareReader;
 use crate::error::Result;
 use crate::mask::Allowed;
-use crate::style::{ArgumentStyle, Row};
+use crate::style::{ArgumentStyle, StyleRow};
 use crate::util::Fingerprinter;
 use crate::vocab::{TokenId, Vocab};
 
@@ -33,7 +33,7 @@ impl BareSuspects {
         })
     }
 
-    fn find(row: &Row, vocab: &Vocab) -> Self {
+    fn find(row: &StyleRow, vocab: &Vocab) -> Self {
         let (texts, stop) = (row.markers(), row.stops[0].as_bytes());
         let specials = vocab.special_tokens().iter();
         let named = specials.filter(|(name, _)| texts.iter().any(|text| text.contains(*name)));
