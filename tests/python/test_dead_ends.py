@@ -171,6 +171,31 @@ def test_a_repeated_run_does_not_split_tokens(rules: str) -> None:
         assert state.mask()[256:].all()
 
 
+@pytest.mark.parametrize("lexing", ["auto", "any"])
+@pytest.mark.parametrize(
+    "rules",
+    [
+        'start: (TEXT | "**" TEXT "**" | "_" TEXT "_" | "[" TEXT "](" TEXT ")")+ "\\n"',
+        'start: part+ "\\n"\npart: TEXT | "**" part+ "**" | "_" part+ "_"',
+        'start: (TEXT " " | TEXT "*")* TEXT "\\n"',
+    ],
+)
+def test_a_loop_of_texts_that_hold_its_signs_is_cheap(rules: str, lexing: str) -> None:
+    long = [b"a" + sign * length + b"\n" for sign in (b" ", b"*", b"_") for length in range(2, 80)]
+    vocab = Vocab.from_id_to_bytes(dict(enumerate([*(bytes([it]) for it in range(256)), *long])))
+    grammar = Grammar.from_lark(rules + "\nTEXT: /[^\\n]+/", lexing=lexing)
+    state = grammar.compile(vocab).start()
+    for byte in b"a *b":
+        state.commit_token(byte)
+        assert state.mask()[256:].all()
+
+
+def test_large_counts_in_a_row_need_no_state_for_each_pair_of_values() -> None:
+    grammar = lark('start: "[" TEXT "]"\nTEXT: /[^<>]{2,115} for [^<>]{0,193}/')
+    full, short = "[ab for " + "c" * 193 + "]", "[ab for c]"
+    assert accepted(grammar, full, short) == [full]
+
+
 @pytest.mark.parametrize(
     "rules", ["start: TEXT TEXT", "start: a a\na: TEXT", "start: TEXT~2..40", "start: TEXT TEXT+"]
 )
