@@ -10,8 +10,6 @@ use crate::util::{Fingerprint, Fingerprinter, SmallSet, sort_distinct};
 
 /// They are found for each new state, so that cannot take the time to read a long list.
 const MOST_WORD_BYTES: usize = 4096;
-/// With words that start in this many ways, a folded trie keeps over a third of the nodes.
-const FEWEST_IN_A_LIST: usize = 4;
 
 /// Sets of classes are sets of their indexes.
 #[derive(Clone, Debug)]
@@ -85,14 +83,12 @@ impl Classes {
         self.spelling.closing().is_some()
     }
 
-    /// Whether several small letters are each a class that can come first, as in a list of words.
-    pub fn start_many_words(&self) -> bool {
-        let first =
-            self.iter().zip(0..).filter(|&(_, index)| SmallSet::of(index).is_subset(self.first));
-        let is_letter = |class: &Class| {
-            class.len() <= 2 && class.ranges().iter().any(|&(it, _)| (0x61..=0x7A).contains(&it))
-        };
-        first.filter(|(class, _)| is_letter(class)).count() >= FEWEST_IN_A_LIST
+    /// Whether they tell small letters apart, as a list of words or the hexadecimal digits do. A folded
+    /// trie then keeps tens of thousands of nodes.
+    pub fn split_words(&self) -> bool {
+        let (a, z) = (b'a'.into(), b'z'.into());
+        let has_some = |class: &Class| class.ranges().iter().any(|it| it.0 <= z && a <= it.1);
+        self.iter().any(|class| has_some(class) && !class.covers(a, z))
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = &Class> {

@@ -11,7 +11,7 @@ use crate::util::ByteSet;
 /// An alternative that can start with more bytes than this stays in the simpler term.
 const MOST_FIRST_BYTES: usize = 16;
 
-pub(super) struct Fallback<T> {
+pub(crate) struct Fallback<T> {
     pub simpler: T,
     /// The bytes on which the two may differ.
     pub own: ByteSet,

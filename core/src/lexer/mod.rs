@@ -33,7 +33,7 @@ pub(crate) use breadth::Breadth;
 pub(crate) use classes::Classes;
 use derivative::{Derivative, Memo};
 use emptiness::Emptiness;
-use fallback::Fallback;
+pub(crate) use fallback::Fallback;
 pub(crate) use first::{first_bytes, may_hold};
 pub(crate) use general::General;
 use length::Band;
@@ -263,7 +263,16 @@ impl Lexer {
         byte: u8,
         budget: &mut Budget,
     ) -> Result<Option<LexState>> {
-        let Some(row) = from.row.get() else { return Ok(None) };
+        let fallback = if from.row.get().is_some() { self.fallback(from, budget)? } else { None };
+        Ok(fallback.filter(|it| !it.own.contains(byte)).map(|it| it.simpler))
+    }
+
+    pub fn fallback<'a>(
+        &self,
+        from: &'a State,
+        budget: &mut Budget,
+    ) -> Result<Option<&'a Fallback<LexState>>> {
+        let row = from.row.get_or_init(|| self.new_row());
         if row.fallback.get().is_none() {
             let found = match from.front_to_analyse().and_then(Fallback::of) {
                 Some(Fallback { simpler, own }) => {
@@ -273,8 +282,7 @@ impl Lexer {
             };
             row.fallback.get_or_init(|| found);
         }
-        let fallback = row.fallback.get().and_then(Option::as_ref);
-        Ok(fallback.filter(|it| !it.own.contains(byte)).map(|it| it.simpler))
+        Ok(row.fallback.get().and_then(Option::as_ref))
     }
 
     fn is_inhabited(&self, term: &Regex, budget: &mut Budget) -> Result<bool> {

@@ -49,8 +49,8 @@ impl Engine {
         let breadth = state.breadth();
         let may_pay = breadth.may_be_folded() && is_worth_folding(view, state.first_bytes());
         let may_reuse = breadth != Breadth::Narrow && self.folds.bytes() > 0;
-        // Few tokens are alike to a list of words, so only a count makes up for the folding.
-        let pays = |classes: &Classes| breadth == Breadth::Counted || !classes.start_many_words();
+        // Such a folding takes as long as five sweeps, and only a count makes up for that.
+        let pays = |classes: &Classes| breadth == Breadth::Counted || !classes.split_words();
         match (may_pay || may_reuse).then(|| state.classes()).flatten() {
             Some(classes) if may_pay && pays(&classes) => self.folded_by(classes, view, budget),
             Some(classes) => Ok(self.folded_at_hand(&classes, view)),

@@ -30,6 +30,7 @@ mod write;
 use std::sync::Arc;
 
 pub(crate) use groups::{Group, Members};
+pub(crate) use sweep::{MOST_SWEPT, Sweep};
 pub(crate) use write::Allowed;
 
 use crate::grammar::Cfg;

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::scanner::{Scanner, Walked};
 use super::{Engine, SuffixesId};
 use crate::error::Result;
 use crate::grammar::Lexing;
-use crate::lexer::{General, LexState};
+use crate::lexer::{Breadth, Fallback, General, LexState};
 use crate::limits::Budget;
 use crate::regex::Regex;
 use crate::util::ByteSet;
@@ -63,7 +63,9 @@ impl Engine {
         };
         let Suffixes { views, leftovers, lists } = self.parts(suffixes);
         for view in views {
-            add(self.scan_view(state, lexing, view, budget)?);
+            for (state, view) in self.split_by_fallback(state, lexing, view, budget)? {
+                add(self.scan_view(state, lexing, &view, budget)?);
+            }
         }
         if let Some(lexing) = lexing {
             for leftover in leftovers {
@@ -74,6 +76,30 @@ impl Engine {
             }
         }
         Ok(self.record_scan(key, Scanned { inside, rest: self.suffixes_of(rest) }))
+    }
+
+    /// A state that is half-way through one of some words differs from a simpler one only in the tokens
+    /// that start with a few bytes. Where no run spares a scan the others, many states share it.
+    fn split_by_fallback(
+        &self,
+        id: LexState,
+        lexing: Option<Lexing>,
+        view: &View,
+        budget: &mut Budget,
+    ) -> Result<SmallVec<[(LexState, View); 2]>> {
+        let (lexer, state) = (&self.parser.lexer, self.parser.lexer.get(id));
+        if lexing.is_some()
+            && view.trie.span_from(view.node).len() > MOST_SCANNED_BRIEFLY
+            && General::of(state.term()).is_none()
+            && state.breadth() == Breadth::Runless
+            && state.classes().is_none_or(|classes| classes.split_words())
+            && let Some(&Fallback { simpler, own }) = lexer.fallback(state, budget)?
+            && lexer.get(simpler).is_accepting() == state.is_accepting()
+        {
+            let part = |first| View { first: view.first & first, ..view.clone() };
+            return Ok(smallvec![(id, part(own)), (simpler, part(ByteSet::ALL.without(own)))]);
+        }
+        Ok(smallvec![(id, view.clone())])
     }
 
     pub(super) fn record_scan(&self, key: Key, scanned: Scanned) -> &Scanned {

@@ -35,7 +35,7 @@ pub(super) struct Scanner<'a> {
     path: Vec<Level<'a>>,
     found: Walked,
     sweep: Option<Sweep<'a>>,
-    /// The nodes walked, or that would have been, less what sweeping has cost in the same unit.
+    /// The nodes walked, and at least those that sweeps have spared, less what they cost in that unit.
     credit: usize,
 }
 
@@ -162,27 +162,26 @@ impl<'a> Scanner<'a> {
         let (lexer, trie, top): (_, &Trie, _) = (self.lexer, &self.key.view.trie, level.node);
         let mut sweep = self.sweep.take().unwrap_or_else(|| Sweep::new(lexer, trie));
         sweep.run(top, state, budget)?;
-        let (mut start, mut walked) = (trie.span_at(top).end, trie.descendants(top).len());
-        self.credit -= walked / SWEPT_PER_WALKED;
-        for &dead in sweep.deaths() {
-            let tokens = trie.span_from(dead);
-            extend_spans(&mut self.found.inside, start..tokens.start);
-            (start, walked) = (tokens.end, walked - trie.descendants(dead).len());
-            let is_match = |&node: &NodeId| lexer.get(sweep.state_at(node)).is_accepting();
-            let below_top = trie.way_up(dead, top).filter(|&node| node != top).filter(is_match);
-            let matches = below_top.chain(matches_from(level, &self.path));
-            self.found.add_exits(matches, dead, self.key);
+        let (tokens, deaths) = (trie.span_from(top), sweep.deaths());
+        let (mut start, mut live_tokens) = (trie.span_at(top).end, tokens.len());
+        for death in &deaths {
+            extend_spans(&mut self.found.inside, start..death.tokens.start);
+            (start, live_tokens) = (death.tokens.end, live_tokens - death.tokens.len());
+            let matches = sweep.matches_above(death.node).chain(matches_from(level, &self.path));
+            self.found.add_exits(matches, death.node, self.key);
         }
-        extend_spans(&mut self.found.inside, start..trie.span_from(top).end);
-        budget.deduct(sweep.deaths().len());
-        (self.credit, self.sweep) = (self.credit + walked, Some(sweep));
+        extend_spans(&mut self.found.inside, start..tokens.end);
+        budget.deduct(deaths.len() / NODES_PER_UNIT);
+        self.credit += live_tokens;
+        self.credit -= trie.descendants(top).len() / SWEPT_PER_WALKED;
+        self.sweep = Some(sweep);
         Ok(())
     }
 
     #[inline]
     fn level(&self, node: NodeId, state: LexState) -> Level<'a> {
         let (trie, state) = (&self.key.view.trie, self.lexer.get(state));
-        let run = state.run_if(trie.span_from(node).len() >= FEWEST_WORTH_A_RUN);
+        let run = state.run_if(is_worth_a_run(state, trie.span_from(node).len()));
         let earlier = self.path.last().and_then(|above| above.last_match);
         let last_match = state.is_accepting().then_some(self.path.len()).or(earlier);
         Level { node, children: trie.children(node), state, run, last_match }
@@ -206,6 +205,12 @@ impl Walked {
         let ends = matches.take(if longest { 1 } else { usize::MAX });
         self.exits.extend(ends.map(|from| Exit { from, dead }));
     }
+}
+
+/// The search for a run takes about as long for a node of the term as a sweep does for a token.
+#[inline]
+fn is_worth_a_run(state: &State, tokens: usize) -> bool {
+    tokens >= FEWEST_WORTH_A_RUN && tokens >= state.term().facts().front.into()
 }
 
 /// The nodes at which the pattern accepts, from `level` up the `path` above it.

@@ -4,6 +4,8 @@
 //! sweep passes over nothing and has no branch to guess, since a node's state follows from its parent's.
 //! Where most nodes are live, as for a text that must not hold some words, it is five times as quick.
 
+use std::ops::Range;
+
 use foldhash::HashMap;
 
 use crate::error::Result;
@@ -36,6 +38,13 @@ pub(crate) struct Sweep<'a> {
     reached: Vec<Row>,
     first_descendant: usize,
     deaths: Vec<NodeId>,
+    has_met_a_match: bool,
+}
+
+pub(crate) struct Death {
+    pub node: NodeId,
+    /// The span of those from it on.
+    pub tokens: Range<u32>,
 }
 
 impl<'a> Sweep<'a> {
@@ -49,6 +58,7 @@ impl<'a> Sweep<'a> {
             reached: Vec::new(),
             first_descendant: 0,
             deaths: Vec::new(),
+            has_met_a_match: false,
         }
     }
 
@@ -72,7 +82,6 @@ impl<'a> Sweep<'a> {
             };
         }
         self.reached = reached;
-        self.deaths.sort_unstable_by_key(|&node| self.trie.span_from(node).start);
         Ok(())
     }
 
@@ -83,8 +92,18 @@ impl<'a> Sweep<'a> {
     }
 
     /// The highest nodes at which the lexer died in the last run, in the order of their tokens.
-    pub fn deaths(&self) -> &[NodeId] {
-        &self.deaths
+    pub fn deaths(&self) -> Vec<Death> {
+        let death = |&node| Death { tokens: self.trie.span_from(node), node };
+        let mut deaths: Vec<_> = self.deaths.iter().map(death).collect();
+        deaths.sort_unstable_by_key(|death| death.tokens.start);
+        deaths
+    }
+
+    /// The nodes between the last run's top and `node` at which the lexer accepts, the lowest first.
+    pub fn matches_above(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
+        let above = self.trie.ancestors(node);
+        let above = above.take_while(|&at| self.has_met_a_match && self.place_of(at) > 0);
+        above.filter(|&at| self.lexer.get(self.state_at(at)).is_accepting())
     }
 
     /// The top lies before its descendants, and so comes out as zero.
@@ -107,6 +126,7 @@ impl<'a> Sweep<'a> {
 
     fn row_of(&mut self, state: LexState) -> Row {
         *self.rows.entry(state).or_insert_with(|| {
+            self.has_met_a_match |= self.lexer.get(state).is_accepting();
             self.states.push(state);
             self.targets.push([UNKNOWN; 256]);
             (self.states.len() - 1) as Row
@@ -135,7 +155,8 @@ mod tests {
 
         let mut sweep = Sweep::new(&lexer, &trie);
         sweep.run(node("b"), digits, budget).unwrap();
-        assert_eq!(sweep.deaths(), [node("b1x"), node("bx")]);
+        assert!(sweep.deaths().iter().map(|it| it.node).eq([node("b1x"), node("bx")]));
+        assert!(sweep.matches_above(node("b1x")).eq([node("b1")]));
         assert_eq!(
             ["b", "b12", "b1x2"].map(|it| sweep.state_at(node(it))),
             [digits, digits, LexState::DEAD]

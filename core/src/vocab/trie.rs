@@ -126,9 +126,10 @@ impl Trie {
         nodes.zip(edges).map(|(node, (&parent, &label))| (NodeId(node as u32), parent, label))
     }
 
-    /// The nodes above `node` as far up as `top`, the nearest first.
-    pub fn way_up(&self, node: NodeId, top: NodeId) -> impl Iterator<Item = NodeId> {
-        let next = move |&at: &NodeId| (at != top).then(|| self.parents[at.index()]);
+    /// The nodes above `node`, the nearest first.
+    #[inline]
+    pub fn ancestors(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
+        let next = |&at: &NodeId| (at != Self::ROOT).then(|| self.parents[at.index()]);
         std::iter::successors(Some(node), next).skip(1)
     }
 

@@ -1,6 +1,6 @@
 //! Bounds on the plans after a whole group of tokens.
 
-use super::endings::{Doubts, Ending};
+use super::endings::{Doubts, Ending, Written};
 use super::measures::TOKENS_FOR_FREE_VALUE;
 use super::planner::{Medium, Planner};
 use super::texts::{TextId, UNSPELLED};
@@ -90,7 +90,8 @@ impl Planner<'_> {
     pub fn prospect_of(&self, group: &Group, bytes: Length, rest: Ending, most: u64) -> Prospect {
         let (past, ledger) = (group.past, &self.position.ledger);
         let is_bare = past.began_bare || ledger.has_bare_reader();
-        let rest = rest.after_values(!past.ended_value && self.has_seen_nothing).doubted(
+        let written = if past.ended_value { Written::Anything } else { self.written };
+        let rest = rest.after_values(written).doubted(
             Doubts::JOIN.when(group.branch.guard != LexState::DEAD)
                 + Doubts::SCARCE_VALUE.when(is_bare && self.purpose.medium != Medium::Bytes),
         );
@@ -112,7 +113,7 @@ impl Planner<'_> {
 
     /// A bound on the plan for so many bytes and then an ending. Each doubt may call for a detour.
     pub fn most_tokens(&self, bytes: u64, rest: Ending) -> Length {
-        let Doubts { joins, free_values, scarce_values } = rest.doubts;
+        let Doubts { joins, free_values, scarce_values, .. } = rest.doubts;
         match self.purpose.medium {
             Medium::Bytes if joins == 0 || rest.text == TextId::TOO_LONG => Length::ZERO,
             // The detour might need a byte that no token holds.

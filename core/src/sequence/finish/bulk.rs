@@ -210,12 +210,10 @@ impl Planner<'_> {
         vocab.scans().note(term.fingerprint(), &vocab.whole(), || {
             budget.begin_lengthy()?;
             let (trie, start) = (vocab.trie(), lexer.state_of(term, budget)?);
-            let spans = landings::spans(lexer, start, trie, budget)?;
-            let (whole, mut landings) = (vocab.whole().trie, Vec::new());
-            for (state, spans) in spans {
+            let mut landings = Vec::new();
+            for (state, tokens) in landings::tokens_by_state(lexer, start, trie, budget)? {
                 let witness = terms::witness(self.engine, lexer.get(state).term(), budget)?;
-                landings
-                    .push(Landing { tokens: vocab.scans().set_within(&whole, &spans), witness });
+                landings.push(Landing { tokens: vocab.scans().set_of(&tokens), witness });
             }
             let bytes = landings.iter().map(|it| it.tokens.bytes()).sum();
             Ok((Landings(landings), bytes))

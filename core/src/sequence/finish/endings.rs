@@ -13,6 +13,7 @@ use crate::error::Result;
 use crate::grammar::{Length, Lexing, Role, RuleSymbol, Supply};
 use crate::lexer::LexState;
 use crate::parser::{Branch, FrameId, Lexeme, LiteralRange, Remainder, Stack, Symbols};
+use crate::sequence::distinct::Ledger;
 
 /// Of the literals that a branch may be in, so many are spelled out.
 const MOST_LITERALS_SPELLED: usize = 6;
@@ -34,16 +35,60 @@ pub(super) struct Doubts {
     pub free_values: u32,
     /// Where it may not.
     pub scarce_values: u32,
+    /// How many of those two end an array. Its comma stands for the doubt about any item after the first.
+    free_last_items: u32,
+    scarce_last_items: u32,
+}
+
+/// What is known of the earlier keys and items that must not be repeated.
+#[derive(Clone, Copy)]
+pub(super) enum Written {
+    /// So the next one has none to differ from.
+    Nothing,
+    /// Those that are open or due differ from them, however they go on.
+    NothingAlike,
+    Anything,
+}
+
+impl Written {
+    pub fn in_ledger(ledger: &Ledger) -> Self {
+        if ledger.has_seen_nothing() {
+            Self::Nothing
+        } else if ledger.is_clear() && !ledger.has_bare_reader() {
+            Self::NothingAlike
+        } else {
+            Self::Anything
+        }
+    }
 }
 
 impl Doubts {
-    pub const NONE: Self = Self { joins: 0, free_values: 0, scarce_values: 0 };
+    pub const NONE: Self = Self {
+        joins: 0,
+        free_values: 0,
+        scarce_values: 0,
+        free_last_items: 0,
+        scarce_last_items: 0,
+    };
     pub const JOIN: Self = Self { joins: 1, ..Self::NONE };
     const FREE_VALUE: Self = Self { free_values: 1, ..Self::NONE };
     pub const SCARCE_VALUE: Self = Self { scarce_values: 1, ..Self::NONE };
 
     pub fn values(self) -> u32 {
         self.free_values + self.scarce_values
+    }
+
+    fn of_last_item(self) -> Self {
+        Self { free_last_items: self.free_values, scarce_last_items: self.scarce_values, ..self }
+    }
+
+    fn without_last_items(self) -> Self {
+        Self {
+            joins: self.joins,
+            free_values: self.free_values - self.free_last_items,
+            scarce_values: self.scarce_values - self.scarce_last_items,
+            ..Self::NONE
+        }
     }
 
     pub fn when(self, is_so: bool) -> Self {
@@ -59,6 +104,8 @@ impl Add for Doubts {
             joins: self.joins + other.joins,
             free_values: self.free_values + other.free_values,
             scarce_values: self.scarce_values + other.scarce_values,
+            free_last_items: self.free_last_items + other.free_last_items,
+            scarce_last_items: self.scarce_last_items + other.scarce_last_items,
         }
     }
 }
@@ -68,12 +115,16 @@ impl Ending {
         Self { text, doubts: Doubts::NONE }
     }
 
-    /// Where no value has been written, the only one to come has none to differ from.
-    pub fn after_values(self, are_none: bool) -> Self {
-        match are_none && self.doubts.values() == 1 {
-            true => Self { doubts: Doubts { joins: self.doubts.joins, ..Doubts::NONE }, ..self },
-            false => self,
-        }
+    /// The same without the doubts that what was `written` before it settles.
+    pub fn after_values(self, written: Written) -> Self {
+        let doubts = match written {
+            Written::Nothing if self.doubts.values() == 1 => {
+                Doubts { joins: self.doubts.joins, ..Doubts::NONE }
+            }
+            Written::Nothing | Written::NothingAlike => self.doubts.without_last_items(),
+            Written::Anything => self.doubts,
+        };
+        Self { doubts, ..self }
     }
 
     pub fn doubted(self, more: Doubts) -> Self {
@@ -258,7 +309,10 @@ impl<'a> Planner<'a> {
                     let Some(longer) = self.before(&witness, pattern.lexing, ending)? else {
                         return Ok(None);
                     };
-                    ending = longer.doubted(self.doubts_of(pattern.role));
+                    let doubts = self.doubts_of(pattern.role);
+                    let is_last =
+                        pattern.role == Role::AfterItem && witness.word.trim_ascii() == b"]";
+                    ending = longer.doubted(if is_last { doubts.of_last_item() } else { doubts });
                 }
                 // Rules that match nothing can nest to a size that no text bounds.
                 RuleSymbol::Rule(_) if cfg.is_nullable(symbol) => {}

@@ -5,7 +5,7 @@ use std::sync::{Arc, Weak};
 use foldhash::HashMap;
 
 use super::bounds::Outlook;
-use super::endings::Ending;
+use super::endings::{Ending, Written};
 use super::measures::Measures;
 use super::terms::Witness;
 use super::texts::{TextId, Texts, Unit};
@@ -112,8 +112,8 @@ pub(super) struct Planner<'a> {
     pub context: Context<'a>,
     pub measures: &'a Measures,
     pub purpose: Purpose,
-    /// Whether the position has no key or item that others must differ from.
-    pub has_seen_nothing: bool,
+    /// As of the position.
+    pub written: Written,
     pub notes: &'a mut Notes,
     pub budget: &'a mut Budget,
 }
@@ -139,7 +139,7 @@ impl Planner<'_> {
             context,
             measures,
             purpose,
-            has_seen_nothing: position.ledger.has_seen_nothing(),
+            written: Written::in_ledger(&position.ledger),
             notes,
             budget,
         });

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use smallvec::SmallVec;
 
-use super::endings::{Doubts, Ending};
+use super::endings::{Doubts, Ending, Written};
 use super::planner::{Medium, Planner, is_token};
 use super::texts::{TextId, UNSPELLED, Unit};
 use crate::error::Result;
@@ -72,7 +72,10 @@ impl Planner<'_> {
         let mut endings = SmallVec::<[_; 2]>::new();
         for branch in &probe.branches {
             let ending = self.ending(branch)?.map(|it| {
-                let it = it.after_values(it.doubts.values() > 0 && probe.ledger.has_seen_nothing());
+                let it = match it.doubts.values() {
+                    0 => it,
+                    _ => it.after_values(Written::in_ledger(&probe.ledger)),
+                };
                 it.doubted(Doubts::SCARCE_VALUE.when(is_bare && it.text != TextId::EMPTY))
             });
             endings.extend(ending.map(|it| (it, branch)));
