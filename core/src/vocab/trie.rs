@@ -135,6 +135,9 @@ impl Trie {
 
     /// The child of `node` on the way down to `descendant`.
     pub fn child_towards(&self, node: NodeId, descendant: NodeId) -> NodeId {
+        if self.parents[descendant.index()] == node {
+            return descendant;
+        }
         let (children, token) =
             (&self.nodes[node.index()].children, self.span_from(descendant).start);
         let before = self.nodes[span(children)].partition_point(|child| child.tokens.end <= token);

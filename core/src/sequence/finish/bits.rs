@@ -5,14 +5,17 @@ use std::collections::BTreeSet;
 use crate::vocab::{TokenId, TokenSet, Vocab, ids_in};
 
 pub(super) struct Bits {
-    /// As long as the dense part of the vocabulary's sets.
+    /// Empty until it is written to. Most sets of a step stay so, and are then free to make and to read.
     dense: Vec<u32>,
+    /// The length of the dense part of the vocabulary's sets.
+    words: usize,
     beyond: BTreeSet<TokenId>,
 }
 
 impl Bits {
     pub fn new(vocab: &Vocab) -> Self {
-        Self { dense: vec![0; vocab.scans().all_tokens().dense.len()], beyond: BTreeSet::new() }
+        let words = vocab.scans().all_tokens().dense.len();
+        Self { dense: Vec::new(), words, beyond: BTreeSet::new() }
     }
 
     #[inline]
@@ -25,7 +28,7 @@ impl Bits {
 
     pub fn extend(&mut self, ids: impl IntoIterator<Item = TokenId>) {
         for id in ids {
-            match self.dense.get_mut(id as usize / 32) {
+            match self.dense_mut().get_mut(id as usize / 32) {
                 Some(word) => *word |= 1 << (id % 32),
                 None => _ = self.beyond.insert(id),
             }
@@ -40,19 +43,19 @@ impl Bits {
     }
 
     pub fn add(&mut self, set: &TokenSet) {
-        if set.dense.len() > self.dense.len() {
+        if set.dense.len() > self.words {
             return self.extend(set.ids());
         }
-        self.dense.iter_mut().zip(&set.dense).for_each(|(ours, theirs)| *ours |= theirs);
+        self.dense_mut().iter_mut().zip(&set.dense).for_each(|(ours, theirs)| *ours |= theirs);
         self.extend(set.listed.iter().copied());
     }
 
     /// Adds the tokens of `set` that are also in `within`.
     pub fn add_common(&mut self, set: &TokenSet, within: &Self) {
-        if set.dense.len() > self.dense.len() {
+        if set.dense.len() > self.words {
             return self.extend(set.ids().filter(|&id| within.contains(id)));
         }
-        for ((ours, a), b) in self.dense.iter_mut().zip(&set.dense).zip(&within.dense) {
+        for ((ours, a), b) in self.dense_mut().iter_mut().zip(&set.dense).zip(&within.dense) {
             *ours |= a & b;
         }
         self.extend(set.listed.iter().copied().filter(|&id| within.contains(id)));
@@ -60,8 +63,9 @@ impl Bits {
 
     /// Adds the tokens that are in both of two others.
     pub fn add_both(&mut self, a: &Self, b: &Self) {
-        for ((ours, a), b) in self.dense.iter_mut().zip(&a.dense).zip(&b.dense) {
-            *ours |= a & b;
+        if !a.dense.is_empty() && !b.dense.is_empty() {
+            let both = a.dense.iter().zip(&b.dense).map(|(a, b)| a & b);
+            self.dense_mut().iter_mut().zip(both).for_each(|(ours, both)| *ours |= both);
         }
         self.beyond.extend(a.beyond.intersection(&b.beyond));
     }
@@ -81,5 +85,11 @@ impl Bits {
 
     pub fn into_set(self) -> TokenSet {
         TokenSet { dense: self.dense.into(), listed: self.beyond.into_iter().collect() }
+    }
+
+    #[inline]
+    fn dense_mut(&mut self) -> &mut [u32] {
+        self.dense.resize(self.words, 0);
+        &mut self.dense
     }
 }

@@ -142,6 +142,14 @@ impl Planner<'_> {
         }
     }
 
+    /// So many bytes finish the lexeme that the tokens of `group` end in.
+    pub fn slack_of(&mut self, group: &Group) -> Result<Length> {
+        match group.branch.lexeme {
+            Lexeme::Pattern(state, ..) => Ok(self.outlook(state)?.slack),
+            _ => Ok(Length::ZERO),
+        }
+    }
+
     fn outlook(&mut self, state: LexState) -> Result<Outlook> {
         if let Some(&known) = self.notes.outlooks.get(&state) {
             return Ok(known);

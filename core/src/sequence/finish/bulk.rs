@@ -24,7 +24,9 @@ use crate::vocab::{TokenId, TokenSet, Trie};
 const MOST_EXACT_READ: u64 = 16;
 /// What it may cost that a token spells a value which the ledger does not follow, or which is planned.
 const TOKENS_TO_DIFFER: u64 = 2;
-/// Reading so many tokens takes a small part of the milliseconds that new landings do.
+/// Reading so many tokens takes about as long as going through landings that are known,
+const MOST_READ_SINGLY: usize = 32;
+/// and so many, a small part of the milliseconds that new landings take.
 const MOST_TOLD_APART: usize = 500;
 /// One that a JSON string may hold as it is, and that few patterns look for.
 const RARE_CHARACTER: u8 = 0x7F;
@@ -58,6 +60,11 @@ impl Planner<'_> {
         group.tokens.add_to(&mut members, self.budget)?;
         self.context.end_tokens.ids().for_each(|id| members.remove(id));
         members.subtract(&sorting.apart);
+        members.subtract(&sorting.fitting);
+        if members.ids().nth(MOST_READ_SINGLY).is_none() {
+            sorting.asked.extend(members.ids());
+            return Ok(());
+        }
         let Lexeme::Pattern(state, lexing, _) = group.branch.lexeme else {
             let all = TokenSet::new([&members.ids().collect::<Vec<_>>()[..]].into_iter(), 0);
             return self.settle_alike(group, &all, &members, most, sorting);

@@ -183,7 +183,13 @@ impl Planner<'_> {
             };
             group.tokens.add_to(target, self.budget)?;
         }
+        // What fits in one reading need not be settled in another, so the likeliest go first.
+        let mut ranked = Vec::new();
         for (group, prospect) in bulk {
+            ranked.push((prospect != Prospect::Fits, self.slack_of(group)?, group, prospect));
+        }
+        ranked.sort_by_key(|&(may_be_late, slack, ..)| (may_be_late, slack));
+        for (.., group, prospect) in ranked {
             match prospect {
                 Prospect::Fits => group.tokens.add_to(&mut sorting.fitting, self.budget)?,
                 Prospect::Late => group.tokens.add_to(&mut sorting.late, self.budget)?,
