@@ -9,7 +9,10 @@ use std::sync::LazyLock;
 use super::horizon::is_open_ended;
 use super::{DEEPEST_ANALYSED, MOST_NODES_ANALYSED};
 use crate::regex::{Class, Count, Encoding, Node, Regex, UNBOUNDED, Words};
-use crate::util::CharKinds;
+use crate::util::{ByteSet, CharKinds, meter};
+
+/// How many words are judged by their first byte or two for one unit of work.
+const WORDS_PER_UNIT: usize = 16;
 
 static ANY_STRING: LazyLock<Regex> = LazyLock::new(|| Regex::any_text().json_string());
 /// The same after its opening quote.
@@ -65,6 +68,41 @@ impl<'a> General<'a> {
     }
 }
 
+/// A stand-in for "any string but these", without those that have a byte which is not `closable`.
+///
+/// Few vocabularies have a token with a letter before a quote. So within any declared key, the term for
+/// the other keys mostly stands as the plain string.
+pub(super) fn with_closable_exceptions(term: &Regex, closable: &ByteSet) -> Option<Regex> {
+    let (is_open, rest) = match (term.node(), ANY_STRING.node()) {
+        (Node::Concat(first, rest), Node::Concat(quote, _)) if first == quote => (false, rest),
+        _ => (true, term),
+    };
+    let Node::Encoded(content, Encoding::Json) = rest.node() else { return None };
+    let words = exceptions_of(content)?.iter();
+    meter::work(words.len() / WORDS_PER_UNIT);
+    let all = words.len();
+    let kept: Vec<_> = words.filter(|word| word.bytes().all(|it| closable.contains(it))).collect();
+    if kept.len() == all && all > WORDS_PER_UNIT {
+        return None;
+    }
+    let content = || Regex::any_text().minus(Regex::one_of(kept.iter().copied()));
+    Some(match (is_open, kept.is_empty()) {
+        (true, true) => OPEN_STRING.clone(),
+        (false, true) => ANY_STRING.clone(),
+        (true, false) => content().encoded(Encoding::Json),
+        (false, false) => content().json_string(),
+    })
+}
+
+/// At least the bytes of the strings that these can spell in JSON.
+pub(super) fn spelled_with(mut bytes: ByteSet) -> ByteSet {
+    if bytes.contains(b'\\') {
+        bytes.insert(b'"');
+        bytes.insert_range(0..=if bytes.contains(b'u') { u8::MAX } else { 0x1F });
+    }
+    bytes
+}
+
 /// The list, if `content` is any text but a list.
 fn exceptions_of(content: &Regex) -> Option<&Words> {
     let Node::Difference(kept, removed) = content.node() else { return None };
@@ -118,6 +156,21 @@ mod tests {
     fn a_string_that_must_hold_a_text_reads_as_any_string() {
         assert_eq!(general_of(holding(b"id")), Some(ANY_STRING.clone()));
         assert_eq!(general_of(holding(b"id").or(Regex::bytes(b"x"))), Some(ANY_STRING.clone()));
+    }
+
+    #[test]
+    fn only_the_exceptions_that_a_token_can_close_stay_in_a_stand_in() {
+        let all_but = |words: &[&str]| {
+            Regex::any_text().minus(Regex::one_of(words.iter().copied())).json_string()
+        };
+        let stand_in = |before_quotes: &[u8]| {
+            let closable = spelled_with(before_quotes.iter().copied().collect());
+            with_closable_exceptions(&all_but(&["id", "$.", "\n"]), &closable).unwrap()
+        };
+        assert_eq!(stand_in(b"i$"), *ANY_STRING);
+        assert_eq!(stand_in(b"i$."), all_but(&["$."]));
+        assert_eq!(stand_in(b"\\n"), all_but(&["\n"]));
+        assert_eq!(stand_in(b"\\u"), all_but(&["id", "$.", "\n"]));
     }
 
     #[test]

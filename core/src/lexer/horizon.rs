@@ -6,12 +6,8 @@ use crate::regex::{Count, Node, Regex, UNBOUNDED};
 /// with the running counters that cannot bind within that distance made constant.
 ///
 /// Every state deep inside a `maxLength: 100000` string thus shares the plain string's scan.
-pub(super) fn clamp(term: &Regex, horizon: u64) -> Regex {
-    clamped(term, horizon).unwrap_or_else(|| term.clone())
-}
-
 /// Returns `None` where nothing changes. Only the leading parts of a term count down.
-fn clamped(term: &Regex, horizon: u64) -> Option<Regex> {
+pub(super) fn clamped(term: &Regex, horizon: u64) -> Option<Regex> {
     match term.node() {
         _ if term.facts().longest < horizon => None,
         Node::Repeat(body, count) => {
@@ -53,6 +49,10 @@ fn clamped(term: &Regex, horizon: u64) -> Option<Regex> {
         Node::Encoded(content, encoding) => Some(clamped(content, horizon)?.encoded(*encoding)),
         _ => None,
     }
+}
+
+fn clamp(term: &Regex, horizon: u64) -> Regex {
+    clamped(term, horizon).unwrap_or_else(|| term.clone())
 }
 
 /// Whether the structure shows that every prefix of a word is a word, as in "any text without these".

@@ -83,8 +83,10 @@ pub(crate) struct Lexer {
     row_bytes: AtomicUsize,
     /// Those of the terms made for states.
     term_bytes: AtomicUsize,
-    /// The longest text that [`Lexer::stand_in`] answers for.
-    horizon: u64,
+    /// The longest text that stand-ins answer for.
+    pub horizon: u64,
+    /// The bytes of the strings that such a text can close.
+    closable: ByteSet,
 }
 
 pub(crate) struct State {
@@ -168,10 +170,17 @@ impl Lexer {
             row_bytes: AtomicUsize::new(0),
             term_bytes: AtomicUsize::new(0),
             horizon,
+            closable: ByteSet::ALL,
         };
         assert_eq!(lexer.insert(Regex::nothing()), LexState::DEAD);
         assert_eq!(lexer.insert(Regex::empty()), LexState::DONE);
         lexer
+    }
+
+    /// Its stand-ins answer only for texts that have no other `bytes` before a double quote.
+    pub fn closing_after(mut self, bytes: &ByteSet) -> Self {
+        self.closable = general::spelled_with(*bytes);
+        self
     }
 
     pub fn bytes(&self) -> usize {
@@ -226,10 +235,9 @@ impl Lexer {
         if let Some(&stand_in) = known.stand_in.get() {
             return Ok(stand_in);
         }
-        let stand_in = match known.analysable() {
-            Some(term) => self.state_of_new(horizon::clamp(term, self.horizon), budget)?,
-            None => state,
-        };
+        let simpler = general::with_closable_exceptions(&known.term, &self.closable)
+            .or_else(|| horizon::clamped(known.analysable()?, self.horizon));
+        let stand_in = simpler.map_or(Ok(state), |term| self.state_of_new(term, budget))?;
         Ok(*known.stand_in.get_or_init(|| stand_in))
     }
 

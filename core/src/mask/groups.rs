@@ -148,12 +148,16 @@ impl<'a> Survey<'a, '_> {
         }
         let Some(suffixes) = at.suffixes else { return self.take_exact(at) };
         for shift in &frame.patterns {
-            if parser.lexer.get(shift.on.state).first_bytes().intersects(&engine.suffixes[suffixes])
+            if parser
+                .lexer
+                .get(shift.on.state)
+                .first_bytes()
+                .intersects(engine.first_bytes(suffixes))
             {
                 self.scan(at, suffixes, shift.on, |budget| parser.shift(at.frame, shift, budget))?;
             }
         }
-        let (parts, first) = (engine.parts(suffixes), &engine.suffixes[suffixes]);
+        let (parts, first) = (engine.parts(suffixes), engine.first_bytes(suffixes));
         if frame.literal_starts.intersects(first) {
             for view in &parts.views {
                 self.match_literals(at, LiteralRange::all(frame), view)?;
@@ -170,7 +174,7 @@ impl<'a> Survey<'a, '_> {
         let parser = &self.engine.parser;
         let frame = parser.frame(prediction);
         let Some(suffixes) = suffixes else { return !frame.tokens.is_empty() };
-        let first = &self.engine.suffixes[suffixes];
+        let first = self.engine.first_bytes(suffixes);
         frame
             .patterns
             .iter()
@@ -197,17 +201,20 @@ impl<'a> Survey<'a, '_> {
         after: impl FnOnce(&mut Budget) -> Result<FrameId>,
     ) -> Result<()> {
         let scanned = self.engine.scan((state, Some(lexing), suffixes), self.budget)?;
-        let mut sets = scanned.inside.iter().filter(|set| !set.is_empty()).peekable();
-        if sets.peek().is_none() && scanned.rest.is_none() {
+        if scanned.inside.is_empty() && scanned.rest.is_none() {
             return Ok(());
         }
         let frame = after(self.budget)?;
         let mut past = at.past;
         past.began_bare |= matches!(role, Role::Bare(_));
         past.ended_value |= !role.can_follow_repeat();
-        for set in sets {
+        if !scanned.inside.is_empty() {
             let branch = at.branch(Lexeme::Pattern(state, lexing, Quota::UNLIMITED), frame);
-            self.groups.push(Group { tokens: Members::Set(Arc::clone(set)), branch, past });
+            self.groups.push(Group {
+                tokens: Members::Set(Arc::clone(&scanned.inside)),
+                branch,
+                past,
+            });
         }
         self.pending.extend(scanned.rest.map(|rest| at.onward(frame, rest, past)));
         Ok(())

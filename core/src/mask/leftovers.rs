@@ -58,15 +58,8 @@ impl Engine {
         if known.breadth() == Breadth::Narrow {
             return Ok(vec![self.scan_in_place(leftover, state, lexing, budget)?]);
         }
-        let Suffixes { views, lists, .. } = self.unfolded(leftover, known.first_bytes(), budget)?;
-        let mut scans = Vec::new();
-        for view in &views {
-            scans.push(self.scan_view(state, Some(lexing), view, budget)?);
-        }
-        for list in &lists {
-            scans.push(self.scan_list(list, state, lexing, budget)?);
-        }
-        Ok(scans)
+        let unfolded = self.unfolded(leftover, known.first_bytes(), budget)?;
+        self.scan_parts(state, Some(lexing), &unfolded, budget)
     }
 
     /// A narrow pattern dies within a few bytes of each exit, which is sooner than they are copied.

@@ -34,9 +34,10 @@ pub(crate) use sweep::{MOST_SWEPT, Sweep};
 pub(crate) use write::Allowed;
 
 use crate::grammar::Cfg;
+use crate::lexer::Lexer;
 use crate::parser::Parser;
 use crate::util::{ByteSet, Debris, Table, id};
-use crate::vocab::{Suffixes, Trie, View, Vocab};
+use crate::vocab::{SuffixSet, Suffixes, Trie, View, Vocab};
 
 id! {
     /// A suffix set that is not empty.
@@ -54,8 +55,7 @@ impl SuffixesId {
 pub(crate) struct Engine {
     pub parser: Parser,
     pub vocab: Vocab,
-    /// Each with the bytes that its suffixes start with.
-    suffixes: Table<Suffixes, ByteSet, SuffixesId>,
+    suffixes: Table<Arc<SuffixSet>, (), SuffixesId>,
     /// The addresses of the tries and large sets that the tables keep alive, so that each counts once.
     kept: Table<usize, ()>,
     folds: folding::Folds,
@@ -67,7 +67,10 @@ pub(crate) struct Engine {
 impl Engine {
     pub fn new(cfg: Arc<Cfg>, vocab: Vocab) -> Self {
         let engine = Self {
-            parser: Parser::new(cfg, vocab.horizon()),
+            parser: Parser::new(
+                cfg,
+                Lexer::new(vocab.horizon()).closing_after(vocab.bytes_before_quotes()),
+            ),
             vocab,
             suffixes: Table::new(),
             kept: Table::new(),
@@ -76,7 +79,7 @@ impl Engine {
             steps: Table::new(),
             unions: write::Unions::new(),
         };
-        engine.suffixes_of(engine.vocab.whole().into());
+        engine.id_of(engine.vocab.whole_set());
         engine
     }
 
@@ -100,28 +103,37 @@ impl Engine {
     }
 
     fn parts(&self, id: SuffixesId) -> &Suffixes {
-        self.suffixes.key(id)
+        &self.suffixes.key(id).parts
+    }
+
+    /// At least the bytes that the suffixes start with.
+    fn first_bytes(&self, id: SuffixesId) -> &ByteSet {
+        &self.suffixes.key(id).first_bytes
     }
 
     fn whole(&self) -> &View {
         &self.parts(SuffixesId::WHOLE).views[0]
     }
 
-    fn suffixes_of(&self, mut parts: Suffixes) -> Option<SuffixesId> {
-        if parts.is_empty() {
-            return None;
-        }
-        parts.normalize();
-        if let Some((known, _)) = self.suffixes.find(&parts) {
-            return Some(known);
-        }
-        parts.views.iter().for_each(|view| self.keep_trie(&view.trie));
-        for folded in parts.leftovers.iter().map(|leftover| &leftover.trie) {
+    fn suffixes_of(&self, parts: Suffixes) -> Option<SuffixesId> {
+        let set = SuffixSet::new(parts)?;
+        Some(self.suffixes.find(&set).map_or_else(|| self.add_suffixes(Arc::new(set)), |it| it.0))
+    }
+
+    fn id_of(&self, set: &Arc<SuffixSet>) -> SuffixesId {
+        self.suffixes.find(set).map_or_else(|| self.add_suffixes(Arc::clone(set)), |it| it.0)
+    }
+
+    fn add_suffixes(&self, set: Arc<SuffixSet>) -> SuffixesId {
+        let Suffixes { views, leftovers, .. } = &set.parts;
+        let of_each_trie = views.chunk_by(|a, b| Arc::ptr_eq(&a.trie, &b.trie));
+        of_each_trie.for_each(|views| self.keep_trie(&views[0].trie));
+        for folded in leftovers.iter().map(|leftover| &leftover.trie) {
             self.keep_trie(&folded.view.trie);
             self.kept.insert(Arc::as_ptr(folded).addr(), (), folded.bytes());
         }
-        let (first, bytes) = (parts.first_bytes(), parts.bytes());
-        Some(self.suffixes.insert(parts, first, bytes).0)
+        let bytes = set.parts.bytes();
+        self.suffixes.insert(set, (), bytes).0
     }
 
     fn keep_trie(&self, trie: &Arc<Trie>) {

@@ -254,7 +254,7 @@ impl Engine {
         budget: &mut Budget,
     ) -> Result<Option<SuffixesId>> {
         let scanned = self.scan((state, Some(lexing), SuffixesId::WHOLE), budget)?;
-        budget.spend(scanned.inside[0].bytes() / 64)?;
+        budget.spend(scanned.inside.bytes() / 64)?;
         Ok(scanned.rest)
     }
 

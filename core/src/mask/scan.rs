@@ -12,7 +12,8 @@ use crate::lexer::{Breadth, Fallback, General, LexState};
 use crate::limits::Budget;
 use crate::regex::Regex;
 use crate::util::ByteSet;
-use crate::vocab::{Exit, Scan, ScanKey, Stage, Suffixes, Surplus, TokenSet, Trie, View};
+use crate::vocab::{Exit, Scan, ScanKey, SetScan, SetScanKey, Stage, SuffixSet, Suffixes};
+use crate::vocab::{Surplus, TokenSet, Trie, View};
 
 /// A scan of this many tokens takes some tens of microseconds at worst.
 const MOST_SCANNED_BRIEFLY: usize = 2000;
@@ -20,15 +21,15 @@ const MOST_SCANNED_BRIEFLY: usize = 2000;
 const WORK_PER_SCAN: usize = 4;
 const WORK_PER_NEW_SCAN: usize = 16;
 const BYTES_PER_UNIT: usize = 32;
+const BYTES_PER_UNION_UNIT: usize = 1024;
 
 /// With no [`Lexing`] the state is a guard, over the whole vocabulary. The tokens inside are then those
 /// during which it never accepts.
 pub(super) type Key = (LexState, Option<Lexing>, SuffixesId);
 
-#[derive(Clone)]
 pub(super) struct Scanned {
-    /// For each part of the suffix set, the tokens that end while the pattern is live.
-    pub inside: SmallVec<[Arc<TokenSet>; 2]>,
+    /// The tokens that end while the pattern is live.
+    pub inside: Arc<TokenSet>,
     /// What is left of the other tokens where the pattern ends.
     pub rest: Option<SuffixesId>,
 }
@@ -50,32 +51,84 @@ impl Engine {
         key @ (state, lexing, suffixes): Key,
         budget: &mut Budget,
     ) -> Result<&Scanned> {
-        if (suffixes, lexing.is_some()) == (SuffixesId::WHOLE, true)
-            && let Some(unbounded) = self.without_distant_bound(state, self.whole(), budget)?
-        {
-            let same = self.scan((unbounded, lexing, suffixes), budget)?;
-            return Ok(self.scans.insert(key, same.clone(), 0).1);
+        let SetScan { inside, rest } =
+            self.scan_set(state, lexing, self.suffixes.key(suffixes), budget)?;
+        Ok(self.record_scan(key, Scanned { inside, rest: rest.map(|set| self.id_of(&set)) }))
+    }
+
+    /// Takes the scan from the vocabulary, or makes it and leaves it there.
+    fn scan_set(
+        &self,
+        state: LexState,
+        lexing: Option<Lexing>,
+        set: &Arc<SuffixSet>,
+        budget: &mut Budget,
+    ) -> Result<SetScan> {
+        budget.spend(WORK_PER_SCAN)?;
+        let language = self.parser.lexer.get(state).term().fingerprint();
+        let longest = lexing.map(|it| it == Lexing::Longest);
+        let key = SetScanKey { language, longest, suffixes: Arc::clone(set) };
+        if let Some(scan) = self.vocab.scans().get_for_set(&key) {
+            return Ok(scan);
         }
-        let (mut inside, mut rest) = (SmallVec::new(), Suffixes::default());
-        let mut add = |scan: Scan| {
-            inside.push(scan.inside);
-            rest.add(&scan.rest);
+        let unbounded = match lexing.is_some() && set == self.vocab.whole_set() {
+            true => self.without_distant_bound(state, self.whole(), budget)?,
+            false => None,
         };
-        let Suffixes { views, leftovers, lists } = self.parts(suffixes);
-        for view in views {
+        let scan = match unbounded {
+            Some(same) => {
+                self.scan_set(self.parser.lexer.stand_in(same, budget)?, lexing, set, budget)?
+            }
+            None => self.unite(&self.scan_parts(state, lexing, &set.parts, budget)?, budget),
+        };
+        // A loop can make thousands of large lists, which would push all else out.
+        if set.parts.lists.is_empty() {
+            self.vocab.scans().insert_for_set(key, scan.clone());
+        }
+        Ok(scan)
+    }
+
+    pub(super) fn scan_parts(
+        &self,
+        state: LexState,
+        lexing: Option<Lexing>,
+        Suffixes { views, leftovers, lists }: &Suffixes,
+        budget: &mut Budget,
+    ) -> Result<Vec<Scan>> {
+        let mut scans = Vec::with_capacity(views.len() + 1);
+        let first = self.parser.lexer.get(state).first_bytes();
+        // An open lexeme that can take no more bytes still leaves the whole vocabulary.
+        let may_begin = |view: &&View| view.first == ByteSet::ALL || view.first.intersects(first);
+        for view in views.iter().filter(may_begin) {
             for (state, view) in self.split_by_fallback(state, lexing, view, budget)? {
-                add(self.scan_view(state, lexing, &view, budget)?);
+                scans.push(self.scan_view(state, lexing, &view, budget)?);
             }
         }
         if let Some(lexing) = lexing {
             for leftover in leftovers {
-                self.scan_leftover(leftover, state, lexing, budget)?.into_iter().for_each(&mut add);
+                scans.extend(self.scan_leftover(leftover, state, lexing, budget)?);
             }
             for list in lists {
-                add(self.scan_list(list, state, lexing, budget)?);
+                scans.push(self.scan_list(list, state, lexing, budget)?);
             }
         }
-        Ok(self.record_scan(key, Scanned { inside, rest: self.suffixes_of(rest) }))
+        Ok(scans)
+    }
+
+    fn unite(&self, scans: &[Scan], budget: &mut Budget) -> SetScan {
+        let mut rest = Suffixes::default();
+        scans.iter().for_each(|scan| rest.add(&scan.rest));
+        let sets = scans.iter().map(|scan| &scan.inside).filter(|set| !set.is_empty());
+        let inside = match (sets.clone().next(), sets.clone().nth(1)) {
+            (Some(only), None) => Arc::clone(only),
+            _ => {
+                budget.deduct(
+                    sets.clone().map(|set| set.bytes()).sum::<usize>() / BYTES_PER_UNION_UNIT,
+                );
+                self.token_set(self.vocab.scans().union_of(sets.map(Arc::as_ref)), budget)
+            }
+        };
+        SetScan { inside, rest: SuffixSet::new(rest).map(Arc::new) }
     }
 
     /// A state that is half-way through one of some words differs from a simpler one only in the tokens
@@ -103,19 +156,17 @@ impl Engine {
     }
 
     pub(super) fn record_scan(&self, key: Key, scanned: Scanned) -> &Scanned {
-        let mut bytes = 0;
-        for set in &scanned.inside {
-            // The keys of a thousand objects scan to one set, and must not fill the cache with it.
-            match set.dense.is_empty() {
-                true => bytes += set.bytes(),
-                false => _ = self.kept.insert_sharing(Arc::as_ptr(set).addr(), (), set.bytes()),
-            }
+        let (set, mut bytes) = (&scanned.inside, 0);
+        // The keys of a thousand objects scan to one set, and must not fill the cache with it.
+        match set.dense.is_empty() {
+            true => bytes = set.bytes(),
+            false => _ = self.kept.insert_sharing(Arc::as_ptr(set).addr(), (), set.bytes()),
         }
         self.scans.insert_sharing(key, scanned, bytes).1
     }
 
-    /// Takes the scan from the vocabulary, or makes it and leaves it there.
-    pub(super) fn scan_view(
+    /// The vocabulary keeps these too, since many sets have a view in common.
+    fn scan_view(
         &self,
         state: LexState,
         lexing: Option<Lexing>,

@@ -170,16 +170,16 @@ impl Engine {
         draft.step.finished.extend(frame.finished.iter().map(|&goal| (goal, suffixes)));
         for shift in &frame.patterns {
             let PatternStart { state: start, lexing, .. } = shift.on;
-            if !parser.lexer.get(start).first_bytes().intersects(&self.suffixes[suffixes]) {
+            if !parser.lexer.get(start).first_bytes().intersects(self.first_bytes(suffixes)) {
                 continue;
             }
             let scanned = self.scan((start, Some(lexing), suffixes), budget)?;
-            draft.step.add(&scanned.inside, budget)?;
+            draft.step.add(std::slice::from_ref(&scanned.inside), budget)?;
             if let Some(rest) = scanned.rest {
                 draft.reach(parser.shift(id, shift, budget)?, rest, self);
             }
         }
-        if frame.literal_starts.intersects(&self.suffixes[suffixes]) {
+        if frame.literal_starts.intersects(self.first_bytes(suffixes)) {
             let parts = self.parts(suffixes);
             for view in &parts.views {
                 self.match_literals(id, LiteralRange::all(frame), view, draft, budget)?;

@@ -82,8 +82,7 @@ struct StoredScan {
     term: u64,
     longest: Option<bool>,
     suffixes: u32,
-    #[serde(deserialize_with = "metered_list")]
-    inside: Vec<usize>,
+    inside: usize,
     rest: Option<u32>,
 }
 
@@ -188,7 +187,7 @@ impl Engine {
         let steps = steps.collect();
 
         let scans: Vec<_> = self.scans.iter().collect();
-        let suffixes: Vec<_> = self.suffixes.iter().map(|(parts, _)| parts).collect();
+        let suffixes: Vec<_> = self.suffixes.iter().map(|(set, _)| &set.parts).collect();
         let leftovers = suffixes.iter().flat_map(|parts| &parts.leftovers);
         let staged = leftovers.flat_map(|leftover| &leftover.stages).map(|stage| &stage.term);
         let scanned = scans.iter().map(|(key, _)| self.parser.lexer.get(key.0).term());
@@ -200,7 +199,7 @@ impl Engine {
                     term,
                     longest: lexing.map(|lexing| lexing == Lexing::Longest),
                     suffixes: suffixes.number(),
-                    inside: scanned.inside.iter().map(|set| sets.index(set)).collect(),
+                    inside: sets.index(&scanned.inside),
                     rest: scanned.rest.map(Id::number),
                 }
             });
@@ -271,11 +270,8 @@ impl Engine {
     fn restore_scan(&self, state: LexState, scan: &StoredScan, restored: &Restored) -> Option<()> {
         let (lexing, suffixes) = (scan.longest.map(lexing_of), restored.suffixes(scan.suffixes)?);
         let rest = scan.rest.map_or(Some(None), |rest| restored.suffixes(rest).map(Some))?;
-        require(suffixes != SuffixesId::WHOLE || !scan.inside.is_empty())?;
-        self.record_scan(
-            (state, lexing, suffixes),
-            Scanned { inside: restored.sets(&scan.inside)?, rest },
-        );
+        let inside = Arc::clone(restored.sets.get(scan.inside)?);
+        self.record_scan((state, lexing, suffixes), Scanned { inside, rest });
         Some(())
     }
 
@@ -293,7 +289,8 @@ impl Engine {
         require(step.finished.is_sorted_by(|a, b| a.0 < b.0))?;
         let finished = step.finished.iter().map(finish).collect::<Option<_>>()?;
         require(step.ids.iter().all(|&id| u64::from(id) < self.vocab.extent()))?;
-        let sets = restored.sets(&step.sets)?;
+        let sets = step.sets.iter().map(|&index| restored.sets.get(index).cloned());
+        let sets = sets.collect::<Option<_>>()?;
         self.record((frame, input), Step { ids: step.ids, sets, finished });
         Some(())
     }
@@ -367,10 +364,6 @@ struct Restored {
 impl Restored {
     fn suffixes(&self, index: u32) -> Option<SuffixesId> {
         self.suffixes.get(index as usize).copied()
-    }
-
-    fn sets<T: FromIterator<Arc<TokenSet>>>(&self, indexes: &[usize]) -> Option<T> {
-        indexes.iter().map(|&index| self.sets.get(index).cloned()).collect()
     }
 }
 

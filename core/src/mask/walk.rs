@@ -49,7 +49,7 @@ impl Engine {
                 Lexeme::Literal(range) => Some(Input::Literals(range)),
                 Lexeme::Pattern(state, lexing, _) => {
                     let scanned = self.scan((state, Some(lexing), SuffixesId::WHOLE), budget)?;
-                    parts.add(&[], &scanned.inside, budget)?;
+                    parts.add(&[], std::slice::from_ref(&scanned.inside), budget)?;
                     scanned.rest.map(Input::Suffixes)
                 }
             };
@@ -73,6 +73,6 @@ impl Engine {
 
     /// The tokens during which `guard` never accepts.
     fn tokens_passing(&self, guard: LexState, budget: &mut Budget) -> Result<&TokenSet> {
-        Ok(&self.scan((guard, None, SuffixesId::WHOLE), budget)?.inside[0])
+        Ok(&self.scan((guard, None, SuffixesId::WHOLE), budget)?.inside)
     }
 }

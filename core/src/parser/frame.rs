@@ -170,9 +170,9 @@ impl Parser {
     fn clamp(&self, position: &mut Position) {
         let EdgeLabel::Loop(id) = self.cfg.edges(position.state)[0].label else { return };
         let count = self.cfg.counted(id).count;
-        if count.min.saturating_sub(position.register) > self.horizon {
+        if count.min.saturating_sub(position.register) > self.lexer.horizon {
             position.register = 0;
-        } else if count.max - position.register > self.horizon {
+        } else if count.max - position.register > self.lexer.horizon {
             position.register = position.register.min(count.min);
         }
     }

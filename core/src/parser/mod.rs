@@ -41,19 +41,11 @@ pub(crate) struct Parser {
     pub lexer: Lexer,
     frames: Table<frame::Key, Frame, FrameId>,
     shuffles: shuffle::Shuffles,
-    /// The longest text that stand-ins answer for.
-    horizon: u64,
 }
 
 impl Parser {
-    pub fn new(cfg: Arc<Cfg>, horizon: u64) -> Self {
-        Self {
-            cfg,
-            lexer: Lexer::new(horizon),
-            frames: Table::new(),
-            shuffles: shuffle::Shuffles::new(),
-            horizon,
-        }
+    pub fn new(cfg: Arc<Cfg>, lexer: Lexer) -> Self {
+        Self { cfg, lexer, frames: Table::new(), shuffles: shuffle::Shuffles::new() }
     }
 
     pub fn bytes(&self) -> usize {

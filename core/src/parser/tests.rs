@@ -15,7 +15,7 @@ fn parser(define: impl FnOnce(&mut CfgBuilder, Rule) -> Vec<Vec<Atom>>) -> Parse
     for atoms in define(&mut builder, rule) {
         builder.define(rule, &Expr::Sequence(atoms.into_iter().map(Expr::from).collect()));
     }
-    Parser::new(Arc::new(builder.finish(rule)), 8)
+    Parser::new(Arc::new(builder.finish(rule)), crate::lexer::Lexer::new(8))
 }
 
 fn read(parser: &Parser, text: &str) -> Branches {

@@ -8,7 +8,7 @@ use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use foldhash::{HashMap, HashSet};
 
 use super::remainder::{self, Small};
-use super::{Exit, NodeId, Suffixes, Surplus, TokenId, TokenSet, Trie, View, Vocab};
+use super::{Exit, NodeId, SuffixSet, Suffixes, Surplus, TokenId, TokenSet, Trie, View, Vocab};
 use crate::error::Result;
 use crate::util::{Fingerprint, meter};
 
@@ -35,6 +35,22 @@ pub(crate) struct Scan {
     pub rest: Arc<Suffixes>,
 }
 
+/// All that the scan of a whole suffix set depends on.
+#[derive(PartialEq, Eq, Hash)]
+pub(crate) struct SetScanKey {
+    pub language: Fingerprint,
+    pub longest: Option<bool>,
+    pub suffixes: Arc<SuffixSet>,
+}
+
+/// The union of the scans of its parts. What white space leaves has a dozen views, and one look-up for
+/// them all takes a third off the slowest hundredth of a schema's steps.
+#[derive(Clone)]
+pub(crate) struct SetScan {
+    pub inside: Arc<TokenSet>,
+    pub rest: Option<Arc<SuffixSet>>,
+}
+
 /// When the budget is passed the cache is emptied. Constraints own the results they use, so that
 /// harms none of them. Each looks a scan up here once, so the lock is off the path of a warm mask.
 pub(crate) struct ScanCache {
@@ -50,6 +66,7 @@ pub(crate) struct ScanCache {
 #[derive(Default)]
 struct Entries {
     scans: HashMap<ScanKey, Scan>,
+    set_scans: HashMap<SetScanKey, SetScan>,
     /// Most patterns for JSON strings have the same exits, which take longer to copy than to find.
     remainders: HashMap<(View, Vec<Exit>, Surplus), Arc<Suffixes>>,
     notes: HashMap<(TypeId, Fingerprint, View), Arc<dyn Any + Send + Sync>>,
@@ -99,6 +116,18 @@ impl ScanCache {
         entries.scans.entry(key).or_insert(scan).clone()
     }
 
+    pub fn get_for_set(&self, key: &SetScanKey) -> Option<SetScan> {
+        self.read().set_scans.get(key).cloned()
+    }
+
+    pub fn insert_for_set(&self, key: SetScanKey, scan: SetScan) {
+        let entries = &mut *self.write();
+        let sets = scan.rest.iter().chain([&key.suffixes]);
+        entries.bytes += sets.map(|set| set.parts.bytes()).sum::<usize>();
+        entries.bytes += 2 * size_of::<(SetScanKey, SetScan)>();
+        entries.set_scans.insert(key, scan);
+    }
+
     /// The one copy of a set.
     pub fn intern(&self, set: TokenSet) -> Arc<TokenSet> {
         let entries = &mut *self.write();
@@ -133,7 +162,7 @@ impl ScanCache {
             }
         }
         entries.bytes += 2 * size_of_val(&recipe) + size_of::<Exit>() * recipe.1.capacity();
-        entries.bytes += size_of::<Suffixes>() + rest.bytes();
+        entries.bytes += rest.bytes();
         (Arc::clone(entries.remainders.entry(recipe).or_insert(rest.into())), copied_bytes)
     }
 
@@ -177,7 +206,7 @@ impl ScanCache {
             entries.unions.insert(addresses.into(), Union { parts, whole: None });
             return None;
         };
-        let whole = TokenSet::union(union.parts.iter().map(Arc::as_ref), self.dense_words);
+        let whole = self.union_of(union.parts.iter().map(Arc::as_ref));
         union.whole = Some(intern(&mut entries.sets, whole.bytes(), whole, &mut entries.bytes));
         union.whole.clone()
     }
@@ -189,6 +218,10 @@ impl ScanCache {
 
     pub fn set_of(&self, ids: &[TokenId]) -> TokenSet {
         TokenSet::new([ids].into_iter(), self.dense_words)
+    }
+
+    pub fn union_of<'a>(&self, sets: impl Iterator<Item = &'a TokenSet> + Clone) -> TokenSet {
+        TokenSet::union(sets, self.dense_words)
     }
 
     /// The tokens in some ascending spans of a trie's.

@@ -18,14 +18,14 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-pub(crate) use cache::{Scan, ScanCache, ScanKey};
+pub(crate) use cache::{Scan, ScanCache, ScanKey, SetScan, SetScanKey};
 pub use exact::{ExactTokens, Token};
 pub(crate) use folded::{FoldedExit, FoldedExits, FoldedLeftover, FoldedNode, FoldedTrie, Label};
 pub(crate) use folded::{Stage, UnfoldedExit};
 pub(crate) use remainder::{Exit, Surplus};
 use roles::Roles;
 pub(crate) use suffix_list::{Suffix, SuffixList};
-pub(crate) use suffixes::Suffixes;
+pub(crate) use suffixes::{SuffixSet, Suffixes};
 pub(crate) use token_set::{TokenSet, ids_in, set_bits, set_range};
 pub use tokenizer::{TokenRef, TokenizerOptions};
 pub(crate) use trie::{Children, NodeId, Trie, View};
@@ -50,6 +50,8 @@ struct Shared {
     bytes: Box<[u8]>,
     longest: usize,
     held_bytes: ByteSet,
+    bytes_before_quotes: ByteSet,
+    whole: Arc<SuffixSet>,
     trie: Arc<Trie>,
     scans: ScanCache,
     exact_only: TokenRanges,
@@ -130,6 +132,10 @@ impl Vocab {
         let spellings = bounds.windows(2).map(|pair| &bytes[pair[0] as usize..pair[1] as usize]);
         let trie = Arc::new(Trie::new(spellings.clone().zip(ids.iter().copied()).collect()));
         Ok(Self(Arc::new(Shared {
+            bytes_before_quotes: spellings.clone().flat_map(before_last_quote).copied().collect(),
+            whole: SuffixSet::new(View::below(&trie, Trie::ROOT).into())
+                .expect("it has a view")
+                .into(),
             longest: spellings.map(<[u8]>::len).max().unwrap_or(0),
             held_bytes: bytes.iter().copied().collect(),
             scans: ScanCache::new(&trie, dense_words(&ids), options.cache_bytes),
@@ -217,6 +223,11 @@ impl Vocab {
         &self.0.held_bytes
     }
 
+    /// The bytes that some token has before a double quote.
+    pub(crate) fn bytes_before_quotes(&self) -> &ByteSet {
+        &self.0.bytes_before_quotes
+    }
+
     pub(crate) fn trie(&self) -> &Trie {
         &self.0.trie
     }
@@ -224,6 +235,11 @@ impl Vocab {
     /// Every token that has bytes.
     pub(crate) fn whole(&self) -> View {
         View::below(&self.0.trie, Trie::ROOT)
+    }
+
+    /// The same as a suffix set.
+    pub(crate) fn whole_set(&self) -> &Arc<SuffixSet> {
+        &self.0.whole
     }
 
     pub(crate) fn scans(&self) -> &ScanCache {
@@ -242,6 +258,10 @@ pub(crate) fn distinct(
         Some(pair) => Err(Error::new(kind, format!("token ID {} occurs more than once", pair[0]))),
         None => Ok(TokenRanges::of(ids)),
     }
+}
+
+fn before_last_quote(bytes: &[u8]) -> &[u8] {
+    &bytes[..bytes.iter().rposition(|&byte| byte == b'"').unwrap_or(0)]
 }
 
 /// The length of a dense token set. It stops where IDs thin out to under one in 32, so its size

@@ -1,5 +1,6 @@
 //! Suffix sets: (token, bytes not yet matched) pairs, in whichever of three forms is cheapest.
 
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use smallvec::SmallVec;
@@ -18,6 +19,36 @@ pub(crate) struct Suffixes {
     pub lists: Vec<Arc<SuffixList>>,
 }
 
+/// [`Suffixes`] that are not empty, in the form in which they are compared and shared.
+pub(crate) struct SuffixSet {
+    digest: u64,
+    /// At least the bytes that its suffixes start with.
+    pub first_bytes: ByteSet,
+    pub parts: Suffixes,
+}
+
+impl SuffixSet {
+    pub fn new(mut parts: Suffixes) -> Option<Self> {
+        parts.normalize();
+        let digest = foldhash::fast::FixedState::default().hash_one(&parts);
+        (!parts.is_empty()).then(|| Self { digest, first_bytes: parts.first_bytes(), parts })
+    }
+}
+
+impl PartialEq for SuffixSet {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other) || self.digest == other.digest && self.parts == other.parts
+    }
+}
+
+impl Eq for SuffixSet {}
+
+impl Hash for SuffixSet {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.digest.hash(state);
+    }
+}
+
 impl Suffixes {
     pub fn add(&mut self, other: &Self) {
         self.views.extend(other.views.iter().cloned());
@@ -25,12 +56,12 @@ impl Suffixes {
         self.lists.extend_from_slice(&other.lists);
     }
 
-    pub fn is_empty(&self) -> bool {
+    fn is_empty(&self) -> bool {
         self.views.is_empty() && self.leftovers.is_empty() && self.lists.is_empty()
     }
 
     /// Makes sets with the same parts compare equal, and leaves at most one list.
-    pub fn normalize(&mut self) {
+    fn normalize(&mut self) {
         self.views.sort_unstable_by_key(View::identity);
         self.views.dedup();
         self.leftovers.sort_unstable_by_key(|leftover| leftover.digest);
@@ -41,8 +72,7 @@ impl Suffixes {
         }
     }
 
-    /// At least the bytes that its suffixes start with.
-    pub fn first_bytes(&self) -> ByteSet {
+    fn first_bytes(&self) -> ByteSet {
         let mut first = ByteSet::EMPTY;
         self.views.iter().for_each(|view| first |= view.first_bytes());
         self.leftovers.iter().for_each(|leftover| first |= leftover.first_bytes());
@@ -50,9 +80,10 @@ impl Suffixes {
         first
     }
 
-    /// What it owns on the heap, without the tries.
+    /// Without the tries.
     pub fn bytes(&self) -> usize {
-        size_of::<View>() * self.views.len().saturating_sub(1)
+        size_of::<SuffixSet>()
+            + size_of::<View>() * self.views.len().saturating_sub(1)
             + self.leftovers.iter().map(|leftover| leftover.bytes()).sum::<usize>()
             + self.lists.iter().map(|list| list.bytes()).sum::<usize>()
     }
