@@ -94,6 +94,24 @@ pub(super) fn with_closable_exceptions(term: &Regex, closable: &ByteSet) -> Opti
     })
 }
 
+/// The derivative of "any string but these" by a whole text that has no quote or escape.
+pub(super) fn after_plain_text(term: &Regex, text: &[u8]) -> Option<Regex> {
+    let Node::Encoded(content, Encoding::Json) = term.node() else { return None };
+    let words = exceptions_of(content)?;
+    let is_plain = |&byte: &u8| (b' '..=b'~').contains(&byte) && !br#""\"#.contains(&byte);
+    let text = str::from_utf8(text).ok().filter(|_| text.iter().all(is_plain))?;
+    Some(match words.after_text(text) {
+        None => OPEN_STRING.clone(),
+        rest => Regex::any_text().minus(Regex::words(rest)).encoded(Encoding::Json),
+    })
+}
+
+/// Whether [`after_plain_text`] serves the term.
+#[inline]
+pub(super) fn is_open_but_for_a_list(term: &Regex) -> bool {
+    matches!(term.node(), Node::Encoded(content, Encoding::Json) if exceptions_of(content).is_some())
+}
+
 /// At least the bytes of the strings that these can spell in JSON.
 pub(super) fn spelled_with(mut bytes: ByteSet) -> ByteSet {
     if bytes.contains(b'\\') {

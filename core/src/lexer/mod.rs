@@ -78,6 +78,8 @@ struct Row {
 /// The lazy DFA. Threads share it; a known transition is read without a lock.
 pub(crate) struct Lexer {
     states: Table<Fingerprint, State, LexState>,
+    /// By a state and a token. See [`Lexer::leap`].
+    leaps: Table<(LexState, u32), Option<LexState>>,
     emptiness: Emptiness,
     memo: Memo,
     row_bytes: AtomicUsize,
@@ -91,6 +93,9 @@ pub(crate) struct Lexer {
 
 pub(crate) struct State {
     term: Regex,
+    /// Kept here, so that a commit need not visit the term.
+    is_accepting: bool,
+    can_leap: bool,
     first_edge: FirstEdge,
     row: OnceLock<Box<Row>>,
     run: OnceLock<Run>,
@@ -105,7 +110,7 @@ impl State {
 
     #[inline]
     pub fn is_accepting(&self) -> bool {
-        self.term.is_nullable()
+        self.is_accepting
     }
 
     /// The state's run, if it is known already or `worth_finding`.
@@ -165,6 +170,7 @@ impl Lexer {
     pub fn new(horizon: u64) -> Self {
         let lexer = Self {
             states: Table::new(),
+            leaps: Table::new(),
             emptiness: Emptiness::new(),
             memo: Memo::default(),
             row_bytes: AtomicUsize::new(0),
@@ -185,11 +191,16 @@ impl Lexer {
 
     pub fn bytes(&self) -> usize {
         let owned = self.row_bytes.load(Relaxed) + self.term_bytes.load(Relaxed);
-        self.states.bytes() + self.emptiness.bytes() + self.memo.bytes() + owned
+        self.states.bytes()
+            + self.leaps.bytes()
+            + self.emptiness.bytes()
+            + self.memo.bytes()
+            + owned
     }
 
     pub fn scrap(&mut self, debris: &mut Debris) {
         self.states.scrap(debris);
+        self.leaps.scrap(debris);
         self.memo.scrap(debris);
     }
 
@@ -226,6 +237,30 @@ impl Lexer {
             Some(target) => Ok(target),
             None => self.discover(from, byte, budget),
         }
+    }
+
+    /// The state after a whole token, if that is known to stay within a key that is none of some words.
+    ///
+    /// An object that takes other keys has such a state after each byte of each declared one. Making only
+    /// those between tokens takes a fifteenth off the mean step of a new schema.
+    #[inline]
+    pub fn leap(
+        &self,
+        from: LexState,
+        (token, bytes): (u32, &[u8]),
+        budget: &mut Budget,
+    ) -> Result<Option<LexState>> {
+        let state = self.get(from);
+        if !state.can_leap {
+            return Ok(None);
+        }
+        if let Some(&known) = self.leaps.get(&(from, token)) {
+            return Ok(known);
+        }
+        budget.spend(bytes.len())?;
+        let rest = general::after_plain_text(&state.term, bytes);
+        let target = rest.map(|rest| self.state_of_new(rest, budget)).transpose()?;
+        Ok(*self.leaps.insert((from, token), target, 0).1)
     }
 
     /// A state that no text within the horizon can tell from `state`. Many states share one.
@@ -300,6 +335,8 @@ impl Lexer {
     fn insert(&self, term: Regex) -> LexState {
         let fingerprint = term.fingerprint();
         let state = State {
+            is_accepting: term.is_nullable(),
+            can_leap: general::is_open_but_for_a_list(&term),
             term,
             first_edge: FirstEdge::new(),
             row: OnceLock::new(),

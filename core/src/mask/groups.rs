@@ -221,43 +221,24 @@ impl<'a> Survey<'a, '_> {
     }
 
     fn match_literals(&mut self, at: &Visit, range: LiteralRange, view: &'a View) -> Result<()> {
-        let (engine, parser, trie) = (self.engine, &self.engine.parser, &view.trie);
+        let (engine, parser) = (self.engine, &self.engine.parser);
         let frame = parser.frame(at.frame);
-        let mut pending = smallvec::SmallVec::<[_; 8]>::from_slice(&[(view.node, range)]);
-        while let Some((node, mut range)) = pending.pop() {
-            while !range.is_empty() {
-                self.budget.spend(2)?;
-                let byte = parser.least_next_byte(frame, range);
-                let (ended, longer) = parser.read_literals(frame, range, byte);
-                range.start = longer.end;
-                let Some(child) = trie.child(node, byte).filter(|_| view.admits(node, byte)) else {
-                    continue;
+        engine.for_each_literal_prefix((frame, range), view, self.budget, |prefix, budget| {
+            let shift = |index: usize| parser.shift(at.frame, &frame.literals[index], budget);
+            let after = prefix.ended.map(shift).transpose()?;
+            if let tokens @ [_, ..] = view.trie.tokens_at(prefix.node) {
+                let branch = match after {
+                    Some(after) => at.branch(Lexeme::Between, after),
+                    None => at.branch(Lexeme::Literal(prefix.longer), at.frame),
                 };
-                let shift =
-                    |index: usize| parser.shift(at.frame, &frame.literals[index], self.budget);
-                let after = ended.map(shift).transpose()?;
-                if let tokens @ [_, ..] = trie.tokens_at(child) {
-                    let branch = match after {
-                        Some(after) => at.branch(Lexeme::Between, after),
-                        None => at.branch(Lexeme::Literal(longer), at.frame),
-                    };
-                    self.groups.push(Group {
-                        tokens: Members::List(tokens),
-                        branch,
-                        past: at.past,
-                    });
-                }
-                if trie.tokens_below(child).is_empty() {
-                    continue;
-                }
-                if let Some(after) = after {
-                    let rest = engine.suffixes_of(View::below(trie, child).into());
-                    self.pending.extend(rest.map(|rest| at.onward(after, rest, at.past)));
-                }
-                pending.push((child, longer));
+                self.groups.push(Group { tokens: Members::List(tokens), branch, past: at.past });
             }
-        }
-        Ok(())
+            if let Some(after) = after {
+                let rest = engine.suffixes_below(view, prefix.node);
+                self.pending.extend(rest.map(|rest| at.onward(after, rest, at.past)));
+            }
+            Ok(())
+        })
     }
 
     /// It is not known which literal a token ends in, so it is in the group of each, from its start.

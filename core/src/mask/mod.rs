@@ -18,6 +18,7 @@ mod folding;
 mod groups;
 mod leftovers;
 mod lists;
+mod literals;
 mod prefill;
 mod scan;
 mod scanner;
@@ -33,7 +34,7 @@ pub(crate) use groups::{Group, Members};
 pub(crate) use sweep::{MOST_SWEPT, Sweep};
 pub(crate) use write::Allowed;
 
-use crate::grammar::Cfg;
+use crate::grammar::{Cfg, LiteralId};
 use crate::lexer::Lexer;
 use crate::parser::Parser;
 use crate::util::{ByteSet, Debris, Table, id};
@@ -60,6 +61,7 @@ pub(crate) struct Engine {
     kept: Table<usize, ()>,
     folds: folding::Folds,
     scans: Table<scan::Key, scan::Scanned>,
+    literal_scans: Table<(LiteralId, SuffixesId), literals::LiteralScan>,
     steps: Table<step::Key, step::Step>,
     unions: write::Unions,
 }
@@ -76,6 +78,7 @@ impl Engine {
             kept: Table::new(),
             folds: Table::new(),
             scans: Table::new(),
+            literal_scans: Table::new(),
             steps: Table::new(),
             unions: write::Unions::new(),
         };
@@ -90,6 +93,7 @@ impl Engine {
             + self.kept.bytes()
             + self.folds.bytes()
             + self.scans.bytes()
+            + self.literal_scans.bytes()
             + self.steps.bytes()
             + self.unions.bytes()
     }
@@ -99,6 +103,7 @@ impl Engine {
         self.parser.scrap(debris);
         self.suffixes.scrap(debris);
         self.scans.scrap(debris);
+        self.literal_scans.scrap(debris);
         self.steps.scrap(debris);
     }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use smallvec::SmallVec;
 
-use super::{Engine, SuffixesId};
+use super::{Engine, SuffixesId, literals};
 use crate::error::Result;
 use crate::grammar::RuleId;
 use crate::limits::Budget;
@@ -33,7 +33,7 @@ pub(super) type Key = (FrameId, Input);
 #[derive(Default)]
 pub(super) struct Step {
     /// With `sets`, the tokens that end before the frame does.
-    pub ids: Vec<TokenId>,
+    pub ids: SmallVec<[TokenId; 6]>,
     pub sets: SmallVec<[Arc<TokenSet>; 2]>,
     /// What is left of other tokens when each goal is finished.
     pub finished: SmallVec<[(RuleId, SuffixesId); 1]>,
@@ -180,23 +180,46 @@ impl Engine {
             }
         }
         if frame.literal_starts.intersects(self.first_bytes(suffixes)) {
-            let parts = self.parts(suffixes);
-            for view in &parts.views {
-                self.match_literals(id, LiteralRange::all(frame), view, draft, budget)?;
-            }
-            for matches in self.match_literals_beside_views(parts, frame, budget)? {
-                draft.step.add(&[matches.inside], budget)?;
-                for (index, rest) in matches.rests {
-                    let rest = self.suffixes_of(rest).expect("there is an exit");
-                    draft.reach(parser.shift(id, &frame.literals[index], budget)?, rest, self);
-                }
-            }
+            self.explore_literals(id, suffixes, draft, budget)?;
         }
         Ok(None)
     }
 
-    /// Walks a frame's sorted literals and a view together. Literals are narrow and seldom recur
-    /// in another grammar, so this bypasses the lexer and the vocabulary's cache.
+    fn explore_literals(
+        &self,
+        id: FrameId,
+        suffixes: SuffixesId,
+        draft: &mut Draft,
+        budget: &mut Budget,
+    ) -> Result<()> {
+        let (parser, frame, parts) = (&self.parser, self.parser.frame(id), self.parts(suffixes));
+        if literals::are_scanned_singly(frame) {
+            budget.spend(frame.literals.len() / 2)?;
+            let first = self.first_bytes(suffixes);
+            for shift in
+                frame.literals.iter().filter(|it| first.contains(parser.cfg.literal(it.on)[0]))
+            {
+                let scan = self.scan_literal((shift.on, suffixes), budget)?;
+                draft.step.ids.extend_from_slice(&scan.ids);
+                if let Some(rest) = scan.rest {
+                    draft.reach(parser.shift(id, shift, budget)?, rest, self);
+                }
+            }
+        } else {
+            for view in &parts.views {
+                self.match_literals(id, LiteralRange::all(frame), view, draft, budget)?;
+            }
+        }
+        for matches in self.match_literals_beside_views(parts, frame, budget)? {
+            draft.step.add(&[matches.inside], budget)?;
+            for (index, rest) in matches.rests {
+                let rest = self.suffixes_of(rest).expect("there is an exit");
+                draft.reach(parser.shift(id, &frame.literals[index], budget)?, rest, self);
+            }
+        }
+        Ok(())
+    }
+
     fn match_literals(
         &self,
         id: FrameId,
@@ -205,34 +228,16 @@ impl Engine {
         draft: &mut Draft,
         budget: &mut Budget,
     ) -> Result<()> {
-        let (parser, frame, trie) = (&self.parser, self.parser.frame(id), &view.trie);
-        let mut pending = SmallVec::<[_; 8]>::from_slice(&[(view.node, range)]);
-        while let Some((node, mut range)) = pending.pop() {
-            let mut children = trie.children(node);
-            while !range.is_empty() {
-                budget.spend(1)?;
-                // Both sides are sorted, so each skips to the other's next byte.
-                let least = parser.least_next_byte(frame, range);
-                let Some(child) = trie.next_child_from(&mut children, least) else { break };
-                let byte = trie.label(child);
-                let (ended, longer) = parser.read_literals(frame, range, byte);
-                range.start = longer.end;
-                if ended.is_none() && longer.is_empty() || !view.admits(node, byte) {
-                    continue;
-                }
-                draft.step.ids.extend_from_slice(trie.tokens_at(child));
-                if trie.tokens_below(child).is_empty() {
-                    continue;
-                }
-                if let Some(ended) = ended {
-                    let rest =
-                        self.suffixes_of(View::below(trie, child).into()).expect("there is a view");
-                    draft.reach(parser.shift(id, &frame.literals[ended], budget)?, rest, self);
-                }
-                pending.push((child, longer));
+        let (parser, frame) = (&self.parser, self.parser.frame(id));
+        self.for_each_literal_prefix((frame, range), view, budget, |prefix, budget| {
+            draft.step.ids.extend_from_slice(view.trie.tokens_at(prefix.node));
+            if let Some(index) = prefix.ended
+                && let Some(rest) = self.suffixes_below(view, prefix.node)
+            {
+                draft.reach(parser.shift(id, &frame.literals[index], budget)?, rest, self);
             }
-        }
-        Ok(())
+            Ok(())
+        })
     }
 
     /// Merges each goal's suffix sets, so that the walk makes one step per frame below.
@@ -246,7 +251,9 @@ impl Engine {
                 (group[0].0, self.suffixes_of(parts).expect("no suffix set is empty"))
             }
         };
-        step.finished = step.finished.chunk_by(|a, b| a.0 == b.0).map(merge).collect();
+        if step.finished.len() > 1 {
+            step.finished = step.finished.chunk_by(|a, b| a.0 == b.0).map(merge).collect();
+        }
         if step.ids.len() > MOST_WITH_REPEATS {
             sort_distinct!(step.ids);
         }

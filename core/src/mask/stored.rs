@@ -176,7 +176,7 @@ impl Engine {
                 Input::Suffixes(suffixes) => Ok(suffixes.number()),
                 Input::Literals(range) => Err([range.start, range.end, range.read]),
             },
-            ids: step.ids.clone(),
+            ids: step.ids.to_vec(),
             sets: step.sets.iter().map(|set| sets.index(set)).collect(),
             finished: step
                 .finished
@@ -291,7 +291,7 @@ impl Engine {
         require(step.ids.iter().all(|&id| u64::from(id) < self.vocab.extent()))?;
         let sets = step.sets.iter().map(|&index| restored.sets.get(index).cloned());
         let sets = sets.collect::<Option<_>>()?;
-        self.record((frame, input), Step { ids: step.ids, sets, finished });
+        self.record((frame, input), Step { ids: step.ids.into(), sets, finished });
         Some(())
     }
 

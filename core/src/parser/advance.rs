@@ -84,7 +84,9 @@ impl Parser {
         after_repeat: bool,
         budget: &mut Budget,
     ) -> Result<Begun> {
-        if self.move_within_lexemes(branches, &[byte], budget, |_, could_end, _| Ok(could_end))? {
+        if self.move_within_lexemes(branches, (None, &[byte]), budget, |_, could_end, _| {
+            Ok(could_end)
+        })? {
             return Ok(Begun::default());
         }
         budget.spend(branches.len())?;

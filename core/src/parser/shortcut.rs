@@ -10,6 +10,9 @@ use crate::limits::Budget;
 /// Two branches are as common as one: a key may be a declared one, or any other.
 const MOST_BRANCHES: usize = 2;
 
+/// Some bytes, and the token that they are all of, if they are one.
+type Text<'a> = (Option<u32>, &'a [u8]);
+
 /// A lexeme that has outlasted some bytes.
 struct Moved {
     lexeme: Lexeme,
@@ -35,11 +38,16 @@ impl Parser {
             return Ok(false);
         }
         let has_exact_tokens = !self.cfg.token_sets().is_empty();
-        self.move_within_lexemes(branches, bytes, budget, |branch, could_end, budget| {
-            let could_take_token = has_exact_tokens && self.can_end_lexeme(branch);
-            Ok((could_end || could_take_token)
-                && self.may_start_after(branch, token, bytes, budget)?)
-        })
+        self.move_within_lexemes(
+            branches,
+            (Some(token), bytes),
+            budget,
+            |branch, could_end, budget| {
+                let could_take_token = has_exact_tokens && self.can_end_lexeme(branch);
+                Ok((could_end || could_take_token)
+                    && self.may_start_after(branch, token, bytes, budget)?)
+            },
+        )
     }
 
     /// Moves every branch within its lexeme, or none. `forks` is told whether a branch's lexeme could
@@ -48,7 +56,7 @@ impl Parser {
     pub(super) fn move_within_lexemes(
         &self,
         branches: &mut Branches,
-        bytes: &[u8],
+        text: Text,
         budget: &mut Budget,
         forks: impl Fn(&Branch, bool, &mut Budget) -> Result<bool>,
     ) -> Result<bool> {
@@ -58,7 +66,7 @@ impl Parser {
         }
         let mut lexemes = [Lexeme::Between; MOST_BRANCHES];
         for (branch, lexeme) in branches.iter().zip(&mut lexemes) {
-            match self.within_lexeme(branch, bytes, budget)? {
+            match self.within_lexeme(branch, text, budget)? {
                 Some(moved) if !forks(branch, moved.could_end, budget)? => *lexeme = moved.lexeme,
                 _ => return Ok(false),
             }
@@ -72,7 +80,7 @@ impl Parser {
     fn within_lexeme(
         &self,
         branch: &Branch,
-        bytes: &[u8],
+        (token, bytes): Text,
         budget: &mut Budget,
     ) -> Result<Option<Moved>> {
         match branch.lexeme {
@@ -80,6 +88,12 @@ impl Parser {
             Lexeme::Between => Ok(None),
             Lexeme::Literal(range) => Ok(self.within_literals(branch, range, bytes)),
             Lexeme::Pattern(state, lexing, quota) => {
+                if let Some(token) = token
+                    && let Some(next) = self.lexer.leap(state, (token, bytes), budget)?
+                {
+                    let lexeme = Lexeme::Pattern(next, lexing, quota);
+                    return Ok(Some(Moved { lexeme, could_end: false }));
+                }
                 self.within_pattern(state, lexing, quota, bytes, budget)
             }
         }

@@ -80,6 +80,20 @@ impl Words {
         }
     }
 
+    /// The remainders after `text`.
+    pub fn after_text(&self, text: &str) -> Option<Self> {
+        let (words, read) = (self.words(), self.offset as usize);
+        let skipped = words.partition_point(|word| word[read..] < *text);
+        let count = words[skipped..].partition_point(|word| word[read..].starts_with(text)) as u32;
+        let (start, offset) = (self.start + skipped as u32, self.offset + text.len() as u32);
+        (count > 0).then(|| Self {
+            list: Arc::clone(&self.list),
+            start,
+            end: start + count,
+            offset,
+        })
+    }
+
     /// The symbols that the remainders start with, up to the first that is not ASCII.
     pub fn first_symbols(&self) -> impl Iterator<Item = Symbol> {
         let least_from = |symbol: Symbol| match self.after(symbol) {

@@ -54,17 +54,22 @@ pub(super) fn of(
     let from_each_node = ways.chunk_by(|a, b| a.from == b.from);
     let views = from_each_node.filter_map(|it| sorter.view_or_copy(it, exits.len())).collect();
     meter::work(exits.len() + sorter.small.len());
-    (views, SuffixList::new(sorter.small).map(|list| Small::new(list, vocab)))
+    (views, Small::new(sorter.small, surplus, vocab))
 }
 
 impl Small {
-    fn new(list: SuffixList, vocab: &Vocab) -> Self {
-        if list.repeats_a_token() {
-            return Self::Listed(list);
+    fn new(suffixes: Vec<Suffix>, surplus: Surplus, vocab: &Vocab) -> Option<Self> {
+        let copy = |suffixes: &[Suffix]| {
+            let entries = suffixes.iter().map(|suffix| (suffix.bytes(vocab), suffix.token));
+            meter::work(suffixes.iter().map(|it| WORK_PER_COPY + it.length() / 4).sum());
+            Self::Copied(Trie::new(entries.collect()))
+        };
+        if surplus == Surplus::HarmfulAboveExits {
+            // Each token has one last match.
+            return (!suffixes.is_empty()).then(|| copy(&suffixes));
         }
-        let entries = list.suffixes().iter().map(|suffix| (suffix.bytes(vocab), suffix.token));
-        meter::work(entries.clone().map(|(bytes, _)| WORK_PER_COPY + bytes.len() / 4).sum());
-        Self::Copied(Trie::new(entries.collect()))
+        let list = SuffixList::new(suffixes)?;
+        Some(if list.repeats_a_token() { Self::Listed(list) } else { copy(list.suffixes()) })
     }
 }
 
