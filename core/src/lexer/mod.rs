@@ -242,7 +242,7 @@ impl Lexer {
     /// The state after a whole token, if that is known to stay within a key that is none of some words.
     ///
     /// An object that takes other keys has such a state after each byte of each declared one. Making only
-    /// those between tokens takes a fifteenth off the mean step of a new schema.
+    /// those between tokens takes a twentieth off the mean step of a new schema.
     #[inline]
     pub fn leap(
         &self,

@@ -23,7 +23,10 @@ pub(super) struct LiteralPrefix {
     pub longer: LiteralRange,
 }
 
-/// One literal, run over the views of a suffix set.
+/// A literal, the number of its bytes that have been read, and a suffix set.
+pub(super) type Key = (LiteralId, u32, SuffixesId);
+
+/// The rest of one literal, run over the views of a suffix set.
 pub(super) struct LiteralScan {
     /// The tokens that end within it, or with it.
     pub ids: SmallVec<[TokenId; 4]>,
@@ -31,7 +34,7 @@ pub(super) struct LiteralScan {
 }
 
 /// The keywords and operators of a language come in frame after frame, and mostly start differently. To
-/// remember each one's scan halves the slowest hundredth of its steps. An object's keys all start alike,
+/// remember each one's scan takes a tenth off the 99th percentile of its steps. An object's keys all start alike,
 /// and are quicker to walk together.
 pub(super) fn are_scanned_singly(frame: &Frame) -> bool {
     let starts = frame.literal_starts.len();
@@ -76,20 +79,17 @@ impl Engine {
     }
 
     #[inline]
-    pub(super) fn scan_literal(
-        &self,
-        key: (LiteralId, SuffixesId),
-        budget: &mut Budget,
-    ) -> Result<&LiteralScan> {
+    pub(super) fn scan_literal(&self, key: Key, budget: &mut Budget) -> Result<&LiteralScan> {
         self.literal_scans.get(&key).map_or_else(|| self.scan_literal_afresh(key, budget), Ok)
     }
 
     fn scan_literal_afresh(
         &self,
-        key @ (literal, suffixes): (LiteralId, SuffixesId),
+        key @ (literal, read, suffixes): Key,
         budget: &mut Budget,
     ) -> Result<&LiteralScan> {
-        let (bytes, views) = (self.parser.cfg.literal(literal), &self.parts(suffixes).views);
+        let bytes = &self.parser.cfg.literal(literal)[read as usize..];
+        let views = &self.parts(suffixes).views;
         let (mut ids, mut rest) = (SmallVec::new(), Suffixes::default());
         for View { trie, node, .. } in views.iter().filter(|view| view.first.contains(bytes[0])) {
             let last = bytes.iter().try_fold(*node, |parent, &byte| {

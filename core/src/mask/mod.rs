@@ -34,7 +34,7 @@ pub(crate) use groups::{Group, Members};
 pub(crate) use sweep::{MOST_SWEPT, Sweep};
 pub(crate) use write::Allowed;
 
-use crate::grammar::{Cfg, LiteralId};
+use crate::grammar::Cfg;
 use crate::lexer::Lexer;
 use crate::parser::Parser;
 use crate::util::{ByteSet, Debris, Table, id};
@@ -61,7 +61,7 @@ pub(crate) struct Engine {
     kept: Table<usize, ()>,
     folds: folding::Folds,
     scans: Table<scan::Key, scan::Scanned>,
-    literal_scans: Table<(LiteralId, SuffixesId), literals::LiteralScan>,
+    literal_scans: Table<literals::Key, literals::LiteralScan>,
     steps: Table<step::Key, step::Step>,
     unions: write::Unions,
 }

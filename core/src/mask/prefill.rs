@@ -9,7 +9,7 @@ use foldhash::{HashMap, HashSet};
 use super::step::{Input, Key};
 use super::{Engine, SuffixesId};
 use crate::error::Result;
-use crate::grammar::{Lexing, Pattern, RuleId};
+use crate::grammar::{Lexing, LiteralId, Pattern, RuleId};
 use crate::lexer::{General, LexState};
 use crate::limits::Budget;
 use crate::parser::{FrameId, LiteralRange};
@@ -220,15 +220,42 @@ impl Engine {
                     continue;
                 }
             }
-            reach(parser.shift(id, shift, budget), plan, budget)?;
-            let mut range = LiteralRange::all(frame);
-            for &byte in if plan.rests_only { &[] } else { parser.cfg.literal(shift.on) } {
-                budget.spend(1)?;
-                range = parser.read_literals(frame, range, byte).1;
-                if !range.is_empty() {
-                    plan.add(id, Input::Literals(range));
-                }
+            let after = reach(parser.shift(id, shift, budget), plan, budget)?;
+            if !plan.rests_only {
+                self.plan_within_literal(id, shift.on, after, plan, budget)?;
             }
+        }
+        Ok(())
+    }
+
+    /// Plans the steps for each byte of a literal that leads from the frame `id` to `after`.
+    fn plan_within_literal(
+        &self,
+        id: FrameId,
+        literal: LiteralId,
+        after: FrameId,
+        plan: &mut Plan,
+        budget: &mut Budget,
+    ) -> Result<()> {
+        let (frame, bytes) = (self.parser.frame(id), self.parser.cfg.literal(literal));
+        let mut range = LiteralRange::all(frame);
+        for &byte in bytes {
+            budget.spend(1)?;
+            range = self.parser.read_literals(frame, range, byte).1;
+            if range.len() < 2 {
+                break;
+            }
+            plan.add(id, Input::Literals(range));
+        }
+        if !plan.literal_rests.contains_key(&literal) {
+            let mut rests = Vec::new();
+            for read in 1..bytes.len() as u32 {
+                rests.extend(self.scan_literal((literal, read, SuffixesId::WHOLE), budget)?.rest);
+            }
+            plan.literal_rests.insert(literal, rests);
+        }
+        for rest in plan.literal_rests[&literal].clone() {
+            plan.add(after, Input::Suffixes(rest));
         }
         Ok(())
     }
@@ -310,6 +337,8 @@ struct Plan {
     steps: VecDeque<Key>,
     planned: Metered<HashSet<Key>>,
     rules: HashMap<RuleId, RuleEnds>,
+    /// What each literal can leave of the vocabulary, from any of its bytes on.
+    literal_rests: HashMap<LiteralId, Vec<SuffixesId>>,
 }
 
 #[derive(Default)]

@@ -16,6 +16,8 @@ use crate::vocab::{Suffix, SuffixList, Suffixes, TokenId, TokenSet, View};
 
 /// A set this small is copied into a step's own list, which saves a mask the visit.
 const MOST_COPIED: usize = 24;
+/// The keys of an object come again in each of its frames, but the values of a long list do not.
+const MOST_SCANNED_SINGLY: usize = 64;
 /// Repeats in a step's list are harmless, but ambiguity could multiply them from step to step.
 const MOST_WITH_REPEATS: usize = 1024;
 
@@ -150,7 +152,10 @@ impl Engine {
         let suffixes = match input {
             Input::Suffixes(suffixes) => suffixes,
             Input::Literals(range) => {
-                self.match_literals(id, range, self.whole(), draft, budget)?;
+                match range.len() <= MOST_SCANNED_SINGLY {
+                    true => self.scan_literals(id, range, SuffixesId::WHOLE, draft, budget)?,
+                    false => self.match_literals(id, range, self.whole(), draft, budget)?,
+                }
                 return Ok(None);
             }
         };
@@ -194,17 +199,7 @@ impl Engine {
     ) -> Result<()> {
         let (parser, frame, parts) = (&self.parser, self.parser.frame(id), self.parts(suffixes));
         if literals::are_scanned_singly(frame) {
-            budget.spend(frame.literals.len() / 2)?;
-            let first = self.first_bytes(suffixes);
-            for shift in
-                frame.literals.iter().filter(|it| first.contains(parser.cfg.literal(it.on)[0]))
-            {
-                let scan = self.scan_literal((shift.on, suffixes), budget)?;
-                draft.step.ids.extend_from_slice(&scan.ids);
-                if let Some(rest) = scan.rest {
-                    draft.reach(parser.shift(id, shift, budget)?, rest, self);
-                }
-            }
+            self.scan_literals(id, LiteralRange::all(frame), suffixes, draft, budget)?;
         } else {
             for view in &parts.views {
                 self.match_literals(id, LiteralRange::all(frame), view, draft, budget)?;
@@ -215,6 +210,28 @@ impl Engine {
             for (index, rest) in matches.rests {
                 let rest = self.suffixes_of(rest).expect("there is an exit");
                 draft.reach(parser.shift(id, &frame.literals[index], budget)?, rest, self);
+            }
+        }
+        Ok(())
+    }
+
+    fn scan_literals(
+        &self,
+        id: FrameId,
+        range: LiteralRange,
+        suffixes: SuffixesId,
+        draft: &mut Draft,
+        budget: &mut Budget,
+    ) -> Result<()> {
+        let (parser, first) = (&self.parser, self.first_bytes(suffixes));
+        budget.spend(range.len() / 2)?;
+        for shift in &parser.frame(id).literals[range.start as usize..range.end as usize] {
+            if suffixes == SuffixesId::WHOLE || first.contains(parser.cfg.literal(shift.on)[0]) {
+                let scan = self.scan_literal((shift.on, range.read, suffixes), budget)?;
+                draft.step.ids.extend_from_slice(&scan.ids);
+                if let Some(rest) = scan.rest {
+                    draft.reach(parser.shift(id, shift, budget)?, rest, self);
+                }
             }
         }
         Ok(())

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::step::Input;
+use super::step::{self, Input};
 use super::write::{Allowed, Parts};
 use super::{Engine, SuffixesId};
 use crate::error::Result;
@@ -44,16 +44,8 @@ impl Engine {
     ) -> Result<()> {
         let mut pending = SmallVec::<[_; 8]>::new();
         for branch in branches.iter().filter(|branch| branch.guard == guard) {
-            let input = match branch.lexeme {
-                Lexeme::Between => Some(Input::Suffixes(SuffixesId::WHOLE)),
-                Lexeme::Literal(range) => Some(Input::Literals(range)),
-                Lexeme::Pattern(state, lexing, _) => {
-                    let scanned = self.scan((state, Some(lexing), SuffixesId::WHOLE), budget)?;
-                    parts.add(&[], std::slice::from_ref(&scanned.inside), budget)?;
-                    scanned.rest.map(Input::Suffixes)
-                }
-            };
-            pending.extend(input.map(|input| (branch.frame, input, &branch.stack)));
+            let start = self.read_lexeme(branch, parts, budget)?;
+            pending.extend(start.map(|(frame, input)| (frame, input, &branch.stack)));
         }
         let mut seen = Seen::new();
         while let Some((frame, input, stack)) = pending.pop() {
@@ -69,6 +61,33 @@ impl Engine {
             }
         }
         Ok(())
+    }
+
+    /// Adds the tokens that end in a branch's open terminal. Returns the step that reads on in the others.
+    #[inline]
+    fn read_lexeme<'a>(
+        &'a self,
+        &Branch { lexeme, frame, .. }: &Branch,
+        parts: &mut Parts<'a>,
+        budget: &mut Budget,
+    ) -> Result<Option<step::Key>> {
+        Ok(match lexeme {
+            Lexeme::Between => Some((frame, Input::Suffixes(SuffixesId::WHOLE))),
+            // A key is mostly told from the others by its first token, and then needs no step of its frame.
+            Lexeme::Literal(range) if range.len() == 1 => {
+                let shift = &self.parser.frame(frame).literals[range.start as usize];
+                let scan = self.scan_literal((shift.on, range.read, SuffixesId::WHOLE), budget)?;
+                parts.add(&scan.ids, &[], budget)?;
+                let Some(rest) = scan.rest else { return Ok(None) };
+                Some((self.parser.shift(frame, shift, budget)?, Input::Suffixes(rest)))
+            }
+            Lexeme::Literal(range) => Some((frame, Input::Literals(range))),
+            Lexeme::Pattern(state, lexing, _) => {
+                let scanned = self.scan((state, Some(lexing), SuffixesId::WHOLE), budget)?;
+                parts.add(&[], std::slice::from_ref(&scanned.inside), budget)?;
+                scanned.rest.map(|rest| (frame, Input::Suffixes(rest)))
+            }
+        })
     }
 
     /// The tokens during which `guard` never accepts.

@@ -58,6 +58,10 @@ impl LiteralRange {
         Self { start: 0, end: frame.literals.len() as u32, read: 0 }
     }
 
+    pub fn len(&self) -> usize {
+        (self.end - self.start) as usize
+    }
+
     pub fn is_empty(&self) -> bool {
         self.start == self.end
     }

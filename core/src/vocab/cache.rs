@@ -44,7 +44,7 @@ pub(crate) struct SetScanKey {
 }
 
 /// The union of the scans of its parts. What white space leaves has a dozen views, and one look-up for
-/// them all takes a third off the slowest hundredth of a schema's steps.
+/// them all takes a tenth off a new schema's first mask, and off its steps.
 #[derive(Clone)]
 pub(crate) struct SetScan {
     pub inside: Arc<TokenSet>,
