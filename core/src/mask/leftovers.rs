@@ -16,7 +16,7 @@ use crate::limits::Budget;
 use crate::parser::{Frame, LiteralRange};
 use crate::util::ByteSet;
 use crate::vocab::{Exit, FoldedExits, FoldedLeftover, FoldedTrie, NodeId, Scan, Stage, Suffixes};
-use crate::vocab::{ScanKey, Surplus, TokenId, TokenSet, Trie, UnfoldedExit};
+use crate::vocab::{ScanKey, SuffixSet, Surplus, TokenId, TokenSet, Trie, UnfoldedExit};
 
 /// What a frame's literals make of a leftover or a list.
 pub(super) struct LiteralMatches {
@@ -59,6 +59,7 @@ impl Engine {
             return Ok(vec![self.scan_in_place(leftover, state, lexing, budget)?]);
         }
         let unfolded = self.unfolded(leftover, known.first_bytes(), budget)?;
+        let Some(unfolded) = SuffixSet::new(unfolded) else { return Ok(Vec::new()) };
         self.scan_parts(state, Some(lexing), &unfolded, budget)
     }
 

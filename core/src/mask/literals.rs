@@ -8,6 +8,7 @@ use crate::error::Result;
 use crate::grammar::LiteralId;
 use crate::limits::Budget;
 use crate::parser::{Frame, LiteralRange};
+use crate::util::ByteSet;
 use crate::vocab::{NodeId, Suffixes, TokenId, View};
 
 /// Literals are scanned one by one in a frame where they start in so many ways,
@@ -89,9 +90,9 @@ impl Engine {
         budget: &mut Budget,
     ) -> Result<&LiteralScan> {
         let bytes = &self.parser.cfg.literal(literal)[read as usize..];
-        let views = &self.parts(suffixes).views;
+        let (set, first) = (self.set(suffixes), ByteSet::from_iter([bytes[0]]));
         let (mut ids, mut rest) = (SmallVec::new(), Suffixes::default());
-        for View { trie, node, .. } in views.iter().filter(|view| view.first.contains(bytes[0])) {
+        for View { trie, node, .. } in set.views_with(&first) {
             let last = bytes.iter().try_fold(*node, |parent, &byte| {
                 budget.deduct(1);
                 trie.child(parent, byte).inspect(|&it| ids.extend_from_slice(trie.tokens_at(it)))
@@ -99,7 +100,7 @@ impl Engine {
             let going_on = last.filter(|&last| !trie.children(last).is_empty());
             rest.views.extend(going_on.map(|last| View::below(trie, last)));
         }
-        budget.spend(1 + views.len() / 8)?;
+        budget.spend(1 + set.parts.views.len() / 8)?;
         let bytes = ids.len() * size_of::<TokenId>();
         Ok(self
             .literal_scans

@@ -107,13 +107,17 @@ impl Engine {
         self.steps.scrap(debris);
     }
 
+    fn set(&self, id: SuffixesId) -> &Arc<SuffixSet> {
+        self.suffixes.key(id)
+    }
+
     fn parts(&self, id: SuffixesId) -> &Suffixes {
-        &self.suffixes.key(id).parts
+        &self.set(id).parts
     }
 
     /// At least the bytes that the suffixes start with.
     fn first_bytes(&self, id: SuffixesId) -> &ByteSet {
-        &self.suffixes.key(id).first_bytes
+        &self.set(id).first_bytes
     }
 
     fn whole(&self) -> &View {

@@ -51,8 +51,7 @@ impl Engine {
         key @ (state, lexing, suffixes): Key,
         budget: &mut Budget,
     ) -> Result<&Scanned> {
-        let SetScan { inside, rest } =
-            self.scan_set(state, lexing, self.suffixes.key(suffixes), budget)?;
+        let SetScan { inside, rest } = self.scan_set(state, lexing, self.set(suffixes), budget)?;
         Ok(self.record_scan(key, Scanned { inside, rest: rest.map(|set| self.id_of(&set)) }))
     }
 
@@ -79,7 +78,7 @@ impl Engine {
             Some(same) => {
                 self.scan_set(self.parser.lexer.stand_in(same, budget)?, lexing, set, budget)?
             }
-            None => self.unite(&self.scan_parts(state, lexing, &set.parts, budget)?, budget),
+            None => self.unite(&self.scan_parts(state, lexing, set, budget)?, budget),
         };
         // A loop can make thousands of large lists, which would push all else out.
         if set.parts.lists.is_empty() {
@@ -92,14 +91,15 @@ impl Engine {
         &self,
         state: LexState,
         lexing: Option<Lexing>,
-        Suffixes { views, leftovers, lists }: &Suffixes,
+        set: &SuffixSet,
         budget: &mut Budget,
     ) -> Result<Vec<Scan>> {
-        let mut scans = Vec::with_capacity(views.len() + 1);
-        let first = self.parser.lexer.get(state).first_bytes();
-        // An open lexeme that can take no more bytes still leaves the whole vocabulary.
-        let may_begin = |view: &&View| view.first == ByteSet::ALL || view.first.intersects(first);
-        for view in views.iter().filter(may_begin) {
+        let (known, mut scans) = (self.parser.lexer.get(state), Vec::new());
+        let Suffixes { leftovers, lists, .. } = &set.parts;
+        // An open lexeme that has matched can end before any byte, and any byte can pass a guard.
+        let may_read_none = known.is_accepting() || lexing.is_none();
+        for view in set.views_with(if may_read_none { &ByteSet::ALL } else { known.first_bytes() })
+        {
             for (state, view) in self.split_by_fallback(state, lexing, view, budget)? {
                 scans.push(self.scan_view(state, lexing, &view, budget)?);
             }

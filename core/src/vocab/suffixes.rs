@@ -25,13 +25,30 @@ pub(crate) struct SuffixSet {
     /// At least the bytes that its suffixes start with.
     pub first_bytes: ByteSet,
     pub parts: Suffixes,
+    /// The first bytes of each view.
+    view_starts: SmallVec<[ByteSet; 1]>,
 }
 
 impl SuffixSet {
     pub fn new(mut parts: Suffixes) -> Option<Self> {
         parts.normalize();
+        if parts.is_empty() {
+            return None;
+        }
+        let view_starts: SmallVec<_> = parts.views.iter().map(View::first_bytes).collect();
+        let mut first_bytes = ByteSet::EMPTY;
+        view_starts.iter().for_each(|&first| first_bytes |= first);
+        parts.leftovers.iter().for_each(|leftover| first_bytes |= leftover.first_bytes());
+        parts.lists.iter().for_each(|list| first_bytes |= *list.first_bytes());
         let digest = foldhash::fast::FixedState::default().hash_one(&parts);
-        (!parts.is_empty()).then(|| Self { digest, first_bytes: parts.first_bytes(), parts })
+        Some(Self { digest, first_bytes, parts, view_starts })
+    }
+
+    /// The views with a suffix that starts with one of these bytes.
+    #[inline]
+    pub fn views_with(&self, first: &ByteSet) -> impl Iterator<Item = &View> {
+        let views = self.parts.views.iter().zip(&self.view_starts);
+        views.filter(|(_, theirs)| theirs.intersects(first)).map(|(view, _)| view)
     }
 }
 
@@ -72,18 +89,10 @@ impl Suffixes {
         }
     }
 
-    fn first_bytes(&self) -> ByteSet {
-        let mut first = ByteSet::EMPTY;
-        self.views.iter().for_each(|view| first |= view.first_bytes());
-        self.leftovers.iter().for_each(|leftover| first |= leftover.first_bytes());
-        self.lists.iter().for_each(|list| first |= *list.first_bytes());
-        first
-    }
-
     /// Without the tries.
     pub fn bytes(&self) -> usize {
         size_of::<SuffixSet>()
-            + size_of::<View>() * self.views.len().saturating_sub(1)
+            + size_of::<(View, ByteSet)>() * self.views.len().saturating_sub(1)
             + self.leftovers.iter().map(|leftover| leftover.bytes()).sum::<usize>()
             + self.lists.iter().map(|list| list.bytes()).sum::<usize>()
     }
