@@ -79,16 +79,17 @@ fn patterns_do_not_each_get_a_budget_of_their_own() {
 fn what_no_release_writes_is_called_damaged() {
     let twice_finished = Tables {
         frames: vec![(0, vec![0])],
-        suffixes: vec![(vec![WHOLE_VOCAB], vec![])],
+        suffixes: vec![(vec![WHOLE_VOCAB], vec![], vec![])],
         steps: vec![(0, Ok(0), vec![], vec![], vec![(0, 0), (0, 0)])],
         ..Default::default()
     };
     let leftover_after = |term| Tables {
         terms: vec![symbol('z')],
-        suffixes: vec![(vec![], vec![(WHOLE_VOCAB, vec![(term, true)], true)])],
+        suffixes: vec![(vec![], vec![(WHOLE_VOCAB, vec![(term, true)])], vec![])],
         ..Default::default()
     };
     let no_suffix = Tables { tries: vec![vec![(0, 300)]], ..Default::default() };
+    let listing = |it| Tables { suffixes: vec![(vec![], vec![], vec![it])], ..Default::default() };
     for (what, crafted) in [
         ("a terminal over scalars", Crafted::of(vec![symbol('水')])),
         (
@@ -99,6 +100,8 @@ fn what_no_release_writes_is_called_damaged() {
         ("a leftover that no token leaves", with_tables(leftover_after(0))),
         ("a leftover after a missing term", with_tables(leftover_after(1))),
         ("a suffix that its token lacks", with_tables(no_suffix)),
+        ("the same in a list", with_tables(listing((0, 2)))),
+        ("an empty suffix", with_tables(listing((0, 0)))),
     ] {
         assert_eq!(kind(crafted.load(&vocab())), Some(InvalidArtifact), "{what}");
     }
@@ -124,9 +127,9 @@ fn the_deepest_terms_fit_a_small_stack() {
         let as_scan = |depth| {
             with_tables(Tables {
                 terms: nested(depth),
-                suffixes: vec![(vec![WHOLE_VOCAB], vec![])],
+                suffixes: vec![(vec![WHOLE_VOCAB], vec![], vec![])],
                 sets: vec![Default::default()],
-                scans: vec![(depth, None, 0, vec![0], None)],
+                scans: vec![(depth, None, 0, 0, None)],
                 ..Default::default()
             })
         };
@@ -147,9 +150,9 @@ fn false_tables_reach_no_other_constraint() {
     let (vocab, terms) = (vocab(), vec![symbol('a'), Term::Repeat(0, 1, u64::MAX)]);
     let only_b = Tables {
         terms: terms.clone(),
-        suffixes: vec![(vec![WHOLE_VOCAB], vec![])],
+        suffixes: vec![(vec![WHOLE_VOCAB], vec![], vec![])],
         sets: vec![(vec![], vec![1])],
-        scans: vec![(1, Some(true), 0, vec![0], None)],
+        scans: vec![(1, Some(true), 0, 0, None)],
         ..Default::default()
     };
     let lying = Crafted { tables: Some(only_b), ..Crafted::of(terms) }.load(&vocab).unwrap();

@@ -42,10 +42,12 @@ pub struct Crafted {
 
 /// Trie, node and first bytes.
 type View = (usize, u32, [u64; 4]);
-/// A view, each term that was read of it with whether it takes the longest match, and whether folded.
-type Leftover = (View, Vec<(usize, bool)>, bool);
-/// Term, whether it takes the longest match, suffixes, sets, and what is left.
-type Scan = (usize, Option<bool>, u32, Vec<usize>, Option<u32>);
+/// A view, and each term that was read of it with whether it takes the longest match.
+type Leftover = (View, Vec<(usize, bool)>);
+/// A token, and how many of its last bytes.
+type Suffix = (u32, usize);
+/// Term, whether it takes the longest match, suffixes, a set, and what is left.
+type Scan = (usize, Option<bool>, u32, usize, Option<u32>);
 /// Frame, suffixes, IDs, sets, and each finished goal with its suffixes.
 type Step = (u32, std::result::Result<u32, ()>, Vec<u32>, Vec<usize>, Vec<(u32, u32)>);
 
@@ -54,10 +56,8 @@ pub struct Tables {
     pub terms: Vec<Term>,
     /// Zero, for a prediction, and its goals.
     pub frames: Vec<(u8, Vec<u32>)>,
-    /// Tokens, each with the length of its suffix.
-    pub tries: Vec<Vec<(u32, usize)>>,
-    /// Each set's views and leftovers.
-    pub suffixes: Vec<(Vec<View>, Vec<Leftover>)>,
+    pub tries: Vec<Vec<Suffix>>,
+    pub suffixes: Vec<(Vec<View>, Vec<Leftover>, Vec<Suffix>)>,
     /// The dense part and the listed one.
     pub sets: Vec<(Vec<u32>, Vec<u32>)>,
     pub scans: Vec<Scan>,
@@ -84,7 +84,7 @@ impl Crafted {
         let patterns: Vec<_> = self.patterns.iter().map(|&term| (term, true)).collect();
         let slots = Vec::from_iter(self.slot.map(|name| (name, true, None::<()>, 0_u8)));
         let cfg = (0_u8, rules, states, none, none, &self.terms, patterns, none, none, slots);
-        let layout = concat!(env!("CARGO_PKG_VERSION"), "/3\n").as_bytes();
+        let layout = concat!(env!("CARGO_PKG_VERSION"), "/4\n").as_bytes();
         let tables = self.tables.as_ref().map_or(Vec::new(), |it| [layout, &encode(it)].concat());
         let (fast_build, limits) = (1_u8, [1_u64 << 20, 256, 1_000_000, 1_000_000, 1 << 20]);
         let options = (&self.end_tokens, fast_build, 0_u8, limits);
