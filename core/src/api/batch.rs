@@ -30,12 +30,12 @@ pub fn fill_masks(
     let mut rest = masks;
     let row = |&state| {
         let words = rest.split_off_mut(..row_words).expect("there is room for every row");
-        Row { state, words, outcome: None }
+        BatchRow { state, words, outcome: None }
     };
     let mut rows: Vec<_> = states.iter().map(row).collect();
     fill_briefly(&mut rows);
     let unfilled = rows.iter_mut().filter(|row| row.outcome.is_none());
-    let Ok(()) = in_parallel(unfilled.collect(), Row::fill);
+    let Ok(()) = in_parallel(unfilled.collect(), BatchRow::fill);
     let mut failures =
         (0..).zip(rows).filter_map(|(index, row)| Some((index, row.outcome?.err()?)));
     let Some((first, cause)) = failures.next() else { return Ok(()) };
@@ -58,23 +58,23 @@ fn ensure_room(states: &[Option<&ConstraintState>], masks: &[u32], row_words: us
 }
 
 /// Fills the rows that need no lengthy work, so that each of the others can be a job of its own.
-fn fill_briefly(rows: &mut [Row]) {
+fn fill_briefly(rows: &mut [BatchRow]) {
     let jobs = (rows.len() / FEWEST_ROWS_FOR_A_THREAD).max(1);
     let rows_per_job = rows.len().div_ceil(jobs).max(1);
     let Ok(()) = in_parallel(rows.chunks_mut(rows_per_job).collect(), |rows| {
-        rows.iter_mut().for_each(Row::try_fill);
+        rows.iter_mut().for_each(BatchRow::try_fill);
         Ok::<_, Infallible>(())
     });
 }
 
-struct Row<'a> {
+struct BatchRow<'a> {
     state: Option<&'a ConstraintState>,
     words: &'a mut [u32],
     /// `None` until the row is written.
     outcome: Option<Result<()>>,
 }
 
-impl Row<'_> {
+impl BatchRow<'_> {
     fn try_fill(&mut self) {
         match self.state {
             None => self.words.fill(u32::MAX),

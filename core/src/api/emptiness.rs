@@ -14,7 +14,7 @@ use crate::limits::Limits;
 /// `culprit` is the terminal whose lexemes cannot end, if that is the cause.
 #[cold]
 pub(super) fn explain(grammar: &Grammar, culprit: Option<&Pattern>, limits: &Limits) -> Error {
-    let mut search = Search { culprit, limits, seen: HashSet::default() };
+    let mut search = CauseSearch { culprit, limits, seen: HashSet::default() };
     match limits.with_stack(grammar.0.depth, || Ok(search.cause_in(&grammar.0))) {
         Ok(Some(error)) | Err(error) => error,
         Ok(None) => unsatisfiable(&match culprit {
@@ -28,14 +28,14 @@ fn unsatisfiable(cause: &str) -> Error {
     Error::new(ErrorKind::Unsatisfiable, format!("no text matches: {cause}"))
 }
 
-struct Search<'a> {
+struct CauseSearch<'a> {
     culprit: Option<&'a Pattern>,
     limits: &'a Limits,
     /// The addresses of the grammars that have been read. One may be bound in many places.
     seen: HashSet<usize>,
 }
 
-impl Search<'_> {
+impl CauseSearch<'_> {
     fn cause_in(&mut self, grammar: &Description) -> Option<Error> {
         if !self.seen.insert(std::ptr::from_ref(grammar).addr()) {
             return None;

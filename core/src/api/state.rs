@@ -7,7 +7,7 @@ use super::Constraint;
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Budget;
 use crate::mask::Allowed;
-use crate::sequence::{History, Input, MarkerEvent, Position};
+use crate::sequence::{Commit, History, MarkerEvent, Position};
 use crate::vocab::TokenId;
 
 /// Where one sequence stands under a [`Constraint`].
@@ -128,7 +128,7 @@ impl ConstraintState {
     /// [`ErrorKind::Rejected`] if the mask forbids the token; the state is then rejected for good.
     /// Any other error leaves the state as it was, but for its marker events.
     pub fn commit_token(&mut self, token: TokenId) -> Result<()> {
-        self.history.record(&self.position, Input::Token(token));
+        self.history.record(&self.position, Commit::Token(token));
         let is_taken = self.position.take_token(token, self.constraint.context());
         self.history.follow(&self.position);
         match is_taken {
@@ -147,7 +147,7 @@ impl ConstraintState {
     /// its budget; the state is then rejected for good.
     /// Any other error leaves the state as it was, but for its marker events.
     pub fn commit_bytes(&mut self, bytes: &[u8]) -> Result<()> {
-        self.history.record(&self.position, Input::Bytes(Arc::new(bytes.into())));
+        self.history.record(&self.position, Commit::Bytes(Arc::new(bytes.into())));
         let is_taken = self.position.take_bytes(bytes, self.constraint.context());
         self.history.follow(&self.position);
         match is_taken {
@@ -184,7 +184,7 @@ impl ConstraintState {
         let call = self.constraint.limits().begin_steps();
         for &token in tokens {
             call.count_step()?;
-            history.record(&position, Input::Token(token));
+            history.record(&position, Commit::Token(token));
             if !position.take_token(token, self.constraint.context())? {
                 return Ok(false);
             }

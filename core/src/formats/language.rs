@@ -144,8 +144,8 @@ impl Language {
         const TOO_DENSE: &str =
             "this automaton is too dense to be one terminal; declare it with nt";
         let (labels, alphabet) = Self::in_one_alphabet(labels);
-        let edge = |(&(from, to), label)| elimination::Edge { from, label, to: Some(to) };
-        let exit = |&from| elimination::Edge { from, label: Regex::empty(), to: None };
+        let edge = |(&(from, to), label)| elimination::TermEdge { from, label, to: Some(to) };
+        let exit = |&from| elimination::TermEdge { from, label: Regex::empty(), to: None };
         let edges = automaton.edges.iter().zip(labels).map(edge);
         let edges = edges.chain(automaton.accepting.iter().map(exit)).collect();
         let term =

@@ -57,10 +57,10 @@ pub(crate) struct Grouping {
     indexes: Box<[u8]>,
     /// For each byte that is a symbol by itself, the index of its group.
     byte_indexes: [Option<u8>; 256],
-    pub groups: Box<[Group]>,
+    pub groups: Box<[LetterGroup]>,
 }
 
-pub(crate) struct Group {
+pub(crate) struct LetterGroup {
     /// The one that stands for all. It is the stray one if no class that can come next holds them.
     pub letter: Letter,
     /// The classes that can come next after it.
@@ -228,7 +228,7 @@ impl Alphabet {
         }
     }
 
-    fn group(&self, letters: &[Letter], after: SmallSet, loops: bool) -> Group {
+    fn group(&self, letters: &[Letter], after: SmallSet, loops: bool) -> LetterGroup {
         let (mut run, mut first_bytes) = (CharKinds::ALL, ByteSet::EMPTY);
         for (letter, info) in (0..).zip(&self.letters) {
             match letters.contains(&letter) {
@@ -239,7 +239,7 @@ impl Alphabet {
         // The plainest is the most likely to be in a state's run.
         let classes = |letter: &Letter| self.letters[usize::from(*letter)].classes.len();
         let letter = letters.iter().copied().min_by_key(classes).expect("no group is empty");
-        Group { letter, after, run: if loops { run } else { CharKinds::NONE }, first_bytes }
+        LetterGroup { letter, after, run: if loops { run } else { CharKinds::NONE }, first_bytes }
     }
 
     pub fn bytes(&self) -> usize {
@@ -265,7 +265,7 @@ impl Alphabet {
     }
 }
 
-impl Group {
+impl LetterGroup {
     /// Whether a subtree with these kinds of character, and of this height, is all of this group.
     #[inline]
     pub fn holds(&self, kinds: CharKinds, height: u8) -> bool {
@@ -286,7 +286,7 @@ impl Grouping {
     }
 
     #[inline]
-    pub fn group_of(&self, letter: Letter) -> &Group {
+    pub fn group_of(&self, letter: Letter) -> &LetterGroup {
         &self.groups[self.index_of(letter)]
     }
 

@@ -26,12 +26,12 @@ impl Classes {
     /// Returns `None` if they are too many, or if the term does not read whole symbols in one
     /// spelling, as when it stands in the middle of a character.
     pub(super) fn of(term: &Regex) -> Option<Self> {
-        let mut search = Search::default();
+        let mut search = ClassCollector::default();
         let spelling = match term.node() {
             Node::Encoded(content, Encoding::Json) => {
-                search.visit(content, Place::Encoded).map(|()| Spelling::Json)?
+                search.visit(content, Units::Encoded).map(|()| Spelling::Json)?
             }
-            _ => match search.visit(term, Place::Bytes).map(|()| search.reads_high_bytes)? {
+            _ => match search.visit(term, Units::Bytes).map(|()| search.reads_high_bytes)? {
                 true if search.reads_utf8 => return None,
                 true => Spelling::Bytes,
                 false => Spelling::Utf8,
@@ -116,12 +116,13 @@ impl Classes {
     }
 
     /// Notes what follows what within `term`.
-    fn link(&mut self, term: &Regex) -> Ends {
+    fn link(&mut self, term: &Regex) -> ClassEnds {
         match term.node() {
             Node::Class(_) => self.ends_of(term),
             Node::Words(words) => self.link_words(words),
             Node::Concat(..) => {
-                let (mut read, mut is_nullable, mut rest) = (Ends::default(), true, Some(term));
+                let (mut read, mut is_nullable, mut rest) =
+                    (ClassEnds::default(), true, Some(term));
                 while let Some(whole) = rest {
                     let part;
                     (part, rest) = match whole.node() {
@@ -136,9 +137,9 @@ impl Classes {
                 }
                 read
             }
-            Node::Union(operands) | Node::Intersection(operands) => {
-                operands.iter().fold(Ends::default(), |all, operand| all.or(self.link(operand)))
-            }
+            Node::Union(operands) | Node::Intersection(operands) => operands
+                .iter()
+                .fold(ClassEnds::default(), |all, operand| all.or(self.link(operand))),
             Node::Difference(kept, removed) => self.link(kept).or(self.link(removed)),
             Node::Repeat(body, count) => {
                 let ends = self.link(body);
@@ -148,28 +149,31 @@ impl Classes {
                 ends
             }
             Node::Sized(body, _) | Node::Shortest(body) | Node::Encoded(body, _) => self.link(body),
-            _ => Ends::default(),
+            _ => ClassEnds::default(),
         }
     }
 
-    fn link_words(&mut self, words: &Words) -> Ends {
-        let mut all = Ends::default();
+    fn link_words(&mut self, words: &Words) -> ClassEnds {
+        let mut all = ClassEnds::default();
         for word in words.iter() {
-            let mut read = Ends::default();
+            let mut read = ClassEnds::default();
             for character in word.chars() {
                 let ends = self.ends_of(&Regex::symbol(character.into()));
                 self.add_followers(read.last, ends.first);
-                read =
-                    if read == Ends::default() { ends } else { Ends { last: ends.last, ..read } };
+                read = if read == ClassEnds::default() {
+                    ends
+                } else {
+                    ClassEnds { last: ends.last, ..read }
+                };
             }
             all = all.or(read);
         }
         all
     }
 
-    fn ends_of(&self, class: &Regex) -> Ends {
+    fn ends_of(&self, class: &Regex) -> ClassEnds {
         let only = SmallSet::of(find(&self.terms, class).expect("it was collected") as u8);
-        Ends { first: only, last: only }
+        ClassEnds { first: only, last: only }
     }
 
     fn add_followers(&mut self, classes: SmallSet, followers: SmallSet) {
@@ -179,12 +183,12 @@ impl Classes {
 
 /// The classes that a term can read first, and last.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-struct Ends {
+struct ClassEnds {
     first: SmallSet,
     last: SmallSet,
 }
 
-impl Ends {
+impl ClassEnds {
     fn or(self, other: Self) -> Self {
         Self { first: self.first | other.first, last: self.last | other.last }
     }
@@ -212,7 +216,7 @@ fn insert(terms: &mut Vec<Regex>, term: &Regex) -> Option<()> {
 
 /// What the symbols of a part of a term are.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Place {
+enum Units {
     Bytes,
     /// Bytes under a bound on their number, which tells a short character from a long one.
     CountedBytes,
@@ -221,43 +225,43 @@ enum Place {
 
 /// Collects a term's classes, and how they are spelled.
 #[derive(Default)]
-struct Search {
+struct ClassCollector {
     terms: Vec<Regex>,
     reads_utf8: bool,
     reads_high_bytes: bool,
 }
 
-impl Search {
-    fn visit(&mut self, mut term: &Regex, place: Place) -> Option<()> {
+impl ClassCollector {
+    fn visit(&mut self, mut term: &Regex, units: Units) -> Option<()> {
         while let Node::Concat(first, rest) = term.node() {
-            self.visit(first, place)?;
+            self.visit(first, units)?;
             term = rest;
         }
         match term.node() {
             Node::Nothing | Node::Empty => Some(()),
             Node::Class(class) => {
                 let is_ascii = class.ranges().last().is_none_or(|&(_, last)| last < 0x80);
-                self.reads_high_bytes |= place != Place::Encoded && !is_ascii;
+                self.reads_high_bytes |= units != Units::Encoded && !is_ascii;
                 insert(&mut self.terms, term)
             }
             Node::Words(words) if words.list_and_bytes().1 <= MOST_WORD_BYTES => {
                 let mut symbols: Vec<_> = words.iter().flat_map(str::chars).collect();
                 sort_distinct!(symbols);
-                symbols.into_iter().try_for_each(|it| self.visit(&Regex::symbol(it.into()), place))
+                symbols.into_iter().try_for_each(|it| self.visit(&Regex::symbol(it.into()), units))
             }
             Node::Union(operands) | Node::Intersection(operands) => {
-                operands.iter().try_for_each(|operand| self.visit(operand, place))
+                operands.iter().try_for_each(|operand| self.visit(operand, units))
             }
             Node::Difference(kept, removed) => {
-                self.visit(kept, place).and_then(|()| self.visit(removed, place))
+                self.visit(kept, units).and_then(|()| self.visit(removed, units))
             }
-            Node::Sized(body, _) if place == Place::Bytes => self.visit(body, Place::CountedBytes),
+            Node::Sized(body, _) if units == Units::Bytes => self.visit(body, Units::CountedBytes),
             Node::Repeat(body, _) | Node::Sized(body, _) | Node::Shortest(body) => {
-                self.visit(body, place)
+                self.visit(body, units)
             }
-            Node::Encoded(content, Encoding::Utf8) if place == Place::Bytes => {
+            Node::Encoded(content, Encoding::Utf8) if units == Units::Bytes => {
                 self.reads_utf8 = true;
-                self.visit(content, Place::Encoded)
+                self.visit(content, Units::Encoded)
             }
             _ => None,
         }

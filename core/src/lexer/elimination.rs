@@ -20,7 +20,7 @@ const BYTES_PER_EDGE: usize = 512;
 const DEPTH_PER_TURN: u32 = 100;
 
 #[derive(Clone)]
-pub(crate) struct Edge {
+pub(crate) struct TermEdge {
     pub from: usize,
     pub label: Regex,
     /// With none, the edge ends a path.
@@ -31,15 +31,15 @@ pub(crate) struct Edge {
 pub(crate) fn language(
     states: usize,
     start: usize,
-    edges: Vec<Edge>,
+    edges: Vec<TermEdge>,
     too_dense: &'static str,
     budget: &mut Budget,
 ) -> Result<Regex> {
     let (entry, exit) = (states, states + 1);
     budget.ensure_room((states + edges.len()) * BYTES_PER_EDGE)?;
-    let mut graph = Graph { states: vec![State::default(); states + 2], too_dense };
+    let mut graph = Graph { states: vec![EliminatedState::default(); states + 2], too_dense };
     graph.connect(entry, Regex::empty(), start);
-    for Edge { from, label, to } in edges {
+    for TermEdge { from, label, to } in edges {
         graph.connect(from, label, to.unwrap_or(exit));
     }
     graph.drop_what_cannot_reach(exit);
@@ -64,12 +64,12 @@ struct Priority {
 }
 
 struct Graph {
-    states: Vec<State>,
+    states: Vec<EliminatedState>,
     too_dense: &'static str,
 }
 
 #[derive(Clone, Default)]
-struct State {
+struct EliminatedState {
     /// The labels of the edges to each target.
     targets: BTreeMap<usize, Vec<Regex>>,
     sources: BTreeSet<usize>,
@@ -109,7 +109,7 @@ impl Graph {
     }
 
     fn priority(&self, state: usize) -> Priority {
-        let State { targets, sources, depth } = &self.states[state];
+        let EliminatedState { targets, sources, depth } = &self.states[state];
         let loops = usize::from(sources.contains(&state));
         let paths = (sources.len() - loops) * (targets.len() - loops);
         Priority { turn: Reverse(depth / DEPTH_PER_TURN), paths: Reverse(paths), state }

@@ -26,7 +26,7 @@ impl RowId {
 pub(crate) struct LetterDfa<'a> {
     lexer: &'a Lexer,
     alphabet: &'a Alphabet,
-    rows: Vec<Row<'a>>,
+    rows: Vec<LetterRow<'a>>,
     ids: HashMap<LexState, RowId>,
     /// For each row, a target for each letter.
     targets: Vec<RowId>,
@@ -39,7 +39,7 @@ pub(crate) struct LetterDfa<'a> {
 /// A length that is found when it is first asked for, and that there may not be.
 type LazyLength = Option<Option<u64>>;
 
-struct Row<'a> {
+struct LetterRow<'a> {
     id: LexState,
     state: &'a State,
     shortest: LazyLength,
@@ -66,7 +66,7 @@ impl<'a> LetterDfa<'a> {
     pub fn row_of(&mut self, id: LexState) -> RowId {
         *self.ids.entry(id).or_insert_with(|| {
             let state = self.lexer.get(id);
-            self.rows.push(Row { id, state, shortest: None, every_length_from: None });
+            self.rows.push(LetterRow { id, state, shortest: None, every_length_from: None });
             self.targets.resize(self.rows.len() * self.alphabet.len(), RowId::UNDISCOVERED);
             RowId::new(self.rows.len() - 1)
         })

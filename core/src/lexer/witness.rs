@@ -27,7 +27,7 @@ const FAVOURITES: [(u8, u8); 8] = [
     (b'\n', b'\n'),
 ];
 
-type Word = Vec<Symbol>;
+type SymbolWord = Vec<Symbol>;
 
 impl Lexer {
     /// Of the words of a term over bytes that hold only `usable` ones.
@@ -65,7 +65,7 @@ struct Finder<'a> {
     lexer: &'a Lexer,
     deriver: Deriver<'a>,
     /// For the terms with alternatives, which may be shared many times over.
-    known: HashMap<Fingerprint, Option<Word>>,
+    known: HashMap<Fingerprint, Option<SymbolWord>>,
 }
 
 /// A term that a search has reached.
@@ -78,10 +78,10 @@ struct Reached {
 
 impl Finder<'_> {
     /// Reads the word off the term's structure, as far as that shows it.
-    fn word(&mut self, term: &Regex) -> Result<Option<Word>> {
+    fn word(&mut self, term: &Regex) -> Result<Option<SymbolWord>> {
         self.deriver.budget.spend(1)?;
         match term.node() {
-            _ if term.is_nullable() => Ok(Some(Word::new())),
+            _ if term.is_nullable() => Ok(Some(SymbolWord::new())),
             Node::Nothing | Node::Empty => Ok(None),
             Node::Class(class) => Ok(Some(vec![favourite(class.ranges()).1])),
             Node::Concat(..) => self.of_sequence(term),
@@ -94,13 +94,13 @@ impl Finder<'_> {
     }
 
     #[inline(never)]
-    fn remembered(&mut self, term: &Regex) -> Result<Option<Word>> {
+    fn remembered(&mut self, term: &Regex) -> Result<Option<SymbolWord>> {
         if let Some(known) = self.known.get(&term.fingerprint()) {
             return Ok(known.clone());
         }
         let word = match term.node() {
             Node::Union(operands) => {
-                self.best(operands.iter().map(|it| (Word::new(), it.clone())).collect())?
+                self.best(operands.iter().map(|it| (SymbolWord::new(), it.clone())).collect())?
             }
             Node::Words(words) => {
                 self.deriver.budget.spend(words.iter().len() / 4)?;
@@ -122,8 +122,8 @@ impl Finder<'_> {
     }
 
     #[inline(never)]
-    fn of_sequence(&mut self, mut term: &Regex) -> Result<Option<Word>> {
-        let mut whole = Word::new();
+    fn of_sequence(&mut self, mut term: &Regex) -> Result<Option<SymbolWord>> {
+        let mut whole = SymbolWord::new();
         while let Node::Concat(first, rest) = term.node() {
             let Some(part) = self.word(first)? else { return Ok(None) };
             whole.extend(part);
@@ -133,7 +133,7 @@ impl Finder<'_> {
     }
 
     #[inline(never)]
-    fn of_repeat(&mut self, body: &Regex, count: u64) -> Result<Option<Word>> {
+    fn of_repeat(&mut self, body: &Regex, count: u64) -> Result<Option<SymbolWord>> {
         let Some(once) = self.word(body)? else { return Ok(None) };
         let count = usize::try_from(count).unwrap_or(usize::MAX);
         self.deriver.budget.spend(once.len().saturating_mul(count))?;
@@ -141,7 +141,7 @@ impl Finder<'_> {
     }
 
     #[inline(never)]
-    fn spelled(&mut self, content: &Regex, spelling: Spelling) -> Result<Option<Word>> {
+    fn spelled(&mut self, content: &Regex, spelling: Spelling) -> Result<Option<SymbolWord>> {
         let Some(scalars) = self.word(content)? else { return Ok(None) };
         let bytes = scalars.into_iter().filter_map(|scalar| spelling.spell(scalar)).flatten();
         let closing = spelling.closing().unwrap_or_default().iter().copied();
@@ -149,9 +149,9 @@ impl Finder<'_> {
     }
 
     /// Of some beginnings, each with what may follow it. Their order makes no difference.
-    fn best(&mut self, mut ways: Vec<(Word, Regex)>) -> Result<Option<Word>> {
+    fn best(&mut self, mut ways: Vec<(SymbolWord, Regex)>) -> Result<Option<SymbolWord>> {
         ways.sort_by_key(|(_, rest)| rest.facts().shortest);
-        let mut best = None::<Word>;
+        let mut best = None::<SymbolWord>;
         for (mut word, rest) in ways {
             let least = rest.facts().shortest.saturating_add(word.len() as u64);
             if best.as_ref().is_some_and(|best| (best.len() as u64) < least) {
@@ -159,8 +159,8 @@ impl Finder<'_> {
             }
             let Some(end) = self.word(&rest)? else { continue };
             word.extend(end);
-            let ranks = |word: &Word| word.iter().map(|&it| favourite(&[(it, it)])).collect();
-            let merit = |word: &Word| -> (usize, Vec<_>) { (word.len(), ranks(word)) };
+            let ranks = |word: &SymbolWord| word.iter().map(|&it| favourite(&[(it, it)])).collect();
+            let merit = |word: &SymbolWord| -> (usize, Vec<_>) { (word.len(), ranks(word)) };
             best = best.into_iter().chain([word]).min_by_key(merit);
         }
         Ok(best)
@@ -168,7 +168,7 @@ impl Finder<'_> {
 
     /// A* over derivatives, which goes deep first among equals.
     #[inline(never)]
-    fn search(&mut self, start: &Regex) -> Result<Option<Word>> {
+    fn search(&mut self, start: &Regex) -> Result<Option<SymbolWord>> {
         if !self.lexer.is_inhabited(start, self.deriver.budget)? {
             return Ok(None);
         }
@@ -205,9 +205,9 @@ impl Finder<'_> {
     }
 }
 
-fn word_to(reached: &[Reached], index: usize) -> Word {
+fn word_to(reached: &[Reached], index: usize) -> SymbolWord {
     let steps = std::iter::successors(reached[index].from, |&(before, _)| reached[before].from);
-    let mut word: Word = steps.map(|(_, symbol)| symbol).collect();
+    let mut word: SymbolWord = steps.map(|(_, symbol)| symbol).collect();
     word.reverse();
     word
 }
@@ -222,7 +222,7 @@ fn favourite(ranges: &[(Symbol, Symbol)]) -> (usize, Symbol) {
 }
 
 /// The bytes that give `digits` this value.
-fn numeral(digits: &Digits, value: Symbol) -> Word {
+fn numeral(digits: &Digits, value: Symbol) -> SymbolWord {
     let base = digits.radix as u32;
     let byte = |place| match (digits.radix, value / base.pow(place) % base) {
         (Radix::Hex, digit) => b"0123456789abcdef"[digit as usize].into(),

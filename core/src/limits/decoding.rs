@@ -13,7 +13,7 @@ use crate::util::meter::{self, Usage};
 pub(crate) fn metered_list<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
     deserializer: D,
 ) -> Result<Vec<T>, D::Error> {
-    deserializer.deserialize_seq(Entries(PhantomData))
+    deserializer.deserialize_seq(MeteredEntries(PhantomData))
 }
 
 /// The same for a list of lists.
@@ -28,9 +28,9 @@ pub(crate) fn metered_lists<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
     Ok(lists.into_iter().map(|inner| inner.0).collect())
 }
 
-struct Entries<T>(PhantomData<T>);
+struct MeteredEntries<T>(PhantomData<T>);
 
-impl<'de, T: Deserialize<'de>> Visitor<'de> for Entries<T> {
+impl<'de, T: Deserialize<'de>> Visitor<'de> for MeteredEntries<T> {
     type Value = Vec<T>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

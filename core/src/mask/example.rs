@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::step::{Input, Step};
+use super::step::{Step, StepInput};
 use super::{Allowed, Engine, SuffixesId};
 use crate::limits::Budget;
 use crate::parser::Lexeme;
@@ -60,12 +60,13 @@ fn the_page_shows_what_the_engine_does() {
     let inside: Tokens = scanned.inside.ids().collect();
     assert_row(engine, "Scan", &inside, scanned.rest);
 
-    let step = engine.step(branch.frame, Input::Suffixes(scanned.rest.unwrap()), budget).unwrap();
+    let step =
+        engine.step(branch.frame, StepInput::Suffixes(scanned.rest.unwrap()), budget).unwrap();
     let [(array, left)] = step.finished[..] else { panic!("one rule is finished") };
     assert_row(engine, "Step", &tokens_of(step), Some(left));
 
     let below = branch.stack.returns(array).next().unwrap();
-    let walked = engine.step(below.frame, Input::Suffixes(left), budget).unwrap();
+    let walked = engine.step(below.frame, StepInput::Suffixes(left), budget).unwrap();
     assert!(below.below.is_empty());
     assert_row(engine, "Walk", &tokens_of(walked), None);
 

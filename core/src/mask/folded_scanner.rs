@@ -19,12 +19,12 @@ const FEWEST_WORTH_A_RUN: u32 = 12;
 /// What an earlier scan saw of one subtree: from `state`, every token in it can be made a word
 /// with at most `reach` letters, its own included. A bound that leaves as many spares the walk.
 #[derive(Clone, Copy)]
-pub(super) struct Survey {
+pub(super) struct SubtreeReach {
     state: LexState,
     reach: u32,
 }
 
-impl Survey {
+impl SubtreeReach {
     pub const NONE: Self = Self { state: LexState::DEAD, reach: 0 };
 }
 
@@ -60,9 +60,9 @@ pub(super) struct FoldedScanner<'a> {
     dfa: LetterDfa<'a>,
     pattern: Scanning,
     /// One for each node, if the length is bounded.
-    surveys: &'a mut [Survey],
+    reaches: &'a mut [SubtreeReach],
     /// From where the lexeme began to the current node's parent.
-    path: Vec<Level>,
+    path: Vec<FoldedLevel>,
     findings: Findings,
     /// For each node, whether it is inside from some earlier start. Empty if there is one start.
     is_inside: Vec<bool>,
@@ -70,7 +70,7 @@ pub(super) struct FoldedScanner<'a> {
 }
 
 #[derive(Clone, Copy)]
-struct Level {
+struct FoldedLevel {
     node: u32,
     end: u32,
     row: RowId,
@@ -99,11 +99,11 @@ impl<'a> FoldedScanner<'a> {
         lexer: &'a Lexer,
         trie: &'a FoldedTrie,
         pattern: Scanning,
-        surveys: &'a mut [Survey],
+        reaches: &'a mut [SubtreeReach],
     ) -> Self {
         let (dfa, findings) = (LetterDfa::new(lexer, &trie.alphabet), Findings::default());
         let (path, is_inside) = (Vec::new(), Vec::new());
-        Self { trie, dfa, pattern, surveys, path, findings, is_inside, visited: 0 }
+        Self { trie, dfa, pattern, reaches, path, findings, is_inside, visited: 0 }
     }
 
     /// Scans all the trie's tokens from their start.
@@ -179,7 +179,7 @@ impl<'a> FoldedScanner<'a> {
                 continue;
             };
             let is_leaf = node.end == number + 1;
-            let whole = if is_leaf { Some(live.reach) } else { self.surveyed(number, &live) };
+            let whole = if is_leaf { Some(live.reach) } else { self.known_reach(number, &live) };
             let next = if whole.is_some() { node.end } else { number + 1 };
             extend_spans(&mut self.findings.inside, number..next);
             self.findings.reach = self.findings.reach.max(whole.unwrap_or(live.reach));
@@ -192,7 +192,7 @@ impl<'a> FoldedScanner<'a> {
     }
 
     #[inline]
-    fn level(&self) -> &Level {
+    fn level(&self) -> &FoldedLevel {
         self.path.last().expect("the path starts where the lexeme began")
     }
 
@@ -208,13 +208,13 @@ impl<'a> FoldedScanner<'a> {
         level.run.covers(node.kinds, node.height) && (!node.strays || cannot_end())
     }
 
-    /// The reach of a subtree, if a survey shows that it is all inside.
+    /// The reach of a subtree, if an earlier scan shows that it is all inside.
     #[inline]
-    fn surveyed(&self, node: u32, live: &Live) -> Option<u64> {
-        let (count, survey) = (self.pattern.length?, self.surveys[node as usize]);
-        let reach = live.length + u64::from(survey.reach);
+    fn known_reach(&self, node: u32, live: &Live) -> Option<u64> {
+        let (count, known) = (self.pattern.length?, self.reaches[node as usize]);
+        let reach = live.length + u64::from(known.reach);
         let is_within = live.length >= count.min && reach <= count.max;
-        (is_within && survey.state == self.dfa.id(live.row)).then_some(reach)
+        (is_within && known.state == self.dfa.id(live.row)).then_some(reach)
     }
 
     #[inline]
@@ -234,7 +234,7 @@ impl<'a> FoldedScanner<'a> {
 
     #[inline]
     fn read_letter(&mut self, letter: u8, budget: &mut Budget) -> Result<Option<Live>> {
-        let Level { row, length, .. } = *self.level();
+        let FoldedLevel { row, length, .. } = *self.level();
         let row = self.dfa.next(row, letter, budget)?;
         let length = length + u64::from(letter != Alphabet::CLOSING);
         let count = match self.pattern.length {
@@ -264,7 +264,7 @@ impl<'a> FoldedScanner<'a> {
         let earlier = self.path.last().and_then(|above| above.last_match);
         let is_match = is_long_enough && state.is_accepting();
         let last_match = is_match.then_some(self.path.len() as u32).or(earlier);
-        self.path.push(Level {
+        self.path.push(FoldedLevel {
             node,
             end,
             row,
@@ -278,9 +278,10 @@ impl<'a> FoldedScanner<'a> {
 
     #[inline]
     fn leave(&mut self) {
-        let Level { node, row, length, reach, .. } = self.path.pop().expect("a level was entered");
+        let FoldedLevel { node, row, length, reach, .. } =
+            self.path.pop().expect("a level was entered");
         if let Ok(below) = u32::try_from(reach - length) {
-            self.surveys[node as usize] = Survey { state: self.dfa.id(row), reach: below };
+            self.reaches[node as usize] = SubtreeReach { state: self.dfa.id(row), reach: below };
         }
         self.extend_reach(reach);
     }

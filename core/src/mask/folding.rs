@@ -7,7 +7,7 @@
 use std::sync::{Arc, Mutex, Weak};
 
 use super::Engine;
-use super::folded_scanner::{Findings, FoldedScanner, Scanning, Survey, first_matches};
+use super::folded_scanner::{Findings, FoldedScanner, Scanning, SubtreeReach, first_matches};
 use crate::error::Result;
 use crate::grammar::Lexing;
 use crate::lexer::{Alphabet, Breadth, Classes, LexState, State};
@@ -32,7 +32,7 @@ pub(super) struct Fold {
     /// The vocabulary's cache owns it. This keeps its address from being used again.
     trie: Weak<FoldedTrie>,
     /// Empty until the first scan under a bound on the length.
-    surveys: Mutex<Vec<Survey>>,
+    reaches: Mutex<Vec<SubtreeReach>>,
 }
 
 /// The most letters that a pattern needs to make a word of any token that it survives.
@@ -93,8 +93,10 @@ impl Engine {
     fn fold(&self, trie: &Arc<FoldedTrie>) -> &Fold {
         let address = Arc::as_ptr(trie).addr();
         self.folds.get(&address).unwrap_or_else(|| {
-            let fold = Fold { trie: Arc::downgrade(trie), surveys: Mutex::default() };
-            self.folds.insert(address, fold, trie.node_count() as usize * size_of::<Survey>()).1
+            let fold = Fold { trie: Arc::downgrade(trie), reaches: Mutex::default() };
+            self.folds
+                .insert(address, fold, trie.node_count() as usize * size_of::<SubtreeReach>())
+                .1
         })
     }
 
@@ -168,13 +170,13 @@ impl Engine {
         starts: Option<&[FoldedExit]>,
         budget: &mut Budget,
     ) -> Result<Findings> {
-        // No thread waits for another's scan: it makes surveys of its own.
-        let (mut shared, mut own) = (self.fold(trie).surveys.try_lock().ok(), Vec::new());
-        let surveys = shared.as_deref_mut().unwrap_or(&mut own);
+        // No thread waits for another's scan: it makes reaches of its own.
+        let (mut shared, mut own) = (self.fold(trie).reaches.try_lock().ok(), Vec::new());
+        let reaches = shared.as_deref_mut().unwrap_or(&mut own);
         if pattern.length.is_some() {
-            surveys.resize(trie.node_count() as usize, Survey::NONE);
+            reaches.resize(trie.node_count() as usize, SubtreeReach::NONE);
         }
-        let scanner = FoldedScanner::new(&self.parser.lexer, trie, pattern, surveys);
+        let scanner = FoldedScanner::new(&self.parser.lexer, trie, pattern, reaches);
         match starts {
             Some(starts) => scanner.scan_after(starts, budget),
             None => scanner.scan(budget),

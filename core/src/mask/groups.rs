@@ -46,7 +46,7 @@ pub(crate) struct Past {
 }
 
 /// A frame between terminals. With no suffixes, it is about to read an exact token.
-struct Visit {
+struct FrameVisit {
     frame: FrameId,
     stack: Stack,
     guard: LexState,
@@ -54,10 +54,10 @@ struct Visit {
     past: Past,
 }
 
-struct Survey<'a, 'b> {
+struct GroupWalk<'a, 'b> {
     engine: &'a Engine,
     budget: &'b mut Budget,
-    pending: Vec<Visit>,
+    pending: Vec<FrameVisit>,
     /// The prediction of each push.
     pushed: Vec<FrameId>,
     groups: Vec<Group<'a>>,
@@ -71,27 +71,27 @@ impl Engine {
         budget: &mut Budget,
     ) -> Result<Option<Vec<Group<'_>>>> {
         let groups = Vec::with_capacity(32);
-        let mut survey =
-            Survey { engine: self, budget, pending: Vec::new(), pushed: Vec::new(), groups };
-        branches.iter().try_for_each(|branch| survey.begin(branch))?;
+        let mut walk =
+            GroupWalk { engine: self, budget, pending: Vec::new(), pushed: Vec::new(), groups };
+        branches.iter().try_for_each(|branch| walk.begin(branch))?;
         let mut seen = Seen::new();
-        while let Some(visit) = survey.pending.pop() {
+        while let Some(visit) = walk.pending.pop() {
             if seen.insert((visit.frame, visit.stack.id(), visit.guard, visit.suffixes)) {
-                survey.visit(&visit)?;
+                walk.visit(&visit)?;
             }
-            if survey.pushed.len() > MOST_PUSHES {
+            if walk.pushed.len() > MOST_PUSHES {
                 return Ok(None);
             }
         }
         let mut predictions = Seen::new();
-        if survey.pushed.iter().all(|&it| predictions.insert(it)) {
-            survey.groups.iter_mut().for_each(|group| group.past.pushes = 0);
+        if walk.pushed.iter().all(|&it| predictions.insert(it)) {
+            walk.groups.iter_mut().for_each(|group| group.past.pushes = 0);
         }
-        Ok(Some(survey.groups))
+        Ok(Some(walk.groups))
     }
 }
 
-impl Visit {
+impl FrameVisit {
     fn branch(&self, lexeme: Lexeme, frame: FrameId) -> Branch {
         Branch { lexeme, frame, stack: self.stack.clone(), guard: self.guard }
     }
@@ -103,11 +103,11 @@ impl Visit {
     }
 }
 
-impl<'a> Survey<'a, '_> {
+impl<'a> GroupWalk<'a, '_> {
     fn begin(&mut self, branch: &Branch) -> Result<()> {
         let (engine, &Branch { frame, guard, ref stack, .. }) = (self.engine, branch);
         let past = Past { is_whole: true, pushes: 0, began_bare: false, ended_value: false };
-        let from = |suffixes| Visit { frame, stack: stack.clone(), guard, suffixes, past };
+        let from = |suffixes| FrameVisit { frame, stack: stack.clone(), guard, suffixes, past };
         let whole = from(Some(SuffixesId::WHOLE));
         let has_ended = match branch.lexeme {
             Lexeme::Between => {
@@ -125,25 +125,25 @@ impl<'a> Survey<'a, '_> {
             }
         };
         if has_ended && !engine.parser.cfg.token_sets().is_empty() {
-            self.pending.push(Visit { guard: LexState::DEAD, ..from(None) });
+            self.pending.push(FrameVisit { guard: LexState::DEAD, ..from(None) });
         }
         Ok(())
     }
 
-    fn visit(&mut self, at: &Visit) -> Result<()> {
+    fn visit(&mut self, at: &FrameVisit) -> Result<()> {
         let (engine, parser) = (self.engine, &self.engine.parser);
         let frame = parser.frame(at.frame);
         self.budget.spend(4 + frame.patterns.len())?;
         for it in frame.finished.iter().flat_map(|&goal| at.stack.returns(goal)) {
             self.budget.spend(1)?;
-            self.pending.push(Visit { frame: it.frame, stack: it.below.clone(), ..*at });
+            self.pending.push(FrameVisit { frame: it.frame, stack: it.below.clone(), ..*at });
         }
         if let Some(callee) = parser.callee(frame, self.budget)?
             && self.can_begin(callee, at.suffixes)
         {
             let stack = parser.push([(at.frame, &at.stack)].into_iter(), self.budget)?;
             let past = Past { pushes: at.past.pushes + 1, ..at.past };
-            self.pending.push(Visit { frame: callee, stack, past, ..*at });
+            self.pending.push(FrameVisit { frame: callee, stack, past, ..*at });
             self.pushed.push(callee);
         }
         let Some(suffixes) = at.suffixes else { return self.take_exact(at) };
@@ -182,7 +182,7 @@ impl<'a> Survey<'a, '_> {
             || frame.literals.iter().any(|it| first.contains(parser.cfg.literal(it.on)[0]))
     }
 
-    fn take_exact(&mut self, at: &Visit) -> Result<()> {
+    fn take_exact(&mut self, at: &FrameVisit) -> Result<()> {
         let parser = &self.engine.parser;
         for shift in &parser.frame(at.frame).tokens {
             let branch = at.branch(Lexeme::Between, parser.shift(at.frame, shift, self.budget)?);
@@ -195,7 +195,7 @@ impl<'a> Survey<'a, '_> {
     /// `after` gives the frame that follows the pattern.
     fn scan(
         &mut self,
-        at: &Visit,
+        at: &FrameVisit,
         suffixes: SuffixesId,
         PatternStart { state, lexing, role }: PatternStart,
         after: impl FnOnce(&mut Budget) -> Result<FrameId>,
@@ -220,7 +220,12 @@ impl<'a> Survey<'a, '_> {
         Ok(())
     }
 
-    fn match_literals(&mut self, at: &Visit, range: LiteralRange, view: &'a View) -> Result<()> {
+    fn match_literals(
+        &mut self,
+        at: &FrameVisit,
+        range: LiteralRange,
+        view: &'a View,
+    ) -> Result<()> {
         let (engine, parser) = (self.engine, &self.engine.parser);
         let frame = parser.frame(at.frame);
         engine.for_each_literal_prefix((frame, range), view, self.budget, |prefix, budget| {
@@ -242,7 +247,12 @@ impl<'a> Survey<'a, '_> {
     }
 
     /// It is not known which literal a token ends in, so it is in the group of each, from its start.
-    fn add_matches(&mut self, at: &Visit, matches: LiteralMatches, first: &ByteSet) -> Result<()> {
+    fn add_matches(
+        &mut self,
+        at: &FrameVisit,
+        matches: LiteralMatches,
+        first: &ByteSet,
+    ) -> Result<()> {
         let (engine, parser) = (self.engine, &self.engine.parser);
         let frame = parser.frame(at.frame);
         for (start, shift) in (0..).zip(&frame.literals) {

@@ -25,7 +25,7 @@ pub(super) struct LiteralPrefix {
 }
 
 /// A literal, the number of its bytes that have been read, and a suffix set.
-pub(super) type Key = (LiteralId, u32, SuffixesId);
+pub(super) type LiteralScanKey = (LiteralId, u32, SuffixesId);
 
 /// The rest of one literal, run over the views of a suffix set.
 pub(super) struct LiteralScan {
@@ -80,13 +80,17 @@ impl Engine {
     }
 
     #[inline]
-    pub(super) fn scan_literal(&self, key: Key, budget: &mut Budget) -> Result<&LiteralScan> {
+    pub(super) fn scan_literal(
+        &self,
+        key: LiteralScanKey,
+        budget: &mut Budget,
+    ) -> Result<&LiteralScan> {
         self.literal_scans.get(&key).map_or_else(|| self.scan_literal_afresh(key, budget), Ok)
     }
 
     fn scan_literal_afresh(
         &self,
-        key @ (literal, read, suffixes): Key,
+        key @ (literal, read, suffixes): LiteralScanKey,
         budget: &mut Budget,
     ) -> Result<&LiteralScan> {
         let bytes = &self.parser.cfg.literal(literal)[read as usize..];

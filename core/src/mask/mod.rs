@@ -60,9 +60,9 @@ pub(crate) struct Engine {
     /// The addresses of the tries and large sets that the tables keep alive, so that each counts once.
     kept: Table<usize, ()>,
     folds: folding::Folds,
-    scans: Table<scan::Key, scan::Scanned>,
-    literal_scans: Table<literals::Key, literals::LiteralScan>,
-    steps: Table<step::Key, step::Step>,
+    scans: Table<scan::EngineScanKey, scan::Scanned>,
+    literal_scans: Table<literals::LiteralScanKey, literals::LiteralScan>,
+    steps: Table<step::StepKey, step::Step>,
     unions: write::Unions,
 }
 

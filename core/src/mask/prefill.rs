@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use foldhash::{HashMap, HashSet};
 
-use super::step::{Input, Key};
+use super::step::{StepInput, StepKey};
 use super::{Engine, SuffixesId};
 use crate::error::Result;
 use crate::grammar::{Lexing, LiteralId, Pattern, RuleId};
@@ -27,7 +27,7 @@ const STEPS_PER_JOB: usize = 96;
 /// followed. Filling the cache with the others made steps no quicker.
 const MOST_DETOURS: usize = 24;
 
-const WHOLE: Input = Input::Suffixes(SuffixesId::WHOLE);
+const WHOLE: StepInput = StepInput::Suffixes(SuffixesId::WHOLE);
 
 /// What each of some patterns can leave of the vocabulary.
 type Rests = HashMap<(LexState, Lexing), Vec<SuffixesId>>;
@@ -112,7 +112,7 @@ impl Engine {
         let rests = self.rests_of(self.parser.cfg.last_patterns_of_children(), budget)?;
         self.follow(
             &rests,
-            Plan { rests_only: true, ..Plan::default() },
+            Agenda { rests_only: true, ..Agenda::default() },
             usize::MAX,
             most_bytes,
             budget,
@@ -128,7 +128,7 @@ impl Engine {
         budget: &mut Budget,
     ) -> Result<()> {
         let rests = self.rests_of(self.parser.cfg.patterns().iter(), budget)?;
-        self.follow(&rests, Plan::default(), most_rounds, most_bytes, budget)
+        self.follow(&rests, Agenda::default(), most_rounds, most_bytes, budget)
     }
 
     fn rests_of<'a>(
@@ -155,19 +155,19 @@ impl Engine {
     fn follow(
         &self,
         rests: &Rests,
-        mut plan: Plan,
+        mut agenda: Agenda,
         mut most_rounds: usize,
         most_bytes: usize,
         budget: &mut Budget,
     ) -> Result<()> {
-        plan.add_frame(self.parser.root_frame(budget)?);
-        while most_rounds > 0 && self.bytes() < most_bytes && !plan.is_done() {
-            if let Some(frame) = plan.frames.pop_front() {
-                self.plan_successors(frame, rests, &mut plan, budget)?;
+        agenda.add_frame(self.parser.root_frame(budget)?);
+        while most_rounds > 0 && self.bytes() < most_bytes && !agenda.is_done() {
+            if let Some(frame) = agenda.frames.pop_front() {
+                self.plan_successors(frame, rests, &mut agenda, budget)?;
             }
-            if plan.frames.is_empty() || plan.steps.len() >= STEPS_PER_ROUND {
+            if agenda.frames.is_empty() || agenda.steps.len() >= STEPS_PER_ROUND {
                 let steps: Vec<_> =
-                    plan.steps.drain(..plan.steps.len().min(STEPS_PER_ROUND)).collect();
+                    agenda.steps.drain(..agenda.steps.len().min(STEPS_PER_ROUND)).collect();
                 budget.in_parallel(steps.chunks(STEPS_PER_JOB).collect(), |job, budget| {
                     job.iter()
                         .try_for_each(|&(frame, input)| self.step(frame, input, budget).map(drop))
@@ -175,7 +175,7 @@ impl Engine {
                 most_rounds -= 1;
                 for (frame, input) in steps {
                     let finished = &self.step(frame, input, budget)?.finished;
-                    finished.iter().for_each(|&(goal, rest)| plan.add_finish(goal, rest));
+                    finished.iter().for_each(|&(goal, rest)| agenda.add_finish(goal, rest));
                 }
             }
         }
@@ -186,43 +186,43 @@ impl Engine {
         &self,
         id: FrameId,
         rests: &Rests,
-        plan: &mut Plan,
+        agenda: &mut Agenda,
         budget: &mut Budget,
     ) -> Result<()> {
         let (parser, frame) = (&self.parser, self.parser.frame(id));
         // Stand-ins end the exploration of a counted repetition after one round.
-        let reach = |next: Result<FrameId>, plan: &mut Plan, budget: &mut Budget| {
-            parser.stand_in(next?, budget).inspect(|&next| plan.add_frame(next))
+        let reach = |next: Result<FrameId>, agenda: &mut Agenda, budget: &mut Budget| {
+            parser.stand_in(next?, budget).inspect(|&next| agenda.add_frame(next))
         };
-        parser.callee(frame, budget)?.into_iter().for_each(|callee| plan.add_frame(callee));
+        parser.callee(frame, budget)?.into_iter().for_each(|callee| agenda.add_frame(callee));
         for call in frame.calls() {
-            let after = reach(parser.shift(id, call, budget), plan, budget)?;
-            plan.add_return(call.on, after);
+            let after = reach(parser.shift(id, call, budget), agenda, budget)?;
+            agenda.add_return(call.on, after);
         }
         for shift in &frame.tokens {
-            reach(parser.shift(id, shift, budget), plan, budget)?;
+            reach(parser.shift(id, shift, budget), agenda, budget)?;
         }
         for shift in &frame.patterns {
-            let after = reach(parser.shift(id, shift, budget), plan, budget)?;
+            let after = reach(parser.shift(id, shift, budget), agenda, budget)?;
             rests
                 .get(&(shift.on.state, shift.on.lexing))
                 .into_iter()
                 .flatten()
-                .for_each(|&rest| plan.add(after, Input::Suffixes(rest)));
+                .for_each(|&rest| agenda.add(after, StepInput::Suffixes(rest)));
         }
         // Literals are numbered as the source names them.
         let keys = frame.literals.iter().filter(|shift| parser.is_in_shuffle(shift));
         let first_key = keys.map(|shift| shift.on).min();
         for shift in &frame.literals {
             if Some(shift.on) != first_key && parser.is_in_shuffle(shift) {
-                plan.detours += 1;
-                if plan.detours > MOST_DETOURS {
+                agenda.detours += 1;
+                if agenda.detours > MOST_DETOURS {
                     continue;
                 }
             }
-            let after = reach(parser.shift(id, shift, budget), plan, budget)?;
-            if !plan.rests_only {
-                self.plan_within_literal(id, shift.on, after, plan, budget)?;
+            let after = reach(parser.shift(id, shift, budget), agenda, budget)?;
+            if !agenda.rests_only {
+                self.plan_within_literal(id, shift.on, after, agenda, budget)?;
             }
         }
         Ok(())
@@ -234,7 +234,7 @@ impl Engine {
         id: FrameId,
         literal: LiteralId,
         after: FrameId,
-        plan: &mut Plan,
+        agenda: &mut Agenda,
         budget: &mut Budget,
     ) -> Result<()> {
         let (frame, bytes) = (self.parser.frame(id), self.parser.cfg.literal(literal));
@@ -245,17 +245,17 @@ impl Engine {
             if range.len() < 2 {
                 break;
             }
-            plan.add(id, Input::Literals(range));
+            agenda.add(id, StepInput::Literals(range));
         }
-        if !plan.literal_rests.contains_key(&literal) {
+        if !agenda.literal_rests.contains_key(&literal) {
             let mut rests = Vec::new();
             for read in 1..bytes.len() as u32 {
                 rests.extend(self.scan_literal((literal, read, SuffixesId::WHOLE), budget)?.rest);
             }
-            plan.literal_rests.insert(literal, rests);
+            agenda.literal_rests.insert(literal, rests);
         }
-        for rest in plan.literal_rests[&literal].clone() {
-            plan.add(after, Input::Suffixes(rest));
+        for rest in agenda.literal_rests[&literal].clone() {
+            agenda.add(after, StepInput::Suffixes(rest));
         }
         Ok(())
     }
@@ -327,15 +327,15 @@ impl Engine {
 
 /// The steps still to make. With no stack at hand, whatever a rule leaves goes to all its callers.
 #[derive(Default)]
-struct Plan {
+struct Agenda {
     /// Whether to leave out the steps on the whole vocabulary.
     rests_only: bool,
     /// How many keys have been met that are not the first of those that may come.
     detours: usize,
     /// Those whose successors are yet to be planned.
     frames: VecDeque<FrameId>,
-    steps: VecDeque<Key>,
-    planned: Metered<HashSet<Key>>,
+    steps: VecDeque<StepKey>,
+    planned: Metered<HashSet<StepKey>>,
     rules: HashMap<RuleId, RuleEnds>,
     /// What each literal can leave of the vocabulary, from any of its bytes on.
     literal_rests: HashMap<LiteralId, Vec<SuffixesId>>,
@@ -347,12 +347,12 @@ struct RuleEnds {
     rests: HashSet<SuffixesId>,
 }
 
-impl Plan {
+impl Agenda {
     fn is_done(&self) -> bool {
         self.frames.is_empty() && self.steps.is_empty()
     }
 
-    fn add(&mut self, frame: FrameId, input: Input) {
+    fn add(&mut self, frame: FrameId, input: StepInput) {
         if self.planned.insert((frame, input)) {
             self.frames.extend((input == WHOLE).then_some(frame));
             self.steps.extend((input != WHOLE || !self.rests_only).then_some((frame, input)));
@@ -367,7 +367,7 @@ impl Plan {
         let ends = self.rules.entry(rule).or_default();
         if ends.returns.insert(frame) {
             let rests: Vec<_> = ends.rests.iter().copied().collect();
-            rests.into_iter().for_each(|rest| self.add(frame, Input::Suffixes(rest)));
+            rests.into_iter().for_each(|rest| self.add(frame, StepInput::Suffixes(rest)));
         }
     }
 
@@ -375,7 +375,7 @@ impl Plan {
         let ends = self.rules.entry(rule).or_default();
         if ends.rests.insert(rest) {
             let returns: Vec<_> = ends.returns.iter().copied().collect();
-            returns.into_iter().for_each(|frame| self.add(frame, Input::Suffixes(rest)));
+            returns.into_iter().for_each(|frame| self.add(frame, StepInput::Suffixes(rest)));
         }
     }
 }

@@ -25,7 +25,7 @@ const BYTES_PER_UNION_UNIT: usize = 1024;
 
 /// With no [`Lexing`] the state is a guard, over the whole vocabulary. The tokens inside are then those
 /// during which it never accepts.
-pub(super) type Key = (LexState, Option<Lexing>, SuffixesId);
+pub(super) type EngineScanKey = (LexState, Option<Lexing>, SuffixesId);
 
 pub(super) struct Scanned {
     /// The tokens that end while the pattern is live.
@@ -38,7 +38,7 @@ impl Engine {
     #[inline]
     pub(super) fn scan(
         &self,
-        (state, lexing, suffixes): Key,
+        (state, lexing, suffixes): EngineScanKey,
         budget: &mut Budget,
     ) -> Result<&Scanned> {
         let key = (self.parser.lexer.stand_in(state, budget)?, lexing, suffixes);
@@ -48,7 +48,7 @@ impl Engine {
     #[cold]
     fn scan_afresh(
         &self,
-        key @ (state, lexing, suffixes): Key,
+        key @ (state, lexing, suffixes): EngineScanKey,
         budget: &mut Budget,
     ) -> Result<&Scanned> {
         let SetScan { inside, rest } = self.scan_set(state, lexing, self.set(suffixes), budget)?;
@@ -155,7 +155,7 @@ impl Engine {
         Ok(smallvec![(id, view.clone())])
     }
 
-    pub(super) fn record_scan(&self, key: Key, scanned: Scanned) -> &Scanned {
+    pub(super) fn record_scan(&self, key: EngineScanKey, scanned: Scanned) -> &Scanned {
         let (set, mut bytes) = (&scanned.inside, 0);
         // The keys of a thousand objects scan to one set, and must not fill the cache with it.
         match set.dense.is_empty() {

@@ -23,14 +23,14 @@ const MOST_WITH_REPEATS: usize = 1024;
 
 /// Where in a frame a step starts, and on what.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Input {
+pub(super) enum StepInput {
     /// Between terminals.
     Suffixes(SuffixesId),
     /// Within some of its literals, on the whole vocabulary.
     Literals(LiteralRange),
 }
 
-pub(super) type Key = (FrameId, Input);
+pub(super) type StepKey = (FrameId, StepInput);
 
 #[derive(Default)]
 pub(super) struct Step {
@@ -56,11 +56,11 @@ impl Step {
 }
 
 /// A step in the making. It explores frames that began at one place, each on ever shorter suffixes.
-struct Draft {
-    key: Key,
+struct DraftStep {
+    key: StepKey,
     step: Step,
-    pending: SmallVec<[Key; 8]>,
-    seen: Seen<Key>,
+    pending: SmallVec<[StepKey; 8]>,
+    seen: Seen<StepKey>,
     given: BTreeMap<FrameId, Given>,
 }
 
@@ -70,8 +70,8 @@ struct Given {
     later: Metered<HashSet<Suffix>>,
 }
 
-impl Draft {
-    fn new(key: Key) -> Self {
+impl DraftStep {
+    fn new(key: StepKey) -> Self {
         Self {
             key,
             step: Step::default(),
@@ -82,10 +82,10 @@ impl Draft {
     }
 
     fn reach(&mut self, frame: FrameId, suffixes: SuffixesId, engine: &Engine) {
-        if self.seen.insert((frame, Input::Suffixes(suffixes)))
+        if self.seen.insert((frame, StepInput::Suffixes(suffixes)))
             && let Some(new) = self.not_yet_given(frame, suffixes, engine)
         {
-            self.pending.push((frame, Input::Suffixes(new)));
+            self.pending.push((frame, StepInput::Suffixes(new)));
         }
     }
 
@@ -113,7 +113,12 @@ impl Draft {
 
 impl Engine {
     #[inline]
-    pub(super) fn step(&self, frame: FrameId, input: Input, budget: &mut Budget) -> Result<&Step> {
+    pub(super) fn step(
+        &self,
+        frame: FrameId,
+        input: StepInput,
+        budget: &mut Budget,
+    ) -> Result<&Step> {
         let key = (self.parser.stand_in(frame, budget)?, input);
         self.steps.get(&key).map_or_else(|| self.step_afresh(key, budget), Ok)
     }
@@ -121,15 +126,15 @@ impl Engine {
     /// A step needs those of the predictions it pushes. They wait on a list and not on the native
     /// stack, since one token can push as many as it has bytes.
     #[cold]
-    fn step_afresh(&self, key: Key, budget: &mut Budget) -> Result<&Step> {
-        let mut draft = Draft::new(key);
+    fn step_afresh(&self, key: StepKey, budget: &mut Budget) -> Result<&Step> {
+        let mut draft = DraftStep::new(key);
         let mut waiting = Vec::new();
         loop {
             match draft.pending.pop() {
                 Some(at) => {
                     if let Some(needed) = self.explore(at, &mut draft, budget)? {
                         draft.pending.push(at);
-                        waiting.push(std::mem::replace(&mut draft, Draft::new(needed)));
+                        waiting.push(std::mem::replace(&mut draft, DraftStep::new(needed)));
                     }
                 }
                 None => {
@@ -144,14 +149,14 @@ impl Engine {
     /// Adds one frame's part to the draft, or does nothing and returns the step that it needs first.
     fn explore(
         &self,
-        (id, input): Key,
-        draft: &mut Draft,
+        (id, input): StepKey,
+        draft: &mut DraftStep,
         budget: &mut Budget,
-    ) -> Result<Option<Key>> {
+    ) -> Result<Option<StepKey>> {
         let (parser, frame) = (&self.parser, self.parser.frame(id));
         let suffixes = match input {
-            Input::Suffixes(suffixes) => suffixes,
-            Input::Literals(range) => {
+            StepInput::Suffixes(suffixes) => suffixes,
+            StepInput::Literals(range) => {
                 match range.len() <= MOST_SCANNED_SINGLY {
                     true => self.scan_literals(id, range, SuffixesId::WHOLE, draft, budget)?,
                     false => self.match_literals(id, range, self.whole(), draft, budget)?,
@@ -194,7 +199,7 @@ impl Engine {
         &self,
         id: FrameId,
         suffixes: SuffixesId,
-        draft: &mut Draft,
+        draft: &mut DraftStep,
         budget: &mut Budget,
     ) -> Result<()> {
         let (parser, frame, parts) = (&self.parser, self.parser.frame(id), self.parts(suffixes));
@@ -220,7 +225,7 @@ impl Engine {
         id: FrameId,
         range: LiteralRange,
         suffixes: SuffixesId,
-        draft: &mut Draft,
+        draft: &mut DraftStep,
         budget: &mut Budget,
     ) -> Result<()> {
         let (parser, first) = (&self.parser, self.first_bytes(suffixes));
@@ -242,7 +247,7 @@ impl Engine {
         id: FrameId,
         range: LiteralRange,
         view: &View,
-        draft: &mut Draft,
+        draft: &mut DraftStep,
         budget: &mut Budget,
     ) -> Result<()> {
         let (parser, frame) = (&self.parser, self.parser.frame(id));
@@ -258,7 +263,7 @@ impl Engine {
     }
 
     /// Merges each goal's suffix sets, so that the walk makes one step per frame below.
-    pub(super) fn record(&self, key: Key, mut step: Step) -> &Step {
+    pub(super) fn record(&self, key: StepKey, mut step: Step) -> &Step {
         sort_distinct!(step.finished);
         let merge = |group: &[(RuleId, SuffixesId)]| match group {
             [only] => *only,

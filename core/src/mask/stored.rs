@@ -12,7 +12,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::scan::Scanned;
-use super::step::{Input, Step};
+use super::step::{Step, StepInput};
 use super::{Engine, SuffixesId};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grammar::Lexing;
@@ -115,9 +115,9 @@ struct StoredSet {
 }
 
 /// Numbers shared values by their address.
-struct Pool<'a, T>(IndexMap<*const T, &'a T, RandomState>);
+struct Numbering<'a, T>(IndexMap<*const T, &'a T, RandomState>);
 
-impl<'a, T> Pool<'a, T> {
+impl<'a, T> Numbering<'a, T> {
     fn index(&mut self, value: &'a Arc<T>) -> usize {
         self.0.insert_full(Arc::as_ptr(value), value).0
     }
@@ -127,7 +127,7 @@ impl StoredSuffixes {
     /// `terms` gives the index of each stage's term in turn.
     fn of<'a>(
         parts: &'a Suffixes,
-        tries: &mut Pool<'a, Trie>,
+        tries: &mut Numbering<'a, Trie>,
         terms: &mut impl Iterator<Item = u64>,
     ) -> Self {
         let mut view = |it: &'a View| StoredView {
@@ -168,13 +168,14 @@ impl Engine {
     /// Other threads may go on filling the tables. Each is read before those that it points into.
     pub fn save_tables(&self) -> Vec<u8> {
         let whole = self.vocab.whole();
-        let (mut sets, mut tries) = (Pool(IndexMap::default()), Pool(IndexMap::default()));
+        let (mut sets, mut tries) =
+            (Numbering(IndexMap::default()), Numbering(IndexMap::default()));
         tries.index(&whole.trie);
         let steps = self.steps.iter().map(|(&(frame, input), step)| StoredStep {
             frame: frame.number(),
             input: match input {
-                Input::Suffixes(suffixes) => Ok(suffixes.number()),
-                Input::Literals(range) => Err([range.start, range.end, range.read]),
+                StepInput::Suffixes(suffixes) => Ok(suffixes.number()),
+                StepInput::Literals(range) => Err([range.start, range.end, range.read]),
             },
             ids: step.ids.to_vec(),
             sets: step.sets.iter().map(|set| sets.index(set)).collect(),
@@ -278,8 +279,8 @@ impl Engine {
     fn restore_step(&self, step: StoredStep, restored: &Restored) -> Option<()> {
         let Some(frame) = *restored.frames.get(step.frame as usize)? else { return Some(()) };
         let input = match step.input {
-            Ok(index) => Input::Suffixes(restored.suffixes(index)?),
-            Err([start, end, read]) => Input::Literals(LiteralRange { start, end, read }),
+            Ok(index) => StepInput::Suffixes(restored.suffixes(index)?),
+            Err([start, end, read]) => StepInput::Literals(LiteralRange { start, end, read }),
         };
         let finish = |&(goal, rest): &(u32, u32)| {
             let goal = self.parser.cfg.checked_rule(goal)?;

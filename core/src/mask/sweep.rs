@@ -19,23 +19,23 @@ pub(crate) const MOST_SWEPT: usize = 8192;
 /// With the rows that one subtree can add, these take 6 MiB.
 const MOST_ROWS_KEPT: usize = 4096;
 /// How many nodes are swept for one unit of work.
-const NODES_PER_UNIT: usize = 32;
+const NODES_PER_UNIT: usize = 16;
 
 /// A lexer state's index in a [`Sweep`], or one of the three constants.
-type Row = u16;
-const UNKNOWN: Row = 0;
-const DIES: Row = 1;
-const BELOW_DEATH: Row = 2;
+type RowIndex = u16;
+const UNKNOWN: RowIndex = 0;
+const DIES: RowIndex = 1;
+const BELOW_DEATH: RowIndex = 2;
 
 pub(crate) struct Sweep<'a> {
     lexer: &'a Lexer,
     trie: &'a Trie,
     /// For each row, its state and the row that each byte leads to.
     states: Vec<LexState>,
-    targets: Vec<[Row; 256]>,
-    rows: HashMap<LexState, Row>,
+    targets: Vec<[RowIndex; 256]>,
+    rows: HashMap<LexState, RowIndex>,
     /// The row at the subtree's top, and then at each of its descendants.
-    reached: Vec<Row>,
+    reached: Vec<RowIndex>,
     first_descendant: usize,
     deaths: Vec<NodeId>,
     has_met_a_match: bool,
@@ -113,7 +113,13 @@ impl<'a> Sweep<'a> {
     }
 
     #[inline(never)]
-    fn read_slowly(&mut self, from: Row, byte: u8, to: NodeId, budget: &mut Budget) -> Result<Row> {
+    fn read_slowly(
+        &mut self,
+        from: RowIndex,
+        byte: u8,
+        to: NodeId,
+        budget: &mut Budget,
+    ) -> Result<RowIndex> {
         let (from, column) = (usize::from(from), usize::from(byte));
         if self.targets[from][column] == UNKNOWN {
             let next = self.lexer.next(self.lexer.get(self.states[from]), byte, budget)?;
@@ -124,12 +130,12 @@ impl<'a> Sweep<'a> {
         Ok(target)
     }
 
-    fn row_of(&mut self, state: LexState) -> Row {
+    fn row_of(&mut self, state: LexState) -> RowIndex {
         *self.rows.entry(state).or_insert_with(|| {
             self.has_met_a_match |= self.lexer.get(state).is_accepting();
             self.states.push(state);
             self.targets.push([UNKNOWN; 256]);
-            (self.states.len() - 1) as Row
+            (self.states.len() - 1) as RowIndex
         })
     }
 }

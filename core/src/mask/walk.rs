@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::step::{self, Input};
+use super::step::{self, StepInput};
 use super::write::{Allowed, Parts};
 use super::{Engine, SuffixesId};
 use crate::error::Result;
@@ -55,7 +55,7 @@ impl Engine {
                 for it in stack.returns(goal) {
                     budget.spend(1)?;
                     if seen.insert((it.frame, rest, it.below.id())) {
-                        pending.push((it.frame, Input::Suffixes(rest), &it.below));
+                        pending.push((it.frame, StepInput::Suffixes(rest), &it.below));
                     }
                 }
             }
@@ -70,22 +70,22 @@ impl Engine {
         &Branch { lexeme, frame, .. }: &Branch,
         parts: &mut Parts<'a>,
         budget: &mut Budget,
-    ) -> Result<Option<step::Key>> {
+    ) -> Result<Option<step::StepKey>> {
         Ok(match lexeme {
-            Lexeme::Between => Some((frame, Input::Suffixes(SuffixesId::WHOLE))),
+            Lexeme::Between => Some((frame, StepInput::Suffixes(SuffixesId::WHOLE))),
             // A key is mostly told from the others by its first token, and then needs no step of its frame.
             Lexeme::Literal(range) if range.len() == 1 => {
                 let shift = &self.parser.frame(frame).literals[range.start as usize];
                 let scan = self.scan_literal((shift.on, range.read, SuffixesId::WHOLE), budget)?;
                 parts.add(&scan.ids, &[], budget)?;
                 let Some(rest) = scan.rest else { return Ok(None) };
-                Some((self.parser.shift(frame, shift, budget)?, Input::Suffixes(rest)))
+                Some((self.parser.shift(frame, shift, budget)?, StepInput::Suffixes(rest)))
             }
-            Lexeme::Literal(range) => Some((frame, Input::Literals(range))),
+            Lexeme::Literal(range) => Some((frame, StepInput::Literals(range))),
             Lexeme::Pattern(state, lexing, _) => {
                 let scanned = self.scan((state, Some(lexing), SuffixesId::WHOLE), budget)?;
                 parts.add(&[], std::slice::from_ref(&scanned.inside), budget)?;
-                scanned.rest.map(|rest| (frame, Input::Suffixes(rest)))
+                scanned.rest.map(|rest| (frame, StepInput::Suffixes(rest)))
             }
         })
     }

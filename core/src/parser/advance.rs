@@ -94,7 +94,7 @@ impl Parser {
             return Ok(Begun::default());
         }
         budget.spend(branches.len())?;
-        let mut reader = Reader { after_repeat, ..Reader::new(self, budget) };
+        let mut reader = Advance { after_repeat, ..Advance::new(self, budget) };
         let mut between = Branches::new();
         for branch in branches.drain(..) {
             reader.continue_lexeme(branch, byte, &mut between)?;
@@ -117,7 +117,7 @@ impl Parser {
         token: u32,
         budget: &mut Budget,
     ) -> Result<Branches> {
-        let mut reader = Reader::new(self, budget);
+        let mut reader = Advance::new(self, budget);
         reader.begin(self.ended(branches), LexState::DEAD, |reader, id| {
             let shifts = self.frame(id).tokens.iter();
             let taking = shifts.filter(|shift| self.cfg.token_set(shift.on).contains(token));
@@ -180,7 +180,7 @@ impl Parser {
 }
 
 /// Collects the branches that have read one byte or exact token.
-struct Reader<'a> {
+struct Advance<'a> {
     parser: &'a Parser,
     budget: &'a mut Budget,
     after_repeat: bool,
@@ -191,7 +191,7 @@ struct Reader<'a> {
 /// A lexeme and frame just after a byte, not yet on a stack.
 type Heads = SmallVec<[(Lexeme, FrameId); 4]>;
 
-impl<'a> Reader<'a> {
+impl<'a> Advance<'a> {
     fn new(parser: &'a Parser, budget: &'a mut Budget) -> Self {
         Self {
             parser,

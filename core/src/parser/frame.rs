@@ -25,26 +25,26 @@ id! {
 
 /// A place in a rule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) struct Position {
+pub(super) struct RulePlace {
     pub state: StateId,
     /// The repetitions made in a loop, or the progress through a shuffle. Elsewhere zero.
     pub register: u64,
 }
 
-impl From<StateId> for Position {
+impl From<StateId> for RulePlace {
     fn from(state: StateId) -> Self {
         Self { state, register: 0 }
     }
 }
 
 type Rules = SmallVec<[RuleId; 2]>;
-type Positions = SmallVec<[Position; 1]>;
-type Pending = SmallVec<[Position; 8]>;
-type Moves = SmallVec<[(RuleSymbol, Position); 8]>;
+type Positions = SmallVec<[RulePlace; 1]>;
+type PendingPlaces = SmallVec<[RulePlace; 8]>;
+type Moves = SmallVec<[(RuleSymbol, RulePlace); 8]>;
 
 /// What makes a frame distinct. The lists are sorted.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) enum Key {
+pub(super) enum FrameKey {
     Prediction {
         goals: Rules,
     },
@@ -124,8 +124,8 @@ impl Parser {
     ) -> Result<FrameId> {
         cached(&shift.next, || {
             let prediction = match self.frames.key(from) {
-                Key::Prediction { .. } => Some(from),
-                Key::Advanced { prediction, .. } => *prediction,
+                FrameKey::Prediction { .. } => Some(from),
+                FrameKey::Advanced { prediction, .. } => *prediction,
             };
             self.advanced(prediction, &shift.targets, budget)
         })
@@ -146,7 +146,8 @@ impl Parser {
             return Ok(None);
         }
         let goals = || frame.calls.iter().map(|call| call.on).collect();
-        cached(&frame.callee, || self.intern(Key::Prediction { goals: goals() }, budget)).map(Some)
+        cached(&frame.callee, || self.intern(FrameKey::Prediction { goals: goals() }, budget))
+            .map(Some)
     }
 
     /// A frame with the same shifts that no text within the horizon can tell from `id`. The frames
@@ -159,7 +160,7 @@ impl Parser {
         }
         cached(&frame.stand_in, || {
             let mut key = self.frames.key(id).clone();
-            if let Key::Advanced { positions, .. } = &mut key {
+            if let FrameKey::Advanced { positions, .. } = &mut key {
                 positions.iter_mut().for_each(|position| self.clamp(position));
                 sort_distinct!(positions);
             }
@@ -167,7 +168,7 @@ impl Parser {
         })
     }
 
-    fn clamp(&self, position: &mut Position) {
+    fn clamp(&self, position: &mut RulePlace) {
         let EdgeLabel::Loop(id) = self.cfg.edges(position.state)[0].label else { return };
         let count = self.cfg.counted(id).count;
         if count.min.saturating_sub(position.register) > self.lexer.horizon {
@@ -181,14 +182,14 @@ impl Parser {
     fn advanced(
         &self,
         prediction: Option<FrameId>,
-        kernel: &[Position],
+        kernel: &[RulePlace],
         budget: &mut Budget,
     ) -> Result<FrameId> {
         let mut finished = Rules::new();
         let positions = self.close(kernel.into(), budget, |state, _, pending| {
             let Some(rule) = self.cfg.ends(state) else { return };
             let Some(prediction) = prediction else { return finished.push(rule) };
-            if matches!(self.frames.key(prediction), Key::Prediction { goals } if goals.binary_search(&rule).is_ok())
+            if matches!(self.frames.key(prediction), FrameKey::Prediction { goals } if goals.binary_search(&rule).is_ok())
             {
                 finished.push(rule);
             }
@@ -197,7 +198,7 @@ impl Parser {
             }
         })?;
         sort_distinct!(finished);
-        self.intern(Key::Advanced { prediction, positions, finished }, budget)
+        self.intern(FrameKey::Advanced { prediction, positions, finished }, budget)
     }
 
     /// The positions of a prediction. It finishes nothing: callers skip a rule that can be empty.
@@ -216,9 +217,9 @@ impl Parser {
     /// `visit` sees each state reached with its moves, and may add more positions.
     fn close(
         &self,
-        mut pending: Pending,
+        mut pending: PendingPlaces,
         budget: &mut Budget,
-        mut visit: impl FnMut(StateId, &Moves, &mut Pending),
+        mut visit: impl FnMut(StateId, &Moves, &mut PendingPlaces),
     ) -> Result<Positions> {
         let mut seen = Seen::new();
         let (mut reading, mut moves) = (Positions::new(), Moves::new());
@@ -243,7 +244,7 @@ impl Parser {
     /// `skip` with each state that it reaches without reading.
     fn expand(
         &self,
-        from: Position,
+        from: RulePlace,
         moves: &mut Moves,
         mut skip: impl FnMut(StateId),
         budget: &mut Budget,
@@ -261,13 +262,13 @@ impl Parser {
                     let Loop { item, count } = self.cfg.counted(id);
                     // With no maximum, all counts from the minimum on are alike.
                     let most = if count.max == UNBOUNDED { count.min } else { count.max };
-                    let next = Position { register: (from.register + 1).min(most), ..from };
+                    let next = RulePlace { register: (from.register + 1).min(most), ..from };
                     moves.extend((from.register < count.max).then_some((item, next)));
                     from.register >= count.min
                 }
                 EdgeLabel::Shuffle(id) => {
                     let read =
-                        |symbol, register| moves.push((symbol, Position { register, ..from }));
+                        |symbol, register| moves.push((symbol, RulePlace { register, ..from }));
                     self.shuffles.expand(
                         &self.cfg,
                         self.cfg.shuffle(id),
@@ -284,13 +285,13 @@ impl Parser {
         Ok(())
     }
 
-    pub(super) fn intern(&self, key: Key, budget: &mut Budget) -> Result<FrameId> {
+    pub(super) fn intern(&self, key: FrameKey, budget: &mut Budget) -> Result<FrameId> {
         if let Some((id, _)) = self.frames.find(&key) {
             return Ok(id);
         }
         let (positions, finished) = match &key {
-            Key::Prediction { goals } => (&self.predict(goals, budget)?, Rules::new()),
-            Key::Advanced { positions, finished, .. } => (positions, finished.clone()),
+            FrameKey::Prediction { goals } => (&self.predict(goals, budget)?, Rules::new()),
+            FrameKey::Advanced { positions, finished, .. } => (positions, finished.clone()),
         };
         let mut moves = Moves::new();
         for &position in positions {
@@ -298,7 +299,7 @@ impl Parser {
         }
         budget.spend(8 + 4 * moves.len())?;
         budget.ensure_room(
-            moves.len() * (size_of::<(RuleSymbol, Position)>() + size_of::<Shift<PatternStart>>()),
+            moves.len() * (size_of::<(RuleSymbol, RulePlace)>() + size_of::<Shift<PatternStart>>()),
         )?;
         moves.sort_unstable_by(|a, b| self.cfg.compare(a.0, b.0));
 
@@ -332,7 +333,7 @@ impl Parser {
             tokens: tokens.into(),
             markers: markers.into(),
             calls: calls.into(),
-            is_prediction: matches!(key, Key::Prediction { .. }),
+            is_prediction: matches!(key, FrameKey::Prediction { .. }),
             counts: positions.iter().any(|position| position.register > 0),
             callee: OnceLock::new(),
             stand_in: OnceLock::new(),
@@ -343,11 +344,11 @@ impl Parser {
 }
 
 impl<T> Shift<T> {
-    pub(super) fn targets(&self) -> &[Position] {
+    pub(super) fn targets(&self) -> &[RulePlace] {
         &self.targets
     }
 
-    fn new(on: T, moves: &[(RuleSymbol, Position)]) -> Self {
+    fn new(on: T, moves: &[(RuleSymbol, RulePlace)]) -> Self {
         Self {
             on,
             targets: moves.iter().map(|&(_, target)| target).collect(),

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::frame::Key;
+use super::frame::FrameKey;
 use super::shuffle::Shuffles;
 use super::stack::{Return, Returns};
 use super::{Branch, Branches, FrameId, Lexeme, Parser, Stack, StackId};
@@ -38,7 +38,7 @@ struct DetachedBranch {
 
 /// What some frames of a parser mean.
 struct Frames {
-    keys: HashMap<FrameId, Key>,
+    keys: HashMap<FrameId, FrameKey>,
     /// What the registers in `keys` refer to.
     shuffles: Shuffles,
 }
@@ -116,8 +116,8 @@ impl Copier<'_> {
         let (Parser { cfg, frames, shuffles, .. }, copies) = (self.parser, &self.frames.shuffles);
         let (mut key, before) = (frames.key(frame).clone(), copies.bytes());
         move_registers(&mut key, cfg, shuffles, copies);
-        self.bytes += size_of::<Key>() + copies.bytes() - before;
-        if let Key::Advanced { prediction, positions, .. } = &key {
+        self.bytes += size_of::<FrameKey>() + copies.bytes() - before;
+        if let FrameKey::Advanced { prediction, positions, .. } = &key {
             self.bytes += size_of_val(&positions[..]);
             prediction.iter().for_each(|&prediction| self.frame(prediction));
         }
@@ -139,8 +139,8 @@ impl Copier<'_> {
 }
 
 /// Makes the positions of `key` that are inside shuffles mean in `new` what they meant in `old`.
-fn move_registers(key: &mut Key, cfg: &Cfg, old: &Shuffles, new: &Shuffles) {
-    let Key::Advanced { positions, .. } = key else { return };
+fn move_registers(key: &mut FrameKey, cfg: &Cfg, old: &Shuffles, new: &Shuffles) {
+    let FrameKey::Advanced { positions, .. } = key else { return };
     for position in positions.iter_mut() {
         if let EdgeLabel::Shuffle(_) = cfg.edges(position.state)[0].label {
             position.register = new.adopt(old, position.register);
@@ -179,7 +179,7 @@ impl Migration<'_> {
 
     fn frame(&mut self, frame: FrameId) -> Result<FrameId> {
         let mut key = self.old.keys[&frame].clone();
-        if let Key::Advanced { prediction: Some(prediction), .. } = &mut key {
+        if let FrameKey::Advanced { prediction: Some(prediction), .. } = &mut key {
             *prediction = self.frame(*prediction)?;
         }
         move_registers(&mut key, &self.new.cfg, &self.old.shuffles, &self.new.shuffles);

@@ -39,7 +39,7 @@ use crate::util::{Debris, Table};
 pub(crate) struct Parser {
     pub cfg: Arc<Cfg>,
     pub lexer: Lexer,
-    frames: Table<frame::Key, Frame, FrameId>,
+    frames: Table<frame::FrameKey, Frame, FrameId>,
     shuffles: shuffle::Shuffles,
 }
 

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::frame::{Key, Position};
+use super::frame::{FrameKey, RulePlace};
 use super::{FrameId, Parser};
 use crate::error::Result;
 use crate::grammar::{EdgeLabel, Length, Lengths, RuleId, RuleSymbol};
@@ -38,7 +38,7 @@ impl Parser {
         lengths: &Lengths,
         budget: &mut Budget,
     ) -> Result<Vec<Remainder>> {
-        let Key::Advanced { prediction, positions, finished } = self.frames.key(frame) else {
+        let FrameKey::Advanced { prediction, positions, finished } = self.frames.key(frame) else {
             unreachable!("a prediction has a shift before it has a remainder")
         };
         let done = |&rule| Remainder { rule, symbols: Symbols::new(), length: Length::ZERO };
@@ -69,7 +69,7 @@ impl Parser {
 
     fn remainder(
         &self,
-        Position { mut state, mut register }: Position,
+        RulePlace { mut state, mut register }: RulePlace,
         lengths: &Lengths,
         budget: &mut Budget,
     ) -> Result<Option<Remainder>> {

@@ -13,12 +13,12 @@ use crate::util::{Fingerprint, Fingerprinter, Id, meter};
 /// All that lies below a frame: where to go on when one of its goals is finished. The root frame's
 /// stack is empty, and finishing there is accepting.
 #[derive(Clone, Default)]
-pub(crate) struct Stack(Option<Arc<Node>>);
+pub(crate) struct Stack(Option<Arc<StackNode>>);
 
 /// Equal for stacks of equal content, wherever in the text they were built. Branches merge on it.
 pub(crate) type StackId = Option<Fingerprint>;
 
-struct Node {
+struct StackNode {
     /// Sorted and distinct.
     returns: Returns,
     fingerprint: Fingerprint,
@@ -50,10 +50,11 @@ impl Stack {
         }
         returns.shrink_to_fit();
         let listed = if returns.spilled() { size_of_val(&returns[..]) } else { 0 };
-        let bytes = meter::block(size_of::<Node>() + 2 * size_of::<usize>()) + meter::block(listed);
+        let bytes =
+            meter::block(size_of::<StackNode>() + 2 * size_of::<usize>()) + meter::block(listed);
         meter::hold(bytes);
         let depth = 1 + returns.iter().map(|it| it.below.depth()).max().unwrap_or(0);
-        Self(Some(Arc::new(Node { returns, fingerprint: digest.finish(), depth, bytes })))
+        Self(Some(Arc::new(StackNode { returns, fingerprint: digest.finish(), depth, bytes })))
     }
 
     #[inline]
@@ -113,7 +114,7 @@ impl Parser {
     }
 }
 
-impl Drop for Node {
+impl Drop for StackNode {
     /// Frees the nodes below in a loop, since the text decides how deep they go.
     fn drop(&mut self) {
         meter::release(self.bytes);

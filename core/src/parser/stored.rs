@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::frame::{Key, Position};
+use super::frame::{FrameKey, RulePlace};
 use super::{FrameId, Parser};
 use crate::error::{Error, Result};
 use crate::grammar::{EdgeLabel, RuleId};
@@ -30,12 +30,14 @@ impl Parser {
     /// Every frame, at the index of its ID.
     pub fn store_frames(&self) -> Vec<StoredFrame> {
         let numbers = |rules: &[RuleId]| rules.iter().map(|rule| rule.number()).collect();
-        let store = |(key, _): (&Key, _)| match key {
-            Key::Prediction { goals } => StoredFrame::Prediction { goals: numbers(goals) },
-            Key::Advanced { positions, .. } if !positions.iter().all(|&it| self.can_store(it)) => {
+        let store = |(key, _): (&FrameKey, _)| match key {
+            FrameKey::Prediction { goals } => StoredFrame::Prediction { goals: numbers(goals) },
+            FrameKey::Advanced { positions, .. }
+                if !positions.iter().all(|&it| self.can_store(it)) =>
+            {
                 StoredFrame::LeftOut
             }
-            Key::Advanced { prediction, positions, finished } => StoredFrame::Advanced {
+            FrameKey::Advanced { prediction, positions, finished } => StoredFrame::Advanced {
                 prediction: prediction.map(Id::number),
                 positions: positions.iter().map(|it| (it.state.number(), it.register)).collect(),
                 finished: numbers(finished),
@@ -63,20 +65,22 @@ impl Parser {
         Ok(frames)
     }
 
-    fn checked_key(&self, frame: &StoredFrame, earlier: &[Option<FrameId>]) -> Option<Key> {
+    fn checked_key(&self, frame: &StoredFrame, earlier: &[Option<FrameId>]) -> Option<FrameKey> {
         let rules = |numbers: &[u32]| {
             numbers.iter().map(|&it| self.cfg.checked_rule(it)).collect::<Option<_>>()
         };
         let position = |&(state, register): &(u32, u64)| {
-            Some(Position { state: self.cfg.checked_state(state)?, register })
+            Some(RulePlace { state: self.cfg.checked_state(state)?, register })
                 .filter(|&it| self.can_store(it))
         };
         match frame {
-            StoredFrame::Prediction { goals } => Some(Key::Prediction { goals: rules(goals)? }),
+            StoredFrame::Prediction { goals } => {
+                Some(FrameKey::Prediction { goals: rules(goals)? })
+            }
             StoredFrame::Advanced { prediction, positions, finished } => {
                 let prediction = prediction.map(|it| earlier.get(it as usize).copied().flatten());
                 require(prediction != Some(None))?;
-                Some(Key::Advanced {
+                Some(FrameKey::Advanced {
                     prediction: prediction.flatten(),
                     positions: positions.iter().map(position).collect::<Option<_>>()?,
                     finished: rules(finished)?,
@@ -89,12 +93,12 @@ impl Parser {
     /// Whether a step from `frame` could finish `rule`.
     pub fn can_finish(&self, frame: FrameId, rule: RuleId) -> bool {
         match self.frames.key(frame) {
-            Key::Prediction { goals } => goals.binary_search(&rule).is_ok(),
-            Key::Advanced { .. } => true,
+            FrameKey::Prediction { goals } => goals.binary_search(&rule).is_ok(),
+            FrameKey::Advanced { .. } => true,
         }
     }
 
-    fn can_store(&self, position: Position) -> bool {
+    fn can_store(&self, position: RulePlace) -> bool {
         match self.cfg.edges(position.state).first().map(|edge| edge.label) {
             Some(EdgeLabel::Loop(id)) => {
                 position.register <= self.cfg.counted(id).count.max.min(u64::MAX - 1)

@@ -13,7 +13,7 @@ const WORK_PER_TERM: usize = 2;
 /// Each operand or range is hashed too, and mostly sorted.
 const BYTES_PER_UNIT: usize = 16;
 
-type Pending<'a> = SmallVec<[&'a Regex; 16]>;
+type PendingTerms<'a> = SmallVec<[&'a Regex; 16]>;
 
 impl Regex {
     /// The memory of a term with no list in it. An `Arc` has two counts.
@@ -30,7 +30,7 @@ impl Regex {
 
     /// An estimate for all of `roots` together, in which a shared term counts once.
     pub(crate) fn bytes_of<'a>(roots: impl Iterator<Item = &'a Self>) -> usize {
-        let (mut pending, mut bytes) = (Pending::from_iter(roots), 0);
+        let (mut pending, mut bytes) = (PendingTerms::from_iter(roots), 0);
         let mut seen = HashSet::with_capacity_and_hasher(200, Default::default());
         while let Some(term) = pending.pop() {
             if !term.facts().built_in && seen.insert(term.fingerprint()) {
@@ -46,7 +46,7 @@ impl Regex {
 
     /// An estimate for the parts that nothing else holds. Of a derivative, those are the new ones.
     pub(crate) fn unshared_bytes(&self) -> usize {
-        let (mut pending, mut bytes) = (Pending::from_iter([self]), 0);
+        let (mut pending, mut bytes) = (PendingTerms::from_iter([self]), 0);
         while let Some(term) = pending.pop() {
             if Arc::strong_count(&term.0) == 1 {
                 bytes += term.own_bytes(&mut pending);
@@ -56,7 +56,7 @@ impl Regex {
     }
 
     /// Leaves out a list of words, and the operands, which it adds to `pending`.
-    fn own_bytes<'a>(&'a self, pending: &mut Pending<'a>) -> usize {
+    fn own_bytes<'a>(&'a self, pending: &mut PendingTerms<'a>) -> usize {
         match self.node() {
             Node::Nothing | Node::Empty | Node::Words(_) | Node::Class(_) | Node::Multiples(_) => {}
             Node::Concat(a, b) | Node::Difference(a, b) => pending.extend([a, b]),

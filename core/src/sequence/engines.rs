@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use super::distinct::bare::BareSuspects;
 use super::distinct::{Ledger, Suspects};
 use super::finish::{Allowance, Finishing};
-use super::markers::{Markers, Sightings};
+use super::markers::{Markers, MarkersReached};
 use super::position::Position;
 use super::scrapyard::{Scrapyard, Tracked};
 use crate::error::Result;
@@ -51,9 +51,9 @@ impl Engines {
         let scrapyard = Arc::<Scrapyard>::default();
         let engine = scrapyard.track(Engine::new(Arc::clone(cfg), vocab.clone()));
         let start = Parse::start(engine, budget)?;
-        let (mut sightings, mut first_markers) = (Sightings::default(), Markers::default());
-        sightings.look(&start.engine.parser, &start.branches, 0, budget)?;
-        first_markers.report(sightings, 0);
+        let (mut reached, mut first_markers) = (MarkersReached::default(), Markers::default());
+        reached.look(&start.engine.parser, &start.branches, 0, budget)?;
+        first_markers.report(reached, 0);
         Ok(Self {
             vocab: vocab.clone(),
             limits,

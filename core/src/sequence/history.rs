@@ -30,7 +30,7 @@ const MOST_DETACHED_BYTES: usize = 64 << 20;
 
 /// One commit.
 #[derive(Clone)]
-pub(crate) enum Input {
+pub(crate) enum Commit {
     Token(TokenId),
     Bytes(Arc<Box<[u8]>>),
     /// One that passed a limit, and so only cleared the marker events.
@@ -51,7 +51,7 @@ pub(crate) struct History {
 #[derive(Clone)]
 struct Chunk {
     checkpoint: Position<SavedParse>,
-    inputs: SmallVec<[Input; CHUNK]>,
+    inputs: SmallVec<[Commit; CHUNK]>,
     /// The chunks before this one in its era, and their commits.
     chunks_before: usize,
     commits_before: usize,
@@ -69,7 +69,7 @@ enum SavedParse {
 /// The way to an earlier position.
 struct Replay {
     checkpoint: Position<SavedParse>,
-    inputs: Vec<Input>,
+    inputs: Vec<Commit>,
 }
 
 impl History {
@@ -80,7 +80,7 @@ impl History {
 
     /// Adds the commit that is about to be made from `before`.
     #[inline]
-    pub fn record(&mut self, before: &Position, input: Input) {
+    pub fn record(&mut self, before: &Position, input: Commit) {
         match self.latest.as_mut().filter(|chunk| chunk.has_room()) {
             Some(chunk) => Arc::make_mut(chunk).inputs.push(input),
             None => self.begin_chunk(before, input),
@@ -101,7 +101,7 @@ impl History {
         if let Some(last) =
             self.latest.as_mut().and_then(|chunk| Arc::make_mut(chunk).inputs.last_mut())
         {
-            *last = Input::Void;
+            *last = Commit::Void;
         }
     }
 
@@ -118,13 +118,13 @@ impl History {
         for input in inputs {
             history.record(&position, input.clone());
             match input {
-                Input::Token(token) if !position.take_token(token, context)? => {
+                Commit::Token(token) if !position.take_token(token, context)? => {
                     position.refuse_token(token, context);
                 }
-                Input::Bytes(bytes) if !position.take_bytes(&bytes, context)? => {
+                Commit::Bytes(bytes) if !position.take_bytes(&bytes, context)? => {
                     position.refuse("the text", &[], context);
                 }
-                Input::Void => position.markers.clear_batch(),
+                Commit::Void => position.markers.clear_batch(),
                 _ => {}
             }
             history.follow(&position);
@@ -152,7 +152,7 @@ impl History {
     }
 
     #[cold]
-    fn begin_chunk(&mut self, before: &Position, input: Input) {
+    fn begin_chunk(&mut self, before: &Position, input: Commit) {
         if commits_up_to(&self.latest) >= ERA {
             self.previous_era = self.latest.take();
         }
@@ -221,7 +221,7 @@ impl Chunk {
     #[inline]
     fn has_room(&self) -> bool {
         let is_long =
-            |it: &Input| matches!(it, Input::Bytes(text) if text.len() > LONGEST_REPLAYED);
+            |it: &Commit| matches!(it, Commit::Bytes(text) if text.len() > LONGEST_REPLAYED);
         self.inputs.len() < CHUNK && !self.inputs.last().is_some_and(is_long)
     }
 
@@ -285,7 +285,7 @@ mod tests {
         fn commit(&mut self, count: usize) {
             for _ in 0..count {
                 let (token, before) = (self.random.u32(..2), self.position.parse.engine.clone());
-                self.history.record(&self.position, Input::Token(token));
+                self.history.record(&self.position, Commit::Token(token));
                 assert_eq!(self.position.take_token(token, self.constraint.context()), Ok(true));
                 self.history.follow(&self.position);
                 self.renewals += usize::from(!Arc::ptr_eq(&before, &self.position.parse.engine));
@@ -356,7 +356,7 @@ mod tests {
     fn a_long_text_is_not_replayed() {
         let mut sequence = Sequence::new();
         let text = [b'a'; LONGEST_REPLAYED + 1];
-        sequence.history.record(&sequence.position, Input::Bytes(Arc::new(text.into())));
+        sequence.history.record(&sequence.position, Commit::Bytes(Arc::new(text.into())));
         sequence.position.take_bytes(&text, sequence.constraint.context()).unwrap();
         sequence.history.follow(&sequence.position);
         sequence.commit(3);

@@ -39,8 +39,8 @@ impl Markers {
 
     /// Makes the new events of a commit the batch. `end` is the offset after the commit.
     #[inline]
-    pub(super) fn report(&mut self, sightings: Sightings, end: u64) {
-        let Sightings { mut settled, guarded } = sightings;
+    pub(super) fn report(&mut self, reached: MarkersReached, end: u64) {
+        let MarkersReached { mut settled, guarded } = reached;
         if settled.is_empty() && guarded.is_empty() {
             return;
         }
@@ -58,13 +58,13 @@ impl Markers {
 
 /// The markers reached so far in one commit.
 #[derive(Default)]
-pub(super) struct Sightings {
+pub(super) struct MarkersReached {
     settled: Vec<MarkerEvent>,
     /// Those that a longer match, later in the commit, would void.
     guarded: Vec<(MarkerEvent, [LexState; 3])>,
 }
 
-impl Sightings {
+impl MarkersReached {
     /// Whether any still points into the lexer's tables.
     pub fn are_pending(&self) -> bool {
         !self.guarded.is_empty()

@@ -24,7 +24,7 @@ mod position;
 mod scrapyard;
 
 pub(crate) use engines::Engines;
-pub(crate) use history::{History, Input};
+pub(crate) use history::{Commit, History};
 pub use markers::MarkerEvent;
 pub(crate) use position::Position;
 

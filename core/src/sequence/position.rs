@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::distinct::{self, Ledger, Probe, bare};
 use super::engines::Parse;
 use super::finish::Allowance;
-use super::markers::{Markers, Sightings};
+use super::markers::{Markers, MarkersReached};
 use super::{Context, expected};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::Budget;
@@ -207,7 +207,7 @@ impl Position {
         budget: &mut Budget,
     ) -> Result<bool> {
         let (parser, end) = (&self.parse.engine.parser, self.offset + bytes.len() as u64);
-        let (mut probe, mut sightings) = (self.probe(), Sightings::default());
+        let (mut probe, mut reached) = (self.probe(), MarkersReached::default());
         let exact = match parser.cfg.token_sets() {
             [] => Probe::default(),
             _ => {
@@ -220,13 +220,13 @@ impl Position {
                 && parser.is_claimed(&self.parse.branches, token, budget)?;
         let text = if is_only_exact { &[] } else { bytes };
         for (offset, &byte) in (self.offset..).zip(text) {
-            read_byte(parser, &mut probe, &mut sightings, byte, offset, budget)?;
+            read_byte(parser, &mut probe, &mut reached, byte, offset, budget)?;
         }
         if text.is_empty() || !probe.is_live(parser, budget)? {
             probe = Probe::default();
         }
         if !exact.branches.is_empty() {
-            sightings.look(parser, &exact.branches, end, budget)?;
+            reached.look(parser, &exact.branches, end, budget)?;
             match probe.branches.is_empty() {
                 true => probe = exact,
                 false => probe.branches.extend(exact.branches),
@@ -236,7 +236,7 @@ impl Position {
             return Ok(false);
         }
         (self.parse.branches, self.ledger, self.offset) = (probe.branches, probe.ledger, end);
-        self.markers.report(sightings, end);
+        self.markers.report(reached, end);
         Ok(true)
     }
 
@@ -259,16 +259,16 @@ impl Position {
 
     fn read_bytes(&mut self, bytes: &[u8], context: Context) -> Result<bool> {
         let (mut parse, mut ledger) = (self.parse.clone(), self.ledger.clone());
-        let (limits, mut sightings) = (&context.engines.limits, Sightings::default());
+        let (limits, mut reached) = (&context.engines.limits, MarkersReached::default());
         let call = limits.begin_steps();
         for (offset, &byte) in (self.offset..).zip(bytes) {
             call.count_step()?;
-            if !sightings.are_pending() {
+            if !reached.are_pending() {
                 context.engines.keep_within_budget(&mut parse)?;
             }
             let mut probe = Probe { branches: parse.branches, ledger };
             let (parser, budget) = (&parse.engine.parser, &mut limits.step_budget());
-            read_byte(parser, &mut probe, &mut sightings, byte, offset, budget)?;
+            read_byte(parser, &mut probe, &mut reached, byte, offset, budget)?;
             let is_last = offset + 1 == self.offset + bytes.len() as u64;
             if probe.branches.is_empty() || is_last && !probe.is_live(parser, budget)? {
                 return Ok(false);
@@ -276,7 +276,7 @@ impl Position {
             (parse.branches, ledger) = (probe.branches, probe.ledger);
         }
         (self.parse, self.ledger, self.offset) = (parse, ledger, self.offset + bytes.len() as u64);
-        self.markers.report(sightings, self.offset);
+        self.markers.report(reached, self.offset);
         Ok(true)
     }
 
@@ -347,14 +347,14 @@ impl Position {
 fn read_byte(
     parser: &Parser,
     probe: &mut Probe,
-    sightings: &mut Sightings,
+    reached: &mut MarkersReached,
     byte: u8,
     offset: u64,
     budget: &mut Budget,
 ) -> Result<()> {
     probe.read(parser, byte, budget)?;
-    if sightings.are_pending() {
-        sightings.read(parser, byte, budget)?;
+    if reached.are_pending() {
+        reached.read(parser, byte, budget)?;
     }
-    sightings.look(parser, &probe.branches, offset + 1, budget)
+    reached.look(parser, &probe.branches, offset + 1, budget)
 }

@@ -41,9 +41,9 @@ pub type TokenId = u32;
 /// Make one per model and keep it: what one grammar finds out about the tokens, such as which of
 /// them fit in a JSON string, is kept here for all later ones.
 #[derive(Clone)]
-pub struct Vocab(Arc<Shared>);
+pub struct Vocab(Arc<VocabData>);
 
-struct Shared {
+struct VocabData {
     /// Sorted. The token at index `i` is spelled `bytes[bounds[i]..bounds[i + 1]]`.
     ids: Box<[TokenId]>,
     bounds: Box<[u32]>,
@@ -131,7 +131,7 @@ impl Vocab {
         let ids: Box<[_]> = tokens.iter().map(|&(id, _)| id).collect();
         let spellings = bounds.windows(2).map(|pair| &bytes[pair[0] as usize..pair[1] as usize]);
         let trie = Arc::new(Trie::new(spellings.clone().zip(ids.iter().copied()).collect()));
-        Ok(Self(Arc::new(Shared {
+        Ok(Self(Arc::new(VocabData {
             bytes_before_quotes: spellings.clone().flat_map(before_last_quote).copied().collect(),
             whole: SuffixSet::new(View::below(&trie, Trie::ROOT).into())
                 .expect("it has a view")
@@ -170,7 +170,7 @@ impl Vocab {
     /// The bytes of the token with this ID.
     #[inline]
     pub fn bytes_of(&self, id: TokenId) -> Option<&[u8]> {
-        let Shared { ids, bounds, bytes, .. } = &*self.0;
+        let VocabData { ids, bounds, bytes, .. } = &*self.0;
         // Where IDs have no gaps, each is its own index.
         let index = match ids.get(id as usize) {
             Some(&found) if found == id => id as usize,
@@ -181,7 +181,7 @@ impl Vocab {
 
     /// Each token's ID and bytes, in the order of their IDs.
     pub fn entries(&self) -> impl Iterator<Item = (TokenId, &[u8])> {
-        let Shared { ids, bounds, bytes, .. } = &*self.0;
+        let VocabData { ids, bounds, bytes, .. } = &*self.0;
         ids.iter().copied().zip(bounds.windows(2).map(|it| &bytes[it[0] as usize..it[1] as usize]))
     }
 

@@ -45,11 +45,11 @@ pub(super) fn of(
     exits: &[Exit],
     surplus: Surplus,
 ) -> (Vec<View>, Option<Small>) {
-    let way = |&Exit { from, dead }| Way { from, child: trie.child_towards(from, dead), dead };
+    let way = |&Exit { from, dead }| ExitWay { from, child: trie.child_towards(from, dead), dead };
     let mut ways: Vec<_> = exits.iter().map(way).collect();
     ways.sort_unstable();
 
-    let ends = Ends::new(trie, &ways);
+    let ends = LexemeEnds::new(trie, &ways);
     let mut sorter = Sorter { trie, surplus, ends, small: Vec::new() };
     let from_each_node = ways.chunk_by(|a, b| a.from == b.from);
     let views = from_each_node.filter_map(|it| sorter.view_or_copy(it, exits.len())).collect();
@@ -75,17 +75,17 @@ impl Small {
 
 /// An [`Exit`], with the child of `from` that leads to `dead`.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Way {
+struct ExitWay {
     from: NodeId,
     child: NodeId,
     dead: NodeId,
 }
 
 /// The nodes at which a lexeme ends, each after the first of its tokens, and in that order.
-struct Ends(Vec<(u32, NodeId)>);
+struct LexemeEnds(Vec<(u32, NodeId)>);
 
-impl Ends {
-    fn new(trie: &Trie, ways: &[Way]) -> Self {
+impl LexemeEnds {
+    fn new(trie: &Trie, ways: &[ExitWay]) -> Self {
         let nodes = ways.chunk_by(|a, b| a.from == b.from).map(|same| same[0].from);
         let mut ends: Vec<_> = nodes.map(|node| (trie.span_from(node).start, node)).collect();
         ends.sort_unstable();
@@ -103,13 +103,13 @@ impl Ends {
 struct Sorter<'a> {
     trie: &'a Arc<Trie>,
     surplus: Surplus,
-    ends: Ends,
+    ends: LexemeEnds,
     small: Vec<Suffix>,
 }
 
 impl Sorter<'_> {
     /// A view of the tokens on `ways`, which all leave one node. Those that it lacks are small.
-    fn view_or_copy(&mut self, ways: &[Way], all_ways: usize) -> Option<View> {
+    fn view_or_copy(&mut self, ways: &[ExitWay], all_ways: usize) -> Option<View> {
         let (trie, node, mut viewable) = (self.trie, ways[0].from, Vec::new());
         for to_child in ways.chunk_by(|a, b| a.child == b.child) {
             if self.may_view_whole_child(to_child) {
@@ -123,7 +123,7 @@ impl Sorter<'_> {
         if tokens < FEWEST_VIEWED && !is_only_remainder {
             viewable
                 .into_iter()
-                .for_each(|child| self.add_small(&Way { from: node, child, dead: child }));
+                .for_each(|child| self.add_small(&ExitWay { from: node, child, dead: child }));
             return None;
         }
         let first = match tokens == trie.tokens_below(node).len() {
@@ -134,8 +134,8 @@ impl Sorter<'_> {
     }
 
     /// A view takes all of a child or none, while `ways` to that child may name only some of it.
-    fn may_view_whole_child(&self, ways: &[Way]) -> bool {
-        let Way { child, dead, .. } = ways[0];
+    fn may_view_whole_child(&self, ways: &[ExitWay]) -> bool {
+        let ExitWay { child, dead, .. } = ways[0];
         let named: usize = ways.iter().map(|way| self.trie.span_from(way.dead).len()).sum();
         let has_no_surplus = dead == child;
         let is_right = || match self.surplus {
@@ -147,7 +147,7 @@ impl Sorter<'_> {
     }
 
     /// Adds the tokens from the dead node on, with their bytes after `from`.
-    fn add_small(&mut self, &Way { from, child, dead }: &Way) {
+    fn add_small(&mut self, &ExitWay { from, child, dead }: &ExitWay) {
         let (read, first_byte) = (self.trie.depth(from), self.trie.label(child));
         let entries = self.trie.entries_from(dead);
         self.small

@@ -19,7 +19,7 @@ id! {
 /// descendants are adjacent too, and each lies after its parent.
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Trie {
-    nodes: Box<[Node]>,
+    nodes: Box<[TrieNode]>,
     /// The byte that leads to each node.
     labels: Box<[u8]>,
     /// How many bytes lead to each node.
@@ -35,7 +35,7 @@ pub(crate) struct Trie {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-struct Node {
+struct TrieNode {
     children: Range<u32>,
     /// The subtree's tokens. Those that end at this node come first, up to `own_end`.
     tokens: Range<u32>,
@@ -48,22 +48,23 @@ impl Trie {
     /// The most memory that it takes to make a trie whose entries have so many bytes in all.
     pub fn most_bytes_for(entry_bytes: usize) -> usize {
         entry_bytes
-            .saturating_mul(2 * size_of::<Node>() + size_of::<Summary>() + 3 * size_of::<u32>())
+            .saturating_mul(2 * size_of::<TrieNode>() + size_of::<Summary>() + 3 * size_of::<u32>())
     }
 
     /// Entries without bytes are left out.
     pub fn new(entries: Vec<(&[u8], TokenId)>) -> Self {
         let entries = entries.into_iter().filter(|(bytes, _)| !bytes.is_empty());
-        let mut entries: Vec<_> = entries.map(|(bytes, token)| Entry::new(bytes, token)).collect();
+        let mut entries: Vec<_> =
+            entries.map(|(bytes, token)| SpelledToken::new(bytes, token)).collect();
         entries.sort_unstable();
         entries.dedup();
 
-        let Layout { nodes, labels, depths, parents } = Layout::of(&entries);
+        let NodeLists { nodes, labels, depths, parents } = NodeLists::of(&entries);
         Self {
             summaries: summary::of_nodes(&labels, |node| span(&nodes[node].children)),
             tokens: entries.iter().map(|entry| entry.token).collect(),
             lengths: entries.iter().map(|entry| entry.bytes.len() as u32).collect(),
-            character_counts: entries.iter().map(Entry::character_count).collect(),
+            character_counts: entries.iter().map(SpelledToken::character_count).collect(),
             nodes: nodes.into(),
             labels: labels.into(),
             depths: depths.into(),
@@ -223,7 +224,7 @@ impl Trie {
     }
 
     pub fn bytes(&self) -> usize {
-        let per_node = size_of::<Node>() + size_of::<Summary>() + 2 * size_of::<u32>() + 1;
+        let per_node = size_of::<TrieNode>() + size_of::<Summary>() + 2 * size_of::<u32>() + 1;
         size_of::<Self>()
             + self.nodes.len() * per_node
             + self.tokens.len() * (size_of::<TokenId>() + size_of::<u32>() + 1)
@@ -232,14 +233,14 @@ impl Trie {
 
 /// A token with its bytes. Entries sort by those.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Entry<'a> {
+struct SpelledToken<'a> {
     /// Comparing the first eight bytes as one number avoids most calls of `memcmp`.
     head: u64,
     bytes: &'a [u8],
     token: TokenId,
 }
 
-impl<'a> Entry<'a> {
+impl<'a> SpelledToken<'a> {
     fn new(bytes: &'a [u8], token: TokenId) -> Self {
         let head = u64::from_be_bytes(std::array::from_fn(|at| *bytes.get(at).unwrap_or(&0)));
         Self { head, bytes, token }
@@ -252,16 +253,16 @@ impl<'a> Entry<'a> {
 
 /// The lists of a [`Trie`] that have an entry for each node.
 #[derive(Default)]
-struct Layout {
-    nodes: Vec<Node>,
+struct NodeLists {
+    nodes: Vec<TrieNode>,
     labels: Vec<u8>,
     depths: Vec<u32>,
     parents: Vec<NodeId>,
 }
 
-impl Layout {
+impl NodeLists {
     /// Each node is a run of the sorted entries, which its children split by their next byte.
-    fn of(entries: &[Entry]) -> Self {
+    fn of(entries: &[SpelledToken]) -> Self {
         let (mut layout, mut pending) = (Self::default(), vec![0]);
         layout.add(Trie::ROOT, 0, 0, 0..entries.len() as u32);
         while let Some(index) = pending.pop() {
@@ -279,14 +280,14 @@ impl Layout {
             }
             let children = first_child as u32..layout.nodes.len() as u32;
             pending.extend(span(&children).rev());
-            layout.nodes[index] = Node { children, tokens, own_end };
+            layout.nodes[index] = TrieNode { children, tokens, own_end };
         }
         layout
     }
 
     #[inline]
     fn add(&mut self, parent: NodeId, label: u8, depth: u32, tokens: Range<u32>) {
-        self.nodes.push(Node { children: 0..0, tokens, own_end: 0 });
+        self.nodes.push(TrieNode { children: 0..0, tokens, own_end: 0 });
         self.labels.push(label);
         self.depths.push(depth);
         self.parents.push(parent);

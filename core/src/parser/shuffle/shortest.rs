@@ -16,7 +16,7 @@ struct Planned {
     repeated: u64,
 }
 
-struct Planner<'a> {
+struct RestFinder<'a> {
     shuffles: &'a Shuffles,
     cfg: &'a Cfg,
     shuffle: &'a Shuffle,
@@ -48,7 +48,7 @@ impl Shuffles {
                 planned.add(choice);
             }
         }
-        let planner = Planner { shuffles: self, cfg, shuffle, lengths };
+        let planner = RestFinder { shuffles: self, cfg, shuffle, lengths };
         let Some(members) = planner.members(planned, needs_member, budget)? else {
             return Ok(None);
         };
@@ -70,7 +70,7 @@ impl Planned {
     }
 }
 
-impl Planner<'_> {
+impl RestFinder<'_> {
     fn members(
         &self,
         mut planned: Planned,

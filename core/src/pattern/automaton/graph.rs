@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use crate::error::Result;
-use crate::lexer::elimination::{self, Edge};
+use crate::lexer::elimination::{self, TermEdge};
 use crate::limits::Budget;
 use crate::regex::Regex;
 use crate::util::Metered;
@@ -48,7 +48,7 @@ impl MatcherGraph {
             // Blocks are numbered as they first occur, and one state speaks for each.
             if blocks[index] == Some(count) {
                 let live = state.moves.iter().filter(|it| blocks[it.target].is_some());
-                let edge = |label: &Regex, to| Edge { from: count, label: label.clone(), to };
+                let edge = |label: &Regex, to| TermEdge { from: count, label: label.clone(), to };
                 edges.extend(live.map(|it| edge(&it.texts, blocks[it.target])));
                 edges.extend((!endings[index].is_nothing()).then(|| edge(&endings[index], None)));
                 count += 1;

@@ -1,6 +1,6 @@
 //! What a reader keeps of one open array or object.
 
-use super::seen::Words;
+use super::seen::SeenWords;
 use super::word::{self, Word};
 use crate::grammar::Supply;
 use crate::util::{Fingerprint, Fingerprinter};
@@ -13,7 +13,7 @@ pub(super) struct Container {
     /// Whether a key or an item is due: after the opening bracket, and after a comma.
     pub awaits_member: bool,
     /// Its keys or items so far, of those that must differ.
-    pub seen: Words,
+    pub seen: SeenWords,
     seen_count: u32,
     supply: Supply,
     /// The most values, at any depth, in an item that is itself a container.
@@ -22,7 +22,7 @@ pub(super) struct Container {
     pub digest: Option<Digest>,
     /// The reader's count of values when it began.
     pub began_at: u64,
-    pub watch: Watch,
+    pub watch: RepeatSpan,
     /// The least [`Container::spare`] of the containers around it.
     pub spare_outside: u32,
     /// Whether it is a set, or lies within one.
@@ -31,7 +31,7 @@ pub(super) struct Container {
 
 /// The span, in the reader's count of values, during which an item around here may be a repeat.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Watch {
+pub(super) struct RepeatSpan {
     pub since: u64,
     /// Past this, the item is larger than any before it.
     pub until: u64,
@@ -65,13 +65,13 @@ impl Container {
             is_object: false,
             is_set: set.is_some(),
             awaits_member: true,
-            seen: Words::default(),
+            seen: SeenWords::default(),
             seen_count: 0,
             supply: set.unwrap_or(Supply::ANY_STRING),
             largest_item: 0,
             digest: None,
             began_at: 0,
-            watch: Watch::default(),
+            watch: RepeatSpan::default(),
             spare_outside: u32::MAX,
             is_in_set: set.is_some(),
         }
@@ -86,7 +86,7 @@ impl Container {
 
     /// For when no reading is left in which the items must differ.
     pub fn stop_comparing(&mut self) {
-        (self.is_set, self.seen, self.supply) = (false, Words::default(), Supply::PLENTY);
+        (self.is_set, self.seen, self.supply) = (false, SeenWords::default(), Supply::PLENTY);
     }
 
     /// How many more keys or items there surely are. `open_key` is the supply of a key that is being

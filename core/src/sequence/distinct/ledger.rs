@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::bare::{BareReader, Outcome};
+use super::bare::{BareReader, ByteOutcome};
 use super::reader::{KeyOutset, Reader};
 use super::word;
 use crate::grammar::BareRole;
@@ -118,9 +118,9 @@ impl Ledger {
 
     fn read_bare(&mut self, byte: u8, begun: Option<BareRole>) -> bool {
         match self.bare.as_mut().map(|reader| Arc::make_mut(reader).read(byte)) {
-            Some(Outcome::Wrong) => return false,
-            Some(Outcome::Done) => self.bare = None,
-            Some(Outcome::GoesOn) | None => {}
+            Some(ByteOutcome::Wrong) => return false,
+            Some(ByteOutcome::Done) => self.bare = None,
+            Some(ByteOutcome::GoesOn) | None => {}
         }
         if let Some(BareRole { style, what, supply }) = begun {
             let reader =

@@ -8,7 +8,7 @@
 use smallvec::SmallVec;
 
 use super::seen::Cursor;
-use super::word::{self, Decoder, Escape};
+use super::word::{self, Escape, WordDecoder};
 use crate::error::Result;
 use crate::lexer::{LexState, Lexer};
 use crate::limits::Budget;
@@ -20,7 +20,7 @@ const MOST_NOTES: usize = 16;
 /// A scalar whose word so far is the start of one in a set.
 #[derive(Clone)]
 pub(super) struct Trace {
-    pub decoder: Decoder,
+    pub decoder: WordDecoder,
     pub cursor: Cursor,
 }
 
@@ -28,7 +28,7 @@ pub(super) struct Trace {
 pub(super) struct Note {
     /// That of the lexer state's term, which outlasts the lexer.
     language: Fingerprint,
-    decoder: Decoder,
+    decoder: WordDecoder,
     finding: Finding,
 }
 
@@ -45,21 +45,21 @@ enum Finding {
 }
 
 /// A point within a lexeme.
-struct Place {
+struct LexemePlace {
     state: LexState,
     trace: Trace,
 }
 
-/// What one look past a [`Place`] shows.
+/// What one look past a [`LexemePlace`] shows.
 enum Sight {
     UsedUp,
     /// The lexeme can become a new word.
     WayOut,
     /// It is used up if it is at all of these. The likeliest not to be comes last.
-    Further(Vec<Place>),
+    Further(Vec<LexemePlace>),
 }
 
-type Spelling = SmallVec<[u8; 8]>;
+type SymbolBytes = SmallVec<[u8; 8]>;
 
 impl Trace {
     /// `None` if the scalar then differs from every word, or is not JSON.
@@ -83,39 +83,41 @@ impl Trace {
     pub fn risky_bytes(&self) -> ByteSet {
         let next = self.cursor.next_bytes();
         match self.decoder {
-            Decoder::String(Escape::None) => {
+            WordDecoder::String(Escape::None) => {
                 next.iter().map(|byte| word::spelling(byte)[0]).chain([b'\\']).collect()
             }
-            Decoder::String(Escape::Backslash) => {
+            WordDecoder::String(Escape::Backslash) => {
                 let is_next =
                     |&it: &u8| word::unescaped(it).is_some_and(|byte| next.contains(byte));
                 (b'"'..b'u').filter(is_next).chain([b'u']).collect()
             }
-            Decoder::Number(_) if self.ends_new() => word::IN_NUMERALS.iter().copied().collect(),
+            WordDecoder::Number(_) if self.ends_new() => {
+                word::IN_NUMERALS.iter().copied().collect()
+            }
             _ => ByteSet::ALL,
         }
     }
 
     /// One way to write each thing that could come next in the scalar, the likeliest to fit first.
     /// `candidates` has at least the bytes that could, decoded if this is a string.
-    fn spellings(&self, candidates: ByteSet) -> impl Iterator<Item = Spelling> {
+    fn spellings(&self, candidates: ByteSet) -> impl Iterator<Item = SymbolBytes> {
         let (decoded, raw) = match self.decoder {
-            Decoder::String(Escape::None) => (true, &[][..]),
-            Decoder::String(_) => (false, &b"0123456789abcdefnrtu/\"\\"[..]),
-            Decoder::Number(_) => (false, &b"1234567890.e-"[..]),
-            Decoder::Closed | Decoder::Keyword => (false, &[][..]),
+            WordDecoder::String(Escape::None) => (true, &[][..]),
+            WordDecoder::String(_) => (false, &b"0123456789abcdefnrtu/\"\\"[..]),
+            WordDecoder::Number(_) => (false, &b"1234567890.e-"[..]),
+            WordDecoder::Closed | WordDecoder::Keyword => (false, &[][..]),
         };
         let all = (b'0'..word::NUMBER).chain((0..b'0').rev()).chain([word::END]);
         let is_candidate = move |&byte: &u8| candidates.contains(byte);
         let decoded = decoded.then_some(all).into_iter().flatten().filter(is_candidate);
         let raw = raw.iter().copied().filter(is_candidate);
-        decoded.map(word::spelling).chain(raw.map(|byte| Spelling::from_slice(&[byte])))
+        decoded.map(word::spelling).chain(raw.map(|byte| SymbolBytes::from_slice(&[byte])))
     }
 
     /// The digits or bytes of a string after which the scalar may still start a word.
     fn followed_bytes(&self) -> ByteSet {
         match self.decoder {
-            Decoder::Number(_) => (b'0'..=b'9').collect(),
+            WordDecoder::Number(_) => (b'0'..=b'9').collect(),
             _ => self.cursor.next_bytes().iter().filter(|&byte| byte < word::NUMBER).collect(),
         }
     }
@@ -140,8 +142,8 @@ impl Outlook<'_> {
         mut known: ByteSet,
     ) -> Result<bool> {
         // The places from the first to the one at hand, each with those after it that are still to try.
-        let mut path = SmallVec::<[(Place, Vec<Place>); 2]>::new();
-        let mut next = Some(Place { state, trace: trace.clone() });
+        let mut path = SmallVec::<[(LexemePlace, Vec<LexemePlace>); 2]>::new();
+        let mut next = Some(LexemePlace { state, trace: trace.clone() });
         loop {
             if let Some(place) = next {
                 match self.look(&place, std::mem::take(&mut known))? {
@@ -164,7 +166,11 @@ impl Outlook<'_> {
     }
 
     /// Looks one character past a place, leaving out the `skipped` ones.
-    fn look(&mut self, &Place { state, ref trace }: &Place, skipped: ByteSet) -> Result<Sight> {
+    fn look(
+        &mut self,
+        &LexemePlace { state, ref trace }: &LexemePlace,
+        skipped: ByteSet,
+    ) -> Result<Sight> {
         self.budget.spend(4)?;
         match self.recall(state, trace) {
             Some(Finding::UsedUp) => return Ok(Sight::UsedUp),
@@ -184,7 +190,7 @@ impl Outlook<'_> {
         for spelling in trace.spellings(self.candidates(state, trace.decoder)?.without(skipped)) {
             let Some(state) = self.state_after(state, &spelling)? else { continue };
             let Some(trace) = trace.after(&spelling) else { return Ok(Sight::WayOut) };
-            places.push(Place { state, trace });
+            places.push(LexemePlace { state, trace });
         }
         places.reverse();
         Ok(Sight::Further(places))
@@ -239,9 +245,9 @@ impl Outlook<'_> {
     }
 
     /// At least the bytes that can come next in the lexeme, decoded if it is a string.
-    fn candidates(&mut self, state: LexState, decoder: Decoder) -> Result<ByteSet> {
+    fn candidates(&mut self, state: LexState, decoder: WordDecoder) -> Result<ByteSet> {
         let mut bytes = *self.lexer.get(state).first_bytes();
-        if decoder == Decoder::PLAIN_STRING {
+        if decoder == WordDecoder::PLAIN_STRING {
             bytes |= [b'"', b'\\', word::END].into_iter().collect();
             // Most patterns take no control character, which two looks can show.
             for (escape, controls) in [(br"\u000", 0..0x10), (br"\u001", 0x10..0x20)] {

@@ -6,10 +6,10 @@
 //! An item that is a container is compared by its fingerprint, once it is closed. Before that it is
 //! *watched*, until it shows a key or scalar that no earlier item had, or outgrows them all.
 
-use super::container::{Container, Digest, Watch};
+use super::container::{Container, Digest, RepeatSpan};
 use super::outlook::Trace;
-use super::seen::{Cursor, Words};
-use super::word::{self, Decoder, Rope, Word};
+use super::seen::{Cursor, SeenWords};
+use super::word::{self, Rope, Word, WordDecoder};
 use crate::error::Result;
 use crate::grammar::Supply;
 use crate::limits::Budget;
@@ -26,7 +26,7 @@ pub(super) struct Reader {
     /// The supply of the key that is open or has just ended, if it may have to differ.
     open_key: Option<Supply>,
     /// Every key and scalar within an item of an open set.
-    parts: Words,
+    parts: SeenWords,
     /// How many keys and values have begun.
     count: u64,
     /// That count at the last key or scalar that was not among the parts.
@@ -37,7 +37,7 @@ pub(super) struct Reader {
 
 #[derive(Clone)]
 struct Scalar {
-    decoder: Decoder,
+    decoder: WordDecoder,
     /// Where its word stands among those that it might repeat, while it starts one.
     cursor: Option<Cursor>,
     /// Whether it is a key or item that may have to differ.
@@ -69,7 +69,7 @@ impl Reader {
             scalar: None,
             ended: None,
             open_key: None,
-            parts: Words::default(),
+            parts: SeenWords::default(),
             count: 0,
             last_new_part: 0,
             leads: ByteSet::EMPTY,
@@ -147,7 +147,7 @@ impl Reader {
             self.leads.insert(inner.tag());
             if outer.largest_item > 0 {
                 let until = inner.watch.until.max(self.count + outer.largest_item);
-                inner.watch = Watch { since: self.count, until };
+                inner.watch = RepeatSpan { since: self.count, until };
             }
         }
         self.innermost.awaits_member = false;
@@ -158,7 +158,7 @@ impl Reader {
         let Some(outer) = self.outer.pop() else { return false };
         let closed = std::mem::replace(&mut self.innermost, outer);
         let Some(word) = closed.word() else {
-            self.parts = Words::default();
+            self.parts = SeenWords::default();
             return true;
         };
         self.innermost.add_to_digest(&word);
@@ -181,13 +181,13 @@ impl Reader {
             false => self.innermost.seen.start().filter(|_| is_compared),
         };
         let word = (is_compared || self.innermost.digest.is_some()).then(Rope::default);
-        self.scalar = Some(Scalar { decoder: Decoder::Keyword, cursor, is_compared, word });
-        self.decode(|emit| Decoder::begin(byte, &mut |it| emit(it)))
+        self.scalar = Some(Scalar { decoder: WordDecoder::Keyword, cursor, is_compared, word });
+        self.decode(|emit| WordDecoder::begin(byte, &mut |it| emit(it)))
     }
 
     /// Moves the open scalar on by `step`, which emits bytes of its word and gives its next decoder.
     #[inline]
-    fn decode(&mut self, step: impl FnOnce(&mut dyn FnMut(u8)) -> Option<Decoder>) -> bool {
+    fn decode(&mut self, step: impl FnOnce(&mut dyn FnMut(u8)) -> Option<WordDecoder>) -> bool {
         let Some(scalar) = &mut self.scalar else { return false };
         let is_item = self.innermost.is_set;
         let Some(decoder) = step(&mut |byte| {
@@ -206,7 +206,7 @@ impl Reader {
         if scalar.cursor.is_none() {
             self.last_new_part = self.count;
         }
-        if decoder == Decoder::Closed {
+        if decoder == WordDecoder::Closed {
             self.end_scalar();
         }
         true
@@ -261,7 +261,7 @@ impl Reader {
     /// Whether some open container is an item that may turn out to be a repeat.
     #[inline]
     pub fn is_watching(&self) -> bool {
-        let Watch { since, until } = self.innermost.watch;
+        let RepeatSpan { since, until } = self.innermost.watch;
         self.last_new_part < since && self.count <= until
     }
 
@@ -285,13 +285,13 @@ impl Reader {
     }
 
     pub fn is_in_string(&self) -> bool {
-        matches!(self.scalar, Some(Scalar { decoder: Decoder::String(_), .. }))
+        matches!(self.scalar, Some(Scalar { decoder: WordDecoder::String(_), .. }))
     }
 
     /// Whether it is in a string, where a character that needs no escape can only lengthen the word.
     #[inline]
     pub fn is_in_new_string(&self) -> bool {
-        matches!(self.scalar, Some(Scalar { decoder: Decoder::PLAIN_STRING, .. }))
+        matches!(self.scalar, Some(Scalar { decoder: WordDecoder::PLAIN_STRING, .. }))
             && self.is_clear()
             && !self.awaits_lead()
     }
@@ -309,7 +309,7 @@ impl Reader {
     pub fn key_outset(&self) -> Option<KeyOutset> {
         let is_quoted = match &self.scalar {
             None if self.innermost.awaits_member => false,
-            Some(Scalar { decoder: Decoder::PLAIN_STRING, word: Some(word), .. })
+            Some(Scalar { decoder: WordDecoder::PLAIN_STRING, word: Some(word), .. })
                 if word.is_empty() && self.is_at_key() =>
             {
                 true
@@ -352,7 +352,7 @@ impl Reader {
 
     /// Where a string that began now would stand among the words that it must not become.
     pub fn next_trace(&self) -> Option<Trace> {
-        Some(Trace { decoder: Decoder::PLAIN_STRING, cursor: self.innermost.seen.start()? })
+        Some(Trace { decoder: WordDecoder::PLAIN_STRING, cursor: self.innermost.seen.start()? })
     }
 
     /// At least the bytes that a reader which is not clear can read and still not be, or that follow

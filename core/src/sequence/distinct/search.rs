@@ -9,7 +9,7 @@ use super::bare;
 use super::ledger::Ledger;
 use super::outlook::Outlook;
 use super::reader::Reader;
-use super::word::{self, Decoder};
+use super::word::{self, WordDecoder};
 use crate::error::Result;
 use crate::lexer::LexState;
 use crate::limits::Budget;
@@ -73,19 +73,19 @@ impl Probe {
     }
 
     /// The ASCII bytes that leave the probe as it is, as most do in a string that is compared with none.
-    pub fn idle_bytes(&self, parser: &Parser, budget: &mut Budget) -> Result<ByteSet> {
+    pub fn ignored_bytes(&self, parser: &Parser, budget: &mut Budget) -> Result<ByteSet> {
         let [Branch { lexeme: Lexeme::Pattern(id, ..), guard: LexState::DEAD, .. }] =
             self.branches[..]
         else {
             return Ok(ByteSet::EMPTY);
         };
-        let (state, mut idle) = (parser.lexer.get(id), ByteSet::EMPTY);
+        let (state, mut ignored) = (parser.lexer.get(id), ByteSet::EMPTY);
         for byte in (b' '..=b'~').filter(|&it| !state.is_accepting() && self.ledger.ignores(it)) {
             if parser.lexer.next(state, byte, budget)? == id {
-                idle.insert(byte);
+                ignored.insert(byte);
             }
         }
-        Ok(idle)
+        Ok(ignored)
     }
 
     /// Whether two texts that part ways after one prefix, and have ended no key since, can go on alike.
@@ -196,7 +196,7 @@ impl Search<'_> {
                 return parser.tolerates_repeat(branch, self.budget);
             }
             // Other ways to write the same characters would lead to the same values.
-            if trace.decoder == Decoder::PLAIN_STRING {
+            if trace.decoder == WordDecoder::PLAIN_STRING {
                 let plainest = trace.cursor.next_bytes().iter().map(|it| word::spelling(it)[0]);
                 bytes = plainest.chain(0..b' ').collect();
             } else if trace.decoder.is_zero_for_good() && parser.lexer.get(state).is_accepting() {

@@ -14,30 +14,30 @@ const BYTES_BETWEEN_NOTES: usize = 3;
 
 /// No word may be the start of another, so a word is a path from the root to a leaf.
 #[derive(Clone, Default)]
-pub(super) struct Words(Option<Arc<Node>>);
+pub(super) struct SeenWords(Option<Arc<SeenNode>>);
 
 #[derive(Default)]
-struct Node {
+struct SeenNode {
     /// The bytes from the parent to here. Only the root has none.
     label: SmallVec<[u8; 16]>,
-    children: Children,
+    children: SeenChildren,
     /// For places in the label, what has been worked out about the words below. Those never change.
     notes: Mutex<Vec<Vec<Note>>>,
     _held: Held,
 }
 
 /// Each with the first byte of its label, in the order of those.
-type Children = SmallVec<[(u8, Arc<Node>); 1]>;
+type SeenChildren = SmallVec<[(u8, Arc<SeenNode>); 1]>;
 
 /// The start of at least one word of a set.
 #[derive(Clone)]
 pub(super) struct Cursor {
-    node: Arc<Node>,
+    node: Arc<SeenNode>,
     /// How much of the node's label has been read.
     read: usize,
 }
 
-impl Words {
+impl SeenWords {
     pub fn is_empty(&self) -> bool {
         self.0.is_none()
     }
@@ -65,7 +65,7 @@ impl Words {
             return;
         }
         let root = self.0.take().unwrap_or_default();
-        let (mut above, mut node, mut rest) = (SmallVec::<[&Node; 8]>::new(), &*root, word);
+        let (mut above, mut node, mut rest) = (SmallVec::<[&SeenNode; 8]>::new(), &*root, word);
         let shared = loop {
             let shared = node.label.iter().zip(rest).take_while(|(a, b)| a == b).count();
             rest = &rest[shared..];
@@ -74,14 +74,14 @@ impl Words {
                 None => break shared,
             }
         };
-        let fork = node.with_child(shared, Node::spelling(rest));
+        let fork = node.with_child(shared, SeenNode::spelling(rest));
         let root = above.into_iter().rfold(fork, |child, it| it.with_child(it.label.len(), child));
         self.0 = Some(root);
     }
 }
 
-impl Node {
-    fn new(label: &[u8], children: Children) -> Arc<Self> {
+impl SeenNode {
+    fn new(label: &[u8], children: SeenChildren) -> Arc<Self> {
         meter::work(2 + children.len() / 2);
         let _held = Held::new(meter::block(size_of::<Self>() + size_of_val(&children[..])));
         Arc::new(Self {
@@ -123,7 +123,7 @@ impl Node {
     }
 }
 
-impl Drop for Node {
+impl Drop for SeenNode {
     /// Frees the nodes below in a loop, since the text decides how deep they go.
     fn drop(&mut self) {
         let mut orphans = std::mem::take(&mut self.children);
@@ -173,7 +173,7 @@ mod tests {
     fn each_copy_holds_the_words_added_before_it() {
         let long = format!("te{}.", "a".repeat(200));
         let all = ["team.", "tea.", "ten.", &long, "a.", "teams."].map(str::as_bytes);
-        let (mut words, mut copies) = (Words::default(), Vec::new());
+        let (mut words, mut copies) = (SeenWords::default(), Vec::new());
         for word in all {
             copies.push(words.clone());
             words.insert(word);

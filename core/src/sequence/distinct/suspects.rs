@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::ledger::Ledger;
 use super::reader::Reader;
-use super::word::{self, Decoder};
+use super::word::{self, WordDecoder};
 use crate::error::Result;
 use crate::mask::Allowed;
 use crate::util::{ByteSet, Fingerprint, sort_distinct};
@@ -218,7 +218,7 @@ impl Start {
             _ => {}
         }
         let mut lead = None;
-        let mut decoder = Decoder::begin(bytes[0], &mut |byte| lead = lead.or(Some(byte)))?;
+        let mut decoder = WordDecoder::begin(bytes[0], &mut |byte| lead = lead.or(Some(byte)))?;
         for &byte in &bytes[1..] {
             if lead.is_some() {
                 break;

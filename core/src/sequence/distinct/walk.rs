@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::outlook::{Outlook, is_continuation};
 use super::reader::Reader;
 use super::search::{Probe, WORK_PER_PROBE, can_get_clear};
-use super::word::{self, Decoder};
+use super::word::{self, WordDecoder};
 use crate::error::Result;
 use crate::limits::Budget;
 use crate::mask::Engine;
@@ -41,7 +41,7 @@ pub(super) fn dead_tokens(
         return Ok(Vec::new());
     }
     let mut walk = Walk { parser, trie, budget, pending: Vec::new(), dead: Vec::new() };
-    walk.visit(&Visit { node: Trie::ROOT, probe: from.clone(), unvetoed: None, leeway: 0 })?;
+    walk.visit(&NodeVisit { node: Trie::ROOT, probe: from.clone(), unvetoed: None, leeway: 0 })?;
     while let Some(visit) = walk.pending.pop() {
         walk.visit(&visit)?;
     }
@@ -56,7 +56,7 @@ fn can_close_a_repeat(trie: &Trie, reader: &Reader, budget: &mut Budget) -> Resu
     pending.push((Trie::ROOT, reader.trace()));
     while let Some((node, trace)) = pending.pop() {
         let bytes = match &trace {
-            Some(trace) if trace.decoder == Decoder::Closed => return Ok(true),
+            Some(trace) if trace.decoder == WordDecoder::Closed => return Ok(true),
             Some(trace) => trace.risky_bytes(),
             None => word::WHITE_SPACE.iter().copied().chain([b'"']).collect(),
         };
@@ -79,12 +79,12 @@ struct Walk<'a> {
     parser: &'a Parser,
     trie: &'a Trie,
     budget: &'a mut Budget,
-    pending: Vec<Visit>,
+    pending: Vec<NodeVisit>,
     dead: Vec<TokenId>,
 }
 
 /// A node of the trie whose children are yet to be judged.
-struct Visit {
+struct NodeVisit {
     node: NodeId,
     /// After the node's bytes. With no branches, every token from here on is dead.
     probe: Probe,
@@ -96,8 +96,8 @@ struct Visit {
 }
 
 impl Walk<'_> {
-    fn visit(&mut self, visit: &Visit) -> Result<()> {
-        let Visit { node, probe, unvetoed, .. } = visit;
+    fn visit(&mut self, visit: &NodeVisit) -> Result<()> {
+        let NodeVisit { node, probe, unvetoed, .. } = visit;
         let mut bytes = self
             .parser
             .possible_bytes(unvetoed.as_ref().unwrap_or(&probe.branches), self.budget)?;
@@ -150,7 +150,7 @@ impl Walk<'_> {
     /// Judges the tokens that end at `child`, and leaves those below it for a later visit.
     fn enter(
         &mut self,
-        from: &Visit,
+        from: &NodeVisit,
         child: NodeId,
         leeway: u8,
         is_surely_live: bool,
@@ -181,7 +181,7 @@ impl Walk<'_> {
             unvetoed.get_or_insert(std::mem::take(&mut probe).branches);
         }
         if !below.is_empty() {
-            self.pending.push(Visit { node: child, probe, unvetoed, leeway });
+            self.pending.push(NodeVisit { node: child, probe, unvetoed, leeway });
         }
         Ok(())
     }
@@ -198,9 +198,9 @@ impl Walk<'_> {
 
     /// The least [`Outlook::leeway`] of the open scalar in any reading.
     fn leeway(&mut self, probe: &Probe, reader: &Reader, horizon: u8) -> Result<u8> {
-        let has_outlook = |decoder: Decoder| match decoder {
-            Decoder::Number(_) => !decoder.is_in_exponent(),
-            _ => decoder == Decoder::PLAIN_STRING,
+        let has_outlook = |decoder: WordDecoder| match decoder {
+            WordDecoder::Number(_) => !decoder.is_in_exponent(),
+            _ => decoder == WordDecoder::PLAIN_STRING,
         };
         let Some(trace) = reader.trace().filter(|it| has_outlook(it.decoder)) else { return Ok(0) };
         let mut outlook = Outlook { lexer: &self.parser.lexer, budget: self.budget };

@@ -86,7 +86,7 @@ pub(super) fn unescaped(letter: u8) -> Option<u8> {
 
 /// Turns the bytes of one scalar into its word.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Decoder {
+pub(super) enum WordDecoder {
     String(Escape),
     /// A string, after its closing quote.
     Closed,
@@ -129,7 +129,7 @@ enum Part {
     },
 }
 
-impl Decoder {
+impl WordDecoder {
     pub const PLAIN_STRING: Self = Self::String(Escape::None);
 
     /// The decoder after the first byte of a scalar, if one can start so.
@@ -279,7 +279,7 @@ mod tests {
     fn word(text: &str) -> Vec<u8> {
         let (mut word, mut bytes) = (Vec::new(), text.bytes());
         let emit = &mut |byte| word.push(byte);
-        let first = Decoder::begin(bytes.next().unwrap(), emit).unwrap();
+        let first = WordDecoder::begin(bytes.next().unwrap(), emit).unwrap();
         bytes.fold(first, |decoder, byte| decoder.after(byte, emit).unwrap()).finish(emit);
         word
     }

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use super::planner::{Medium, Notes, Planner, Purpose};
+use super::planner::{Medium, Notes, PlanPurpose, Planner};
 use super::terms::LONGEST_WRITTEN;
 use super::texts::TextId;
 use crate::error::{Error, ErrorKind, Result};
@@ -21,7 +21,7 @@ const MOST_PLANNED: u64 = 1 << 40;
 pub(crate) struct Allowance {
     /// `None` if there is no budget.
     pub tokens: Option<TokenBudget>,
-    purpose: Purpose,
+    purpose: PlanPurpose,
     /// What is left of a plan that the last token began. A new one from here might be longer.
     plan: Option<Plan>,
     /// The offset at which the ledger was last empty.
@@ -84,14 +84,14 @@ impl Plan {
 }
 
 impl Allowance {
-    fn new(tokens: Option<TokenBudget>, purpose: Purpose) -> Arc<Self> {
+    fn new(tokens: Option<TokenBudget>, purpose: PlanPurpose) -> Arc<Self> {
         let (veto, notes) = (OnceLock::new(), Arc::default());
         Arc::new(Self { tokens, purpose, plan: None, ledger_began: 0, veto, notes })
     }
 
     /// For a sequence with no budget, under a grammar that may need bytes which no token holds.
     pub(in crate::sequence) fn of_bytes() -> Arc<Self> {
-        Self::new(None, Purpose { medium: Medium::Bytes, longest: LONGEST_CHECKED })
+        Self::new(None, PlanPurpose { medium: Medium::Bytes, longest: LONGEST_CHECKED })
     }
 
     /// The same without its veto, which is too large to keep for each checkpoint.
@@ -107,7 +107,7 @@ impl Position {
     /// Gives a new sequence a budget.
     pub fn set_budget(&mut self, total: u64, context: Context) -> Result<()> {
         let longest = total.saturating_mul(context.engines.vocab.horizon()).min(LONGEST_WRITTEN);
-        let purpose = Purpose { medium: Medium::of_tokens(context), longest };
+        let purpose = PlanPurpose { medium: Medium::of_tokens(context), longest };
         self.allowance = Some(Allowance::new(Some(TokenBudget::of(total)), purpose));
         let budget = &mut context.engines.limits.step_budget();
         if self.can_finish(context, budget)? {
@@ -150,7 +150,7 @@ impl Position {
 
     /// The best plan that can be found, whether or not it fits.
     fn best_plan(&self, context: Context, budget: &mut Budget) -> Result<Plan> {
-        let purpose = Purpose { medium: Medium::of_tokens(context), longest: LONGEST_WRITTEN };
+        let purpose = PlanPurpose { medium: Medium::of_tokens(context), longest: LONGEST_WRITTEN };
         Planner::run(self, purpose, &mut None, (context, budget), |planner| {
             if let Some(plan) = self.plan_in_hand(planner)? {
                 return Ok(plan);

@@ -1,6 +1,6 @@
 //! Bounds on the plans after a whole group of tokens.
 
-use super::endings::{Doubts, Ending, Written};
+use super::endings::{Doubts, Earlier, Ending};
 use super::measures::TOKENS_FOR_FREE_VALUE;
 use super::planner::{Medium, Planner};
 use super::texts::{TextId, UNSPELLED};
@@ -16,7 +16,7 @@ const TOKENS_PER_PUSH: u64 = 2;
 
 /// What holds of a lexeme wherever a token leaves it.
 #[derive(Clone, Copy)]
-pub(super) struct Outlook {
+pub(super) struct LexemeBounds {
     /// So many bytes finish it.
     slack: Length,
     /// So many do after a token that [is plain](is_plain).
@@ -28,7 +28,7 @@ pub(super) struct Outlook {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Prospect {
     Fits,
-    Doubtful,
+    Unknown,
     /// The ending alone is too long.
     Late,
 }
@@ -46,7 +46,7 @@ impl Planner<'_> {
             return self.prospect_in_literals(group, range, most);
         }
         let Some(rest) = self.after_frame(branch.frame, &branch.stack)? else {
-            return Ok(Prospect::Doubtful);
+            return Ok(Prospect::Unknown);
         };
         let Lexeme::Pattern(state, lexing, _) = branch.lexeme else {
             return Ok(self.prospect_of(group, Length::ZERO, rest, most));
@@ -83,15 +83,15 @@ impl Planner<'_> {
         }
         // From a literal's start, the tokens may end anywhere in it.
         let ending = if range.read > 0 { self.ending(&group.branch)? } else { None };
-        Ok(ending.map_or(Prospect::Doubtful, |it| self.prospect_of(group, Length::ZERO, it, most)))
+        Ok(ending.map_or(Prospect::Unknown, |it| self.prospect_of(group, Length::ZERO, it, most)))
     }
 
     /// The prospect of tokens of `group` after which come at most so many `bytes`, and then `rest`.
     pub fn prospect_of(&self, group: &Group, bytes: Length, rest: Ending, most: u64) -> Prospect {
         let (past, ledger) = (group.past, &self.position.ledger);
         let is_bare = past.began_bare || ledger.has_bare_reader();
-        let written = if past.ended_value { Written::Anything } else { self.written };
-        let rest = rest.after_values(written).doubted(
+        let earlier = if past.ended_value { Earlier::Anything } else { self.earlier };
+        let rest = rest.after_values(earlier).doubted(
             Doubts::JOIN.when(group.branch.guard != LexState::DEAD)
                 + Doubts::SCARCE_VALUE.when(is_bare && self.purpose.medium != Medium::Bytes),
         );
@@ -101,7 +101,7 @@ impl Planner<'_> {
         } else if self.purpose.medium == Medium::AnyText && self.is_late(rest.text, most) {
             Prospect::Late
         } else {
-            Prospect::Doubtful
+            Prospect::Unknown
         }
     }
 
@@ -150,13 +150,13 @@ impl Planner<'_> {
         }
     }
 
-    fn outlook(&mut self, state: LexState) -> Result<Outlook> {
+    fn outlook(&mut self, state: LexState) -> Result<LexemeBounds> {
         if let Some(&known) = self.notes.outlooks.get(&state) {
             return Ok(known);
         }
         let (lexer, held) = (&self.parser.lexer, self.engine.vocab.held_bytes());
         let term = lexer.get(state).term();
-        let mut outlook = Outlook {
+        let mut outlook = LexemeBounds {
             slack: Length::NEVER,
             plain_slack: Length::NEVER,
             lengthening: lengthening_bytes(term),

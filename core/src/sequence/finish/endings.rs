@@ -42,7 +42,7 @@ pub(super) struct Doubts {
 
 /// What is known of the earlier keys and items that must not be repeated.
 #[derive(Clone, Copy)]
-pub(super) enum Written {
+pub(super) enum Earlier {
     /// So the next one has none to differ from.
     Nothing,
     /// Those that are open or due differ from them, however they go on.
@@ -50,7 +50,7 @@ pub(super) enum Written {
     Anything,
 }
 
-impl Written {
+impl Earlier {
     pub fn in_ledger(ledger: &Ledger) -> Self {
         if ledger.has_seen_nothing() {
             Self::Nothing
@@ -115,14 +115,14 @@ impl Ending {
         Self { text, doubts: Doubts::NONE }
     }
 
-    /// The same without the doubts that what was `written` before it settles.
-    pub fn after_values(self, written: Written) -> Self {
-        let doubts = match written {
-            Written::Nothing if self.doubts.values() == 1 => {
+    /// The same without the doubts that the `earlier` values settle.
+    pub fn after_values(self, earlier: Earlier) -> Self {
+        let doubts = match earlier {
+            Earlier::Nothing if self.doubts.values() == 1 => {
                 Doubts { joins: self.doubts.joins, ..Doubts::NONE }
             }
-            Written::Nothing | Written::NothingAlike => self.doubts.without_last_items(),
-            Written::Anything => self.doubts,
+            Earlier::Nothing | Earlier::NothingAlike => self.doubts.without_last_items(),
+            Earlier::Anything => self.doubts,
         };
         Self { doubts, ..self }
     }

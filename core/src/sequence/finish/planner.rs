@@ -4,8 +4,8 @@ use std::sync::{Arc, Weak};
 
 use foldhash::HashMap;
 
-use super::bounds::Outlook;
-use super::endings::{Ending, Written};
+use super::bounds::LexemeBounds;
+use super::endings::{Earlier, Ending};
 use super::measures::Measures;
 use super::terms::Witness;
 use super::texts::{TextId, Texts, Unit};
@@ -54,7 +54,7 @@ pub(super) fn is_token(byte: u8, context: Context) -> bool {
 
 /// What plans are wanted for.
 #[derive(Clone, Copy)]
-pub(super) struct Purpose {
+pub(super) struct PlanPurpose {
     pub medium: Medium,
     /// A longer ending is not written out.
     pub longest: u64,
@@ -69,7 +69,7 @@ pub(super) struct Notes {
     /// A symbol before a text, with the doubts that it adds.
     pub symbols: HashMap<(RuleSymbol, TextId), Option<Ending>>,
     pub witnesses: HashMap<LexState, Arc<Witness>>,
-    pub outlooks: HashMap<LexState, Outlook>,
+    pub outlooks: HashMap<LexState, LexemeBounds>,
     /// What a search may try besides exact tokens, each with its first byte.
     pub moves: Option<Arc<[(u8, Unit)]>>,
     /// The most entries that one step has added.
@@ -77,7 +77,7 @@ pub(super) struct Notes {
 }
 
 impl Notes {
-    fn new(engine: &Arc<Tracked>, purpose: Purpose, context: Context) -> Self {
+    fn new(engine: &Arc<Tracked>, purpose: PlanPurpose, context: Context) -> Self {
         Self {
             engine: Arc::downgrade(engine),
             texts: Texts::new(purpose.medium != Medium::Bytes, context),
@@ -111,9 +111,9 @@ pub(super) struct Planner<'a> {
     pub parser: &'a Parser,
     pub context: Context<'a>,
     pub measures: &'a Measures,
-    pub purpose: Purpose,
+    pub purpose: PlanPurpose,
     /// As of the position.
-    pub written: Written,
+    pub earlier: Earlier,
     pub notes: &'a mut Notes,
     pub budget: &'a mut Budget,
 }
@@ -122,7 +122,7 @@ impl Planner<'_> {
     /// Lends a planner to `work`. It takes up the `notes` of an earlier one, if they still serve.
     pub fn run<T>(
         position: &Position,
-        purpose: Purpose,
+        purpose: PlanPurpose,
         notes: &mut Option<Box<Notes>>,
         (context, budget): (Context, &mut Budget),
         work: impl FnOnce(&mut Planner) -> Result<T>,
@@ -139,7 +139,7 @@ impl Planner<'_> {
             context,
             measures,
             purpose,
-            written: Written::in_ledger(&position.ledger),
+            earlier: Earlier::in_ledger(&position.ledger),
             notes,
             budget,
         });

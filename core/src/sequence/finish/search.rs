@@ -11,7 +11,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use smallvec::SmallVec;
 
-use super::endings::{Doubts, Ending, Written};
+use super::endings::{Doubts, Earlier, Ending};
 use super::planner::{Medium, Planner, is_token};
 use super::texts::{TextId, UNSPELLED, Unit};
 use crate::error::Result;
@@ -25,7 +25,7 @@ const LONGEST_READ_WHOLE: u32 = 16;
 const WORK_PER_MOVE: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Outcome {
+pub(super) enum SearchOutcome {
     Found(TextId),
     /// There is no plan.
     Exhausted,
@@ -33,7 +33,7 @@ pub(super) enum Outcome {
 }
 
 /// A text that the search has reached.
-struct Place {
+struct Reached {
     probe: Probe,
     ending: Ending,
     /// The index of the place before it, and the unit between them.
@@ -59,7 +59,9 @@ impl Planner<'_> {
             if self.cost(ending.text) != UNSPELLED && best.is_some_and(is_beaten) {
                 continue;
             }
-            if let Outcome::Found(text) = self.realise(ending, branch, probe, MOST_FRUITLESS)? {
+            if let SearchOutcome::Found(text) =
+                self.realise(ending, branch, probe, MOST_FRUITLESS)?
+            {
                 best = best.into_iter().chain([text]).min_by_key(|&it| self.cost(it));
             }
         }
@@ -74,7 +76,7 @@ impl Planner<'_> {
             let ending = self.ending(branch)?.map(|it| {
                 let it = match it.doubts.values() {
                     0 => it,
-                    _ => it.after_values(Written::in_ledger(&probe.ledger)),
+                    _ => it.after_values(Earlier::in_ledger(&probe.ledger)),
                 };
                 it.doubted(Doubts::SCARCE_VALUE.when(is_bare && it.text != TextId::EMPTY))
             });
@@ -91,12 +93,12 @@ impl Planner<'_> {
         branch: &Branch,
         probe: &Probe,
         most_fruitless: usize,
-    ) -> Result<Outcome> {
+    ) -> Result<SearchOutcome> {
         if self.is_plan(ending) {
-            return Ok(Outcome::Found(ending.text));
+            return Ok(SearchOutcome::Found(ending.text));
         }
         if ending.text == TextId::TOO_LONG {
-            return Ok(Outcome::GaveUp);
+            return Ok(SearchOutcome::GaveUp);
         }
         let alone = match self.context.engines.finishing.is_contested {
             // An atom in another branch may claim a token that this one would read as text.
@@ -107,14 +109,14 @@ impl Planner<'_> {
             },
         };
         if self.reads_as_it_is(&alone, ending.text)? {
-            return Ok(Outcome::Found(ending.text));
+            return Ok(SearchOutcome::Found(ending.text));
         }
         let outcome = self.search(alone.clone(), ending, most_fruitless)?;
         match outcome {
-            Outcome::Found(text)
+            SearchOutcome::Found(text)
                 if ending.doubts.values() > 0 && self.cost(text) > self.cost(ending.text) + 1 =>
             {
-                self.differ_at_once(&alone, text).map(Outcome::Found)
+                self.differ_at_once(&alone, text).map(SearchOutcome::Found)
             }
             _ => Ok(outcome),
         }
@@ -145,7 +147,7 @@ impl Planner<'_> {
         for letter in b"zq7".map(Unit::Byte) {
             if self.purpose.medium == Medium::AnyText
                 && let Some((after, ending)) = self.after_unit(probe, letter, 0)?
-                && let Outcome::Found(rest) = self.search(after, ending, MOST_FRUITLESS)?
+                && let SearchOutcome::Found(rest) = self.search(after, ending, MOST_FRUITLESS)?
             {
                 let early = self.prepend([letter].into_iter(), rest)?;
                 if self.cost(early) < self.cost(late) {
@@ -163,16 +165,21 @@ impl Planner<'_> {
         ending.doubts == Doubts::NONE && self.cost(ending.text) != UNSPELLED && !may_be_claimed
     }
 
-    fn search(&mut self, probe: Probe, ending: Ending, most_fruitless: usize) -> Result<Outcome> {
+    fn search(
+        &mut self,
+        probe: Probe,
+        ending: Ending,
+        most_fruitless: usize,
+    ) -> Result<SearchOutcome> {
         let record = self.notes.texts.length(ending.text);
-        let start = Place { probe, ending, from: None, units: 0, moves: None };
+        let start = Reached { probe, ending, from: None, units: 0, moves: None };
         let (mut places, mut visited) = (Metered::<Vec<_>>::from(vec![start]), HashSet::default());
         let mut tasks = BinaryHeap::from([Reverse((record, 0, Task::FollowEnding, 0))]);
         let (mut nearest, mut last_fruitful) = (record, 0);
         while let Some(Reverse((record, estimate, task, index))) = tasks.pop() {
             self.budget.spend(WORK_PER_MOVE)?;
             if task == Task::FollowEnding && self.is_plan(places[index].ending) {
-                return self.text_through(&places, index).map(Outcome::Found);
+                return self.text_through(&places, index).map(SearchOutcome::Found);
             }
             let unit = match task {
                 Task::FollowEnding => self.first_move(places[index].ending.text),
@@ -198,15 +205,15 @@ impl Planner<'_> {
             if record < nearest {
                 (nearest, last_fruitful) = (record, places.len());
             } else if places.len() - last_fruitful > most_fruitless {
-                return Ok(Outcome::GaveUp);
+                return Ok(SearchOutcome::GaveUp);
             }
             tasks.push(Reverse((record, estimate, Task::FollowEnding, places.len())));
-            places.push(Place { probe, ending, from: Some((index, unit)), units, moves: None });
+            places.push(Reached { probe, ending, from: Some((index, unit)), units, moves: None });
         }
-        Ok(Outcome::Exhausted)
+        Ok(SearchOutcome::Exhausted)
     }
 
-    fn text_through(&mut self, places: &[Place], last: usize) -> Result<TextId> {
+    fn text_through(&mut self, places: &[Reached], last: usize) -> Result<TextId> {
         let steps = std::iter::successors(places[last].from, |&(before, _)| places[before].from);
         let backwards: Vec<_> = steps.map(|(_, unit)| unit).collect();
         self.prepend(backwards.into_iter().rev(), places[last].ending.text)
@@ -252,7 +259,7 @@ impl Planner<'_> {
         }
     }
 
-    fn next_move(&mut self, place: &mut Place) -> Result<Option<Unit>> {
+    fn next_move(&mut self, place: &mut Reached) -> Result<Option<Unit>> {
         if place.moves.is_none() {
             let mut first = self.parser.possible_bytes(&place.probe.branches, self.budget)?;
             // No place with a ledger is known to have been visited, and white space would multiply them.

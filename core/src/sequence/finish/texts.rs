@@ -36,7 +36,7 @@ pub(super) enum Unit {
 /// The cost of a text that no tokens spell.
 pub(super) const UNSPELLED: u32 = u32::MAX;
 
-struct Entry {
+struct TextEntry {
     first: Unit,
     rest: TextId,
     length: u32,
@@ -47,7 +47,7 @@ struct Entry {
 }
 
 pub(super) struct Texts {
-    entries: Metered<Vec<Entry>>,
+    entries: Metered<Vec<TextEntry>>,
     index: Metered<HashMap<(Unit, TextId), TextId>>,
     /// If not, every unit costs one.
     is_spelled: bool,
@@ -56,7 +56,8 @@ pub(super) struct Texts {
 impl Texts {
     pub fn new(is_spelled: bool, context: Context) -> Self {
         let (first, rest) = (Unit::Byte(0), TextId::EMPTY);
-        let entry = |length, cost| Entry { first, rest, length, cost, token: 0, after_token: rest };
+        let entry =
+            |length, cost| TextEntry { first, rest, length, cost, token: 0, after_token: rest };
         let end = u32::from(!context.end_tokens.is_empty());
         let entries = vec![entry(0, end), entry(u32::MAX, UNSPELLED)].into();
         Self { entries, index: Metered::default(), is_spelled }
@@ -128,7 +129,7 @@ impl Texts {
 
     fn insert(&mut self, first: Unit, rest: TextId, context: Context) -> TextId {
         let (length, cost) = (self.length(rest) + 1, self.cost(rest).saturating_add(1));
-        let mut entry = Entry { first, rest, length, cost, token: 0, after_token: rest };
+        let mut entry = TextEntry { first, rest, length, cost, token: 0, after_token: rest };
         match first {
             _ if !self.is_spelled => {}
             Unit::Byte(byte) => self.spell(byte, &mut entry, context),
@@ -145,7 +146,7 @@ impl Texts {
     }
 
     /// Of the first tokens that lead to the fewest in all, it takes the longest.
-    fn spell(&self, mut byte: u8, entry: &mut Entry, context: Context) {
+    fn spell(&self, mut byte: u8, entry: &mut TextEntry, context: Context) {
         let (trie, mut node, mut after) = (context.engines.vocab.trie(), Trie::ROOT, entry.rest);
         entry.cost = UNSPELLED;
         while let Some(child) = trie.child(node, byte) {

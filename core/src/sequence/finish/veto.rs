@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use super::bits::Bits;
 use super::bounds::{Prospect, is_plain};
 use super::planner::{Medium, Planner};
-use super::search::{MOST_FRUITLESS, Outcome};
+use super::search::{MOST_FRUITLESS, SearchOutcome};
 use super::texts::UNSPELLED;
 use crate::error::Result;
 use crate::limits::Budget;
@@ -81,16 +81,16 @@ impl Planner<'_> {
         let (from, vocab) = (self.position.probe(), &self.engine.vocab);
         // An exact token is more than its bytes.
         let are_texts = self.parser.cfg.token_sets().is_empty();
-        let idle = match are_texts && tokens.len() > MOST_ASKED_BRIEFLY {
-            true => from.idle_bytes(self.parser, self.budget)?,
+        let ignored = match are_texts && tokens.len() > MOST_ASKED_BRIEFLY {
+            true => from.ignored_bytes(self.parser, self.budget)?,
             false => ByteSet::EMPTY,
         };
         let (mut by_rest, mut places) = (HashMap::default(), Vec::new());
         for &token in tokens {
             self.budget.spend(4)?;
             let bytes = vocab.bytes_of(token).unwrap_or_default();
-            let start = bytes.iter().position(|&byte| !idle.contains(byte));
-            let rest = start.filter(|_| idle != ByteSet::EMPTY).map(|start| &bytes[start..]);
+            let start = bytes.iter().position(|&byte| !ignored.contains(byte));
+            let rest = start.filter(|_| ignored != ByteSet::EMPTY).map(|start| &bytes[start..]);
             let fits = match rest.and_then(|rest| by_rest.get(rest)) {
                 Some(&known) => known,
                 None => self.fits_after(&from, token, most, &mut places)?,
@@ -165,7 +165,7 @@ impl Planner<'_> {
             if is_exact {
                 group.tokens.add_to(&mut sorting.apart, self.budget)?;
             }
-            if let (Prospect::Doubtful, Members::Set(set)) = (prospect, &group.tokens)
+            if let (Prospect::Unknown, Members::Set(set)) = (prospect, &group.tokens)
                 && self.do_plain_tokens_fit(group, most)?
             {
                 self.budget.spend(set.bytes() / 64)?;
@@ -193,7 +193,7 @@ impl Planner<'_> {
             match prospect {
                 Prospect::Fits => group.tokens.add_to(&mut sorting.fitting, self.budget)?,
                 Prospect::Late => group.tokens.add_to(&mut sorting.late, self.budget)?,
-                Prospect::Doubtful => self.settle(group, most, &mut sorting)?,
+                Prospect::Unknown => self.settle(group, most, &mut sorting)?,
             }
         }
         self.context.end_tokens.ids().for_each(|id| sorting.late.remove(id));
@@ -217,11 +217,13 @@ impl Planner<'_> {
                 continue;
             }
             let fits = match self.realise(ending, branch, probe, most_fruitless)? {
-                Outcome::Exhausted => false,
+                SearchOutcome::Exhausted => false,
                 // With no budget, only what is known to be a dead end is taken out.
                 _ if self.purpose.medium == Medium::Bytes => true,
-                Outcome::Found(text) => self.cost(text) != UNSPELLED && !self.is_late(text, most),
-                Outcome::GaveUp => false,
+                SearchOutcome::Found(text) => {
+                    self.cost(text) != UNSPELLED && !self.is_late(text, most)
+                }
+                SearchOutcome::GaveUp => false,
             };
             if fits {
                 return Ok(true);

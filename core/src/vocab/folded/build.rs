@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::symbols::{Outcome, SymbolEnd, Symbols};
+use super::symbols::{SymbolEnd, SymbolLetters, SymbolReader};
 use super::{FoldedNode, FoldedTrie, Label};
 use crate::lexer::{Alphabet, Grouping, Letter};
 use crate::limits::Budget;
@@ -51,14 +51,14 @@ struct Folder<'a> {
     /// By the classes that can come next.
     grouping_indexes: HashMap<SmallSet, u8>,
     cuts: Vec<SmallSet>,
-    drafts: Vec<Draft>,
+    drafts: Vec<DraftNode>,
     /// For each busy draft, its child by each group.
     slots: Vec<u32>,
     /// The view's tokens, as a span of the trie's.
     span: Range<u32>,
     /// For each of them, the draft at which it ends.
     homes: Vec<u32>,
-    pending: Vec<Place>,
+    pending: Vec<ViewPlace>,
     /// Room for the ends of one child's symbols, and for the drafts along one run.
     ends: Vec<SymbolEnd>,
     chain: [u32; 256],
@@ -67,7 +67,7 @@ struct Folder<'a> {
 
 /// A node in the order of its making.
 #[derive(Clone, Copy)]
-struct Draft {
+struct DraftNode {
     label: Label,
     among: u8,
     below: u8,
@@ -80,7 +80,7 @@ struct Draft {
 
 /// A node of the view whose children begin symbols.
 #[derive(Clone, Copy)]
-struct Place {
+struct ViewPlace {
     node: NodeId,
     draft: u32,
     /// As in [`Trie::character_counts`].
@@ -90,7 +90,7 @@ struct Place {
 impl<'a> Folder<'a> {
     fn new(view: &'a View, alphabet: &'a Alphabet) -> Self {
         let (span, finest) = (view.trie.span_from(view.node), alphabet.grouping(SmallSet::ALL));
-        let root = Draft {
+        let root = DraftNode {
             label: Label::Letter(Alphabet::STRAY),
             among: FINEST,
             below: FINEST,
@@ -119,13 +119,16 @@ impl<'a> Folder<'a> {
 
     fn walk(&mut self) {
         let (view, trie) = (self.view, &*self.view.trie);
-        let root =
-            Place { node: view.node, draft: ROOT, characters: trie.characters_above(view.node) };
+        let root = ViewPlace {
+            node: view.node,
+            draft: ROOT,
+            characters: trie.characters_above(view.node),
+        };
         for child in trie.children(view.node).filter(|&it| view.first.contains(trie.label(it))) {
             self.add_symbols(root, child);
         }
         while let Some(place) = self.pending.pop() {
-            let Draft { label, below, first_slot, .. } = self.drafts[place.draft as usize];
+            let DraftNode { label, below, first_slot, .. } = self.drafts[place.draft as usize];
             if label == Label::Letter(Alphabet::CLOSING) {
                 self.child(place.draft, Alphabet::STRAY);
                 continue;
@@ -145,7 +148,7 @@ impl<'a> Folder<'a> {
                     {
                         let characters =
                             place.characters.wrapping_add(trie.starts_character(child).into());
-                        self.arrive(Place { node: child, draft, characters });
+                        self.arrive(ViewPlace { node: child, draft, characters });
                         continue;
                     }
                 }
@@ -155,9 +158,9 @@ impl<'a> Folder<'a> {
     }
 
     /// Adds all that begins with the label of `child`, a child of the node at `place`.
-    fn add_symbols(&mut self, place: Place, child: NodeId) {
+    fn add_symbols(&mut self, place: ViewPlace, child: NodeId) {
         let grouping = &self.groupings[usize::from(self.drafts[place.draft as usize].below)];
-        let symbols = Symbols { trie: &self.view.trie, alphabet: self.alphabet, grouping };
+        let symbols = SymbolReader { trie: &self.view.trie, alphabet: self.alphabet, grouping };
         if let Some(letter) = symbols.run_from(child) {
             return self.add_run(place, child, letter);
         }
@@ -168,7 +171,7 @@ impl<'a> Folder<'a> {
     }
 
     /// Takes a subtree that is all of one group, whose tokens' lengths then tell their nodes.
-    fn add_run(&mut self, place: Place, node: NodeId, letter: Letter) {
+    fn add_run(&mut self, place: ViewPlace, node: NodeId, letter: Letter) {
         let trie: &Trie = &self.view.trie;
         self.chain[0] = place.draft;
         for length in 0..trie.summary(node).height.into() {
@@ -182,26 +185,26 @@ impl<'a> Folder<'a> {
     }
 
     #[inline]
-    fn add_end(&mut self, place: Place, end: SymbolEnd) {
+    fn add_end(&mut self, place: ViewPlace, end: SymbolEnd) {
         let draft = match end.outcome {
-            Outcome::One(Alphabet::STRAY) => {
+            SymbolLetters::One(Alphabet::STRAY) => {
                 if !self.alphabet.classes.are_closed() {
                     self.child(place.draft, Alphabet::STRAY);
                 }
                 return;
             }
-            Outcome::One(letter) => self.child(place.draft, letter),
-            Outcome::Several(letters) => self.cut_child(place.draft, letters),
+            SymbolLetters::One(letter) => self.child(place.draft, letter),
+            SymbolLetters::Several(letters) => self.cut_child(place.draft, letters),
         };
         let characters = place.characters.wrapping_add(end.characters);
         match end.is_whole {
-            true => self.arrive(Place { node: end.node, draft, characters }),
+            true => self.arrive(ViewPlace { node: end.node, draft, characters }),
             false => self.add_tokens(end.node, draft),
         }
     }
 
     #[inline(always)]
-    fn arrive(&mut self, place: Place) {
+    fn arrive(&mut self, place: ViewPlace) {
         self.add_tokens(place.node, place.draft);
         if !self.view.trie.children(place.node).is_empty() {
             self.pending.push(place);
@@ -217,7 +220,7 @@ impl<'a> Folder<'a> {
 
     #[inline]
     fn child(&mut self, parent: u32, letter: Letter) -> u32 {
-        let Draft { below, first_slot, .. } = self.drafts[parent as usize];
+        let DraftNode { below, first_slot, .. } = self.drafts[parent as usize];
         if first_slot == NO_SLOTS {
             return self.child_by_search(parent, letter);
         }
@@ -272,7 +275,7 @@ impl<'a> Folder<'a> {
         }
         let elder_sibling = std::mem::replace(&mut self.drafts[parent as usize].last_child, draft);
         let last_child = ROOT;
-        self.drafts.push(Draft {
+        self.drafts.push(DraftNode {
             label,
             among,
             below,
@@ -323,7 +326,7 @@ impl<'a> Folder<'a> {
         (nodes, numbers)
     }
 
-    fn leaf(&self, &Draft { label, among, below, .. }: &Draft, number: u32) -> FoldedNode {
+    fn leaf(&self, &DraftNode { label, among, below, .. }: &DraftNode, number: u32) -> FoldedNode {
         let letter = match label {
             Label::Letter(letter) => letter,
             // Its tokens are live if any one outcome is.

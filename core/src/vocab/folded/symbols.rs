@@ -8,7 +8,7 @@ use crate::vocab::{NodeId, Trie};
 #[derive(Clone, Copy)]
 pub(super) struct SymbolEnd {
     pub node: NodeId,
-    pub outcome: Outcome,
+    pub outcome: SymbolLetters,
     /// Whether the symbol is whole, so that the node's children begin others.
     pub is_whole: bool,
     /// How many of its bytes start a character of UTF-8. An escape has several.
@@ -17,20 +17,20 @@ pub(super) struct SymbolEnd {
 
 /// The letters that stand for the groups that a symbol is in, or may come to be in.
 #[derive(Clone, Copy)]
-pub(super) enum Outcome {
+pub(super) enum SymbolLetters {
     One(Letter),
     /// None of them is the stray one.
     Several(SmallSet),
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Symbols<'a> {
+pub(super) struct SymbolReader<'a> {
     pub trie: &'a Trie,
     pub alphabet: &'a Alphabet,
     pub grouping: &'a Grouping,
 }
 
-impl Symbols<'_> {
+impl SymbolReader<'_> {
     /// Adds the ends of the symbols that start with the label of `node`.
     #[inline]
     pub fn add_ends(self, node: NodeId, ends: &mut Vec<SymbolEnd>) {
@@ -64,8 +64,8 @@ impl Symbols<'_> {
             let letters = letters.map(|letter| self.grouping.group_of(letter).letter);
             let letters: SmallSet = letters.filter(|&it| it != Alphabet::STRAY).collect();
             let outcome = match letters.len() {
-                ..2 => Outcome::One(letters.iter().next().unwrap_or(Alphabet::STRAY)),
-                _ => Outcome::Several(letters),
+                ..2 => SymbolLetters::One(letters.iter().next().unwrap_or(Alphabet::STRAY)),
+                _ => SymbolLetters::Several(letters),
             };
             ends.push(SymbolEnd { node, outcome, is_whole: false, characters });
         }
@@ -77,7 +77,7 @@ impl Symbols<'_> {
 
     #[inline]
     fn whole(self, node: NodeId, letter: Letter, before: u8) -> SymbolEnd {
-        let outcome = Outcome::One(self.grouping.group_of(letter).letter);
+        let outcome = SymbolLetters::One(self.grouping.group_of(letter).letter);
         let characters = before + u8::from(self.trie.starts_character(node));
         SymbolEnd { node, outcome, is_whole: true, characters }
     }

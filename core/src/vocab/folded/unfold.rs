@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::symbols::{Outcome, SymbolEnd, Symbols};
+use super::symbols::{SymbolEnd, SymbolLetters, SymbolReader};
 use super::{FoldedExit, FoldedExits, FoldedTrie, Label};
 use crate::error::Result;
 use crate::lexer::{Alphabet, Letter};
@@ -123,7 +123,7 @@ struct Unfolding<'a> {
     /// One for each folded node.
     marks: Vec<Mark>,
     /// The starts of wanted suffixes on the path to the current node, from the top down.
-    ways: Vec<Way>,
+    ways: Vec<SuffixStart>,
     found: Vec<UnfoldedExit>,
     visited: usize,
 }
@@ -142,16 +142,16 @@ struct Mark {
 }
 
 #[derive(Clone, Copy)]
-struct Way {
+struct SuffixStart {
     folded: u32,
     from: NodeId,
     first_byte: u8,
 }
 
 /// A symbol that is yet to be visited.
-struct Pending {
+struct PendingSymbol {
     end: SymbolEnd,
-    way: Way,
+    way: SuffixStart,
     /// How many of the current ways lie above it.
     ways_above: usize,
 }
@@ -160,7 +160,7 @@ impl Unfolding<'_> {
     fn walk(&mut self) {
         let (mut pending, mut ends) = (Vec::new(), Vec::new());
         self.add_children(self.folded.view.node, 0, &mut ends, &mut pending);
-        while let Some(Pending { end, way, ways_above }) = pending.pop() {
+        while let Some(PendingSymbol { end, way, ways_above }) = pending.pop() {
             let Mark { is_way, leads_deeper, is_dead, .. } = self.marks[way.folded as usize];
             self.ways.truncate(ways_above);
             if is_way && self.first.contains(way.first_byte) {
@@ -179,7 +179,7 @@ impl Unfolding<'_> {
     }
 
     fn add_exits(&mut self, dead: u32, SymbolEnd { node, is_whole, .. }: SymbolEnd) {
-        for &Way { folded: way, from, first_byte } in &self.ways {
+        for &SuffixStart { folded: way, from, first_byte } in &self.ways {
             if self.exits.binary_search(&FoldedExit { dead, way }).is_ok() {
                 self.found.push(UnfoldedExit {
                     exit: Exit { from, dead: node },
@@ -201,15 +201,16 @@ impl Unfolding<'_> {
         from: NodeId,
         parent: u32,
         ends: &mut Vec<SymbolEnd>,
-        pending: &mut Vec<Pending>,
+        pending: &mut Vec<PendingSymbol>,
     ) {
         let FoldedTrie { view, alphabet, groupings, .. } = self.folded;
         let (trie, above) = (&*view.trie, self.folded.node(parent));
-        let symbols = Symbols { trie, alphabet, grouping: &groupings[usize::from(above.below)] };
+        let symbols =
+            SymbolReader { trie, alphabet, grouping: &groupings[usize::from(above.below)] };
         for node in trie.children(from).filter(|&node| view.admits(from, trie.label(node))) {
             self.visited += 1;
             if above.label == Label::Letter(Alphabet::CLOSING) {
-                let outcome = Outcome::One(Alphabet::STRAY);
+                let outcome = SymbolLetters::One(Alphabet::STRAY);
                 ends.push(SymbolEnd { node, outcome, is_whole: true, characters: 1 });
             } else if self.may_lead_to_exit(parent, node, symbols) {
                 symbols.add_ends(node, ends);
@@ -218,15 +219,15 @@ impl Unfolding<'_> {
             }
             for end in ends.drain(..) {
                 let Some(folded) = self.child(parent, end.outcome) else { continue };
-                let way = Way { folded, from, first_byte: trie.label(node) };
-                pending.push(Pending { end, way, ways_above: self.ways.len() });
+                let way = SuffixStart { folded, from, first_byte: trie.label(node) };
+                pending.push(PendingSymbol { end, way, ways_above: self.ways.len() });
             }
         }
     }
 
     /// Judges by the summary of `node`, a child of a node that `parent` stands for.
     #[inline]
-    fn may_lead_to_exit(&mut self, parent: u32, node: NodeId, symbols: Symbols) -> bool {
+    fn may_lead_to_exit(&mut self, parent: u32, node: NodeId, symbols: SymbolReader) -> bool {
         let Summary { kinds, height } = symbols.trie.summary(node);
         let is_low = height < u8::MAX
             && self.folded.node(parent).depth + u32::from(height) < self.least_depth
@@ -238,9 +239,9 @@ impl Unfolding<'_> {
 
     /// How often `letter` can be read from `parent` on, with no death.
     fn safe_run(&mut self, parent: u32, letter: Letter) -> u8 {
-        let Some(first) = self.child(parent, Outcome::One(letter)) else { return u8::MAX };
+        let Some(first) = self.child(parent, SymbolLetters::One(letter)) else { return u8::MAX };
         let known = self.marks[first as usize].safe_run.unwrap_or_else(|| {
-            let next = |&node: &u32| self.child(node, Outcome::One(letter));
+            let next = |&node: &u32| self.child(node, SymbolLetters::One(letter));
             let mut run = std::iter::successors(Some(first), next).take(u8::MAX.into());
             run.position(|node| self.marks[node as usize].is_death).map_or(u8::MAX, |it| it as u8)
         });
@@ -248,10 +249,12 @@ impl Unfolding<'_> {
     }
 
     #[inline]
-    fn child(&self, parent: u32, outcome: Outcome) -> Option<u32> {
+    fn child(&self, parent: u32, outcome: SymbolLetters) -> Option<u32> {
         self.folded.children(parent).find(|&child| match (self.folded.node(child).label, outcome) {
-            (Label::Letter(letter), Outcome::One(wanted)) => letter == wanted,
-            (Label::Cut(cut), Outcome::Several(wanted)) => self.folded.outcomes(cut) == wanted,
+            (Label::Letter(letter), SymbolLetters::One(wanted)) => letter == wanted,
+            (Label::Cut(cut), SymbolLetters::Several(wanted)) => {
+                self.folded.outcomes(cut) == wanted
+            }
             _ => false,
         })
     }

@@ -4,7 +4,7 @@ use super::reader::{LettersByTarget, LexemeReader};
 use super::{GuardId, Guards, SymbolUnit, TOO_DENSE, TerminalId};
 use crate::error::Result;
 use crate::lexer::Solver;
-use crate::lexer::elimination::{self, Edge};
+use crate::lexer::elimination::{self, TermEdge};
 use crate::regex::Regex;
 use crate::util::{Id, id, sort_distinct};
 
@@ -106,9 +106,9 @@ impl Guards {
             let (mut edges, budget) = (Vec::new(), &mut self.solver.budget);
             for (from, PassageState { moves, exit }) in passage.states.iter().enumerate() {
                 let ending = exit.as_ref().filter(is_wanted).map(|it| it.0.clone());
-                edges.extend(ending.map(|label| Edge { from, label, to: None }));
+                edges.extend(ending.map(|label| TermEdge { from, label, to: None }));
                 for (&to, runs) in moves {
-                    edges.push(Edge {
+                    edges.push(TermEdge {
                         from,
                         label: reader.letters.class(runs, budget)?,
                         to: Some(to),

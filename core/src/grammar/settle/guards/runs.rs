@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 use super::{GuardId, Guards, SymbolUnit, TOO_DENSE, terms};
 use crate::error::{Error, ErrorKind, Result};
 use crate::grammar::{Lexing, Pattern};
-use crate::lexer::elimination::{self, Edge};
+use crate::lexer::elimination::{self, TermEdge};
 use crate::limits::Budget;
 use crate::regex::{Match, Regex};
 
@@ -38,7 +38,7 @@ pub(in crate::grammar) fn runs_of(
             for exit in guards.exits(passage).to_vec() {
                 let lexemes = guards.language(passage, &[exit])?;
                 let label = terms::decoded(&lexemes, guards.budget())?.expect("all are scalars");
-                edges.push(Edge { from, label, to: Some(states.insert_full(Some(exit)).0) });
+                edges.push(TermEdge { from, label, to: Some(states.insert_full(Some(exit)).0) });
             }
         }
         from += 1;
@@ -46,7 +46,8 @@ pub(in crate::grammar) fn runs_of(
 
     let mut runs = Vec::new();
     for (last, guard) in states.iter().enumerate().filter_map(|(at, it)| Some((at, (*it)?))) {
-        let paths = [&edges[..], &[Edge { from: last, label: Regex::empty(), to: None }]].concat();
+        let paths =
+            [&edges[..], &[TermEdge { from: last, label: Regex::empty(), to: None }]].concat();
         let text = elimination::language(states.len(), 0, paths, TOO_DENSE, guards.budget())?;
         let guard = guards.guard(guard);
         let forbidden = guard.starts.clone().then(Regex::any_text()).or(guard.rests.clone());

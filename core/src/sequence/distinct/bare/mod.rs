@@ -12,7 +12,7 @@ mod reader;
 mod search;
 mod suspects;
 
-pub(super) use reader::{BareReader, Outcome};
+pub(super) use reader::{BareReader, ByteOutcome};
 pub(super) use search::can_get_clear;
 pub(crate) use suspects::BareSuspects;
 
@@ -37,7 +37,7 @@ pub(crate) fn veto(
     budget: &mut Budget,
 ) -> Result<()> {
     let (parser, reader) = (&engine.parser, ledger.bare_reader());
-    let mut verdicts = Verdicts { dead: Vec::new(), doubtful: suspects.among(allowed, reader) };
+    let mut verdicts = BareVerdicts { dead: Vec::new(), doubtful: suspects.among(allowed, reader) };
     if let Some(reader) = reader.filter(|it| it.risky_bytes() != ByteSet::EMPTY) {
         verdicts.walk(engine, branches, reader, budget)?;
         for (token, name) in &suspects.markers {
@@ -100,20 +100,22 @@ fn after_marker(
 ) -> Result<Option<Ledger>> {
     let mut reader = reader.clone();
     Ok(match reader.read_all(name.as_bytes()) {
-        Outcome::Wrong => None,
-        Outcome::Done => Some(Ledger::default()),
+        ByteOutcome::Wrong => None,
+        ByteOutcome::Done => Some(Ledger::default()),
         // Unlike its spelling, the token cannot turn out to be part of a string, however endless.
-        Outcome::GoesOn => can_get_clear(parser, branches, &reader, budget)?.then(|| reader.into()),
+        ByteOutcome::GoesOn => {
+            can_get_clear(parser, branches, &reader, budget)?.then(|| reader.into())
+        }
     })
 }
 
-struct Verdicts {
+struct BareVerdicts {
     dead: Vec<TokenId>,
     /// Only the parser can tell whether these are dead.
     doubtful: Vec<TokenId>,
 }
 
-impl Verdicts {
+impl BareVerdicts {
     /// Goes down the vocabulary's trie with the reader alone, as far as that has risky bytes.
     fn walk(
         &mut self,
@@ -134,13 +136,13 @@ impl Verdicts {
                 budget.spend(WORK_PER_PROBE)?;
                 let mut after = reader.clone();
                 match after.read(trie.label(child)) {
-                    Outcome::Done => {}
-                    Outcome::Wrong => {
+                    ByteOutcome::Done => {}
+                    ByteOutcome::Wrong => {
                         budget.spend(trie.tokens_below(child).len() / 16)?;
                         self.dead
                             .extend(trie.tokens_at(child).iter().chain(trie.tokens_below(child)));
                     }
-                    Outcome::GoesOn => {
+                    ByteOutcome::GoesOn => {
                         if !after.is_surely_live() {
                             self.doubtful.extend(trie.tokens_at(child));
                         }

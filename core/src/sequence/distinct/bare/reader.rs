@@ -4,7 +4,7 @@
 //! alone moves it, which lets a mask try tokens on it without the parser.
 
 use crate::grammar::{Distinct, Supply};
-use crate::sequence::distinct::seen::{Cursor, Words};
+use crate::sequence::distinct::seen::{Cursor, SeenWords};
 use crate::sequence::distinct::word::{END, Rope, WHITE_SPACE, Word};
 use crate::style::{ArgumentStyle, Close, Items, StyleRow, Syntax, Tags, ValueType};
 use crate::util::{ByteSet, Chain};
@@ -12,7 +12,7 @@ use crate::util::{ByteSet, Chain};
 #[derive(Clone)]
 pub(crate) struct BareReader {
     row: &'static StyleRow,
-    place: Place,
+    place: BarePlace,
     innermost: Scope,
     outer: Chain<Scope>,
     /// The key or item that is due or being written, if it may have to differ.
@@ -21,7 +21,7 @@ pub(crate) struct BareReader {
 
 /// What becomes of a reader with one more byte.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Outcome {
+pub(crate) enum ByteOutcome {
     GoesOn,
     /// The container that it began in is closed.
     Done,
@@ -30,7 +30,7 @@ pub(crate) enum Outcome {
 }
 
 #[derive(Clone, Copy)]
-enum Place {
+enum BarePlace {
     /// Between members in tags, after `read` bytes of `marker` or of another that starts alike.
     Between {
         marker: &'static str,
@@ -67,7 +67,7 @@ enum Place {
 struct Scope {
     /// `None` for an array whose items may repeat.
     compares: Option<Distinct>,
-    seen: Words,
+    seen: SeenWords,
     seen_count: u32,
     /// `None` until the parser begins a key or item that the grammar itself could repeat.
     supply: Option<Supply>,
@@ -84,14 +84,14 @@ struct Open {
     cursor: Option<Cursor>,
 }
 
-const BETWEEN: Place = Place::Between { marker: "", read: 0 };
-const TEXT: Place = Place::Text { read: 0 };
-const TYPE: Place = Place::Type { recent: [0; 8] };
-const INTEGER: Place = Place::Integer { has_minus: false };
+const BETWEEN: BarePlace = BarePlace::Between { marker: "", read: 0 };
+const TEXT: BarePlace = BarePlace::Text { read: 0 };
+const TYPE: BarePlace = BarePlace::Type { recent: [0; 8] };
+const INTEGER: BarePlace = BarePlace::Integer { has_minus: false };
 
 impl Scope {
     fn new(compares: Option<Distinct>) -> Self {
-        let (seen, supply) = (Words::default(), None);
+        let (seen, supply) = (SeenWords::default(), None);
         Self { compares, seen, seen_count: 0, supply, is_in_scarce: false, key: Word::new() }
     }
 
@@ -111,10 +111,10 @@ impl BareReader {
         let row = style.row();
         let place = match (what, row.tags().map(|tags| tags.items)) {
             (Distinct::Keys, _) | (_, Some(Some(Items::Named(_)))) => {
-                Place::Key { is_at_start: false }
+                BarePlace::Key { is_at_start: false }
             }
             (_, Some(_)) => TYPE,
-            (_, None) => Place::Due,
+            (_, None) => BarePlace::Due,
         };
         let (innermost, outer) = (Scope::new(Some(what)), Chain::default());
         let mut reader = Self { row, place, innermost, outer, open: None };
@@ -134,58 +134,60 @@ impl BareReader {
         }
     }
 
-    pub fn read_all(&mut self, bytes: &[u8]) -> Outcome {
+    pub fn read_all(&mut self, bytes: &[u8]) -> ByteOutcome {
         let mut outcomes = bytes.iter().map(|&byte| self.read(byte));
-        outcomes.find(|&it| it != Outcome::GoesOn).unwrap_or(Outcome::GoesOn)
+        outcomes.find(|&it| it != ByteOutcome::GoesOn).unwrap_or(ByteOutcome::GoesOn)
     }
 
-    pub fn read(&mut self, byte: u8) -> Outcome {
+    pub fn read(&mut self, byte: u8) -> ByteOutcome {
         match (self.place, self.row.syntax) {
-            (Place::Key { is_at_start }, _) => self.read_key(is_at_start, byte),
-            (Place::Text { read }, _) => self.read_text(read, byte),
-            (Place::Integer { has_minus }, _) => self.read_integer(has_minus, byte),
-            (Place::ClosingKey { read }, _) => self.read_closing_key(read, byte),
-            (Place::Between { marker, read }, Syntax::Tagged(tags)) => {
+            (BarePlace::Key { is_at_start }, _) => self.read_key(is_at_start, byte),
+            (BarePlace::Text { read }, _) => self.read_text(read, byte),
+            (BarePlace::Integer { has_minus }, _) => self.read_integer(has_minus, byte),
+            (BarePlace::ClosingKey { read }, _) => self.read_closing_key(read, byte),
+            (BarePlace::Between { marker, read }, Syntax::Tagged(tags)) => {
                 self.read_between(tags, &marker.as_bytes()[..read], byte)
             }
-            (Place::Type { recent }, Syntax::Tagged(tags)) => self.read_type(tags, recent, byte),
-            (Place::Structure, _) => self.read_structure(byte),
-            (Place::Due, _) => self.read_due(byte),
-            (Place::OpeningQuote, _) if self.stop().last() == Some(&byte) => self.go_to(TEXT),
-            (Place::OpeningQuote, _) => Outcome::GoesOn,
-            (Place::Between { .. } | Place::Type { .. }, _) => Outcome::Done,
+            (BarePlace::Type { recent }, Syntax::Tagged(tags)) => {
+                self.read_type(tags, recent, byte)
+            }
+            (BarePlace::Structure, _) => self.read_structure(byte),
+            (BarePlace::Due, _) => self.read_due(byte),
+            (BarePlace::OpeningQuote, _) if self.stop().last() == Some(&byte) => self.go_to(TEXT),
+            (BarePlace::OpeningQuote, _) => ByteOutcome::GoesOn,
+            (BarePlace::Between { .. } | BarePlace::Type { .. }, _) => ByteOutcome::Done,
         }
     }
 
-    fn read_between(&mut self, tags: &Tags, before: &[u8], byte: u8) -> Outcome {
+    fn read_between(&mut self, tags: &Tags, before: &[u8], byte: u8) -> ByteOutcome {
         if before.is_empty() && WHITE_SPACE.contains(&byte) {
-            return Outcome::GoesOn;
+            return ByteOutcome::GoesOn;
         }
         let goes_on = |marker: &&str| {
             marker.as_bytes().strip_prefix(before).is_some_and(|rest| rest.first() == Some(&byte))
         };
-        let Some(marker) = markers_between(tags).find(goes_on) else { return Outcome::Done };
+        let Some(marker) = markers_between(tags).find(goes_on) else { return ByteOutcome::Done };
         if self.open.is_none() {
             self.expect_member();
         }
         match (before.len() + 1, tags.close) {
-            (read, _) if read < marker.len() => self.go_to(Place::Between { marker, read }),
-            _ if marker == tags.before_key => self.go_to(Place::Key { is_at_start: true }),
+            (read, _) if read < marker.len() => self.go_to(BarePlace::Between { marker, read }),
+            _ if marker == tags.before_key => self.go_to(BarePlace::Key { is_at_start: true }),
             (_, Close::Fixed(close)) if marker == close => self.close(BETWEEN),
             _ => self.go_to(TYPE),
         }
     }
 
-    fn read_key(&mut self, is_at_start: bool, byte: u8) -> Outcome {
+    fn read_key(&mut self, is_at_start: bool, byte: u8) -> ByteOutcome {
         let tags = self.row.tags();
         let repeats_key = tags.is_some_and(|it| matches!(it.close, Close::AroundKey(..)));
         if repeats_key && is_at_start && byte == b'/' {
             self.open = None;
             let is_known = !self.outer.is_empty();
             return if is_known {
-                self.go_to(Place::ClosingKey { read: 0 })
+                self.go_to(BarePlace::ClosingKey { read: 0 })
             } else {
-                Outcome::Done
+                ByteOutcome::Done
             };
         }
         let is_set = self.innermost.is_set();
@@ -194,7 +196,7 @@ impl BareReader {
             if !is_set && !is_idle {
                 self.feed(byte);
             }
-            return self.go_to(Place::Key { is_at_start: false });
+            return self.go_to(BarePlace::Key { is_at_start: false });
         }
         if is_set {
             return self.go_to(self.start_of_value());
@@ -204,10 +206,10 @@ impl BareReader {
         if self.item_name() == Some(&key[..]) {
             self.open = None;
         } else if !self.end_member() {
-            return Outcome::Wrong;
+            return ByteOutcome::Wrong;
         }
         match tags {
-            None => self.go_to(Place::Structure),
+            None => self.go_to(BarePlace::Structure),
             Some(_) if repeats_key => {
                 self.enter(Scope { key, ..Scope::new(Some(Distinct::Keys)) }, TEXT)
             }
@@ -215,11 +217,11 @@ impl BareReader {
         }
     }
 
-    fn read_type(&mut self, tags: &Tags, mut recent: [u8; 8], byte: u8) -> Outcome {
+    fn read_type(&mut self, tags: &Tags, mut recent: [u8; 8], byte: u8) -> ByteOutcome {
         recent.rotate_left(1);
         recent[recent.len() - 1] = byte;
         let Some(before) = recent.strip_suffix(tags.before_value.as_bytes()) else {
-            return self.go_to(Place::Type { recent });
+            return self.go_to(BarePlace::Type { recent });
         };
         let is = |kind| tags.type_names.is_some_and(|it| before.ends_with(it.of(kind).as_bytes()));
         if is(ValueType::Object) || is(ValueType::Array) {
@@ -230,7 +232,7 @@ impl BareReader {
     }
 
     /// A string's word ends with its stop, so that no word is the start of another.
-    fn read_text(&mut self, read: usize, byte: u8) -> Outcome {
+    fn read_text(&mut self, read: usize, byte: u8) -> ByteOutcome {
         self.feed(byte);
         let stop = self.stop();
         let fits = |&length: &usize| {
@@ -238,22 +240,22 @@ impl BareReader {
         };
         let read = (1..=read + 1).rev().find(fits).unwrap_or(0);
         if read < stop.len() {
-            return self.go_to(Place::Text { read });
+            return self.go_to(BarePlace::Text { read });
         }
         if self.open.is_some() && !self.end_item() {
-            return Outcome::Wrong;
+            return ByteOutcome::Wrong;
         }
         self.go_to(match self.row.tags() {
-            None => Place::Structure,
+            None => BarePlace::Structure,
             // Every tag starts with the stop.
             Some(Tags { close: Close::AroundKey(..), before_key, .. }) => {
-                Place::Between { marker: before_key, read }
+                BarePlace::Between { marker: before_key, read }
             }
             Some(_) => BETWEEN,
         })
     }
 
-    fn read_integer(&mut self, has_minus: bool, byte: u8) -> Outcome {
+    fn read_integer(&mut self, has_minus: bool, byte: u8) -> ByteOutcome {
         if byte.is_ascii_digit() {
             if has_minus && byte != b'0' {
                 self.feed(b'-');
@@ -262,61 +264,61 @@ impl BareReader {
             return self.go_to(INTEGER);
         }
         if self.open.as_ref().is_some_and(|open| open.word.is_empty()) {
-            return self.go_to(Place::Integer { has_minus: byte == b'-' });
+            return self.go_to(BarePlace::Integer { has_minus: byte == b'-' });
         }
         if !self.end_item() {
-            return Outcome::Wrong;
+            return ByteOutcome::Wrong;
         }
-        self.place = if self.row.tags().is_some() { TEXT } else { Place::Structure };
+        self.place = if self.row.tags().is_some() { TEXT } else { BarePlace::Structure };
         self.read(byte)
     }
 
-    fn read_closing_key(&mut self, read: usize, byte: u8) -> Outcome {
+    fn read_closing_key(&mut self, read: usize, byte: u8) -> ByteOutcome {
         match self.innermost.key.get(read) {
-            Some(&next) if next == byte => self.go_to(Place::ClosingKey { read: read + 1 }),
+            Some(&next) if next == byte => self.go_to(BarePlace::ClosingKey { read: read + 1 }),
             None if self.ends_key(byte) => self.close(BETWEEN),
-            _ => Outcome::Wrong,
+            _ => ByteOutcome::Wrong,
         }
     }
 
-    fn read_structure(&mut self, byte: u8) -> Outcome {
+    fn read_structure(&mut self, byte: u8) -> ByteOutcome {
         match byte {
-            b'{' => _ = self.enter(Scope::new(Some(Distinct::Keys)), Place::Due),
-            b'[' => _ = self.enter(Scope::new(None), Place::Due),
-            b',' => self.place = Place::Due,
-            b'}' | b']' => return self.close(Place::Structure),
-            _ if byte == self.stop()[0] => return self.go_to(Place::OpeningQuote),
-            _ => return Outcome::GoesOn,
+            b'{' => _ = self.enter(Scope::new(Some(Distinct::Keys)), BarePlace::Due),
+            b'[' => _ = self.enter(Scope::new(None), BarePlace::Due),
+            b',' => self.place = BarePlace::Due,
+            b'}' | b']' => return self.close(BarePlace::Structure),
+            _ if byte == self.stop()[0] => return self.go_to(BarePlace::OpeningQuote),
+            _ => return ByteOutcome::GoesOn,
         }
         self.expect_member();
-        Outcome::GoesOn
+        ByteOutcome::GoesOn
     }
 
-    fn read_due(&mut self, byte: u8) -> Outcome {
+    fn read_due(&mut self, byte: u8) -> ByteOutcome {
         self.place = match self.innermost.compares {
-            _ if WHITE_SPACE.contains(&byte) => return Outcome::GoesOn,
-            _ if b"}]".contains(&byte) => Place::Structure,
-            Some(Distinct::Keys) => Place::Key { is_at_start: true },
+            _ if WHITE_SPACE.contains(&byte) => return ByteOutcome::GoesOn,
+            _ if b"}]".contains(&byte) => BarePlace::Structure,
+            Some(Distinct::Keys) => BarePlace::Key { is_at_start: true },
             Some(Distinct::Integers) => INTEGER,
-            Some(Distinct::Strings) | None => Place::Structure,
+            Some(Distinct::Strings) | None => BarePlace::Structure,
         };
         self.read(byte)
     }
 
-    fn go_to(&mut self, place: Place) -> Outcome {
+    fn go_to(&mut self, place: BarePlace) -> ByteOutcome {
         self.place = place;
-        Outcome::GoesOn
+        ByteOutcome::GoesOn
     }
 
-    fn enter(&mut self, inner: Scope, place: Place) -> Outcome {
+    fn enter(&mut self, inner: Scope, place: BarePlace) -> ByteOutcome {
         let inner = Scope { is_in_scarce: self.may_run_out(), ..inner };
         self.outer.push(std::mem::replace(&mut self.innermost, inner));
         self.open = None;
         self.go_to(place)
     }
 
-    fn close(&mut self, place: Place) -> Outcome {
-        let Some(outer) = self.outer.pop() else { return Outcome::Done };
+    fn close(&mut self, place: BarePlace) -> ByteOutcome {
+        let Some(outer) = self.outer.pop() else { return ByteOutcome::Done };
         (self.innermost, self.open) = (outer, None);
         self.go_to(place)
     }
@@ -353,7 +355,7 @@ impl BareReader {
         is_new
     }
 
-    fn start_of_value(&self) -> Place {
+    fn start_of_value(&self) -> BarePlace {
         if self.innermost.compares == Some(Distinct::Integers) { INTEGER } else { TEXT }
     }
 
@@ -387,7 +389,7 @@ impl BareReader {
     pub fn is_clear(&self) -> bool {
         let Some(Open { word, cursor: Some(_) }) = &self.open else { return true };
         let is_unbegun =
-            word.is_empty() && !matches!(self.place, Place::Integer { has_minus: true });
+            word.is_empty() && !matches!(self.place, BarePlace::Integer { has_minus: true });
         is_unbegun && self.innermost.supply > Some(Supply(self.innermost.seen_count))
     }
 
@@ -402,19 +404,19 @@ impl BareReader {
     }
 
     pub fn is_in_text(&self) -> bool {
-        matches!(self.place, Place::Text { read: 0 })
+        matches!(self.place, BarePlace::Text { read: 0 })
     }
 
     /// Whether white space would leave everything as it is.
     pub fn is_in_gap(&self) -> bool {
-        matches!(self.place, Place::Between { read: 0, .. } | Place::Due)
+        matches!(self.place, BarePlace::Between { read: 0, .. } | BarePlace::Due)
     }
 
     /// Whether white space would be no part of a word.
     pub fn skips_space(&self) -> bool {
         match self.place {
-            Place::Key { .. } => self.row.tags().is_none(),
-            Place::Integer { .. } => true,
+            BarePlace::Key { .. } => self.row.tags().is_none(),
+            BarePlace::Integer { .. } => true,
             _ => self.is_in_gap(),
         }
     }
@@ -433,19 +435,21 @@ impl BareReader {
             bytes
         };
         match (self.place, followed) {
-            (Place::Text { read: 1.. }, _) => with(followed.unwrap_or(ByteSet::EMPTY), self.stop()),
-            (Place::Between { read: 0, .. }, _) => {
+            (BarePlace::Text { read: 1.. }, _) => {
+                with(followed.unwrap_or(ByteSet::EMPTY), self.stop())
+            }
+            (BarePlace::Between { read: 0, .. }, _) => {
                 let markers = self.row.tags().into_iter().flat_map(markers_between);
                 with(markers.map(|marker| marker.as_bytes()[0]).collect(), WHITE_SPACE)
             }
-            (Place::Between { .. } | Place::ClosingKey { .. }, _) => ByteSet::ALL,
-            (Place::Key { is_at_start: true }, None) => with(ByteSet::EMPTY, b"/"),
+            (BarePlace::Between { .. } | BarePlace::ClosingKey { .. }, _) => ByteSet::ALL,
+            (BarePlace::Key { is_at_start: true }, None) => with(ByteSet::EMPTY, b"/"),
             (_, None) => ByteSet::EMPTY,
-            (Place::Text { .. }, Some(bytes)) => bytes,
-            (Place::Key { .. }, Some(bytes)) if !self.innermost.is_set() => {
+            (BarePlace::Text { .. }, Some(bytes)) => bytes,
+            (BarePlace::Key { .. }, Some(bytes)) if !self.innermost.is_set() => {
                 with(bytes, b"/>\"<: \t\r\n")
             }
-            (Place::Due, Some(bytes)) => with(bytes, b"<-0 \t\r\n"),
+            (BarePlace::Due, Some(bytes)) => with(bytes, b"<-0 \t\r\n"),
             _ => ByteSet::ALL,
         }
     }
@@ -465,7 +469,7 @@ mod tests {
     use super::*;
 
     /// `text` starts with the first byte of an undeclared key.
-    fn outcome(style: ArgumentStyle, text: &str) -> Outcome {
+    fn outcome(style: ArgumentStyle, text: &str) -> ByteOutcome {
         let text = text.replace("NS", "]<]minimax[>[").into_bytes();
         let mut reader = BareReader::begin(style, Distinct::Keys, text[0]);
         reader.note(Distinct::Keys, Supply::ANY_STRING);
@@ -474,7 +478,7 @@ mod tests {
 
     #[test]
     fn a_key_repeats_only_within_its_own_object() {
-        use {ArgumentStyle::*, Outcome::*};
+        use {ArgumentStyle::*, ByteOutcome::*};
         for (style, text, expected) in [
             (Qwen, "a>1</parameter>\n<parameter=ab>", GoesOn),
             (Qwen, "a>1</parameter>\n<parameter=a>", Wrong),

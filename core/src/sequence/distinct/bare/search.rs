@@ -1,6 +1,6 @@
 //! Whether a bare key or item that is due, or follows a seen one so far, can still become a new one.
 
-use super::reader::{BareReader, Outcome};
+use super::reader::{BareReader, ByteOutcome};
 use crate::error::Result;
 use crate::limits::Budget;
 use crate::parser::{Branch, Branches, Parser};
@@ -39,9 +39,9 @@ pub(crate) fn can_get_clear(
             }
             has_fitted = true;
             match reader.read(byte) {
-                Outcome::Wrong => {}
-                Outcome::GoesOn if !reader.is_clear() => pending.push((branches, reader)),
-                Outcome::GoesOn | Outcome::Done => return Ok(true),
+                ByteOutcome::Wrong => {}
+                ByteOutcome::GoesOn if !reader.is_clear() => pending.push((branches, reader)),
+                ByteOutcome::GoesOn | ByteOutcome::Done => return Ok(true),
             }
         }
     }
