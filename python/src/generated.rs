@@ -569,8 +569,8 @@ impl ConstraintState {
         ffi::contain(|| this.commit_bytes(data)).or_raise(py)?.lower(py)
     }
 
-    /// Appends a token. One that the mask forbids is an error, and rejects the state for good. One
-    /// that the constraint does not know is an error too, but changes nothing.
+    /// Appends a token. One that the mask forbids is an error, and the state is then rejected until
+    /// a rollback or a reset. One that the constraint does not know is an error too, but changes nothing.
     #[pyo3(name = "commit_token")]
     #[pyo3(signature = (token_id))]
     #[pyo3(text_signature = "($self, token_id)")]
@@ -1007,7 +1007,8 @@ impl Grammar {
             .lower(py)
     }
 
-    /// The JSON texts that are valid under a schema.
+    /// The JSON texts that are valid under a schema. In Python that may also be a type, such as a
+    /// Pydantic model or a dataclass, and in Node a Zod schema.
     ///
     /// Args:
     ///     whitespace: The white space between the parts of a value.
@@ -1144,7 +1145,7 @@ impl Grammar {
     }
 
     /// A reply that may call tools, which are defined as for OpenAI, Anthropic, Gemini, Bedrock or
-    /// MCP. The JSON Schema options apply to the arguments of every tool.
+    /// MCP, or in Python as functions. The JSON Schema options apply to the arguments of every tool.
     ///
     /// Args:
     ///     style: The family of the model. By default, the one that the vocabulary shows.

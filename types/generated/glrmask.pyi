@@ -307,8 +307,8 @@ class ConstraintState:
         """
 
     def commit_token(self, token_id: SupportsIndex) -> None:
-        """Appends a token. One that the mask forbids is an error, and rejects the state for good. One
-        that the constraint does not know is an error too, but changes nothing.
+        """Appends a token. One that the mask forbids is an error, and the state is then rejected until
+        a rollback or a reset. One that the constraint does not know is an error too, but changes nothing.
         """
 
     def completion(self) -> list[int]:
@@ -478,7 +478,8 @@ class Grammar:
         max_digits: SupportsIndex | None = None,
         resources: Mapping[str, _hints.Schema] | None = None,
     ) -> Grammar:
-        """The JSON texts that are valid under a schema.
+        """The JSON texts that are valid under a schema. In Python that may also be a type, such as a
+        Pydantic model or a dataclass, and in Node a Zod schema.
 
         Args:
             whitespace: The white space between the parts of a value.
@@ -559,7 +560,7 @@ class Grammar:
         resources: Mapping[str, _hints.Schema] | None = None,
     ) -> Grammar:
         """A reply that may call tools, which are defined as for OpenAI, Anthropic, Gemini, Bedrock or
-        MCP. The JSON Schema options apply to the arguments of every tool.
+        MCP, or in Python as functions. The JSON Schema options apply to the arguments of every tool.
 
         Args:
             style: The family of the model. By default, the one that the vocabulary shows.

@@ -132,8 +132,8 @@ export declare class ConstraintState {
   commitBytes(data: Uint8Array): void;
 
   /**
-   * Appends a token. One that the mask forbids is an error, and rejects the state for good. One
-   * that the constraint does not know is an error too, but changes nothing.
+   * Appends a token. One that the mask forbids is an error, and the state is then rejected until
+   * a rollback or a reset. One that the constraint does not know is an error too, but changes nothing.
    */
   commitToken(tokenId: number): void;
 
@@ -281,7 +281,10 @@ export declare class Grammar {
   /** A grammar in GLRM, the format that has every feature of the engine. */
   static fromGlrm(source: string, options?: GlrmOptions): Grammar;
 
-  /** The JSON texts that are valid under a schema. */
+  /**
+   * The JSON texts that are valid under a schema. In Python that may also be a type, such as a
+   * Pydantic model or a dataclass, and in Node a Zod schema.
+   */
   static fromJsonSchema(schema: Schema, options?: JsonSchemaOptions): Grammar;
 
   /** A grammar in Lark's notation. */
@@ -302,7 +305,7 @@ export declare class Grammar {
 
   /**
    * A reply that may call tools, which are defined as for OpenAI, Anthropic, Gemini, Bedrock or
-   * MCP. The JSON Schema options apply to the arguments of every tool.
+   * MCP, or in Python as functions. The JSON Schema options apply to the arguments of every tool.
    */
   static fromTools(tools: Tools, options?: ToolOptions, schemas?: JsonSchemaOptions): Grammar;
 

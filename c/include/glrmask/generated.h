@@ -783,8 +783,8 @@ glrmask_status glrmask_constraint_state_commit_bytes(
     glrmask_bytes data,
     glrmask_error **error);
 
-/// Appends a token. One that the mask forbids is an error, and rejects the state for good. One
-/// that the constraint does not know is an error too, but changes nothing.
+/// Appends a token. One that the mask forbids is an error, and the state is then rejected until
+/// a rollback or a reset. One that the constraint does not know is an error too, but changes nothing.
 glrmask_status glrmask_constraint_state_commit_token(
     glrmask_constraint_state *self,
     uint32_t token_id,
@@ -1018,7 +1018,8 @@ glrmask_status glrmask_grammar_from_glrm_with(
     glrmask_grammar **result,
     glrmask_error **error);
 
-/// The JSON texts that are valid under a schema.
+/// The JSON texts that are valid under a schema. In Python that may also be a type, such as a
+/// Pydantic model or a dataclass, and in Node a Zod schema.
 /// `*result` is yours to free.
 glrmask_status glrmask_grammar_from_json_schema(
     glrmask_string schema,
@@ -1052,7 +1053,7 @@ glrmask_status glrmask_grammar_from_structural_tag(
     glrmask_error **error);
 
 /// A reply that may call tools, which are defined as for OpenAI, Anthropic, Gemini, Bedrock or
-/// MCP. The JSON Schema options apply to the arguments of every tool.
+/// MCP, or in Python as functions. The JSON Schema options apply to the arguments of every tool.
 /// `*result` is yours to free.
 glrmask_status glrmask_grammar_from_tools(
     glrmask_string tools,

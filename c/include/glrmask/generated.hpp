@@ -499,8 +499,8 @@ public:
     /// nothing of a budget, but must leave a way to end within it.
     void commit_bytes(std::string_view data);
 
-    /// Appends a token. One that the mask forbids is an error, and rejects the state for good. One
-    /// that the constraint does not know is an error too, but changes nothing.
+    /// Appends a token. One that the mask forbids is an error, and the state is then rejected until
+    /// a rollback or a reset. One that the constraint does not know is an error too, but changes nothing.
     void commit_token(std::uint32_t token_id);
 
     /// A short list of tokens that completes the output, without the end token. It is empty if the
@@ -641,7 +641,8 @@ public:
     /// A grammar in GLRM, the format that has every feature of the engine.
     static Grammar from_glrm_with(std::string_view source, const GlrmOptions &options = {});
 
-    /// The JSON texts that are valid under a schema.
+    /// The JSON texts that are valid under a schema. In Python that may also be a type, such as a
+    /// Pydantic model or a dataclass, and in Node a Zod schema.
     static Grammar from_json_schema(std::string_view schema, const JsonSchemaOptions &options = {});
 
     /// A grammar in Lark's notation.
@@ -658,7 +659,7 @@ public:
         const JsonSchemaOptions &schemas = {});
 
     /// A reply that may call tools, which are defined as for OpenAI, Anthropic, Gemini, Bedrock or
-    /// MCP. The JSON Schema options apply to the arguments of every tool.
+    /// MCP, or in Python as functions. The JSON Schema options apply to the arguments of every tool.
     static Grammar from_tools(
         std::string_view tools,
         const ToolOptions &options = {},
