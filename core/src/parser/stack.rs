@@ -75,6 +75,11 @@ impl Stack {
         self.0.as_ref().map_or(&[], |node| &node.returns)
     }
 
+    /// How many readings return from its top.
+    pub fn width(&self) -> usize {
+        self.all_returns().len()
+    }
+
     #[inline]
     pub fn returns(&self, goal: RuleId) -> impl Iterator<Item = &Return> {
         let all = self.all_returns();

@@ -156,6 +156,7 @@ impl Walk<'_> {
     }
 
     fn check_mask(&mut self, states: &[ConstraintState], free: &ConstraintState, context: &str) {
+        states.iter().for_each(|state| state.warm_mask().expect(context));
         let (kept, all, left) = (mask(&states[0]), mask(free), states[0].tokens_left().unwrap());
         assert_eq!(mask(&states[1]), kept, "{context}");
         assert!(kept.is_subset(&all), "{context}");

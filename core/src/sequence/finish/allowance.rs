@@ -172,7 +172,9 @@ impl Position {
 
     fn plan_in_hand(&self, planner: &mut Planner) -> Result<Option<Plan>> {
         let held = self.allowance.as_ref().and_then(|it| it.plan.clone());
-        let new = planner.plan(&self.probe())?.map(|text| Plan::of(text, planner));
+        let new = planner
+            .plan(&self.probe(), held.as_ref().map(|it| it.cost))?
+            .map(|text| Plan::of(text, planner));
         Ok(held.into_iter().chain(new).min_by_key(|plan| plan.cost))
     }
 

@@ -21,6 +21,10 @@ use crate::util::Metered;
 
 /// A search gives up when so many places in a row have brought the end no nearer.
 pub(super) const MOST_FRUITLESS: usize = 2000;
+/// The same for one that may fail, at the cost of a token or a better plan.
+pub(super) const FEW_FRUITLESS: usize = MOST_FRUITLESS / 16;
+/// A place counts once more for so many readings that return from it, since ambiguity makes it dear.
+const RETURNS_PER_PLACE: usize = 8;
 const LONGEST_READ_WHOLE: u32 = 16;
 const WORK_PER_MOVE: usize = 8;
 
@@ -51,16 +55,19 @@ enum Task {
 }
 
 impl Planner<'_> {
-    /// The best plan from any of a probe's branches.
-    pub fn plan(&mut self, probe: &Probe) -> Result<Option<TextId>> {
+    /// The best plan from any of a probe's branches. If one of some cost is `in_hand`, another is
+    /// not needed, and is sought only briefly.
+    pub fn plan(&mut self, probe: &Probe, in_hand: Option<u64>) -> Result<Option<TextId>> {
+        let most_fruitless = if in_hand.is_some() { FEW_FRUITLESS } else { MOST_FRUITLESS };
         let mut best = None;
         for (ending, branch) in self.endings(probe)? {
-            let is_beaten = |best| self.cost(best) <= self.cost(ending.text);
-            if self.cost(ending.text) != UNSPELLED && best.is_some_and(is_beaten) {
+            let least = self.cost(ending.text);
+            let mut known = in_hand.into_iter().chain(best.map(|it| self.cost(it).into()));
+            if least != UNSPELLED && known.any(|cost| cost <= least.into()) {
                 continue;
             }
             if let SearchOutcome::Found(text) =
-                self.realise(ending, branch, probe, MOST_FRUITLESS)?
+                self.realise(ending, branch, probe, most_fruitless)?
             {
                 best = best.into_iter().chain([text]).min_by_key(|&it| self.cost(it));
             }
@@ -175,7 +182,7 @@ impl Planner<'_> {
         let start = Reached { probe, ending, from: None, units: 0, moves: None };
         let (mut places, mut visited) = (Metered::<Vec<_>>::from(vec![start]), HashSet::default());
         let mut tasks = BinaryHeap::from([Reverse((record, 0, Task::FollowEnding, 0))]);
-        let (mut nearest, mut last_fruitful) = (record, 0);
+        let (mut nearest, mut fruitless) = (record, 0);
         while let Some(Reverse((record, estimate, task, index))) = tasks.pop() {
             self.budget.spend(WORK_PER_MOVE)?;
             if task == Task::FollowEnding && self.is_plan(places[index].ending) {
@@ -202,9 +209,11 @@ impl Planner<'_> {
             }
             let (length, units) = (self.notes.texts.length(ending.text), places[index].units + 1);
             let (record, estimate) = (record.min(length), 2 * u64::from(length) + u64::from(units));
+            let returns = probe.branches.iter().map(|it| it.stack.width());
+            fruitless += 1 + returns.sum::<usize>() / RETURNS_PER_PLACE;
             if record < nearest {
-                (nearest, last_fruitful) = (record, places.len());
-            } else if places.len() - last_fruitful > most_fruitless {
+                (nearest, fruitless) = (record, 0);
+            } else if fruitless > most_fruitless {
                 return Ok(SearchOutcome::GaveUp);
             }
             tasks.push(Reverse((record, estimate, Task::FollowEnding, places.len())));

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use super::bits::Bits;
 use super::bounds::{Prospect, is_plain};
 use super::planner::{Medium, Planner};
-use super::search::{MOST_FRUITLESS, SearchOutcome};
+use super::search::{FEW_FRUITLESS, MOST_FRUITLESS, SearchOutcome};
 use super::texts::UNSPELLED;
 use crate::error::Result;
 use crate::limits::Budget;
@@ -211,7 +211,7 @@ impl Planner<'_> {
         }
         // Where tokens spell only some texts, most searches fail, and there is one for each token.
         let is_hasty = self.purpose.medium == Medium::SomeTexts;
-        let most_fruitless = if is_hasty { MOST_FRUITLESS / 16 } else { MOST_FRUITLESS };
+        let most_fruitless = if is_hasty { FEW_FRUITLESS } else { MOST_FRUITLESS };
         for (ending, branch) in endings {
             if self.is_late(ending.text, most) {
                 continue;
