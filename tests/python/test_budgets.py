@@ -185,6 +185,26 @@ def test_a_huge_branch_is_only_left_out():
 
 
 @pytest.mark.parametrize(
+    ("items", "text"),
+    [
+        ({"type": "integer"}, "[ 0 ,\n 1 , 2 ]"),
+        ({"type": "string"}, '["" , "a" ,"b"]'),
+        ({"type": "array", "maxItems": 2}, "[ [ ] , [ 0 ] , [0 , 0] ]"),
+        ({"type": "object"}, '[{ } , {"" : 0 } ,{"":1}]'),
+    ],
+)
+@pytest.mark.parametrize("least", [2, 3])
+def test_white_space_after_an_item_hides_no_repeat(items, text, least):
+    schema = {"type": "array", "items": items, "uniqueItems": True, "minItems": least}
+    state = compiled(schema).start()
+    for length, byte in enumerate(text.encode(), 1):
+        state.commit_token(byte)
+        jsonschema.validate(
+            json.loads(text[:length] + text_of(state.completion()).decode()), schema
+        )
+
+
+@pytest.mark.parametrize(
     "schema",
     [
         PERSON,

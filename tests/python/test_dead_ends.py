@@ -1,5 +1,6 @@
 """No mask leads where the text cannot be finished. The core tests random grammars."""
 
+import itertools
 import json
 import pickle
 import random
@@ -190,14 +191,21 @@ def test_a_loop_of_texts_that_hold_its_signs_is_cheap(rules: str, lexing: str) -
         assert state.mask()[256:].all()
 
 
-def test_large_counts_in_a_row_need_no_state_for_each_pair_of_values() -> None:
-    grammar = lark('start: "[" TEXT "]"\nTEXT: /[^<>]{2,115} for [^<>]{0,193}/')
-    full, short = "[ab for " + "c" * 193 + "]", "[ab for c]"
-    assert accepted(grammar, full, short) == [full]
-
-
 @pytest.mark.parametrize(
     "rules", ["start: TEXT TEXT", "start: a a\na: TEXT", "start: TEXT~2..40", "start: TEXT TEXT+"]
 )
 def test_runs_that_are_counted_may_still_end_anywhere(rules: str) -> None:
     assert accepted(lark(rules + "\nTEXT: /[a-z]+/"), "a", "ab", "abc") == ["ab", "abc"]
+
+
+def test_a_text_without_some_words_can_end_in_the_middle_of_one() -> None:
+    # So many tokens are scanned in two parts, by whether they can go on with a word.
+    words = [bytes(it) for it in itertools.product(b"acrt, xyz", repeat=4)]
+    vocab = Vocab.from_id_to_bytes(dict(enumerate([*(bytes([it]) for it in range(256)), *words])))
+    source = 'start: W "," W\nW: /[a-z ]+/ & ~/.*(cat|art).*/'
+    state = Grammar.from_lark(source, profile="llm").compile(vocab).start()
+    for byte in b"xca":
+        state.commit_token(byte)
+        allowed = [state.validate_tokens([token]) == 1 for token in range(len(vocab))]
+        assert allowed[ord(",")]
+        assert state.mask().tolist() == allowed

@@ -81,15 +81,22 @@ impl ConstraintState {
         let (mut allowed, context) = (Allowed::default(), self.constraint.context());
         self.position.gather(&mut allowed, context, &mut budget)?;
         allowed.write(mask, &self.position.parse.engine);
-        if !context.end_tokens.is_empty() {
-            let may_end = !self.is_terminated() && self.is_accepting();
-            for id in context.end_tokens.ids() {
-                let (word, bit) = (&mut mask[id as usize / 32], id % 32);
-                let fits = *word >> bit & 1 == 1;
-                let is_allowed = may_end
-                    || fits && self.position.finished_by(id, context, &mut budget)?.is_some();
-                *word = *word & !(1 << bit) | u32::from(is_allowed) << bit;
-            }
+        match context.end_tokens.is_empty() {
+            true => Ok(()),
+            false => self.correct_end_tokens(mask, &mut budget),
+        }
+    }
+
+    /// An end token is allowed if the text is whole, or if the grammar names it and it makes the text so.
+    fn correct_end_tokens(&self, mask: &mut [u32], budget: &mut Budget) -> Result<()> {
+        let context = self.constraint.context();
+        let may_end = !self.is_terminated() && self.is_accepting();
+        for id in context.end_tokens.ids() {
+            let (word, bit) = (&mut mask[id as usize / 32], id % 32);
+            let grammar_allows = *word >> bit & 1 == 1;
+            let is_allowed = may_end
+                || (grammar_allows && self.position.finished_by(id, context, budget)?.is_some());
+            *word = *word & !(1 << bit) | u32::from(is_allowed) << bit;
         }
         Ok(())
     }
@@ -125,7 +132,8 @@ impl ConstraintState {
     ///
     /// # Errors
     ///
-    /// [`ErrorKind::Rejected`] if the mask forbids the token; the state is then rejected for good.
+    /// [`ErrorKind::Rejected`] if the mask forbids the token; the state is then rejected until a
+    /// rollback or a reset.
     /// Any other error leaves the state as it was, but for its marker events.
     pub fn commit_token(&mut self, token: TokenId) -> Result<()> {
         self.history.record(&self.position, Commit::Token(token));
@@ -144,7 +152,8 @@ impl ConstraintState {
     /// # Errors
     ///
     /// [`ErrorKind::Rejected`] if the grammar forbids the bytes, or the output could not then end within
-    /// its budget; the state is then rejected for good.
+    /// its budget; the state is then rejected until a
+    /// rollback or a reset.
     /// Any other error leaves the state as it was, but for its marker events.
     pub fn commit_bytes(&mut self, bytes: &[u8]) -> Result<()> {
         self.history.record(&self.position, Commit::Bytes(Arc::new(bytes.into())));

@@ -60,6 +60,11 @@ impl LexState {
     pub const DEAD: Self = Self(0);
     /// The state that has matched, and can take no more bytes.
     pub const DONE: Self = Self(1);
+
+    #[inline]
+    pub fn is_dead_or_done(self) -> bool {
+        self <= Self::DONE
+    }
 }
 
 /// Runs and stand-ins only save time, and are not sought in terms of more nodes than this.
@@ -75,7 +80,7 @@ struct Row {
     fallback: OnceLock<Option<Fallback<LexState>>>,
 }
 
-/// The lazy DFA. Threads share it; a known transition is read without a lock.
+/// The lazy DFA, for one vocabulary. Threads share it; a known transition is read without a lock.
 pub(crate) struct Lexer {
     states: Table<Fingerprint, State, LexState>,
     /// By a state and a token. See [`Lexer::leap`].
@@ -87,7 +92,7 @@ pub(crate) struct Lexer {
     term_bytes: AtomicUsize,
     /// The longest text that stand-ins answer for.
     pub horizon: u64,
-    /// The bytes of the strings that such a text can close.
+    /// An excluded key with any other byte cannot be closed within one token, so stand-ins ignore it.
     closable: ByteSet,
 }
 
@@ -183,7 +188,7 @@ impl Lexer {
         lexer
     }
 
-    /// Its stand-ins answer only for texts that have no other `bytes` before a double quote.
+    /// `bytes` are those that some token has before a double quote.
     pub fn closing_after(mut self, bytes: &ByteSet) -> Self {
         self.closable = general::spelled_with(*bytes);
         self
@@ -239,7 +244,8 @@ impl Lexer {
         }
     }
 
-    /// The state after a whole token, if that is known to stay within a key that is none of some words.
+    /// For "any key but the declared ones", jumps over a whole token without making a state for each byte.
+    /// `None` if that does not apply.
     ///
     /// An object that takes other keys has such a state after each byte of each declared one. Making only
     /// those between tokens takes a twentieth off the mean step of a new schema.

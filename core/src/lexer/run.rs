@@ -9,6 +9,12 @@ use crate::util::CharKinds;
 /// A run is sought for each new state, so it cannot take the time to read a long list.
 const MOST_WORDS_READ: usize = 64;
 
+/// Runs are compared by their characters and length, up to so many: most tokens are ASCII, and few are longer.
+const MOST_CHARACTERS_VALUED: u32 = 200;
+const MOST_LENGTH_VALUED: u64 = 16;
+/// How many nullable parts of a sequence, or ranges of a class, are tried. More are not worth the time.
+const MOST_TRIED: usize = 4;
+
 /// A promise that every text of up to `length` characters of some kinds leaves a term live.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Run {
@@ -62,9 +68,9 @@ impl SymbolRun {
         Self { completion: self.completion.saturating_add(symbols), ..self }
     }
 
-    /// Few tokens are longer than 16 bytes, and most are ASCII.
     fn worth(&self) -> u64 {
-        u64::from(self.class.len().min(200)) * self.length.min(16)
+        u64::from(self.class.len().min(MOST_CHARACTERS_VALUED))
+            * self.length.min(MOST_LENGTH_VALUED)
     }
 
     fn kinds(&self) -> CharKinds {
@@ -101,10 +107,9 @@ fn widest(term: &Regex) -> Option<SymbolRun> {
             best(&mut runs.into_iter()).map(|run| run.before(later_rounds))
         }
         Node::Concat(..) => {
-            // A few nullable parts are looked past; a long chain of them is not worth the time.
             let mut runs = Vec::new();
             let mut rest = Some(term);
-            while let Some(term) = rest.take().filter(|_| runs.len() < 4) {
+            while let Some(term) = rest.take().filter(|_| runs.len() < MOST_TRIED) {
                 match term.node() {
                     Node::Concat(first, tail) if tail.facts().inhabited => {
                         runs.push(widest(first).map(|run| run.before(tail.facts().shortest)));
@@ -160,7 +165,7 @@ fn minus(run: SymbolRun, removed: &Regex) -> Option<SymbolRun> {
         run.class
             .ranges()
             .iter()
-            .take(4)
+            .take(MOST_TRIED)
             .any(|&(first, last)| !may_hold(removed, first) || !may_hold(removed, last))
     };
     let is_endless = run.length == UNBOUNDED && run.encoding.is_none();

@@ -56,7 +56,7 @@ fn the_page_shows_what_the_engine_does() {
     let engine: &Engine = &position.parse.engine;
     let [branch] = &position.parse.branches[..] else { panic!("there is one branch") };
     let Lexeme::Pattern(state, lexing, _) = branch.lexeme else { panic!("a number is open") };
-    let scanned = engine.scan((state, Some(lexing), SuffixesId::WHOLE), budget).unwrap();
+    let scanned = engine.scan((state, lexing.into(), SuffixesId::WHOLE), budget).unwrap();
     let inside: Tokens = scanned.inside.ids().collect();
     assert_row(engine, "Scan", &inside, scanned.rest);
 

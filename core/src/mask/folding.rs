@@ -15,7 +15,8 @@ use crate::limits::Budget;
 use crate::regex::{Count, UNBOUNDED};
 use crate::util::{ByteSet, Table};
 use crate::vocab::{
-    FoldedExit, FoldedExits, FoldedLeftover, FoldedTrie, Stage, Suffixes, Surplus, TokenSet, View,
+    FoldedExit, FoldedExits, FoldedLeftover, FoldedTrie, Stage, SuffixParts, Surplus, TokenSet,
+    View,
 };
 
 /// A view is folded for a state only if so many of its tokens start as the state can,
@@ -49,7 +50,7 @@ impl Engine {
         let breadth = state.breadth();
         let may_pay = breadth.may_be_folded() && is_worth_folding(view, state.first_bytes());
         let may_reuse = breadth != Breadth::Narrow && self.folds.bytes() > 0;
-        // Such a folding takes as long as five sweeps, and only a count makes up for that.
+        // Folding by classes that split words costs five sweeps, which only a counted pattern repays.
         let pays = |classes: &Classes| breadth == Breadth::Counted || !classes.split_words();
         match (may_pay || may_reuse).then(|| state.classes()).flatten() {
             Some(classes) if may_pay && pays(&classes) => self.folded_by(classes, view, budget),
@@ -78,7 +79,7 @@ impl Engine {
                 })?
             }
         };
-        self.fold(&trie);
+        self.register_fold(&trie);
         Ok(Some(trie))
     }
 
@@ -90,7 +91,7 @@ impl Engine {
         serving.min_by_key(|trie| trie.node_count())
     }
 
-    fn fold(&self, trie: &Arc<FoldedTrie>) -> &Fold {
+    fn register_fold(&self, trie: &Arc<FoldedTrie>) -> &Fold {
         let address = Arc::as_ptr(trie).addr();
         self.folds.get(&address).unwrap_or_else(|| {
             let fold = Fold { trie: Arc::downgrade(trie), reaches: Mutex::default() };
@@ -106,7 +107,7 @@ impl Engine {
         trie: &Arc<FoldedTrie>,
         stage: Stage,
         budget: &mut Budget,
-    ) -> Result<(TokenSet, Arc<Suffixes>)> {
+    ) -> Result<(TokenSet, Arc<SuffixParts>)> {
         let stages = vec![stage];
         let Findings { inside, ends, .. } = self.walk_folded(trie, &stages, None, budget)?;
         let rest = match FoldedLeftover::new(trie, ends, stages) {
@@ -171,7 +172,7 @@ impl Engine {
         budget: &mut Budget,
     ) -> Result<Findings> {
         // No thread waits for another's scan: it makes reaches of its own.
-        let (mut shared, mut own) = (self.fold(trie).reaches.try_lock().ok(), Vec::new());
+        let (mut shared, mut own) = (self.register_fold(trie).reaches.try_lock().ok(), Vec::new());
         let reaches = shared.as_deref_mut().unwrap_or(&mut own);
         if pattern.length.is_some() {
             reaches.resize(trie.node_count() as usize, SubtreeReach::NONE);

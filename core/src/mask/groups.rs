@@ -200,7 +200,7 @@ impl<'a> GroupWalk<'a, '_> {
         PatternStart { state, lexing, role }: PatternStart,
         after: impl FnOnce(&mut Budget) -> Result<FrameId>,
     ) -> Result<()> {
-        let scanned = self.engine.scan((state, Some(lexing), suffixes), self.budget)?;
+        let scanned = self.engine.scan((state, lexing.into(), suffixes), self.budget)?;
         if scanned.inside.is_empty() && scanned.rest.is_none() {
             return Ok(());
         }

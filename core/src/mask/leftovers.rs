@@ -15,15 +15,17 @@ use crate::lexer::{Breadth, LexState, State};
 use crate::limits::Budget;
 use crate::parser::{Frame, LiteralRange};
 use crate::util::ByteSet;
-use crate::vocab::{Exit, FoldedExits, FoldedLeftover, FoldedTrie, NodeId, Scan, Stage, Suffixes};
-use crate::vocab::{ScanKey, SuffixSet, Surplus, TokenId, TokenSet, Trie, UnfoldedExit};
+use crate::vocab::{
+    Exit, FoldedExits, FoldedLeftover, FoldedTrie, NodeId, Stage, SuffixParts, ViewScan,
+};
+use crate::vocab::{SuffixSet, Surplus, TokenId, TokenSet, Trie, UnfoldedExit, ViewScanKey};
 
 /// What a frame's literals make of a leftover or a list.
 pub(super) struct LiteralMatches {
     /// The tokens that end within a literal, or with it.
     pub inside: Arc<TokenSet>,
     /// What is left after the literals that some token outlasts, each by its index in the frame.
-    pub rests: Vec<(usize, Suffixes)>,
+    pub rests: Vec<(usize, SuffixParts)>,
 }
 
 impl Engine {
@@ -33,8 +35,8 @@ impl Engine {
         leftover: &FoldedLeftover,
         first: &ByteSet,
         budget: &mut Budget,
-    ) -> Result<Suffixes> {
-        let (trie, mut suffixes) = (&leftover.trie.view.trie, Suffixes::default());
+    ) -> Result<SuffixParts> {
+        let (trie, mut suffixes) = (&leftover.trie.view.trie, SuffixParts::default());
         for part in leftover.exits_with(first, self.vocab.scans(), budget)? {
             let exits = part.iter().map(|it| it.exit).collect();
             suffixes.add(&self.remainder(trie, exits, leftover.surplus(), budget));
@@ -49,7 +51,7 @@ impl Engine {
         state: LexState,
         lexing: Lexing,
         budget: &mut Budget,
-    ) -> Result<Vec<Scan>> {
+    ) -> Result<Vec<ViewScan>> {
         let known = self.parser.lexer.get(state);
         let stage = Stage { term: known.term().clone(), lexing };
         if let Some(scan) = self.scan_still_folded(leftover, known, stage, budget)? {
@@ -60,7 +62,7 @@ impl Engine {
         }
         let unfolded = self.unfolded(leftover, known.first_bytes(), budget)?;
         let Some(unfolded) = SuffixSet::new(unfolded) else { return Ok(Vec::new()) };
-        self.scan_parts(state, Some(lexing), &unfolded, budget)
+        self.scan_parts(state, lexing.into(), &unfolded, budget)
     }
 
     /// A narrow pattern dies within a few bytes of each exit, which is sooner than they are copied.
@@ -70,11 +72,11 @@ impl Engine {
         state: LexState,
         lexing: Lexing,
         budget: &mut Budget,
-    ) -> Result<Scan> {
+    ) -> Result<ViewScan> {
         let (lexer, cache, view) = (&self.parser.lexer, self.vocab.scans(), &leftover.trie.view);
         let (known, is_longest) = (lexer.get(state), lexing == Lexing::Longest);
         let (language, excluded) = (known.term().fingerprint(), Vec::new());
-        let key = ScanKey { language, longest: Some(is_longest), view: view.clone(), excluded };
+        let key = ViewScanKey { language, kind: lexing.into(), view: view.clone(), excluded };
         let starts = leftover.exits_with(known.first_bytes(), cache, budget)?;
         let starts = starts.iter().flatten().map(|it| it.exit);
         let Walked { inside, exits } =
@@ -83,7 +85,7 @@ impl Engine {
         let inside = inside.into_iter().flat_map(|span| view.trie.tokens(span));
         let inside = self.token_set(cache.set_of(&inside.copied().collect::<Vec<_>>()), budget);
         let surplus = if is_longest { Surplus::Harmful } else { leftover.surplus() };
-        Ok(Scan { inside, rest: self.remainder(&view.trie, exits, surplus, budget) })
+        Ok(ViewScan { inside, rest: self.remainder(&view.trie, exits, surplus, budget) })
     }
 
     /// Scans a leftover without unfolding it, unless that is the slower way.
@@ -93,7 +95,7 @@ impl Engine {
         state: &State,
         stage: Stage,
         budget: &mut Budget,
-    ) -> Result<Option<Scan>> {
+    ) -> Result<Option<ViewScan>> {
         let (known, refolded) = (&leftover.trie.alphabet.classes, &mut None);
         let Some(both) = state.classes().and_then(|it| known.then(&it)) else { return Ok(None) };
         let leftover = if known.includes(&both) {
@@ -117,7 +119,7 @@ impl Engine {
         let Findings { inside, ends, .. } =
             self.walk_folded(trie, &stages, Some(&leftover.ends.exits), budget)?;
         let rest = Arc::new(FoldedLeftover::new(trie, ends, stages).into());
-        Ok(Some(Scan { inside: self.token_set(trie.tokens_at(&inside), budget), rest }))
+        Ok(Some(ViewScan { inside: self.token_set(trie.tokens_at(&inside), budget), rest }))
     }
 
     /// What is left of a trie's tokens after some stages, all of which its alphabet serves.
@@ -138,7 +140,7 @@ impl Engine {
     /// What a frame's literals make of the parts of a suffix set that are not views.
     pub(super) fn match_literals_beside_views(
         &self,
-        Suffixes { leftovers, lists, .. }: &Suffixes,
+        SuffixParts { leftovers, lists, .. }: &SuffixParts,
         frame: &Frame,
         budget: &mut Budget,
     ) -> Result<Vec<LiteralMatches>> {
@@ -167,7 +169,10 @@ impl Engine {
             part.iter()
                 .try_for_each(|start| self.follow_literals(frame, start, &mut found, budget))?;
             for (index, exits) in found.exits {
-                rests.push((index, Suffixes::clone(&self.remainder(trie, exits, surplus, budget))));
+                rests.push((
+                    index,
+                    SuffixParts::clone(&self.remainder(trie, exits, surplus, budget)),
+                ));
             }
         }
         Ok(LiteralMatches { inside: self.token_set(cache.set_of(&ids), budget), rests })

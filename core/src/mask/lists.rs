@@ -9,7 +9,8 @@ use crate::grammar::Lexing;
 use crate::lexer::{LexState, Lexer};
 use crate::limits::Budget;
 use crate::parser::{Frame, LiteralRange};
-use crate::vocab::{Scan, Suffix, SuffixList, Suffixes};
+use crate::util::sort_distinct;
+use crate::vocab::{Suffix, SuffixList, SuffixParts, ViewScan};
 
 /// How many suffixes are judged by their first byte, and how many bytes are read, for one unit of work.
 const SUFFIXES_PER_UNIT: usize = 32;
@@ -22,7 +23,7 @@ impl Engine {
         start: LexState,
         lexing: Lexing,
         budget: &mut Budget,
-    ) -> Result<Scan> {
+    ) -> Result<ViewScan> {
         let lexer = &self.parser.lexer;
         let first = lexer.get(start).first_bytes();
         budget.spend(list.suffixes().len() / SUFFIXES_PER_UNIT)?;
@@ -39,7 +40,7 @@ impl Engine {
             }
         }
         let inside = self.token_set(self.vocab.scans().set_of(&inside), budget);
-        Ok(Scan { inside, rest: Suffixes::from(SuffixList::new(rest)).into() })
+        Ok(ViewScan { inside, rest: SuffixParts::from(SuffixList::new(rest)).into() })
     }
 
     pub(super) fn match_literals_in_list(
@@ -75,11 +76,11 @@ struct ListScanner<'a> {
     lexer: &'a Lexer,
     start: LexState,
     lexing: Lexing,
-    /// Those that are live, in the order in which they began.
+    /// Those that are live. Two that come to the same state go on as one.
     lexemes: Vec<OpenLexeme>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct OpenLexeme {
     state: LexState,
     /// Under longest match, what is left after its last match so far.
@@ -96,7 +97,7 @@ impl ListScanner<'_> {
         rest: &mut Vec<Suffix>,
         budget: &mut Budget,
     ) -> Result<bool> {
-        let (token, mut starts, mut read) = (starts[0].token, starts.iter().peekable(), 0);
+        let (token, mut starts) = (starts[0].token, starts.iter().peekable());
         self.lexemes.clear();
         for at in 0..bytes.len() {
             let here = Suffix::of(token, &bytes[at..]);
@@ -105,10 +106,9 @@ impl ListScanner<'_> {
             } else if self.lexemes.is_empty() && starts.peek().is_none() {
                 break;
             }
-            read += 1 + self.lexemes.len();
+            budget.spend(usize::from(at % BYTES_PER_UNIT == 0) * (1 + self.lexemes.len()))?;
             self.read_first_byte(here, rest, budget)?;
         }
-        budget.spend(1 + read / BYTES_PER_UNIT)?;
         Ok(!self.lexemes.is_empty())
     }
 
@@ -130,7 +130,7 @@ impl ListScanner<'_> {
             rest.extend(lexeme.after_match.filter(|_| lexeme.state == LexState::DEAD));
         }
         self.lexemes.retain(|lexeme| lexeme.state != LexState::DEAD);
-        self.lexemes.dedup();
+        sort_distinct!(self.lexemes);
         Ok(())
     }
 }

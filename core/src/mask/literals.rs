@@ -9,7 +9,7 @@ use crate::grammar::LiteralId;
 use crate::limits::Budget;
 use crate::parser::{Frame, LiteralRange};
 use crate::util::ByteSet;
-use crate::vocab::{NodeId, Suffixes, TokenId, View};
+use crate::vocab::{NodeId, SuffixParts, TokenId, View};
 
 /// Literals are scanned one by one in a frame where they start in so many ways,
 const FEWEST_STARTS: usize = 5;
@@ -34,9 +34,11 @@ pub(super) struct LiteralScan {
     pub rest: Option<SuffixesId>,
 }
 
-/// The keywords and operators of a language come in frame after frame, and mostly start differently. To
-/// remember each one's scan takes a tenth off the 99th percentile of its steps. An object's keys all start alike,
-/// and are quicker to walk together.
+/// Whether a frame's literals are scanned and cached one by one from their starts.
+///
+/// The keywords and operators of a language come in frame after frame, and to remember their scans takes
+/// a tenth off the 99th percentile of its steps. An object's keys all begin with a quote, so most suffix
+/// sets rule them out together at one node.
 pub(super) fn are_scanned_singly(frame: &Frame) -> bool {
     let starts = frame.literal_starts.len();
     starts >= FEWEST_STARTS && frame.literals.len() <= MOST_FOR_A_START * starts
@@ -95,7 +97,7 @@ impl Engine {
     ) -> Result<&LiteralScan> {
         let bytes = &self.parser.cfg.literal(literal)[read as usize..];
         let (set, first) = (self.set(suffixes), ByteSet::from_iter([bytes[0]]));
-        let (mut ids, mut rest) = (SmallVec::new(), Suffixes::default());
+        let (mut ids, mut rest) = (SmallVec::new(), SuffixParts::default());
         for View { trie, node, .. } in set.views_with(&first) {
             let last = bytes.iter().try_fold(*node, |parent, &byte| {
                 budget.deduct(1);

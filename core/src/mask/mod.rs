@@ -3,11 +3,11 @@
 //! Everything here is one operation, on a *suffix set* of (token, bytes not yet matched) pairs:
 //!
 //! ```text
-//! step(symbol, suffix set) -> (tokens that end inside the symbol, suffix sets left where it can end)
+//! run(symbol, suffix set) -> (tokens that end inside the symbol, suffix sets left where it can end)
 //! ```
 //!
 //! Over a pattern it is a [`scan`], cached on the vocabulary for every grammar. Over a frame it is a
-//! [`step`], which does not depend on the stack below and so is cached on the grammar. A mask is a
+//! [`step`], which does not depend on the stack below and so is cached in the [`Engine`]. A mask is a
 //! [`walk`] down the stack, from the whole vocabulary until no suffix is left.
 
 #[cfg(test)]
@@ -25,6 +25,7 @@ mod scanner;
 mod step;
 mod stored;
 mod sweep;
+mod view_scan;
 mod walk;
 mod write;
 
@@ -38,7 +39,7 @@ use crate::grammar::Cfg;
 use crate::lexer::Lexer;
 use crate::parser::Parser;
 use crate::util::{ByteSet, Debris, Table, id};
-use crate::vocab::{SuffixSet, Suffixes, Trie, View, Vocab};
+use crate::vocab::{SuffixParts, SuffixSet, Trie, View, Vocab};
 
 id! {
     /// A suffix set that is not empty.
@@ -60,7 +61,7 @@ pub(crate) struct Engine {
     /// The addresses of the tries and large sets that the tables keep alive, so that each counts once.
     kept: Table<usize, ()>,
     folds: folding::Folds,
-    scans: Table<scan::EngineScanKey, scan::Scanned>,
+    scans: Table<scan::EngineScanKey, scan::EngineScan>,
     literal_scans: Table<literals::LiteralScanKey, literals::LiteralScan>,
     steps: Table<step::StepKey, step::Step>,
     unions: write::Unions,
@@ -111,7 +112,7 @@ impl Engine {
         self.suffixes.key(id)
     }
 
-    fn parts(&self, id: SuffixesId) -> &Suffixes {
+    fn parts(&self, id: SuffixesId) -> &SuffixParts {
         &self.set(id).parts
     }
 
@@ -124,7 +125,7 @@ impl Engine {
         &self.parts(SuffixesId::WHOLE).views[0]
     }
 
-    fn suffixes_of(&self, parts: Suffixes) -> Option<SuffixesId> {
+    fn suffixes_of(&self, parts: SuffixParts) -> Option<SuffixesId> {
         let set = SuffixSet::new(parts)?;
         Some(self.suffixes.find(&set).map_or_else(|| self.add_suffixes(Arc::new(set)), |it| it.0))
     }
@@ -134,7 +135,7 @@ impl Engine {
     }
 
     fn add_suffixes(&self, set: Arc<SuffixSet>) -> SuffixesId {
-        let Suffixes { views, leftovers, .. } = &set.parts;
+        let SuffixParts { views, leftovers, .. } = &set.parts;
         let of_each_trie = views.chunk_by(|a, b| Arc::ptr_eq(&a.trie, &b.trie));
         of_each_trie.for_each(|views| self.keep_trie(&views[0].trie));
         for folded in leftovers.iter().map(|leftover| &leftover.trie) {

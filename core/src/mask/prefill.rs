@@ -280,7 +280,7 @@ impl Engine {
         lexing: Lexing,
         budget: &mut Budget,
     ) -> Result<Option<SuffixesId>> {
-        let scanned = self.scan((state, Some(lexing), SuffixesId::WHOLE), budget)?;
+        let scanned = self.scan((state, lexing.into(), SuffixesId::WHOLE), budget)?;
         budget.spend(scanned.inside.bytes() / 64)?;
         Ok(scanned.rest)
     }
@@ -312,7 +312,7 @@ impl Engine {
                     continue;
                 }
                 let stand_in = lexer.stand_in(next, budget)?;
-                if next > LexState::DONE
+                if !next.is_dead_or_done()
                     && states.len() < STATES_PER_PATTERN
                     && !stand_ins.contains(&stand_in)
                 {

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::lexer::{LexState, Lexer, Run, State};
 use crate::limits::Budget;
 use crate::util::{ByteSet, extend_spans};
-use crate::vocab::{Children, Exit, NodeId, ScanKey, Trie};
+use crate::vocab::{Children, Exit, NodeId, ScanKind, Trie, ViewScanKey};
 
 /// Below fewer tokens than this, a state's run costs more to find than it can save.
 const FEWEST_WORTH_A_RUN: usize = 12;
@@ -30,7 +30,7 @@ pub(super) struct Walked {
 
 pub(super) struct Scanner<'a> {
     lexer: &'a Lexer,
-    key: &'a ScanKey,
+    key: &'a ViewScanKey,
     /// The levels above the current one.
     path: Vec<Level<'a>>,
     found: Walked,
@@ -50,7 +50,7 @@ struct Level<'a> {
 }
 
 impl<'a> Scanner<'a> {
-    pub fn new(lexer: &'a Lexer, key: &'a ScanKey) -> Self {
+    pub fn new(lexer: &'a Lexer, key: &'a ViewScanKey) -> Self {
         Self { lexer, key, path: Vec::new(), found: Walked::default(), sweep: None, credit: 0 }
     }
 
@@ -200,9 +200,17 @@ impl Walked {
     /// A token that the pattern survives needs no exit, being allowed already. Any other has shown
     /// all its matches, so longest match is settled and no guard arises.
     #[inline]
-    fn add_exits(&mut self, matches: impl Iterator<Item = NodeId>, dead: NodeId, key: &ScanKey) {
-        let Some(longest) = key.longest else { return };
-        let ends = matches.take(if longest { 1 } else { usize::MAX });
+    fn add_exits(
+        &mut self,
+        matches: impl Iterator<Item = NodeId>,
+        dead: NodeId,
+        key: &ViewScanKey,
+    ) {
+        let ends = matches.take(match key.kind {
+            ScanKind::Longest => 1,
+            ScanKind::Any => usize::MAX,
+            ScanKind::Guard => 0,
+        });
         self.exits.extend(ends.map(|from| Exit { from, dead }));
     }
 }

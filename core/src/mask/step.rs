@@ -12,14 +12,21 @@ use crate::grammar::RuleId;
 use crate::limits::Budget;
 use crate::parser::{FrameId, LiteralRange, PatternStart};
 use crate::util::{Metered, Seen, meter, sort_distinct};
-use crate::vocab::{Suffix, SuffixList, Suffixes, TokenId, TokenSet, View};
+use crate::vocab::{Suffix, SuffixList, SuffixParts, TokenId, TokenSet, View};
 
 /// A set this small is copied into a step's own list, which saves a mask the visit.
 const MOST_COPIED: usize = 24;
-/// The keys of an object come again in each of its frames, but the values of a long list do not.
-const MOST_SCANNED_SINGLY: usize = 64;
+/// Part-way through a literal, up to this many candidates are scanned and cached one by one. An object's
+/// keys come again in each of its frames, but the values of a long list do not.
+const MOST_OPEN_LITERALS_CACHED: usize = 64;
 /// Repeats in a step's list are harmless, but ambiguity could multiply them from step to step.
 const MOST_WITH_REPEATS: usize = 1024;
+
+/// The work of visiting a frame, besides one unit for each of its patterns.
+const WORK_PER_FRAME: usize = 4;
+/// How many token IDs are copied for one unit of work, and how many pairs of sets are compared.
+const IDS_PER_UNIT: usize = 8;
+const COMPARISONS_PER_UNIT: usize = 64;
 
 /// Where in a frame a step starts, and on what.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -43,7 +50,7 @@ pub(super) struct Step {
 
 impl Step {
     fn add(&mut self, sets: &[Arc<TokenSet>], budget: &mut Budget) -> Result<()> {
-        budget.spend(sets.len() * (self.sets.len() + sets.len()) / 64)?;
+        budget.spend(sets.len() * (self.sets.len() + sets.len()) / COMPARISONS_PER_UNIT)?;
         for set in sets {
             if set.dense.is_empty() && set.listed.len() <= MOST_COPIED {
                 self.ids.extend_from_slice(&set.listed);
@@ -107,8 +114,14 @@ impl DraftStep {
         meter::work(list.suffixes().len() / 2);
         let new = list.suffixes().iter().filter(|&it| !first.contains(it) && later.insert(*it));
         let lists = Vec::from_iter(SuffixList::new(new.copied().collect()).map(Arc::new));
-        engine.suffixes_of(Suffixes { lists, ..parts.clone() })
+        engine.suffixes_of(SuffixParts { lists, ..parts.clone() })
     }
+}
+
+enum Explored {
+    Done,
+    /// Nothing was done, since this step must be made first.
+    Needs(StepKey),
 }
 
 impl Engine {
@@ -132,7 +145,7 @@ impl Engine {
         loop {
             match draft.pending.pop() {
                 Some(at) => {
-                    if let Some(needed) = self.explore(at, &mut draft, budget)? {
+                    if let Explored::Needs(needed) = self.explore(at, &mut draft, budget)? {
                         draft.pending.push(at);
                         waiting.push(std::mem::replace(&mut draft, DraftStep::new(needed)));
                     }
@@ -146,53 +159,88 @@ impl Engine {
         }
     }
 
-    /// Adds one frame's part to the draft, or does nothing and returns the step that it needs first.
+    /// Adds one frame's part to the draft.
     fn explore(
         &self,
         (id, input): StepKey,
         draft: &mut DraftStep,
         budget: &mut Budget,
-    ) -> Result<Option<StepKey>> {
-        let (parser, frame) = (&self.parser, self.parser.frame(id));
+    ) -> Result<Explored> {
+        let frame = self.parser.frame(id);
         let suffixes = match input {
             StepInput::Suffixes(suffixes) => suffixes,
             StepInput::Literals(range) => {
-                match range.len() <= MOST_SCANNED_SINGLY {
-                    true => self.scan_literals(id, range, SuffixesId::WHOLE, draft, budget)?,
-                    false => self.match_literals(id, range, self.whole(), draft, budget)?,
-                }
-                return Ok(None);
+                self.explore_open_literals(id, range, draft, budget)?;
+                return Ok(Explored::Done);
             }
         };
-        budget.spend(4 + frame.patterns.len())?;
-        if let Some(callee) = parser.callee(frame, budget)? {
-            let Some(pushed) = self.steps.get(&(callee, input)) else {
-                return Ok(Some((callee, input)));
+        budget.spend(WORK_PER_FRAME + frame.patterns.len())?;
+        if let Some(callee) = self.parser.callee(frame, budget)? {
+            let Some(called) = self.steps.get(&(callee, input)) else {
+                return Ok(Explored::Needs((callee, input)));
             };
-            budget.spend(pushed.ids.len() / 8)?;
-            draft.step.ids.extend_from_slice(&pushed.ids);
-            draft.step.add(&pushed.sets, budget)?;
-            for &(goal, rest) in &pushed.finished {
-                let call = frame.call(goal).expect("a callee's goals are the caller's calls");
-                draft.reach(parser.shift(id, call, budget)?, rest, self);
-            }
+            self.return_from(called, id, draft, budget)?;
         }
         draft.step.finished.extend(frame.finished.iter().map(|&goal| (goal, suffixes)));
-        for shift in &frame.patterns {
+        self.explore_patterns(id, suffixes, draft, budget)?;
+        if frame.literal_starts.intersects(self.first_bytes(suffixes)) {
+            self.explore_literals(id, suffixes, draft, budget)?;
+        }
+        Ok(Explored::Done)
+    }
+
+    /// Takes the tokens that end within the rules that a frame calls, and goes on after each with the others.
+    fn return_from(
+        &self,
+        called: &Step,
+        id: FrameId,
+        draft: &mut DraftStep,
+        budget: &mut Budget,
+    ) -> Result<()> {
+        budget.spend(called.ids.len() / IDS_PER_UNIT)?;
+        draft.step.ids.extend_from_slice(&called.ids);
+        draft.step.add(&called.sets, budget)?;
+        for &(goal, rest) in &called.finished {
+            let call = self.parser.frame(id).call(goal);
+            let call = call.expect("a callee's goals are the caller's calls");
+            draft.reach(self.parser.shift(id, call, budget)?, rest, self);
+        }
+        Ok(())
+    }
+
+    fn explore_patterns(
+        &self,
+        id: FrameId,
+        suffixes: SuffixesId,
+        draft: &mut DraftStep,
+        budget: &mut Budget,
+    ) -> Result<()> {
+        let parser = &self.parser;
+        for shift in &parser.frame(id).patterns {
             let PatternStart { state: start, lexing, .. } = shift.on;
             if !parser.lexer.get(start).first_bytes().intersects(self.first_bytes(suffixes)) {
                 continue;
             }
-            let scanned = self.scan((start, Some(lexing), suffixes), budget)?;
-            draft.step.add(std::slice::from_ref(&scanned.inside), budget)?;
-            if let Some(rest) = scanned.rest {
+            let scan = self.scan((start, lexing.into(), suffixes), budget)?;
+            draft.step.add(std::slice::from_ref(&scan.inside), budget)?;
+            if let Some(rest) = scan.rest {
                 draft.reach(parser.shift(id, shift, budget)?, rest, self);
             }
         }
-        if frame.literal_starts.intersects(self.first_bytes(suffixes)) {
-            self.explore_literals(id, suffixes, draft, budget)?;
+        Ok(())
+    }
+
+    fn explore_open_literals(
+        &self,
+        id: FrameId,
+        range: LiteralRange,
+        draft: &mut DraftStep,
+        budget: &mut Budget,
+    ) -> Result<()> {
+        match range.len() <= MOST_OPEN_LITERALS_CACHED {
+            true => self.scan_literals(id, range, SuffixesId::WHOLE, draft, budget),
+            false => self.match_literals(id, range, self.whole(), draft, budget),
         }
-        Ok(None)
     }
 
     fn explore_literals(
@@ -268,7 +316,7 @@ impl Engine {
         let merge = |group: &[(RuleId, SuffixesId)]| match group {
             [only] => *only,
             _ => {
-                let mut parts = Suffixes::default();
+                let mut parts = SuffixParts::default();
                 group.iter().for_each(|&(_, rest)| parts.add(self.parts(rest)));
                 (group[0].0, self.suffixes_of(parts).expect("no suffix set is empty"))
             }

@@ -11,7 +11,7 @@ use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::scan::Scanned;
+use super::scan::EngineScan;
 use super::step::{Step, StepInput};
 use super::{Engine, SuffixesId};
 use crate::error::{Error, ErrorKind, Result};
@@ -21,7 +21,7 @@ use crate::limits::{Budget, metered_list, metered_lists};
 use crate::parser::{FrameId, LiteralRange, StoredFrame};
 use crate::regex::{Regex, StoredTerm, restore_terms, store_terms};
 use crate::util::{ByteSet, Id, decode, encode, meter, require};
-use crate::vocab::{FoldedLeftover, NodeId, Stage, Suffix, SuffixList, Suffixes};
+use crate::vocab::{FoldedLeftover, NodeId, ScanKind, Stage, Suffix, SuffixList, SuffixParts};
 use crate::vocab::{TokenId, TokenSet, Trie, View, Vocab};
 
 /// To be changed with these types, the numbering of trie nodes, or the meaning of a scan or a step.
@@ -80,7 +80,7 @@ struct StoredStage {
 #[derive(Serialize, Deserialize)]
 struct StoredScan {
     term: u64,
-    longest: Option<bool>,
+    kind: ScanKind,
     suffixes: u32,
     inside: usize,
     rest: Option<u32>,
@@ -126,7 +126,7 @@ impl<'a, T> Numbering<'a, T> {
 impl StoredSuffixes {
     /// `terms` gives the index of each stage's term in turn.
     fn of<'a>(
-        parts: &'a Suffixes,
+        parts: &'a SuffixParts,
         tries: &mut Numbering<'a, Trie>,
         terms: &mut impl Iterator<Item = u64>,
     ) -> Self {
@@ -194,16 +194,15 @@ impl Engine {
         let scanned = scans.iter().map(|(key, _)| self.parser.lexer.get(key.0).term());
         let (terms, roots) = store_terms(scanned.chain(staged));
         let mut roots = roots.into_iter();
-        let scans =
-            scans.iter().zip(&mut roots).map(|(&(&(_, lexing, suffixes), scanned), term)| {
-                StoredScan {
-                    term,
-                    longest: lexing.map(|lexing| lexing == Lexing::Longest),
-                    suffixes: suffixes.number(),
-                    inside: sets.index(&scanned.inside),
-                    rest: scanned.rest.map(Id::number),
-                }
-            });
+        let scans = scans.iter().zip(&mut roots).map(|(&(&(_, kind, suffixes), scanned), term)| {
+            StoredScan {
+                term,
+                kind,
+                suffixes: suffixes.number(),
+                inside: sets.index(&scanned.inside),
+                rest: scanned.rest.map(Id::number),
+            }
+        });
         let scans = scans.collect();
 
         let suffixes =
@@ -269,10 +268,10 @@ impl Engine {
     }
 
     fn restore_scan(&self, state: LexState, scan: &StoredScan, restored: &Restored) -> Option<()> {
-        let (lexing, suffixes) = (scan.longest.map(lexing_of), restored.suffixes(scan.suffixes)?);
+        let suffixes = restored.suffixes(scan.suffixes)?;
         let rest = scan.rest.map_or(Some(None), |rest| restored.suffixes(rest).map(Some))?;
         let inside = Arc::clone(restored.sets.get(scan.inside)?);
-        self.record_scan((state, lexing, suffixes), Scanned { inside, rest });
+        self.record_scan((state, scan.kind, suffixes), EngineScan { inside, rest });
         Some(())
     }
 
@@ -318,7 +317,7 @@ impl Engine {
         let views = stored.views.iter().map(view).collect::<Result<_>>()?;
         let suffix = |it: &StoredSuffix| Some(Suffix::of(it.token, it.bytes(&self.vocab)?));
         let listed = stored.listed.iter().map(suffix).collect::<Option<_>>().ok_or_else(misfit)?;
-        let mut parts = Suffixes { views, ..SuffixList::new(listed).into() };
+        let mut parts = SuffixParts { views, ..SuffixList::new(listed).into() };
         for leftover in &stored.leftovers {
             let stage = |it: &StoredStage| {
                 Ok(Stage { term: term_at(terms, it.term)?.clone(), lexing: lexing_of(it.longest) })

@@ -10,7 +10,7 @@ use crate::lexer::LexState;
 use crate::limits::Budget;
 use crate::parser::{Branch, Lexeme};
 use crate::util::{Seen, sort_distinct};
-use crate::vocab::TokenSet;
+use crate::vocab::{ScanKind, TokenSet};
 
 impl Engine {
     /// Adds to `allowed` the tokens that may follow `branches`, as text or as exact tokens.
@@ -83,7 +83,7 @@ impl Engine {
             }
             Lexeme::Literal(range) => Some((frame, StepInput::Literals(range))),
             Lexeme::Pattern(state, lexing, _) => {
-                let scanned = self.scan((state, Some(lexing), SuffixesId::WHOLE), budget)?;
+                let scanned = self.scan((state, lexing.into(), SuffixesId::WHOLE), budget)?;
                 parts.add(&[], std::slice::from_ref(&scanned.inside), budget)?;
                 scanned.rest.map(|rest| (frame, StepInput::Suffixes(rest)))
             }
@@ -92,6 +92,6 @@ impl Engine {
 
     /// The tokens during which `guard` never accepts.
     fn tokens_passing(&self, guard: LexState, budget: &mut Budget) -> Result<&TokenSet> {
-        Ok(&self.scan((guard, None, SuffixesId::WHOLE), budget)?.inside)
+        Ok(&self.scan((guard, ScanKind::Guard, SuffixesId::WHOLE), budget)?.inside)
     }
 }

@@ -7,6 +7,9 @@ use crate::lexer::LexState;
 use crate::limits::Budget;
 use crate::util::{ByteSet, Seen, TokenRanges, sort_distinct};
 
+/// The work of trying every byte in one lexer state.
+const WORK_PER_STATE: usize = 32;
+
 /// All that can be read next, guards aside.
 #[derive(Default)]
 pub(crate) struct Ahead<'a> {
@@ -96,7 +99,7 @@ impl Parser {
             frame.literals.len() + frame.tokens.len() + frame.patterns.len()
         })?;
         sort_distinct!(states);
-        budget.spend(32 * states.len())?;
+        budget.spend(WORK_PER_STATE * states.len())?;
         for state in states.into_iter().map(|state| self.lexer.get(state)) {
             for byte in state.first_bytes().iter() {
                 if self.lexer.next(state, byte, budget)? != LexState::DEAD {

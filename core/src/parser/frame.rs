@@ -1,9 +1,9 @@
 //! Frames: the states of the parser's automaton.
 //!
-//! A frame holds the positions, in any rules, of matches that began at one place in the text. It
-//! starts as a *prediction*: the starts of some goal rules, and of every rule that those can begin
+//! A frame holds the places, in any rules, of matches that began at one point of the text. It starts
+//! as a *prediction*: the starts of its *goals*, which are the rules that the frame below called, and of every rule that those can begin
 //! with. Shifting a symbol gives the next frame. When that finishes a rule, the prediction's
-//! positions that awaited the rule join the same frame, so left recursion costs no stack.
+//! places that awaited the rule join the same frame, so left recursion costs no stack.
 
 use std::sync::OnceLock;
 
@@ -17,6 +17,10 @@ use crate::lexer::LexState;
 use crate::limits::Budget;
 use crate::regex::UNBOUNDED;
 use crate::util::{ByteSet, Seen, id, sort_distinct};
+
+/// The work of making a frame, and of sorting and listing each symbol that it reads.
+const WORK_PER_FRAME: usize = 8;
+const WORK_PER_MOVE: usize = 4;
 
 id! {
     /// A frame of a [`Parser`].
@@ -38,7 +42,7 @@ impl From<StateId> for RulePlace {
 }
 
 type Rules = SmallVec<[RuleId; 2]>;
-type Positions = SmallVec<[RulePlace; 1]>;
+type Places = SmallVec<[RulePlace; 1]>;
 type PendingPlaces = SmallVec<[RulePlace; 8]>;
 type Moves = SmallVec<[(RuleSymbol, RulePlace); 8]>;
 
@@ -51,7 +55,7 @@ pub(super) enum FrameKey {
     /// `prediction` is where these matches began; the root has none.
     Advanced {
         prediction: Option<FrameId>,
-        positions: Positions,
+        places: Places,
         finished: Rules,
     },
 }
@@ -70,7 +74,7 @@ pub(crate) struct Frame {
     /// In the order of their rules.
     calls: Box<[Shift<RuleId>]>,
     is_prediction: bool,
-    /// Whether any position has something in its register.
+    /// Whether any place has something in its register.
     counts: bool,
     callee: OnceLock<FrameId>,
     stand_in: OnceLock<FrameId>,
@@ -87,7 +91,7 @@ pub(crate) struct PatternStart {
 /// What a frame does on one symbol.
 pub(crate) struct Shift<T> {
     pub on: T,
-    targets: Positions,
+    targets: Places,
     next: OnceLock<FrameId>,
 }
 
@@ -160,21 +164,21 @@ impl Parser {
         }
         cached(&frame.stand_in, || {
             let mut key = self.frames.key(id).clone();
-            if let FrameKey::Advanced { positions, .. } = &mut key {
-                positions.iter_mut().for_each(|position| self.clamp(position));
-                sort_distinct!(positions);
+            if let FrameKey::Advanced { places, .. } = &mut key {
+                places.iter_mut().for_each(|place| self.clamp(place));
+                sort_distinct!(places);
             }
             self.intern(key, budget)
         })
     }
 
-    fn clamp(&self, position: &mut RulePlace) {
-        let EdgeLabel::Loop(id) = self.cfg.edges(position.state)[0].label else { return };
+    fn clamp(&self, place: &mut RulePlace) {
+        let EdgeLabel::Loop(id) = self.cfg.edges(place.state)[0].label else { return };
         let count = self.cfg.counted(id).count;
-        if count.min.saturating_sub(position.register) > self.lexer.horizon {
-            position.register = 0;
-        } else if count.max - position.register > self.lexer.horizon {
-            position.register = position.register.min(count.min);
+        if count.min.saturating_sub(place.register) > self.lexer.horizon {
+            place.register = 0;
+        } else if count.max - place.register > self.lexer.horizon {
+            place.register = place.register.min(count.min);
         }
     }
 
@@ -186,7 +190,7 @@ impl Parser {
         budget: &mut Budget,
     ) -> Result<FrameId> {
         let mut finished = Rules::new();
-        let positions = self.close(kernel.into(), budget, |state, _, pending| {
+        let places = self.close(kernel.into(), budget, |state, _, pending| {
             let Some(rule) = self.cfg.ends(state) else { return };
             let Some(prediction) = prediction else { return finished.push(rule) };
             if matches!(self.frames.key(prediction), FrameKey::Prediction { goals } if goals.binary_search(&rule).is_ok())
@@ -198,11 +202,11 @@ impl Parser {
             }
         })?;
         sort_distinct!(finished);
-        self.intern(FrameKey::Advanced { prediction, positions, finished }, budget)
+        self.intern(FrameKey::Advanced { prediction, places, finished }, budget)
     }
 
-    /// The positions of a prediction. It finishes nothing: callers skip a rule that can be empty.
-    fn predict(&self, goals: &[RuleId], budget: &mut Budget) -> Result<Positions> {
+    /// The places of a prediction. It finishes nothing: callers skip a rule that can be empty.
+    fn predict(&self, goals: &[RuleId], budget: &mut Budget) -> Result<Places> {
         let starts = goals.iter().map(|&goal| self.cfg.start(goal).into()).collect();
         self.close(starts, budget, |_, moves, pending| {
             for &(symbol, _) in moves {
@@ -213,26 +217,26 @@ impl Parser {
         })
     }
 
-    /// All that is reached from `pending` without reading, less the positions that cannot read.
-    /// `visit` sees each state reached with its moves, and may add more positions.
+    /// All that is reached from `pending` without reading, less the places that cannot read.
+    /// `visit` sees each state reached with its moves, and may add more places.
     fn close(
         &self,
         mut pending: PendingPlaces,
         budget: &mut Budget,
         mut visit: impl FnMut(StateId, &Moves, &mut PendingPlaces),
-    ) -> Result<Positions> {
+    ) -> Result<Places> {
         let mut seen = Seen::new();
-        let (mut reading, mut moves) = (Positions::new(), Moves::new());
-        while let Some(position) = pending.pop() {
-            if seen.insert(position) {
+        let (mut reading, mut moves) = (Places::new(), Moves::new());
+        while let Some(place) = pending.pop() {
+            if seen.insert(place) {
                 self.expand(
-                    position,
+                    place,
                     &mut moves,
                     |skipped_to| pending.push(skipped_to.into()),
                     budget,
                 )?;
-                reading.extend((!moves.is_empty()).then_some(position));
-                visit(position.state, &moves, &mut pending);
+                reading.extend((!moves.is_empty()).then_some(place));
+                visit(place.state, &moves, &mut pending);
                 moves.clear();
             }
         }
@@ -240,7 +244,7 @@ impl Parser {
         Ok(reading)
     }
 
-    /// Adds to `moves` each symbol that `from` can read, with the position after it, and calls
+    /// Adds to `moves` each symbol that `from` can read, with the place after it, and calls
     /// `skip` with each state that it reaches without reading.
     fn expand(
         &self,
@@ -289,15 +293,15 @@ impl Parser {
         if let Some((id, _)) = self.frames.find(&key) {
             return Ok(id);
         }
-        let (positions, finished) = match &key {
+        let (places, finished) = match &key {
             FrameKey::Prediction { goals } => (&self.predict(goals, budget)?, Rules::new()),
-            FrameKey::Advanced { positions, finished, .. } => (positions, finished.clone()),
+            FrameKey::Advanced { places, finished, .. } => (places, finished.clone()),
         };
         let mut moves = Moves::new();
-        for &position in positions {
-            self.expand(position, &mut moves, |_| {}, budget)?;
+        for &place in places {
+            self.expand(place, &mut moves, |_| {}, budget)?;
         }
-        budget.spend(8 + 4 * moves.len())?;
+        budget.spend(WORK_PER_FRAME + WORK_PER_MOVE * moves.len())?;
         budget.ensure_room(
             moves.len() * (size_of::<(RuleSymbol, RulePlace)>() + size_of::<Shift<PatternStart>>()),
         )?;
@@ -334,11 +338,11 @@ impl Parser {
             markers: markers.into(),
             calls: calls.into(),
             is_prediction: matches!(key, FrameKey::Prediction { .. }),
-            counts: positions.iter().any(|position| position.register > 0),
+            counts: places.iter().any(|place| place.register > 0),
             callee: OnceLock::new(),
             stand_in: OnceLock::new(),
         };
-        let bytes = size_of_val(&positions[..]) + moves.len() * size_of::<Shift<RuleId>>();
+        let bytes = size_of_val(&places[..]) + moves.len() * size_of::<Shift<RuleId>>();
         Ok(self.frames.insert(key, frame, bytes).0)
     }
 }

@@ -117,8 +117,8 @@ impl Copier<'_> {
         let (mut key, before) = (frames.key(frame).clone(), copies.bytes());
         move_registers(&mut key, cfg, shuffles, copies);
         self.bytes += size_of::<FrameKey>() + copies.bytes() - before;
-        if let FrameKey::Advanced { prediction, positions, .. } = &key {
-            self.bytes += size_of_val(&positions[..]);
+        if let FrameKey::Advanced { prediction, places, .. } = &key {
+            self.bytes += size_of_val(&places[..]);
             prediction.iter().for_each(|&prediction| self.frame(prediction));
         }
         self.frames.keys.insert(frame, key);
@@ -138,15 +138,15 @@ impl Copier<'_> {
     }
 }
 
-/// Makes the positions of `key` that are inside shuffles mean in `new` what they meant in `old`.
+/// Makes the places of `key` that are inside shuffles mean in `new` what they meant in `old`.
 fn move_registers(key: &mut FrameKey, cfg: &Cfg, old: &Shuffles, new: &Shuffles) {
-    let FrameKey::Advanced { positions, .. } = key else { return };
-    for position in positions.iter_mut() {
+    let FrameKey::Advanced { places, .. } = key else { return };
+    for position in places.iter_mut() {
         if let EdgeLabel::Shuffle(_) = cfg.edges(position.state)[0].label {
             position.register = new.adopt(old, position.register);
         }
     }
-    positions.sort_unstable();
+    places.sort_unstable();
 }
 
 /// Attaches the branches of one parse.

@@ -38,13 +38,13 @@ impl Parser {
         lengths: &Lengths,
         budget: &mut Budget,
     ) -> Result<Vec<Remainder>> {
-        let FrameKey::Advanced { prediction, positions, finished } = self.frames.key(frame) else {
+        let FrameKey::Advanced { prediction, places, finished } = self.frames.key(frame) else {
             unreachable!("a prediction has a shift before it has a remainder")
         };
         let done = |&rule| Remainder { rule, symbols: Symbols::new(), length: Length::ZERO };
         let (mut settled, mut open): (Vec<_>, _) =
             (finished.iter().map(done).collect(), Vec::new());
-        for &position in positions {
+        for &position in places {
             keep_if_shortest(&mut open, self.remainder(position, lengths, budget)?, budget)?;
         }
         while let Some(nearest) = (0..open.len()).min_by_key(|&it| (open[it].length, open[it].rule))
@@ -107,7 +107,7 @@ impl Parser {
     }
 }
 
-/// Among equals the symbols decide, since the order of positions can differ between engines.
+/// Among equals the symbols decide, since the order of places can differ between engines.
 fn keep_if_shortest(
     open: &mut Vec<Remainder>,
     found: Option<Remainder>,

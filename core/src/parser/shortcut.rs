@@ -123,7 +123,7 @@ impl Parser {
         for &byte in bytes {
             let has_matched = current.is_accepting();
             let next = self.lexer.next(current, byte, budget)?;
-            if next <= LexState::DONE {
+            if next.is_dead_or_done() {
                 return Ok(None);
             }
             if next != state {

@@ -18,7 +18,7 @@ pub(crate) enum StoredFrame {
     Advanced {
         prediction: Option<u32>,
         #[serde(deserialize_with = "metered_list")]
-        positions: Vec<(u32, u64)>,
+        places: Vec<(u32, u64)>,
         #[serde(deserialize_with = "metered_list")]
         finished: Vec<u32>,
     },
@@ -32,14 +32,12 @@ impl Parser {
         let numbers = |rules: &[RuleId]| rules.iter().map(|rule| rule.number()).collect();
         let store = |(key, _): (&FrameKey, _)| match key {
             FrameKey::Prediction { goals } => StoredFrame::Prediction { goals: numbers(goals) },
-            FrameKey::Advanced { positions, .. }
-                if !positions.iter().all(|&it| self.can_store(it)) =>
-            {
+            FrameKey::Advanced { places, .. } if !places.iter().all(|&it| self.can_store(it)) => {
                 StoredFrame::LeftOut
             }
-            FrameKey::Advanced { prediction, positions, finished } => StoredFrame::Advanced {
+            FrameKey::Advanced { prediction, places, finished } => StoredFrame::Advanced {
                 prediction: prediction.map(Id::number),
-                positions: positions.iter().map(|it| (it.state.number(), it.register)).collect(),
+                places: places.iter().map(|it| (it.state.number(), it.register)).collect(),
                 finished: numbers(finished),
             },
         };
@@ -77,12 +75,12 @@ impl Parser {
             StoredFrame::Prediction { goals } => {
                 Some(FrameKey::Prediction { goals: rules(goals)? })
             }
-            StoredFrame::Advanced { prediction, positions, finished } => {
+            StoredFrame::Advanced { prediction, places, finished } => {
                 let prediction = prediction.map(|it| earlier.get(it as usize).copied().flatten());
                 require(prediction != Some(None))?;
                 Some(FrameKey::Advanced {
                     prediction: prediction.flatten(),
-                    positions: positions.iter().map(position).collect::<Option<_>>()?,
+                    places: places.iter().map(position).collect::<Option<_>>()?,
                     finished: rules(finished)?,
                 })
             }

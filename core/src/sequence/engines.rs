@@ -84,15 +84,15 @@ impl Engines {
     pub fn start(&self) -> Position {
         let (mut parse, markers) = (self.locked_start().clone(), self.first_markers.clone());
         // Masks alone can outgrow the budget. If this fails, the first commit says so.
-        let _ = self.keep_within_budget(&mut parse);
+        let _ = self.renew_if_full(&mut parse);
         let (ledger, allowance) =
             (Ledger::default(), self.finishing.has_gaps.then(Allowance::of_bytes));
         Position { parse, ledger, allowance, offset: 0, terminated: false, markers }
     }
 
-    /// Moves `parse` to a fresh engine if its own has outgrown the budget.
+    /// Moves `parse` to a fresh engine if its own has outgrown `cache_bytes`.
     #[inline]
-    pub(super) fn keep_within_budget(&self, parse: &mut Parse) -> Result<()> {
+    pub(super) fn renew_if_full(&self, parse: &mut Parse) -> Result<()> {
         self.scrapyard.free_a_portion();
         if parse.engine.bytes() > self.limits.cache_bytes {
             *parse = self.evacuate(parse)?;

@@ -17,6 +17,7 @@ use crate::vocab::TokenId;
 pub(crate) struct Position<P = Parse> {
     pub parse: P,
     pub(super) ledger: Ledger,
+    /// The token budget. There is also one with no budget if the vocabulary lacks a needed byte.
     pub(super) allowance: Option<Arc<Allowance>>,
     /// The number of bytes committed.
     pub offset: u64,
@@ -47,7 +48,7 @@ impl Position {
         self.parse.branches.is_empty()
     }
 
-    /// Adds the tokens that may come next, were none of them end tokens.
+    /// Adds the tokens that may come next. End tokens count as ordinary here, and the caller corrects them.
     #[inline]
     pub fn gather<'a>(
         &'a self,
@@ -101,7 +102,7 @@ impl Position {
         if context.end_tokens.contains(token) {
             return self.take_end_token(token, context, budget);
         }
-        context.engines.keep_within_budget(&mut self.parse)?;
+        context.engines.renew_if_full(&mut self.parse)?;
         match context.engines.has_quotas {
             true => self.take_and_count(token, context, budget),
             false => self.take_other_token(token, context, budget),
@@ -177,7 +178,7 @@ impl Position {
             .then_some(after))
     }
 
-    /// Another probe of this engine after a token, if the grammar takes that.
+    /// `from` after `token`, or `None` if that is refused. `self` only supplies the engine.
     pub(super) fn probe_after(
         &self,
         from: &Probe,
@@ -207,24 +208,14 @@ impl Position {
         budget: &mut Budget,
     ) -> Result<bool> {
         let (parser, end) = (&self.parse.engine.parser, self.offset + bytes.len() as u64);
-        let (mut probe, mut reached) = (self.probe(), MarkersReached::default());
-        let exact = match parser.cfg.token_sets() {
-            [] => Probe::default(),
-            _ => {
-                let from = (&self.parse.branches[..], &self.ledger);
-                bare::read_exact(parser, from, token, &context.engines.bare_suspects, budget)?
-            }
+        let mut reached = MarkersReached::default();
+        let exact = self.read_as_exact(token, context, budget)?;
+        let is_claimed =
+            !exact.branches.is_empty() && parser.is_claimed(&self.parse.branches, token, budget)?;
+        let mut probe = match is_claimed || parser.cfg.is_barred_from_text(token) {
+            true => Probe::default(),
+            false => self.read_as_text(bytes, &mut reached, budget)?,
         };
-        let is_only_exact = parser.cfg.is_barred_from_text(token)
-            || !exact.branches.is_empty()
-                && parser.is_claimed(&self.parse.branches, token, budget)?;
-        let text = if is_only_exact { &[] } else { bytes };
-        for (offset, &byte) in (self.offset..).zip(text) {
-            read_byte(parser, &mut probe, &mut reached, byte, offset, budget)?;
-        }
-        if text.is_empty() || !probe.is_live(parser, budget)? {
-            probe = Probe::default();
-        }
         if !exact.branches.is_empty() {
             reached.look(parser, &exact.branches, end, budget)?;
             match probe.branches.is_empty() {
@@ -238,6 +229,37 @@ impl Position {
         (self.parse.branches, self.ledger, self.offset) = (probe.branches, probe.ledger, end);
         self.markers.report(reached, end);
         Ok(true)
+    }
+
+    /// The readings in which an atom takes the token by its ID. There may be none.
+    #[inline]
+    fn read_as_exact(
+        &self,
+        token: TokenId,
+        context: Context,
+        budget: &mut Budget,
+    ) -> Result<Probe> {
+        let (parser, from) = (&self.parse.engine.parser, (&self.parse.branches[..], &self.ledger));
+        match parser.cfg.token_sets() {
+            [] => Ok(Probe::default()),
+            _ => bare::read_exact(parser, from, token, &context.engines.bare_suspects, budget),
+        }
+    }
+
+    /// The live readings after a token's bytes. There may be none.
+    #[inline]
+    fn read_as_text(
+        &self,
+        bytes: &[u8],
+        reached: &mut MarkersReached,
+        budget: &mut Budget,
+    ) -> Result<Probe> {
+        let (parser, mut probe) = (&self.parse.engine.parser, self.probe());
+        for (offset, &byte) in (self.offset..).zip(bytes) {
+            read_byte(parser, &mut probe, reached, byte, offset, budget)?;
+        }
+        let is_live = !bytes.is_empty() && probe.is_live(parser, budget)?;
+        Ok(if is_live { probe } else { Probe::default() })
     }
 
     /// Takes bytes if they are allowed. If they are not, only the marker events change.
@@ -264,7 +286,7 @@ impl Position {
         for (offset, &byte) in (self.offset..).zip(bytes) {
             call.count_step()?;
             if !reached.are_pending() {
-                context.engines.keep_within_budget(&mut parse)?;
+                context.engines.renew_if_full(&mut parse)?;
             }
             let mut probe = Probe { branches: parse.branches, ledger };
             let (parser, budget) = (&parse.engine.parser, &mut limits.step_budget());

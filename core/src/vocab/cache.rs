@@ -6,21 +6,50 @@ use std::ops::Range;
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use foldhash::{HashMap, HashSet};
+use serde::{Deserialize, Serialize};
 
 use super::remainder::{self, Small};
-use super::{Exit, NodeId, SuffixSet, Suffixes, Surplus, TokenId, TokenSet, Trie, View, Vocab};
+use super::{Exit, NodeId, SuffixParts, SuffixSet, Surplus, TokenId, TokenSet, Trie, View, Vocab};
 use crate::error::Result;
+use crate::grammar::Lexing;
 use crate::util::{Fingerprint, meter};
 
 /// Emptying the cache visits each kept trie, so it waits for this much new data per trie.
 const BYTES_PER_SWEPT_TRIE: usize = 64;
 
-/// All that a scan depends on. It names no grammar.
+/// What a language is scanned as.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) enum ScanKind {
+    /// A terminal whose lexemes end at their longest match.
+    Longest,
+    /// One whose lexemes end at any match.
+    Any,
+    /// A guard. The tokens inside are those during which it never accepts, and nothing is left.
+    Guard,
+}
+
+impl ScanKind {
+    pub fn lexing(self) -> Option<Lexing> {
+        match self {
+            Self::Longest => Some(Lexing::Longest),
+            Self::Any => Some(Lexing::Any),
+            Self::Guard => None,
+        }
+    }
+}
+
+impl From<Lexing> for ScanKind {
+    #[inline]
+    fn from(lexing: Lexing) -> Self {
+        if lexing == Lexing::Longest { Self::Longest } else { Self::Any }
+    }
+}
+
+/// All that the scan of a view depends on. It names no grammar.
 #[derive(PartialEq, Eq, Hash)]
-pub(crate) struct ScanKey {
+pub(crate) struct ViewScanKey {
     pub language: Fingerprint,
-    /// Whether a lexeme ends only at its longest match. `None` if the language is a guard.
-    pub longest: Option<bool>,
+    pub kind: ScanKind,
     pub view: View,
     /// Subtrees to treat as dead.
     pub excluded: Vec<NodeId>,
@@ -28,18 +57,18 @@ pub(crate) struct ScanKey {
 
 /// The result of running a regular language over a view.
 #[derive(Clone)]
-pub(crate) struct Scan {
+pub(crate) struct ViewScan {
     /// The tokens that end while the language is still live.
     pub inside: Arc<TokenSet>,
     /// What is left of other tokens where a word of the language ends.
-    pub rest: Arc<Suffixes>,
+    pub rest: Arc<SuffixParts>,
 }
 
 /// All that the scan of a whole suffix set depends on.
 #[derive(PartialEq, Eq, Hash)]
 pub(crate) struct SetScanKey {
     pub language: Fingerprint,
-    pub longest: Option<bool>,
+    pub kind: ScanKind,
     pub suffixes: Arc<SuffixSet>,
 }
 
@@ -65,10 +94,10 @@ pub(crate) struct ScanCache {
 /// same in memory has its own scans cached already.
 #[derive(Default)]
 struct Entries {
-    scans: HashMap<ScanKey, Scan>,
+    scans: HashMap<ViewScanKey, ViewScan>,
     set_scans: HashMap<SetScanKey, SetScan>,
     /// Most patterns for JSON strings have the same exits, which take longer to copy than to find.
-    remainders: HashMap<(View, Vec<Exit>, Surplus), Arc<Suffixes>>,
+    remainders: HashMap<(View, Vec<Exit>, Surplus), Arc<SuffixParts>>,
     notes: HashMap<(TypeId, Fingerprint, View), Arc<dyn Any + Send + Sync>>,
     /// By the addresses of their parts.
     unions: HashMap<Box<[usize]>, Union>,
@@ -104,14 +133,14 @@ impl ScanCache {
         Self { dense_words, whole: (Arc::clone(trie), all), budget, entries: RwLock::default() }
     }
 
-    pub fn get(&self, key: &ScanKey) -> Option<Scan> {
+    pub fn get(&self, key: &ViewScanKey) -> Option<ViewScan> {
         self.read().scans.get(key).cloned()
     }
 
     /// Records a scan. Returns the one that stands, which may be another thread's.
-    pub fn insert(&self, key: ScanKey, scan: Scan) -> Scan {
+    pub fn insert(&self, key: ViewScanKey, scan: ViewScan) -> ViewScan {
         let entries = &mut *self.write();
-        entries.bytes += 2 * size_of::<(ScanKey, Scan)>() + size_of_val(&key.excluded[..]);
+        entries.bytes += 2 * size_of::<(ViewScanKey, ViewScan)>() + size_of_val(&key.excluded[..]);
         entries.bytes += scan.rest.leftovers.iter().map(|it| it.bytes()).sum::<usize>();
         entries.scans.entry(key).or_insert(scan).clone()
     }
@@ -141,13 +170,13 @@ impl ScanCache {
         trie: &Arc<Trie>,
         exits: Vec<Exit>,
         surplus: Surplus,
-    ) -> (Arc<Suffixes>, usize) {
+    ) -> (Arc<SuffixParts>, usize) {
         let recipe = (View::below(trie, Trie::ROOT), exits, surplus);
         if let Some(known) = self.read().remainders.get(&recipe) {
             return (Arc::clone(known), 0);
         }
         let (views, small) = remainder::of(vocab, trie, &recipe.1, surplus);
-        let mut rest = Suffixes { views: views.into(), ..Suffixes::default() };
+        let mut rest = SuffixParts { views: views.into(), ..SuffixParts::default() };
         let (entries, mut copied_bytes) = (&mut *self.write(), 0);
         match small {
             None => {}

@@ -18,14 +18,14 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-pub(crate) use cache::{Scan, ScanCache, ScanKey, SetScan, SetScanKey};
+pub(crate) use cache::{ScanCache, ScanKind, SetScan, SetScanKey, ViewScan, ViewScanKey};
 pub use exact::{ExactTokens, Token};
 pub(crate) use folded::{FoldedExit, FoldedExits, FoldedLeftover, FoldedNode, FoldedTrie, Label};
 pub(crate) use folded::{Stage, UnfoldedExit};
 pub(crate) use remainder::{Exit, Surplus};
 use roles::Roles;
 pub(crate) use suffix_list::{Suffix, SuffixList};
-pub(crate) use suffixes::{SuffixSet, Suffixes};
+pub(crate) use suffixes::{SuffixParts, SuffixSet};
 pub(crate) use token_set::{TokenSet, ids_in, set_bits, set_range};
 pub use tokenizer::{TokenRef, TokenizerOptions};
 pub(crate) use trie::{Children, NodeId, Trie, View};

@@ -18,15 +18,17 @@ pub(crate) struct Exit {
     pub dead: NodeId,
 }
 
-/// What comes of leaving more tokens at a node than the exits name, as a view may.
+/// A view takes whole subtrees, so it may hold tokens that no exit names. This says when that is safe.
 ///
 /// Those that the pattern survives never matter, as they are allowed anyway.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Surplus {
-    /// The lexeme may end at any match.
+    /// Always, since the lexeme may end at any match.
     Harmless,
-    /// It ends at its last match, and the exits show every place where that is.
+    /// Only if no exit starts within the subtree. The lexeme ends at its last match, and the exits show
+    /// every place where that is.
     HarmfulAboveExits,
+    /// Never. The lexeme ends at its last match, and the exits are only a part of all.
     Harmful,
 }
 

@@ -10,7 +10,7 @@ use crate::util::ByteSet;
 
 /// The union of some parts.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Suffixes {
+pub(crate) struct SuffixParts {
     /// The usual form.
     pub views: SmallVec<[View; 1]>,
     /// What the scans of folded tries have left.
@@ -19,18 +19,18 @@ pub(crate) struct Suffixes {
     pub lists: Vec<Arc<SuffixList>>,
 }
 
-/// [`Suffixes`] that are not empty, in the form in which they are compared and shared.
+/// [`SuffixParts`] that are not empty, in the form in which they are compared and shared.
 pub(crate) struct SuffixSet {
     digest: u64,
     /// At least the bytes that its suffixes start with.
     pub first_bytes: ByteSet,
-    pub parts: Suffixes,
+    pub parts: SuffixParts,
     /// The first bytes of each view.
     view_starts: SmallVec<[ByteSet; 1]>,
 }
 
 impl SuffixSet {
-    pub fn new(mut parts: Suffixes) -> Option<Self> {
+    pub fn new(mut parts: SuffixParts) -> Option<Self> {
         parts.normalize();
         if parts.is_empty() {
             return None;
@@ -66,7 +66,7 @@ impl Hash for SuffixSet {
     }
 }
 
-impl Suffixes {
+impl SuffixParts {
     pub fn add(&mut self, other: &Self) {
         self.views.extend(other.views.iter().cloned());
         self.leftovers.extend_from_slice(&other.leftovers);
@@ -98,19 +98,19 @@ impl Suffixes {
     }
 }
 
-impl From<View> for Suffixes {
+impl From<View> for SuffixParts {
     fn from(view: View) -> Self {
         Self { views: SmallVec::from_buf([view]), ..Self::default() }
     }
 }
 
-impl From<Option<FoldedLeftover>> for Suffixes {
+impl From<Option<FoldedLeftover>> for SuffixParts {
     fn from(leftover: Option<FoldedLeftover>) -> Self {
         Self { leftovers: Vec::from_iter(leftover.map(Arc::new)), ..Self::default() }
     }
 }
 
-impl From<Option<SuffixList>> for Suffixes {
+impl From<Option<SuffixList>> for SuffixParts {
     fn from(list: Option<SuffixList>) -> Self {
         Self { lists: Vec::from_iter(list.map(Arc::new)), ..Self::default() }
     }

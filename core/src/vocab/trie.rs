@@ -25,6 +25,8 @@ pub(crate) struct Trie {
     /// How many bytes lead to each node.
     depths: Box<[u32]>,
     parents: Box<[NodeId]>,
+    /// The index after each node's last descendant.
+    ends: Box<[u32]>,
     /// Of the paths that start with each node's label.
     summaries: Box<[Summary]>,
     tokens: Box<[TokenId]>,
@@ -48,7 +50,7 @@ impl Trie {
     /// The most memory that it takes to make a trie whose entries have so many bytes in all.
     pub fn most_bytes_for(entry_bytes: usize) -> usize {
         entry_bytes
-            .saturating_mul(2 * size_of::<TrieNode>() + size_of::<Summary>() + 3 * size_of::<u32>())
+            .saturating_mul(2 * size_of::<TrieNode>() + size_of::<Summary>() + 4 * size_of::<u32>())
     }
 
     /// Entries without bytes are left out.
@@ -65,6 +67,7 @@ impl Trie {
             tokens: entries.iter().map(|entry| entry.token).collect(),
             lengths: entries.iter().map(|entry| entry.bytes.len() as u32).collect(),
             character_counts: entries.iter().map(SpelledToken::character_count).collect(),
+            ends: ends_of(&nodes),
             nodes: nodes.into(),
             labels: labels.into(),
             depths: depths.into(),
@@ -111,13 +114,7 @@ impl Trie {
 
     /// The indexes of all the nodes below `node`.
     pub fn descendants(&self, node: NodeId) -> Range<usize> {
-        let start = self.nodes[node.index()].children.start as usize;
-        // A leaf's empty range of children lies after all the nodes that were made before it was split.
-        let mut last = node;
-        while let Some(child) = self.nodes[last.index()].children.clone().next_back() {
-            last = NodeId(child);
-        }
-        start..self.nodes[last.index()].children.end as usize
+        self.nodes[node.index()].children.start as usize..self.ends[node.index()] as usize
     }
 
     /// For each of some nodes: itself, its parent and its label.
@@ -224,7 +221,7 @@ impl Trie {
     }
 
     pub fn bytes(&self) -> usize {
-        let per_node = size_of::<TrieNode>() + size_of::<Summary>() + 2 * size_of::<u32>() + 1;
+        let per_node = size_of::<TrieNode>() + size_of::<Summary>() + 3 * size_of::<u32>() + 1;
         size_of::<Self>()
             + self.nodes.len() * per_node
             + self.tokens.len() * (size_of::<TokenId>() + size_of::<u32>() + 1)
@@ -292,6 +289,17 @@ impl NodeLists {
         self.depths.push(depth);
         self.parents.push(parent);
     }
+}
+
+/// Nodes are split in depth-first order, so a node's descendants end where those of its last child do.
+fn ends_of(nodes: &[TrieNode]) -> Box<[u32]> {
+    let mut ends: Box<[_]> = nodes.iter().map(|node| node.children.end).collect();
+    for (index, node) in nodes.iter().enumerate().rev() {
+        if let Some(last) = span(&node.children).next_back() {
+            ends[index] = ends[last];
+        }
+    }
+    ends
 }
 
 impl Hash for Trie {

@@ -129,7 +129,7 @@ fn the_deepest_terms_fit_a_small_stack() {
                 terms: nested(depth),
                 suffixes: vec![(vec![WHOLE_VOCAB], vec![], vec![])],
                 sets: vec![Default::default()],
-                scans: vec![(depth, None, 0, 0, None)],
+                scans: vec![(depth, 2, 0, 0, None)],
                 ..Default::default()
             })
         };
@@ -152,7 +152,7 @@ fn false_tables_reach_no_other_constraint() {
         terms: terms.clone(),
         suffixes: vec![(vec![WHOLE_VOCAB], vec![], vec![])],
         sets: vec![(vec![], vec![1])],
-        scans: vec![(1, Some(true), 0, 0, None)],
+        scans: vec![(1, 0, 0, 0, None)],
         ..Default::default()
     };
     let lying = Crafted { tables: Some(only_b), ..Crafted::of(terms) }.load(&vocab).unwrap();

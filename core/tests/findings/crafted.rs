@@ -46,8 +46,8 @@ type View = (usize, u32, [u64; 4]);
 type Leftover = (View, Vec<(usize, bool)>);
 /// A token, and how many of its last bytes.
 type Suffix = (u32, usize);
-/// Term, whether it takes the longest match, suffixes, a set, and what is left.
-type Scan = (usize, Option<bool>, u32, usize, Option<u32>);
+/// Term, kind (longest match, any match or guard), suffixes, a set, and what is left.
+type Scan = (usize, u32, u32, usize, Option<u32>);
 /// Frame, suffixes, IDs, sets, and each finished goal with its suffixes.
 type Step = (u32, std::result::Result<u32, ()>, Vec<u32>, Vec<usize>, Vec<(u32, u32)>);
 

@@ -84,6 +84,10 @@ fn grammars() -> Vec<Grammar> {
     grammars.push(Grammar::from_glrm(
         "start s\nnt s = (T ',')+\nt T = /[a-z ]{1,9}/ - /[a-z]{2,5}b/ - 'x'\n",
     ));
+    // Each state within one of the words has matched, and is scanned in two parts.
+    grammars.push(Grammar::from_glrm(
+        "start s\nnt s = (T ',')+\nt T = /[a-z ]+/ - /.*(aba|bx|zz ).*/\n",
+    ));
     grammars.extend([Lexing::Longest, Lexing::Any].map(bytes_then_half_a_character));
     grammars
 }

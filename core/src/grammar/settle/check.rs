@@ -111,9 +111,7 @@ impl Check<'_> {
             if all_die_at_once { Estimate::Harmless } else { Estimate::Close };
         for &guard in close.iter() {
             if !self.leaves_a_way(it.to, guard)? {
-                // Any lexeme of a bounded terminal can go on to one that leaves no guard. The product is
-                // only better at finding that way, and not worth a state for each pair of values.
-                return self.guards.has_tangled_bounds(terminal);
+                return Ok(false);
             }
         }
         Ok(true)

@@ -47,6 +47,11 @@ impl Ledger {
         self.bare.is_none() && self.readers().iter().all(Reader::has_seen_nothing)
     }
 
+    /// Whether every reading of the JSON stands within a string.
+    pub fn is_in_string(&self) -> bool {
+        self.readers().iter().all(Reader::is_in_string)
+    }
+
     pub fn has_bare_reader(&self) -> bool {
         self.bare.is_some()
     }

@@ -12,7 +12,7 @@ use super::texts::{TextId, Unit};
 use crate::error::Result;
 use crate::grammar::{Length, Lexing, Role, RuleSymbol, Supply};
 use crate::lexer::LexState;
-use crate::parser::{Branch, FrameId, Lexeme, LiteralRange, Remainder, Stack, Symbols};
+use crate::parser::{Branch, FrameId, Lexeme, LiteralRange, Parser, Remainder, Stack, Symbols};
 use crate::sequence::distinct::Ledger;
 
 /// Of the literals that a branch may be in, so many are spelled out.
@@ -51,10 +51,16 @@ pub(super) enum Earlier {
 }
 
 impl Earlier {
-    pub fn in_ledger(ledger: &Ledger) -> Self {
+    pub fn than(branches: &[Branch], ledger: &Ledger, parser: &Parser) -> Self {
+        // White space after an item begins the comma's terminal, and an open lexeme adds no doubt.
+        let has_begun_comma = |branch: &Branch| match branch.lexeme {
+            Lexeme::Pattern(state, ..) => parser.lexer.get(state).first_bytes().contains(b','),
+            _ => false,
+        };
+        let may_owe_item = || !ledger.is_in_string() && branches.iter().any(has_begun_comma);
         if ledger.has_seen_nothing() {
             Self::Nothing
-        } else if ledger.is_clear() && !ledger.has_bare_reader() {
+        } else if ledger.is_clear() && !ledger.has_bare_reader() && !may_owe_item() {
             Self::NothingAlike
         } else {
             Self::Anything

@@ -139,7 +139,7 @@ impl Planner<'_> {
             context,
             measures,
             purpose,
-            earlier: Earlier::in_ledger(&position.ledger),
+            earlier: Earlier::than(&position.parse.branches, &position.ledger, parser),
             notes,
             budget,
         });

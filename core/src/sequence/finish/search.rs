@@ -83,7 +83,9 @@ impl Planner<'_> {
             let ending = self.ending(branch)?.map(|it| {
                 let it = match it.doubts.values() {
                     0 => it,
-                    _ => it.after_values(Earlier::in_ledger(&probe.ledger)),
+                    _ => {
+                        it.after_values(Earlier::than(&probe.branches, &probe.ledger, self.parser))
+                    }
                 };
                 it.doubted(Doubts::SCARCE_VALUE.when(is_bare && it.text != TextId::EMPTY))
             });
@@ -210,7 +212,9 @@ impl Planner<'_> {
             let (length, units) = (self.notes.texts.length(ending.text), places[index].units + 1);
             let (record, estimate) = (record.min(length), 2 * u64::from(length) + u64::from(units));
             let returns = probe.branches.iter().map(|it| it.stack.width());
-            fruitless += 1 + returns.sum::<usize>() / RETURNS_PER_PLACE;
+            // With no budget, to give up is to let a dead end pass, so that is put off.
+            let may_give_up = self.purpose.medium != Medium::Bytes;
+            fruitless += 1 + usize::from(may_give_up) * returns.sum::<usize>() / RETURNS_PER_PLACE;
             if record < nearest {
                 (nearest, fruitless) = (record, 0);
             } else if fruitless > most_fruitless {

@@ -23,7 +23,7 @@ use crate::error::Result;
 use crate::grammar::{Contest, RuleSymbol};
 use crate::lexer::{Solver, first_bytes};
 use crate::limits::Budget;
-use crate::regex::{Class, Regex, UNBOUNDED};
+use crate::regex::{Class, Regex};
 use crate::util::{ByteSet, Id, Metered, id};
 
 const TOO_DENSE: &str = "it takes too large a pattern to say where a terminal may end; keep the text \
@@ -207,17 +207,6 @@ impl Guards {
         let guards: Rc<[_]> = self.exits(passage).into();
         self.terminals[id.index()].close_guards = Some(Rc::clone(&guards));
         Ok(guards)
-    }
-
-    /// Whether its words are bounded in length, by several large counts in a row.
-    pub fn has_tangled_bounds(&mut self, id: TerminalId) -> Result<bool> {
-        /// A product over so many takes about a tenth of a second.
-        const MOST_COMBINATIONS: u64 = 4096;
-        let words = self.terminal(id).words.clone();
-        let longest = words.facts().longest;
-        Ok(longest < UNBOUNDED
-            && terms::count_combinations(&words, self.budget())?
-                > MOST_COMBINATIONS.max(longest.saturating_mul(2)))
     }
 
     fn guard(&self, id: GuardId) -> &Guard {

@@ -93,25 +93,6 @@ pub(super) fn symbols_held(term: &Regex, unit: SymbolUnit, budget: &mut Budget) 
     Ok(Class::new(singles.chain(beyond.then_some((0x80, last)))))
 }
 
-/// How many combinations of values the large counts along one way through `term` have.
-pub(super) fn count_combinations(term: &Regex, budget: &mut Budget) -> Result<u64> {
-    let mut product = 1u64;
-    for part in parts(term).filter(|it| it.facts().ranged) {
-        budget.spend(1)?;
-        let mut of = |term| count_combinations(term, budget);
-        let values = match part.node() {
-            Node::Union(all) => all.iter().try_fold(1, |most, it| of(it).map(|it| it.max(most)))?,
-            Node::Repeat(body, count) | Node::Sized(body, count) => {
-                of(body)?.saturating_mul(if count.max > SMALL_COUNT { count.max } else { 1 })
-            }
-            Node::Difference(body, _) | Node::Shortest(body) | Node::Encoded(body, _) => of(body)?,
-            _ => 1,
-        };
-        product = product.saturating_mul(values);
-    }
-    Ok(product)
-}
-
 /// A term that has all the words of `term`, and no large count.
 pub(super) fn without_large_counts(term: &Regex, budget: &mut Budget) -> Result<Regex> {
     Loosening { done: HashMap::default(), budget }.of(term)
