@@ -1,16 +1,25 @@
 /// Things that are no longer needed, but are too many to free within one step.
 #[derive(Default)]
-pub(crate) struct Debris(Vec<Box<dyn Iterator<Item = ()> + Send>>);
+pub(crate) struct Debris(Vec<Box<dyn Iterator<Item = ()> + Send + Sync>>);
 
 impl Debris {
     /// Freeing 64 MiB of small terms takes about 100 ms, so a portion of that takes about 0.2 ms.
     pub const PORTIONS: usize = 512;
 
     /// `count` is the number of the items.
-    pub fn add(&mut self, mut items: impl Iterator + Send + 'static, count: usize) {
+    pub fn add(&mut self, mut items: impl Iterator + Send + Sync + 'static, count: usize) {
         let portion = count.div_ceil(Self::PORTIONS);
         let free_one = move |_| items.by_ref().take(portion).for_each(drop);
         self.0.push(Box::new((0..Self::PORTIONS).map(free_one)));
+    }
+
+    pub fn add_all(
+        &mut self,
+        items: impl IntoIterator<IntoIter: ExactSizeIterator + Send + Sync + 'static>,
+    ) {
+        let items = items.into_iter();
+        let count = items.len();
+        self.add(items, count);
     }
 
     pub fn free_a_portion(&mut self) {

@@ -104,7 +104,7 @@ impl<K: Hash + Eq, V, I: Id> Table<K, V, I> {
     /// Empties the table, and leaves its entries to be freed later.
     pub fn scrap(&mut self, debris: &mut super::Debris)
     where
-        (K, V): Send + 'static,
+        (K, V): Send + Sync + 'static,
     {
         let entries = std::mem::take(&mut std::mem::replace(self, Self::new()).entries);
         let count = entries.count();

@@ -2,6 +2,7 @@
 
 use std::any::{Any, TypeId};
 use std::hash::Hash;
+use std::mem::take;
 use std::ops::Range;
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
@@ -12,7 +13,7 @@ use super::remainder::{self, Small};
 use super::{Exit, NodeId, SuffixParts, SuffixSet, Surplus, TokenId, TokenSet, Trie, View, Vocab};
 use crate::error::Result;
 use crate::grammar::Lexing;
-use crate::util::{Fingerprint, meter};
+use crate::util::{Debris, Fingerprint, meter};
 
 /// Emptying the cache visits each kept trie, so it waits for this much new data per trie.
 const BYTES_PER_SWEPT_TRIE: usize = 64;
@@ -106,17 +107,45 @@ struct Entries {
     /// How many tries outlived the last emptying. `bytes` leaves them out.
     tries_kept: usize,
     bytes: usize,
+    /// What the last emptying has yet to free. All at once, that would stall a step by 3 to 7 ms.
+    debris: Debris,
+    /// Whether the debris may hold tries that nothing else does.
+    holds_old_tries: bool,
 }
 
 impl Entries {
+    fn empty(&mut self) {
+        // A small cache can fill again sooner than it is freed.
+        self.debris = Debris::default();
+        self.drop_unused_tries();
+        let Self { scans, set_scans, remainders, notes, unions, sets, tries, .. } = take(self);
+        let mut debris = Debris::default();
+        debris.add_all(scans);
+        debris.add_all(set_scans);
+        debris.add_all(remainders);
+        debris.add_all(notes);
+        debris.add_all(unions);
+        debris.add_all(sets);
+        let tries_kept = tries.len();
+        *self = Self { tries, tries_kept, debris, holds_old_tries: true, ..Self::default() };
+    }
+
+    fn free_a_portion(&mut self) {
+        self.debris.free_a_portion();
+        if self.debris.is_empty() {
+            self.drop_unused_tries();
+        }
+    }
+
     /// Keeps the tries that constraints still use. An equal copy of one would be a new suffix set
     /// with new steps, and an ambiguous grammar would multiply those with each byte of a token.
-    fn empty(&mut self) {
-        let mut tries = std::mem::take(&mut self.tries);
-        *self = Self::default();
-        tries.retain(|trie| Arc::strong_count(trie) > 1);
-        tries.shrink_to_fit();
-        (self.tries_kept, self.tries) = (tries.len(), tries);
+    fn drop_unused_tries(&mut self) {
+        if take(&mut self.holds_old_tries) {
+            let unused = Vec::from_iter(self.tries.extract_if(|it| Arc::strong_count(it) == 1));
+            self.debris.add_all(unused);
+            self.tries.shrink_to_fit();
+            self.tries_kept = self.tries.len();
+        }
     }
 }
 
@@ -275,6 +304,7 @@ impl ScanCache {
         if entries.bytes > self.budget.max(entries.tries_kept * BYTES_PER_SWEPT_TRIE) {
             entries.empty();
         }
+        entries.free_a_portion();
         entries
     }
 
