@@ -37,7 +37,11 @@ fn every_walk_ends_in_time_on_vocabularies_with_gaps() {
 #[test]
 #[ignore = "takes minutes; run it after changing the engine"]
 fn many_more_walks_end_in_time() {
-    eprintln!("{:?}", run(1000..6000));
+    // Only a missing byte could keep two of its lexemes apart, and its recursion gives the search no end.
+    // The mask then keeps a token that leads nowhere, as `docs/budgets.md` says.
+    const UNDECIDED: [u64; 1] = [3431];
+    let fails = |&seed: &u64| std::panic::catch_unwind(|| run([seed].into_iter())).is_err();
+    assert_eq!(Vec::from_iter((1000..6000).filter(fails)), UNDECIDED);
 }
 
 fn run(seeds: impl Iterator<Item = u64>) -> Tally {
