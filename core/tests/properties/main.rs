@@ -2,6 +2,7 @@
 //! with a naive recogniser, bit for bit.
 
 mod automaton;
+mod budgets;
 mod characters;
 mod counted;
 mod finishing;
