@@ -44,6 +44,16 @@ fn check(grammar: &Grammar, texts: &[&str]) {
     }
 }
 
+/// With two tokens besides the bytes, the mask after `text` holds the one and not the other.
+#[track_caller]
+fn check_pair(grammar: &Grammar, text: &str, live: &str, dead: &str) {
+    let tokens = (0..=u8::MAX).map(|byte| vec![byte]).chain([live, dead].map(Vec::from));
+    let vocab = Vocab::new((0..).zip(tokens)).unwrap();
+    let mut state = grammar.compile(&vocab, &Default::default()).unwrap().start();
+    state.commit_bytes(text.as_bytes()).unwrap();
+    assert_eq!(Vec::from_iter(mask(&state).split_off(&256)), [256], "{dead} after {text}");
+}
+
 #[test]
 fn items_are_compared_by_value() {
     let texts = [
@@ -337,4 +347,47 @@ fn long_and_deep_values_need_no_deep_stack() {
         }
     };
     std::thread::Builder::new().stack_size(512 << 10).spawn(check).unwrap().join().unwrap();
+}
+
+#[test]
+fn a_mistake_of_syntax_is_not_blamed_on_a_repeat() {
+    let mut state = compile(&set_of("true")).start();
+    state.commit_bytes(b"[1, 2, ").unwrap();
+    let message = state.commit_bytes(b"?").unwrap_err().to_string();
+    assert!(message.ends_with("found `?`"), "{message}");
+}
+
+/// Each of these is dead only because of what it holds itself, or of the array that it closes.
+#[test]
+fn tokens_that_use_up_the_last_values_are_not_in_the_mask() {
+    let digits = r#"{"type": "integer", "minimum": 0, "maximum": 2}"#;
+    let lists = r#"{"type": "array", "items": {"type": "null"}, "maxItems": 1}"#;
+    for (items, text, live, dead) in [
+        (digits, "[0,", "1,", "1,2,"),
+        (r#"{"type": "string"}"#, "[\"", r#"a","b""#, r#"a","a""#),
+        (r#"{"type": "string"}"#, "[\"x", r#"","a","b""#, r#"","a","a""#),
+        (lists, "[[],[null", "]]", "],"),
+        ("true", "[true", ",f", ",t"),
+        ("true", "[null", ",true", ",null"),
+    ] {
+        check_pair(&set_of(items), text, live, dead);
+    }
+}
+
+/// The search skips a place that it has been to, so it must tell places apart by what the item holds.
+#[test]
+fn the_last_unused_item_is_found_whichever_it_is() {
+    let bits = r#"{"type": "array", "items": {"enum": [0, 1]}, "minItems": 3, "maxItems": 3}"#;
+    let item = |it: u32| format!("[{},{},{}]", it >> 2, it >> 1 & 1, it & 1);
+    for last in 0..8 {
+        let order = (0..8).filter(|&it| it != last).chain([last]);
+        check(&set_of(bits), &[&format!("[{}]", Vec::from_iter(order.map(item)).join(","))]);
+    }
+}
+
+/// Two tokens that lead the parser to one place share a verdict only if they write the same.
+#[test]
+fn tokens_that_lead_to_one_key_are_judged_apart() {
+    let keys = schema(r#"{"type": "object", "propertyNames": {"pattern": "^a[ab]$"}}"#);
+    check_pair(&keys, r#"{"aa":0"#, r#","ab"#, r#","aa"#);
 }

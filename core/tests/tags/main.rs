@@ -4,6 +4,7 @@ mod cases;
 mod judge;
 mod limits;
 mod properties;
+mod repeats;
 mod tools;
 
 use std::sync::LazyLock;
