@@ -231,3 +231,24 @@ fn an_artifact_keeps_its_limit_on_memory() {
     let mut state = Constraint::load(&saved, None).unwrap().start();
     assert_passes(state.commit_bytes(&[b'['; 100_000]), "call_bytes");
 }
+
+/// Once the tables hold what it needs, the same commit would pass, and a replay would take its bytes.
+#[test]
+fn a_rollback_does_not_replay_a_commit_that_passed_the_limit() {
+    let random = &mut fastrand::Rng::with_seed(0);
+    let text: Vec<_> = (0..500).map(|_| if random.bool() { b'a' } else { b'b' }).collect();
+    let tokens = (0..=u8::MAX).map(|byte| vec![byte]).chain([text.clone()]);
+    let vocab = Vocab::new((0..).zip(tokens)).unwrap();
+    let limits = Limits { step_work: 5000, ..Limits::default() };
+    let grammar = Grammar::from_regex("[ab]*a[ab]{12}c|xy");
+    let constraint = grammar.compile(&vocab, &within(limits)).unwrap();
+    let mut state = constraint.start();
+    assert_passes(state.commit_token(256), "step_work");
+    constraint.start().commit_bytes(&text).unwrap();
+    constraint.start().commit_token(256).unwrap();
+
+    state.commit_bytes(b"x").unwrap();
+    state.commit_bytes(b"y").unwrap();
+    state.rollback(1).unwrap();
+    assert_eq!(allowed(&state), [u32::from(b'y')]);
+}

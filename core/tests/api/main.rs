@@ -8,6 +8,7 @@ mod forcing;
 mod interruption;
 mod layers;
 mod limits;
+mod members;
 mod products;
 mod scale;
 mod states;

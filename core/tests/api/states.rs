@@ -290,3 +290,22 @@ fn a_grammar_is_checked_without_a_vocabulary() {
     );
     assert_eq!(check(Grammar::from_glrm("start s extern grammar s")), Err(ErrorKind::UnboundSlot));
 }
+
+#[test]
+fn a_token_that_atoms_claim_in_two_readings_is_not_also_text() {
+    let source = "start: A <[48]> \"x\" | B <[48]> \"y\" | A \"0z\"\nA: /a+/\nB: /[ab]+/";
+    let options = glrmask::LarkOptions { profile: glrmask::LarkProfile::Llm, ..Default::default() };
+    let constraint = compile(&Grammar::from_lark(source, options), &crate::byte_vocab());
+    for (first, next) in [(b'a', &b"xy"[..]), (b'b', b"y")] {
+        let mut state = constraint.start();
+        assert!(state.try_commit_tokens(&[first.into(), 48]).unwrap());
+        assert_eq!(allowed(&state), Vec::from_iter(next.iter().copied().map(u32::from)));
+    }
+}
+
+#[test]
+fn a_token_that_no_atom_claims_goes_on_in_both_readings() {
+    let mut state = start(r#"s ::= @token(0) "b" | "a" "c""#, &["a", "b", "c"]);
+    state.commit_token(0).unwrap();
+    assert_eq!(allowed(&state), [1, 2]);
+}

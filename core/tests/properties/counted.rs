@@ -167,3 +167,25 @@ fn walk_all(seed: u64) -> usize {
     }
     steps
 }
+
+/// Asserts that the mask after `text` holds the tokens that commit there.
+#[track_caller]
+fn check_after(constraint: &Constraint, text: &str) {
+    let mut state = constraint.start();
+    state.commit_bytes(text.as_bytes()).unwrap();
+    let ids = 0..constraint.vocab().len() as u32;
+    let allowed: BTreeSet<_> = ids.filter(|&id| state.validate_tokens(&[id]) == Ok(1)).collect();
+    assert_eq!(Vec::from_iter(&mask(&state) ^ &allowed), [0; 0], "after {text}");
+}
+
+/// The guard that `A` leaves is a wide class under a count, and no first character decides it.
+#[test]
+fn a_folded_guard_is_followed_to_where_it_matches() {
+    let source = "start: A B\nA: /a(<[^\\n]{3,20}[,.])?/\nB: /<[^\\n]*\\n/";
+    let vocab = vocab(&mut Rng::with_seed(0));
+    let grammar = Grammar::from_lark(source, Default::default());
+    let constraint = grammar.compile(&vocab, &Default::default()).unwrap();
+    for text in ["a<", "a<x", "a<xxx", "a<xxxxxxxxxxxxxxxxxx"] {
+        check_after(&constraint, text);
+    }
+}
