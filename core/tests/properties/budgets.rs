@@ -110,6 +110,13 @@ fn a_budget_leaves_room_for_keys_and_items_to_differ() {
     for text in ["[\"", r#"["","a"#, r#"["","a",""#, r#"["","a","b",""#] {
         check(&set(r#"{"type": "string"}"#), text, END, 3);
     }
+    // With a byte as the end token, each token needs a search of its own.
+    check(&set(r#"{"type": "string"}"#), r#"["a",""#, 0, 3);
+    // The key `a` keeps the item on its way to being a repeat, though it ends as `b` does.
+    let objects = set(r#"{"type": "object", "additionalProperties": {"enum": [0, "a"]}}"#);
+    for text in [r#"[{},{"a":0},{""#, r#"[{"a":0},{""#, r#"[{"":0},{"a":0},{"a"#] {
+        check(&objects, text, END, 3);
+    }
     check(&set(r#"{"type": "integer"}"#), "[0,1", END, 3);
     for text in ["{\"", r#"{"":0,""#, r#"{"":0,"a":""#, r#"{"":0,"a":0"#] {
         check(&schema(r#"{"type": "object", "minProperties": 3}"#), text, END, 3);

@@ -261,10 +261,14 @@ impl Position {
             None => Some(planner.all_tokens()?),
         };
         let Some(mut late) = late else { return Ok(None) };
-        // To go on with no plan would break the promise to end in time, and tell no one.
-        let plan = self.plan_in_hand(planner)?.ok_or_else(|| {
-            Error::new(ErrorKind::Limit, "the search for a way to finish within max_tokens gave up")
-        })?;
+        // To go on with no plan that fits would break the promise to end in time, and tell no one.
+        let plan =
+            self.plan_in_hand(planner)?.filter(|plan| plan.cost <= left).ok_or_else(|| {
+                Error::new(
+                    ErrorKind::Limit,
+                    "the search for a way to finish within max_tokens gave up",
+                )
+            })?;
         plan.rest().iter().take(1).for_each(|&first| late.remove(first));
         let narrows = planner.is_any_late(&late)?;
         Ok(Some(Veto { tokens: late.into_set(), narrows, plan: Some(plan) }))

@@ -144,22 +144,27 @@ impl Planner<'_> {
         if after.branches.is_empty() {
             return Ok(None);
         }
-        let doubts = self.endings(&after)?.first().map_or(Doubts::NONE, |it| it.0.doubts);
+        // One doubt is the open value's own. With any other, a later value must differ from this token's.
+        let doubts = self.ending(&after.branches[0])?.map_or(Doubts::NONE, |it| it.doubts);
         let is_hidden = !after.ledger.is_clear() || after.ledger.has_bare_reader();
-        let may_repeat = doubts.values() > u32::from(!is_hidden);
+        let may_repeat = is_hidden || doubts.values() > 1;
         let most = most.saturating_sub(if may_repeat { TOKENS_TO_DIFFER } else { 0 });
         self.fits(&after, most).map(Some)
     }
 
-    /// The tokens after which the open key or item is still the start of an earlier one.
+    /// The tokens after which the open key or item is still the start of an earlier one, or has become
+    /// a part of one.
     fn following_a_value(&mut self) -> Result<Vec<TokenId>> {
         let (trie, mut tokens) = (self.engine.vocab.trie(), Vec::new());
         let mut pending = vec![(Trie::ROOT, self.position.probe())];
         while let Some((node, probe)) = pending.pop() {
-            if probe.branches.is_empty() || !probe.ledger.follows_a_value() {
+            let is_following = probe.ledger.follows_a_value();
+            if !probe.branches.is_empty() && (is_following || !probe.ledger.is_clear()) {
+                tokens.extend(trie.tokens_at(node));
+            }
+            if probe.branches.is_empty() || !is_following {
                 continue;
             }
-            tokens.extend(trie.tokens_at(node));
             let possible = self.parser.possible_bytes(&probe.branches, self.budget)?;
             for child in trie.children(node).filter(|&it| possible.contains(trie.label(it))) {
                 self.budget.spend(4)?;

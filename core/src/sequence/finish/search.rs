@@ -183,7 +183,8 @@ impl Planner<'_> {
         let record = self.notes.texts.length(ending.text);
         let start = Reached { probe, ending, from: None, units: 0, moves: None };
         let (mut places, mut visited) = (Metered::<Vec<_>>::from(vec![start]), HashSet::default());
-        let mut tasks = BinaryHeap::from([Reverse((record, 0, Task::FollowEnding, 0))]);
+        let first = (record, estimate_of(record, 0), Task::FollowEnding, 0);
+        let mut tasks = BinaryHeap::from([Reverse(first)]);
         let (mut nearest, mut fruitless) = (record, 0);
         while let Some(Reverse((record, estimate, task, index))) = tasks.pop() {
             self.budget.spend(WORK_PER_MOVE)?;
@@ -210,7 +211,7 @@ impl Planner<'_> {
                 continue;
             }
             let (length, units) = (self.notes.texts.length(ending.text), places[index].units + 1);
-            let (record, estimate) = (record.min(length), 2 * u64::from(length) + u64::from(units));
+            let (record, estimate) = (record.min(length), estimate_of(length, units));
             let returns = probe.branches.iter().map(|it| it.stack.width());
             // With no budget, to give up is to let a dead end pass, so that is put off.
             let may_give_up = self.purpose.medium != Medium::Bytes;
@@ -314,4 +315,10 @@ impl Planner<'_> {
             moves.into()
         }))
     }
+}
+
+/// Ranks a place by the units that are left and those that led to it. The former count twice, so that a
+/// way which works is followed before its rivals are tried.
+fn estimate_of(left: u32, read: u32) -> u64 {
+    2 * u64::from(left) + u64::from(read)
 }
