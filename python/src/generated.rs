@@ -558,7 +558,7 @@ struct ConstraintState(Arc<ffi::ConstraintState>);
 #[pymethods]
 impl ConstraintState {
     /// Appends bytes, however they would be tokenised. They never stand for an exact token or an end
-    /// token. Bytes that the grammar forbids are an error, and reject the state for good. They cost
+    /// token. Bytes that the grammar forbids are an error, and reject the state as a token would. They cost
     /// nothing of a budget, but must leave a way to end within it.
     #[pyo3(name = "commit_bytes")]
     #[pyo3(signature = (data))]

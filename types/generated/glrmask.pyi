@@ -302,7 +302,7 @@ class ConstraintState:
 
     def commit_bytes(self, data: _hints.Bytes) -> None:
         """Appends bytes, however they would be tokenised. They never stand for an exact token or an end
-        token. Bytes that the grammar forbids are an error, and reject the state for good. They cost
+        token. Bytes that the grammar forbids are an error, and reject the state as a token would. They cost
         nothing of a budget, but must leave a way to end within it.
         """
 

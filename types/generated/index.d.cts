@@ -126,7 +126,7 @@ export declare class ConstraintState {
 
   /**
    * Appends bytes, however they would be tokenised. They never stand for an exact token or an end
-   * token. Bytes that the grammar forbids are an error, and reject the state for good. They cost
+   * token. Bytes that the grammar forbids are an error, and reject the state as a token would. They cost
    * nothing of a budget, but must leave a way to end within it.
    */
   commitBytes(data: Uint8Array): void;

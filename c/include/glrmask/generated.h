@@ -776,7 +776,7 @@ glrmask_status glrmask_constraint_warnings(
     glrmask_error **error);
 
 /// Appends bytes, however they would be tokenised. They never stand for an exact token or an end
-/// token. Bytes that the grammar forbids are an error, and reject the state for good. They cost
+/// token. Bytes that the grammar forbids are an error, and reject the state as a token would. They cost
 /// nothing of a budget, but must leave a way to end within it.
 glrmask_status glrmask_constraint_state_commit_bytes(
     glrmask_constraint_state *self,

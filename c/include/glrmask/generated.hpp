@@ -495,7 +495,7 @@ public:
     ConstraintState &operator=(ConstraintState &&) noexcept = default;
 
     /// Appends bytes, however they would be tokenised. They never stand for an exact token or an end
-    /// token. Bytes that the grammar forbids are an error, and reject the state for good. They cost
+    /// token. Bytes that the grammar forbids are an error, and reject the state as a token would. They cost
     /// nothing of a budget, but must leave a way to end within it.
     void commit_bytes(std::string_view data);
 

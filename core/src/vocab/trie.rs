@@ -30,8 +30,8 @@ pub(crate) struct Trie {
     /// Of the paths that start with each node's label.
     summaries: Box<[Summary]>,
     tokens: Box<[TokenId]>,
-    /// For each of those, the number of its bytes.
-    lengths: Box<[u32]>,
+    /// For each of those, the node at which it ends.
+    homes: Box<[NodeId]>,
     /// For each of those, see [`Trie::character_counts`].
     character_counts: Box<[u8]>,
 }
@@ -61,11 +61,11 @@ impl Trie {
         entries.sort_unstable();
         entries.dedup();
 
-        let NodeLists { nodes, labels, depths, parents } = NodeLists::of(&entries);
+        let NodeLists { nodes, labels, depths, parents, homes } = NodeLists::of(&entries);
         Self {
             summaries: summary::of_nodes(&labels, |node| span(&nodes[node].children)),
             tokens: entries.iter().map(|entry| entry.token).collect(),
-            lengths: entries.iter().map(|entry| entry.bytes.len() as u32).collect(),
+            homes: homes.into(),
             character_counts: entries.iter().map(SpelledToken::character_count).collect(),
             ends: ends_of(&nodes),
             nodes: nodes.into(),
@@ -182,6 +182,12 @@ impl Trie {
         &self.tokens[span(&within)]
     }
 
+    /// For each of those tokens, the node at which it ends.
+    #[inline]
+    pub fn homes(&self, within: Range<u32>) -> &[NodeId] {
+        &self.homes[span(&within)]
+    }
+
     /// For each of those tokens, how many of its bytes start a character, modulo 256.
     #[inline]
     pub fn character_counts(&self, within: Range<u32>) -> &[u8] {
@@ -212,8 +218,8 @@ impl Trie {
 
     /// The tokens from `node` on, each with the number of bytes that lead to it from the root.
     pub fn entries_from(&self, node: NodeId) -> impl Iterator<Item = (TokenId, u32)> {
-        let within = span(&self.span_from(node));
-        self.tokens[within.clone()].iter().copied().zip(self.lengths[within].iter().copied())
+        let lengths = self.homes(self.span_from(node)).iter().map(|&home| self.depth(home));
+        self.tokens(self.span_from(node)).iter().copied().zip(lengths)
     }
 
     pub fn node_count(&self) -> usize {
@@ -248,13 +254,14 @@ impl<'a> SpelledToken<'a> {
     }
 }
 
-/// The lists of a [`Trie`] that have an entry for each node.
+/// The lists of a [`Trie`] that follow from its nodes.
 #[derive(Default)]
 struct NodeLists {
     nodes: Vec<TrieNode>,
     labels: Vec<u8>,
     depths: Vec<u32>,
     parents: Vec<NodeId>,
+    homes: Vec<NodeId>,
 }
 
 impl NodeLists {
@@ -268,6 +275,7 @@ impl NodeLists {
             let subtree = &entries[span(&tokens)];
             let own = subtree.iter().take_while(|entry| entry.bytes.len() == depth).count();
             let own_end = tokens.start + own as u32;
+            layout.homes.resize(own_end as usize, NodeId::new(index));
 
             let (first_child, mut start) = (layout.nodes.len(), own_end);
             for group in subtree[own..].chunk_by(|a, b| a.bytes[depth] == b.bytes[depth]) {

@@ -223,9 +223,10 @@ impl Planner<'_> {
             budget.begin_lengthy()?;
             let (trie, start) = (vocab.trie(), lexer.state_of(term, budget)?);
             let mut landings = Vec::new();
-            for (state, tokens) in landings::tokens_by_state(lexer, start, trie, budget)? {
+            for (state, spans) in landings::spans(lexer, start, trie, budget)? {
                 let witness = terms::witness(self.engine, lexer.get(state).term(), budget)?;
-                landings.push(Landing { tokens: vocab.scans().set_of(&tokens), witness });
+                let tokens = vocab.scans().set_within(&vocab.whole().trie, &spans);
+                landings.push(Landing { tokens, witness });
             }
             let bytes = landings.iter().map(|it| it.tokens.bytes()).sum();
             Ok((Landings(landings), bytes))

@@ -1,65 +1,62 @@
 //! The tokens that a pattern survives, by the state that it is then in.
 
+use std::ops::Range;
+
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
+
 use crate::error::Result;
 use crate::lexer::{LexState, Lexer};
 use crate::limits::Budget;
 use crate::mask::{MOST_SWEPT, Sweep};
-use crate::util::Id;
-use crate::vocab::{NodeId, TokenId, Trie};
+use crate::util::extend_spans;
+use crate::vocab::Trie;
 
 /// How many tokens are sorted by their states for one unit of work.
 const TOKENS_PER_UNIT: usize = 16;
 
-/// Each live state that some tokens of `trie` lead to from `start`, with those tokens.
-pub(super) fn tokens_by_state(
-    lexer: &Lexer,
-    start: LexState,
-    trie: &Trie,
-    budget: &mut Budget,
-) -> Result<Vec<(LexState, Vec<TokenId>)>> {
-    let states = states_of_tokens(lexer, start, trie, budget)?;
-    budget.spend(states.len() / TOKENS_PER_UNIT)?;
-    let (mut groups, mut indexes) = (Vec::new(), foldhash::HashMap::default());
-    for (&state, &token) in states.iter().zip(trie.tokens_below(Trie::ROOT)) {
-        let index = *indexes.entry(state).or_insert_with(|| {
-            groups.push((state, Vec::new()));
-            groups.len() - 1
-        });
-        groups[index].1.push(token);
-    }
-    groups.retain(|&(state, _)| state != LexState::DEAD);
-    Ok(groups)
-}
+/// For each live state, the ascending spans of a trie's tokens that end in it.
+type Spans = IndexMap<LexState, Vec<Range<u32>>, RandomState>;
 
-/// In the order of the trie's tokens.
-fn states_of_tokens(
+pub(super) fn spans(
     lexer: &Lexer,
     start: LexState,
     trie: &Trie,
     budget: &mut Budget,
-) -> Result<Vec<LexState>> {
-    let mut states = vec![LexState::DEAD; trie.tokens_below(Trie::ROOT).len()];
-    let (mut sweep, mut pending) = (Sweep::new(lexer, trie), vec![(Trie::ROOT, start)]);
+) -> Result<Spans> {
+    let (mut spans, mut sweep) = (Spans::default(), Sweep::new(lexer, trie));
+    let mut add = |state, tokens: Range<u32>| {
+        if state != LexState::DEAD && !tokens.is_empty() {
+            extend_spans(spans.entry(state).or_default(), tokens);
+        }
+    };
+    let mut pending = vec![(Trie::ROOT, start)];
     while let Some((top, state)) = pending.pop() {
-        trie.span_at(top).for_each(|token| states[token as usize] = state);
-        let below = trie.descendants(top);
-        if below.len() > MOST_SWEPT {
+        if trie.descendants(top).len() > MOST_SWEPT {
+            add(state, trie.span_at(top));
+            let first = pending.len();
             for child in trie.children(top) {
                 let next = lexer.next(lexer.get(state), trie.label(child), budget)?;
                 pending.extend((next != LexState::DEAD).then_some((child, next)));
             }
+            pending[first..].reverse();
             continue;
         }
+        let tokens = trie.span_from(top);
+        budget.spend(tokens.len() / TOKENS_PER_UNIT)?;
         sweep.run(top, state, budget)?;
-        for node in below.map(NodeId::new) {
-            // Half of the nodes have no token, which is slow to ask. Such a node writes to the first
-            // one below it, whose own node comes later.
-            let (own, state) = (trie.span_at(node), sweep.state_at(node));
-            states[own.start as usize] = state;
-            own.skip(1).for_each(|same| states[same as usize] = state);
+        // Neighbours mostly land alike, and are added together.
+        let (mut alike_from, mut latest) = (tokens.start, state);
+        for (token, &home) in tokens.clone().zip(trie.homes(tokens.clone())) {
+            let landed = sweep.state_at(home);
+            if landed != latest {
+                add(latest, alike_from..token);
+                (alike_from, latest) = (token, landed);
+            }
         }
+        add(latest, alike_from..tokens.end);
     }
-    Ok(states)
+    Ok(spans)
 }
 
 #[cfg(test)]
@@ -77,8 +74,8 @@ mod tests {
         let start = lexer.state_of(&holding.utf8(), budget).unwrap();
 
         let mut landed = 0;
-        for (state, tokens) in tokens_by_state(&lexer, start, &trie, budget).unwrap() {
-            for token in tokens {
+        for (state, spans) in spans(&lexer, start, &trie, budget).unwrap() {
+            for &token in spans.into_iter().flat_map(|span| trie.tokens(span)) {
                 let next = |from, byte| lexer.next(lexer.get(from), byte, budget).unwrap();
                 assert_eq!(words[token as usize].bytes().fold(start, next), state);
                 landed += 1;
