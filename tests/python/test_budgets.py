@@ -223,6 +223,29 @@ def test_any_sampler_ends_with_a_valid_value(schema):
         jsonschema.validate(json.loads(text_of(ramble(constraint, least + spare, rng))), schema)
 
 
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        r"[^<>]{28,115} for [^<>]{0,193}",
+        r"[^ \t\n][^\n]{1,120}[^ \t\n]",
+        r"A: [^\0]{18,74}\]B: [^\0]{6,27}\]C: [^\0]{6,27}\]",
+        r"a{1,700}\]{1,700}",
+    ],
+)
+def test_a_bounded_terminal_that_swallows_its_closer_runs_out_in_time(pattern):
+    tokens, rng = [*"[]ABC: afor", "aaaa", " for "], random.Random(0)
+    grammar = Grammar.from_lark(f'start: "[" TEXT "]"\nTEXT: /{pattern}/')
+    constraint = grammar.compile(vocab_of(*tokens), end_tokens=[len(tokens)])
+    least = len(constraint.start().completion()) + 1
+    with pytest.raises(GlrMaskError, match=f"takes {least} tokens"):
+        constraint.start(max_tokens=least - 1)
+    for spare in (0, 40):
+        text = "".join(tokens[it] for it in ramble(constraint, least + spare, rng)[:-1])
+        assert re.fullmatch(rf"\[{pattern}\]", text)
+        # Under longest match, the closer can follow only a lexeme that could not take it.
+        assert not re.fullmatch(pattern, text[1:])
+
+
 @pytest.mark.filterwarnings("ignore::glrmask.GlrMaskWarning")
 def test_every_format_finishes_on_a_vocabulary_with_gaps():
     rng, formats = random.Random(0), set()

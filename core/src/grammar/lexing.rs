@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Contest, Role};
-use crate::regex::Regex;
+use crate::regex::{Regex, UNBOUNDED};
 
 /// Where the lexeme of a pattern may end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -33,6 +33,18 @@ pub(crate) struct Pattern {
     pub is_vouched: bool,
     /// The parser never meets one: [`settle`](super::settle()) writes it into the rules.
     pub contest: Option<Arc<Contest>>,
+}
+
+impl Pattern {
+    /// The length of its longest lexeme, if [`settle`](super::settle()) may leave it a guard that only
+    /// running into that bound can pass.
+    pub fn long_bound(&self) -> Option<u64> {
+        /// Settling writes out the guards of any shorter one.
+        const SHORTEST_LONG: u64 = 32;
+        let is_own = self.lexing == Lexing::Longest && self.contest.is_none() && !self.is_vouched;
+        Some(self.language.facts().longest)
+            .filter(|it| is_own && (SHORTEST_LONG..UNBOUNDED).contains(it))
+    }
 }
 
 impl Pattern {

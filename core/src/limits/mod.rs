@@ -181,6 +181,11 @@ impl Limits {
         Budget::new(self.allowing(self.compile_work).min(useful), Purpose::Prefill)
     }
 
+    /// For a part of a compile that has another way if it takes over `most`.
+    pub(crate) fn trial_budget(&self, most: u64) -> Budget {
+        Budget::new(self.allowing(self.compile_work.min(most)), Purpose::Compile)
+    }
+
     /// For the part of compiling that is done again when a constraint starts new tables.
     pub(crate) fn restart_budget(&self) -> Budget {
         Budget::new(self.allowing(self.compile_work), Purpose::Restart)

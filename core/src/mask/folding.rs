@@ -13,10 +13,10 @@ use crate::grammar::Lexing;
 use crate::lexer::{Alphabet, Breadth, Classes, LexState, State};
 use crate::limits::Budget;
 use crate::regex::{Count, UNBOUNDED};
-use crate::util::{ByteSet, Table};
+use crate::util::{ByteSet, Table, extend_spans};
 use crate::vocab::{
     FoldedExit, FoldedExits, FoldedLeftover, FoldedTrie, Stage, SuffixParts, Surplus, TokenSet,
-    View,
+    Trie, View,
 };
 
 /// A view is folded for a state only if so many of its tokens start as the state can,
@@ -132,8 +132,16 @@ impl Engine {
         let (exits, bytes) = (FoldedExits { exits, deaths: Vec::new() }, &trie.view.trie);
         let parts = trie.unfold(&exits, &ByteSet::ALL, self.vocab.scans(), budget)?;
         let ends = parts.iter().flat_map(|part| part.iter()).filter(|end| end.is_whole);
-        let failing = ends.map(|end| bytes.tokens(bytes.span_from(end.exit.dead)));
-        Ok(self.vocab.scans().all_tokens().without(failing))
+        let mut failing: Vec<_> = ends.map(|end| bytes.span_from(end.exit.dead)).collect();
+        failing.sort_unstable_by_key(|span| span.start);
+        // Under most guards nearly all tokens fail, and it is slow to clear each from the whole.
+        let (mut passing, mut start) = (Vec::new(), 0);
+        for span in failing {
+            extend_spans(&mut passing, start..span.start);
+            start = start.max(span.end);
+        }
+        extend_spans(&mut passing, start..bytes.span_from(Trie::ROOT).end);
+        Ok(self.vocab.scans().set_within(bytes, &passing))
     }
 
     /// Reads the last of `stages` from the start of each token, or from what the others left.

@@ -42,7 +42,12 @@ pub(super) fn emit(product: Product, guards: &mut Guards) -> Result<Unsettled> {
         done += 1;
     }
     let ProductWriter { cfg, edges, written, shielded, .. } = writer;
-    Ok(Unsettled { cfg: Arc::new(trim::connect(cfg, edges.into_inner())), written, shielded })
+    Ok(Unsettled {
+        cfg: Arc::new(trim::connect(cfg, edges.into_inner())),
+        written,
+        shielded,
+        spares_bounded: old.spares_bounded,
+    })
 }
 
 struct ProductWriter<'a> {

@@ -34,13 +34,16 @@ pub(super) use guards::runs_of;
 use guards::{Guards, TerminalId};
 
 use super::{Cfg, Lexing, Pattern, PatternId, RuleSymbol, StateId};
-use crate::error::Result;
-use crate::limits::Limits;
+use crate::error::{ErrorKind, Result};
+use crate::limits::{Budget, Limits};
 use crate::regex::Regex;
 use crate::util::{ByteSet, Id};
 
 /// After this many products, the next takes in every guard, and so leaves nothing to check.
 const MOST_PARTIAL_ROUNDS: usize = 3;
+
+/// About 20 ms, which is enough for one count of some thousands.
+const TRIAL_WORK: u64 = 400_000;
 
 /// What became of a grammar.
 pub(crate) enum Settled {
@@ -80,8 +83,21 @@ pub(crate) fn settle(cfg: &Arc<Cfg>, limits: &Limits) -> Result<Settled> {
     if cfg.is_surely_live() {
         return Ok(Settled::Live(Arc::clone(cfg)));
     }
-    let guards = &mut Guards::new(limits.compile_budget());
-    let mut unsettled = Unsettled::new(cfg);
+    // Any lexeme of a bounded terminal can go on to one that leaves no guard, so it needs no product. One
+    // makes finishing quicker, but takes a state for each combination of the values of its counts.
+    let has_bounded = cfg.patterns().iter().any(|it| it.long_bound().is_some());
+    if has_bounded {
+        match write_guards(Unsettled::new(cfg), limits.trial_budget(TRIAL_WORK), limits) {
+            Err(error) if error.kind() == ErrorKind::Limit => {}
+            outcome => return outcome,
+        }
+    }
+    let unsettled = Unsettled { spares_bounded: has_bounded, ..Unsettled::new(cfg) };
+    write_guards(unsettled, limits.compile_budget(), limits)
+}
+
+fn write_guards(mut unsettled: Unsettled, budget: Budget, limits: &Limits) -> Result<Settled> {
+    let guards = &mut Guards::new(budget);
     for round in 0..=MOST_PARTIAL_ROUNDS {
         let flow = Flow::of(&unsettled.cfg, guards.budget())?;
         let uses = match round {
@@ -116,6 +132,8 @@ struct Unsettled {
     written: HashSet<Use>,
     /// The patterns of sound children that never meet the text of a parent.
     shielded: HashSet<PatternId>,
+    /// Whether the guards of patterns with a [long bound](Pattern::long_bound) stay with the parser.
+    spares_bounded: bool,
 }
 
 impl Unsettled {
@@ -127,7 +145,7 @@ impl Unsettled {
                 cfg.last_patterns_of_children().map(|it| &it.language).collect();
             shielded.retain(|&id| !last.contains(&cfg.pattern(id).language));
         }
-        Self { cfg: Arc::clone(cfg), written: HashSet::default(), shielded }
+        Self { cfg: Arc::clone(cfg), written: HashSet::default(), shielded, spares_bounded: false }
     }
 
     /// Whether only the parser holds this use to its longest match.
@@ -143,8 +161,10 @@ impl Unsettled {
     /// The uses that may yet lead into a dead end.
     fn open_uses<'a>(&'a self, flow: &'a Flow) -> impl Iterator<Item = Use> + 'a {
         flow.uses(&self.cfg).filter(|&it| {
-            self.cfg.pattern(it.pattern).contest.is_some()
-                || self.is_left_to_parser(it) && !self.shielded.contains(&it.pattern)
+            let pattern = self.cfg.pattern(it.pattern);
+            let is_spared = self.shielded.contains(&it.pattern)
+                || (self.spares_bounded && pattern.long_bound().is_some());
+            pattern.contest.is_some() || (self.is_left_to_parser(it) && !is_spared)
         })
     }
 }

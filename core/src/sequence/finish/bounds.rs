@@ -124,7 +124,8 @@ impl Planner<'_> {
                 let differing = self.measures.cost_of_differing(self.position.bytes_in_ledger());
                 Length::of(bytes)
                     + Length::of(self.cost(rest.text).into())
-                    + self.measures.lengths.bounds.detour.times(joins.into())
+                    + (self.measures.lengths.bounds.detour + Length::of(self.measures.run_out))
+                        .times(joins.into())
                     + Length::of(TOKENS_FOR_FREE_VALUE).times(free_values.into())
                     + differing.times(scarce_values.into())
             }

@@ -31,6 +31,8 @@ pub(super) struct Measures {
     pub lengths: Lengths,
     /// Enough to finish any lexeme.
     pub slack: Length,
+    /// The most bytes that a lexeme may have to run on for, before its guard lets the next begin.
+    pub run_out: u64,
     /// Whether every item that must differ may be any string.
     pub has_free_items: bool,
     /// Whether a key or an item that must differ may not.
@@ -79,7 +81,9 @@ impl Measures {
         }
         let lengths = Lengths::new(cfg, shortest, *engine.vocab.held_bytes(), budget)?;
         let has_scarce_values = !(has_free_items && has_free_keys);
-        Ok(Self { lengths, slack: Length::of(slack), has_free_items, has_scarce_values })
+        let bounds = cfg.patterns().iter().filter_map(|pattern| pattern.long_bound());
+        let run_out = bounds.max().filter(|_| !cfg.is_surely_live()).unwrap_or(0);
+        Ok(Self { lengths, slack: Length::of(slack), run_out, has_free_items, has_scarce_values })
     }
 
     /// What it can add to an ending that a scarce value must differ from others, of `seen` bytes in all.
@@ -88,7 +92,7 @@ impl Measures {
     }
 
     /// A length that no plan passes where the stack has so many `levels`. The grammar's own bound is
-    /// doubled, which leaves room for what keeps lexemes apart.
+    /// doubled, which leaves room for what keeps lexemes apart, and each of its lexemes may have to run out.
     #[inline]
     pub fn longest_plan(&self, levels: u64, seen: u64) -> Length {
         /// Those that a rule spells out one by one, and does not count.
@@ -99,7 +103,7 @@ impl Measures {
             false => Length::of(TOKENS_FOR_FREE_VALUE),
         };
         let by_grammar = bounds.flat + bounds.per_level.times(levels);
-        by_grammar.times(2)
+        by_grammar.times(self.run_out.saturating_add(2))
             + self.slack
             + per_value.times(bounds.counted.saturating_add(UNCOUNTED_VALUES))
     }

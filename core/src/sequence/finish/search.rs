@@ -120,6 +120,15 @@ impl Planner<'_> {
         if self.reads_as_it_is(&alone, ending.text)? {
             return Ok(SearchOutcome::Found(ending.text));
         }
+        if self.measures.run_out > 0 && ending.doubts.joins > 0 {
+            let nearby = self.search(alone.clone(), ending, FEW_FRUITLESS)?;
+            if nearby != SearchOutcome::GaveUp {
+                return Ok(nearby);
+            }
+            if let Some(text) = self.run_out(&alone, ending)? {
+                return Ok(SearchOutcome::Found(text));
+            }
+        }
         let outcome = self.search(alone.clone(), ending, most_fruitless)?;
         match outcome {
             SearchOutcome::Found(text)
@@ -129,6 +138,27 @@ impl Planner<'_> {
             }
             _ => Ok(outcome),
         }
+    }
+
+    /// Writes the ending's start again and again, until the bounded lexeme that swallows it is full. A
+    /// search would try every other text of that length first.
+    fn run_out(&mut self, probe: &Probe, mut ending: Ending) -> Result<Option<TextId>> {
+        let length = u64::from(self.notes.texts.length(ending.text));
+        let most = self.measures.run_out.saturating_mul(ending.doubts.joins.into());
+        let (mut probe, mut written) = (probe.clone(), Vec::new());
+        while !self.is_plan(ending) {
+            self.budget.spend(WORK_PER_MOVE)?;
+            let has_room =
+                (written.len() as u64) < most.saturating_add(length).min(self.purpose.longest);
+            let Some(unit) = self.first_move(ending.text).filter(|_| has_room) else {
+                return Ok(None);
+            };
+            let to_go = self.notes.texts.length(ending.text);
+            let Some(after) = self.after_unit(&probe, unit, to_go)? else { return Ok(None) };
+            (probe, ending) = after;
+            written.push(unit);
+        }
+        self.prepend(written.into_iter(), ending.text).map(Some)
     }
 
     /// Most doubts come to nothing, and a short text shows that sooner than a search would.
