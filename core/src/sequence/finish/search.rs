@@ -23,6 +23,8 @@ use crate::util::Metered;
 pub(super) const MOST_FRUITLESS: usize = 2000;
 /// The same for one that may fail, at the cost of a token or a better plan.
 pub(super) const FEW_FRUITLESS: usize = MOST_FRUITLESS / 16;
+/// Enough to find a separator between two lexemes. Within a counted one, each place tries every byte.
+const FRUITLESS_FOR_A_SEPARATOR: usize = 6;
 /// A place counts once more for so many readings that return from it, since ambiguity makes it dear.
 const RETURNS_PER_PLACE: usize = 8;
 const LONGEST_READ_WHOLE: u32 = 16;
@@ -121,7 +123,7 @@ impl Planner<'_> {
             return Ok(SearchOutcome::Found(ending.text));
         }
         if self.measures.run_out > 0 && ending.doubts.joins > 0 {
-            let nearby = self.search(alone.clone(), ending, FEW_FRUITLESS)?;
+            let nearby = self.search(alone.clone(), ending, FRUITLESS_FOR_A_SEPARATOR)?;
             if nearby != SearchOutcome::GaveUp {
                 return Ok(nearby);
             }
