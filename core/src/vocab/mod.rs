@@ -199,8 +199,8 @@ impl Vocab {
 
     /// An estimate of the memory in the tokens and their index, without the cache.
     pub fn memory_bytes(&self) -> usize {
-        const INDEX_BYTES_PER_TOKEN: usize = 48;
-        self.0.bytes.len() + self.len() * INDEX_BYTES_PER_TOKEN
+        let VocabData { ids, bounds, bytes, trie, .. } = &*self.0;
+        size_of_val(&**ids) + size_of_val(&**bounds) + bytes.len() + trie.bytes()
     }
 
     pub(crate) fn known_ids(&self) -> &TokenRanges {
