@@ -1,6 +1,7 @@
 //! Work done at compile time so that decoding does not meet it. None of it changes a mask.
 
 use std::collections::VecDeque;
+use std::collections::hash_map::Entry;
 use std::ops::ControlFlow;
 use std::sync::OnceLock;
 
@@ -247,12 +248,12 @@ impl Engine {
             }
             agenda.add(id, StepInput::Literals(range));
         }
-        if !agenda.literal_rests.contains_key(&literal) {
+        if let Entry::Vacant(unknown) = agenda.literal_rests.entry(literal) {
             let mut rests = Vec::new();
             for read in 1..bytes.len() as u32 {
                 rests.extend(self.scan_literal((literal, read, SuffixesId::WHOLE), budget)?.rest);
             }
-            agenda.literal_rests.insert(literal, rests);
+            unknown.insert(rests);
         }
         for rest in agenda.literal_rests[&literal].clone() {
             agenda.add(after, StepInput::Suffixes(rest));
