@@ -110,8 +110,9 @@ fn a_budget_leaves_room_for_keys_and_items_to_differ() {
     for text in ["[\"", r#"["","a"#, r#"["","a",""#, r#"["","a","b",""#] {
         check(&set(r#"{"type": "string"}"#), text, END, 3);
     }
-    // With a byte as the end token, each token needs a search of its own.
-    check(&set(r#"{"type": "string"}"#), r#"["a",""#, 0, 3);
+    // With a byte as the end token, each token needs a search of its own. Those that close the string
+    // are judged by the worst of them, the empty item, which the next must then differ from.
+    check(&set(r#"{"type": "string"}"#), r#"["a",""#, 0, 5);
     // The key `a` keeps the item on its way to being a repeat, though it ends as `b` does.
     let objects = set(r#"{"type": "object", "additionalProperties": {"enum": [0, "a"]}}"#);
     for text in [r#"[{},{"a":0},{""#, r#"[{"a":0},{""#, r#"[{"":0},{"a":0},{"a"#] {
