@@ -17,6 +17,9 @@ use crate::vocab::{self, TokenId, Vocab};
 /// The most work that [`Optimization::Auto`] does ahead: a few milliseconds, and a fraction of one.
 const AUTO_SCAN_WORK: u64 = 50_000;
 const AUTO_OPENING_WORK: u64 = 5_000;
+/// Most outputs are JSON objects. The mask before the first key needs a frame and a scan for every key,
+/// and would be the slowest step of half of all schemas.
+const USUAL_OPENING: &[u8] = b"{\"";
 
 /// A grammar compiled against a vocabulary. Cloning is cheap.
 ///
@@ -105,7 +108,10 @@ impl Constraint {
             Optimization::FastBuild => Ok(()),
             Optimization::Auto => {
                 let _ = engine.prefill_wide_scans(&mut limits.prefill_budget(AUTO_SCAN_WORK));
-                engine.prefill_opening(&mut limits.prefill_budget(AUTO_OPENING_WORK))
+                engine.prefill_mask_after(
+                    USUAL_OPENING,
+                    &mut limits.prefill_budget(AUTO_OPENING_WORK),
+                )
             }
             Optimization::Balanced => engine.prefill_steps(1, most_bytes, budget),
             Optimization::FastRuntime => engine.prefill_steps(usize::MAX, most_bytes, budget),

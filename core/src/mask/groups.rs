@@ -159,7 +159,7 @@ impl<'a> GroupWalk<'a, '_> {
         }
         let (parts, first) = (engine.parts(suffixes), engine.first_bytes(suffixes));
         if frame.literal_starts.intersects(first) {
-            for view in engine.set(suffixes).views_with(&frame.literal_starts) {
+            for view in engine.set(suffixes).views_with(&frame.literal_starts, &engine.vocab) {
                 self.match_literals(at, LiteralRange::all(frame), view)?;
             }
             for matches in engine.match_literals_beside_views(parts, frame, self.budget)? {

@@ -98,7 +98,7 @@ impl Engine {
         let bytes = &self.parser.cfg.literal(literal)[read as usize..];
         let (set, first) = (self.set(suffixes), ByteSet::from_iter([bytes[0]]));
         let (mut ids, mut rest) = (SmallVec::new(), SuffixParts::default());
-        for View { trie, node, .. } in set.views_with(&first) {
+        for View { trie, node, .. } in set.views_with(&first, &self.vocab) {
             let last = bytes.iter().try_fold(*node, |parent, &byte| {
                 budget.deduct(1);
                 trie.child(parent, byte).inspect(|&it| ids.extend_from_slice(trie.tokens_at(it)))

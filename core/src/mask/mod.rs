@@ -135,9 +135,13 @@ impl Engine {
     }
 
     fn add_suffixes(&self, set: Arc<SuffixSet>) -> SuffixesId {
-        let SuffixParts { views, leftovers, .. } = &set.parts;
+        let SuffixParts { views, deferred, leftovers, .. } = &set.parts;
         let of_each_trie = views.chunk_by(|a, b| Arc::ptr_eq(&a.trie, &b.trie));
         of_each_trie.for_each(|views| self.keep_trie(&views[0].trie));
+        for part in deferred {
+            self.keep_trie(&part.trie);
+            self.kept.insert_sharing(Arc::as_ptr(part).addr(), (), part.bytes());
+        }
         for folded in leftovers.iter().map(|leftover| &leftover.trie) {
             self.keep_trie(&folded.view.trie);
             self.kept.insert(Arc::as_ptr(folded).addr(), (), folded.bytes());

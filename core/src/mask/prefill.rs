@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 use foldhash::{HashMap, HashSet};
 
 use super::step::{StepInput, StepKey};
-use super::{Engine, SuffixesId};
+use super::{Allowed, Engine, SuffixesId};
 use crate::error::Result;
 use crate::grammar::{Lexing, LiteralId, Pattern, RuleId};
 use crate::lexer::{General, LexState};
@@ -18,8 +18,6 @@ use crate::util::{Metered, sort_distinct};
 
 /// How many of a pattern's states are looked at, nearest its start first.
 const STATES_PER_PATTERN: usize = 48;
-/// With 16, the median first mask of a schema takes a third longer, and steps gain 4% at the 99th percentile.
-const OPENING_FRAMES: usize = 4;
 /// Steps are planned until there are this many, and then made in parallel, a job at a time.
 const STEPS_PER_ROUND: usize = 2048;
 const STEPS_PER_JOB: usize = 96;
@@ -74,32 +72,13 @@ impl Engine {
         })
     }
 
-    /// Makes the steps between the first few terminals. Most texts pass them, and they are slower
-    /// than later steps, which find the same tries and scans in the processor's cache.
-    pub fn prefill_opening(&self, budget: &mut Budget) -> Result<()> {
-        let parser = &self.parser;
-        let (mut frames, mut done) = (vec![parser.root_frame(budget)?], 0);
-        while let Some(&id) = frames.get(done).filter(|_| done < OPENING_FRAMES) {
-            done += 1;
-            self.step(id, WHOLE, budget)?;
-            let frame = parser.frame(id);
-            let mut next = Vec::from_iter(parser.callee(frame, budget)?);
-            // Literals are numbered as the source names them, so this takes an object's first key.
-            let mut literals: Vec<_> = frame.literals.iter().collect();
-            literals.sort_unstable_by_key(|shift| shift.on);
-            for shift in literals.into_iter().take(2) {
-                next.push(parser.shift(id, shift, budget)?);
-            }
-            for call in frame.calls().iter().take(1) {
-                next.push(parser.shift(id, call, budget)?);
-            }
-            for shift in frame.patterns.iter().take(1) {
-                next.push(parser.shift(id, shift, budget)?);
-            }
-            next.retain(|it| !frames.contains(it));
-            frames.extend(next);
+    /// Makes the mask after `text`, if a text can start so.
+    pub fn prefill_mask_after(&self, text: &[u8], budget: &mut Budget) -> Result<()> {
+        let mut branches = self.parser.start(budget)?;
+        for &byte in text {
+            self.parser.advance(&mut branches, byte, false, budget)?;
         }
-        Ok(())
+        self.gather(&branches, &mut Allowed::default(), budget)
     }
 
     /// Scans the vocabulary from the patterns that can end a child, which finds the tokens that

@@ -101,7 +101,7 @@ impl Engine {
         // An open lexeme that has matched can end before any byte, and any byte can pass a guard.
         let takes_any_byte = known.is_accepting() || kind == ScanKind::Guard;
         let first = if takes_any_byte { &ByteSet::ALL } else { known.first_bytes() };
-        for view in set.views_with(first) {
+        for view in set.views_with(first, &self.vocab) {
             self.scan_view(state, kind, view, &mut scans, budget)?;
         }
         // A guard is scanned only over the whole vocabulary, which is one view.

@@ -254,7 +254,7 @@ impl Engine {
         if literals::are_scanned_singly(frame) {
             self.scan_literals(id, LiteralRange::all(frame), suffixes, draft, budget)?;
         } else {
-            for view in self.set(suffixes).views_with(&frame.literal_starts) {
+            for view in self.set(suffixes).views_with(&frame.literal_starts, &self.vocab) {
                 self.match_literals(id, LiteralRange::all(frame), view, draft, budget)?;
             }
         }

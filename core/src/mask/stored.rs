@@ -126,7 +126,7 @@ impl<'a, T> Numbering<'a, T> {
 impl StoredSuffixes {
     /// `terms` gives the index of each stage's term in turn.
     fn of<'a>(
-        parts: &'a SuffixParts,
+        (parts, vocab): (&'a SuffixParts, &Vocab),
         tries: &mut Numbering<'a, Trie>,
         terms: &mut impl Iterator<Item = u64>,
     ) -> Self {
@@ -139,7 +139,8 @@ impl StoredSuffixes {
             term,
             longest: stage.lexing == Lexing::Longest,
         };
-        let views = parts.views.iter().map(&mut view).collect();
+        let deferred = parts.deferred.iter().map(|it| it.view(vocab));
+        let views = parts.views.iter().chain(deferred).map(&mut view).collect();
         let leftovers = parts.leftovers.iter().map(|leftover| StoredLeftover {
             view: view(&leftover.trie.view),
             stages: leftover.stages.iter().zip(&mut *terms).map(stage).collect(),
@@ -205,8 +206,10 @@ impl Engine {
         });
         let scans = scans.collect();
 
-        let suffixes =
-            suffixes.into_iter().map(|it| StoredSuffixes::of(it, &mut tries, &mut roots)).collect();
+        let suffixes = suffixes
+            .into_iter()
+            .map(|it| StoredSuffixes::of((it, &self.vocab), &mut tries, &mut roots))
+            .collect();
         let entries = |trie: &Trie| {
             let suffix = |(token, length)| StoredSuffix { token, length: length as usize };
             trie.entries_from(Trie::ROOT).map(suffix).collect()

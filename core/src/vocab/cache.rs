@@ -9,7 +9,7 @@ use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
-use super::remainder::{self, Small};
+use super::remainder::{self, Remainders, Small};
 use super::{Exit, NodeId, SuffixParts, SuffixSet, Surplus, TokenId, TokenSet, Trie, View, Vocab};
 use crate::error::Result;
 use crate::grammar::Lexing;
@@ -192,6 +192,11 @@ impl ScanCache {
         intern(&mut entries.sets, set.bytes(), set, &mut entries.bytes)
     }
 
+    pub(super) fn intern_trie(&self, trie: Trie) -> Arc<Trie> {
+        let entries = &mut *self.write();
+        intern(&mut entries.tries, trie.bytes(), trie, &mut entries.bytes)
+    }
+
     /// What is left of a trie's tokens after some exits, and the size of what was copied for it.
     pub fn remainder(
         &self,
@@ -204,8 +209,9 @@ impl ScanCache {
         if let Some(known) = self.read().remainders.get(&recipe) {
             return (Arc::clone(known), 0);
         }
-        let (views, small) = remainder::of(vocab, trie, &recipe.1, surplus);
-        let mut rest = SuffixParts { views: views.into(), ..SuffixParts::default() };
+        let Remainders { views, deferred, small } = remainder::of(vocab, trie, &recipe.1, surplus);
+        let deferred = deferred.into_iter().map(Arc::new).collect();
+        let mut rest = SuffixParts { views: views.into(), deferred, ..SuffixParts::default() };
         let (entries, mut copied_bytes) = (&mut *self.write(), 0);
         match small {
             None => {}
@@ -220,7 +226,7 @@ impl ScanCache {
             }
         }
         entries.bytes += 2 * size_of_val(&recipe) + size_of::<Exit>() * recipe.1.capacity();
-        entries.bytes += rest.bytes();
+        entries.bytes += rest.bytes() + rest.deferred.iter().map(|it| it.bytes()).sum::<usize>();
         (Arc::clone(entries.remainders.entry(recipe).or_insert(rest.into())), copied_bytes)
     }
 

@@ -2,6 +2,7 @@
 
 mod cache;
 mod chat_template;
+mod deferred;
 mod exact;
 mod folded;
 mod identity;
@@ -19,6 +20,7 @@ use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 pub(crate) use cache::{ScanCache, ScanKind, SetScan, SetScanKey, ViewScan, ViewScanKey};
+use deferred::Deferred;
 pub use exact::{ExactTokens, Token};
 pub(crate) use folded::{FoldedExit, FoldedExits, FoldedLeftover, FoldedNode, FoldedTrie, Label};
 pub(crate) use folded::{Stage, UnfoldedExit};

@@ -2,12 +2,16 @@
 
 use std::sync::Arc;
 
-use super::{NodeId, Suffix, SuffixList, Trie, View, Vocab};
+use smallvec::SmallVec;
+
+use super::{Deferred, NodeId, Suffix, SuffixList, Trie, View, Vocab};
 use crate::util::{ByteSet, meter};
 
 /// Fewer left-over tokens than this at one node are copied into a shared trie, so that later steps
 /// see few views. More stay where they are, since copying them would cost milliseconds.
 const FEWEST_VIEWED: usize = 64;
+/// Fewer exits than this are copied sooner than the steps that follow could pass them on.
+const FEWEST_DEFERRED: usize = 24;
 /// A copied suffix is sorted by its bytes, and gets nodes.
 const WORK_PER_COPY: usize = 4;
 
@@ -40,47 +44,63 @@ pub(super) enum Small {
     Listed(SuffixList),
 }
 
-/// The large remainders as views, and the small ones.
-pub(super) fn of(
-    vocab: &Vocab,
-    trie: &Arc<Trie>,
-    exits: &[Exit],
-    surplus: Surplus,
-) -> (Vec<View>, Option<Small>) {
+/// What is left of a trie's tokens after some exits.
+pub(super) struct Remainders {
+    /// The large ones.
+    pub views: Vec<View>,
+    /// The small ones that few grammars have a use for.
+    pub deferred: Vec<Deferred>,
+    pub small: Option<Small>,
+}
+
+pub(super) fn of(vocab: &Vocab, trie: &Arc<Trie>, exits: &[Exit], surplus: Surplus) -> Remainders {
     let way = |&Exit { from, dead }| ExitWay { from, child: trie.child_towards(from, dead), dead };
     let mut ways: Vec<_> = exits.iter().map(way).collect();
-    ways.sort_unstable();
+    ways.sort_unstable_by_key(|way| (way.from, way.child, way.dead));
 
-    let ends = LexemeEnds::new(trie, &ways);
-    let mut sorter = Sorter { trie, surplus, ends, small: Vec::new() };
+    let mut sorter = Sorter { trie, surplus, ways: &ways, ends: None, small: Vec::new() };
     let from_each_node = ways.chunk_by(|a, b| a.from == b.from);
-    let views = from_each_node.filter_map(|it| sorter.view_or_copy(it, exits.len())).collect();
-    meter::work(exits.len() + sorter.small.len());
-    (views, Small::new(sorter.small, surplus, vocab))
+    let views = from_each_node.filter_map(|it| sorter.view_or_copy(it)).collect();
+    let deferred = sorter.defer();
+    let small = suffixes_on(&sorter.small, trie);
+    meter::work(exits.len() + small.len());
+    Remainders { views, deferred, small: Small::new(small, surplus, vocab) }
+}
+
+/// The tokens from each way's dead node on, with their bytes after its `from`.
+pub(super) fn suffixes_on(ways: &[ExitWay], trie: &Trie) -> Vec<Suffix> {
+    let mut suffixes = Vec::with_capacity(ways.len());
+    for &ExitWay { from, child, dead } in ways {
+        let (read, first_byte) = (trie.depth(from), trie.label(child));
+        let suffix = |(token, length)| Suffix::new(token, length - read, first_byte);
+        suffixes.extend(trie.entries_from(dead).map(suffix));
+    }
+    suffixes
+}
+
+pub(super) fn copy(suffixes: &[Suffix], vocab: &Vocab) -> Trie {
+    meter::work(suffixes.iter().map(|it| WORK_PER_COPY + it.length() / 4).sum());
+    Trie::new(suffixes.iter().map(|suffix| (suffix.bytes(vocab), suffix.token)).collect())
 }
 
 impl Small {
     fn new(suffixes: Vec<Suffix>, surplus: Surplus, vocab: &Vocab) -> Option<Self> {
-        let copy = |suffixes: &[Suffix]| {
-            let entries = suffixes.iter().map(|suffix| (suffix.bytes(vocab), suffix.token));
-            meter::work(suffixes.iter().map(|it| WORK_PER_COPY + it.length() / 4).sum());
-            Self::Copied(Trie::new(entries.collect()))
-        };
+        let copied = |suffixes: &[Suffix]| Self::Copied(copy(suffixes, vocab));
         if surplus == Surplus::HarmfulAboveExits {
             // Each token has one last match.
-            return (!suffixes.is_empty()).then(|| copy(&suffixes));
+            return (!suffixes.is_empty()).then(|| copied(&suffixes));
         }
         let list = SuffixList::new(suffixes)?;
-        Some(if list.repeats_a_token() { Self::Listed(list) } else { copy(list.suffixes()) })
+        Some(if list.repeats_a_token() { Self::Listed(list) } else { copied(list.suffixes()) })
     }
 }
 
 /// An [`Exit`], with the child of `from` that leads to `dead`.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct ExitWay {
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct ExitWay {
     from: NodeId,
-    child: NodeId,
-    dead: NodeId,
+    pub child: NodeId,
+    pub dead: NodeId,
 }
 
 /// The nodes at which a lexeme ends, each after the first of its tokens, and in that order.
@@ -105,27 +125,27 @@ impl LexemeEnds {
 struct Sorter<'a> {
     trie: &'a Arc<Trie>,
     surplus: Surplus,
-    ends: LexemeEnds,
-    small: Vec<Suffix>,
+    ways: &'a [ExitWay],
+    /// Found when they are first needed, which for most patterns is never.
+    ends: Option<LexemeEnds>,
+    small: Vec<ExitWay>,
 }
 
 impl Sorter<'_> {
     /// A view of the tokens on `ways`, which all leave one node. Those that it lacks are small.
-    fn view_or_copy(&mut self, ways: &[ExitWay], all_ways: usize) -> Option<View> {
-        let (trie, node, mut viewable) = (self.trie, ways[0].from, Vec::new());
+    fn view_or_copy(&mut self, ways: &[ExitWay]) -> Option<View> {
+        let (trie, node, mut viewable) = (self.trie, ways[0].from, SmallVec::<[_; 16]>::new());
         for to_child in ways.chunk_by(|a, b| a.child == b.child) {
-            if self.may_view_whole_child(to_child) {
-                viewable.push(to_child[0].child);
-            } else {
-                to_child.iter().for_each(|way| self.add_small(way));
+            match self.may_view_whole_child(to_child) {
+                true => viewable.push(to_child[0].child),
+                false => self.small.extend_from_slice(to_child),
             }
         }
         let tokens: usize = viewable.iter().map(|&child| trie.span_from(child).len()).sum();
-        let is_only_remainder = viewable.len() == all_ways;
+        let is_only_remainder = viewable.len() == self.ways.len();
         if tokens < FEWEST_VIEWED && !is_only_remainder {
-            viewable
-                .into_iter()
-                .for_each(|child| self.add_small(&ExitWay { from: node, child, dead: child }));
+            let whole = |&child| ExitWay { from: node, child, dead: child };
+            self.small.extend(viewable.iter().map(whole));
             return None;
         }
         let first = match tokens == trie.tokens_below(node).len() {
@@ -136,24 +156,37 @@ impl Sorter<'_> {
     }
 
     /// A view takes all of a child or none, while `ways` to that child may name only some of it.
-    fn may_view_whole_child(&self, ways: &[ExitWay]) -> bool {
-        let ExitWay { child, dead, .. } = ways[0];
-        let named: usize = ways.iter().map(|way| self.trie.span_from(way.dead).len()).sum();
-        let has_no_surplus = dead == child;
-        let is_right = || match self.surplus {
+    fn may_view_whole_child(&mut self, ways: &[ExitWay]) -> bool {
+        let (trie, ExitWay { child, dead, .. }) = (self.trie, ways[0]);
+        if dead == child {
+            return true;
+        }
+        let named: usize = ways.iter().map(|way| trie.span_from(way.dead).len()).sum();
+        match self.surplus {
+            _ if named < FEWEST_VIEWED => false,
             Surplus::Harmless => true,
-            Surplus::HarmfulAboveExits => !self.ends.has_any_from(self.trie, child),
-            Surplus::Harmful => has_no_surplus,
-        };
-        (has_no_surplus || named >= FEWEST_VIEWED) && is_right()
+            Surplus::HarmfulAboveExits => {
+                let ends = self.ends.get_or_insert_with(|| LexemeEnds::new(trie, self.ways));
+                !ends.has_any_from(trie, child)
+            }
+            Surplus::Harmful => false,
+        }
     }
 
-    /// Adds the tokens from the dead node on, with their bytes after `from`.
-    fn add_small(&mut self, &ExitWay { from, child, dead }: &ExitWay) {
-        let (read, first_byte) = (self.trie.depth(from), self.trie.label(child));
-        let entries = self.trie.entries_from(dead);
-        self.small
-            .extend(entries.map(|(token, length)| Suffix::new(token, length - read, first_byte)));
+    /// Takes out the small remainders that start with a digit, and those that start beyond ASCII.
+    fn defer(&mut self) -> Vec<Deferred> {
+        let mut deferred = Vec::new();
+        // Otherwise a token can be left in several ways, and then needs a list.
+        if self.surplus == Surplus::HarmfulAboveExits {
+            for bytes in [b'0'..=b'9', 0x80..=0xFF] {
+                let is_among = |way: &ExitWay| bytes.contains(&self.trie.label(way.child));
+                if self.small.iter().filter(|way| is_among(way)).count() >= FEWEST_DEFERRED {
+                    let ways = self.small.extract_if(.., |way| is_among(way)).collect();
+                    deferred.push(Deferred::new(self.trie, ways));
+                }
+            }
+        }
+        deferred
     }
 }
 
@@ -175,7 +208,7 @@ mod tests {
         let trie = vocab.whole().trie;
         let exits =
             [exit(&trie, b"1", b"1,"), exit(&trie, b"12", b"12,"), exit(&trie, b"12", b"12]")];
-        let (views, small) = of(&vocab, &trie, &exits, Surplus::Harmful);
+        let Remainders { views, small, .. } = of(&vocab, &trie, &exits, Surplus::Harmful);
         assert!(views.is_empty());
         assert_eq!(small, Some(Small::Copied(Trie::new(vec![(b",", 0), (b",", 2), (b"]x", 3)]))));
     }
@@ -186,7 +219,22 @@ mod tests {
         let trie = vocab.whole().trie;
         let exits = [exit(&trie, b"1", b"12,"), exit(&trie, b"12", b"12,")];
         let list = SuffixList::new(vec![Suffix::of(0, b"2,"), Suffix::of(0, b",")]);
-        assert_eq!(of(&vocab, &trie, &exits, Surplus::Harmless), (vec![], list.map(Small::Listed)));
+        let Remainders { views, small, .. } = of(&vocab, &trie, &exits, Surplus::Harmless);
+        assert_eq!((views, small), (vec![], list.map(Small::Listed)));
+    }
+
+    #[test]
+    fn digits_that_a_number_leaves_are_copied_only_on_demand() {
+        let numbers = || (0..FEWEST_DEFERRED).map(|index| format!("{index:02}7"));
+        let vocab = Vocab::new((0..).zip(numbers().chain(["00,".into()]))).unwrap();
+        let trie = vocab.whole().trie;
+        let exits: Vec<_> = vocab.entries().map(|(_, it)| exit(&trie, &it[..2], it)).collect();
+        let Remainders { deferred, small, .. } =
+            of(&vocab, &trie, &exits, Surplus::HarmfulAboveExits);
+        let comma = FEWEST_DEFERRED as u32;
+        assert_eq!(small, Some(Small::Copied(Trie::new(vec![(b",", comma)]))));
+        let sevens = Trie::new((0..comma).map(|token| (&b"7"[..], token)).collect());
+        assert_eq!(*deferred[0].view(&vocab).trie, sevens);
     }
 
     #[test]
@@ -194,7 +242,8 @@ mod tests {
         let words = (0..FEWEST_VIEWED).map(|index| format!(" a{index}"));
         let vocab = Vocab::new((0..).zip(words.chain(["  ".into()]))).unwrap();
         let trie = vocab.whole().trie;
-        let (views, small) = of(&vocab, &trie, &[exit(&trie, b" ", b" a")], Surplus::Harmful);
+        let Remainders { views, small, .. } =
+            of(&vocab, &trie, &[exit(&trie, b" ", b" a")], Surplus::Harmful);
         let first = [b'a'].into_iter().collect();
         assert_eq!(views, [View { first, ..View::below(&trie, node(&trie, b" ")) }]);
         assert_eq!(small, None);

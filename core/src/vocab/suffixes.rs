@@ -1,11 +1,11 @@
-//! Suffix sets: (token, bytes not yet matched) pairs, in whichever of three forms is cheapest.
+//! Suffix sets: (token, bytes not yet matched) pairs, in whichever of four forms is cheapest.
 
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::{FoldedLeftover, SuffixList, View};
+use super::{Deferred, FoldedLeftover, SuffixList, View, Vocab};
 use crate::util::ByteSet;
 
 /// The union of some parts.
@@ -13,6 +13,8 @@ use crate::util::ByteSet;
 pub(crate) struct SuffixParts {
     /// The usual form.
     pub views: SmallVec<[View; 1]>,
+    /// Views that are made when they are first read.
+    pub deferred: Vec<Arc<Deferred>>,
     /// What the scans of folded tries have left.
     pub leftovers: Vec<Arc<FoldedLeftover>>,
     /// What patterns that may end anywhere have left.
@@ -38,6 +40,7 @@ impl SuffixSet {
         let view_starts: SmallVec<_> = parts.views.iter().map(View::first_bytes).collect();
         let mut first_bytes = ByteSet::EMPTY;
         view_starts.iter().for_each(|&first| first_bytes |= first);
+        parts.deferred.iter().for_each(|deferred| first_bytes |= deferred.first_bytes);
         parts.leftovers.iter().for_each(|leftover| first_bytes |= leftover.first_bytes());
         parts.lists.iter().for_each(|list| first_bytes |= *list.first_bytes());
         let digest = foldhash::fast::FixedState::default().hash_one(&parts);
@@ -46,9 +49,11 @@ impl SuffixSet {
 
     /// The views with a suffix that starts with one of these bytes.
     #[inline]
-    pub fn views_with(&self, first: &ByteSet) -> impl Iterator<Item = &View> {
+    pub fn views_with(&self, first: &ByteSet, vocab: &Vocab) -> impl Iterator<Item = &View> {
         let views = self.parts.views.iter().zip(&self.view_starts);
-        views.filter(|(_, theirs)| theirs.intersects(first)).map(|(view, _)| view)
+        let views = views.filter(|(_, theirs)| theirs.intersects(first)).map(|(view, _)| view);
+        let deferred = self.parts.deferred.iter().filter(|it| it.first_bytes.intersects(first));
+        views.chain(deferred.map(|it| it.view(vocab)))
     }
 }
 
@@ -69,18 +74,24 @@ impl Hash for SuffixSet {
 impl SuffixParts {
     pub fn add(&mut self, other: &Self) {
         self.views.extend(other.views.iter().cloned());
+        self.deferred.extend_from_slice(&other.deferred);
         self.leftovers.extend_from_slice(&other.leftovers);
         self.lists.extend_from_slice(&other.lists);
     }
 
     fn is_empty(&self) -> bool {
-        self.views.is_empty() && self.leftovers.is_empty() && self.lists.is_empty()
+        self.views.is_empty()
+            && self.deferred.is_empty()
+            && self.leftovers.is_empty()
+            && self.lists.is_empty()
     }
 
     /// Makes sets with the same parts compare equal, and leaves at most one list.
     fn normalize(&mut self) {
         self.views.sort_unstable_by_key(View::identity);
         self.views.dedup();
+        self.deferred.sort_unstable_by_key(|deferred| deferred.digest);
+        self.deferred.dedup();
         self.leftovers.sort_unstable_by_key(|leftover| leftover.digest);
         self.leftovers.dedup();
         if self.lists.len() > 1 {
@@ -89,7 +100,7 @@ impl SuffixParts {
         }
     }
 
-    /// Without the tries.
+    /// Without the tries and the deferred parts, which many sets share.
     pub fn bytes(&self) -> usize {
         size_of::<SuffixSet>()
             + size_of::<(View, ByteSet)>() * self.views.len().saturating_sub(1)
