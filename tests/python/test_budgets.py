@@ -230,9 +230,12 @@ def test_any_sampler_ends_with_a_valid_value(schema):
         r"[^ \t\n][^\n]{1,120}[^ \t\n]",
         r"A: [^\0]{18,74}\]B: [^\0]{6,27}\]C: [^\0]{6,27}\]",
         r"a{1,700}\]{1,700}",
+        r"(A: [^\0]{0,74}B?)+",
+        r"(:[^\0]{0,40})+ (for|of|ar)",
+        r"[^B]+for[^C]{9,37} +",
     ],
 )
-def test_a_bounded_terminal_that_swallows_its_closer_runs_out_in_time(pattern):
+def test_a_counted_terminal_that_swallows_its_closer_runs_out_in_time(pattern):
     tokens, rng = [*"[]ABC: afor", "aaaa", " for "], random.Random(0)
     grammar = Grammar.from_lark(f'start: "[" TEXT "]"\nTEXT: /{pattern}/')
     constraint = grammar.compile(vocab_of(*tokens), end_tokens=[len(tokens)])

@@ -74,6 +74,22 @@ def test_a_large_count_is_not_written_out() -> None:
     assert accepted(lark('start: /[a-z]{1,1000000}/ "!"'), "abc!") == ["abc!"]
 
 
+def test_a_loop_around_a_count_may_have_to_run_into_it() -> None:
+    lines = lark(r'start: TEXT "\n"' "\n" r"TEXT: /(\d+\. .{0,74}\n?)+/")
+    assert accepted(lines, "1. a\n", "1. a\n\n", "1. a\n2. b\n\n") == ["1. a\n\n", "1. a\n2. b\n\n"]
+
+    paths = lark(r'start: ("[" PATH "]")+' "\n" r"PATH: /(\/[^\n]{0,40})+\.(txt|json|py)/")
+    # The first path takes the second with it unless that is too far, and then the brackets still pair up.
+    texts = [
+        "[/a.py]",
+        "[/a.py][/b.py]",
+        f"[/{'a' * 40}.py][/b.txt]",
+        f"[/{'a' * 41}.py]",
+        "[/a.py]]",
+    ]
+    assert accepted(paths, *texts) == texts[:3]
+
+
 def test_neighbours_are_found_across_the_edges_of_children() -> None:
     parent, child = lark('start: "<" @body ">"'), lark("start: /.+/")
     parent.bind("body", child)

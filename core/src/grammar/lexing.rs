@@ -36,18 +36,30 @@ pub(crate) struct Pattern {
 }
 
 impl Pattern {
-    /// The length of its longest lexeme, if [`settle`](super::settle()) may leave it a guard that only
-    /// running into that bound can pass.
+    /// How far a lexeme may have to run on, if [`settle`](super::settle()) may leave it a guard that only
+    /// running into a bound can pass. That is its own length, or else a count within it.
     pub fn long_bound(&self) -> Option<u64> {
         /// Settling writes out the guards of any shorter one.
         const SHORTEST_LONG: u64 = 32;
-        let is_own = self.lexing == Lexing::Longest && self.contest.is_none() && !self.is_vouched;
-        Some(self.language.facts().longest)
-            .filter(|it| is_own && (SHORTEST_LONG..UNBOUNDED).contains(it))
+        let facts = self.language.facts();
+        match facts.longest {
+            _ if self.lexing != Lexing::Longest || self.contest.is_some() || self.is_vouched => {
+                None
+            }
+            UNBOUNDED => {
+                // It may have to finish one round of each count, and then fill another.
+                let counted = Some(self.language.counted_symbols()).filter(|&it| it > 0)?;
+                Some(counted.saturating_add(facts.shortest).saturating_mul(2))
+            }
+            longest => (longest >= SHORTEST_LONG).then_some(longest),
+        }
     }
-}
 
-impl Pattern {
+    /// Whether any of its lexemes can go on to one that no longer one starts with.
+    pub fn can_always_run_out(&self) -> bool {
+        self.language.facts().longest < UNBOUNDED && self.long_bound().is_some()
+    }
+
     pub(super) fn new(language: Regex, lexing: Lexing, role: Role) -> Self {
         let yields = lexing == Lexing::Auto;
         let lexing = if lexing == Lexing::Any { Lexing::Any } else { Lexing::Longest };

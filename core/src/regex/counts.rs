@@ -2,10 +2,14 @@
 //! derivatives of the result need not track which repeat took what.
 
 use super::{Class, Count, Node, Regex, UNBOUNDED};
+use crate::util::Seen;
 
 const ONCE: Count = Count { min: 1, max: 1 };
 
 impl Count {
+    /// A count up to this is worth a state for each value.
+    pub const MOST_SMALL: u64 = 8;
+
     /// What remains to be counted after `counted` more, unless they are too many.
     #[inline]
     pub fn less(self, counted: u64) -> Option<Self> {
@@ -74,6 +78,25 @@ impl Regex {
             alternatives.push(Self::class(Class::new(ranges)));
         }
         Self::union(alternatives)
+    }
+
+    /// The symbols that it takes to fill each of its large counts once.
+    pub(crate) fn counted_symbols(&self) -> u64 {
+        let (mut pending, mut seen, mut total) = (vec![self], Seen::new(), 0u64);
+        while let Some(term) = pending.pop() {
+            let (count, each) = match term.node() {
+                _ if term.facts().longest <= Count::MOST_SMALL => continue,
+                _ if !seen.insert(term.fingerprint()) => continue,
+                Node::Repeat(body, count) => (count.max, body.facts().shortest.max(1)),
+                Node::Sized(_, count) => (count.max, 1),
+                _ => (0, 0),
+            };
+            if (Count::MOST_SMALL + 1..UNBOUNDED).contains(&count) {
+                total = total.saturating_add(count.saturating_mul(each));
+            }
+            term.add_operands(&mut pending);
+        }
+        total
     }
 
     fn as_repeat(&self) -> (&Self, Count) {

@@ -150,6 +150,19 @@ impl Regex {
         Self(Arc::new(Term { facts: Facts::of(&node), fingerprint: node.fingerprint(), node }))
     }
 
+    fn add_operands<'a>(&'a self, terms: &mut impl Extend<&'a Self>) {
+        match self.node() {
+            Node::Nothing | Node::Empty | Node::Words(_) | Node::Class(_) | Node::Multiples(_) => {}
+            Node::Concat(a, b) | Node::Difference(a, b) => terms.extend([a, b]),
+            Node::Union(operands) | Node::Intersection(operands) => terms.extend(operands),
+            Node::Repeat(body, _)
+            | Node::Sized(body, _)
+            | Node::Shortest(body)
+            | Node::Encoded(body, _) => terms.extend([body]),
+            Node::Digits(digits) => terms.extend(digits.targets.iter().map(|edge| &edge.target)),
+        }
+    }
+
     #[inline]
     pub(crate) fn node(&self) -> &Node {
         &self.0.node

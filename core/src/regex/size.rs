@@ -57,16 +57,7 @@ impl Regex {
 
     /// Leaves out a list of words, and the operands, which it adds to `pending`.
     fn own_bytes<'a>(&'a self, pending: &mut PendingTerms<'a>) -> usize {
-        match self.node() {
-            Node::Nothing | Node::Empty | Node::Words(_) | Node::Class(_) | Node::Multiples(_) => {}
-            Node::Concat(a, b) | Node::Difference(a, b) => pending.extend([a, b]),
-            Node::Union(operands) | Node::Intersection(operands) => pending.extend(operands),
-            Node::Repeat(body, _)
-            | Node::Sized(body, _)
-            | Node::Shortest(body)
-            | Node::Encoded(body, _) => pending.push(body),
-            Node::Digits(digits) => pending.extend(digits.targets.iter().map(|edge| &edge.target)),
-        }
+        self.add_operands(pending);
         self.node().bytes()
     }
 }

@@ -12,7 +12,7 @@ use foldhash::{HashMap, HashSet};
 use smallvec::SmallVec;
 
 use super::flow::{Flow, FlowPlace, Onward};
-use super::guards::{GuardId, Guards, Until};
+use super::guards::{GuardId, Guards, TerminalId, Until};
 use super::{Unsettled, Use};
 use crate::error::Result;
 use crate::grammar::{EdgeLabel, RuleSymbol, ShuffleId, StateId};
@@ -111,10 +111,29 @@ impl Check<'_> {
             if all_die_at_once { Estimate::Harmless } else { Estimate::Close };
         for &guard in close.iter() {
             if !self.leaves_a_way(it.to, guard)? {
-                return Ok(false);
+                return self.can_run_on_to_a_way(it, terminal);
             }
         }
         Ok(true)
+    }
+
+    /// Whether any start of a lexeme can go on, within the pattern's bound, to one whose guard leaves a
+    /// way. The other guards then do no harm, since the lexeme is open beside each.
+    fn can_run_on_to_a_way(&mut self, it: Use, terminal: TerminalId) -> Result<bool> {
+        let bound = self.unsettled.cfg.pattern(it.pattern).long_bound();
+        let Some(bound) = bound.filter(|_| self.unsettled.spares_bounded) else { return Ok(false) };
+        let passage = self.guards.passage(GuardId::NONE, terminal, true)?;
+        let mut harmless = Vec::new();
+        // Those that longer lexemes leave come later, and are the likelier to be harmless.
+        for guard in self.guards.exits(passage).to_vec().into_iter().rev() {
+            if self.leaves_a_way(it.to, guard)? {
+                harmless.insert(0, guard);
+                if self.guards.farthest_from(passage, &harmless)? <= bound {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
     }
 
     /// Whether the first byte of any terminal that a path can ask for kills the guard.

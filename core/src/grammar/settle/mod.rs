@@ -83,8 +83,8 @@ pub(crate) fn settle(cfg: &Arc<Cfg>, limits: &Limits) -> Result<Settled> {
     if cfg.is_surely_live() {
         return Ok(Settled::Live(Arc::clone(cfg)));
     }
-    // Any lexeme of a bounded terminal can go on to one that leaves no guard, so it needs no product. One
-    // makes finishing quicker, but takes a state for each combination of the values of its counts.
+    // A terminal needs no product if any lexeme can run into a bound, and so go on to one whose guard is
+    // harmless. One makes finishing quicker, but takes a state for each combination of the counts' values.
     let has_bounded = cfg.patterns().iter().any(|it| it.long_bound().is_some());
     if has_bounded {
         match write_guards(Unsettled::new(cfg), limits.trial_budget(TRIAL_WORK), limits) {
@@ -132,7 +132,8 @@ struct Unsettled {
     written: HashSet<Use>,
     /// The patterns of sound children that never meet the text of a parent.
     shielded: HashSet<PatternId>,
-    /// Whether the guards of patterns with a [long bound](Pattern::long_bound) stay with the parser.
+    /// Whether the guards of patterns with a [long bound](Pattern::long_bound) stay with the parser,
+    /// where running into it is enough.
     spares_bounded: bool,
 }
 
@@ -163,7 +164,7 @@ impl Unsettled {
         flow.uses(&self.cfg).filter(|&it| {
             let pattern = self.cfg.pattern(it.pattern);
             let is_spared = self.shielded.contains(&it.pattern)
-                || (self.spares_bounded && pattern.long_bound().is_some());
+                || (self.spares_bounded && pattern.can_always_run_out());
             pattern.contest.is_some() || (self.is_left_to_parser(it) && !is_spared)
         })
     }

@@ -1,11 +1,13 @@
 //! What becomes of a guard over the lexemes of a terminal: over all of them, or over one that suits it.
 
+use std::collections::VecDeque;
+
 use super::reader::{LettersByTarget, LexemeReader};
 use super::{GuardId, Guards, SymbolUnit, TOO_DENSE, TerminalId};
 use crate::error::Result;
 use crate::lexer::Solver;
 use crate::lexer::elimination::{self, TermEdge};
-use crate::regex::Regex;
+use crate::regex::{Regex, UNBOUNDED};
 use crate::util::{Id, id, sort_distinct};
 
 /// Once a witness is found, so many more readings are tried for one that kills the guard.
@@ -85,6 +87,29 @@ impl Guards {
     /// The guards that the lexemes leave, in order.
     pub fn exits(&self, id: PassageId) -> &[GuardId] {
         &self.passages[id.index()].exits
+    }
+
+    /// The most symbols that any start of a lexeme needs to become one that leaves one of `exits`.
+    pub fn farthest_from(&mut self, id: PassageId, exits: &[GuardId]) -> Result<u64> {
+        let states = &self.passages[id.index()].states;
+        let (mut sources, mut distances) = (vec![Vec::new(); states.len()], Vec::new());
+        let mut pending = VecDeque::new();
+        for (from, PassageState { moves, exit }) in states.iter().enumerate() {
+            self.solver.budget.spend(1 + moves.len() / 2)?;
+            moves.keys().for_each(|&to| sources[to].push(from));
+            let is_wanted = exit.as_ref().is_some_and(|it| exits.binary_search(&it.1).is_ok());
+            distances.push(if is_wanted { 0 } else { UNBOUNDED });
+            pending.extend(is_wanted.then_some(from));
+        }
+        while let Some(state) = pending.pop_front() {
+            for &source in &sources[state] {
+                if distances[source] == UNBOUNDED {
+                    distances[source] = distances[state] + 1;
+                    pending.push_back(source);
+                }
+            }
+        }
+        Ok(distances.into_iter().max().unwrap_or(0))
     }
 
     /// The lexemes that leave one of `exits`, over bytes.

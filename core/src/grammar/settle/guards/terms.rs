@@ -8,9 +8,6 @@ use crate::limits::Budget;
 use crate::regex::{Class, Count, Encoding, Node, Regex, Symbol, UNBOUNDED};
 use crate::util::Seen;
 
-/// A count up to this is worth a state for each value.
-const SMALL_COUNT: u64 = 8;
-
 /// Calls `each` with the terms within `roots` that have no operands, or that are encoded.
 pub(super) fn for_each_leaf<'a>(
     roots: impl IntoIterator<Item = &'a Regex>,
@@ -138,7 +135,10 @@ impl Loosening<'_> {
 }
 
 fn loosened(Count { min, max }: Count) -> Count {
-    Count { min: min.min(SMALL_COUNT), max: if max > SMALL_COUNT { UNBOUNDED } else { max } }
+    Count {
+        min: min.min(Count::MOST_SMALL),
+        max: if max > Count::MOST_SMALL { UNBOUNDED } else { max },
+    }
 }
 
 /// The parts of a concatenation, along its right.
