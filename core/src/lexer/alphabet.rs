@@ -24,6 +24,7 @@ pub(crate) enum Spelled {
 }
 
 /// All symbols, split into letters by some [`Classes`].
+#[derive(Clone)]
 pub(crate) struct Alphabet {
     pub classes: Classes,
     /// From the first symbol on.
@@ -34,12 +35,13 @@ pub(crate) struct Alphabet {
 }
 
 /// The symbols from `first` up to the next stretch, which are all of one letter.
+#[derive(Clone)]
 struct Stretch {
     first: Symbol,
     letter: Letter,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct LetterInfo {
     /// The classes that hold it.
     classes: SmallSet,
@@ -52,6 +54,7 @@ struct LetterInfo {
 }
 
 /// The letters that are alike where only some classes can come next.
+#[derive(Clone)]
 pub(crate) struct Grouping {
     /// For each letter, the index of its group.
     indexes: Box<[u8]>,
@@ -60,6 +63,7 @@ pub(crate) struct Grouping {
     pub groups: Box<[LetterGroup]>,
 }
 
+#[derive(Clone)]
 pub(crate) struct LetterGroup {
     /// The one that stands for all. It is the stray one if no class that can come next holds them.
     pub letter: Letter,

@@ -66,21 +66,33 @@ impl Engine {
         view: &View,
         budget: &mut Budget,
     ) -> Result<Option<Arc<FoldedTrie>>> {
-        let (cache, name) = (self.vocab.scans(), classes.fingerprint());
-        let trie = match cache.noted(name, view).or_else(|| self.folded_at_hand(&classes, view)) {
+        let known = self.vocab.scans().noted(classes.fingerprint(), view);
+        let trie = match known.or_else(|| self.folded_at_hand(&classes, view)) {
             Some(known) => known,
             None => {
                 let Some(alphabet) = Alphabet::new(classes) else { return Ok(None) };
-                cache.note(name, view, || {
-                    self.begin_scan_of(view, budget)?;
-                    let trie = FoldedTrie::new(&self.vocab, view, alphabet, budget);
-                    let bytes = trie.bytes();
-                    Ok((trie, bytes))
-                })?
+                self.fold(alphabet, view, budget)?
             }
         };
         self.register_fold(&trie);
         Ok(Some(trie))
+    }
+
+    fn fold(
+        &self,
+        alphabet: Alphabet,
+        view: &View,
+        budget: &mut Budget,
+    ) -> Result<Arc<FoldedTrie>> {
+        self.vocab.scans().note(alphabet.classes.fingerprint(), view, || {
+            self.begin_scan_of(view, budget)?;
+            let trie = match FoldedTrie::wider_view(view, self.whole()) {
+                Some(wider) => self.fold(alphabet, &wider, budget)?.narrowed(view, budget),
+                None => FoldedTrie::new(&self.vocab, view, alphabet, budget),
+            };
+            let bytes = trie.bytes();
+            Ok((trie, bytes))
+        })
     }
 
     /// A pattern's later states have fewer classes than its first, and take the same trie.
@@ -225,11 +237,7 @@ impl Engine {
 
 /// Whether enough of a view's tokens start with one of these bytes.
 pub(super) fn is_worth_folding(view: &View, first: &ByteSet) -> bool {
-    let (trie, mut all, mut starting) = (&view.trie, 0, 0);
-    for child in trie.children(view.node).filter(|&it| view.first.contains(trie.label(it))) {
-        let tokens = trie.span_from(child).len();
-        all += tokens;
-        starting += if first.contains(trie.label(child)) { tokens } else { 0 };
-    }
+    let count = |bytes: ByteSet| view.subtrees(&bytes).map(<[_]>::len).sum::<usize>();
+    let (all, starting) = (count(view.first), count(view.first & *first));
     starting >= FEWEST_WORTH_FOLDING.max(all / RAREST_WORTH_FOLDING)
 }

@@ -378,6 +378,13 @@ impl View {
         self.trie.labels[children].iter().copied().collect::<ByteSet>() & self.first
     }
 
+    /// For each of these bytes, the tokens below the view's node that start with it.
+    pub fn subtrees(&self, bytes: &ByteSet) -> impl Iterator<Item = &[TokenId]> {
+        let children =
+            self.trie.children(self.node).filter(|&it| bytes.contains(self.trie.label(it)));
+        children.map(|child| self.trie.tokens(self.trie.span_from(child)))
+    }
+
     pub fn identity(&self) -> (usize, NodeId, ByteSet) {
         (Arc::as_ptr(&self.trie).addr(), self.node, self.first)
     }

@@ -6,6 +6,7 @@
 
 mod build;
 mod leftover;
+mod narrow;
 mod symbols;
 mod unfold;
 
@@ -85,11 +86,7 @@ impl FoldedTrie {
 
     /// The tokens that end at some ascending ranges of nodes.
     pub fn tokens_at(&self, nodes: &[Range<u32>]) -> TokenSet {
-        let place = |node| match self.nodes.get(node as usize) {
-            Some(node) => node.first_token as usize,
-            None => self.tokens.len(),
-        };
-        let tokens = |start: u32, end: u32| &self.tokens[place(start)..place(end)];
+        let tokens = |start: u32, end: u32| self.tokens_within(start..end);
         let chosen = nodes.iter().map(|range| tokens(range.start, range.end));
         match &self.all {
             // It is quicker to clear the others.
@@ -100,6 +97,15 @@ impl FoldedTrie {
             }
             _ => TokenSet::new(chosen, self.dense_words),
         }
+    }
+
+    #[inline]
+    fn tokens_within(&self, nodes: Range<u32>) -> &[TokenId] {
+        let place = |node| match self.nodes.get(node as usize) {
+            Some(node) => node.first_token as usize,
+            None => self.tokens.len(),
+        };
+        &self.tokens[place(nodes.start)..place(nodes.end)]
     }
 
     pub fn bytes(&self) -> usize {
