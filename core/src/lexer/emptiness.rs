@@ -7,6 +7,7 @@ use std::collections::BinaryHeap;
 use foldhash::HashSet;
 
 use super::derivative::{Deriver, edges};
+use super::length::Band;
 use crate::error::Result;
 use crate::regex::{Encoding, Node, Regex, Symbol};
 use crate::util::{Fingerprint, Table};
@@ -50,6 +51,13 @@ impl Emptiness {
         Ok(true)
     }
 
+    /// Whether a term with bounds on its length holds no word even without them. A bound multiplies
+    /// the states that a search must rule out, and what is found without it serves for every length.
+    fn is_empty_at_any_length(&self, term: &Regex, deriver: &mut Deriver) -> Result<bool> {
+        let bands = Band::all_of(term);
+        Ok(!bands.is_empty() && !self.any(bands.iter().map(|it| &it.body), deriver)?)
+    }
+
     fn any<'a>(
         &self,
         terms: impl Iterator<Item = &'a Regex>,
@@ -76,6 +84,10 @@ impl Emptiness {
     fn search(&self, start: &Regex, deriver: &mut Deriver) -> Result<bool> {
         if let Some(known) = self.known(start) {
             return Ok(known);
+        }
+        if self.is_empty_at_any_length(start, deriver)? {
+            self.inhabited.insert(start.fingerprint(), false, 0);
+            return Ok(false);
         }
         // Each term reached, with the index of the one it was reached from.
         let mut reached = vec![(start.clone(), None)];

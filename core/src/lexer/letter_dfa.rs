@@ -167,8 +167,9 @@ impl<'a> LetterDfa<'a> {
         if let Some(known) = self.rows[row.index()].every_length_from {
             return Ok(known);
         }
-        let mut found = None;
-        for letter in self.alphabet.letters() {
+        let (alphabet, mut found) = (self.alphabet, None);
+        // To read `\u` derives a term by every character, which took most of the time of such scans.
+        for letter in alphabet.letters().filter(|&it| !alphabet.sample(it).starts_with(b"\\u")) {
             let next = self.next(row, letter, budget)?;
             if next == row {
                 found = self.shortest(row, budget)?;
