@@ -29,6 +29,13 @@ jobs:
       - run: cargo xtask dist --target ${{ matrix.target }}
       - name: Test Rust, Python, Node, the packed files and, except on Windows, C and C++
         run: cargo xtask test
+      - name: Train the wheel, and test it again
+        if: matrix.target == 'x86_64-unknown-linux-gnu'
+        run: |
+          rustup component add llvm-tools
+          cargo xtask dist --only wheel --trained
+          .venv/bin/pip install --force-reinstall --no-deps dist/wheels/*.whl
+          .venv/bin/pytest --quiet tests/python
       - uses: actions/upload-artifact@v4
         with:
           name: built-${{ matrix.target }}

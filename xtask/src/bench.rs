@@ -69,6 +69,13 @@ pub fn hunt(shell: &Shell, arguments: &[String]) -> Result<()> {
     Ok(venv.python().arg(script).arg("--vocab").arg(vocab).args(arguments).run()?)
 }
 
+/// Gives the package in `venv` the work of a server.
+pub fn train(shell: &Shell, venv: &Venv) -> Result<()> {
+    let vocab = vocab(shell)?;
+    let _imports = shell.push_env("PYTHONPATH", import_path(shell)?);
+    Ok(venv.python().arg("benches/hunt/train.py").arg(vocab).run()?)
+}
+
 fn with_xgrammar(shell: &Shell) -> Result<Venv<'_>> {
     let venv = Venv::open_at(shell, XGRAMMAR)?;
     venv.install(&["--requirement", "benches/requirements-xgrammar.txt"])?;

@@ -1,6 +1,6 @@
 //! Python environments. The project's own is `.venv`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use xshell::{Cmd, Shell, cmd};
@@ -51,10 +51,14 @@ impl<'a> Venv<'a> {
     /// Builds the wheel into `dist`, and installs it as a user would.
     pub fn install_package(&self) -> Result<PathBuf> {
         let wheel = dist::build::artifact(self.shell, Kind::Wheel, &Default::default())?;
-        // pip would keep an earlier build that has the same version.
-        self.pip("install").args(["--force-reinstall", "--no-deps"]).arg(&wheel).run()?;
-        self.pip("install").arg(&wheel).run()?;
+        self.install_wheel(&wheel)?;
         Ok(wheel)
+    }
+
+    pub fn install_wheel(&self, wheel: &Path) -> Result<()> {
+        // pip would keep an earlier build that has the same version.
+        self.pip("install").args(["--force-reinstall", "--no-deps"]).arg(wheel).run()?;
+        Ok(self.pip("install").arg(wheel).run()?)
     }
 
     pub fn install(&self, what: &[&str]) -> Result<()> {

@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use cargo_config2::Config;
+use cargo_config2::{Config, Flags};
 use clap::Args;
 use serde_json::Value;
-use xshell::{Cmd, Shell};
+use xshell::{Cmd, Shell, TempDir};
 
 use super::manifest::{Kind, Profile, Store};
 use super::target::{OLDEST_GLIBC, OLDEST_MACOS, System, Target};
+use super::training::Training;
 use super::verify::{self, Audience};
 use super::{MATURIN, flags};
 use crate::node;
@@ -30,6 +31,9 @@ pub struct Options {
     /// Build one artifact. The addon needs no Python
     #[arg(long, value_name = "ARTIFACT")]
     only: Option<Kind>,
+    /// Build the wheel twice, and optimise the second by a run of the first. This machine must be able to run it
+    #[arg(long)]
+    trained: bool,
 }
 
 pub fn run(shell: &Shell, options: &Options) -> Result<()> {
@@ -49,10 +53,8 @@ pub fn artifact(shell: &Shell, kind: Kind, options: &Options) -> Result<PathBuf>
             node::copy_shared(shell, "node".as_ref())?;
         }
         Kind::Wheel => {
-            let scratch = shell.create_temp_dir()?;
-            build.wheel()?.arg("--out").arg(scratch.path()).run()?;
-            let wheel = shell.read_dir(scratch.path())?.pop().context("maturin made no wheel")?;
-            store.put(shell, &wheel, target, profile)?;
+            let build = if options.trained { build.trained()? } else { build };
+            store.put(shell, &build.wheel(&shell.create_temp_dir()?)?, target, profile)?;
         }
     }
     let built = verify::artifact(shell, &store, target, Audience::Developer)?;
@@ -66,7 +68,7 @@ struct Build<'a> {
     target: Target,
     /// Without `--target`, a build for this machine shares its dependencies with other builds.
     is_default_target: bool,
-    rustflags: String,
+    rustflags: Flags,
 }
 
 impl<'a> Build<'a> {
@@ -92,14 +94,31 @@ impl<'a> Build<'a> {
             self.shell.cmd("cargo").arg("build")
         };
         let messages = self
-            .configure(cargo, &triple)
+            .configure(cargo, &triple)?
             .args(["--locked", "--package", "glrmask-node"])
             .arg("--message-format=json-render-diagnostics")
             .read()?;
         reported_library(&messages, "glrmask_node")
     }
 
-    fn wheel(&self) -> Result<Cmd<'a>> {
+    fn trained(&self) -> Result<Self> {
+        let (training, scratch) = (Training::prepare(self.shell)?, self.shell.create_temp_dir()?);
+        let counting = self.with_flag(training.counting_flag()).wheel(&scratch)?;
+        Ok(self.with_flag(training.run(&counting)?))
+    }
+
+    fn with_flag(&self, flag: String) -> Self {
+        let mut rustflags = self.rustflags.clone();
+        rustflags.push(flag);
+        Self { rustflags, ..*self }
+    }
+
+    fn wheel(&self, folder: &TempDir) -> Result<PathBuf> {
+        self.maturin()?.arg("--out").arg(folder.path()).run()?;
+        self.shell.read_dir(folder.path())?.pop().context("maturin made no wheel")
+    }
+
+    fn maturin(&self) -> Result<Cmd<'a>> {
         let venv = Venv::open(self.shell)?;
         venv.install(&[MATURIN])?;
         let mut maturin = self.shell.cmd(venv.programs().join("maturin")).arg("build");
@@ -117,20 +136,19 @@ impl<'a> Build<'a> {
         if self.target.system == System::Musl && !self.options.zig {
             maturin = maturin.args(["--compatibility", "linux"]);
         }
-        Ok(self.configure(maturin, self.target.triple))
+        self.configure(maturin, self.target.triple)
     }
 
     /// Cargo and maturin take these settings alike.
-    fn configure(&self, mut command: Cmd<'a>, triple: &str) -> Cmd<'a> {
+    fn configure(&self, mut command: Cmd<'a>, triple: &str) -> Result<Cmd<'a>> {
         if !self.is_default_target {
             command = command.args(["--target", triple]);
         }
         if self.target.system == System::MacOs {
             command = command.env("MACOSX_DEPLOYMENT_TARGET", OLDEST_MACOS.to_string());
         }
-        command
-            .args(["--profile", self.options.profile.name()])
-            .env("CARGO_ENCODED_RUSTFLAGS", &self.rustflags)
+        let profile = ["--profile", self.options.profile.name()];
+        Ok(command.args(profile).env("CARGO_ENCODED_RUSTFLAGS", self.rustflags.encode()?))
     }
 }
 

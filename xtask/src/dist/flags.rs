@@ -7,7 +7,7 @@ use super::target::{System, Target};
 
 /// The caller's flags, wherever they were set, less those that choose a processor. The result is
 /// for `CARGO_ENCODED_RUSTFLAGS`, which hides every other source.
-pub fn portable(config: &Config, target: Target) -> Result<String> {
+pub fn portable(config: &Config, target: Target) -> Result<Flags> {
     let mut given = config.rustflags(target.triple)?.unwrap_or_default().flags.into_iter();
     let mut kept = Vec::new();
     while let Some(flag) = given.next() {
@@ -28,7 +28,7 @@ pub fn portable(config: &Config, target: Target) -> Result<String> {
         System::Windows => kept.push("-Ctarget-feature=+crt-static".into()),
         System::Glibc | System::MacOs => {}
     }
-    Ok(Flags::from(kept).encode()?)
+    Ok(kept.into())
 }
 
 fn chooses_processor(flag: &str) -> bool {

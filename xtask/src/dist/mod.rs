@@ -12,6 +12,7 @@ pub mod pack;
 mod target;
 #[cfg(test)]
 mod tests;
+mod training;
 mod verify;
 
 pub use manifest::Kind;

@@ -13,7 +13,7 @@ fn flags_for(triple: &str, config: &str, variables: &[(&str, &str)]) -> String {
     checkout.shell.write_file(".cargo/config.toml", config).unwrap();
     let options = ResolveOptions::default().cargo_home(None).env(variables.iter().copied());
     let config = Config::load_with_options(checkout.shell.current_dir(), options).unwrap();
-    flags::portable(&config, target(triple)).unwrap().replace('\x1f', " ")
+    flags::portable(&config, target(triple)).unwrap().flags.join(" ")
 }
 
 #[test]
