@@ -25,7 +25,7 @@ MASK_TOLERANCE = 1.15
 ROUNDS = 21
 # Each of these makes a vocabulary, which takes far longer than what is measured.
 NEW_VOCABULARIES = 5
-MARKERS = """
+DELIMITERS = """
     <tool_call> </tool_call> <think> </think> <|python_tag|> [TOOL_CALLS] [ARGS] [CALL_ID]
     <|start|> <|channel|> <|constrain|> <|message|> <|end|> <|call|> <|return|>
     <|tool_calls_section_begin|> <|tool_calls_section_end|> <|tool_call_begin|> <|tool_call_end|>
@@ -88,7 +88,7 @@ def from_tag(style: str, salt: int) -> Grammar:
 
 
 def make_vocab(tokens: list[bytes]) -> Vocab:
-    special = {name: len(tokens) + index for index, name in enumerate(MARKERS)}
+    special = {name: len(tokens) + index for index, name in enumerate(DELIMITERS)}
     return Vocab.from_id_to_bytes(dict(enumerate(tokens)), special_tokens=special)
 
 

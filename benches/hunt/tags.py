@@ -83,7 +83,7 @@ def sections(random: Random) -> Part:
 
 
 def text_around_a_value(random: Random) -> Part:
-    """No marker says where the text ends."""
+    """No delimiter says where the text ends."""
     fields = random.choice([{}, {"max_chars": random.randint(40, 150)}])
     return _sequence(_free_text(random, **fields), _json(random), _free_text(random, **fields))
 

@@ -49,9 +49,9 @@ pub struct CompileOptions {
     /// Whether the model reasons freely before it answers in the grammar. If this is `None`, tools
     /// keep their own setting, and no other grammar has reasoning.
     pub reasoning: Option<Reasoning>,
-    /// The most tokens in that reasoning. Its closing marker is then forced, and the answer follows.
+    /// The most tokens in that reasoning. Its closing delimiter is then forced, and the answer follows.
     pub max_reasoning_tokens: Option<u64>,
-    /// The family of the model, whose markers stand around that reasoning.
+    /// The family of the model, whose delimiters stand around that reasoning.
     pub style: ToolStyle,
 }
 

@@ -122,7 +122,7 @@ impl StyleRow {
     }
 
     /// The style's own texts, in which the name of a special token may also be that token.
-    pub fn markers(&self) -> Vec<&'static str> {
+    pub fn delimiters(&self) -> Vec<&'static str> {
         match self.syntax {
             Syntax::Json => Vec::new(),
             Syntax::Bare { quote } => vec![quote],
@@ -325,7 +325,7 @@ mod tests {
     #[test]
     fn no_stop_straddles_the_end_of_a_string() {
         for row in &ROWS[1..] {
-            let close = *row.markers().last().unwrap();
+            let close = *row.delimiters().last().unwrap();
             for stop in row.stops {
                 for (cut, _) in stop.char_indices().skip(1) {
                     assert!(!close.starts_with(&stop[cut..]), "{}", row.name);

@@ -102,8 +102,8 @@ impl Constraint {
     ///     limits: The bounds on compiling, and on every state of the constraint.
     ///     reasoning: Whether the model reasons freely before it answers in the grammar. If omitted, tools keep their own
     ///         setting, and no other grammar has reasoning.
-    ///     style: The family whose markers stand around that reasoning. By default, the one that the vocabulary shows.
-    ///     max_reasoning_tokens: The most tokens in that reasoning. Its closing marker is then forced, and the answer follows.
+    ///     style: The family whose delimiters stand around that reasoning. By default, the one that the vocabulary shows.
+    ///     max_reasoning_tokens: The most tokens in that reasoning. Its closing delimiter is then forced, and the answer follows.
     #[staticmethod]
     #[pyo3(name = "from_ebnf")]
     #[pyo3(signature = (ebnf_source, vocab, *, lexing=Keyword::OMITTED, optimization=Keyword::OMITTED, end_tokens=Keyword::OMITTED, boundary_trigger=Keyword::OMITTED, limits=Keyword::OMITTED, reasoning=Keyword::OMITTED, style=Keyword::OMITTED, max_reasoning_tokens=Keyword::OMITTED))]
@@ -158,8 +158,8 @@ impl Constraint {
     ///     limits: The bounds on compiling, and on every state of the constraint.
     ///     reasoning: Whether the model reasons freely before it answers in the grammar. If omitted, tools keep their own
     ///         setting, and no other grammar has reasoning.
-    ///     style: The family whose markers stand around that reasoning. By default, the one that the vocabulary shows.
-    ///     max_reasoning_tokens: The most tokens in that reasoning. Its closing marker is then forced, and the answer follows.
+    ///     style: The family whose delimiters stand around that reasoning. By default, the one that the vocabulary shows.
+    ///     max_reasoning_tokens: The most tokens in that reasoning. Its closing delimiter is then forced, and the answer follows.
     #[staticmethod]
     #[pyo3(name = "from_glrm_grammar")]
     #[pyo3(signature = (glrm_source, vocab, subgrammars=Keyword::OMITTED, bindings=Keyword::OMITTED, *, max_ignored=Keyword::OMITTED, optimization=Keyword::OMITTED, end_tokens=Keyword::OMITTED, boundary_trigger=Keyword::OMITTED, limits=Keyword::OMITTED, reasoning=Keyword::OMITTED, style=Keyword::OMITTED, max_reasoning_tokens=Keyword::OMITTED))]
@@ -233,8 +233,8 @@ impl Constraint {
     ///     limits: The bounds on compiling, and on every state of the constraint.
     ///     reasoning: Whether the model reasons freely before it answers in the grammar. If omitted, tools keep their own
     ///         setting, and no other grammar has reasoning.
-    ///     style: The family whose markers stand around that reasoning. By default, the one that the vocabulary shows.
-    ///     max_reasoning_tokens: The most tokens in that reasoning. Its closing marker is then forced, and the answer follows.
+    ///     style: The family whose delimiters stand around that reasoning. By default, the one that the vocabulary shows.
+    ///     max_reasoning_tokens: The most tokens in that reasoning. Its closing delimiter is then forced, and the answer follows.
     #[staticmethod]
     #[pyo3(name = "from_json_schema")]
     #[pyo3(signature = (schema, vocab, *, whitespace=Keyword::OMITTED, key_order=Keyword::OMITTED, additional_properties=Keyword::OMITTED, check_formats=Keyword::OMITTED, on_unsupported=Keyword::OMITTED, max_digits=Keyword::OMITTED, resources=Keyword::OMITTED, optimization=Keyword::OMITTED, end_tokens=Keyword::OMITTED, boundary_trigger=Keyword::OMITTED, limits=Keyword::OMITTED, reasoning=Keyword::OMITTED, style=Keyword::OMITTED, max_reasoning_tokens=Keyword::OMITTED))]
@@ -305,8 +305,8 @@ impl Constraint {
     ///     limits: The bounds on compiling, and on every state of the constraint.
     ///     reasoning: Whether the model reasons freely before it answers in the grammar. If omitted, tools keep their own
     ///         setting, and no other grammar has reasoning.
-    ///     style: The family whose markers stand around that reasoning. By default, the one that the vocabulary shows.
-    ///     max_reasoning_tokens: The most tokens in that reasoning. Its closing marker is then forced, and the answer follows.
+    ///     style: The family whose delimiters stand around that reasoning. By default, the one that the vocabulary shows.
+    ///     max_reasoning_tokens: The most tokens in that reasoning. Its closing delimiter is then forced, and the answer follows.
     #[staticmethod]
     #[pyo3(name = "from_lark")]
     #[pyo3(signature = (lark_source, vocab, *, profile=Keyword::OMITTED, token_names=Keyword::OMITTED, lexing=Keyword::OMITTED, imports=Keyword::OMITTED, max_ignored=Keyword::OMITTED, optimization=Keyword::OMITTED, end_tokens=Keyword::OMITTED, boundary_trigger=Keyword::OMITTED, limits=Keyword::OMITTED, reasoning=Keyword::OMITTED, style=Keyword::OMITTED, max_reasoning_tokens=Keyword::OMITTED))]
@@ -1152,7 +1152,7 @@ impl Grammar {
     ///     tool_choice: `auto`, `required`, `none`, or a vendor's object that chooses one tool or some. `auto` if omitted.
     ///     parallel: Whether there may be several calls. If not, the reply ends with its first.
     ///     reasoning: Whether reasoning comes first.
-    ///     max_reasoning_tokens: The most tokens in that reasoning. Its closing marker is then forced.
+    ///     max_reasoning_tokens: The most tokens in that reasoning. Its closing delimiter is then forced.
     ///     whitespace: The white space between the parts of a value.
     ///     key_order: The order of an object's keys.
     ///     additional_properties: Whether an object may have keys that its schema does not mention, unless the schema says.
@@ -1265,8 +1265,8 @@ impl Grammar {
     ///     limits: The bounds on compiling, and on every state of the constraint.
     ///     reasoning: Whether the model reasons freely before it answers in the grammar. If omitted, tools keep their own
     ///         setting, and no other grammar has reasoning.
-    ///     style: The family whose markers stand around that reasoning. By default, the one that the vocabulary shows.
-    ///     max_reasoning_tokens: The most tokens in that reasoning. Its closing marker is then forced, and the answer follows.
+    ///     style: The family whose delimiters stand around that reasoning. By default, the one that the vocabulary shows.
+    ///     max_reasoning_tokens: The most tokens in that reasoning. Its closing delimiter is then forced, and the answer follows.
     #[pyo3(name = "compile")]
     #[pyo3(signature = (vocab, *, optimization=Keyword::OMITTED, end_tokens=Keyword::OMITTED, boundary_trigger=Keyword::OMITTED, limits=Keyword::OMITTED, reasoning=Keyword::OMITTED, style=Keyword::OMITTED, max_reasoning_tokens=Keyword::OMITTED))]
     #[pyo3(
@@ -1487,8 +1487,8 @@ impl PreparedGrammar {
     ///     limits: The bounds on compiling, and on every state of the constraint.
     ///     reasoning: Whether the model reasons freely before it answers in the grammar. If omitted, tools keep their own
     ///         setting, and no other grammar has reasoning.
-    ///     style: The family whose markers stand around that reasoning. By default, the one that the vocabulary shows.
-    ///     max_reasoning_tokens: The most tokens in that reasoning. Its closing marker is then forced, and the answer follows.
+    ///     style: The family whose delimiters stand around that reasoning. By default, the one that the vocabulary shows.
+    ///     max_reasoning_tokens: The most tokens in that reasoning. Its closing delimiter is then forced, and the answer follows.
     #[pyo3(name = "link")]
     #[pyo3(signature = (*, optimization=Keyword::OMITTED, end_tokens=Keyword::OMITTED, boundary_trigger=Keyword::OMITTED, limits=Keyword::OMITTED, reasoning=Keyword::OMITTED, style=Keyword::OMITTED, max_reasoning_tokens=Keyword::OMITTED))]
     #[pyo3(

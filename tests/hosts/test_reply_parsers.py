@@ -8,7 +8,7 @@ from functools import cache
 import pytest
 from glrmask import Grammar
 from hosts_support import MODEL
-from reply_walks import MARKERS, VOCAB, Walker, text_of
+from reply_walks import DELIMITERS, VOCAB, Walker, text_of
 
 PROPERTIES = {
     "zip": {"type": "string", "pattern": "^[0-9]{1,3}$"},
@@ -71,7 +71,7 @@ def tokenizer(has_args):
 
     loaded = AutoTokenizer.from_pretrained(MODEL)
     # By this token, vLLM tells later Mistral from earlier.
-    loaded.add_tokens([it for it in MARKERS if has_args or it != "[ARGS]"])
+    loaded.add_tokens([it for it in DELIMITERS if has_args or it != "[ARGS]"])
     return loaded
 
 

@@ -175,7 +175,7 @@ def test_the_options_of_white_space(tokenizer):
 
 @pytest.fixture(scope="module")
 def thinker():
-    """A tokenizer with a reasoning model's markers."""
+    """A tokenizer with a reasoning model's delimiters."""
     tokenizer = AutoTokenizer.from_pretrained(MODEL)
     tokenizer.add_tokens(["<think>", "</think>", "<tool_call>", "</tool_call>"])
     return tokenizer

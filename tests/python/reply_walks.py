@@ -1,4 +1,4 @@
-"""Random replies, led by the masks of any family, over a vocabulary that has every marker."""
+"""Random replies, led by the masks of any family, over a vocabulary that has every delimiter."""
 
 import json
 import random
@@ -13,7 +13,7 @@ STYLES = [style.value for style in ToolStyle if style != "auto"]
 _CORE = Path(__file__).resolve().parents[2] / "core/src"
 _TABLES = [_CORE / "tags/families/rows.rs", _CORE / "style.rs"]
 _LITERAL = r'r#"(.*?)"#|(?<!\')("(?:[^"\\]|\\.)*")'
-_MARKER = (
+_DELIMITER = (
     r"<\|[^|<>]*\|?>|<\w+\|>|<｜[^｜]*｜>|｜DSML｜|\[/?[A-Z_]+\]|\]<\]minimax\[>\["
     r"|</?(?:mm:|minimax:)?(?:think|tool_call|arg_key|arg_value)>"
 )
@@ -30,10 +30,10 @@ def _texts_of_the_tables() -> list[str]:
 
 
 _TEXTS = _texts_of_the_tables()
-MARKERS = sorted({marker for text in _TEXTS for marker in re.findall(_MARKER, text)})
+DELIMITERS = sorted({delimiter for text in _TEXTS for delimiter in re.findall(_DELIMITER, text)})
 _WORDS = [text.encode() for text in sorted({*_TEXTS, *_LOOKALIKES}) if len(text.encode()) > 1]
 _PIECES = [bytes([byte]) for byte in range(256)] + _WORDS
-SPECIAL = {name: len(_PIECES) + index for index, name in enumerate([*MARKERS, "<eos>"])}
+SPECIAL = {name: len(_PIECES) + index for index, name in enumerate([*DELIMITERS, "<eos>"])}
 END = SPECIAL["<eos>"]
 VOCAB = Vocab.from_id_to_bytes(dict(enumerate(_PIECES)), special_tokens=SPECIAL, end_tokens=[END])
 _FILLER = [*b'ab01 \n\n\t<>"\\{', *(_PIECES.index(it.encode()) for it in _LOOKALIKES)]
@@ -45,13 +45,13 @@ def text_of(tokens: list[int]) -> str:
 
 
 def tokenize(text: str) -> list[int]:
-    """Single bytes, but that each marker is its special token."""
-    parts = re.split(f"({_MARKER})", text)
+    """Single bytes, but that each delimiter is its special token."""
+    parts = re.split(f"({_DELIMITER})", text)
     return [id for it in parts for id in ([SPECIAL[it]] if it in SPECIAL else it.encode())]
 
 
 def takes(constraint: Constraint, reply: str) -> list[bool]:
-    """Whether the reply is allowed spelled out, and with its markers as special tokens."""
+    """Whether the reply is allowed spelled out, and with its delimiters as special tokens."""
     states = [(constraint.start(), ids) for ids in (list(reply.encode()), tokenize(reply))]
     return [state.try_commit_tokens(ids) and state.is_accepting() for state, ids in states]
 

@@ -192,7 +192,7 @@ def test_a_key_comes_once_in_each_object(style):
 @pytest.mark.parametrize(
     "schema", [STRING, STRING | {"maxLength": 99}, STRING | {"pattern": "^a"}, "enum"]
 )
-def test_a_string_holds_any_marker_but_its_own_end(style, schema):
+def test_a_string_holds_any_delimiter_but_its_own_end(style, schema):
     closing = closing_of(style)
     allowed = ['a</function></tool_call>"\\&', "a" + closing[:-1], "a" + closing[1:]]
     schema = {"enum": [*allowed, "a" + closing]} if schema == "enum" else schema

@@ -79,7 +79,7 @@ def test_a_loop_around_a_count_may_have_to_run_into_it() -> None:
     assert accepted(lines, "1. a\n", "1. a\n\n", "1. a\n2. b\n\n") == ["1. a\n\n", "1. a\n2. b\n\n"]
 
     paths = lark(r'start: ("[" PATH "]")+' "\n" r"PATH: /(\/[^\n]{0,40})+\.(txt|json|py)/")
-    # The first path takes the second with it unless that is too far, and then the brackets still pair up.
+    # A path takes the next one with it, unless that is too far away.
     texts = [
         "[/a.py]",
         "[/a.py][/b.py]",

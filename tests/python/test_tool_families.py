@@ -383,7 +383,7 @@ def test_a_vocabulary_that_leaves_doubt_is_asked_about(tokens, template, message
         ("<|python_tag|><function={{ name }}>", None),
     ],
 )
-def test_a_marker_in_a_template_shows_its_family_unless_another_format_has_it(template, style):
+def test_a_delimiter_in_a_template_shows_its_family_unless_another_format_has_it(template, style):
     vocab = vocab_with(chat_template=template)
     if style:
         assert vocab.tool_style() == style
@@ -459,7 +459,7 @@ def test_any_grammar_can_follow_reasoning(grammar, answer):
         ),
     ],
 )
-def test_the_markers_of_reasoning_come_from_the_family(tokens, before, after):
+def test_the_delimiters_of_reasoning_come_from_the_family(tokens, before, after):
     constraint = Constraint.from_json_schema(SCHEMA, vocab_with(*tokens), reasoning="required")
     message = constraint.parse_reply(before + JSON + after)
     assert (message["reasoning_content"], message["content"]) == ("Hm.", JSON)
@@ -491,7 +491,7 @@ def test_by_default_a_model_can_think_whether_or_not_its_prompt_began_to(thought
     assert tools(reasoning="none").parse_reply(thought)["content"] == thought
 
 
-def test_reasoning_in_unknown_markers_is_asked_about():
+def test_reasoning_in_unknown_delimiters_is_asked_about():
     with pytest.raises(GlrMaskError, match="does not tell how its model marks its reasoning"):
         Constraint.from_json_schema(SCHEMA, vocab_with("<other_tool>"), reasoning="required")
 

@@ -1,7 +1,7 @@
 """The structural tags that servers send for each family of models.
 
 Both servers have XGrammar make them. Here it also judges the replies, which the small model writes
-in every family's markers only because the masks make it.
+in every family's delimiters only because the masks make it.
 """
 
 import json
@@ -35,7 +35,7 @@ def tag_of(family: str) -> xgrammar.StructuralTag:
 
 
 def shortened(tag: xgrammar.StructuralTag) -> Json:
-    """The model would never spell the marker that ends free text, nor the end of a call's ID."""
+    """The model would never spell the delimiter that ends free text, nor the end of a call's ID."""
     source = tag.model_dump_json().replace('"max_chars":null', '"max_chars":8')
     return dict(json.loads(source.replace(r'"\\d+"', r'"\\d"')))
 

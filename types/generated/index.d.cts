@@ -614,11 +614,11 @@ export interface BuildOptions {
    */
   readonly reasoning?: Reasoning | null | undefined;
   /**
-   * The family whose markers stand around that reasoning. By default, the one that the vocabulary shows.
+   * The family whose delimiters stand around that reasoning. By default, the one that the vocabulary shows.
    * @default 'auto'
    */
   readonly style?: ToolStyle | undefined;
-  /** The most tokens in that reasoning. Its closing marker is then forced, and the answer follows. */
+  /** The most tokens in that reasoning. Its closing delimiter is then forced, and the answer follows. */
   readonly maxReasoningTokens?: number | null | undefined;
 }
 
@@ -870,7 +870,7 @@ export interface ToolOptions {
    * @default 'auto'
    */
   readonly reasoning?: Reasoning | undefined;
-  /** The most tokens in that reasoning. Its closing marker is then forced. */
+  /** The most tokens in that reasoning. Its closing delimiter is then forced. */
   readonly maxReasoningTokens?: number | null | undefined;
 }
 
@@ -975,15 +975,15 @@ export declare const Optimization: {
 };
 export type Optimization = (typeof Optimization)[keyof typeof Optimization];
 
-/** Whether a reply starts with free text between its family's markers, such as `<think>` and `</think>`. */
+/** Whether a reply starts with free text between its family's delimiters, such as `<think>` and `</think>`. */
 export declare const Reasoning: {
-  /** No. Those markers mean nothing. */
+  /** No. Those delimiters mean nothing. */
   readonly None: 'none';
   /** If the model chooses. */
   readonly Optional: 'optional';
   /** Yes. */
   readonly Required: 'required';
-  /** Yes, and the prompt has already written the opening marker. */
+  /** Yes, and the prompt has already written the opening delimiter. */
   readonly Started: 'started';
   /**
    * `optional` if the model opens its own reasoning or needs a special token to close it. Otherwise

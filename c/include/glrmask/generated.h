@@ -99,16 +99,16 @@ enum {
     GLRMASK_OPTIMIZATION_FAST_RUNTIME = 4
 };
 
-/// Whether a reply starts with free text between its family's markers, such as `<think>` and `</think>`.
+/// Whether a reply starts with free text between its family's delimiters, such as `<think>` and `</think>`.
 typedef uint32_t glrmask_reasoning;
 enum {
-    /// No. Those markers mean nothing.
+    /// No. Those delimiters mean nothing.
     GLRMASK_REASONING_NONE = 1,
     /// If the model chooses.
     GLRMASK_REASONING_OPTIONAL = 2,
     /// Yes.
     GLRMASK_REASONING_REQUIRED = 3,
-    /// Yes, and the prompt has already written the opening marker.
+    /// Yes, and the prompt has already written the opening delimiter.
     GLRMASK_REASONING_STARTED = 4,
     /// `optional` if the model opens its own reasoning or needs a special token to close it. Otherwise
     /// `none`, but parsing finds any that the text starts with.
@@ -389,7 +389,7 @@ typedef struct glrmask_tool_options {
     bool parallel;
     /// Whether reasoning comes first.
     glrmask_reasoning reasoning;
-    /// The most tokens in that reasoning. Its closing marker is then forced.
+    /// The most tokens in that reasoning. Its closing delimiter is then forced.
     const uint64_t *max_reasoning_tokens;
 } glrmask_tool_options;
 
@@ -444,9 +444,9 @@ typedef struct glrmask_build_options {
     /// Whether the model reasons freely before it answers in the grammar. If omitted, tools keep their own
     /// setting, and no other grammar has reasoning.
     const glrmask_reasoning *reasoning;
-    /// The family whose markers stand around that reasoning. By default, the one that the vocabulary shows.
+    /// The family whose delimiters stand around that reasoning. By default, the one that the vocabulary shows.
     glrmask_tool_style style;
-    /// The most tokens in that reasoning. Its closing marker is then forced, and the answer follows.
+    /// The most tokens in that reasoning. Its closing delimiter is then forced, and the answer follows.
     const uint64_t *max_reasoning_tokens;
 } glrmask_build_options;
 

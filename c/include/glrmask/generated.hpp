@@ -72,15 +72,15 @@ enum class Optimization : glrmask_optimization {
     FastRuntime = GLRMASK_OPTIMIZATION_FAST_RUNTIME,
 };
 
-/// Whether a reply starts with free text between its family's markers, such as `<think>` and `</think>`.
+/// Whether a reply starts with free text between its family's delimiters, such as `<think>` and `</think>`.
 enum class Reasoning : glrmask_reasoning {
-    /// No. Those markers mean nothing.
+    /// No. Those delimiters mean nothing.
     None = GLRMASK_REASONING_NONE,
     /// If the model chooses.
     Optional = GLRMASK_REASONING_OPTIONAL,
     /// Yes.
     Required = GLRMASK_REASONING_REQUIRED,
-    /// Yes, and the prompt has already written the opening marker.
+    /// Yes, and the prompt has already written the opening delimiter.
     Started = GLRMASK_REASONING_STARTED,
     /// `optional` if the model opens its own reasoning or needs a special token to close it. Otherwise
     /// `none`, but parsing finds any that the text starts with.
@@ -251,7 +251,7 @@ struct ToolOptions {
     bool parallel = true;
     /// Whether reasoning comes first.
     Reasoning reasoning = Reasoning::Auto;
-    /// The most tokens in that reasoning. Its closing marker is then forced.
+    /// The most tokens in that reasoning. Its closing delimiter is then forced.
     std::optional<std::uint64_t> max_reasoning_tokens = {};
 };
 
@@ -281,9 +281,9 @@ struct BuildOptions {
     /// Whether the model reasons freely before it answers in the grammar. If omitted, tools keep their own
     /// setting, and no other grammar has reasoning.
     std::optional<Reasoning> reasoning = {};
-    /// The family whose markers stand around that reasoning. By default, the one that the vocabulary shows.
+    /// The family whose delimiters stand around that reasoning. By default, the one that the vocabulary shows.
     ToolStyle style = ToolStyle::Auto;
-    /// The most tokens in that reasoning. Its closing marker is then forced, and the answer follows.
+    /// The most tokens in that reasoning. Its closing delimiter is then forced, and the answer follows.
     std::optional<std::uint64_t> max_reasoning_tokens = {};
 };
 

@@ -124,7 +124,7 @@ impl Constraint {
         let (own_ends, mut state, mut bytes) = (self.end_tokens(), self.start(), Vec::new());
         for (place, &token) in tokens.iter().enumerate() {
             call.count_step()?;
-            // The grammar may name one of the vocabulary's end tokens as a marker.
+            // The grammar may name one of the vocabulary's end tokens as a delimiter.
             if own_ends.contains(&token)
                 || vocab.end_tokens().contains(&token) && state.validate_tokens(&[token])? == 0
             {

@@ -22,7 +22,7 @@ pub(crate) struct Lexicon {
     banned: Vec<String>,
     /// `None` if nothing is banned.
     languages: Option<Languages>,
-    /// The special tokens that the style's markers name.
+    /// The special tokens that the style's delimiters name.
     specials: Vec<(String, u32)>,
     pub(super) findings: SharedFindings,
 }
@@ -74,12 +74,12 @@ impl Lexicon {
         !self.banned.iter().any(|banned| spelling.contains(banned))
     }
 
-    /// The special tokens that one of the style's markers names.
-    pub(super) fn mentions(&self, marker: &str) -> Vec<Mention> {
+    /// The special tokens that one of the style's delimiters names.
+    pub(super) fn mentions(&self, delimiter: &str) -> Vec<Mention> {
         let mut mentions = Vec::new();
         for (name, token) in &self.specials {
             let mention = |(at, _)| Mention { bytes: at..at + name.len(), token: *token };
-            mentions.extend(marker.match_indices(name).map(mention));
+            mentions.extend(delimiter.match_indices(name).map(mention));
         }
         mentions
     }

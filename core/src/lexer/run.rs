@@ -181,7 +181,7 @@ fn sized(run: SymbolRun, count: Count) -> Option<SymbolRun> {
     (length >= count.min).then_some(SymbolRun { length, ..run })
 }
 
-/// Signs of which every word of `term` holds one, as markers such as `<tool_call>` do. Few tokens
+/// Signs of which every word of `term` holds one, as delimiters such as `<tool_call>` do. Few tokens
 /// hold a given sign, so free text keeps nearly all of them in one run.
 fn unavoidable_signs(mut term: &Regex) -> Option<Vec<Symbol>> {
     while let Node::Concat(first, rest) = term.node() {

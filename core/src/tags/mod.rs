@@ -4,7 +4,7 @@
 //! grammar. No text of the caller's is ever written into the source of another grammar.
 //! [`families`] says how each model lays out its calls and its reasoning, and [`reply`] reads them back.
 //!
-//! A marker such as `<tool_call>` can be one special token, and can also be spelled with others. In
+//! A delimiter such as `<tool_call>` can be one special token, and can also be spelled with others. In
 //! the format's own strings and in [`free_text`], such a token therefore counts as its name.
 
 mod bounded;

@@ -119,9 +119,10 @@ impl<'a> TagReader<'a> {
             return Ok(());
         }
         let mut specials = Vec::new();
-        for marker in style.row().markers() {
-            let mentions = self.tokens.mentions(&self.special_names, marker, &mut self.budget)?;
-            specials.extend(mentions.into_iter().map(|it| (marker[it.bytes].into(), it.token)));
+        for delimiter in style.row().delimiters() {
+            let mentions =
+                self.tokens.mentions(&self.special_names, delimiter, &mut self.budget)?;
+            specials.extend(mentions.into_iter().map(|it| (delimiter[it.bytes].into(), it.token)));
         }
         sort_distinct!(specials);
         self.lexicon = Lexicon::new(style, excludes, specials);

@@ -28,7 +28,7 @@ const MOST_IN_GAP: u64 = 1024;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Reply {
-    /// What the model thought first, without its markers and the white space around it.
+    /// What the model thought first, without its delimiters and the white space around it.
     pub reasoning: Option<String>,
     /// The text, if there is any. Stretches of it around calls are trimmed, and joined by line breaks.
     pub content: Option<String>,

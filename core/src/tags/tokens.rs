@@ -35,7 +35,7 @@ impl<'a> TokenLookup<'a> {
         Ok(found.into_iter().filter_map(mention).collect())
     }
 
-    /// The ordinary tokens that spell a whole marker at the end of `text`, as `</tool_call>` does in
+    /// The ordinary tokens that spell a whole delimiter at the end of `text`, as `</tool_call>` does in
     /// a vocabulary that has it without calling it special.
     pub fn closing(self, text: &str) -> impl Iterator<Item = TokenId> {
         let last = text.rfind(['<', '[']).filter(|_| text.ends_with(['>', ']']));

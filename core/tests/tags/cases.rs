@@ -140,7 +140,7 @@ fn an_end_token_that_the_format_names_is_allowed_only_where_it_completes_the_rep
 }
 
 #[test]
-fn an_ordinary_end_token_completes_the_reply_only_if_it_is_a_whole_marker() {
+fn an_ordinary_end_token_completes_the_reply_only_if_it_is_a_whole_delimiter() {
     let vocab = Vocab::new([(0, "a"), (1, "</x>"), (2, ">"), (3, "</x")]).unwrap();
     let grammar = tag(&json!({"type": "const_string", "value": "a</x>"}));
     let options = CompileOptions { end_tokens: Some(vec![1, 2]), ..Default::default() };

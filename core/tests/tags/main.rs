@@ -26,7 +26,7 @@ const SPECIAL_TOKENS: [&str; 11] = [
     "<|end|>",
 ];
 const EOS: TokenId = 300;
-/// Tokens that run over the edges of markers.
+/// Tokens that run over the edges of delimiters.
 const WORDS: [&str; 8] =
     ["<tool", "_call>", "_call>\n{\"", "_call>x", ".<tool", "}}\n</", "yes", "é"];
 

@@ -57,7 +57,7 @@ fn a_token_that_ends_the_only_key_cannot_ask_for_another() {
 }
 
 #[test]
-fn a_marker_that_ends_a_repeated_key_is_taken_only_as_one_of_many_tokens() {
+fn a_delimiter_that_ends_a_repeated_key_is_taken_only_as_one_of_many_tokens() {
     let object = arguments("glm_xml", &json!({"type": "object", "additionalProperties": true}));
     let text = "<arg_key>a</arg_key><arg_value>1</arg_value><arg_key>a";
     assert!(!takes(&after(&object, "word", text), KEY_END));
@@ -71,7 +71,7 @@ fn a_marker_that_ends_a_repeated_key_is_taken_only_as_one_of_many_tokens() {
 }
 
 #[test]
-fn keys_are_remembered_past_a_marker() {
+fn keys_are_remembered_past_a_delimiter() {
     let object = arguments("glm_xml", &json!({"type": "object", "additionalProperties": true}));
     let mut state = after(&object, "word", "<arg_key>a");
     state.commit_token(KEY_END).unwrap();

@@ -134,7 +134,7 @@ def _add_tool_arguments(parser: ArgumentParser) -> None:
     tools.add_argument(
         "--reasoning",
         choices=[mode.value for mode in Reasoning],
-        help="whether free text between markers such as <think> and </think> comes first, "
+        help="whether free text between delimiters such as <think> and </think> comes first, "
         "before any grammar (default: auto for tools, and otherwise none)",
     )
     tools.add_argument(

@@ -118,16 +118,16 @@ class Optimization(StrEnum):
 
 
 class Reasoning(StrEnum):
-    """Whether a reply starts with free text between its family's markers, such as `<think>` and `</think>`."""
+    """Whether a reply starts with free text between its family's delimiters, such as `<think>` and `</think>`."""
 
     NONE = "none"
-    """No. Those markers mean nothing."""
+    """No. Those delimiters mean nothing."""
     OPTIONAL = "optional"
     """If the model chooses."""
     REQUIRED = "required"
     """Yes."""
     STARTED = "started"
-    """Yes, and the prompt has already written the opening marker."""
+    """Yes, and the prompt has already written the opening delimiter."""
     AUTO = "auto"
     """`optional` if the model opens its own reasoning or needs a special token to close it. Otherwise
     `none`, but parsing finds any that the text starts with.

@@ -95,8 +95,8 @@ class Constraint:
             limits: The bounds on compiling, and on every state of the constraint.
             reasoning: Whether the model reasons freely before it answers in the grammar. If omitted, tools keep their own
                 setting, and no other grammar has reasoning.
-            style: The family whose markers stand around that reasoning. By default, the one that the vocabulary shows.
-            max_reasoning_tokens: The most tokens in that reasoning. Its closing marker is then forced, and the answer follows.
+            style: The family whose delimiters stand around that reasoning. By default, the one that the vocabulary shows.
+            max_reasoning_tokens: The most tokens in that reasoning. Its closing delimiter is then forced, and the answer follows.
         """
 
     @staticmethod
@@ -127,8 +127,8 @@ class Constraint:
             limits: The bounds on compiling, and on every state of the constraint.
             reasoning: Whether the model reasons freely before it answers in the grammar. If omitted, tools keep their own
                 setting, and no other grammar has reasoning.
-            style: The family whose markers stand around that reasoning. By default, the one that the vocabulary shows.
-            max_reasoning_tokens: The most tokens in that reasoning. Its closing marker is then forced, and the answer follows.
+            style: The family whose delimiters stand around that reasoning. By default, the one that the vocabulary shows.
+            max_reasoning_tokens: The most tokens in that reasoning. Its closing delimiter is then forced, and the answer follows.
         """
 
     @staticmethod
@@ -168,8 +168,8 @@ class Constraint:
             limits: The bounds on compiling, and on every state of the constraint.
             reasoning: Whether the model reasons freely before it answers in the grammar. If omitted, tools keep their own
                 setting, and no other grammar has reasoning.
-            style: The family whose markers stand around that reasoning. By default, the one that the vocabulary shows.
-            max_reasoning_tokens: The most tokens in that reasoning. Its closing marker is then forced, and the answer follows.
+            style: The family whose delimiters stand around that reasoning. By default, the one that the vocabulary shows.
+            max_reasoning_tokens: The most tokens in that reasoning. Its closing delimiter is then forced, and the answer follows.
         """
 
     @staticmethod
@@ -205,8 +205,8 @@ class Constraint:
             limits: The bounds on compiling, and on every state of the constraint.
             reasoning: Whether the model reasons freely before it answers in the grammar. If omitted, tools keep their own
                 setting, and no other grammar has reasoning.
-            style: The family whose markers stand around that reasoning. By default, the one that the vocabulary shows.
-            max_reasoning_tokens: The most tokens in that reasoning. Its closing marker is then forced, and the answer follows.
+            style: The family whose delimiters stand around that reasoning. By default, the one that the vocabulary shows.
+            max_reasoning_tokens: The most tokens in that reasoning. Its closing delimiter is then forced, and the answer follows.
         """
 
     @staticmethod
@@ -567,7 +567,7 @@ class Grammar:
             tool_choice: `auto`, `required`, `none`, or a vendor's object that chooses one tool or some. `auto` if omitted.
             parallel: Whether there may be several calls. If not, the reply ends with its first.
             reasoning: Whether reasoning comes first.
-            max_reasoning_tokens: The most tokens in that reasoning. Its closing marker is then forced.
+            max_reasoning_tokens: The most tokens in that reasoning. Its closing delimiter is then forced.
             whitespace: The white space between the parts of a value.
             key_order: The order of an object's keys.
             additional_properties: Whether an object may have keys that its schema does not mention, unless the schema says.
@@ -621,8 +621,8 @@ class Grammar:
             limits: The bounds on compiling, and on every state of the constraint.
             reasoning: Whether the model reasons freely before it answers in the grammar. If omitted, tools keep their own
                 setting, and no other grammar has reasoning.
-            style: The family whose markers stand around that reasoning. By default, the one that the vocabulary shows.
-            max_reasoning_tokens: The most tokens in that reasoning. Its closing marker is then forced, and the answer follows.
+            style: The family whose delimiters stand around that reasoning. By default, the one that the vocabulary shows.
+            max_reasoning_tokens: The most tokens in that reasoning. Its closing delimiter is then forced, and the answer follows.
         """
 
     def explain(self, text: str, *, limits: Limits | None = None) -> list[Mismatch]:
@@ -710,8 +710,8 @@ class PreparedGrammar:
             limits: The bounds on compiling, and on every state of the constraint.
             reasoning: Whether the model reasons freely before it answers in the grammar. If omitted, tools keep their own
                 setting, and no other grammar has reasoning.
-            style: The family whose markers stand around that reasoning. By default, the one that the vocabulary shows.
-            max_reasoning_tokens: The most tokens in that reasoning. Its closing marker is then forced, and the answer follows.
+            style: The family whose delimiters stand around that reasoning. By default, the one that the vocabulary shows.
+            max_reasoning_tokens: The most tokens in that reasoning. Its closing delimiter is then forced, and the answer follows.
         """
 
     @property
@@ -990,16 +990,16 @@ class Optimization(StrEnum):
     """All the steps are made ahead too, as far as the limits allow."""
 
 class Reasoning(StrEnum):
-    """Whether a reply starts with free text between its family's markers, such as `<think>` and `</think>`."""
+    """Whether a reply starts with free text between its family's delimiters, such as `<think>` and `</think>`."""
 
     NONE = "none"
-    """No. Those markers mean nothing."""
+    """No. Those delimiters mean nothing."""
     OPTIONAL = "optional"
     """If the model chooses."""
     REQUIRED = "required"
     """Yes."""
     STARTED = "started"
-    """Yes, and the prompt has already written the opening marker."""
+    """Yes, and the prompt has already written the opening delimiter."""
     AUTO = "auto"
     """`optional` if the model opens its own reasoning or needs a special token to close it. Otherwise
     `none`, but parsing finds any that the text starts with.

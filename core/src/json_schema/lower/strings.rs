@@ -62,24 +62,24 @@ impl Lowering<'_, '_> {
             return known.into();
         }
         let rule = self.builder.rule();
-        let (opened, read) = (self.after_marker(rule.start, quote), self.builder.state());
+        let (opened, read) = (self.after_delimiter(rule.start, quote), self.builder.state());
         texts.iter().for_each(|&text| self.builder.edge(opened, text, read));
-        self.marker(read, quote, rule.end);
+        self.delimiter(read, quote, rule.end);
         self.quoted.insert(texts, rule);
         rule.into()
     }
 
     /// Reads one of the style's own texts, which may also be written with special tokens.
-    pub(super) fn marker(&mut self, from: StateId, text: &str, to: StateId) {
+    pub(super) fn delimiter(&mut self, from: StateId, text: &str, to: StateId) {
         self.builder.text_or_tokens(from, text.as_bytes(), &self.lexicon.mentions(text), to);
     }
 
-    pub(super) fn after_marker(&mut self, from: StateId, text: &str) -> StateId {
+    pub(super) fn after_delimiter(&mut self, from: StateId, text: &str) -> StateId {
         if text.is_empty() {
             return from;
         }
         let to = self.builder.state();
-        self.marker(from, text, to);
+        self.delimiter(from, text, to);
         to
     }
 

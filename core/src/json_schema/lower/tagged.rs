@@ -97,16 +97,16 @@ impl Lowering<'_, '_> {
         let marked = self.builder.pattern_with_role(marked, Lexing::Longest, role)?;
         let comma = self.builder.rule();
         let after_gap = self.builder.step(comma.start, gap);
-        let before_marked = self.after_marker(after_gap, before);
+        let before_marked = self.after_delimiter(after_gap, before);
         let after_marked = self.builder.step(before_marked, marked);
-        self.marker(after_marked, after, comma.end);
+        self.delimiter(after_marked, after, comma.end);
         Ok(Brackets { comma: comma.into(), ..array })
     }
 
-    fn opening(&mut self, gap: Atom, marker: &str) -> Atom {
+    fn opening(&mut self, gap: Atom, delimiter: &str) -> Atom {
         let rule = self.builder.rule();
         let after_gap = self.builder.step(rule.start, gap);
-        self.marker(after_gap, marker, rule.end);
+        self.delimiter(after_gap, delimiter, rule.end);
         rule.into()
     }
 
@@ -300,7 +300,7 @@ impl Lowering<'_, '_> {
         }
         let (rule, tags) = (self.builder.rule(), self.tagged().tags);
         let mut typed = match ending {
-            TaggedAs::Member(_) => self.after_marker(rule.start, tags.after_key),
+            TaggedAs::Member(_) => self.after_delimiter(rule.start, tags.after_key),
             TaggedAs::Item => rule.start,
         };
         if tags.has_gap_after_key {
@@ -322,7 +322,7 @@ impl Lowering<'_, '_> {
         let mut groups: Vec<_> = contents.iter().map(group_of).collect();
         sort_distinct!(groups);
         for same_name in groups.chunk_by(|a, b| a.0 == b.0) {
-            let opened = self.after_marker(from, &[same_name[0].0, tags.before_value].concat());
+            let opened = self.after_delimiter(from, &[same_name[0].0, tags.before_value].concat());
             for &group @ (_, margin) in same_name {
                 let (before, after) = self.within_margins(opened, margin, to);
                 for content in contents.iter().filter(|it| group_of(it) == group) {
@@ -347,7 +347,7 @@ impl Lowering<'_, '_> {
     fn close_tag(&mut self, from: StateId, ending: TaggedAs, to: StateId) {
         let tags = self.tagged().tags;
         let (before, after) = match tags.close {
-            Close::Fixed(close) => return self.marker(from, close, to),
+            Close::Fixed(close) => return self.delimiter(from, close, to),
             Close::AroundKey(before, after) => (before, after),
         };
         let key = match (ending, tags.items) {
@@ -355,8 +355,8 @@ impl Lowering<'_, '_> {
             (TaggedAs::Item, Some(Items::Named(item))) => self.builder.literal(item.as_bytes()),
             (TaggedAs::Item, _) => Atom::EMPTY,
         };
-        let before_key = self.after_marker(from, before);
+        let before_key = self.after_delimiter(from, before);
         let after_key = self.builder.step(before_key, key);
-        self.marker(after_key, after, to);
+        self.delimiter(after_key, after, to);
     }
 }

@@ -22,18 +22,18 @@ use super::tokens::TokenLookup;
 use crate::json_schema::{JsonSchemaOptions, KeyOrder, Whitespace};
 use crate::style::ArgumentStyle;
 
-/// Whether a reply starts with free text between its family's markers, such as `<think>` and
+/// Whether a reply starts with free text between its family's delimiters, such as `<think>` and
 /// `</think>`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Reasoning {
-    /// No. Those markers mean nothing.
+    /// No. Those delimiters mean nothing.
     #[default]
     None,
     /// If the model chooses.
     Optional,
     /// Yes.
     Required,
-    /// Yes, and the prompt has already written the opening marker.
+    /// Yes, and the prompt has already written the opening delimiter.
     Started,
     /// [`Optional`](Self::Optional) if the model opens its own reasoning or needs a special token to
     /// close it. Otherwise [`None`](Self::None), but parsing finds any that the text starts with.
@@ -66,9 +66,9 @@ enum FamilySign {
     Tokens(&'static [&'static str]),
 }
 
-/// The markers around reasoning.
+/// The delimiters around reasoning.
 struct Thinking {
-    /// Its first [`Piece::Text`] is the opening marker.
+    /// Its first [`Piece::Text`] is the opening delimiter.
     open: PieceList,
     close: &'static str,
     /// What a model writes in place of reasoning that it chooses to skip.
@@ -87,10 +87,10 @@ enum Turn {
         lead: PieceList,
         ends_with_block: bool,
     },
-    /// Text stands between markers of its own.
+    /// Text stands between delimiters of its own.
     Enclosed {
         /// What neither text nor reasoning may hold.
-        markers: &'static [&'static str],
+        delimiters: &'static [&'static str],
         /// A turn without calls.
         text: PieceList,
         /// A turn without text.
@@ -165,10 +165,10 @@ impl Family {
         }
     }
 
-    /// The one marker that opens reasoning.
+    /// The one delimiter that opens reasoning.
     fn opener(&self) -> &'static str {
         let text = |piece: &Piece| if let Piece::Text(text) = *piece { Some(text) } else { None };
-        self.thinking.open.iter().find_map(text).expect("reasoning has an opening marker")
+        self.thinking.open.iter().find_map(text).expect("reasoning has an opening delimiter")
     }
 
     /// `options`, with the defaults that this family needs in place of the usual ones.

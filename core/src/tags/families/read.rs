@@ -13,7 +13,7 @@ use crate::limits::Budget;
 /// The text that is searched or copied for one unit of work.
 const BYTES_PER_UNIT: usize = 4;
 
-/// What a reply holds, without its markers.
+/// What a reply holds, without its delimiters.
 #[derive(Default)]
 pub(in crate::tags) struct ReplyParts<'a> {
     pub thoughts: Option<&'a str>,
@@ -77,7 +77,7 @@ impl Family {
         Ok(is_read.then_some(reader.parts))
     }
 
-    /// Takes out of the first text what comes before a closing marker. The model wrote those thoughts
+    /// Takes out of the first text what comes before a closing delimiter. The model wrote those thoughts
     /// as free text, since it was not known to have any, and its prompt may have opened them.
     pub(in crate::tags) fn find_thoughts_in_text(&self, parts: &mut ReplyParts) {
         let Some(text) = parts.texts.first_mut().filter(|_| parts.thoughts.is_none()) else {

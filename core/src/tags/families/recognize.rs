@@ -9,7 +9,7 @@ use crate::vocab::{Trie, Vocab};
 
 /// A template that has one of these writes calls in some way.
 const TOOL_VARIABLES: [&str; 4] = ["tools", "tool_call", "function_call", "<function="];
-/// A marker that has one of these, in any case, is for calls.
+/// A delimiter that has one of these, in any case, is for calls.
 const TOOL_WORDS: [&str; 4] = ["tool", "function_call", "python_start", "arg_key"];
 
 /// What a vocabulary shows.
@@ -53,13 +53,13 @@ impl ToolStyle {
             (open, close, skipped, style.family().text_turn())
         };
         let usual_close = Self::Hermes.family().thinking.close;
-        let has_usual_markers = is_token(vocab, usual_close)
+        let has_usual_delimiters = is_token(vocab, usual_close)
             || vocab.chat_template().is_some_and(|template| template.contains(usual_close));
         match &evidence.styles[..] {
             [first, others @ ..] if others.iter().all(|it| layout(it) == layout(first)) => {
                 Ok(*first)
             }
-            [] if has_usual_markers => Ok(Self::Hermes),
+            [] if has_usual_delimiters => Ok(Self::Hermes),
             _ => Err(evidence.inconclusive(vocab, "marks its reasoning")),
         }
     }
@@ -82,7 +82,7 @@ impl Evidence {
     }
 
     fn in_template(vocab: &Vocab) -> Option<Self> {
-        // A marker may stand in one of the template's own string literals.
+        // A delimiter may stand in one of the template's own string literals.
         let template = vocab.chat_template()?.replace("\\\"", "\"").replace("\\n", "\n");
         let template = template.replace("\r\n", "\n");
         let has = |text: &&str| template.contains(text);
@@ -105,7 +105,7 @@ impl Evidence {
             FamilySign::Template(_) | FamilySign::TemplateWithout(..) => None,
         });
         let source = match styles.is_empty() {
-            true => format!("its token {}", marker_for_calls(vocab)?),
+            true => format!("its token {}", delimiter_for_calls(vocab)?),
             false => "its set of tokens".into(),
         };
         Some(Self { source, styles })
@@ -154,7 +154,7 @@ fn is_token(vocab: &Vocab, name: &str) -> bool {
 }
 
 /// A special token, or one such as `<seed:tool_call>`, whose name speaks of tools.
-fn marker_for_calls(vocab: &Vocab) -> Option<&str> {
+fn delimiter_for_calls(vocab: &Vocab) -> Option<&str> {
     let trie = vocab.trie();
     let below = trie.child(Trie::ROOT, b'<').map_or(&[][..], |node| trie.tokens_below(node));
     let tags = below.iter().filter_map(|&id| vocab.bytes_of(id).filter(|it| it.ends_with(b">")));

@@ -144,7 +144,7 @@ families! {
             ..THINK
         },
         turn: Turn::Enclosed {
-            markers: &[
+            delimiters: &[
                 "<|start|>", "<|channel|>", "<|constrain|>", "<|message|>",
                 "<|end|>", "<|call|>", "<|return|>",
             ],
@@ -338,7 +338,7 @@ families! {
             ..THINK
         },
         turn: Turn::Enclosed {
-            markers: &["<|open|>", "<|close|>", "<|sep|>"],
+            delimiters: &["<|open|>", "<|close|>", "<|sep|>"],
             text: &[Content, Text("<|close|>response<|sep|><|close|>message<|sep|>")],
             calls: &[Text("<|close|>response<|sep|>"), Calls, Text("<|close|>message<|sep|>")],
             preamble: &[Content],

@@ -54,8 +54,8 @@ impl Family {
                 text.triggers.insert(triggers[0].into(), vec![block]);
                 text.into()
             }
-            Turn::Enclosed { markers, text, calls: calls_alone, preamble } => {
-                let content = text_without(markers).into();
+            Turn::Enclosed { delimiters, text, calls: calls_alone, preamble } => {
+                let content = text_without(delimiters).into();
                 let fillings = Fillings { content: Some(&content), block: Some(&block) };
                 let calls_alone = sequence(calls_alone, fillings)?;
                 if calls.is_required {
@@ -94,7 +94,7 @@ impl Family {
             Reasoning::Started => TagFormat::EMPTY,
         };
         let (thoughts, gap) = match self.turn {
-            Turn::Enclosed { markers, .. } => (text_without(markers), TagFormat::EMPTY),
+            Turn::Enclosed { delimiters, .. } => (text_without(delimiters), TagFormat::EMPTY),
             // Templates leave a blank line after reasoning, for which free text has room already.
             Turn::Free { .. } if matches!(turn, TagFormat::FreeText(_)) => {
                 (text_without(&[thinking.close]), TagFormat::EMPTY)
@@ -152,8 +152,8 @@ fn within_triggers(triggers: &[&str], tokens: TokenLookup) -> TokenRanges {
     TokenRanges::of(tokens.special_names().filter(is_inner).filter_map(|name| tokens.special(name)))
 }
 
-fn text_without(markers: &[&str]) -> FreeText {
-    FreeText { excluded: markers.iter().map(|&it| it.into()).collect(), ..FreeText::default() }
+fn text_without(delimiters: &[&str]) -> FreeText {
+    FreeText { excluded: delimiters.iter().map(|&it| it.into()).collect(), ..FreeText::default() }
 }
 
 /// Pieces of which none is left open.

@@ -24,7 +24,7 @@ pub struct ToolOptions {
     pub parallel: bool,
     /// Whether reasoning comes first.
     pub reasoning: Reasoning,
-    /// The most tokens in that reasoning. Its closing marker is then forced.
+    /// The most tokens in that reasoning. Its closing delimiter is then forced.
     pub max_reasoning_tokens: Option<u64>,
     /// For the arguments of every tool.
     pub json_schema: JsonSchemaOptions,

@@ -40,10 +40,10 @@ pub(crate) fn veto(
     let mut verdicts = BareVerdicts { dead: Vec::new(), doubtful: suspects.among(allowed, reader) };
     if let Some(reader) = reader.filter(|it| it.risky_bytes() != ByteSet::EMPTY) {
         verdicts.walk(engine, branches, reader, budget)?;
-        for (token, name) in &suspects.markers {
+        for (token, name) in &suspects.delimiters {
             if allowed.offers_alone(*token) {
                 let exact = parser.read_exact(branches, *token, budget)?;
-                if after_marker(parser, &exact, reader, name, budget)?.is_none() {
+                if after_delimiter(parser, &exact, reader, name, budget)?.is_none() {
                     allowed.veto_exact(*token);
                 }
             }
@@ -60,7 +60,7 @@ pub(crate) fn veto(
     Ok(())
 }
 
-/// The probe after `token` as an exact token, which the reader takes as its name if it is a marker.
+/// The probe after `token` as an exact token, which the reader takes as its name if it is a delimiter.
 pub(crate) fn read_exact(
     parser: &Parser,
     from: (&[Branch], &Ledger),
@@ -70,15 +70,15 @@ pub(crate) fn read_exact(
 ) -> Result<Probe> {
     let (branches, ledger) = from;
     let exact: Branches = parser.read_exact(branches, token, budget)?;
-    let marker = || suspects.iter().flat_map(|it| &it.markers).find(|it| it.0 == token);
-    let Some((reader, (_, name))) = ledger.bare_reader().and_then(|it| Some((it, marker()?)))
+    let delimiter = || suspects.iter().flat_map(|it| &it.delimiters).find(|it| it.0 == token);
+    let Some((reader, (_, name))) = ledger.bare_reader().and_then(|it| Some((it, delimiter()?)))
     else {
         return Ok(Probe { branches: exact, ledger: Ledger::default() });
     };
-    if let Some(ledger) = after_marker(parser, &exact, reader, name, budget)? {
+    if let Some(ledger) = after_delimiter(parser, &exact, reader, name, budget)? {
         return Ok(Probe { branches: exact, ledger });
     }
-    // A set of many tokens is no marker, so the text has another reading, and the mask holds the token.
+    // A set of many tokens is no delimiter, so the text has another reading, and the mask holds the token.
     let mut is_in_wider_set = false;
     parser.for_each_token_set(branches, budget, |set| {
         is_in_wider_set |= set.len() > 1 && set.contains(token)
@@ -91,7 +91,7 @@ pub(crate) fn read_exact(
 }
 
 /// The ledger after a special token with this `name` has led to `branches`, if the text is then live.
-fn after_marker(
+fn after_delimiter(
     parser: &Parser,
     branches: &[Branch],
     reader: &BareReader,

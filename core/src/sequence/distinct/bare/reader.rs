@@ -1,6 +1,6 @@
 //! Follows arguments that are not JSON, from within one container until that closes.
 //!
-//! The parser judges the syntax, so a reader only looks for the markers in its style's row. The text
+//! The parser judges the syntax, so a reader only looks for the delimiters in its style's row. The text
 //! alone moves it, which lets a mask try tokens on it without the parser.
 
 use crate::grammar::{Distinct, Supply};
@@ -31,9 +31,9 @@ pub(crate) enum ByteOutcome {
 
 #[derive(Clone, Copy)]
 enum BarePlace {
-    /// Between members in tags, after `read` bytes of `marker` or of another that starts alike.
+    /// Between members in tags, after `read` bytes of `delimiter` or of another that starts alike.
     Between {
-        marker: &'static str,
+        delimiter: &'static str,
         read: usize,
     },
     Key {
@@ -84,7 +84,7 @@ struct Open {
     cursor: Option<Cursor>,
 }
 
-const BETWEEN: BarePlace = BarePlace::Between { marker: "", read: 0 };
+const BETWEEN: BarePlace = BarePlace::Between { delimiter: "", read: 0 };
 const TEXT: BarePlace = BarePlace::Text { read: 0 };
 const TYPE: BarePlace = BarePlace::Type { recent: [0; 8] };
 const INTEGER: BarePlace = BarePlace::Integer { has_minus: false };
@@ -145,8 +145,8 @@ impl BareReader {
             (BarePlace::Text { read }, _) => self.read_text(read, byte),
             (BarePlace::Integer { has_minus }, _) => self.read_integer(has_minus, byte),
             (BarePlace::ClosingKey { read }, _) => self.read_closing_key(read, byte),
-            (BarePlace::Between { marker, read }, Syntax::Tagged(tags)) => {
-                self.read_between(tags, &marker.as_bytes()[..read], byte)
+            (BarePlace::Between { delimiter, read }, Syntax::Tagged(tags)) => {
+                self.read_between(tags, &delimiter.as_bytes()[..read], byte)
             }
             (BarePlace::Type { recent }, Syntax::Tagged(tags)) => {
                 self.read_type(tags, recent, byte)
@@ -163,17 +163,24 @@ impl BareReader {
         if before.is_empty() && WHITE_SPACE.contains(&byte) {
             return ByteOutcome::GoesOn;
         }
-        let goes_on = |marker: &&str| {
-            marker.as_bytes().strip_prefix(before).is_some_and(|rest| rest.first() == Some(&byte))
+        let goes_on = |delimiter: &&str| {
+            delimiter
+                .as_bytes()
+                .strip_prefix(before)
+                .is_some_and(|rest| rest.first() == Some(&byte))
         };
-        let Some(marker) = markers_between(tags).find(goes_on) else { return ByteOutcome::Done };
+        let Some(delimiter) = delimiters_between(tags).find(goes_on) else {
+            return ByteOutcome::Done;
+        };
         if self.open.is_none() {
             self.expect_member();
         }
         match (before.len() + 1, tags.close) {
-            (read, _) if read < marker.len() => self.go_to(BarePlace::Between { marker, read }),
-            _ if marker == tags.before_key => self.go_to(BarePlace::Key { is_at_start: true }),
-            (_, Close::Fixed(close)) if marker == close => self.close(BETWEEN),
+            (read, _) if read < delimiter.len() => {
+                self.go_to(BarePlace::Between { delimiter, read })
+            }
+            _ if delimiter == tags.before_key => self.go_to(BarePlace::Key { is_at_start: true }),
+            (_, Close::Fixed(close)) if delimiter == close => self.close(BETWEEN),
             _ => self.go_to(TYPE),
         }
     }
@@ -249,7 +256,7 @@ impl BareReader {
             None => BarePlace::Structure,
             // Every tag starts with the stop.
             Some(Tags { close: Close::AroundKey(..), before_key, .. }) => {
-                BarePlace::Between { marker: before_key, read }
+                BarePlace::Between { delimiter: before_key, read }
             }
             Some(_) => BETWEEN,
         })
@@ -439,8 +446,8 @@ impl BareReader {
                 with(followed.unwrap_or(ByteSet::EMPTY), self.stop())
             }
             (BarePlace::Between { read: 0, .. }, _) => {
-                let markers = self.row.tags().into_iter().flat_map(markers_between);
-                with(markers.map(|marker| marker.as_bytes()[0]).collect(), WHITE_SPACE)
+                let delimiters = self.row.tags().into_iter().flat_map(delimiters_between);
+                with(delimiters.map(|delimiter| delimiter.as_bytes()[0]).collect(), WHITE_SPACE)
             }
             (BarePlace::Between { .. } | BarePlace::ClosingKey { .. }, _) => ByteSet::ALL,
             (BarePlace::Key { is_at_start: true }, None) => with(ByteSet::EMPTY, b"/"),
@@ -456,7 +463,7 @@ impl BareReader {
 }
 
 /// What may come between members: the opening of one, of an item, and the end of their container.
-fn markers_between(tags: &Tags) -> impl Iterator<Item = &'static str> + use<> {
+fn delimiters_between(tags: &Tags) -> impl Iterator<Item = &'static str> + use<> {
     let nested = match (tags.items, tags.close) {
         (Some(Items::Nameless(opening)), Close::Fixed(close)) => Some([opening, close]),
         _ => None,

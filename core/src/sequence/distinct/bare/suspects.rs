@@ -18,7 +18,7 @@ pub(crate) struct BareSuspects {
     /// The others with a comma, which are dead only where keys or items can run out.
     commas: Vec<TokenId>,
     /// The special tokens that the style names.
-    pub(super) markers: Vec<(TokenId, String)>,
+    pub(super) delimiters: Vec<(TokenId, String)>,
 }
 
 impl BareSuspects {
@@ -34,10 +34,10 @@ impl BareSuspects {
     }
 
     fn find(row: &StyleRow, vocab: &Vocab) -> Self {
-        let (texts, stop) = (row.markers(), row.stops[0].as_bytes());
+        let (texts, stop) = (row.delimiters(), row.stops[0].as_bytes());
         let specials = vocab.special_tokens().iter();
         let named = specials.filter(|(name, _)| texts.iter().any(|text| text.contains(*name)));
-        let markers = named.map(|(name, &token)| (token, name.clone())).collect();
+        let delimiters = named.map(|(name, &token)| (token, name.clone())).collect();
         let (mut anywhere, mut commas) = (Vec::new(), Vec::new());
         for (token, bytes) in vocab.entries() {
             let has_comma = row.tags().is_none() && bytes.contains(&b',');
@@ -49,7 +49,7 @@ impl BareSuspects {
                 commas.push(token);
             }
         }
-        Self { anywhere, commas, markers }
+        Self { anywhere, commas, delimiters }
     }
 
     /// Those that `allowed` holds, and that could be dead after the text of `reader`.
