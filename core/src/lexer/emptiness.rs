@@ -6,24 +6,26 @@ use std::collections::BinaryHeap;
 
 use foldhash::HashSet;
 
-use super::derivative::{Deriver, edges};
+use super::derivative::Deriver;
 use super::length::Band;
+use super::successors::Samples;
 use crate::error::Result;
-use crate::regex::{Encoding, Node, Regex, Symbol};
+use crate::regex::{Encoding, Node, Regex};
 use crate::util::{Fingerprint, Table};
 
 /// Remembers which terms hold a word, where their structure does not show it.
 pub(super) struct Emptiness {
     inhabited: Table<Fingerprint, bool>,
+    samples: Samples,
 }
 
 impl Emptiness {
     pub fn new() -> Self {
-        Self { inhabited: Table::new() }
+        Self { inhabited: Table::new(), samples: Samples::default() }
     }
 
     pub fn bytes(&self) -> usize {
-        self.inhabited.bytes()
+        self.inhabited.bytes() + self.samples.bytes()
     }
 
     pub fn is_inhabited(&self, mut term: &Regex, deriver: &mut Deriver) -> Result<bool> {
@@ -80,7 +82,8 @@ impl Emptiness {
     }
 
     /// Looks for a path of derivatives to a term known to hold a word, trying the terms that seem
-    /// closest to their end first, and the newest among equals.
+    /// closest to their end first. Among equals it takes the smallest, which has the fewest conditions
+    /// left to meet, and then the newest.
     fn search(&self, start: &Regex, deriver: &mut Deriver) -> Result<bool> {
         if let Some(known) = self.known(start) {
             return Ok(known);
@@ -92,10 +95,10 @@ impl Emptiness {
         // Each term reached, with the index of the one it was reached from.
         let mut reached = vec![(start.clone(), None)];
         let mut seen: HashSet<_> = [start.fingerprint()].into_iter().collect();
-        let mut frontier = BinaryHeap::from([(Reverse(0), 0)]);
+        let mut frontier = BinaryHeap::from([(Reverse((0, 0)), 0)]);
         while let Some((_, index)) = frontier.pop() {
-            for edge in edges(&reached[index].0, (0, Symbol::MAX), deriver)? {
-                for next in alternatives(&edge.target) {
+            for successor in self.samples.successors(&reached[index].0, deriver)? {
+                for next in alternatives(&successor) {
                     deriver.budget.spend(4)?;
                     match self.known(&next) {
                         Some(true) => {
@@ -105,7 +108,8 @@ impl Emptiness {
                             return Ok(true);
                         }
                         None if seen.insert(next.fingerprint()) => {
-                            frontier.push((Reverse(next.facts().shortest), reached.len()));
+                            let distance = (next.facts().shortest, next.facts().size);
+                            frontier.push((Reverse(distance), reached.len()));
                             reached.push((next, Some(index)));
                         }
                         _ => {}

@@ -111,6 +111,8 @@ impl Band {
 /// Adds each length at which a bound on the whole of `term` begins to hold, or to fail.
 fn add_band_starts(term: &Regex, starts: &mut Vec<u64>) {
     let count = match term.node() {
+        // The derivatives of a plain term have counts of their own, which would make a dozen needless bands.
+        Node::Union(_) if term.facts().plain => return,
         Node::Union(operands) | Node::Intersection(operands) => {
             return operands.iter().for_each(|operand| add_band_starts(operand, starts));
         }
@@ -132,6 +134,7 @@ fn at_length(term: &Regex, length: u64) -> Regex {
     let holds = |count: Count| (count.min..=count.max).contains(&length);
     let part = |operand| at_length(operand, length);
     match term.node() {
+        Node::Union(_) if term.facts().plain => term.clone(),
         Node::Union(operands) => Regex::union(operands.iter().map(part)),
         Node::Intersection(operands) => Regex::intersection(operands.iter().map(part)),
         Node::Difference(kept, removed) => part(kept).minus(part(removed)),

@@ -22,6 +22,7 @@ mod run;
 mod slack;
 mod solver;
 mod spelling;
+mod successors;
 mod transitions;
 mod witness;
 
