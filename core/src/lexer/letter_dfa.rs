@@ -12,6 +12,8 @@ use crate::util::{Id, Seen, id};
 
 /// A search for a shortest word gives up after this many states. Seven look-aheads have as many.
 const MOST_SEARCHED: usize = 128;
+/// Nearly every state of a pattern has a word within so many letters.
+const NEARBY: u64 = 16;
 
 id! {
     /// A state of a [`LetterDfa`].
@@ -43,6 +45,8 @@ struct LetterRow<'a> {
     id: LexState,
     state: &'a State,
     shortest: LazyLength,
+    /// There is a word of at most this length.
+    short: LazyLength,
     /// There are words of this length and of every greater one.
     every_length_from: LazyLength,
 }
@@ -66,7 +70,7 @@ impl<'a> LetterDfa<'a> {
     pub fn row_of(&mut self, id: LexState) -> RowId {
         *self.ids.entry(id).or_insert_with(|| {
             let state = self.lexer.get(id);
-            self.rows.push(LetterRow { id, state, shortest: None, every_length_from: None });
+            self.rows.push(LetterRow { id, state, shortest: None, short: None, every_length_from: None });
             self.targets.resize(self.rows.len() * self.alphabet.len(), RowId::UNDISCOVERED);
             RowId::new(self.rows.len() - 1)
         })
@@ -99,6 +103,26 @@ impl<'a> LetterDfa<'a> {
         }
         let found = self.find_shortest(row, budget)?;
         Ok(*self.rows[row.index()].shortest.insert(found))
+    }
+
+    /// At least the number of letters in a shortest word of a live row, if few are enough.
+    ///
+    /// Far from a bound that is all that matters. To find the shortest makes a state for every letter, and
+    /// took most of the time for a host name with a look-ahead.
+    #[inline]
+    pub fn short(&mut self, row: RowId, budget: &mut Budget) -> Result<Option<u64>> {
+        if let Some(known) = self.rows[row.index()].short {
+            return Ok(known);
+        }
+        let term = self.state(row).term();
+        let found = match evident_shortest(term) {
+            Some(length) => Some(length),
+            None => {
+                let nearby = Band { body: term.clone(), count: Count { min: 0, max: NEARBY } };
+                self.lexer.is_inhabited(&nearby.into_term(), budget)?.then_some(NEARBY)
+            }
+        };
+        Ok(*self.rows[row.index()].short.insert(found))
     }
 
     /// Whether a live row has a word whose number of letters is within `count`.
@@ -139,9 +163,8 @@ impl<'a> LetterDfa<'a> {
 
     #[cold]
     fn find_shortest(&mut self, start: RowId, budget: &mut Budget) -> Result<Option<u64>> {
-        let facts = symbols_of(self.state(start).term()).facts();
-        if facts.plain || facts.nullable {
-            return Ok(Some(if facts.nullable { 0 } else { facts.shortest }));
+        if let Some(length) = evident_shortest(self.state(start).term()) {
+            return Ok(Some(length));
         }
         let (mut reached, mut seen, mut searched) = (vec![(start, 0)], Seen::new(), 0);
         while let Some(&(row, length)) = reached.get(searched).filter(|_| !self.is_too_large) {
@@ -181,6 +204,12 @@ impl<'a> LetterDfa<'a> {
         }
         Ok(*self.rows[row.index()].every_length_from.insert(found))
     }
+}
+
+/// The number of letters in a shortest word, if the structure shows it.
+fn evident_shortest(term: &Regex) -> Option<u64> {
+    let facts = symbols_of(term).facts();
+    if facts.nullable { Some(0) } else { facts.plain.then_some(facts.shortest) }
 }
 
 /// The term over the symbols that letters stand for.

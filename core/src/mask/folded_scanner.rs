@@ -242,13 +242,14 @@ impl<'a> FoldedScanner<'a> {
             None => return Ok(Some(Live { row, length, reach: UNBOUNDED })),
             Some(count) => count.less(length),
         };
-        match count {
-            Some(left) if self.dfa.has_word_of(row, left, budget)? => {
-                let shortest = self.dfa.shortest(row, budget)?.unwrap_or(UNBOUNDED);
-                Ok(Some(Live { row, length, reach: length.saturating_add(shortest) }))
-            }
-            _ => Ok(None),
-        }
+        let Some(left) = count else { return Ok(None) };
+        let short = if left.min == 0 { self.dfa.short(row, budget)? } else { None };
+        let needed = match short.filter(|&short| short <= left.max) {
+            Some(short) => short,
+            None if !self.dfa.has_word_of(row, left, budget)? => return Ok(None),
+            None => self.dfa.shortest(row, budget)?.unwrap_or(UNBOUNDED),
+        };
+        Ok(Some(Live { row, length, reach: length.saturating_add(needed) }))
     }
 
     #[inline]
