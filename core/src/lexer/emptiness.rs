@@ -13,6 +13,10 @@ use crate::error::Result;
 use crate::regex::{Encoding, Node, Regex};
 use crate::util::{Fingerprint, Table};
 
+/// How many terms a search may reach before another has a turn, and by what factor turns grow.
+const FIRST_TURN: usize = 128;
+const TURN_GROWTH: usize = 4;
+
 /// Remembers which terms hold a word, where their structure does not show it.
 pub(super) struct Emptiness {
     inhabited: Table<Fingerprint, bool>,
@@ -47,17 +51,10 @@ impl Emptiness {
                 }
                 // A bound on the length multiplies the states that a search must rule out.
                 Node::Sized(body, _) if !self.is_inhabited(body, deriver)? => return Ok(false),
-                _ => return self.search(term, deriver),
+                _ => return self.decide(term, deriver),
             }
         }
         Ok(true)
-    }
-
-    /// Whether a term with bounds on its length holds no word even without them. A bound multiplies
-    /// the states that a search must rule out, and what is found without it serves for every length.
-    fn is_empty_at_any_length(&self, term: &Regex, deriver: &mut Deriver) -> Result<bool> {
-        let bands = Band::all_of(term);
-        Ok(!bands.is_empty() && !self.any(bands.iter().map(|it| &it.body), deriver)?)
     }
 
     fn any<'a>(
@@ -81,22 +78,47 @@ impl Emptiness {
         }
     }
 
+    /// A large bound on the length multiplies the states that a search must rule out, and what is found
+    /// without it serves for every length. A small one spares the search most of them. So the two take turns.
+    fn decide(&self, term: &Regex, deriver: &mut Deriver) -> Result<bool> {
+        if let Some(answer) = self.search(term, FIRST_TURN, deriver)? {
+            return Ok(answer);
+        }
+        let mut bands = Band::all_of(term);
+        let mut turn = FIRST_TURN;
+        while let Some(band) = bands.last() {
+            turn = turn.saturating_mul(TURN_GROWTH);
+            match self.search(&band.body, turn, deriver)? {
+                Some(true) => break,
+                Some(false) if bands.len() == 1 => {
+                    return Ok(*self.inhabited.insert(term.fingerprint(), false, 0).1);
+                }
+                Some(false) => (_, turn) = (bands.pop(), turn / TURN_GROWTH),
+                None => {
+                    if let Some(answer) = self.search(term, turn, deriver)? {
+                        return Ok(answer);
+                    }
+                }
+            }
+        }
+        Ok(self.search(term, usize::MAX, deriver)?.expect("it was not cut short"))
+    }
+
     /// Looks for a path of derivatives to a term known to hold a word, trying the terms that seem
     /// closest to their end first. Among equals it takes the smallest, which has the fewest conditions
-    /// left to meet, and then the newest.
-    fn search(&self, start: &Regex, deriver: &mut Deriver) -> Result<bool> {
+    /// left to meet, and then the newest. It gives up when it has reached over `most` terms.
+    fn search(&self, start: &Regex, most: usize, deriver: &mut Deriver) -> Result<Option<bool>> {
         if let Some(known) = self.known(start) {
-            return Ok(known);
-        }
-        if self.is_empty_at_any_length(start, deriver)? {
-            self.inhabited.insert(start.fingerprint(), false, 0);
-            return Ok(false);
+            return Ok(Some(known));
         }
         // Each term reached, with the index of the one it was reached from.
         let mut reached = vec![(start.clone(), None)];
         let mut seen: HashSet<_> = [start.fingerprint()].into_iter().collect();
         let mut frontier = BinaryHeap::from([(Reverse((0, 0)), 0)]);
         while let Some((_, index)) = frontier.pop() {
+            if reached.len() > most {
+                return Ok(None);
+            }
             for successor in self.samples.successors(&reached[index].0, deriver)? {
                 for next in alternatives(&successor) {
                     deriver.budget.spend(4)?;
@@ -105,7 +127,7 @@ impl Emptiness {
                             for on_path in std::iter::successors(Some(index), |&i| reached[i].1) {
                                 self.inhabited.insert(reached[on_path].0.fingerprint(), true, 0);
                             }
-                            return Ok(true);
+                            return Ok(Some(true));
                         }
                         None if seen.insert(next.fingerprint()) => {
                             let distance = (next.facts().shortest, next.facts().size);
@@ -120,7 +142,7 @@ impl Emptiness {
         for (dead, _) in reached {
             self.inhabited.insert(dead.fingerprint(), false, 0);
         }
-        Ok(false)
+        Ok(Some(false))
     }
 }
 

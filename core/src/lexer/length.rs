@@ -111,8 +111,7 @@ impl Band {
 /// Adds each length at which a bound on the whole of `term` begins to hold, or to fail.
 fn add_band_starts(term: &Regex, starts: &mut Vec<u64>) {
     let count = match term.node() {
-        // The derivatives of a plain term have counts of their own, which would make a dozen needless bands.
-        Node::Union(_) if term.facts().plain => return,
+        _ if has_only_inner_counts(term) => return,
         Node::Union(operands) | Node::Intersection(operands) => {
             return operands.iter().for_each(|operand| add_band_starts(operand, starts));
         }
@@ -134,7 +133,7 @@ fn at_length(term: &Regex, length: u64) -> Regex {
     let holds = |count: Count| (count.min..=count.max).contains(&length);
     let part = |operand| at_length(operand, length);
     match term.node() {
-        Node::Union(_) if term.facts().plain => term.clone(),
+        _ if has_only_inner_counts(term) => term.clone(),
         Node::Union(operands) => Regex::union(operands.iter().map(part)),
         Node::Intersection(operands) => Regex::intersection(operands.iter().map(part)),
         Node::Difference(kept, removed) => part(kept).minus(part(removed)),
@@ -146,6 +145,14 @@ fn at_length(term: &Regex, length: u64) -> Regex {
             None => term.clone(),
         },
     }
+}
+
+/// Whether a term is a union like those that deriving a plain pattern gives. Its counts would make a dozen
+/// needless bands, unlike that of an alternative which is nothing but a `maxLength`.
+fn has_only_inner_counts(term: &Regex) -> bool {
+    let is_length =
+        |it: &Regex| matches!(it.node(), Node::Repeat(body, _) if *body == Regex::any_char());
+    matches!(term.node(), Node::Union(operands) if term.facts().plain && !operands.iter().any(is_length))
 }
 
 /// If so, the term's symbols are bytes in some parts and characters in others.

@@ -70,7 +70,13 @@ impl<'a> LetterDfa<'a> {
     pub fn row_of(&mut self, id: LexState) -> RowId {
         *self.ids.entry(id).or_insert_with(|| {
             let state = self.lexer.get(id);
-            self.rows.push(LetterRow { id, state, shortest: None, short: None, every_length_from: None });
+            self.rows.push(LetterRow {
+                id,
+                state,
+                shortest: None,
+                short: None,
+                every_length_from: None,
+            });
             self.targets.resize(self.rows.len() * self.alphabet.len(), RowId::UNDISCOVERED);
             RowId::new(self.rows.len() - 1)
         })
