@@ -8,7 +8,7 @@ from typing import Any
 import jsonschema
 import numpy as np
 import pytest
-from glrmask import Constraint, ConstraintState, GlrMaskError, Grammar, Vocab, fill_masks
+from glrmask import Constraint, ConstraintState, GlrMaskError, Grammar, Limits, Vocab, fill_masks
 from support import BYTES
 from test_cases import CASES, grammar_of
 
@@ -249,6 +249,36 @@ def test_a_counted_terminal_that_swallows_its_closer_runs_out_in_time(pattern):
         assert not re.fullmatch(pattern, text[1:])
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        # Only a B keeps the first repeat from taking everything.
+        r'start: ("[" T "]")~2' "\n" r"T: /[^B]+\/[^\n]{1,120}\]/",
+        # Letters alone never run out.
+        "start: T /[a-z]+/\n" r"T: /[a-z]+(\.[a-z]{1,9000})*/",
+        # A space is needed, and no way through the count helps.
+        'start: T T\n%ignore " "\n' r"T: /(- [^\n]{1,1000}\n)+/",
+    ],
+)
+def test_a_lexeme_is_led_out_of_a_loop_around_a_count(source):
+    constraint = Grammar.from_lark(source).compile(VOCAB, end_tokens=[END])
+    tokens, state = constraint.start().completion(), constraint.start()
+    assert state.try_commit_tokens([*tokens, END])
+    assert Constraint.load(constraint.save()).start().completion() == tokens
+
+
+def test_a_count_that_need_not_run_out_leaves_a_roomy_budget_cheap():
+    words = [a + b + c for a in "abcdefghij" for b in "abcdefghij" for c in " ,;=abcdefghij"]
+    vocab = Vocab.from_id_to_bytes(dict(enumerate([*BYTES, *(it.encode() for it in words)])))
+    source = 'start: NAME "a" NAME "b" NAME "=" /[0-9]{1,200}/\nNAME: /[a-z]+/\n%ignore " "'
+    constraint = Grammar.from_lark(source).compile(vocab, limits=Limits(step_work=1_500))
+    state, free = constraint.start(max_tokens=100), constraint.start()
+    for byte in b"abc a d":
+        assert allowed(state) == allowed(free)
+        state.commit_token(byte)
+        free.commit_token(byte)
+
+
 @pytest.mark.filterwarnings("ignore::glrmask.GlrMaskWarning")
 def test_every_format_finishes_on_a_vocabulary_with_gaps():
     rng, formats = random.Random(0), set()
@@ -341,6 +371,21 @@ def test_a_reply_with_tools_ends_in_time(style):
     for spare in (0, 7, 80):
         reply = constraint.parse_reply(ramble(constraint, least + spare, rng))
         assert reply["tool_calls"][0]["function"]["name"] == "note"
+
+
+def test_a_long_key_that_its_closing_tag_repeats_is_finished_in_time():
+    schema = {"type": "object", "additionalProperties": {"type": "string"}}
+    tools = [{"name": "f", "parameters": schema}]
+    grammar = Grammar.from_tools(
+        tools, style="minimax-m3", tool_choice="required", reasoning="none"
+    )
+    constraint = grammar.compile(VOCAB, end_tokens=[END])
+    call = text_of(constraint.start().completion())
+    key = b"Z9_" * 40
+    state = constraint.start(max_tokens=400)
+    state.commit_bytes(call[: call.index(b'"f">') + 4] + b"]<]minimax[>[<" + key)
+    assert ord("z") in allowed(state)
+    assert b"</" + key + b">" in text_of(state.completion())
 
 
 @pytest.mark.parametrize(

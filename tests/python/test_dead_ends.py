@@ -90,6 +90,12 @@ def test_a_loop_around_a_count_may_have_to_run_into_it() -> None:
     assert accepted(paths, *texts) == texts[:3]
 
 
+def test_a_terminal_whose_counts_overlap_is_not_cut_up() -> None:
+    grammar = lark('start: T " for " /[0-9]+/\n' r"T: /(\d+\. [\w \]]{0,12})+/")
+    assert b"r" in next_bytes(grammar, "1. for 1")
+    assert accepted(grammar, "1. a for 1", "1. abcdefghijkl for 1") == ["1. abcdefghijkl for 1"]
+
+
 def test_neighbours_are_found_across_the_edges_of_children() -> None:
     parent, child = lark('start: "<" @body ">"'), lark("start: /.+/")
     parent.bind("body", child)

@@ -203,8 +203,11 @@ pub(super) fn read<'a>(
     let cfg = body.cfg.restore(&additions.details, &options.limits)?;
     let mut cfg = additions.lexing.restore(cfg, &options.limits)?;
     // Format 1 does not say which terminals are JSON's, and settling cannot look into its objects.
+    // A constraint of that format was never settled, so all its guards are the parser's.
     if format == 1 && cfg.has_shuffles() {
         cfg = cfg.vouched();
+    } else if format == 1 && kind == Kind::Constraint {
+        cfg = cfg.running_out();
     }
     let settled = additions.settled.map(|it| it.restore(&options.limits)).transpose()?;
     let both = || settled.as_deref().into_iter().chain([&cfg]);

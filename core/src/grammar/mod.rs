@@ -189,6 +189,7 @@ pub struct Cfg {
     marker_guards: BTreeMap<StateId, Regex>,
     /// Whether it is [vouched](Self::vouched) for.
     is_sound: bool,
+    run_out: u64,
     /// The open slots by name, each with its rule, which has no edges.
     slots: BTreeMap<String, (Requirement, RuleId)>,
 }
@@ -219,6 +220,18 @@ impl Cfg {
     pub(crate) fn is_surely_live(&self) -> bool {
         let has_guards = |it: &Pattern| it.lexing == Lexing::Longest || it.contest.is_some();
         self.is_sound || !self.patterns.iter().any(has_guards)
+    }
+
+    /// The most bytes that a lexeme may have to run on for, before its guard lets the next begin. It is
+    /// zero unless [settling](settle) left such guards to the parser.
+    pub(crate) fn run_out(&self) -> u64 {
+        self.run_out
+    }
+
+    /// The same grammar, in which any pattern with a long count may have to run into it.
+    pub(crate) fn running_out(self) -> Self {
+        let bounds = self.patterns.iter().filter_map(Pattern::long_bound);
+        Self { run_out: bounds.max().unwrap_or(0), ..self }
     }
 
     pub(crate) fn root(&self) -> RuleId {
@@ -349,6 +362,7 @@ impl Cfg {
             gaps: Metered::default(),
             marker_guards: BTreeMap::new(),
             is_sound: false,
+            run_out: 0,
             slots: BTreeMap::new(),
         }
     }

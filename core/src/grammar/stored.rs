@@ -74,6 +74,8 @@ enum StoredRole {
     WinningTokens,
     BarredTokens,
     MostTokens(u32),
+    /// It is said of the whole grammar, and its number means nothing.
+    RunOut(u64),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -202,9 +204,15 @@ impl From<&Cfg> for StoredDetails {
         let finishing = cfg.finishing_tokens.iter().map(|&id| (id, StoredRole::FinishingToken));
         let winning = cfg.claims.winning.iter().map(|set| (set.0, StoredRole::WinningTokens));
         let barred = cfg.claims.barred.map(|set| (set.0, StoredRole::BarredTokens));
+        let run_out = (cfg.run_out > 0).then_some((0, StoredRole::RunOut(cfg.run_out)));
         let of_patterns = (0..).zip(cfg.patterns.iter()).filter_map(role);
         Self {
-            roles: of_patterns.chain(finishing).chain(winning).chain(barred).collect(),
+            roles: of_patterns
+                .chain(finishing)
+                .chain(winning)
+                .chain(barred)
+                .chain(run_out)
+                .collect(),
             shuffles: cfg.shuffles.iter().map(shuffle).collect(),
         }
     }
@@ -239,6 +247,10 @@ impl StoredCfg {
                 }
                 StoredRole::WinningTokens => {
                     cfg.claims.winning.push(set?);
+                    continue;
+                }
+                StoredRole::RunOut(bytes) => {
+                    cfg.run_out = bytes;
                     continue;
                 }
                 StoredRole::BarredTokens => {

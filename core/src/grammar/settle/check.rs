@@ -127,13 +127,15 @@ impl Check<'_> {
         // Those that longer lexemes leave come later, and are the likelier to be harmless.
         for guard in self.guards.exits(passage).to_vec().into_iter().rev() {
             if self.leaves_a_way(it.to, guard)? {
-                harmless.insert(0, guard);
-                if self.guards.farthest_from(passage, &harmless)? <= bound {
+                harmless.push(guard);
+                if harmless.len().is_power_of_two()
+                    && self.guards.farthest_from(passage, &harmless)? <= bound
+                {
                     return Ok(true);
                 }
             }
         }
-        Ok(false)
+        Ok(self.guards.farthest_from(passage, &harmless)? <= bound)
     }
 
     /// Whether the first byte of any terminal that a path can ask for kills the guard.

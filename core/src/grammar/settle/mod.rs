@@ -89,11 +89,25 @@ pub(crate) fn settle(cfg: &Arc<Cfg>, limits: &Limits) -> Result<Settled> {
     if has_bounded {
         match write_guards(Unsettled::new(cfg), limits.trial_budget(TRIAL_WORK), limits) {
             Err(error) if error.kind() == ErrorKind::Limit => {}
+            Ok(Settled::Live(written)) if is_tangled(&written, cfg) => {}
             outcome => return outcome,
         }
     }
     let unsettled = Unsettled { spares_bounded: has_bounded, ..Unsettled::new(cfg) };
-    write_guards(unsettled, limits.compile_budget(), limits)
+    Ok(match write_guards(unsettled, limits.compile_budget(), limits)? {
+        Settled::Live(cfg) if has_bounded => {
+            Settled::Live(Arc::new(Arc::unwrap_or_clone(cfg).running_out()))
+        }
+        settled => settled,
+    })
+}
+
+/// Whether a product has cut a terminal into terms that would be slow to read. They grow exponentially
+/// with the states of a terminal whose counts overlap.
+fn is_tangled(written: &Cfg, given: &Cfg) -> bool {
+    const MOST_ADDED_NODES: u32 = 10_000;
+    let largest = |cfg: &Cfg| cfg.patterns().iter().map(|it| it.language.facts().size).max();
+    largest(written) > largest(given).map(|nodes| nodes.saturating_add(MOST_ADDED_NODES))
 }
 
 fn write_guards(mut unsettled: Unsettled, budget: Budget, limits: &Limits) -> Result<Settled> {

@@ -52,6 +52,11 @@ impl Ledger {
         self.readers().iter().all(Reader::is_in_string)
     }
 
+    /// A byte that has to come next, though the grammar would take others.
+    pub fn forced_byte(&self) -> Option<u8> {
+        self.bare_reader()?.forced_byte()
+    }
+
     pub fn has_bare_reader(&self) -> bool {
         self.bare.is_some()
     }

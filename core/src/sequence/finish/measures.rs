@@ -31,7 +31,7 @@ pub(super) struct Measures {
     pub lengths: Lengths,
     /// Enough to finish any lexeme.
     pub slack: Length,
-    /// The most bytes that a lexeme may have to run on for, before its guard lets the next begin.
+    /// See [`Cfg::run_out`].
     pub run_out: u64,
     /// Whether every item that must differ may be any string.
     pub has_free_items: bool,
@@ -81,8 +81,7 @@ impl Measures {
         }
         let lengths = Lengths::new(cfg, shortest, *engine.vocab.held_bytes(), budget)?;
         let has_scarce_values = !(has_free_items && has_free_keys);
-        let bounds = cfg.patterns().iter().filter_map(|pattern| pattern.long_bound());
-        let run_out = bounds.max().filter(|_| !cfg.is_surely_live()).unwrap_or(0);
+        let run_out = cfg.run_out();
         Ok(Self { lengths, slack: Length::of(slack), run_out, has_free_items, has_scarce_values })
     }
 

@@ -20,7 +20,7 @@
 //! | [`planner`] | What all the others work with, and what it remembers from step to step |
 //! | [`texts`] | Texts that share their ends, each with the fewest tokens that spell it |
 //! | [`terms`], [`endings`] | The shortest text for a pattern, and for a branch |
-//! | [`search`] | From an ending to a plan |
+//! | [`search`], [`run_out`] | From an ending to a plan |
 
 mod allowance;
 mod bits;
@@ -30,6 +30,7 @@ mod endings;
 mod landings;
 mod measures;
 mod planner;
+mod run_out;
 mod search;
 mod terms;
 mod texts;

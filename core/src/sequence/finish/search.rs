@@ -27,8 +27,11 @@ pub(super) const FEW_FRUITLESS: usize = MOST_FRUITLESS / 16;
 const FRUITLESS_FOR_A_SEPARATOR: usize = 6;
 /// A place counts once more for so many readings that return from it, since ambiguity makes it dear.
 const RETURNS_PER_PLACE: usize = 8;
+/// A way that leaves the ending more often than this, and gets no nearer, is mostly filling up a count.
+/// That does not hold beside a ledger, where it may be spelling a new value.
+const MOST_DEVIATIONS: u32 = 8;
 const LONGEST_READ_WHOLE: u32 = 16;
-const WORK_PER_MOVE: usize = 8;
+pub(super) const WORK_PER_MOVE: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum SearchOutcome {
@@ -45,6 +48,8 @@ struct Reached {
     /// The index of the place before it, and the unit between them.
     from: Option<(usize, Unit)>,
     units: u32,
+    /// How many of them were not the ending's own, since the end last came nearer.
+    deviations: u32,
     /// Those that have yet to be tried after the ending's own, last first.
     moves: Option<Vec<Unit>>,
 }
@@ -54,6 +59,18 @@ struct Reached {
 enum Task {
     FollowEnding,
     TryAnother,
+}
+
+/// The order in which tasks are done, the least first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Turn {
+    is_astray: bool,
+    /// The length of the shortest ending on the way to the place.
+    record: u32,
+    estimate: u64,
+    task: Task,
+    /// The index of the place.
+    index: usize,
 }
 
 impl Planner<'_> {
@@ -122,7 +139,7 @@ impl Planner<'_> {
         if self.reads_as_it_is(&alone, ending.text)? {
             return Ok(SearchOutcome::Found(ending.text));
         }
-        if self.measures.run_out > 0 && ending.doubts.joins > 0 {
+        if self.parser.cfg.run_out() > 0 && ending.doubts.joins > 0 {
             let nearby = self.search(alone.clone(), ending, FRUITLESS_FOR_A_SEPARATOR)?;
             if nearby != SearchOutcome::GaveUp {
                 return Ok(nearby);
@@ -140,27 +157,6 @@ impl Planner<'_> {
             }
             _ => Ok(outcome),
         }
-    }
-
-    /// Writes the ending's start again and again, until the bounded lexeme that swallows it is full. A
-    /// search would try every other text of that length first.
-    fn run_out(&mut self, probe: &Probe, mut ending: Ending) -> Result<Option<TextId>> {
-        let length = u64::from(self.notes.texts.length(ending.text));
-        let most = self.measures.run_out.saturating_mul(ending.doubts.joins.into());
-        let (mut probe, mut written) = (probe.clone(), Vec::new());
-        while !self.is_plan(ending) {
-            self.budget.spend(WORK_PER_MOVE)?;
-            let has_room =
-                (written.len() as u64) < most.saturating_add(length).min(self.purpose.longest);
-            let Some(unit) = self.first_move(ending.text).filter(|_| has_room) else {
-                return Ok(None);
-            };
-            let to_go = self.notes.texts.length(ending.text);
-            let Some(after) = self.after_unit(&probe, unit, to_go)? else { return Ok(None) };
-            (probe, ending) = after;
-            written.push(unit);
-        }
-        self.prepend(written.into_iter(), ending.text).map(Some)
     }
 
     /// Most doubts come to nothing, and a short text shows that sooner than a search would.
@@ -199,7 +195,7 @@ impl Planner<'_> {
         Ok(late)
     }
 
-    fn is_plan(&self, ending: Ending) -> bool {
+    pub(super) fn is_plan(&self, ending: Ending) -> bool {
         let may_be_claimed = self.context.engines.finishing.is_contested
             && self.purpose.medium != Medium::Bytes
             && ending.text != TextId::EMPTY;
@@ -213,23 +209,25 @@ impl Planner<'_> {
         most_fruitless: usize,
     ) -> Result<SearchOutcome> {
         let record = self.notes.texts.length(ending.text);
-        let start = Reached { probe, ending, from: None, units: 0, moves: None };
+        let start = Reached { probe, ending, from: None, units: 0, deviations: 0, moves: None };
         let (mut places, mut visited) = (Metered::<Vec<_>>::from(vec![start]), HashSet::default());
-        let first = (record, estimate_of(record, 0), Task::FollowEnding, 0);
+        let (estimate, task) = (estimate_of(record, 0), Task::FollowEnding);
+        let first = Turn { is_astray: false, record, estimate, task, index: 0 };
         let mut tasks = BinaryHeap::from([Reverse(first)]);
         let (mut nearest, mut fruitless) = (record, 0);
-        while let Some(Reverse((record, estimate, task, index))) = tasks.pop() {
+        while let Some(Reverse(turn @ Turn { record, estimate, task, index, .. })) = tasks.pop() {
             self.budget.spend(WORK_PER_MOVE)?;
             if task == Task::FollowEnding && self.is_plan(places[index].ending) {
                 return self.text_through(&places, index).map(SearchOutcome::Found);
             }
+            let forced = self.forced_move(&places[index].probe);
             let unit = match task {
-                Task::FollowEnding => self.first_move(places[index].ending.text),
+                Task::FollowEnding => forced.or_else(|| self.first_move(places[index].ending.text)),
                 Task::TryAnother => self.next_move(&mut places[index])?,
             };
-            if task == Task::FollowEnding || unit.is_some() {
+            if forced.is_none() && (task == Task::FollowEnding || unit.is_some()) {
                 let estimate = estimate + u64::from(task == Task::FollowEnding);
-                tasks.push(Reverse((record, estimate, Task::TryAnother, index)));
+                tasks.push(Reverse(Turn { estimate, task: Task::TryAnother, ..turn }));
             }
             let Some(unit) = unit else { continue };
             let to_go = self.notes.texts.length(places[index].ending.text);
@@ -243,6 +241,10 @@ impl Planner<'_> {
                 continue;
             }
             let (length, units) = (self.notes.texts.length(ending.text), places[index].units + 1);
+            let deviations = match length < record || !probe.ledger.is_empty() {
+                true => 0,
+                false => places[index].deviations + u32::from(task == Task::TryAnother),
+            };
             let (record, estimate) = (record.min(length), estimate_of(length, units));
             let returns = probe.branches.iter().map(|it| it.stack.width());
             // With no budget, to give up is to let a dead end pass, so that is put off.
@@ -253,8 +255,16 @@ impl Planner<'_> {
             } else if fruitless > most_fruitless {
                 return Ok(SearchOutcome::GaveUp);
             }
-            tasks.push(Reverse((record, estimate, Task::FollowEnding, places.len())));
-            places.push(Reached { probe, ending, from: Some((index, unit)), units, moves: None });
+            let (is_astray, task) = (deviations > MOST_DEVIATIONS, Task::FollowEnding);
+            tasks.push(Reverse(Turn { is_astray, record, estimate, task, index: places.len() }));
+            places.push(Reached {
+                probe,
+                ending,
+                from: Some((index, unit)),
+                units,
+                deviations,
+                moves: None,
+            });
         }
         Ok(SearchOutcome::Exhausted)
     }
@@ -269,7 +279,7 @@ impl Planner<'_> {
     ///
     /// That is the best of those shorter than `to_go`, if any is. The best of all can lead in a circle:
     /// after the `<` of a closing tag that is one token, it is cheapest to begin the tag again.
-    fn after_unit(
+    pub(super) fn after_unit(
         &mut self,
         probe: &Probe,
         unit: Unit,
@@ -298,11 +308,18 @@ impl Planner<'_> {
         Ok(Some((after, nearer.unwrap_or(best))))
     }
 
-    fn first_move(&self, text: TextId) -> Option<Unit> {
+    pub(super) fn first_move(&self, text: TextId) -> Option<Unit> {
         match self.purpose.medium {
             Medium::SomeTexts => self.notes.texts.tokens(text).next().map(Unit::Token),
             Medium::Bytes | Medium::AnyText => self.notes.texts.units(text).next(),
         }
+    }
+
+    fn forced_move(&self, probe: &Probe) -> Option<Unit> {
+        let byte = probe.ledger.forced_byte()?;
+        let is_a_move = self.purpose.medium != Medium::SomeTexts
+            && self.engine.vocab.held_bytes().contains(byte);
+        is_a_move.then_some(Unit::Byte(byte))
     }
 
     fn next_move(&mut self, place: &mut Reached) -> Result<Option<Unit>> {
@@ -327,7 +344,7 @@ impl Planner<'_> {
     }
 
     /// Enough to write all that tokens can, with letters and digits first.
-    fn moves(&mut self) -> Arc<[(u8, Unit)]> {
+    pub(super) fn moves(&mut self) -> Arc<[(u8, Unit)]> {
         let (context, vocab, medium) = (self.context, &self.engine.vocab, self.purpose.medium);
         Arc::clone(self.notes.moves.get_or_insert_with(|| {
             let mut moves: Vec<_> =

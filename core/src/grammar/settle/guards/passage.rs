@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 
+use foldhash::HashSet;
+
 use super::reader::{LettersByTarget, LexemeReader};
 use super::{GuardId, Guards, SymbolUnit, TOO_DENSE, TerminalId};
 use crate::error::Result;
@@ -92,12 +94,13 @@ impl Guards {
     /// The most symbols that any start of a lexeme needs to become one that leaves one of `exits`.
     pub fn farthest_from(&mut self, id: PassageId, exits: &[GuardId]) -> Result<u64> {
         let states = &self.passages[id.index()].states;
+        let exits: HashSet<_> = exits.iter().copied().collect();
         let (mut sources, mut distances) = (vec![Vec::new(); states.len()], Vec::new());
         let mut pending = VecDeque::new();
         for (from, PassageState { moves, exit }) in states.iter().enumerate() {
             self.solver.budget.spend(1 + moves.len() / 2)?;
             moves.keys().for_each(|&to| sources[to].push(from));
-            let is_wanted = exit.as_ref().is_some_and(|it| exits.binary_search(&it.1).is_ok());
+            let is_wanted = exit.as_ref().is_some_and(|it| exits.contains(&it.1));
             distances.push(if is_wanted { 0 } else { UNBOUNDED });
             pending.extend(is_wanted.then_some(from));
         }

@@ -410,6 +410,12 @@ impl BareReader {
         self.innermost.is_in_scarce || !self.innermost.is_endless()
     }
 
+    /// The only byte that can come next, where a closing tag repeats its key.
+    pub fn forced_byte(&self) -> Option<u8> {
+        let BarePlace::ClosingKey { read } = self.place else { return None };
+        self.innermost.key.get(read).copied()
+    }
+
     pub fn is_in_text(&self) -> bool {
         matches!(self.place, BarePlace::Text { read: 0 })
     }
