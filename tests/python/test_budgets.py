@@ -378,3 +378,98 @@ def test_a_grammar_that_the_vocabulary_cannot_write_does_not_compile():
     with pytest.raises(GlrMaskError, match="a byte which no token") as caught:
         Grammar.from_regex(r"a\x04b").compile(vocab_of("a", "b"))
     assert caught.value.kind == "unsatisfiable"
+
+
+def test_a_long_ending_with_lexemes_to_keep_apart_is_no_dead_end_on_a_vocabulary_with_gaps():
+    source = f'start: "x" "{"y" * 5000}" A B | "\\x04"\nA: /a(bb)?/\nB: /b+;/'
+    state = Grammar.from_lark(source).compile(vocab_of(*"xyab;")).start()
+    assert state.validate_tokens([0, 1, 1, 1]) == 4
+
+
+@pytest.mark.parametrize("source", ['s ::= "(" s ")" | "x"', 's ::= "("{0,1000000} "x"'])
+def test_a_search_that_gets_no_nearer_to_the_end_gives_up_before_any_limit(source):
+    state = Grammar.from_ebnf(source).compile(vocab_of("(", ")", "xy")).start()
+    with pytest.raises(GlrMaskError, match="no way was found"):
+        state.completion()
+
+
+def test_a_completion_makes_items_differ_with_letters_and_digits_first():
+    schema = {"type": "array", "items": {"type": "string"}, "uniqueItems": True, "minItems": 37}
+    items = json.loads(text_of(compiled(schema).start().completion()))
+    assert re.fullmatch("[a-z0-9]+", "".join(items))
+
+
+def test_a_completion_ranks_many_literals_together_with_what_follows_them():
+    short = " | ".join(f'"k{letter}" "{"." * 8}"' for letter in "abcdef")
+    grammar = Grammar.from_lark(f'start: {short} | "k{"a" * 16}" "!"')
+    state = grammar.compile(VOCAB).start()
+    state.commit_bytes(b"k")
+    assert text_of(state.completion()) == b"a" * 16 + b"!"
+
+
+def kept_after(grammar: Grammar, text: bytes, left: int, *words: bytes) -> set[bytes]:
+    """The mask with so many tokens `left`, where the vocabulary is all bytes and some `words`."""
+    tokens = [*BYTES, *words]
+    vocab = Vocab.from_id_to_bytes(dict(enumerate(tokens)))
+    constraint = grammar.compile(vocab, end_tokens=[len(tokens)])
+    state = constraint.start(max_tokens=left)
+    state.commit_bytes(text)
+    return {tokens[it] for it in allowed(state) if it < len(tokens)}
+
+
+def strings_that_differ(least: int) -> Grammar:
+    schema = {"type": "array", "items": {"type": "string"}, "uniqueItems": True, "minItems": least}
+    return Grammar.from_json_schema(schema)
+
+
+def sequence(*elements: Any) -> dict[str, Any]:
+    parts = [{"type": "const_string", "value": it} if type(it) is str else it for it in elements]
+    return {"type": "sequence", "elements": parts}
+
+
+def test_the_last_spare_token_may_start_any_item_but_a_used_one():
+    kept = kept_after(strings_that_differ(0), b'["a","', len(b'b"]') + 1)
+    assert {b"a", b"b", b"z", b"~"} & kept == {b"b", b"z", b"~"}
+
+
+def test_tokens_that_start_an_item_are_judged_by_whether_it_is_new():
+    """After `"a` the item is still the same as the first, and needs one token more."""
+    words = [b'"a', b'"b', b'"c', b'"bb']
+    kept = kept_after(strings_that_differ(2), b'["a",', 4, b'["","a"]', *words)
+    assert kept & {*words} == {b'"b', b'"c', b'"bb'}
+
+
+def test_tokens_that_end_a_key_are_judged_by_the_whole_key():
+    """The second key would be `a` too, so after a first that is just `a` it costs more."""
+    schema = {"type": "object", "minProperties": 2, "propertyNames": {"minLength": 1}}
+    ends = [b'":', b'":0', b'":0,', b'":0,"', b'",', b'","']
+    words = [bytes([letter]) + end for letter in range(97, 123) for end in [*ends, b'"', b'": ']]
+    kept = kept_after(Grammar.from_json_schema(schema), b'{"a', 7, *words, *ends)
+    assert b'b":' in kept
+    assert b'":' not in kept
+
+
+def test_a_token_that_starts_a_bare_key_leaves_room_for_it_to_differ():
+    names = {"pattern": "^(a+|b)$"}
+    schema = {"type": "object", "propertyNames": names, "additionalProperties": {"const": 0}}
+    content = {"type": "json_schema", "style": "gemma", "json_schema": schema}
+    grammar = Grammar.from_structural_tag({"format": content})
+    text = b"{" + b",".join(b"a" * length + b":0" for length in range(1, 25))
+    assert kept_after(grammar, text, 16, b",a", b",b") & {b",a", b",b"} == {b",b"}
+    assert b",a" in kept_after(grammar, text, 40, b",a", b",b")
+
+
+def test_tokens_that_end_alike_are_judged_apart_where_a_pattern_may_end_within_them():
+    closers = {"type": "or", "elements": [sequence("a<<<"), *(sequence(it * 7) for it in "<>!")]}
+    content = sequence({"type": "regex", "pattern": "[a-z]+"}, closers)
+    words = [bytes([letter]) + end for letter in range(97, 123) for end in (b"<", b">", b"!")]
+    kept = kept_after(Grammar.from_structural_tag({"format": content}), b"x", 4, b"aa<", *words)
+    assert kept & {*words} == {b"a<"}
+
+
+def test_a_set_of_tokens_after_an_unfinished_pattern_keeps_none_in_the_mask():
+    token = {"type": "exclude_token", "exclude_tokens": [0]}
+    pattern = {"type": "regex", "pattern": "abb+"}
+    ways = [sequence("a", token, "xxxxx"), sequence(pattern, token), sequence("a!")]
+    grammar = Grammar.from_structural_tag({"format": {"type": "or", "elements": ways}})
+    assert kept_after(grammar, b"a", 3) == {b"!"}

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 
 import pytest
-from glrmask import GlrMaskError, Grammar
+from glrmask import GlrMaskError, Grammar, Vocab
 from support import Walker, compile_schema, matches
 
 SEEDS = 500
@@ -114,3 +114,18 @@ def test_what_is_particular_to_ecma_262(pattern: str, matching: str, other: str)
     constraint = compile_schema({"pattern": pattern})
     assert matches(constraint, json.dumps(matching))
     assert not matches(constraint, json.dumps(other))
+
+
+def test_a_least_length_is_kept_after_the_same_pattern_was_masked_without_one() -> None:
+    """Tokens with a late `b` fit the first string, but leave the second too short."""
+    words = ["".join(it) for size in range(1, 5) for it in itertools.product("abxy", repeat=size)]
+    tokens = [*words, *'[",]', "b" * 8]
+    vocab = Vocab.from_id_to_bytes({id: token.encode() for id, token in enumerate(tokens)})
+    short = {"type": "string", "pattern": "^[^b]*(b.{0,2})?$", "maxLength": 7}
+    grammar = Grammar.from_json_schema({"prefixItems": [short, short | {"minLength": 7}]})
+    state = grammar.compile(vocab).start()
+    for token in '["ax","':
+        assert state.mask()[tokens.index(token)]
+        state.commit_token(tokens.index(token))
+    mask = state.mask()
+    assert [it for id, it in enumerate(words) if mask[id]] == [it for it in words if "b" not in it]

@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 import pytest
-from glrmask import Grammar, Optimization
+from glrmask import Grammar, Optimization, Vocab
 from schema_oracle import Oracle, repeats_a_key
 from support import BYTES, Walker
 
@@ -152,3 +152,47 @@ def test_walks_end_in_valid_values(name: str, mode: Optimization, options: dict[
     for text in texts:
         assert oracle.is_valid(text.decode()), text
         assert not repeats_a_key(text), text
+
+
+def offered(schema: Any, text: bytes, *words: bytes) -> set[bytes]:
+    """The tokens in the mask after `text`, where the vocabulary is all bytes and some `words`."""
+    spellings = [*BYTES, *words]
+    vocab = Vocab.from_id_to_bytes(dict(enumerate(spellings)))
+    state = Grammar.from_json_schema(schema).compile(vocab).start()
+    for byte in text:
+        assert state.mask()[byte]
+        state.commit_token(byte)
+    return {token for token, is_allowed in zip(spellings, state.mask(), strict=True) if is_allowed}
+
+
+def test_an_item_may_share_all_but_its_last_character_with_a_used_one() -> None:
+    schema = array(string(pattern="^(abc|abd|x)$"), uniqueItems=True)
+    words = {b"ab", b"abc", b"abd"}
+    assert offered(schema, b'["abc","', *words) & {b"a", *words} == {b"a", b"ab", b"abd"}
+
+
+def test_the_last_byte_of_a_character_cannot_use_up_an_item() -> None:
+    schema = array(string(maxLength=1), uniqueItems=True)
+    lead, last = "é".encode()
+    others = {bytes([byte]) for byte in range(0x80, 0xC0) if byte != last}
+    assert offered(schema, '["é","'.encode() + bytes([lead])) == others
+
+
+def test_a_container_that_can_only_be_empty_is_not_opened_twice() -> None:
+    for empty, text in (array({}, maxItems=0), b"[]"), (closed(), b"{}"):
+        schema = array({"anyOf": [empty, string()]}, uniqueItems=True)
+        assert text[:1] in offered(schema, b'["",')
+        assert text[:1] not in offered(schema, b"[" + text + b",")
+
+
+def test_tokens_that_ask_for_a_key_within_an_item_are_judged_by_the_values_they_write() -> None:
+    bit = array({"enum": [0, 1]}, minItems=1, maxItems=1)
+    item = {"type": "object", "propertyNames": {"pattern": "^[ab]$"}, "additionalProperties": bit}
+    text, words = b'[{"a":[0],"b":[0]},{"a":[0],"b":[1]},{"a":', [b"[0],", b"[1],"]
+    assert offered(array(item, uniqueItems=True), text, *words) & {*words} == {b"[1],"}
+
+
+def test_tokens_that_ask_for_a_key_are_judged_by_the_keys_they_write() -> None:
+    schema = {"type": "object", "propertyNames": {"pattern": "^[ab]$"}}
+    words = [b'"a":0,', b'"a":0,"b":0,']
+    assert offered(schema, b"{", *words) & {*words} == {b'"a":0,'}

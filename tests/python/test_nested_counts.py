@@ -5,7 +5,7 @@ import random
 import re
 
 import pytest
-from glrmask import Grammar, Limits
+from glrmask import Grammar, Limits, Vocab
 from support import BYTE_VOCAB
 
 TEXTS = ["".join(text) for size in range(9) for text in itertools.product("ab", repeat=size)]
@@ -43,3 +43,14 @@ def test_the_work_of_a_step_does_not_grow_with_the_splits(pattern):
         assert state.mask()[byte]
         state.commit_token(byte)
     assert state.is_accepting()
+
+
+def test_a_bound_that_no_whole_token_nears_still_holds_for_the_end_of_one():
+    """A text that starts with `qq` would be too long, and only the last token leads to one."""
+    words = ["".join(it) for size in (1, 2, 3, 4) for it in itertools.product("abqx", repeat=size)]
+    endings = [word for word in words if not word.startswith("qq")]
+    tokens = [*endings, *(f"<{word}" for word in endings), ">", "<qq"]
+    vocab = Vocab.from_id_to_bytes({id: token.encode() for id, token in enumerate(tokens)})
+    source = 'start: "<" T ">"\nT: /(?s:.{0,40})/ & /[^q>][^>]*|q[^q>][^>]*|qq[^>]*a{39}/'
+    mask = Grammar.from_lark(source, profile="llm").compile(vocab).start().mask()
+    assert [it for id, it in enumerate(tokens) if mask[id]] == [f"<{word}" for word in endings]
