@@ -54,15 +54,24 @@ fn judge(seed: u64) -> usize {
     match grammar.compile(&vocab, &Default::default()) {
         Err(error) if error.kind() == ErrorKind::Unsatisfiable && values.is_empty() => return 0,
         // Telling a tuple's items apart can take an array that fails the `uniqueItems` of one of them.
-        Err(error) if error.kind() == ErrorKind::Unsupported && is_in_tuple(&error) => return 0,
+        Err(error) if error.kind() == ErrorKind::Unsupported && is_in_tuple(&error, &schema) => {
+            return 0;
+        }
         result => assert!(result.is_ok() && !values.is_empty(), "{name}\n{result:?}"),
     }
     let forms = forms(&grammar, &vocab);
     (0..3).map(|_| walk(&name, random, &forms, style, values.iter().collect())).sum()
 }
 
-fn is_in_tuple(error: &glrmask::Error) -> bool {
-    error.to_string().contains("/prefixItems/")
+/// Whether an error lies within any item of an array that has `prefixItems`, the later ones included.
+fn is_in_tuple(error: &glrmask::Error, schema: &str) -> bool {
+    let Some(glrmask::Location::Pointer(pointer)) = error.location() else { return false };
+    let schema: serde_json::Value = serde_json::from_str(schema).unwrap();
+    let is_tuple =
+        |end: usize| schema.pointer(&format!("{}/prefixItems/0", &pointer[..end])).is_some();
+    ["/prefixItems/", "/items/"]
+        .iter()
+        .any(|step| pointer.match_indices(step).any(|it| is_tuple(it.0)))
 }
 
 fn forms(grammar: &Grammar, vocab: &Vocab) -> Vec<Constraint> {
