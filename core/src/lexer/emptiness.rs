@@ -84,21 +84,19 @@ impl Emptiness {
         if let Some(answer) = self.search(term, FIRST_TURN, deriver)? {
             return Ok(answer);
         }
-        let mut bands = Band::all_of(term);
-        let mut turn = FIRST_TURN;
+        let (mut bands, mut turn) = (Band::all_of(term), FIRST_TURN * TURN_GROWTH);
         while let Some(band) = bands.last() {
-            turn = turn.saturating_mul(TURN_GROWTH);
             match self.search(&band.body, turn, deriver)? {
                 Some(true) => break,
                 Some(false) if bands.len() == 1 => {
-                    return Ok(*self.inhabited.insert(term.fingerprint(), false, 0).1);
+                    self.inhabited.insert(term.fingerprint(), false, 0);
+                    return Ok(false);
                 }
-                Some(false) => (_, turn) = (bands.pop(), turn / TURN_GROWTH),
-                None => {
-                    if let Some(answer) = self.search(term, turn, deriver)? {
-                        return Ok(answer);
-                    }
-                }
+                Some(false) => _ = bands.pop(),
+                None => match self.search(term, turn, deriver)? {
+                    Some(answer) => return Ok(answer),
+                    None => turn = turn.saturating_mul(TURN_GROWTH),
+                },
             }
         }
         Ok(self.search(term, usize::MAX, deriver)?.expect("it was not cut short"))

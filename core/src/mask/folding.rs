@@ -237,7 +237,6 @@ impl Engine {
 
 /// Whether enough of a view's tokens start with one of these bytes.
 pub(super) fn is_worth_folding(view: &View, first: &ByteSet) -> bool {
-    let count = |bytes: ByteSet| view.subtrees(&bytes).map(<[_]>::len).sum::<usize>();
-    let (all, starting) = (count(view.first), count(view.first & *first));
+    let (all, starting) = (view.count_starting(&ByteSet::ALL), view.count_starting(first));
     starting >= FEWEST_WORTH_FOLDING.max(all / RAREST_WORTH_FOLDING)
 }

@@ -385,6 +385,11 @@ impl View {
         children.map(|child| self.trie.tokens(self.trie.span_from(child)))
     }
 
+    /// How many of its tokens start with one of these bytes.
+    pub fn count_starting(&self, bytes: &ByteSet) -> usize {
+        self.subtrees(&(self.first & *bytes)).map(<[_]>::len).sum()
+    }
+
     pub fn identity(&self) -> (usize, NodeId, ByteSet) {
         (Arc::as_ptr(&self.trie).addr(), self.node, self.first)
     }

@@ -43,7 +43,7 @@ impl Planner<'_> {
         mut ending: Ending,
     ) -> Result<Option<TextId>> {
         let length = u64::from(self.notes.texts.length(ending.text));
-        let added = self.parser.cfg.run_out().saturating_mul(ending.doubts.joins.into());
+        let added = self.measures.run_out.saturating_mul(ending.doubts.joins.into());
         let most = added.saturating_add(length).min(self.purpose.longest);
         let (mut probe, mut written, mut due) = (probe.clone(), Vec::new(), Vec::new());
         while !self.is_plan(ending) {
@@ -78,7 +78,7 @@ impl Planner<'_> {
 
     /// A word of `start` that `rest` does not lengthen. It goes depth first, since counts have to be filled.
     fn word_before(&mut self, start: LexState, rest: TextId) -> Result<Option<Vec<u8>>> {
-        let longest = self.parser.cfg.run_out();
+        let longest = self.measures.run_out;
         let (mut word, mut seen) = (Vec::new(), HashSet::from_iter([start, LexState::DEAD]));
         // Each state with the length of the word before its last byte, and that byte.
         let mut pending = vec![(start, 0, None)];

@@ -139,7 +139,7 @@ impl Planner<'_> {
         if self.reads_as_it_is(&alone, ending.text)? {
             return Ok(SearchOutcome::Found(ending.text));
         }
-        if self.parser.cfg.run_out() > 0 && ending.doubts.joins > 0 {
+        if self.measures.run_out > 0 && ending.doubts.joins > 0 {
             let nearby = self.search(alone.clone(), ending, FRUITLESS_FOR_A_SEPARATOR)?;
             if nearby != SearchOutcome::GaveUp {
                 return Ok(nearby);

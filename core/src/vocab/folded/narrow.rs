@@ -15,7 +15,7 @@ const TOKENS_PER_UNIT: usize = 64;
 impl FoldedTrie {
     /// The view whose folded trie should be [narrowed](Self::narrowed) for `part`, if any.
     pub fn wider_view(part: &View, whole: &View) -> Option<View> {
-        let kept: usize = part.subtrees(&part.first).map(<[_]>::len).sum();
+        let kept = part.count_starting(&ByteSet::ALL);
         // Only there does each token have one place.
         let is_of_vocabulary = std::sync::Arc::ptr_eq(&part.trie, &whole.trie);
         let is_large = kept * SMALLEST_NARROWED >= part.trie.tokens_below(part.node).len();
